@@ -1,0 +1,1 @@
+//! Built landblocks and assets as rkyv archives, and their cache on disk.

@@ -1,0 +1,1 @@
+//! Turns DAT records into archives, in the background.

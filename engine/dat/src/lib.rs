@@ -1,0 +1,1 @@
+//! Reads and writes the DAT container and its records.

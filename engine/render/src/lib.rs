@@ -1,0 +1,1 @@
+//! GPU residency, fences and drawing.

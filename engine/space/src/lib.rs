@@ -1,0 +1,1 @@
+//! Ids, positions and the text forms of a place.

@@ -1,0 +1,1 @@
+//! The resident world: buckets, collision, cells, lights, scripts, live objects and plugins.

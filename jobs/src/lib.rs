@@ -1,0 +1,1 @@
+//! A per-frame job graph, with budget lanes for work that can wait.

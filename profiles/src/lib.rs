@@ -1,0 +1,1 @@
+//! Quality and budget presets, routes and world descriptions.
