@@ -1,1 +1,19 @@
 //! Ids, positions and the text forms of a place.
+//!
+//! Axes are right-handed, with +X east, +Y north and +Z up, and lengths are metres. A position is always relative to
+//! the south-west corner of some landblock: across the whole map an `f32` would step by 4 mm.
+
+mod bounds;
+mod frame;
+mod grid;
+mod ids;
+mod map;
+mod place;
+pub mod terrain;
+
+pub use bounds::{Aabb, Plane, Sphere};
+pub use frame::{Frame, Heading};
+pub use grid::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Position};
+pub use ids::*;
+pub use map::MapCoordinates;
+pub use place::{Place, PlaceError};
