@@ -1,1 +1,31 @@
 //! Built landblocks and assets as rkyv archives, and their cache on disk.
+//!
+//! A build is used where it lies. Its columns hold plain data in the layout that the frame reads, so the worker that
+//! makes a [`Blob`] does all the checking and the frame only follows a pointer. Everything in a landblock's archives
+//! is relative to that landblock's south-west corner.
+
+mod asset;
+mod blob;
+mod cells;
+mod collision;
+mod column;
+mod geometry;
+mod landblock;
+mod model;
+mod region;
+mod source;
+mod spheres;
+mod terrain;
+
+pub use asset::*;
+pub use blob::*;
+pub use cells::*;
+pub use collision::*;
+pub use column::*;
+pub use geometry::*;
+pub use landblock::*;
+pub use model::*;
+pub use region::*;
+pub use source::*;
+pub use spheres::*;
+pub use terrain::*;

@@ -1,0 +1,116 @@
+//! Interior cells, the portals between them, and the buildings that lead into them. All in landblock space.
+
+use bitflags::bitflags;
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use landfall_space::{Aabb, CellId, Plane};
+use rkyv::{Archive, Deserialize, Serialize};
+
+use crate::{ArchivedNear, Column, Damage, Run};
+
+/// A row of [`Cells::cells`]. Rows differ from ids when a cell's record is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct CellRow(pub u16);
+
+impl CellRow {
+    pub const OUTDOORS: Self = Self(u16::MAX);
+
+    /// `None` outdoors.
+    pub fn index(self) -> Option<usize> {
+        (self != Self::OUTDOORS).then_some(usize::from(self.0))
+    }
+}
+
+#[derive(Archive, Serialize, Deserialize, Debug, Default)]
+pub struct Cells {
+    /// In id order. Every valid cell is here, even one with nothing to draw.
+    pub cells: Column<Cell>,
+    pub planes: Column<Plane>,
+    pub portals: Column<Portal>,
+    pub corners: Column<Vec3>,
+    pub visible: Column<CellRow>,
+    pub buildings: Column<Building>,
+    /// Rows of `portals` that lead outdoors.
+    pub entrances: Column<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Cell {
+    pub id: CellId,
+    pub flags: CellFlags,
+    pub bounds: Aabb,
+    /// The convex volume, with normals that face inwards.
+    pub planes: Run,
+    pub portals: Run,
+    /// The cells that might be seen from anywhere in this one.
+    pub visible: Run,
+    /// Batches of the layer's `shells`.
+    pub shell: Run,
+    /// Rows of the layer's `parts`.
+    pub parts: Run,
+    /// Rows of the layer's `lights`.
+    pub lights: Run,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct CellFlags(u32);
+
+bitflags! {
+    impl CellFlags: u32 {
+        /// The outdoors may be visible from here. Clear in sealed dungeons.
+        const SEEN_OUTSIDE = 1;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Portal {
+    /// Its normal points into `from`.
+    pub plane: Plane,
+    pub corners: Run,
+    pub from: CellRow,
+    pub to: CellRow,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Building {
+    /// The row of the layer's `objects` that is its outer shell.
+    pub object: u32,
+    pub bounds: Aabb,
+    pub entrances: Run,
+}
+
+impl ArchivedCells {
+    pub fn row_of(&self, id: CellId) -> Option<CellRow> {
+        self.cells.binary_search_by_key(&id.0, |cell| cell.id.0).ok().map(|row| CellRow(row as u16))
+    }
+
+    pub(crate) fn has(&self, row: CellRow) -> bool {
+        row.index().is_none_or(|row| row < self.cells.len())
+    }
+
+    pub(crate) fn check(&self, near: &ArchivedNear) -> Result<(), Damage> {
+        let indoors = |row: CellRow| usize::from(row.0) < self.cells.len();
+        let cell_fits = |cell: &Cell| {
+            cell.planes.fits(&self.planes)
+                && cell.portals.fits(&self.portals)
+                && cell.visible.fits(&self.visible)
+                && cell.shell.fits(&near.shells.batches)
+                && cell.parts.fits(&near.parts.meshes)
+                && cell.lights.fits(&near.lights)
+        };
+        let portal_fits = |p: &Portal| p.corners.fits(&self.corners) && indoors(p.from) && self.has(p.to);
+        let building_fits =
+            |b: &Building| (b.object as usize) < near.objects.len() && b.entrances.fits(&self.entrances);
+        Damage::unless(self.cells.len() < usize::from(u16::MAX) && self.cells.iter().all(cell_fits), "cells")?;
+        Damage::unless(self.portals.iter().all(portal_fits), "portals")?;
+        // The longest column of a dungeon: a maximum vectorises, where `all` would not.
+        Damage::unless(self.visible.iter().copied().max().is_none_or(indoors), "visible cells")?;
+        Damage::unless(self.buildings.iter().all(building_fits), "buildings")?;
+        Damage::unless(self.entrances.iter().all(|&row| (row as usize) < self.portals.len()), "entrances")
+    }
+}

@@ -1,0 +1,32 @@
+//! What the whole world shares: terrain textures, the sky and the ambient sounds.
+
+use bytemuck::{Pod, Zeroable};
+use rkyv::{Archive, Deserialize, Serialize};
+
+use crate::{AssetId, Column, Damage};
+
+#[derive(Archive, Serialize, Deserialize, Debug, Default)]
+pub struct Region {
+    /// Every texture, mesh and wave that the region uses, in id order.
+    pub needs: Column<AssetId>,
+    pub grounds: Column<Ground>,
+    /// Corner, side and road masks, in that order.
+    pub masks: Column<AssetId>,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Ground {
+    pub texture: AssetId,
+    /// Repeats across one cell.
+    pub tiling: f32,
+    /// For maps: red, green, blue and alpha.
+    pub color: [u8; 4],
+}
+
+impl ArchivedRegion {
+    pub(crate) fn check(&self) -> Result<(), Damage> {
+        // A blend names them in one byte.
+        Damage::unless(self.grounds.len() <= 256 && self.masks.len() <= 256, "terrain textures")
+    }
+}
