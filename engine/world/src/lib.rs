@@ -1,1 +1,25 @@
 //! The resident world: buckets, collision, cells, lights, scripts, live objects and plugins.
+//!
+//! Each kind of state has an [`Owner`], which takes a landblock's share of it in steps and gives it back in steps.
+//! Holding is not showing: every query starts at the [`Buckets`], which list only what is whole and current. So a
+//! block leaves the world at once, however many frames its owners take to let go.
+
+mod assets;
+mod block_map;
+mod buckets;
+mod camera;
+mod collision;
+mod figure;
+mod gpu;
+mod owner;
+mod world;
+
+pub use assets::{AssetState, Assets};
+pub use block_map::BlockMap;
+pub use buckets::{Bucket, Buckets, Tier};
+pub use camera::Camera;
+pub use collision::Collision;
+pub use figure::Figure;
+pub use gpu::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
+pub use owner::{Holdings, Owner};
+pub use world::World;

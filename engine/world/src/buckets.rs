@@ -1,0 +1,162 @@
+//! The spatial buckets: the one list of what can be seen, touched and heard.
+
+use glam::{IVec2, Vec3};
+use landfall_archive::{ArchivedNear, ArchivedTerrain, Blob, Generation, Near, Terrain};
+use landfall_space::{Aabb, BLOCK_SIDE, BlockId};
+
+use crate::BlockMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tier {
+    /// Terrain only.
+    Far,
+    /// Everything.
+    Near,
+}
+
+enum Layers {
+    /// The bounds are known and the rest is still being published.
+    Reserved,
+    Terrain(Blob<Terrain>),
+    /// The Near layer is published, but stays out of every query until its assets are uploaded.
+    Waiting(Blob<Terrain>, Blob<Near>),
+    Whole(Blob<Terrain>, Blob<Near>),
+}
+
+struct Row {
+    generation: Generation,
+    /// Landblocks from the origin. Whole numbers keep the far corner of the map as precise as the near one.
+    offset: IVec2,
+    bounds: Aabb,
+    layers: Layers,
+}
+
+/// A landblock of the current generation, as queries see it.
+#[derive(Clone, Copy)]
+pub struct Bucket<'a> {
+    pub block: BlockId,
+    /// In the block's own space.
+    pub bounds: Aabb,
+    pub terrain: &'a ArchivedTerrain,
+    /// Present only when the whole layer is ready.
+    pub near: Option<&'a ArchivedNear>,
+    placed_at: IVec2,
+}
+
+impl Bucket<'_> {
+    /// What to add to the block's coordinates to have them in those of `anchor`.
+    pub fn offset_from(&self, anchor: BlockId) -> Vec3 {
+        ((self.placed_at - grid(anchor)).as_vec2() * BLOCK_SIDE).extend(0.0)
+    }
+
+    pub fn tier(&self) -> Tier {
+        if self.near.is_some() { Tier::Near } else { Tier::Far }
+    }
+}
+
+#[derive(Default)]
+pub struct Buckets {
+    /// The stamp that every query checks. Changing it takes the whole old world out of them in one store.
+    generation: Generation,
+    origin: IVec2,
+    revealed: Option<Generation>,
+    rows: BlockMap<Row>,
+}
+
+impl Buckets {
+    pub fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    /// Whether the world is shown and running. Behind the tunnel nothing is drawn, ticked or heard, but the
+    /// destination's buckets already answer, so that the player can be placed.
+    pub fn is_revealed(&self) -> bool {
+        self.revealed == Some(self.generation)
+    }
+
+    pub fn get(&self, block: BlockId) -> Option<Bucket<'_>> {
+        self.view(block, self.rows.get(block)?)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Bucket<'_>> {
+        self.rows.iter().filter_map(|(block, row)| self.view(block, row))
+    }
+
+    fn view<'a>(&self, block: BlockId, row: &'a Row) -> Option<Bucket<'a>> {
+        let (terrain, near) = match &row.layers {
+            _ if row.generation != self.generation => return None,
+            Layers::Reserved => return None,
+            Layers::Terrain(terrain) | Layers::Waiting(terrain, _) => (terrain, None),
+            Layers::Whole(terrain, near) => (terrain, Some(&**near)),
+        };
+        Some(Bucket { block, bounds: row.bounds, terrain, near, placed_at: self.origin + row.offset })
+    }
+
+    /// Rows of any generation and state.
+    pub fn held(&self) -> usize {
+        self.rows.len()
+    }
+}
+
+/// What streaming does to the buckets. Each call is one step, at a cost independent of the block's contents.
+impl Buckets {
+    /// Stops the old world. Its rows stay until they are detached, but no query sees them again.
+    pub fn begin(&mut self, generation: Generation, origin: BlockId) {
+        self.generation = generation;
+        self.origin = grid(origin);
+    }
+
+    pub fn reveal(&mut self) {
+        self.revealed = Some(self.generation);
+    }
+
+    /// Makes the block's row if it has none, placed from the `origin` that its build carries, and sets its bounds.
+    pub fn bound(&mut self, block: BlockId, generation: Generation, origin: BlockId, bounds: Aabb) {
+        let offset = grid(block) - grid(origin);
+        let row = self.rows.get_or_insert_with(block, || Row { generation, offset, bounds, layers: Layers::Reserved });
+        debug_assert_eq!(row.generation, generation, "{block} was published before its older self had retired");
+        row.bounds = bounds;
+    }
+
+    /// Shows the terrain of a block that has been [bound](Self::bound). Its Near layer waits for [`Self::complete`].
+    pub fn attach(&mut self, block: BlockId, terrain: Blob<Terrain>, near: Option<Blob<Near>>) {
+        self.rows.get_mut(block).expect("bounds come before the bucket").layers = match near {
+            Some(near) => Layers::Waiting(terrain, near),
+            None => Layers::Terrain(terrain),
+        };
+    }
+
+    /// Shows the Near layer, all of whose assets are now ready.
+    pub fn complete(&mut self, block: BlockId) {
+        self.change(block, |layers| match layers {
+            Layers::Waiting(terrain, near) => Layers::Whole(terrain, near),
+            other => other,
+        });
+    }
+
+    /// Takes the Near layer out of the world, and leaves the terrain as it is.
+    pub fn detach_near(&mut self, block: BlockId) {
+        self.change(block, |layers| match layers {
+            Layers::Waiting(terrain, _) | Layers::Whole(terrain, _) => Layers::Terrain(terrain),
+            other => other,
+        });
+        if let Some(Row { bounds, layers: Layers::Terrain(terrain), .. }) = self.rows.get_mut(block) {
+            *bounds = *terrain.bounds;
+        }
+    }
+
+    /// Takes the whole block out of the world.
+    pub fn detach(&mut self, block: BlockId) {
+        self.rows.remove(block);
+    }
+
+    fn change(&mut self, block: BlockId, change: impl FnOnce(Layers) -> Layers) {
+        if let Some(row) = self.rows.get_mut(block) {
+            row.layers = change(std::mem::replace(&mut row.layers, Layers::Reserved));
+        }
+    }
+}
+
+fn grid(block: BlockId) -> IVec2 {
+    IVec2::new(block.x().into(), block.y().into())
+}

@@ -1,0 +1,88 @@
+//! The owner of collision data.
+
+use landfall_archive::{ArchivedNear, ArchivedTerrain, Blob, Terrain};
+use landfall_space::{Aabb, BLOCK_SIDE, BlockId};
+
+use crate::{BlockMap, Holdings, Owner};
+
+/// No outdoor object reaches further from its block than this, in landblocks. It bounds the reflood of a damaged one.
+const REACH_MAX: i32 = 2;
+
+pub struct Collision {
+    grounds: BlockMap<Blob<Terrain>>,
+    /// Cell walls, portals and building shells.
+    pub structures: Holdings,
+    pub statics: Holdings,
+    /// For each block, resident or not, the other blocks whose objects reach into it.
+    guests: BlockMap<Vec<BlockId>>,
+}
+
+impl Default for Collision {
+    fn default() -> Self {
+        Self {
+            grounds: BlockMap::default(),
+            structures: Holdings::new(|near| near.colliders.structures.len()),
+            statics: Holdings::new(|near| near.colliders.statics.len()),
+            guests: BlockMap::default(),
+        }
+    }
+}
+
+impl Collision {
+    pub fn ground(&self, block: BlockId) -> Option<&ArchivedTerrain> {
+        self.grounds.get(block).map(|terrain| &**terrain)
+    }
+
+    /// The other blocks that a query in `block` has to ask as well.
+    pub fn guests(&self, block: BlockId) -> &[BlockId] {
+        self.guests.get(block).map_or(&[], Vec::as_slice)
+    }
+
+    /// Grounds, colliders and blocks with guests.
+    pub fn total(&self) -> u64 {
+        (self.grounds.len() + self.guests.len()) as u64 + self.structures.total() + self.statics.total()
+    }
+
+    pub fn add_ground(&mut self, block: BlockId, terrain: &Blob<Terrain>) {
+        self.grounds.insert(block, terrain.clone());
+    }
+
+    pub fn remove_ground(&mut self, block: BlockId) {
+        self.grounds.remove(block);
+    }
+
+    /// Makes the block's objects solid from the neighbours that they reach into. Each block registers only itself, so
+    /// the order in which neighbours come and go cannot matter.
+    pub fn flood(&mut self, block: BlockId, near: &ArchivedNear) {
+        if near.summary.is_dungeon() {
+            return;
+        }
+        for host in neighbours(block).filter(|host| reaches(near.summary.bounds, block, *host)) {
+            let guests = self.guests.get_or_insert_with(host, Vec::new);
+            if let Err(place) = guests.binary_search(&block) {
+                guests.insert(place, block);
+            }
+        }
+    }
+
+    /// Undoes [`Self::flood`].
+    pub fn drain(&mut self, block: BlockId) {
+        for host in neighbours(block) {
+            let Some(guests) = self.guests.get_mut(host) else { continue };
+            guests.retain(|guest| *guest != block);
+            if guests.is_empty() {
+                self.guests.remove(host);
+            }
+        }
+    }
+}
+
+fn neighbours(block: BlockId) -> impl Iterator<Item = BlockId> {
+    let span = || -REACH_MAX..=REACH_MAX;
+    span().flat_map(move |x| span().filter_map(move |y| block.offset(x, y))).filter(move |other| *other != block)
+}
+
+fn reaches(bounds: Aabb, from: BlockId, into: BlockId) -> bool {
+    let corner = into.offset_from(from).truncate();
+    bounds.max.truncate().cmpge(corner).all() && bounds.min.truncate().cmple(corner + BLOCK_SIDE).all()
+}
