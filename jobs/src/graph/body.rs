@@ -1,0 +1,118 @@
+//! A job's closure and accesses, as they lie in the frame's arena.
+//!
+//! The arena never runs destructors, so a body keeps its closure in an `Option` and gives it up to be run or dropped.
+#![expect(unsafe_code, reason = "lends jobs their references, as argued in `protocol`")]
+
+use std::ptr::NonNull;
+
+use bumpalo::Bump;
+
+use super::access::{Lend, Write};
+
+/// A body in the arena, with its type and lifetime erased.
+#[derive(Clone, Copy)]
+pub(super) enum Body {
+    Whole(NonNull<dyn Whole>),
+    Chunked(NonNull<dyn Chunked>),
+}
+
+impl Body {
+    /// The pointer is valid until the arena is reset, and usable only while what `body` borrows is alive.
+    #[inline]
+    pub(super) fn whole<'a>(arena: &Bump, body: impl Whole + 'a) -> Self {
+        let body: NonNull<dyn Whole + 'a> = NonNull::from(arena.alloc(body));
+        // SAFETY: only the lifetime changes, and whoever follows the pointer answers for that.
+        Self::Whole(unsafe { std::mem::transmute::<NonNull<dyn Whole + 'a>, NonNull<dyn Whole>>(body) })
+    }
+
+    /// Like [`Body::whole`].
+    pub(super) fn chunked<'a>(arena: &Bump, body: impl Chunked + 'a) -> Self {
+        let body: NonNull<dyn Chunked + 'a> = NonNull::from(arena.alloc(body));
+        // SAFETY: as above.
+        Self::Chunked(unsafe { std::mem::transmute::<NonNull<dyn Chunked + 'a>, NonNull<dyn Chunked>>(body) })
+    }
+}
+
+pub(super) trait Whole {
+    /// # Safety
+    /// No job that conflicts with this one is running.
+    unsafe fn run(&mut self, scratch: &mut Bump);
+    fn discard(&mut self);
+}
+
+pub(super) trait Chunked {
+    /// Finds the items, and returns how many chunks they make.
+    ///
+    /// # Safety
+    /// From now until the last chunk ends, no job that conflicts with this one is running.
+    unsafe fn open(&mut self, scratch: &Bump) -> usize;
+    /// # Safety
+    /// `chunk` is less than what `open` returned, and is run once.
+    unsafe fn run_chunk(&self, chunk: usize, scratch: &mut Bump);
+    fn discard(&mut self);
+}
+
+pub(super) struct WholeJob<A, F> {
+    pub(super) access: A,
+    pub(super) code: Option<F>,
+}
+
+impl<A, F> Whole for WholeJob<A, F>
+where
+    A: for<'job> Lend<'job>,
+    F: for<'job> FnOnce(<A as Lend<'job>>::Item),
+{
+    unsafe fn run(&mut self, scratch: &mut Bump) {
+        if A::USES_SCRATCH {
+            scratch.reset();
+        }
+        let code = self.code.take().expect("a job runs once");
+        // SAFETY: the caller rules out conflicts during this call, and the closure cannot keep the references.
+        code(unsafe { self.access.lend(scratch) });
+    }
+
+    fn discard(&mut self) {
+        drop(self.code.take());
+    }
+}
+
+pub(super) struct ChunkedJob<'graph, C: ?Sized, T, A, F> {
+    pub(super) collection: Write<'graph, C>,
+    /// Empty until the job is opened.
+    pub(super) items: NonNull<[T]>,
+    pub(super) chunk_length: usize,
+    pub(super) access: A,
+    pub(super) code: Option<F>,
+}
+
+impl<C, T, A, F> Chunked for ChunkedJob<'_, C, T, A, F>
+where
+    C: AsMut<[T]> + ?Sized,
+    A: for<'job> Lend<'job>,
+    F: for<'job> Fn(usize, &'job mut [T], <A as Lend<'job>>::Item),
+{
+    unsafe fn open(&mut self, scratch: &Bump) -> usize {
+        // SAFETY: the caller gives this job the collection until its last chunk ends.
+        self.items = NonNull::from(unsafe { self.collection.lend(scratch) }.as_mut());
+        // Only items of no size can come near this limit, which keeps the chunk counter from wrapping.
+        assert!(self.items.len() <= isize::MAX as usize, "too many items");
+        self.items.len().div_ceil(self.chunk_length)
+    }
+
+    unsafe fn run_chunk(&self, chunk: usize, scratch: &mut Bump) {
+        if A::USES_SCRATCH {
+            scratch.reset();
+        }
+        let code = self.code.as_ref().expect("a job is dropped after its last chunk");
+        let start = chunk * self.chunk_length;
+        let length = self.chunk_length.min(self.items.len() - start);
+        // SAFETY: the range lies inside the items, and no other chunk overlaps it.
+        let items = unsafe { NonNull::slice_from_raw_parts(self.items.cast::<T>().add(start), length).as_mut() };
+        // SAFETY: the access only reads, and no writer runs until the last chunk ends.
+        code(start, items, unsafe { self.access.lend(scratch) });
+    }
+
+    fn discard(&mut self) {
+        drop(self.code.take());
+    }
+}

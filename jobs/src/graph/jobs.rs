@@ -1,0 +1,177 @@
+//! A frame's declared jobs, and the calls into their code.
+#![expect(unsafe_code, reason = "follows pointers into the arena, as argued in `protocol`")]
+
+use std::sync::{Mutex, MutexGuard};
+
+use bumpalo::Bump;
+
+use super::body::Body;
+use super::report::JobSpan;
+use crate::panic::contain;
+use crate::protocol::{Failed, Outline, Seat, Work};
+use crate::{JobPanic, Lane, real_time, telemetry};
+
+/// What a frame declared. It is kept from frame to frame for its memory.
+#[derive(Default)]
+pub(super) struct Jobs {
+    pub(super) arena: Bump,
+    pub(super) outline: Outline,
+    /// In job order. The bodies are followed only during `Executor::run`.
+    entries: Vec<(&'static str, Body)>,
+    /// In job order. Few jobs have one, so they are kept apart.
+    lanes: Vec<(u32, Lane)>,
+}
+
+// SAFETY: between frames the bodies are spent and never followed, and the rest is plain data.
+unsafe impl Send for Jobs {}
+
+impl Jobs {
+    pub(super) fn clear(&mut self) {
+        self.arena.reset();
+        self.outline.clear();
+        self.entries.clear();
+        self.lanes.clear();
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, name: &'static str, body: Body) {
+        self.entries.push((name, body));
+    }
+
+    pub(super) fn tag_last(&mut self, lane: Lane) {
+        let job = self.outline.len() - 1;
+        self.lanes.pop_if(|(tagged, _)| *tagged == job);
+        self.lanes.push((job, lane));
+    }
+
+    pub(super) fn name(&self, job: u32) -> &'static str {
+        self.entries[job as usize].0
+    }
+
+    pub(super) fn lane(&self, job: u32) -> Option<Lane> {
+        self.lanes.binary_search_by_key(&job, |&(tagged, _)| tagged).ok().map(|index| self.lanes[index].1)
+    }
+}
+
+/// One thread's spans. Only that thread locks it during a frame.
+pub(super) type SpanLog = Mutex<Vec<JobSpan>>;
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics under this lock")
+}
+
+/// The jobs while they run.
+pub(super) struct Running<'a> {
+    jobs: &'a Jobs,
+    /// One for each thread, or none when spans are off.
+    logs: &'a [SpanLog],
+    /// Whether anyone wants to know when jobs run: the logs, or a Tracy viewer.
+    observed: bool,
+    /// The first panic.
+    failure: Mutex<Option<JobPanic>>,
+}
+
+// SAFETY: the arena is not touched while jobs run, and `Work`'s contract says which thread may follow which body.
+// `Graph` requires `Send` of a body that is not pinned, and `Sync` of what chunks share.
+unsafe impl Sync for Running<'_> {}
+
+impl<'a> Running<'a> {
+    pub(super) fn new(jobs: &'a Jobs, logs: &'a [SpanLog]) -> Self {
+        Self { jobs, logs, observed: !logs.is_empty() || telemetry::is_connected(), failure: Mutex::new(None) }
+    }
+
+    pub(super) fn finish(self) -> Result<(), JobPanic> {
+        lock(&self.failure).take().map_or(Ok(()), Err)
+    }
+
+    /// Runs one job from start to end on this thread.
+    ///
+    /// # Safety
+    /// This is the caller's thread, every earlier job is through, and this job has not been touched.
+    #[inline]
+    pub(super) unsafe fn run_alone(&self, job: u32, seat: &mut Seat) -> Result<(), Failed> {
+        // SAFETY: these are the calls that `Work` allows, in its order.
+        unsafe {
+            if let Body::Whole(_) = self.body(job) {
+                return self.run(job, seat);
+            }
+            let outcome = self.open(job, seat).and_then(|count| self.run_chunks(job, &mut (0..count), seat));
+            outcome.and(self.discard(job))
+        }
+    }
+
+    #[inline]
+    fn body(&self, job: u32) -> Body {
+        self.jobs.entries[job as usize].1
+    }
+
+    #[inline]
+    fn contain<T>(&self, job: u32, code: impl FnOnce() -> T) -> Result<T, Failed> {
+        contain(self.jobs.name(job), code).map_err(|panic| self.fail(panic))
+    }
+
+    #[cold]
+    fn fail(&self, panic: JobPanic) -> Failed {
+        lock(&self.failure).get_or_insert(panic);
+        Failed
+    }
+
+    #[inline]
+    fn observe(&self, job: u32, thread: usize, mut code: impl FnMut()) -> Result<(), Failed> {
+        if self.observed { self.record(job, thread, &mut code) } else { self.contain(job, code) }
+    }
+
+    #[inline(never)]
+    fn record(&self, job: u32, thread: usize, code: &mut dyn FnMut()) -> Result<(), Failed> {
+        let (name, lane) = (self.jobs.name(job), self.jobs.lane(job));
+        let _zone = match lane {
+            Some(lane) => telemetry::zone(name).color(lane.color()),
+            None => telemetry::zone(name),
+        };
+        let Some(log) = self.logs.get(thread) else { return self.contain(job, code) };
+        let start = real_time();
+        let outcome = self.contain(job, code);
+        lock(log).push(JobSpan { job, name, lane, thread, start, end: real_time() });
+        outcome
+    }
+}
+
+impl Work for Running<'_> {
+    #[inline]
+    unsafe fn run(&self, job: u32, seat: &mut Seat) -> Result<(), Failed> {
+        let Body::Whole(mut body) = self.body(job) else { unreachable!("a chunked job is opened, not run") };
+        // SAFETY: the body is ours alone, and its predecessors include every job that conflicts with it.
+        self.observe(job, seat.thread, || unsafe { body.as_mut().run(&mut seat.scratch) })
+    }
+
+    unsafe fn open(&self, job: u32, seat: &mut Seat) -> Result<usize, Failed> {
+        let Body::Chunked(mut body) = self.body(job) else { unreachable!("only a chunked job is opened") };
+        // SAFETY: as in `run`. Its successors wait for the last chunk.
+        self.contain(job, || unsafe { body.as_mut().open(&seat.scratch) })
+    }
+
+    unsafe fn run_chunks(
+        &self,
+        job: u32,
+        chunks: &mut dyn Iterator<Item = usize>,
+        seat: &mut Seat,
+    ) -> Result<(), Failed> {
+        let Body::Chunked(body) = self.body(job) else { unreachable!("only a chunked job has chunks") };
+        self.observe(job, seat.thread, || {
+            for chunk in &mut *chunks {
+                // SAFETY: an open body is only read, and each chunk comes up once.
+                unsafe { body.as_ref().run_chunk(chunk, &mut seat.scratch) };
+            }
+        })
+    }
+
+    unsafe fn discard(&self, job: u32) -> Result<(), Failed> {
+        // SAFETY: the body is ours alone.
+        self.contain(job, || unsafe {
+            match self.body(job) {
+                Body::Whole(mut body) => body.as_mut().discard(),
+                Body::Chunked(mut body) => body.as_mut().discard(),
+            }
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! The frame graph: declared anew each frame, and run with the result of declaration order.
+
+mod access;
+mod body;
+mod executor;
+mod jobs;
+mod report;
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+pub use access::{Access, Lend, Read, ReadOnly, Resource, Scratch, Write, read, scratch, write};
+use access::{Brand, Declare};
+use body::{Body, ChunkedJob, WholeJob};
+pub use executor::{Executor, ExecutorOptions, Sharing};
+use jobs::Jobs;
+pub use report::{FrameReport, JobSpan};
+
+use crate::Lane;
+use crate::protocol::{Placement, Use};
+
+/// One frame's jobs, while they are being declared. Nothing runs until the declaring closure returns.
+///
+/// `'graph` marks this frame's handles, and `'env` is what its jobs may borrow.
+pub struct Graph<'graph, 'env: 'graph> {
+    jobs: &'graph mut Jobs,
+    marker: PhantomData<(Brand<'graph>, Brand<'env>)>,
+}
+
+/// Names a declared job, for [`Job::after`].
+#[derive(Clone, Copy, Debug)]
+pub struct JobId<'graph>(u32, Brand<'graph>);
+
+/// The job just declared.
+pub struct Job<'a, 'graph> {
+    jobs: &'a mut Jobs,
+    brand: Brand<'graph>,
+}
+
+impl<'graph> Job<'_, 'graph> {
+    /// Makes it wait for `earlier`, although they may share no resource.
+    pub fn after(self, earlier: JobId<'graph>) -> Self {
+        self.jobs.outline.uses.push(Use::After(earlier.0));
+        self
+    }
+
+    /// Draws it as part of `lane`, in Tracy and in DOT.
+    pub fn lane(self, lane: Lane) -> Self {
+        self.jobs.tag_last(lane);
+        self
+    }
+
+    /// Its name for later jobs to wait on.
+    pub fn id(self) -> JobId<'graph> {
+        JobId(self.jobs.outline.len() - 1, PhantomData)
+    }
+}
+
+impl<'graph, 'env> Graph<'graph, 'env> {
+    /// Borrows `value` for the frame, for jobs to [`read`] and [`write`].
+    ///
+    /// What no job writes need not be a resource: closures can simply borrow it.
+    #[inline]
+    pub fn resource<T: ?Sized>(&mut self, value: &'env mut T) -> Resource<'graph, T> {
+        let index = self.jobs.outline.resources;
+        self.jobs.outline.resources = index.checked_add(1).expect("the graph is too large");
+        Resource { value: NonNull::from(value), index, marker: PhantomData }
+    }
+
+    /// Declares a job for any thread. It must not block on another job: say that with an edge.
+    ///
+    /// # Panics
+    /// If `access` writes a resource and also names it a second time.
+    #[inline]
+    pub fn job<A, F>(&mut self, name: &'static str, access: A, code: F) -> Job<'_, 'graph>
+    where
+        A: Access<'graph> + Send,
+        F: for<'job> FnOnce(<A as Lend<'job>>::Item) + Send + 'env,
+    {
+        self.whole(name, Placement::Anywhere, access, code)
+    }
+
+    /// Declares a job for the thread that calls [`Executor::run`]. Nothing in it needs to be `Send`.
+    ///
+    /// # Panics
+    /// Like [`Graph::job`].
+    pub fn job_on_caller<A, F>(&mut self, name: &'static str, access: A, code: F) -> Job<'_, 'graph>
+    where
+        A: Access<'graph>,
+        F: for<'job> FnOnce(<A as Lend<'job>>::Item) + 'env,
+    {
+        self.whole(name, Placement::Caller, access, code)
+    }
+
+    /// Declares a job that threads share, each taking `chunk_length` items of `collection` at a time.
+    ///
+    /// `code` gets the index of the chunk's first item, the chunk, and `access`. The length of the collection is read
+    /// when the job becomes ready, and the chunks are the same for any number of workers.
+    ///
+    /// # Panics
+    /// If `chunk_length` is zero, or `access` names the collection.
+    pub fn for_chunks<C, T, A, F>(
+        &mut self,
+        name: &'static str,
+        collection: Write<'graph, C>,
+        chunk_length: usize,
+        access: A,
+        code: F,
+    ) -> Job<'_, 'graph>
+    where
+        C: AsMut<[T]> + Send + ?Sized,
+        T: Send,
+        A: Access<'graph> + ReadOnly + Send + Sync,
+        F: for<'job> Fn(usize, &'job mut [T], <A as Lend<'job>>::Item) + Send + Sync + 'env,
+    {
+        assert!(chunk_length > 0, "job `{name}` has chunks of no items");
+        let both = (collection, access);
+        self.outline_job(name, Placement::Chunked, &both);
+        let (collection, access) = both;
+        let items = NonNull::slice_from_raw_parts(NonNull::dangling(), 0);
+        let body = ChunkedJob { collection, items, chunk_length, access, code: Some(code) };
+        self.jobs.push(name, Body::chunked(&self.jobs.arena, body));
+        Job { jobs: self.jobs, brand: PhantomData }
+    }
+
+    #[inline]
+    fn whole<A, F>(&mut self, name: &'static str, placement: Placement, access: A, code: F) -> Job<'_, 'graph>
+    where
+        A: Access<'graph>,
+        F: for<'job> FnOnce(<A as Lend<'job>>::Item) + 'env,
+    {
+        self.outline_job(name, placement, &access);
+        self.jobs.push(name, Body::whole(&self.jobs.arena, WholeJob { access, code: Some(code) }));
+        Job { jobs: self.jobs, brand: PhantomData }
+    }
+
+    #[inline]
+    fn outline_job(&mut self, name: &'static str, placement: Placement, access: &impl Declare) {
+        // The check comes first, so that a caught refusal leaves no half-declared job behind.
+        access.declare(&mut |used, type_name| {
+            if let Use::Write(resource) = used {
+                let mut mentions = 0;
+                access.declare(&mut |other, _| mentions += u32::from(other == used || other == Use::Read(resource)));
+                if mentions > 1 {
+                    refuse(name, resource, type_name);
+                }
+            }
+        });
+        let outline = &mut self.jobs.outline;
+        outline.begin_job(placement);
+        access.declare(&mut |used, _| outline.uses.push(used));
+    }
+}
+
+#[cold]
+fn refuse(job: &str, resource: u32, type_name: &str) -> ! {
+    panic!("job `{job}` writes resource {resource} (`{type_name}`) and also names it a second time");
+}

@@ -1,0 +1,51 @@
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crate::sync::AtomicU64;
+
+/// The jobs that may start, one bit each. It cannot overflow, and a preempted thread holds up nobody.
+#[derive(Default)]
+pub(super) struct ReadySet {
+    words: Vec<AtomicU64>,
+}
+
+impl ReadySet {
+    /// Makes room for `jobs` jobs, and returns how many of them `is_ready` put in the set.
+    pub(super) fn reset(&mut self, jobs: u32, is_ready: impl Fn(u32) -> bool) -> usize {
+        let mut count = 0;
+        self.words.clear();
+        self.words.extend((0..jobs).step_by(64).map(|base| {
+            let word = (base..jobs).take(64).fold(0, |word, job| word | u64::from(is_ready(job)) << (job % 64));
+            count += word.count_ones() as usize;
+            AtomicU64::new(word)
+        }));
+        count
+    }
+
+    pub(super) fn insert(&self, job: u32) {
+        // Release hands what the job's predecessors wrote to whoever claims it.
+        self.words[job as usize / 64].fetch_or(1 << (job % 64), Release);
+    }
+
+    /// Takes a job. The search starts in the word of job `near` and wraps, so a large graph is not rescanned from
+    /// its beginning for every job.
+    pub(super) fn claim(&self, near: u32) -> Option<u32> {
+        let start = (near as usize / 64).min(self.words.len());
+        for index in (start..self.words.len()).chain(0..start) {
+            let word = &self.words[index];
+            let mut seen = word.load(Relaxed);
+            while seen != 0 {
+                let bit = seen.trailing_zeros();
+                // Acquire pairs with `insert`.
+                if word.fetch_and(!(1 << bit), Acquire) & (1 << bit) != 0 {
+                    return Some(index as u32 * 64 + bit);
+                }
+                seen = word.load(Relaxed);
+            }
+        }
+        None
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.words.iter().all(|word| word.load(Relaxed) == 0)
+    }
+}

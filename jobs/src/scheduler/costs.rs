@@ -1,0 +1,95 @@
+//! What steps really take, learned as they run.
+
+use std::time::Duration;
+
+use super::operation::{Step, StepKind};
+
+/// Steps of a kind are told apart by the number of bits in their units, since no model is right at every size.
+const SIZES: usize = u32::BITS as usize + 1;
+
+/// A measurement counts as at most this many times the prediction. So a stall of any length raises the prediction by
+/// three quarters, while a real tenfold rise is learned in about six steps.
+const SURPRISE_MAX: f32 = 4.0;
+
+/// How far the prediction moves towards a slower measurement. Guessing too low breaks the budget, so it rises quickly.
+const RISE: f32 = 1.0 / 4.0;
+
+/// How far it moves towards a faster one. Guessing too high only leaves a little of the budget unused.
+const FALL: f32 = 1.0 / 8.0;
+
+/// More kinds than this still work, but meeting one may allocate.
+const KINDS_EXPECTED: usize = 128;
+
+/// What is known of one kind.
+pub(super) struct Cost {
+    /// For each size, measured time over modelled time, once there is a measurement.
+    ratios: [Option<f32>; SIZES],
+    /// Stands in for the sizes that have none.
+    latest_ratio: f32,
+    /// Time to waste in each step, on request.
+    pub(super) planted: Duration,
+}
+
+fn size(step: &Step) -> usize {
+    (u32::BITS - step.units.leading_zeros()) as usize
+}
+
+/// Never zero, so that a ratio to it can grow.
+fn modelled(step: &Step) -> f32 {
+    step.kind.cost_ns(step.units).max(1) as f32
+}
+
+impl Cost {
+    #[inline]
+    fn ratio(&self, step: &Step) -> f32 {
+        self.ratios[size(step)].unwrap_or(self.latest_ratio)
+    }
+
+    #[inline]
+    pub(super) fn predict_ns(&self, step: &Step) -> u64 {
+        (self.ratio(step) * modelled(step)).ceil() as u64
+    }
+
+    #[inline]
+    pub(super) fn learn(&mut self, step: &Step, measured_ns: u64) {
+        let believed = self.ratio(step);
+        let measured = (measured_ns.max(1) as f32 / modelled(step)).min(believed * SURPRISE_MAX);
+        self.latest_ratio = believed + (measured - believed) * if measured > believed { RISE } else { FALL };
+        self.ratios[size(step)] = Some(self.latest_ratio);
+    }
+}
+
+pub(super) struct Costs {
+    /// Searched for every step, so kept apart from the costs. Row `i` of both is the same kind.
+    kinds: Vec<&'static StepKind>,
+    costs: Vec<Cost>,
+    planted: Vec<(String, Duration)>,
+}
+
+impl Costs {
+    pub(super) fn new() -> Self {
+        let (kinds, costs) = (Vec::with_capacity(KINDS_EXPECTED), Vec::with_capacity(KINDS_EXPECTED));
+        Self { kinds, costs, planted: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn of(&mut self, kind: &'static StepKind) -> &mut Cost {
+        let row = self.kinds.iter().position(|&known| std::ptr::eq(known, kind)).unwrap_or_else(|| self.add(kind));
+        &mut self.costs[row]
+    }
+
+    #[cold]
+    fn add(&mut self, kind: &'static StepKind) -> usize {
+        let planted = self.planted.iter().rfind(|(name, _)| name == kind.name()).map(|&(_, time)| time);
+        self.kinds.push(kind);
+        self.costs.push(Cost { ratios: [None; SIZES], latest_ratio: 1.0, planted: planted.unwrap_or_default() });
+        self.costs.len() - 1
+    }
+
+    pub(super) fn plant(&mut self, name: &str, time: Duration) {
+        self.planted.push((name.to_owned(), time));
+        for (_, cost) in self.kinds.iter().zip(&mut self.costs).filter(|(kind, _)| kind.name() == name) {
+            cost.planted = time;
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Budget lanes: queues of operations that advance a step at a time, for as long as the frame's budget lasts.
+
+mod budget;
+mod costs;
+mod ledger;
+mod operation;
+mod record;
+mod serve;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+pub use budget::{Budget, Counted, Counter, LaneOptions, Pacing};
+use costs::Costs;
+use ledger::{Ledger, Round};
+pub use operation::{Generation, Next, Operation, Retry, Step, StepKind};
+pub use record::{LaneUse, Moved, StepRecord};
+
+use crate::{ClockKind, Full, Lane};
+
+/// A queued operation.
+struct Entry<Op> {
+    operation: Op,
+    generation: Generation,
+    /// How often its next step has failed.
+    failures: u32,
+    /// The end of its back-off.
+    not_before: Duration,
+}
+
+/// Spends a budget each frame on queues of operations.
+///
+/// A frame is [`begin_frame`](Self::begin_frame), [`run_lane`](Self::run_lane) for each lane, and then
+/// [`run_spare`](Self::run_spare). Both can be called again, and carry on with what is left.
+///
+/// Every method that takes a [`Lane`] panics if the scheduler was not made with it.
+pub struct Scheduler<Op> {
+    clock: ClockKind,
+    budget: Budget,
+    pacing: Pacing,
+    now: Duration,
+    ledger: Ledger,
+    /// One for each account of the ledger.
+    queues: Vec<VecDeque<Entry<Op>>>,
+    costs: Costs,
+    records: Vec<StepRecord>,
+}
+
+impl<Op> Scheduler<Op> {
+    /// A scheduler with `lanes`, in falling order of priority. It allocates its queues and records now.
+    ///
+    /// # Panics
+    /// If a lane is listed twice, or the shares can add up to more than 100%.
+    pub fn new(clock: ClockKind, budget: Budget, lanes: &[LaneOptions]) -> Self {
+        Self {
+            clock,
+            budget,
+            pacing: Pacing::Budgeted,
+            now: Duration::ZERO,
+            ledger: Ledger::new(lanes, budget.amounts()),
+            queues: lanes.iter().map(|lane| VecDeque::with_capacity(lane.capacity)).collect(),
+            costs: Costs::new(),
+            records: Vec::with_capacity(budget.steps as usize),
+        }
+    }
+
+    /// Renews the budget, ends pauses and forgets the last frame's records. `now` is the frame's [`Clock`](crate::Clock) time.
+    pub fn begin_frame(&mut self, now: Duration) {
+        self.now = now;
+        self.records.clear();
+        self.ledger.begin_frame();
+    }
+
+    /// Runs `lane` within its own share, oldest operation first. Returns the number of steps performed.
+    pub fn run_lane<Context: ?Sized>(&mut self, lane: Lane, context: &mut Context) -> usize
+    where
+        Op: Operation<Context>,
+    {
+        self.serve(self.ledger.index(lane), Round::Share, context)
+    }
+
+    /// Hands what is left of the budget to the lanes, by priority. Returns the number of steps performed.
+    pub fn run_spare<Context: ?Sized>(&mut self, context: &mut Context) -> usize
+    where
+        Op: Operation<Context>,
+    {
+        self.ledger.order().map(|lane| self.serve(lane, Round::Spare, context)).sum()
+    }
+
+    /// Queues `operation` at the back of `lane`.
+    ///
+    /// # Errors
+    /// Hands it back if the lane is full.
+    pub fn push(&mut self, lane: Lane, generation: Generation, operation: Op) -> Result<(), Full<Op>> {
+        if self.vacancies(lane) == 0 {
+            return Err(Full(operation));
+        }
+        let entry = Entry { operation, generation, failures: 0, not_before: Duration::ZERO };
+        self.queues[self.ledger.index(lane)].push_back(entry);
+        Ok(())
+    }
+
+    /// Removes every operation of `generation`, and hands each to `take_back`.
+    pub fn cancel(&mut self, generation: Generation, take_back: impl FnMut(Op)) {
+        self.cancel_where(|_, other, _| other == generation, take_back);
+    }
+
+    /// Removes every operation that `matches`, and hands each to `take_back`: lane by lane, oldest first.
+    pub fn cancel_where(
+        &mut self,
+        mut matches: impl FnMut(Lane, Generation, &Op) -> bool,
+        mut take_back: impl FnMut(Op),
+    ) {
+        for (queue, account) in self.queues.iter_mut().zip(&self.ledger.accounts) {
+            let matches = |entry: &Entry<Op>| matches(account.options.lane, entry.generation, &entry.operation);
+            extract(queue, matches, |entry| take_back(entry.operation));
+        }
+    }
+
+    /// Moves the operations of `from` that `matches` to the back of `to`, in order, for as long as that has room.
+    pub fn move_where(&mut self, from: Lane, to: Lane, mut matches: impl FnMut(Generation, &Op) -> bool) -> Moved {
+        let (mut outcome, vacancies) = (Moved::default(), self.vacancies(to));
+        let Ok([from, to]) = self.queues.get_disjoint_mut([self.ledger.index(from), self.ledger.index(to)]) else {
+            return outcome;
+        };
+        let moves = |entry: &Entry<Op>| {
+            let (wanted, has_room) = (matches(entry.generation, &entry.operation), outcome.moved < vacancies);
+            outcome.moved += usize::from(wanted && has_room);
+            outcome.left_behind += usize::from(wanted && !has_room);
+            wanted && has_room
+        };
+        extract(from, moves, |entry| to.push_back(entry));
+        outcome
+    }
+
+    /// The operations queued in `lane`, oldest first.
+    pub fn queued(&self, lane: Lane) -> impl Iterator<Item = (Generation, &Op)> {
+        self.queues[self.ledger.index(lane)].iter().map(|entry| (entry.generation, &entry.operation))
+    }
+
+    /// Like [`queued`](Self::queued), to change them in place.
+    pub fn queued_mut(&mut self, lane: Lane) -> impl Iterator<Item = (Generation, &mut Op)> {
+        self.queues[self.ledger.index(lane)].iter_mut().map(|entry| (entry.generation, &mut entry.operation))
+    }
+
+    /// The number of operations in `lane`, waiting ones included.
+    pub fn backlog(&self, lane: Lane) -> usize {
+        self.queues[self.ledger.index(lane)].len()
+    }
+
+    /// How many more operations `lane` can take.
+    pub fn vacancies(&self, lane: Lane) -> usize {
+        let lane = self.ledger.index(lane);
+        self.ledger.accounts[lane].options.capacity - self.queues[lane].len()
+    }
+
+    /// Whether every lane is empty.
+    pub fn is_idle(&self) -> bool {
+        self.queues.iter().all(VecDeque::is_empty)
+    }
+
+    /// Gives `lane` its reserve until it is released. Ignored if a later generation has reserved or released it.
+    pub fn reserve(&mut self, lane: Lane, generation: Generation) {
+        let lane = self.ledger.index(lane);
+        self.ledger.accounts[lane].set_reserved(true, generation);
+    }
+
+    /// Takes `lane` back to its floor. Ignored if a later generation has reserved it.
+    pub fn release(&mut self, lane: Lane, generation: Generation) {
+        let lane = self.ledger.index(lane);
+        self.ledger.accounts[lane].set_reserved(false, generation);
+    }
+
+    /// Whether `lane` has its reserve.
+    pub fn is_reserved(&self, lane: Lane) -> bool {
+        self.ledger.accounts[self.ledger.index(lane)].is_reserved()
+    }
+
+    /// Stops `lane` until the next [`begin_frame`](Self::begin_frame). Its share is lent to the others.
+    pub fn pause(&mut self, lane: Lane) {
+        let lane = self.ledger.index(lane);
+        self.ledger.accounts[lane].tab.paused = true;
+    }
+
+    /// The budget in force.
+    pub fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
+    /// Changes the budget at once. What this frame has spent counts against the new one.
+    pub fn set_budget(&mut self, budget: Budget) {
+        self.budget = budget;
+        self.ledger.budget = budget.amounts();
+        self.records.reserve((budget.steps as usize).saturating_sub(self.records.len()));
+    }
+
+    /// Switches the budget off or on.
+    pub fn set_pacing(&mut self, pacing: Pacing) {
+        self.pacing = pacing;
+    }
+
+    /// Spins for `time` of real time in every step of the kind named `kind`, to prove that a check notices.
+    pub fn slow_down(&mut self, kind: &str, time: Duration) {
+        self.costs.plant(kind, time);
+    }
+
+    /// This frame's steps, in the order performed.
+    pub fn steps(&self) -> &[StepRecord] {
+        &self.records
+    }
+
+    /// This frame's steps that really took longer than the ceiling.
+    pub fn overruns(&self) -> impl Iterator<Item = &StepRecord> {
+        self.records.iter().filter(|record| record.duration > self.budget.step_ceiling)
+    }
+
+    /// The step that was allowed past the budget in this frame, if there was one.
+    pub fn ran_alone(&self) -> Option<&StepRecord> {
+        self.records.iter().find(|record| record.alone)
+    }
+
+    /// What `lane` has used of this frame.
+    pub fn used(&self, lane: Lane) -> LaneUse {
+        let tab = &self.ledger.accounts[self.ledger.index(lane)].tab;
+        LaneUse {
+            steps: tab.spent.steps(),
+            charged: tab.spent.time(),
+            real: tab.real_time,
+            counted: tab.spent.counted(),
+        }
+    }
+}
+
+/// Takes the items that match out of `queue` in one pass, keeping the order on both sides and allocating nothing.
+fn extract<T>(queue: &mut VecDeque<T>, mut matches: impl FnMut(&T) -> bool, mut take: impl FnMut(T)) {
+    // Most calls match nothing, and those move nothing.
+    let Some(first) = queue.iter().position(&mut matches) else { return };
+    queue.rotate_left(first);
+    for index in 0..queue.len() - first {
+        let item = queue.pop_front().expect("the queue held this many");
+        if index == 0 || matches(&item) { take(item) } else { queue.push_back(item) }
+    }
+}

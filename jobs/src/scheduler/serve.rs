@@ -1,0 +1,155 @@
+//! One pass over one lane.
+
+use std::time::Duration;
+
+use super::budget::{Amounts, nanoseconds};
+use super::ledger::{Admission, Round};
+use super::{Counted, Next, Operation, Pacing, Scheduler, Step, StepRecord};
+use crate::{ClockKind, real_time, telemetry};
+
+/// Where a pass has got to.
+struct Pass {
+    lane: usize,
+    /// What the lane may still spend.
+    room: Amounts,
+    /// The last reading of the clock. One step's end is the next one's start, so a step costs one reading.
+    mark: Duration,
+}
+
+impl<Op> Scheduler<Op> {
+    /// Advances the lane's operations in order, until one has a step that does not fit. Returns the steps performed.
+    pub(super) fn serve<Context: ?Sized>(&mut self, lane: usize, round: Round, context: &mut Context) -> usize
+    where
+        Op: Operation<Context>,
+    {
+        let paused = self.ledger.accounts[lane].tab.paused && self.pacing == Pacing::Budgeted;
+        if paused || self.queues[lane].is_empty() {
+            return 0;
+        }
+        let (began, steps_before) = (real_time(), self.records.len());
+        let mut pass = Pass { lane, room: self.ledger.room(lane, round), mark: began };
+        let (mut index, mut passed_over) = (0, false);
+        while let Some(entry) = self.queues[lane].get_mut(index) {
+            let next = if entry.not_before > self.now { Next::Waiting } else { entry.operation.next(context) };
+            if let Next::Ready(step) = next {
+                if std::mem::take(&mut passed_over) {
+                    self.charge_looking(&mut pass);
+                }
+                match self.advance(&mut pass, index, step, context) {
+                    Next::Ready(_) => break,
+                    Next::Waiting => index += 1,
+                    Next::Done => {}
+                }
+                continue;
+            }
+            passed_over = true;
+            if next == Next::Done { self.finish(lane, index, context) } else { index += 1 }
+        }
+        self.charge_looking(&mut pass);
+        self.ledger.accounts[lane].tab.real_time += pass.mark - began;
+        self.records.len() - steps_before
+    }
+
+    /// Performs one operation's steps, from `step` on. Returns what it is left wanting: `Ready` is a refused step.
+    fn advance<Context: ?Sized>(&mut self, pass: &mut Pass, index: usize, mut step: Step, context: &mut Context) -> Next
+    where
+        Op: Operation<Context>,
+    {
+        let lane = self.ledger.accounts[pass.lane].options.lane;
+        loop {
+            let cost = self.costs.of(step.kind);
+            let planted = cost.planted;
+            let predicted_ns = match self.clock {
+                ClockKind::Real => cost.predict_ns(&step),
+                ClockKind::Virtual => step.kind.cost_ns(step.units),
+            };
+            let admission = match self.pacing {
+                Pacing::Budgeted => {
+                    self.ledger.admit(pass.lane, Amounts::new(predicted_ns, 1, step.counted), pass.room)
+                }
+                Pacing::Unbudgeted => Some(Admission::Fits),
+            };
+            let Some(admission) = admission else { return Next::Ready(step) };
+
+            let value = u64::from(step.subject) << 32 | u64::from(step.cursor);
+            let zone = telemetry::zone(step.kind.name()).color(lane.color()).value(value);
+            let entry = &mut self.queues[pass.lane][index];
+            let failed = entry.operation.perform(&step, entry.failures, context).is_err();
+            let next = if failed {
+                entry.failures = entry.failures.saturating_add(1);
+                entry.not_before = self.now.saturating_add(self.budget.wait_after(entry.failures));
+                Next::Waiting
+            } else {
+                entry.failures = 0;
+                entry.operation.next(context)
+            };
+            // Before the clock is read, so that an operation's own end is never blamed on the one after it.
+            if next == Next::Done {
+                self.finish(pass.lane, index, context);
+            }
+            spin_for(planted);
+            drop(zone);
+
+            let start = std::mem::replace(&mut pass.mark, real_time());
+            let (duration, alone) = (pass.mark - start, admission == Admission::Alone);
+            self.settle(pass, StepRecord { lane, step, start, duration, failed, alone }, predicted_ns);
+            match next {
+                Next::Ready(following) => step = following,
+                Next::Waiting | Next::Done => return next,
+            }
+        }
+    }
+
+    /// Learns from a step, pays for it and records it.
+    #[inline]
+    fn settle(&mut self, pass: &mut Pass, record: StepRecord, predicted_ns: u64) {
+        let measured_ns = nanoseconds(record.duration);
+        if self.clock == ClockKind::Real && !record.failed {
+            self.costs.of(record.step.kind).learn(&record.step, measured_ns);
+        }
+        // A step that was let in alone keeps the frame to itself, even if it turns out to be quick.
+        let charged_ns = match self.clock {
+            ClockKind::Real if record.alone => measured_ns.max(predicted_ns),
+            ClockKind::Real => measured_ns,
+            ClockKind::Virtual => predicted_ns,
+        };
+        self.charge(pass, Amounts::new(charged_ns, 1, record.step.counted));
+        if record.duration > self.budget.step_ceiling {
+            telemetry::message(format_args!("overrun: {record}"));
+        } else if record.alone {
+            telemetry::message(format_args!("ran alone: {record}"));
+        }
+        self.records.push(record);
+    }
+
+    /// Charges the time since the last step to the lane, and to no step.
+    fn charge_looking(&mut self, pass: &mut Pass) {
+        let since = std::mem::replace(&mut pass.mark, real_time());
+        if self.clock == ClockKind::Real {
+            self.charge(pass, Amounts::new(nanoseconds(pass.mark - since), 0, Counted::ZERO));
+        }
+    }
+
+    #[inline]
+    fn charge(&mut self, pass: &mut Pass, cost: Amounts) {
+        pass.room = pass.room.minus(cost);
+        self.ledger.charge(pass.lane, cost);
+    }
+
+    fn finish<Context: ?Sized>(&mut self, lane: usize, index: usize, context: &mut Context)
+    where
+        Op: Operation<Context>,
+    {
+        self.queues[lane].remove(index).expect("the pass is at this entry").operation.finish(context);
+    }
+}
+
+#[inline]
+fn spin_for(time: Duration) {
+    if !time.is_zero() {
+        let since = real_time();
+        while real_time() - since < time {
+            std::hint::spin_loop();
+        }
+    }
+}
