@@ -1,34 +1,77 @@
-//! Bounding spheres as struct-of-arrays, for culling several at a time.
+//! Bounding spheres as struct-of-arrays, for culling sixteen at a time.
+//!
+//! ```text
+//! groups: | x0..x15 y0..y15 z0..z15 r0..r15 | ...    lane i of the column is the sphere around packs[i]
+//! packs:  | x0..x15 y0..y15 z0..z15 r0..r15 | ...    lane i of the column is row i
+//! ```
 
+use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use landfall_space::Sphere;
+use landfall_space::{Aabb, Sphere};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{Column, Damage};
+use crate::{Column, Damage, Plain};
+
+/// The widest vector that processors have holds this many `f32`. Narrower ones take a pack in two or four turns.
+pub const LANES: usize = 16;
+
+/// Metres added to a group's radius, so that rounding cannot leave a member sticking out of it.
+const GROUP_MARGIN: f32 = 0.01;
+
+/// Sixteen spheres. Lanes past the last row are zero.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct SpherePack {
+    pub x: [f32; LANES],
+    pub y: [f32; LANES],
+    pub z: [f32; LANES],
+    pub radius: [f32; LANES],
+}
+
+impl SpherePack {
+    fn new(spheres: &[Sphere]) -> Self {
+        let lanes = |field: fn(&Sphere) -> f32| std::array::from_fn(|lane| spheres.get(lane).map_or(0.0, field));
+        Self {
+            x: lanes(|sphere| sphere.center.x),
+            y: lanes(|sphere| sphere.center.y),
+            z: lanes(|sphere| sphere.center.z),
+            radius: lanes(|sphere| sphere.radius),
+        }
+    }
+
+    pub fn get(&self, lane: usize) -> Sphere {
+        Sphere::new(Vec3::new(self.x[lane], self.y[lane], self.z[lane]), self.radius[lane])
+    }
+}
 
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Spheres {
-    pub x: Column<f32>,
-    pub y: Column<f32>,
-    pub z: Column<f32>,
-    pub radius: Column<f32>,
+    pub groups: Column<SpherePack>,
+    pub packs: Column<SpherePack>,
+    len: Plain<u32>,
 }
 
 impl Spheres {
+    /// Keeps the order of `spheres`, so groups are tight only if neighbours come together.
     pub fn new(spheres: &[Sphere]) -> Self {
-        let column = |field: fn(&Sphere) -> f32| spheres.iter().map(field).collect();
+        let groups: Vec<Sphere> = spheres.chunks(LANES).map(enclose).collect();
         Self {
-            x: column(|sphere| sphere.center.x),
-            y: column(|sphere| sphere.center.y),
-            z: column(|sphere| sphere.center.z),
-            radius: column(|sphere| sphere.radius),
+            groups: groups.chunks(LANES).map(SpherePack::new).collect(),
+            packs: spheres.chunks(LANES).map(SpherePack::new).collect(),
+            len: Plain(spheres.len() as u32),
         }
     }
 }
 
+fn enclose(spheres: &[Sphere]) -> Sphere {
+    let center = spheres.iter().map(|sphere| sphere.aabb()).fold(Aabb::EMPTY, Aabb::union).center();
+    let reach = spheres.iter().map(|sphere| sphere.center.distance(center) + sphere.radius).fold(0.0, f32::max);
+    Sphere::new(center, reach + GROUP_MARGIN)
+}
+
 impl ArchivedSpheres {
     pub fn len(&self) -> usize {
-        self.radius.len()
+        *self.len as usize
     }
 
     pub fn is_empty(&self) -> bool {
@@ -36,10 +79,11 @@ impl ArchivedSpheres {
     }
 
     pub fn get(&self, row: usize) -> Sphere {
-        Sphere { center: Vec3::new(self.x[row], self.y[row], self.z[row]), radius: self.radius[row] }
+        self.packs[row / LANES].get(row % LANES)
     }
 
     pub(crate) fn check(&self) -> Result<(), Damage> {
-        Damage::unless([self.x.len(), self.y.len(), self.z.len()] == [self.len(); 3], "spheres")
+        let packs = self.len().div_ceil(LANES);
+        Damage::unless(self.packs.len() == packs && self.groups.len() == packs.div_ceil(LANES), "spheres")
     }
 }

@@ -1,6 +1,6 @@
 //! The viewpoint of a frame.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use landfall_space::{BlockId, Position};
 
 #[derive(Clone, Copy, Debug)]
@@ -19,5 +19,26 @@ impl Camera {
     /// The block whose space the frame is culled, drawn and heard in.
     pub fn anchor(&self) -> BlockId {
         self.eye.cell.block()
+    }
+
+    /// The level unit vector towards the right of the screen.
+    pub fn right(&self) -> Vec3 {
+        self.forward.cross(Vec3::Z).normalize_or(Vec3::X)
+    }
+
+    /// The unit vector towards the top of the screen.
+    pub fn up(&self) -> Vec3 {
+        self.right().cross(self.forward)
+    }
+
+    /// Half the width and height of the view, one metre from the eye.
+    pub fn half_extents(&self) -> Vec2 {
+        Vec2::new(self.aspect, 1.0) * (self.field_of_view / 2.0).tan()
+    }
+
+    /// The unit vector through a point of the screen, which runs from -1 to 1 rightwards and upwards.
+    pub fn direction_through(&self, point: Vec2) -> Vec3 {
+        let across = point * self.half_extents();
+        (self.forward + self.right() * across.x + self.up() * across.y).normalize_or(self.forward)
     }
 }

@@ -11,7 +11,9 @@ mod camera;
 mod collision;
 mod figure;
 mod gpu;
+mod lanes;
 mod owner;
+pub mod view;
 mod world;
 
 pub use assets::{AssetState, Assets};
