@@ -1,1 +1,61 @@
-fn main() {}
+//! Landfall against its rivals, in turns within one process.
+
+mod harness;
+mod jobs;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, ValueEnum};
+
+use harness::Bench;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {
+    /// The frame graph against serial code, rayon, bevy_tasks and bevy_ecs
+    Jobs,
+}
+
+/// Runs Landfall and each rival in turns, checks that they compute the same result, and prints their times.
+#[derive(Parser)]
+struct Arguments {
+    suite: Suite,
+    /// The folder of DAT files, for suites that read a world
+    #[arg(long, value_name = "DIR")]
+    dats: Option<PathBuf>,
+    /// Only the cases whose name contains this text; may be repeated
+    #[arg(long = "case", value_name = "TEXT")]
+    cases: Vec<String>,
+    /// Print `[{case, rival, ours_ns, rival_ns}]` instead of a table
+    #[arg(long)]
+    json: bool,
+}
+
+fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let mut bench = Bench::new(arguments.cases);
+    match arguments.suite {
+        Suite::Jobs => jobs::run(&mut bench)?,
+    }
+    let rows = bench.finish()?;
+    if arguments.json {
+        println!("{}", serde_json::to_string_pretty(&rows)?);
+        return Ok(());
+    }
+    println!("{:<28} {:<18} {:>12} {:>12} {:>9}", "case", "rival", "ours, us", "rival, us", "speed-up");
+    for row in rows {
+        let (ours, rival) = (row.ours_ns as f64 / 1e3, row.rival_ns as f64 / 1e3);
+        println!("{:<28} {:<18} {ours:>12.2} {rival:>12.2} {:>8.2}x", row.case, row.rival, rival / ours);
+    }
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("landfall-bench: {error:#}");
+            // A wrong result is a failed run. Anything else comes from what the user gave us.
+            ExitCode::from(if error.is::<harness::Disagreement>() { 1 } else { 2 })
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The same graphs on other schedulers, with two threads each. Whatever can be built once is built off the clock.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use bevy_ecs::schedule::{IntoScheduleConfigs, MultiThreadedExecutor, Schedule, SystemSet};
+use bevy_ecs::world::World;
+use bevy_tasks::{ComputeTaskPool, TaskPool, TaskPoolBuilder};
+
+use super::shape::{Shape, digest};
+use crate::harness::Contender;
+
+pub struct Pools {
+    rayon: rayon::ThreadPool,
+    bevy_tasks: TaskPool,
+}
+
+impl Pools {
+    pub fn new() -> anyhow::Result<Self> {
+        // bevy_ecs runs systems only on pool threads, so it gets two. With the others the caller is the second.
+        ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(2).build());
+        Ok(Self {
+            rayon: rayon::ThreadPoolBuilder::new().num_threads(2).use_current_thread().build()?,
+            bevy_tasks: TaskPoolBuilder::new().num_threads(1).build(),
+        })
+    }
+}
+
+/// The jobs' values, for schedulers that cannot lend `&mut`. A relaxed atomic compiles to a plain load or store.
+struct Values {
+    shape: Shape,
+    cells: Vec<AtomicU64>,
+    inputs: Vec<Option<[usize; 2]>>,
+}
+
+impl Values {
+    fn new(shape: Shape) -> Self {
+        let jobs = 0..shape.jobs();
+        Self {
+            shape,
+            cells: jobs.clone().map(|_| 0.into()).collect(),
+            inputs: jobs.map(|job| shape.inputs(job)).collect(),
+        }
+    }
+
+    fn run(&self, job: usize) {
+        let inputs = self.inputs[job].map_or([0; 2], |inputs| inputs.map(|input| self.cells[input].load(Relaxed)));
+        self.cells[job].store(self.shape.compute(job, inputs), Relaxed);
+    }
+
+    fn predecessors(&self, job: usize) -> Vec<usize> {
+        let mut predecessors: Vec<_> = self.inputs[job].into_iter().flatten().collect();
+        predecessors.dedup();
+        predecessors
+    }
+
+    /// Also clears them for the next run.
+    fn digest(&self) -> u64 {
+        digest(self.cells.iter().map(|cell| cell.swap(0, Relaxed)))
+    }
+}
+
+pub fn serial(name: &'static str, shape: Shape) -> Contender<'static, u64> {
+    let values = Values::new(shape);
+    Contender::new(name, move |stopwatch| {
+        stopwatch.time(|| (0..shape.jobs()).for_each(|job| values.run(job)));
+        values.digest()
+    })
+}
+
+/// Edges counted by hand: a finished job spawns each successor whose count it takes to zero.
+pub fn rayon(pools: &Pools, shape: Shape) -> Contender<'_, u64> {
+    struct Counted {
+        values: Values,
+        successors: Vec<Vec<usize>>,
+        waiting: Vec<AtomicU32>,
+    }
+
+    fn spawn<'a>(scope: &rayon::Scope<'a>, graph: &'a Counted, job: usize) {
+        scope.spawn(move |scope| {
+            graph.values.run(job);
+            for &successor in &graph.successors[job] {
+                if graph.waiting[successor].fetch_sub(1, AcqRel) == 1 {
+                    spawn(scope, graph, successor);
+                }
+            }
+        });
+    }
+
+    let values = Values::new(shape);
+    let mut successors = vec![Vec::new(); shape.jobs()];
+    for job in 0..shape.jobs() {
+        values.predecessors(job).into_iter().for_each(|earlier| successors[earlier].push(job));
+    }
+    let counts: Vec<_> = (0..shape.jobs()).map(|job| values.predecessors(job).len() as u32).collect();
+    let graph = Counted { values, successors, waiting: counts.iter().map(|_| 0.into()).collect() };
+    Contender::new("rayon", move |stopwatch| {
+        stopwatch.time(|| {
+            graph.waiting.iter().zip(&counts).for_each(|(waiting, &count)| waiting.store(count, Relaxed));
+            pools.rayon.scope(|scope| (0..shape.width).for_each(|root| spawn(scope, &graph, root)));
+        });
+        graph.values.digest()
+    })
+}
+
+/// It has no edges, so each level is a scope.
+pub fn bevy_tasks(pools: &Pools, shape: Shape) -> Contender<'_, u64> {
+    let values = Values::new(shape);
+    Contender::new("bevy_tasks", move |stopwatch| {
+        let values = &values;
+        stopwatch.time(|| {
+            for level in 0..shape.depth {
+                pools.bevy_tasks.scope(|scope| {
+                    for job in level * shape.width..(level + 1) * shape.width {
+                        scope.spawn(async move { values.run(job) });
+                    }
+                });
+            }
+        });
+        values.digest()
+    })
+}
+
+/// A prebuilt schedule on the multi-threaded executor. The systems have no parameters to fetch or to conflict over.
+pub fn bevy_ecs(shape: Shape) -> Contender<'static, u64> {
+    #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+    struct Job(usize);
+
+    let values = Arc::new(Values::new(shape));
+    let (mut world, mut schedule) = (World::new(), Schedule::default());
+    schedule.set_executor(MultiThreadedExecutor::new());
+    for job in 0..shape.jobs() {
+        let shared = Arc::clone(&values);
+        let system = (move || shared.run(job)).in_set(Job(job));
+        schedule.add_systems(
+            values.predecessors(job).into_iter().fold(system, |system, earlier| system.after(Job(earlier))),
+        );
+    }
+    schedule.initialize(&mut world).expect("the graph has no cycle");
+    Contender::new("bevy_ecs", move |stopwatch| {
+        stopwatch.time(|| schedule.run(&mut world));
+        values.digest()
+    })
+}
