@@ -1,0 +1,75 @@
+//! Reads chains of blocks.
+//!
+//! Reads are positioned, so threads share a handle with no lock. The file is not mapped: a patcher may cut it short
+//! while the game runs, which must be an error and not a signal.
+
+use super::{HEADER_END, LINK_BYTES};
+use crate::{Damage, RECORD_BYTES_MAX};
+use std::{fs::File, io};
+
+#[derive(Debug)]
+pub struct Blocks {
+    pub file: File,
+    /// The length of the file when it was opened.
+    pub len: u64,
+    pub block_size: usize,
+}
+
+impl Blocks {
+    /// The first `size` bytes of the chain that starts at `offset`. The size ends the walk, so a loop cannot hang it.
+    pub fn read_chain(&self, offset: u32, size: usize) -> Result<Vec<u8>, Damage> {
+        if size > RECORD_BYTES_MAX {
+            return Err(Damage::TooLarge);
+        } else if size as u64 > self.len {
+            return Err(Damage::BrokenChain);
+        }
+        let payload = self.block_size - LINK_BYTES;
+        let stored = |bytes: usize| bytes + bytes.div_ceil(payload) * LINK_BYTES;
+        // Blocks are read into the unfilled end of the buffer and then closed up over their links.
+        let mut bytes = vec![0; stored(size)];
+        let (mut filled, mut offset) = (0, u64::from(offset));
+        // The guess at how far the chain runs straight. It adapts, so that a scattered chain is read in linear time.
+        let mut run_bytes = usize::MAX;
+        while filled < size {
+            let wanted = stored(size - filled);
+            let available = usize::try_from(self.len.saturating_sub(offset)).unwrap_or(usize::MAX);
+            if offset < HEADER_END as u64 || available < wanted.min(self.block_size) {
+                return Err(Damage::BrokenChain);
+            }
+            let whole_blocks = available.min(run_bytes) / self.block_size * self.block_size;
+            let run = filled..filled + if wanted <= available.min(run_bytes) { wanted } else { whole_blocks };
+            read_exact_at(&self.file, &mut bytes[run.clone()], offset)?;
+            for block in run.clone().step_by(self.block_size) {
+                let link = u32::from_le_bytes(std::array::from_fn(|index| bytes[block + index]));
+                let taken = payload.min(size - filled);
+                bytes.copy_within(block + LINK_BYTES..block + LINK_BYTES + taken, filled);
+                filled += taken;
+                run_bytes = 2 * (block - run.start + self.block_size);
+                let is_straight = u64::from(link) == offset + self.block_size as u64;
+                offset = link.into();
+                if !is_straight {
+                    break;
+                }
+            }
+        }
+        bytes.truncate(size);
+        Ok(bytes)
+    }
+}
+
+#[cfg(unix)]
+pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
+}
+
+#[cfg(windows)]
+pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match std::os::windows::fs::FileExt::seek_read(file, &mut buffer[filled..], offset + filled as u64)? {
+            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+            read => filled += read,
+        }
+    }
+    Ok(())
+}
