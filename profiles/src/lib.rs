@@ -1,1 +1,10 @@
 //! Quality and budget presets, routes and world descriptions.
+
+mod document;
+pub mod limits;
+mod profile;
+mod route;
+
+pub use document::FileError;
+pub use profile::{Budget, Profile, Quality, Radii, ValueError};
+pub use route::{Destination, Route, Seconds, Step};

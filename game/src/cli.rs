@@ -1,0 +1,310 @@
+//! The command line. Scripts depend on these names.
+
+use crate::error::{OrBadInput, Result};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use landfall_profiles::{
+    Profile, Quality,
+    limits::{FAR_RADIUS_MAX, NEAR_RADIUS_MAX, PIXELS_PER_SIDE_MAX, WORKERS_MAX},
+};
+use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
+
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (profiles with the Tracy 0.14 viewer, protocol 82)");
+
+/// Streams the world of Asheron's Call without ever spending more of a frame than its budget.
+#[derive(Debug, Parser)]
+#[command(name = "landfall", version = VERSION, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Examples:
+  landfall                        Open the client; the options above are those of `play`
+  landfall run tour --out report  Play the tour with no window, and write report/report.html
+  landfall help run               Show one command's options and examples
+
+Exit status: 0 success, 1 the run failed, 2 bad usage or input, 3 a regression, 4 nothing to compare with.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub play: PlayArguments,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Open the client. With no display, play the tour headless instead
+    #[command(after_help = "Examples:
+  landfall play
+  landfall play --demo --quality ultra
+  landfall play --dats \"C:\\Turbine\\Asheron's Call\" --at \"42.1N, 33.6E\"")]
+    Play(PlayArguments),
+    /// Play a route with no window, and report on every frame
+    #[command(after_help = "Examples:
+  landfall run tour --replays 3 --out report    Times without the machine's noise
+  landfall run tour --clock real --tracy        Watch it in Tracy
+  landfall run tour --scheduler sync            See what loading inside the frame costs
+  landfall run my-route.toml --gpu auto --out shots")]
+    Run(RunArguments),
+    /// Fail if the built-in routes have got slower, larger or less complete
+    #[command(after_help = "Examples:
+  landfall gate
+  landfall gate --against ../base/landfall --out gate    Also race another build
+  landfall gate --update                                 Accept the present figures")]
+    Gate(GateArguments),
+    /// Fill the cache ahead of time, which is never required
+    #[command(after_help = "Examples:
+  landfall bake --dats ~/games/ac
+  landfall bake --dats ~/games/ac --around \"42.1N, 33.6E\"")]
+    Bake(BakeArguments),
+    /// Describe the files, one built landblock, or a place
+    #[command(after_help = "Examples:
+  landfall inspect dats --dats ~/games/ac
+  landfall inspect block A9B4 --json
+  landfall inspect place \"42.1N, 33.6E\"")]
+    Inspect(InspectArguments),
+    /// Write the demo world as DAT files
+    #[command(after_help = "Example:\n  landfall demo-world my-world --seed 7 && landfall play --dats my-world")]
+    DemoWorld(DemoWorldArguments),
+}
+
+/// Which world to read, and where its builds are kept.
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "World")]
+pub struct WorldArguments {
+    /// The folder that holds the game's DAT files, or one file in it
+    #[arg(long, value_name = "DIR", global = true, conflicts_with = "demo")]
+    pub dats: Option<PathBuf>,
+    /// Take the built-in demo world, which is the default except that `play` first looks for an installed game
+    #[arg(long, global = true)]
+    pub demo: bool,
+    /// Where built landblocks are kept [default: the platform's cache folder]
+    #[arg(long, value_name = "DIR", global = true)]
+    pub cache: Option<PathBuf>,
+}
+
+/// What `play` and `run` tell the engine.
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "Engine")]
+pub struct EngineArguments {
+    /// A preset of radii: low, medium, high or ultra [default: high]
+    #[arg(long, value_name = "NAME")]
+    pub quality: Option<Quality>,
+    /// Radius, in landblocks, inside which everything is loaded (at most 16)
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(NEAR_RADIUS_MAX)))]
+    pub near: Option<u32>,
+    /// Radius inside which terrain is loaded (at most 48)
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(FAR_RADIUS_MAX)))]
+    pub far: Option<u32>,
+    /// A TOML file of radii and budgets, which the three options above override
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
+    /// Frame workers besides the calling thread (0 to 256) [default: by the number of cores]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(0..=i64::from(WORKERS_MAX)))]
+    pub workers: Option<u16>,
+    /// Listen for Tracy on loopback, at TRACY_PORT or 8086; `run` waits for the viewer
+    #[arg(long)]
+    pub tracy: bool,
+}
+
+impl EngineArguments {
+    pub fn profile(&self) -> Result<Profile> {
+        let mut profile =
+            self.profile.as_deref().map_or_else(|| Ok(Profile::default()), Profile::load).or_bad_input()?;
+        profile.radii = self.quality.map_or(profile.radii, Quality::radii).with(self.near, self.far).or_bad_input()?;
+        Ok(profile)
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct PlayArguments {
+    /// Where to log in: /loc text, map coordinates, a landblock id or a name
+    #[arg(long, value_name = "PLACE")]
+    pub at: Option<String>,
+    #[command(flatten)]
+    pub world: WorldArguments,
+    #[command(flatten)]
+    pub engine: EngineArguments,
+}
+
+#[derive(Clone, Debug, Args)]
+pub struct RunArguments {
+    /// A TOML file, or one of tour, fast-travel and portal-storm
+    pub route: PathBuf,
+    /// Write report.json, frames.csv, report.html, trace.json and shots here
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    pub clock: ClockChoice,
+    /// Report the minimum per frame and per step over this many fresh processes (virtual clock only)
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
+    pub replays: u32,
+    #[arg(long, value_enum, default_value_t)]
+    pub gpu: GpuChoice,
+    /// The size of the picture in pixels
+    #[arg(long, value_name = "WxH", default_value_t)]
+    pub size: Size,
+    #[arg(long, value_enum, default_value_t)]
+    pub scheduler: SchedulerChoice,
+    /// Make builds and steps fail, come late or come twice, as this seed decides
+    #[arg(long, value_name = "SEED")]
+    pub faults: Option<u64>,
+    /// Spin for this long in every step of an operation, to prove that a slowdown is seen
+    #[arg(long, value_name = "OP=MICROS")]
+    pub slow: Vec<Slowdown>,
+    #[command(flatten)]
+    pub world: WorldArguments,
+    #[command(flatten)]
+    pub engine: EngineArguments,
+}
+
+#[derive(Debug, Args)]
+pub struct GateArguments {
+    /// The figures to compare with [default: profiles/baseline.json]
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Rewrite the baseline with the present figures
+    #[arg(long, conflicts_with_all = ["against", "slow"])]
+    pub update: bool,
+    /// Also run another build of landfall in turns with this one, and compare each job and operation
+    #[arg(long, value_name = "BINARY")]
+    pub against: Option<PathBuf>,
+    /// Write gate.md, junit.xml and each route's report here
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Spin for this long in every step of an operation, to prove that the gate sees it
+    #[arg(long, value_name = "OP=MICROS")]
+    pub slow: Vec<Slowdown>,
+    /// Where the demo world and its builds are kept [default: the platform's cache folder]
+    #[arg(long, value_name = "DIR")]
+    pub cache: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct BakeArguments {
+    /// Build only the landblocks in view of this place
+    #[arg(long, value_name = "PLACE")]
+    pub around: Option<String>,
+    #[command(flatten)]
+    pub world: WorldArguments,
+}
+
+#[derive(Debug, Args)]
+pub struct InspectArguments {
+    #[command(subcommand)]
+    pub subject: Subject,
+    /// Print JSON, for scripts
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(flatten)]
+    pub world: WorldArguments,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Subject {
+    /// The DAT files, the records in them that do not parse, and the cache
+    #[command(after_help = "Example:\n  landfall inspect dats --dats ~/games/ac --records --json")]
+    Dats {
+        /// List every record's size and CRC-32
+        #[arg(long)]
+        records: bool,
+    },
+    /// What one landblock holds once it is built
+    #[command(after_help = "Example:\n  landfall inspect block A9B4")]
+    Block {
+        /// Four hex digits, such as A9B4
+        #[arg(value_name = "XXYY")]
+        block: String,
+    },
+    /// A place in all of its forms
+    #[command(after_help = "Example:\n  landfall inspect place \"42.1N, 33.6E\"")]
+    Place {
+        /// /loc text, map coordinates, a landblock id or a name
+        place: String,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct DemoWorldArguments {
+    /// The folder to write to
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// Each seed gives another world [default: that of the built-in demo]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum ClockChoice {
+    /// As fast as it can, with the same steps in the same frames on every machine
+    #[default]
+    Virtual,
+    /// Paced at 60 frames a second, as the window is
+    Real,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum GpuChoice {
+    /// The whole renderer, on a backend that draws nothing
+    #[default]
+    None,
+    /// A real adapter, which shots need
+    Auto,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum SchedulerChoice {
+    /// Spread loading and unloading over frames
+    #[default]
+    Budgeted,
+    /// Build and free inside the frame with no budget, as the original game does
+    Sync,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Default for Size {
+    fn default() -> Self {
+        Self { width: 1280, height: 720 }
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+impl FromStr for Size {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        let side = |text: &str| text.trim().parse().ok().filter(|pixels| (1..=PIXELS_PER_SIDE_MAX).contains(pixels));
+        text.split_once(['x', 'X', '\u{d7}'])
+            .and_then(|(width, height)| Some(Self { width: side(width)?, height: side(height)? }))
+            .ok_or_else(|| format!("give a size such as 1280x720, with 1 to {PIXELS_PER_SIDE_MAX} pixels a side"))
+    }
+}
+
+/// Real time that is wasted on purpose in every step of one operation.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slowdown {
+    pub operation: String,
+    pub spin: Duration,
+}
+
+impl fmt::Display for Slowdown {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}={}", self.operation, self.spin.as_nanos() as f64 / 1e3)
+    }
+}
+
+impl FromStr for Slowdown {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        const FORM: &str = "give an operation from a report, `=`, and up to 1000000 microseconds";
+        let (operation, micros) = text.split_once('=').ok_or(FORM)?;
+        let micros = micros.trim().parse::<f64>().ok().filter(|micros| (0.0..=1e6).contains(micros)).ok_or(FORM)?;
+        Ok(Self { operation: operation.trim().to_owned(), spin: Duration::from_nanos((micros * 1e3).round() as u64) })
+    }
+}

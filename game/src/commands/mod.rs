@@ -1,0 +1,5 @@
+//! The commands that need no engine.
+
+pub mod bake;
+pub mod demo_world;
+pub mod inspect;

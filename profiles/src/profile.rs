@@ -1,0 +1,343 @@
+//! How much of the world is loaded, and how much of a frame loading may take.
+
+use crate::{
+    document::{Document, FileError, Whole, within},
+    limits::{FAR_RADIUS_MAX, NEAR_RADIUS_MAX},
+};
+use serde::{Deserialize, Deserializer};
+use std::{fmt, path::Path, str::FromStr, time::Duration};
+use toml::Spanned;
+
+/// A value that no profile may hold.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ValueError {
+    #[error("`{0}` is not a quality: choose low, medium, high or ultra")]
+    Quality(String),
+    #[error("the Near radius is at most {NEAR_RADIUS_MAX}, not {0}")]
+    NearRadius(u32),
+    #[error("the Far radius is at most {FAR_RADIUS_MAX}, not {0}")]
+    FarRadius(u32),
+    #[error("the Near radius ({near}) cannot be larger than the Far radius ({far})")]
+    NearBeyondFar { near: u32, far: u32 },
+}
+
+/// A preset of radii. The budget is the same for all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Quality {
+    Low,
+    Medium,
+    High,
+    Ultra,
+}
+
+impl Quality {
+    pub const ALL: [Self; 4] = [Self::Low, Self::Medium, Self::High, Self::Ultra];
+
+    pub fn name(self) -> &'static str {
+        self.preset().0
+    }
+
+    pub fn radii(self) -> Radii {
+        let (name, text) = self.preset();
+        Profile::BLANK.with(&Document::new(name, text)).expect("the presets are valid").radii
+    }
+
+    fn preset(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Low => ("low", include_str!("../quality/low.toml")),
+            Self::Medium => ("medium", include_str!("../quality/medium.toml")),
+            Self::High => ("high", include_str!("../quality/high.toml")),
+            Self::Ultra => ("ultra", include_str!("../quality/ultra.toml")),
+        }
+    }
+}
+
+impl fmt::Display for Quality {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Quality {
+    type Err = ValueError;
+
+    fn from_str(name: &str) -> Result<Self, ValueError> {
+        let known = Self::ALL.into_iter().find(|quality| quality.name().eq_ignore_ascii_case(name.trim()));
+        known.ok_or_else(|| ValueError::Quality(name.to_owned()))
+    }
+}
+
+impl TryFrom<String> for Quality {
+    type Error = ValueError;
+
+    fn try_from(name: String) -> Result<Self, ValueError> {
+        name.parse()
+    }
+}
+
+/// How many landblocks around the player hold everything (Near), and how many hold at least terrain (Far).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Radii {
+    pub near: u8,
+    pub far: u8,
+}
+
+impl Radii {
+    pub fn new(near: u32, far: u32) -> Result<Self, ValueError> {
+        if near > NEAR_RADIUS_MAX.into() {
+            Err(ValueError::NearRadius(near))
+        } else if far > FAR_RADIUS_MAX.into() {
+            Err(ValueError::FarRadius(far))
+        } else if near > far {
+            Err(ValueError::NearBeyondFar { near, far })
+        } else {
+            Ok(Self { near: near as u8, far: far as u8 })
+        }
+    }
+
+    /// Changes the radii that are given. One that is not given gives way, so that Near stays inside Far.
+    pub fn with(self, near: Option<u32>, far: Option<u32>) -> Result<Self, ValueError> {
+        let near = near.unwrap_or(u32::from(self.near).min(far.unwrap_or(u32::MAX)));
+        Self::new(near, far.unwrap_or(u32::from(self.far).max(near)))
+    }
+}
+
+/// What streaming may spend in one frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Budget {
+    /// Uploads and frees included.
+    pub frame_time: Duration,
+    pub upload_bytes: u64,
+    pub adopt_bytes: u64,
+    /// A step that takes longer is an overrun.
+    pub step_ceiling: Duration,
+    /// The `destination` lane's share while a reveal is pending.
+    pub destination_percent: u32,
+    pub retire_percent: u32,
+    pub near_percent: u32,
+    pub far_percent: u32,
+}
+
+/// Everything that tunes streaming. `Profile::default()` is `default.toml`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Profile {
+    pub radii: Radii,
+    pub budget: Budget,
+    /// The tunnel shows for at least this long, however soon the destination is ready.
+    pub tunnel_minimum: Duration,
+    pub disk_cache_bytes: u64,
+    /// Assets that nothing uses are kept up to this size.
+    pub unreferenced_asset_bytes: u64,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        let defaults = Document::new("default.toml", include_str!("../default.toml"));
+        Self::BLANK.with(&defaults).expect("the defaults are valid")
+    }
+}
+
+impl Profile {
+    /// What the built-in files are laid over.
+    const BLANK: Self = Self {
+        radii: Radii { near: 0, far: 0 },
+        budget: Budget {
+            frame_time: Duration::ZERO,
+            upload_bytes: 0,
+            adopt_bytes: 0,
+            step_ceiling: Duration::ZERO,
+            destination_percent: 0,
+            retire_percent: 0,
+            near_percent: 0,
+            far_percent: 0,
+        },
+        tunnel_minimum: Duration::ZERO,
+        disk_cache_bytes: 0,
+        unreferenced_asset_bytes: 0,
+    };
+
+    /// The defaults, with the radii of `quality`.
+    pub fn preset(quality: Quality) -> Self {
+        Self { radii: quality.radii(), ..Self::default() }
+    }
+
+    /// Reads a file. Keys that it leaves out keep their defaults.
+    pub fn load(path: &Path) -> Result<Self, FileError> {
+        Self::default().with(&Document::read(path)?)
+    }
+
+    fn with(mut self, document: &Document) -> Result<Self, FileError> {
+        let ProfileFile { quality, radii, budget, portal, memory } = document.parse()?;
+        set(&mut self.radii, quality.map(Quality::radii));
+        if let Some(radii) = radii {
+            let RadiiFile { near, far } = radii.get_ref();
+            let changed = self.radii.with(near.map(|near| near.0), far.map(|far| far.0));
+            self.radii = changed.map_err(|error| document.refuse(radii.span().start, error))?;
+        }
+        if let Some(budget) = budget {
+            self.budget.change(budget.get_ref()).map_err(|cause| document.refuse(budget.span().start, cause))?;
+        }
+        set(&mut self.tunnel_minimum, portal.tunnel_minimum_seconds);
+        set(&mut self.disk_cache_bytes, memory.disk_cache_mib.map(mebibytes));
+        set(&mut self.unreferenced_asset_bytes, memory.unreferenced_assets_mib.map(mebibytes));
+        Ok(self)
+    }
+}
+
+impl Budget {
+    fn change(&mut self, file: &BudgetFile) -> Result<(), String> {
+        let microseconds = |count: Microseconds| Duration::from_micros(count.0.into());
+        set(&mut self.frame_time, file.frame_us.map(microseconds));
+        set(&mut self.step_ceiling, file.step_ceiling_us.map(microseconds));
+        set(&mut self.upload_bytes, file.upload_mib.map(mebibytes));
+        set(&mut self.adopt_bytes, file.adopt_mib.map(mebibytes));
+        set(&mut self.destination_percent, file.destination_percent.map(|share| share.0));
+        set(&mut self.retire_percent, file.retire_percent.map(|share| share.0));
+        set(&mut self.near_percent, file.near_percent.map(|share| share.0));
+        set(&mut self.far_percent, file.far_percent.map(|share| share.0));
+        match self.destination_percent + self.retire_percent + self.near_percent + self.far_percent {
+            ..=100 => Ok(()),
+            total => Err(format!("the four lanes' shares add up to {total}%, and may not pass 100%")),
+        }
+    }
+}
+
+fn set<T>(setting: &mut T, given: Option<T>) {
+    if let Some(value) = given {
+        *setting = value;
+    }
+}
+
+fn mebibytes<const MIN: u32, const MAX: u32>(count: Whole<MIN, MAX>) -> u64 {
+    u64::from(count.0) << 20
+}
+
+/// Up to a whole second of each frame, which is as good as no budget.
+type Microseconds = Whole<1, 1_000_000>;
+/// A lane with no share could starve.
+type Percent = Whole<1, 97>;
+/// Staging memory for a few frames of this exists from the start.
+type MebibytesPerFrame = Whole<1, 256>;
+/// Up to a tebibyte.
+type Mebibytes = Whole<0, { 1 << 20 }>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ProfileFile {
+    quality: Option<Quality>,
+    radii: Option<Spanned<RadiiFile>>,
+    budget: Option<Spanned<BudgetFile>>,
+    #[serde(default)]
+    portal: PortalFile,
+    #[serde(default)]
+    memory: MemoryFile,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+struct RadiiFile {
+    near: Option<Whole<0, { NEAR_RADIUS_MAX as u32 }>>,
+    far: Option<Whole<0, { FAR_RADIUS_MAX as u32 }>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+struct BudgetFile {
+    frame_us: Option<Microseconds>,
+    upload_mib: Option<MebibytesPerFrame>,
+    adopt_mib: Option<MebibytesPerFrame>,
+    step_ceiling_us: Option<Microseconds>,
+    destination_percent: Option<Percent>,
+    retire_percent: Option<Percent>,
+    near_percent: Option<Percent>,
+    far_percent: Option<Percent>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+struct PortalFile {
+    #[serde(default, deserialize_with = "tunnel_minimum")]
+    tunnel_minimum_seconds: Option<Duration>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+struct MemoryFile {
+    disk_cache_mib: Option<Mebibytes>,
+    unreferenced_assets_mib: Option<Mebibytes>,
+}
+
+fn tunnel_minimum<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    // After five seconds the tunnel tells the player that something is slow.
+    within(deserializer, "the tunnel's minimum", 0.0..=5.0).map(|seconds| Some(Duration::from_secs_f64(seconds)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Profile, FileError> {
+        Profile::default().with(&Document::new("mine.toml", text.to_owned()))
+    }
+
+    #[test]
+    fn the_presets_differ_only_in_their_radii() {
+        let radii = Quality::ALL.map(|quality| Profile::preset(quality).radii).map(|radii| (radii.near, radii.far));
+        assert_eq!(radii, [(2, 5), (3, 8), (4, 12), (5, 15)]);
+        let profile = Profile::default();
+        assert_eq!(profile, Profile::preset(Quality::High));
+        let budget = Budget {
+            frame_time: Duration::from_millis(2),
+            upload_bytes: 8 << 20,
+            adopt_bytes: 8 << 20,
+            step_ceiling: Duration::from_micros(250),
+            destination_percent: 75,
+            retire_percent: 15,
+            near_percent: 5,
+            far_percent: 5,
+        };
+        assert_eq!((profile.budget, profile.tunnel_minimum), (budget, Duration::from_millis(500)));
+        assert_eq!((profile.disk_cache_bytes, profile.unreferenced_asset_bytes), (4 << 30, 128 << 20));
+    }
+
+    #[test]
+    fn a_file_saved_on_windows_changes_only_what_it_names() {
+        let mut expected = Profile::preset(Quality::Low);
+        expected.radii.far = 9;
+        expected.budget.frame_time = Duration::from_millis(1);
+        let text = "\u{feff}version = 1\r\nquality = \"Low\"\r\nradii.far = 9\r\n[budget]\r\nframe_us = 1000\r\n";
+        assert_eq!(parse(text), Ok(expected));
+        assert_eq!(parse(""), Ok(Profile::default()));
+    }
+
+    #[test]
+    fn a_radius_that_is_not_given_gives_way() {
+        let high = Quality::High.radii();
+        assert_eq!(high.with(Some(14), None), Radii::new(14, 14));
+        assert_eq!(high.with(None, Some(2)), Radii::new(2, 2));
+        assert_eq!(high.with(Some(3), Some(2)), Err(ValueError::NearBeyondFar { near: 3, far: 2 }));
+    }
+
+    #[test]
+    fn a_bad_value_is_refused_with_its_line() {
+        for (text, line, cause) in [
+            ("\n[budget]\nframe_ms = 2", 3, "unknown key `frame_ms`"),
+            ("[radii]\n\nfar = 49", 3, "from 0 to 48"),
+            ("[radii]\nnear = 1.5", 2, "whole"),
+            ("\n[radii]\nnear = 9\nfar = 8", 2, "larger than the Far radius"),
+            ("[budget]\nframe_us = -1", 2, "not -1"),
+            ("[budget]\nnear_percent = 20", 1, "115%"),
+            ("[portal]\ntunnel_minimum_seconds = nan", 2, "not NaN"),
+            ("quality = \"best\"", 1, "`best` is not a quality"),
+            ("shadows = true\nversion = 2", 2, "version = 1"),
+        ] {
+            let error = parse(text).unwrap_err();
+            assert!(error.line() == Some(line) && error.to_string().contains(cause), "{text:?} gave: {error}");
+        }
+    }
+}

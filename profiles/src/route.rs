@@ -1,0 +1,307 @@
+//! A script of what a player does, which `landfall run` plays.
+
+use crate::{
+    Quality,
+    document::{Document, FileError, Whole, within},
+    limits::ROUTE_FRAMES_MAX,
+};
+use serde::{Deserialize, Deserializer, de::Error as _};
+use std::{fmt, mem, path::Path};
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+const FRAMES_PER_SECOND: f64 = 60.0;
+/// Crosses the whole map in five seconds.
+const SPEED_MAX: f64 = 10_000.0;
+/// A thousand full turns, past which an `f32` no longer holds a thirtieth of a degree.
+const DEGREES_MAX: f64 = 360_000.0;
+
+const BUILT_IN: [(&str, &str); 3] = [
+    ("tour", include_str!("../routes/tour.toml")),
+    ("fast-travel", include_str!("../routes/fast-travel.toml")),
+    ("portal-storm", include_str!("../routes/portal-storm.toml")),
+];
+
+/// A login, and steps that are played for some laps.
+#[derive(Clone, Debug)]
+pub struct Route {
+    pub name: String,
+    pub start: Destination,
+    pub laps: u32,
+    pub steps: Vec<Step>,
+    document: Document,
+}
+
+/// One thing that the player does. Headings are compass degrees, clockwise from north.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields, expecting = "a step such as { do = \"settle\" }")]
+pub enum Step {
+    Teleport {
+        to: Destination,
+        /// Whether the next step waits for the reveal.
+        #[serde(default = "yes")]
+        wait: bool,
+    },
+    /// Waits until every backlog is empty.
+    Settle {},
+    Checkpoint {
+        name: String,
+    },
+    Wait {
+        seconds: Seconds,
+    },
+    Turn {
+        #[serde(deserialize_with = "degrees")]
+        degrees: f32,
+        seconds: Seconds,
+    },
+    /// On foot, with collision.
+    Run {
+        #[serde(deserialize_with = "degrees")]
+        heading: f32,
+        seconds: Seconds,
+    },
+    /// Level and without collision, in metres a second. The player stays aloft afterwards.
+    Fly {
+        #[serde(deserialize_with = "degrees")]
+        heading: f32,
+        #[serde(deserialize_with = "speed")]
+        speed: f32,
+        seconds: Seconds,
+    },
+    Jump {},
+    /// Targets and strikes the nearest creature.
+    Attack {},
+    Quality {
+        to: Quality,
+    },
+    /// Saves the view as `name.png`.
+    Shot {
+        #[serde(deserialize_with = "file_stem")]
+        name: String,
+    },
+}
+
+/// A place as the route spells it. Only a world knows what its names mean.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(transparent)]
+pub struct Destination(Spanned<String>);
+
+impl Destination {
+    pub fn text(&self) -> &str {
+        self.0.get_ref()
+    }
+}
+
+/// How long a step lasts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Seconds(f64);
+
+impl Seconds {
+    /// At 60 frames a second, and never none.
+    pub fn frames(self) -> u64 {
+        ((self.0 * FRAMES_PER_SECOND).round() as u64).max(1)
+    }
+}
+
+impl<'de> Deserialize<'de> for Seconds {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let longest = (ROUTE_FRAMES_MAX as f64 / FRAMES_PER_SECOND).floor();
+        within(deserializer, "a route has at most 10 million frames, so `seconds`", 0.0..=longest).map(Self)
+    }
+}
+
+impl Step {
+    /// How many frames the step takes, counting one for those whose length depends on the world.
+    fn frames_at_least(&self) -> u64 {
+        match self {
+            Self::Wait { seconds }
+            | Self::Turn { seconds, .. }
+            | Self::Run { seconds, .. }
+            | Self::Fly { seconds, .. } => seconds.frames(),
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RouteFile {
+    name: Option<String>,
+    start: Destination,
+    repeat: Option<Spanned<Laps>>,
+    #[serde(default)]
+    step: Vec<Spanned<Step>>,
+}
+
+/// Any count is read, so that too many laps are refused in terms of the frames that they would take.
+type Laps = Whole<1, { u32::MAX }>;
+
+impl Route {
+    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+        BUILT_IN.into_iter().map(|(name, _)| name)
+    }
+
+    pub fn built_in(name: &str) -> Option<Self> {
+        let (name, text) = BUILT_IN.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+        Some(Self::parse(Document::new(name, text), name).expect("the built-in routes are valid"))
+    }
+
+    /// Reads a file. A route that does not name itself takes the file's name.
+    pub fn load(path: &Path) -> Result<Self, FileError> {
+        Self::parse(Document::read(path)?, &path.file_stem().unwrap_or_default().to_string_lossy())
+    }
+
+    /// The text that the route was read from.
+    pub fn text(&self) -> &str {
+        self.document.text()
+    }
+
+    /// The login, then every teleport of one lap.
+    pub fn destinations(&self) -> impl Iterator<Item = &Destination> {
+        let teleports = self.steps.iter().filter_map(|step| match step {
+            Step::Teleport { to, .. } => Some(to),
+            _ => None,
+        });
+        [&self.start].into_iter().chain(teleports)
+    }
+
+    /// An error that points at the line of `destination`.
+    pub fn refuse(&self, destination: &Destination, cause: impl fmt::Display) -> FileError {
+        self.document.refuse(destination.0.span().start, cause)
+    }
+
+    fn parse(document: Document, default_name: &str) -> Result<Self, FileError> {
+        let mut table = document.table()?;
+        if let Some(DeValue::Array(steps)) = table.get_mut().get_mut("step").map(Spanned::get_mut) {
+            steps.iter_mut().try_for_each(|step| nest_under_verb(step, &document))?;
+        }
+        let file: RouteFile = document.deserialize(table)?;
+
+        let too_long = |offset| document.refuse(offset, "this takes the route past its limit of 10 million frames");
+        let mut lap_frames = 0;
+        for step in &file.step {
+            lap_frames += step.get_ref().frames_at_least();
+            if lap_frames > ROUTE_FRAMES_MAX {
+                return Err(too_long(step.span().start));
+            }
+        }
+        let (laps, offset) = file.repeat.map_or((1, 0), |laps| (laps.get_ref().0, laps.span().start));
+        if lap_frames.max(1) * u64::from(laps) > ROUTE_FRAMES_MAX {
+            return Err(too_long(offset));
+        }
+        let steps = file.step.into_iter().map(Spanned::into_inner).collect();
+        Ok(Self {
+            name: file.name.unwrap_or_else(|| default_name.to_owned()),
+            start: file.start,
+            laps,
+            steps,
+            document,
+        })
+    }
+}
+
+/// Turns `{ do = "wait", seconds = 1 }` into `{ wait = { seconds = 1 } }`. Serde can read the first form too, but it
+/// copies the table to do so and forgets which line each key was on.
+fn nest_under_verb(step: &mut Spanned<DeValue>, document: &Document) -> Result<(), FileError> {
+    let span = step.span();
+    let refuse = || document.refuse(span.start, "a step says what it does, as in { do = \"settle\" }");
+    let DeValue::Table(keys) = step.get_mut() else { return Err(refuse()) };
+    let verb = keys.remove("do").ok_or_else(refuse)?;
+    let word = verb.get_ref().as_str().ok_or_else(refuse)?.trim().to_lowercase();
+    let arguments = Spanned::new(span.clone(), DeValue::Table(mem::replace(keys, DeTable::new())));
+    keys.insert(Spanned::new(verb.span(), word.into()), arguments);
+    Ok(())
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn degrees<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    within(deserializer, "an angle", -DEGREES_MAX..=DEGREES_MAX).map(|degrees| degrees as f32)
+}
+
+fn speed<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    within(deserializer, "`speed`", 0.0..=SPEED_MAX).map(|speed| speed as f32)
+}
+
+/// Reads a name that stays inside the output folder, and that every platform can give to a file.
+fn file_stem<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    let is_forbidden = |c: char| c.is_control() || "/\\:*?\"<>|".contains(c);
+    if name.is_empty() || name.len() > 200 || name.starts_with('.') || name.contains(is_forbidden) {
+        let rule = "give up to 200 bytes without a leading dot or any of / \\ : * ? \" < > |";
+        return Err(D::Error::custom(format!("{name:?} cannot name a shot's file: {rule}")));
+    }
+    Ok(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Route, FileError> {
+        Route::parse(Document::new("mine.toml", text.to_owned()), "mine")
+    }
+
+    #[test]
+    fn a_route_saved_on_windows_is_read_in_either_table_style() {
+        let inline = "start = 'A9B4'\nstep = [{ do = 'fly', heading = 90, speed = 2.5, seconds = 2 }, { do = 'jump' }]";
+        let headed = "\u{feff}version = 1\r\nstart = 'A9B4'\r\n[[step]]\r\ndo = 'Fly'\r\nheading = 90.0\r\n\
+            speed = 2.5\r\nseconds = 2\r\n\r\n[[step]]\r\ndo = 'jump'\r\n";
+        for text in [inline, headed] {
+            let route = parse(text).unwrap();
+            assert_eq!((route.name.as_str(), route.start.text(), route.laps), ("mine", "A9B4", 1));
+            assert_eq!(route.steps, [Step::Fly { heading: 90.0, speed: 2.5, seconds: Seconds(2.0) }, Step::Jump {}]);
+        }
+    }
+
+    #[test]
+    fn a_bad_step_is_refused_with_its_line() {
+        for (step, cause) in [
+            ("{ do = 'teleprot', to = 'A9B4' }", "unknown step `teleprot`"),
+            ("{ to = 'A9B4' }", "says what it does"),
+            ("'settle'", "says what it does"),
+            ("{ do = 'settle', seconds = 1 }", "seconds"),
+            ("{ do = 'wait', second = 1 }", "second"),
+            ("{ do = 'wait' }", "missing key `seconds`"),
+            ("{ do = 'wait', seconds = -1 }", "not -1"),
+            ("{ do = 'wait', seconds = nan }", "not NaN"),
+            ("{ do = 'wait', seconds = 1e12 }", "10 million frames"),
+            ("{ do = 'wait', seconds = 1e5 }, { do = 'wait', seconds = 1e5 }", "10 million frames"),
+            ("{ do = 'turn', degrees = inf, seconds = 1 }", "not inf"),
+            ("{ do = 'fly', heading = 0, speed = -5, seconds = 1 }", "`speed`"),
+            ("{ do = 'quality', to = 'best' }", "`best` is not a quality"),
+            ("{ do = 'shot', name = '../view' }", "cannot name a shot"),
+            ("{ do = 'shot', name = 'C:\\view' }", "cannot name a shot"),
+        ] {
+            let error = parse(&format!("start = 'A9B4'\nstep = [\n{{ do = 'jump' }},\n{step},\n]")).unwrap_err();
+            assert!(error.line() == Some(4) && error.to_string().contains(cause), "{step} gave: {error}");
+        }
+    }
+
+    #[test]
+    fn laps_count_towards_the_limit() {
+        let with_laps = |laps| parse(&format!("start = 'A9B4'\nrepeat = {laps}\nstep = [{{ do = 'jump' }}]"));
+        assert_eq!(with_laps(10_000_000).unwrap().laps, 10_000_000);
+        assert_eq!(with_laps(10_000_001).unwrap_err().line(), Some(2));
+        assert_eq!(with_laps(0).unwrap_err().line(), Some(2));
+    }
+
+    #[test]
+    fn a_refused_destination_names_its_line() {
+        let route = parse("start = 'A9B4'\nstep = [\n{ do = 'teleport', to = 'Atlantis' }]").unwrap();
+        let error = route.refuse(route.destinations().last().unwrap(), "no such place");
+        assert_eq!(error.to_string(), "mine.toml, line 3: no such place");
+    }
+
+    #[test]
+    fn the_built_in_routes_carry_their_own_names() {
+        for name in Route::built_in_names() {
+            assert_eq!(Route::built_in(name).unwrap().name, name);
+        }
+    }
+}

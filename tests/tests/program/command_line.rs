@@ -1,0 +1,32 @@
+//! Help, version, usage errors and limits.
+
+use landfall_tests::{Home, Outcome};
+
+#[test]
+fn every_command_has_examples_in_its_help() {
+    for command in ["", "play", "run", "gate", "bake", "inspect", "inspect dats", "inspect place", "demo-world"] {
+        let help = Outcome::of(Home::new().landfall(command.split_whitespace()).arg("--help")).expect(0).stdout;
+        let examples = help.split_once("Example").map_or("", |(_, examples)| examples);
+        assert!(examples.contains(&format!("  landfall {command}")), "no example of `{command}` in: {help}");
+    }
+}
+
+#[test]
+fn the_version_names_the_tracy_viewer() {
+    assert!(Outcome::of(&mut Home::new().landfall(["--version"])).expect(0).stdout.contains("Tracy 0.14"));
+}
+
+#[test]
+fn an_option_past_its_limit_is_refused_with_the_limit() {
+    for (option, value, limit) in [
+        ("--near", "17", "16"),
+        ("--far", "5000", "48"),
+        ("--workers", "257", "256"),
+        ("--size", "8193x100", "8192"),
+        ("--size", "0x0", "8192"),
+        ("--quality", "best", "ultra"),
+        ("--slow", "retire=nan", "microseconds"),
+    ] {
+        Outcome::of(&mut Home::new().landfall(["run", "tour", option, value])).expect_refusal(&[value, limit]);
+    }
+}

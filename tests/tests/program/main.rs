@@ -1,0 +1,3 @@
+//! Tests of the whole program, through its command line and its files.
+
+mod command_line;
