@@ -146,11 +146,11 @@ impl Assets {
         self.entries.get(&id).filter(|entry| entry.pins > 0).map(|entry| entry.wanted_in)
     }
 
-    pub fn changed_count(&self) -> usize {
-        self.changed.len()
+    /// The lowest id that has to be requested, hurried or given up.
+    pub fn changed(&self) -> Option<AssetId> {
+        self.changed.first().copied()
     }
 
-    /// The lowest id that has to be requested, hurried or given up.
     pub fn take_changed(&mut self) -> Option<AssetId> {
         self.changed.pop_first()
     }

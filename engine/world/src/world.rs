@@ -5,6 +5,8 @@ use crate::{Assets, Buckets, Collision, Holdings};
 pub struct World {
     pub buckets: Buckets,
     pub assets: Assets,
+    /// How many of its assets each block has pinned.
+    pub pins: Holdings,
     pub collision: Collision,
     /// Interior cells and their portals, for visibility and for finding the cell around a point.
     pub cells: Holdings,
@@ -20,6 +22,7 @@ impl Default for World {
         Self {
             buckets: Buckets::default(),
             assets: Assets::default(),
+            pins: Holdings::new(|near| near.assets.len()),
             collision: Collision::default(),
             cells: Holdings::new(|near| near.cells.cells.len()),
             buildings: Holdings::new(|near| near.cells.buildings.len()),

@@ -65,8 +65,17 @@ impl Collision {
         }
     }
 
-    /// Undoes [`Self::flood`].
-    pub fn drain(&mut self, block: BlockId) {
+    pub fn has_colliders(&self, block: BlockId) -> bool {
+        self.structures.held(block) + self.statics.held(block) > 0
+    }
+
+    /// Removes all of the block but its ground, from its neighbours too.
+    pub fn remove_colliders(&mut self, block: BlockId) {
+        for owner in [&mut self.structures, &mut self.statics] {
+            if let held @ 1.. = owner.held(block) {
+                owner.release(block, held);
+            }
+        }
         for host in neighbours(block) {
             let Some(guests) = self.guests.get_mut(host) else { continue };
             guests.retain(|guest| *guest != block);
