@@ -1,0 +1,128 @@
+//! Patches and surfaces, in the layout that is uploaded.
+
+use glam::{Affine3A, Vec3};
+use landfall_archive::{AssetId, AssetKey, Batch, Geometry, Material, MaterialFlags, Run, TextureUse, Vertex};
+use landfall_dat::records::{Surface, SurfaceFlags};
+use landfall_space::SurfaceId;
+use rustc_hash::FxHashMap;
+
+use crate::Result;
+use crate::catalog::Catalog;
+use crate::limits::usable_or;
+use crate::polygons::Patch;
+
+/// What a surface without a texture stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Untextured {
+    Colour,
+    /// In a room or a building's shell, it marks a door or a window.
+    Opening,
+}
+
+/// Gathers patches into one [`Geometry`], in which each material appears once.
+#[derive(Default)]
+pub(crate) struct Batcher {
+    pub geometry: Geometry,
+    rows: FxHashMap<(SurfaceId, bool), u32>,
+}
+
+impl Batcher {
+    /// Places an owner's patches, with one batch for each material among them, and says where those batches are.
+    pub fn add(
+        &mut self,
+        catalog: &Catalog,
+        patches: &[Patch],
+        surfaces: &[SurfaceId],
+        untextured: Untextured,
+        placement: &Affine3A,
+    ) -> Result<Run> {
+        let mut painted = Vec::with_capacity(patches.len());
+        for patch in patches {
+            let id = surfaces.get(patch.surface).copied().unwrap_or_default();
+            let is_painted = |surface: &&Surface| surface.is_textured() || untextured == Untextured::Colour;
+            if let Some(surface) = catalog.surface(id)?.filter(is_painted) {
+                painted.push((self.material_row(id, surface, patch.repeats), patch));
+            }
+        }
+        painted.sort_by_key(|&(material, _)| material);
+
+        let first = self.geometry.batches.len();
+        for alike in painted.chunk_by(|a, b| a.0 == b.0) {
+            let start = self.geometry.indices.len();
+            alike.iter().for_each(|(_, patch)| self.place(patch, placement));
+            let indices = Run::from(start..self.geometry.indices.len());
+            self.geometry.batches.push(Batch { indices, material: alike[0].0 });
+        }
+        Ok(Run::from(first..self.geometry.batches.len()))
+    }
+
+    fn material_row(&mut self, id: SurfaceId, surface: &Surface, repeats: bool) -> u32 {
+        let repeats = repeats && surface.is_textured();
+        *self.rows.entry((id, repeats)).or_insert_with(|| {
+            let mut material = material(surface);
+            material.flags.set(MaterialFlags::REPEATS, repeats);
+            self.geometry.materials.append_run([material]).start
+        })
+    }
+
+    fn place(&mut self, patch: &Patch, placement: &Affine3A) {
+        let base = self.geometry.vertices.len() as u32;
+        self.geometry.indices.extend(patch.indices.iter().map(|index| base + index));
+        self.geometry.vertices.extend(patch.corners.iter().map(|corner| Vertex {
+            position: placement.transform_point3(corner.position),
+            normal: pack(placement.transform_vector3(corner.normal)),
+            uv: corner.uv,
+        }));
+    }
+}
+
+fn pack(normal: Vec3) -> [i8; 4] {
+    (normal * 127.0 + Vec3::splat(0.5).copysign(normal)).extend(0.0).to_array().map(|axis| axis as i8)
+}
+
+fn material(surface: &Surface) -> Material {
+    let has = |flags| surface.flags.intersects(flags);
+    let flags = match () {
+        () if surface.flags.contains(SurfaceFlags::TRANSLUCENT | SurfaceFlags::CLIP_MAP) => MaterialFlags::ALPHA,
+        () if has(SurfaceFlags::ADDITIVE) => MaterialFlags::ADDITIVE,
+        () if has(SurfaceFlags::INVERSE_ALPHA) => MaterialFlags::INVERSE_ALPHA,
+        () if has(SurfaceFlags::ALPHA | SurfaceFlags::TRANSLUCENT) => MaterialFlags::ALPHA,
+        () if has(SurfaceFlags::CLIP_MAP) => MaterialFlags::CLIPPED,
+        () => MaterialFlags::empty(),
+    };
+    let usage = match () {
+        () if has(SurfaceFlags::CLIP_MAP) => TextureUse::ClipMap,
+        () if has(SurfaceFlags::ADDITIVE) => TextureUse::Additive,
+        () => TextureUse::Plain,
+    };
+    let [red, green, blue, alpha] = if surface.is_textured() { [255; 4] } else { surface.color.rgba() };
+    let opacity = 1.0 - usable_or(surface.translucency, 0.0).clamp(0.0, 1.0);
+    Material {
+        texture: surface.texture.some().map_or(AssetId::NONE, |id| AssetKey::Texture(id, usage).into()),
+        color: [red, green, blue, (f32::from(alpha) * opacity).round() as u8],
+        luminosity: usable_or(surface.luminosity, 0.0),
+        diffuse: usable_or(surface.diffuse, 1.0),
+        flags,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_matching_blend_mode_wins() {
+        use SurfaceFlags as Is;
+        for (flags, mode) in [
+            (Is::TRANSLUCENT | Is::CLIP_MAP | Is::ADDITIVE, MaterialFlags::ALPHA),
+            (Is::ADDITIVE | Is::INVERSE_ALPHA | Is::TRANSLUCENT, MaterialFlags::ADDITIVE),
+            (Is::INVERSE_ALPHA | Is::ALPHA, MaterialFlags::INVERSE_ALPHA),
+            (Is::ALPHA | Is::CLIP_MAP, MaterialFlags::ALPHA),
+            (Is::TRANSLUCENT, MaterialFlags::ALPHA),
+            (Is::CLIP_MAP, MaterialFlags::CLIPPED),
+            (Is::IMAGE | Is::LUMINOUS, MaterialFlags::empty()),
+        ] {
+            assert_eq!(material(&Surface { flags, ..Surface::default() }).flags, mode, "{flags:?}");
+        }
+    }
+}

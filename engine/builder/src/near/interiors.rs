@@ -1,0 +1,151 @@
+//! Cells, the portals between them, and the buildings that lead into them.
+
+use std::rc::Rc;
+
+use glam::Affine3A;
+use landfall_archive::{AssetKey, Building, Cell, CellFlags, CellRow, Cells, Collider, ObjectFlags, Portal, Run};
+use landfall_dat::LandBlockInfoKey;
+use landfall_dat::records::{self, EnvCell, EnvCellFlags, LandBlockInfo, OUTDOORS, PortalFlags};
+use landfall_space::{Aabb, BlockId, CellId, Frame};
+
+use super::placing::Layer;
+use super::rooms::{Opening, Room, Rooms};
+use crate::catalog::Catalog;
+use crate::geometry::{Batcher, Untextured};
+use crate::limits::{INTERIOR_ROWS_MAX, is_usable_point};
+use crate::{Result, stop_if};
+
+/// The valid cells of a landblock. All are read before any is added, since they name one another by row.
+pub(super) struct Interiors {
+    cells: Vec<Interior>,
+    /// By the low half of the id, less that of the first cell.
+    rows: Vec<Option<CellRow>>,
+}
+
+struct Interior {
+    id: CellId,
+    record: EnvCell,
+    room: Rc<Room>,
+}
+
+impl Interiors {
+    pub fn read(catalog: &Catalog, block: BlockId, info: &LandBlockInfo, cancelled: &dyn Fn() -> bool) -> Result<Self> {
+        let (mut cells, mut rows) = (Vec::new(), vec![None; info.cell_ids(block).len()]);
+        let (mut rooms, mut size) = (Rooms::default(), 0);
+        for (id, row) in info.cell_ids(block).zip(&mut rows) {
+            stop_if(cancelled)?;
+            let Some(record) = catalog.records.get(id)? else { continue };
+            let Some(room) = rooms.of(catalog, id, &record)? else { continue };
+            if !is_usable_point(record.frame.origin) {
+                catalog.records.warn(id, "lies nowhere; it is left out");
+                continue;
+            }
+            size += room.rows(&record) + record.visible_cells.len() + record.statics.len();
+            if size > INTERIOR_ROWS_MAX {
+                catalog.records.warn(LandBlockInfoKey(block), "has too many rooms; the rest are left out");
+                break;
+            }
+            *row = Some(CellRow(cells.len() as u16));
+            cells.push(Interior { id, record, room });
+        }
+        Ok(Self { cells, rows })
+    }
+
+    pub fn add_cells(&self, layer: &mut Layer, cancelled: &dyn Fn() -> bool) -> Result<()> {
+        let mut shells = Batcher::default();
+        for (index, Interior { id, record, room }) in self.cells.iter().enumerate() {
+            stop_if(cancelled)?;
+            let row = CellRow(index as u16);
+            let frame = Frame::new(record.frame.origin, record.frame.rotation());
+            let to_block = frame.affine();
+
+            let first_static = layer.near.objects.len() as u32;
+            for stab in &record.statics {
+                layer.list(stab.model, stab.frame, 1.0, row, ObjectFlags::CELL_STATIC)?;
+            }
+            let (parts, lights) = layer.place(first_static..layer.near.objects.len() as u32);
+            if !room.solid_bounds.is_empty() {
+                let walls = Collider {
+                    shape: AssetKey::Room(record.environment, record.structure).into(),
+                    frame,
+                    size: 1.0,
+                    height: 0.0,
+                    bounds: room.solid_bounds.transformed(&to_block),
+                    object: Collider::WALLS,
+                    cell: row,
+                    unused: [0; 3],
+                };
+                layer.add_collider(walls, true);
+            }
+            let bounds = room.bounds.transformed(&to_block);
+            layer.cover(bounds);
+
+            let cells = &mut layer.near.cells;
+            let portals = self.add_portals(cells, row, &to_block);
+            let is_seen_outside = record.flags.contains(EnvCellFlags::SEEN_OUTSIDE);
+            let cell = Cell {
+                id: *id,
+                flags: if is_seen_outside { CellFlags::SEEN_OUTSIDE } else { CellFlags::empty() },
+                bounds,
+                planes: cells.planes.append_run(room.planes.iter().map(|plane| plane.transformed(&to_block))),
+                portals,
+                visible: cells.visible.append_run(self.visible_from(record)),
+                shell: shells.add(layer.catalog, &room.patches, &record.surfaces, Untextured::Opening, &to_block)?,
+                parts,
+                lights,
+            };
+            cells.cells.push(cell);
+        }
+        layer.near.shells = shells.geometry;
+        Ok(())
+    }
+
+    /// Call this once the cells are added. The outline of an opening is taken from the room behind it.
+    pub fn add_building(&self, layer: &mut Layer, object: u32, building: &records::Building) {
+        let shell = layer.bounds_of(object);
+        let cells = &mut layer.near.cells;
+        let mut behind: Vec<CellRow> = building.portals.iter().filter_map(|door| self.row(door.other_cell)).collect();
+        behind.sort_unstable();
+        behind.dedup();
+        let portals = behind.iter().flat_map(|row| cells.cells[usize::from(row.0)].portals.range());
+        let entrances: Vec<usize> = portals.filter(|&row| cells.portals[row].to == CellRow::OUTDOORS).collect();
+        // Only buildings that claim the same rooms over and over get this far.
+        if cells.entrances.len() + entrances.len() > INTERIOR_ROWS_MAX {
+            return layer.warn("has too many entrances; the rest are left out");
+        }
+        let corners = entrances.iter().flat_map(|&row| cells.portals[row].corners.of(&cells.corners));
+        let bounds = shell.union(Aabb::from_points(corners.copied()));
+        let entrances = cells.entrances.append_run(entrances.into_iter().map(|row| row as u32));
+        cells.buildings.push(Building { object, bounds, entrances });
+    }
+
+    fn row(&self, low: u16) -> Option<CellRow> {
+        *self.rows.get(usize::from(low.checked_sub(CellId::FIRST_INTERIOR)?))?
+    }
+
+    /// A portal into a cell that was left out is left out too.
+    fn add_portals(&self, cells: &mut Cells, from: CellRow, to_block: &Affine3A) -> Run {
+        let Interior { record, room, .. } = &self.cells[usize::from(from.0)];
+        let portals = record.portals.iter().filter_map(|portal| {
+            let to = if portal.other_cell == OUTDOORS { CellRow::OUTDOORS } else { self.row(portal.other_cell)? };
+            let Opening { mut plane, mut corners } = room.opening(portal.polygon)?;
+            if !portal.flags.contains(PortalFlags::POSITIVE_SIDE) {
+                plane = plane.flipped();
+                corners.reverse();
+            }
+            let corners = cells.corners.append_run(corners.into_iter().map(|corner| to_block.transform_point3(corner)));
+            Some(Portal { plane: plane.transformed(to_block), corners, from, to })
+        });
+        cells.portals.append_run(portals)
+    }
+
+    /// In order of row, and with every direct neighbour, whether or not the stored list has it.
+    fn visible_from(&self, record: &EnvCell) -> Vec<CellRow> {
+        let neighbours = record.portals.iter().map(|portal| portal.other_cell);
+        let mut rows = Vec::with_capacity(record.visible_cells.len() + record.portals.len());
+        rows.extend(record.visible_cells.iter().copied().chain(neighbours).filter_map(|low| self.row(low)));
+        rows.sort_unstable();
+        rows.dedup();
+        rows
+    }
+}

@@ -1,0 +1,69 @@
+//! The Near layer of a landblock.
+//!
+//! Objects are listed first, in the order of the files. Their parts, lights and colliders are laid out afterwards, in
+//! the order that the frame reads them.
+
+mod interiors;
+mod placing;
+mod rooms;
+mod scenery;
+
+use glam::Vec3;
+use landfall_archive::{CellRow, Near, ObjectFlags};
+use landfall_dat::LandBlockInfoKey;
+use landfall_dat::records::{LandBlock, LandBlockInfo};
+use landfall_space::BlockId;
+use landfall_space::terrain::Heightfield;
+
+use self::interiors::Interiors;
+use self::placing::Layer;
+use crate::catalog::Catalog;
+use crate::{Result, stop_if};
+
+pub(crate) fn build(
+    catalog: &Catalog,
+    record: &LandBlock,
+    ground: &Heightfield,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<Near> {
+    let block = ground.block;
+    let info = if record.has_info { catalog.records.get(LandBlockInfoKey(block))? } else { None }.unwrap_or_default();
+    let mut layer = Layer::new(catalog, block);
+
+    for stab in &info.stabs {
+        layer.list(stab.model, stab.frame, 1.0, CellRow::OUTDOORS, ObjectFlags::STAB)?;
+    }
+    for plant in scenery::grow(catalog, ground, &info.buildings)? {
+        layer.list(plant.model, plant.frame, plant.scale, CellRow::OUTDOORS, ObjectFlags::SCENERY)?;
+    }
+    let mut buildings = Vec::new();
+    for building in &info.buildings {
+        let row = layer.list(building.model, building.frame, 1.0, CellRow::OUTDOORS, ObjectFlags::BUILDING)?;
+        buildings.extend(row.map(|row| (row, building)));
+    }
+    stop_if(cancelled)?;
+
+    let mut outdoors: Vec<u32> = (0..layer.near.objects.len() as u32).collect();
+    outdoors.sort_by_cached_key(|&row| morton(layer.near.objects[row as usize].frame.origin));
+    (layer.near.summary.0.outdoor_parts, layer.near.summary.0.outdoor_lights) = layer.place(outdoors);
+
+    let interiors = Interiors::read(catalog, block, &info, cancelled)?;
+    interiors.add_cells(&mut layer, cancelled)?;
+    for (row, building) in buildings {
+        interiors.add_building(&mut layer, row, building);
+    }
+    layer.near.summary.0.dungeon = is_dungeon(block, record, &info).into();
+    Ok(layer.finish())
+}
+
+/// No flag marks a dungeon: it is rooms under flat ground with no way in. An island in the north-west looks the same.
+fn is_dungeon(block: BlockId, record: &LandBlock, info: &LandBlockInfo) -> bool {
+    let is_island = block.x() < 8 && block.y() >= 0xF8;
+    record.heights.iter().all(|&index| index == 0) && info.cell_count > 0 && info.buildings.is_empty() && !is_island
+}
+
+/// A point's place along a Z-shaped curve through the block, to the metre. Any run of the curve is compact.
+fn morton(point: Vec3) -> u16 {
+    let spread = |metres: f32| (0..8).map(|bit| (u16::from(metres as u8) >> bit & 1) << (2 * bit)).sum::<u16>();
+    spread(point.x) | spread(point.y) << 1
+}

@@ -1,0 +1,87 @@
+//! Room shapes, prepared once for all the cells of a landblock that share them.
+
+use glam::Vec3;
+use landfall_dat::records::{CellStruct, EnvCell, Environment};
+use landfall_space::{Aabb, CellId, EnvironmentId, Plane};
+use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
+
+use crate::Result;
+use crate::catalog::Catalog;
+use crate::limits::{is_usable, is_usable_point};
+use crate::polygons::{self, Patch};
+
+/// A room shape, in its own space.
+pub(super) struct Room {
+    pub patches: Vec<Patch>,
+    pub planes: Vec<Plane>,
+    pub bounds: Aabb,
+    /// Empty if nothing in it is solid.
+    pub solid_bounds: Aabb,
+    shape: CellStruct,
+}
+
+/// The outline of a portal, counter-clockwise from the positive side of its plane.
+pub(super) struct Opening {
+    pub plane: Plane,
+    pub corners: Vec<Vec3>,
+}
+
+#[derive(Default)]
+pub(super) struct Rooms {
+    environments: FxHashMap<EnvironmentId, Option<Environment>>,
+    rooms: FxHashMap<(EnvironmentId, u16), Rc<Room>>,
+}
+
+impl Rooms {
+    pub fn of(&mut self, catalog: &Catalog, id: CellId, cell: &EnvCell) -> Result<Option<Rc<Room>>> {
+        let vacant = match self.rooms.entry((cell.environment, cell.structure)) {
+            Entry::Occupied(known) => return Ok(Some(Rc::clone(known.get()))),
+            Entry::Vacant(vacant) => vacant,
+        };
+        let environment = match self.environments.entry(cell.environment) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(vacant) => vacant.insert(catalog.records.get(cell.environment)?),
+        };
+        let Some(environment) = environment else { return Ok(None) };
+        let Some(shape) = environment.cells.get(cell.structure.into()) else {
+            catalog.records.warn(id, "names a room shape that does not exist; it is left out");
+            return Ok(None);
+        };
+        if polygons::exceed_limit(&shape.polygons) || polygons::exceed_limit(&shape.physics.polygons) {
+            catalog.records.warn(cell.environment, "has too many triangles; the rest are left out");
+        }
+        Ok(Some(Rc::clone(vacant.insert(Rc::new(Room::new(shape.clone()))))))
+    }
+}
+
+impl Room {
+    fn new(shape: CellStruct) -> Self {
+        let is_plane = |plane: &Plane| is_usable_point(plane.normal) && is_usable(plane.d);
+        let points = shape.vertices.values().map(|vertex| vertex.position);
+        let solid = polygons::triangles(&shape.vertices, &shape.physics.polygons);
+        Self {
+            patches: polygons::patches(&shape.vertices, &shape.polygons),
+            planes: shape.cell_tree.walls().filter(is_plane).collect(),
+            bounds: Aabb::from_points(points.filter(|&point| is_usable_point(point))),
+            solid_bounds: Aabb::from_points(solid.into_iter().flatten()),
+            shape,
+        }
+    }
+
+    /// How many rows of a layer each cell of this shape fills, openings included.
+    pub fn rows(&self, cell: &EnvCell) -> usize {
+        let walls = self.patches.iter().map(|patch| patch.corners.len() + patch.indices.len());
+        let openings = cell.portals.iter().filter_map(|portal| self.shape.polygons.get(portal.polygon));
+        walls.chain(openings.map(|polygon| polygon.corners.len())).sum::<usize>() + self.planes.len()
+    }
+
+    pub fn opening(&self, polygon: u16) -> Option<Opening> {
+        let mut vertices = Vec::new();
+        polygons::resolve(&self.shape.vertices, self.shape.polygons.get(polygon)?, &mut vertices).then_some(())?;
+        let corners: Vec<Vec3> = vertices.iter().map(|vertex| vertex.position).collect();
+        let center = corners.iter().sum::<Vec3>() / corners.len() as f32;
+        Some(Opening { plane: Plane::through(center, polygons::normal(&vertices)?), corners })
+    }
+}

@@ -1,0 +1,141 @@
+//! Stored polygons as triangles. A polygon with a corner that is missing or nowhere is left out.
+
+use std::collections::BTreeMap;
+
+use glam::{Vec2, Vec3};
+use landfall_dat::records::{Polygon, Sides, Table, Vertex};
+use rustc_hash::FxHashMap;
+
+use crate::limits::{TRIANGLES_MAX, is_usable_point};
+
+pub(crate) type Vertices = Table<u16, Vertex>;
+pub(crate) type Polygons = Table<u16, Polygon>;
+
+/// The triangles that one of an owner's surfaces paints.
+#[derive(Default)]
+pub(crate) struct Patch {
+    /// An index into the owner's surfaces.
+    pub surface: usize,
+    pub corners: Vec<Corner>,
+    pub indices: Vec<u32>,
+    /// Whether some texture coordinate lies outside the image.
+    pub repeats: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Corner {
+    pub position: Vec3,
+    pub normal: Vec3,
+    pub uv: Vec2,
+}
+
+/// Replaces `corners` with the polygon's, and says whether they make one.
+pub(crate) fn resolve<'a>(vertices: &'a Vertices, polygon: &Polygon, corners: &mut Vec<&'a Vertex>) -> bool {
+    let usable = |&key: &u16| vertices.get(key).filter(|vertex| is_usable_point(vertex.position));
+    corners.clear();
+    corners.extend(polygon.corners.iter().map_while(usable));
+    corners.len() == polygon.corners.len() && corners.len() >= 3
+}
+
+/// The unit normal of a polygon's positive side, unless it has no area.
+pub(crate) fn normal(corners: &[&Vertex]) -> Option<Vec3> {
+    fan(corners.len())
+        .map(|triangle| area_vector(triangle.map(|at| corners[at].position)))
+        .sum::<Vec3>()
+        .try_normalize()
+}
+
+/// The triangles that have an area, counter-clockwise from their polygon's positive side.
+pub(crate) fn triangles(vertices: &Vertices, polygons: &Polygons) -> Vec<[Vec3; 3]> {
+    let (mut triangles, mut corners) = (Vec::new(), Vec::new());
+    for polygon in within_limit(polygons) {
+        if resolve(vertices, polygon, &mut corners) {
+            let fan = fan(corners.len()).map(|triangle| triangle.map(|at| corners[at].position));
+            triangles.extend(fan.filter(|&triangle| area_vector(triangle).try_normalize().is_some()));
+        }
+    }
+    triangles
+}
+
+/// Every painted side, grouped by surface and in order of surface.
+pub(crate) fn patches(vertices: &Vertices, polygons: &Polygons) -> Vec<Patch> {
+    let mut patches = BTreeMap::<usize, Patch>::new();
+    // Where a patch already has a corner, by surface, vertex, texture coordinate and side.
+    let mut welded = FxHashMap::<(i16, u16, u8, bool), u32>::default();
+    welded.reserve(2 * vertices.len());
+    let (mut corners, mut indices) = (Vec::new(), Vec::new());
+    for polygon in within_limit(polygons) {
+        if !resolve(vertices, polygon, &mut corners) {
+            continue;
+        }
+        for side in sides(polygon) {
+            let Ok(surface) = usize::try_from(side.surface) else { continue };
+            let patch = patches.entry(surface).or_insert_with(|| Patch { surface, ..Patch::default() });
+            indices.clear();
+            for (at, (&key, vertex)) in polygon.corners.iter().zip(&corners).enumerate() {
+                let uv_index = side.uvs.get(at).copied().unwrap_or(0);
+                let mut add = |normal: Vec3| patch.add(vertex, uv_index, if side.is_back { -normal } else { normal });
+                indices.push(match vertex.normal.try_normalize() {
+                    Some(normal) => {
+                        *welded.entry((side.surface, key, uv_index, side.is_back)).or_insert_with(|| add(normal))
+                    }
+                    None => add(normal(&corners).unwrap_or(Vec3::Z)),
+                });
+            }
+            if side.is_back {
+                indices[1..].reverse();
+            }
+            patch.indices.extend(fan(indices.len()).flatten().map(|at| indices[at]));
+        }
+    }
+    patches.into_values().collect()
+}
+
+/// Whether some of the polygons lie past [`TRIANGLES_MAX`] and are left out.
+pub(crate) fn exceed_limit(polygons: &Polygons) -> bool {
+    within_limit(polygons).count() < polygons.len()
+}
+
+fn within_limit(polygons: &Polygons) -> impl Iterator<Item = &Polygon> {
+    polygons.values().scan(0, |triangles, polygon| {
+        *triangles += polygon.corners.len().saturating_sub(2);
+        (*triangles <= TRIANGLES_MAX).then_some(polygon)
+    })
+}
+
+impl Patch {
+    fn add(&mut self, vertex: &Vertex, uv_index: u8, normal: Vec3) -> u32 {
+        let stored = vertex.uvs.get(usize::from(uv_index)).copied();
+        let uv = stored.filter(|uv| is_usable_point(uv.extend(0.0))).unwrap_or_default();
+        self.repeats |= uv.min_element() < 0.0 || uv.max_element() > 1.0;
+        self.corners.push(Corner { position: vertex.position, normal, uv });
+        self.corners.len() as u32 - 1
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    surface: i16,
+    uvs: &'a [u8],
+    is_back: bool,
+}
+
+fn sides(polygon: &Polygon) -> impl Iterator<Item = Side<'_>> {
+    let front = Side { surface: polygon.positive_surface, uvs: &polygon.positive_uvs, is_back: false };
+    let back = match polygon.sides {
+        Sides::BOTH_ALIKE => Some(Side { is_back: true, ..front }),
+        Sides::BOTH_DISTINCT => {
+            Some(Side { surface: polygon.negative_surface, uvs: &polygon.negative_uvs, is_back: true })
+        }
+        _ => None,
+    };
+    [front].into_iter().chain(back)
+}
+
+fn fan(corners: usize) -> impl Iterator<Item = [usize; 3]> {
+    (2..corners).map(|last| [0, last - 1, last])
+}
+
+fn area_vector([a, b, c]: [Vec3; 3]) -> Vec3 {
+    (b - a).cross(c - a)
+}

@@ -1,0 +1,40 @@
+//! What the whole world shares.
+
+use landfall_archive::{AssetId, AssetKey, Column, Ground, Region, TextureUse};
+use landfall_dat::records;
+use landfall_space::SurfaceTextureId;
+
+use crate::catalog::Catalog;
+use crate::{Result, terrain};
+
+pub(crate) fn build(catalog: &Catalog) -> Result<Region> {
+    let record = catalog.region()?;
+    let grounds: Column<Ground> = (0..=terrain::ROAD).map(|terrain_type| ground(record, terrain_type)).collect();
+    let maps = terrain::mask_lists(&record.blending).into_iter().flatten();
+    let masks: Column<AssetId> = maps.map(|map| texture(map.texture, TextureUse::BlendMask)).collect();
+
+    let mut needs: Vec<AssetId> = grounds.iter().map(|ground| ground.texture).chain(masks.iter().copied()).collect();
+    needs.retain(|&id| id != AssetId::NONE);
+    needs.sort_unstable();
+    needs.dedup();
+    Ok(Region { needs: Column(needs), grounds, masks })
+}
+
+/// A terrain type that the region has no texture for takes the first.
+fn ground(region: &records::Region, terrain_type: u8) -> Ground {
+    let textures = &region.blending.textures;
+    let stored = textures.iter().find(|texture| texture.terrain_type == u32::from(terrain_type)).or(textures.first());
+    let map_color = region.terrain_types.get(usize::from(terrain_type)).map(|kind| kind.map_color.rgba());
+    Ground {
+        texture: stored.map_or(AssetId::NONE, |stored| texture(stored.texture, TextureUse::Ground)),
+        tiling: stored.map_or(1, |stored| stored.tiling.max(1)) as f32,
+        color: map_color.unwrap_or(ROAD_MAP_COLOR),
+    }
+}
+
+/// The region gives every terrain type a colour for maps, but not the road.
+const ROAD_MAP_COLOR: [u8; 4] = [150, 135, 110, 255];
+
+fn texture(id: SurfaceTextureId, usage: TextureUse) -> AssetId {
+    id.some().map_or(AssetId::NONE, |id| AssetKey::Texture(id, usage).into())
+}

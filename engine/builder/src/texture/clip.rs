@@ -1,0 +1,64 @@
+//! What keeps a clip map's edges clean and its leaves on the tree.
+
+use super::{Picture, Texel};
+
+/// The least alpha that passes the renderer's test.
+pub(super) const CUT: usize = 128;
+
+impl Picture {
+    /// Paints each hole like the texels beside it. Filtering blends a hole's colour into the edge, and holes are
+    /// stored black or in a key colour.
+    pub(super) fn paint_holes(&mut self) {
+        let Some(overall) = mean_visible(self.texels.iter()) else { return };
+        let (width, height) = (self.width, self.height);
+        for y in 0..height {
+            for x in 0..width {
+                if self.texels[y * width + x][3] == 0 {
+                    let columns = x.saturating_sub(1)..width.min(x + 2);
+                    let rows = y.saturating_sub(1)..height.min(y + 2);
+                    let around = rows.flat_map(|y| &self.texels[y * width..][columns.clone()]);
+                    self.texels[y * width + x] = mean_visible(around).unwrap_or(overall);
+                }
+            }
+        }
+    }
+}
+
+/// The mean colour of the texels that are not holes, with an alpha of zero.
+fn mean_visible<'a>(texels: impl Iterator<Item = &'a Texel>) -> Option<Texel> {
+    let add = |[r, g, b, count]: [u64; 4], &[red, green, blue, _]: &Texel| {
+        [r + u64::from(red), g + u64::from(green), b + u64::from(blue), count + 1]
+    };
+    let [red, green, blue, count] = texels.filter(|texel| texel[3] > 0).fold([0; 4], add);
+    (count > 0).then(|| [(red / count) as u8, (green / count) as u8, (blue / count) as u8, 0])
+}
+
+/// Scales each level's alpha so that as much of it passes the test as does of the first level. Plain averages of thin
+/// twigs all fall below the cut, and a distant tree would be bare.
+pub(super) fn keep_coverage(levels: &mut [Texel], side: usize) {
+    let (first, mut rest) = levels.split_at_mut(side * side);
+    let covered = first.iter().filter(|texel| usize::from(texel[3]) >= CUT).count();
+    let mut len = first.len() / 4;
+    while len > 0 && covered > 0 {
+        let (level, below) = rest.split_at_mut(len);
+        let cut = alpha_of_rank(level, (covered as u64 * len as u64).div_ceil(first.len() as u64) as usize);
+        // Levels that keep their coverage anyway are left alone: lowering alpha would thin a blended surface.
+        if cut < CUT {
+            let scaled: [u8; 256] = std::array::from_fn(|alpha| (alpha * CUT / cut).min(255) as u8);
+            level.iter_mut().for_each(|texel| texel[3] = scaled[usize::from(texel[3])]);
+        }
+        (rest, len) = (below, len / 4);
+    }
+}
+
+/// The highest alpha, from 1, that at least `rank` texels reach.
+fn alpha_of_rank(level: &[Texel], rank: usize) -> usize {
+    let mut counts = [0; 256];
+    level.iter().for_each(|texel| counts[usize::from(texel[3])] += 1);
+    let mut reached = 0;
+    let is_enough = |&alpha: &usize| {
+        reached += counts[alpha];
+        reached >= rank
+    };
+    (1..256).rev().find(is_enough).unwrap_or(1)
+}

@@ -1,0 +1,138 @@
+use glam::Vec3;
+use landfall_dat::records::{DegradeInfo, DegradeLevel, PixelFormat, RenderSurface, SurfaceTexture};
+use landfall_dat::{DatWriter, FileKind};
+use landfall_space::{DegradeId, GfxObjId, ModelId, RenderSurfaceId, SurfaceTextureId};
+
+use crate::damage::Edit;
+use crate::*;
+
+const BOULDER: GfxObjId = GfxObjId(0x0100_0141);
+
+/// The texture of each image in the sample world.
+fn textures(dats: &Dats) -> Vec<(SurfaceTextureId, RenderSurfaceId)> {
+    let ids = (0x0500_0100..0x0500_0200).map(SurfaceTextureId);
+    ids.filter_map(|id| Some((id, dats.best_image(id).unwrap()?.0))).collect()
+}
+
+#[test]
+fn texels_match_where_an_image_keeps_its_size() {
+    let (builder, mut compared) = (sample(), 0);
+    for (id, image) in textures(&Dats::open(fixture("sample-world")).unwrap()) {
+        let expected = &EXPECTED["textures"][image.to_string()];
+        let texture = asset(&builder, AssetKey::Texture(id, TextureUse::Plain));
+        let texture = texture.texture().unwrap();
+        // The independent reader shows an image of one channel as opaque grey.
+        let is_one_channel = ["PFID_A8", "PFID_CUSTOM_LSCAPE_ALPHA"].iter().any(|format| expected["format"] == *format);
+        if expected["width"] == *texture.side && expected["height"] == *texture.side && !is_one_channel {
+            for [x, y, rgba @ ..] in expected["texels"].as_array().unwrap().iter().map(numbers::<6>) {
+                let texel = texture.texels[y as usize * *texture.side as usize + x as usize];
+                assert!(
+                    texel.iter().zip(rgba).all(|(&ours, theirs)| (f32::from(ours) - theirs).abs() <= 7.0),
+                    "{image}"
+                );
+            }
+            compared += 1;
+        }
+    }
+    assert!(compared >= 10, "only {compared} images were compared");
+}
+
+#[test]
+fn test_cards_are_red_green_and_blue_in_their_corners() {
+    let (builder, mut cards) = (sample(), 0);
+    for (id, image) in textures(&Dats::open(fixture("sample-world")).unwrap()) {
+        let label = EXPECTED["labels"][image.to_string()].as_str().unwrap_or_default();
+        if (label.starts_with("test card") || label.starts_with("JPEG"))
+            && !label.ends_with("_A8")
+            && !label.ends_with("_ALPHA")
+        {
+            let texture = asset(&builder, AssetKey::Texture(id, TextureUse::Plain));
+            let (side, texels) = texture.texture().map(|texture| (*texture.side as usize, &texture.texels)).unwrap();
+            let strongest = |(x, y): (usize, usize)| {
+                (0..3).max_by_key(|&channel| texels[side * (side * y / 32) + side * x / 32][channel])
+            };
+            assert_eq!([(8, 8), (19, 8), (8, 24)].map(strongest), [Some(0), Some(1), Some(2)], "{label}");
+            cards += 1;
+        }
+    }
+    assert_eq!(cards, 13);
+}
+
+#[test]
+fn terrain_textures_have_one_side_and_masks_fill_every_channel() {
+    let builder = sample();
+    let region = asset(&builder, AssetId::REGION);
+    let region = region.region().unwrap();
+    for id in region.masks.iter().copied().chain([region.grounds[32].texture]) {
+        assert!(region.needs.contains(&id));
+        assert_eq!(*asset(&builder, id).texture().unwrap().side, Texture::TERRAIN_SIDE);
+    }
+    let corner = asset(&builder, region.masks[0]);
+    let texels = &corner.texture().unwrap().texels;
+    assert_eq!([texels[0], texels[512 * 512 - 1]], [[0; 4], [255; 4]], "its overlay shows in the north-west");
+}
+
+#[test]
+fn the_high_resolution_file_is_preferred() {
+    let dats = Dats::open(fixture("sample-world")).unwrap();
+    let absent = RenderSurfaceId(0x0600_0119);
+    let lists_it = |texture: SurfaceTexture| texture.images[0] == absent;
+    let (id, _) = textures(&dats).into_iter().find(|&(id, _)| lists_it(dats.get(id).unwrap().unwrap())).unwrap();
+    let folder = Edit::of_sample().save();
+    let mut highres = DatWriter::new(FileKind::Highres);
+    let (format, pixels) = (PixelFormat::A8R8G8B8, [30, 20, 10, 255].repeat(256 * 256));
+    highres.insert(absent, &RenderSurface { width: 256, height: 256, format, pixels, ..Default::default() }).unwrap();
+    highres.save(folder.path()).unwrap();
+
+    let texture = asset(&open(folder.path()), AssetKey::Texture(id, TextureUse::Plain));
+    assert_eq!(texture.texture().map(|texture| (*texture.side, texture.texels[0])), Some((256, [10, 20, 30, 255])));
+}
+
+#[test]
+fn a_two_sided_clip_map_has_holes_and_faces_both_ways() {
+    let builder = sample();
+    let crown = asset(&builder, AssetKey::Mesh(GfxObjId(0x0100_013A)));
+    let geometry = &crown.mesh().unwrap().geometry;
+    assert_eq!(
+        geometry.indices.len() / 3,
+        2 * 2 * EXPECTED["geometry"]["0100013A"]["polygons"].as_u64().unwrap() as usize
+    );
+    for triangle in geometry.indices.as_chunks::<3>().0 {
+        let [a, b, c] = triangle.map(|index| geometry.vertices[index as usize]);
+        let normal = Vec3::from_slice(&a.normal.map(f32::from));
+        assert!((b.position - a.position).cross(c.position - a.position).dot(normal) > 0.0);
+    }
+    let material = geometry.materials[0];
+    assert!(material.flags.contains(MaterialFlags::CLIPPED));
+    assert!(asset(&builder, material.texture).texture().unwrap().texels.iter().any(|texel| texel[3] == 0));
+}
+
+#[test]
+fn the_boulder_has_levels_and_a_hull_that_faces_outwards() {
+    let builder = sample();
+    let levels = asset(&builder, AssetKey::Mesh(BOULDER)).mesh().unwrap().levels.to_vec();
+    assert_eq!(Vec::from_iter(levels.iter().take(2).map(|level| level.mesh.0)), [BOULDER.0, 0x0100_0143]);
+    let shape = asset(&builder, AssetKey::Shape(BOULDER));
+    let volume = shape.shape().unwrap().triangles.iter().map(|[a, b, c]| a.dot(b.cross(*c))).sum::<f32>() / 6.0;
+    assert!(volume > 0.1, "{volume}");
+}
+
+#[test]
+fn an_editor_marker_is_counted_and_never_drawn() {
+    let mut edit = Edit::of_sample();
+    let level = |model| DegradeLevel { model, mode: 1, ..DegradeLevel::default() };
+    edit.set(DegradeId(0x1100_0104), &DegradeInfo { levels: vec![level(BOULDER), level(GfxObjId(0))] });
+    let (before, after) = (layers(&sample(), 0).1, layers(&open(edit.save().path()), 0).1);
+    assert_eq!(after.summary.object_count(), before.summary.object_count());
+    assert!(before.parts.meshes.contains(&BOULDER) && !after.parts.meshes.contains(&BOULDER));
+    assert!(!after.assets.contains(&AssetKey::Mesh(BOULDER).into()));
+}
+
+#[test]
+fn the_windmill_has_a_pose_for_each_frame() {
+    let mill = asset(&sample(), AssetKey::Model(ModelId(0x0200_0115)));
+    let mill = mill.model().unwrap();
+    let sails = mill.parts.iter().position(|part| part.mesh == GfxObjId(0x0100_015C)).unwrap();
+    assert_ne!(mill.poses[sails], mill.poses[mill.parts.len() + sails]);
+    assert!(mill.needs.contains(&AssetKey::Mesh(mill.parts[sails].mesh).into()));
+}
