@@ -23,6 +23,8 @@ pub enum FileProblem {
     Empty,
     #[error("the file is cut short, at {actual} of {expected} bytes")]
     Truncated { actual: u64, expected: u64 },
+    #[error("at {0} bytes it is too short to be a DAT file")]
+    TooShort(u64),
     #[error("it is not a DAT file")]
     NotADat,
     #[error("it is a {found} file, not the {wanted} file")]

@@ -20,6 +20,8 @@
 
 #[macro_use]
 mod codec;
+#[cfg(test)]
+mod arbitrary;
 mod container;
 mod dats;
 mod error;

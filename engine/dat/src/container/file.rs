@@ -44,7 +44,7 @@ impl DatFile {
         let mut start = [0; HEADER_END];
         match len {
             0 => return Err(FileProblem::Empty),
-            _ if len < HEADER_END as u64 => return Err(FileProblem::NotADat),
+            _ if len < HEADER_END as u64 => return Err(FileProblem::TooShort(len)),
             _ => read_exact_at(&file, &mut start, 0)?,
         }
         let header =

@@ -1,0 +1,105 @@
+//! Damages the sample worlds at random. Nothing may panic, hang or take much memory.
+#![expect(unsafe_code, reason = "the memory cap is an allocator")]
+
+use crate::*;
+use landfall_dat::{AnyRecord, DatFile, RecordKind, records::*};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+/// A damaged JPEG header may ask for the largest image allowed, 64 MiB, and its decoder for as much again in planes.
+const MEMORY_CAP: isize = 256 << 20;
+
+thread_local! {
+    /// The bytes that this thread may still allocate.
+    static HEADROOM: Cell<isize> = const { Cell::new(isize::MAX / 2) };
+}
+
+struct Capped;
+
+#[global_allocator]
+static ALLOCATOR: Capped = Capped;
+
+// SAFETY: every block comes from and returns to the system allocator, and null is a permitted refusal.
+unsafe impl GlobalAlloc for Capped {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if HEADROOM.get() < layout.size() as isize {
+            return std::ptr::null_mut();
+        }
+        HEADROOM.set(HEADROOM.get() - layout.size() as isize);
+        // SAFETY: the caller's promises about `layout` are passed on.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        HEADROOM.set(HEADROOM.get() + layout.size() as isize);
+        // SAFETY: `alloc` took this block from the system with this layout.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+/// Overwrites a word with what counts and offsets go most wrong at.
+fn mutate(bytes: &mut [u8], at: usize, dice: &mut fastrand::Rng) {
+    let at = at.min(bytes.len() - 4);
+    let choices =
+        [0, u32::MAX, 0x7FFF_FFFF, dice.u32(..), dice.u32(..4000) << 8, word_at(bytes, at) ^ 1 << dice.u32(..32)];
+    set_word(bytes, at, dice.choice(choices).unwrap());
+}
+
+#[test]
+fn damaged_records_are_refused_or_rewrite_to_the_same_record() {
+    HEADROOM.set(MEMORY_CAP);
+    let (mut dice, mut refused, mut accepted) = (fastrand::Rng::with_seed(4), 0, 0);
+    let palette = Palette { colors: vec![Color(1); 100] };
+    for file in sample().files() {
+        for entry in file.list().entries {
+            let Some(kind) = RecordKind::of(file.kind(), entry.id).filter(|&kind| kind != RecordKind::LandBlock) else {
+                continue;
+            };
+            let sound = file.read_entry(&entry).unwrap();
+            for _ in 0..60 {
+                let mut bytes = sound.clone();
+                // Counts gather near the start.
+                let reach = dice.choice([32, 700, usize::MAX]).unwrap().min(bytes.len());
+                mutate(&mut bytes, dice.usize(..reach), &mut dice);
+                let Ok(record) = kind.parse(&bytes) else {
+                    refused += 1;
+                    continue;
+                };
+                accepted += 1;
+                let rewritten = record.encode(entry.id).unwrap();
+                assert!(kind.parse(&rewritten).and_then(|record| record.encode(entry.id)) == Ok(rewritten));
+                if let AnyRecord::RenderSurface(surface) = record
+                    && let Ok(image) = surface.decode(Some(&palette), SurfaceFlags::CLIP_MAP)
+                {
+                    assert_eq!(image.pixels.len(), (image.width * image.height) as usize);
+                }
+            }
+        }
+    }
+    assert!(refused > 1000 && accepted > 1000, "{refused} refused, {accepted} accepted");
+}
+
+#[test]
+fn damaged_containers_are_refused_or_read_in_part() {
+    HEADROOM.set(MEMORY_CAP);
+    let (mut dice, mut refused, mut read) = (fastrand::Rng::with_seed(5), 0, 0);
+    let folder = tempfile::tempdir().unwrap();
+    for round in 0..80 {
+        let (name, kind) = (["sample-world", "sample-world-edited"][round % 2], REQUIRED[round / 2 % 2]);
+        let mut bytes = fs::read(fixture(name).join(kind.name())).unwrap();
+        let (root, len) = (word_at(&bytes, 0x160) as usize, bytes.len());
+        let near_root = [0x140 + 4 * dice.usize(..20), root + 4 * dice.usize(..8), root + 4 * dice.usize(64..100)];
+        mutate(&mut bytes, dice.choice(near_root).unwrap(), &mut dice);
+        for _ in 0..100 {
+            let (link, anywhere) = (dice.usize(4..len / 256) * 256, dice.usize(0x400..len));
+            mutate(&mut bytes, dice.choice([link, anywhere]).unwrap(), &mut dice);
+        }
+        let path = folder.path().join(round.to_string());
+        fs::write(&path, bytes).unwrap();
+        let Ok(file) = DatFile::open(&path, kind) else { continue };
+        for entry in file.list().entries {
+            *if file.read(entry.id).is_ok() { &mut read } else { &mut refused } += 1;
+        }
+    }
+    assert!(refused > 100 && read > refused, "{refused} refused, {read} read");
+}

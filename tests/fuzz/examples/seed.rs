@@ -1,0 +1,43 @@
+//! Writes a starting corpus for each target, from the sample world.
+
+use landfall_dat::{DatWriter, Dats, FileKind, Packing, RecordKind};
+use std::{error::Error, fs, path::Path};
+
+/// Small inputs run fast, and the larger records hold nothing that the small ones lack.
+const SEED_BYTES_MAX: usize = 40_000;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let save = |target: &str, name: String, bytes: &[u8]| {
+        let folder = here.join("corpus").join(target);
+        fs::create_dir_all(&folder)?;
+        if bytes.len() <= SEED_BYTES_MAX { fs::write(folder.join(name), bytes) } else { Ok(()) }
+    };
+
+    let dats = Dats::open(here.join("../fixtures/sample-world"))?;
+    for file in dats.files() {
+        for entry in file.list().entries {
+            let Some(kind) = RecordKind::of(file.kind(), entry.id) else { continue };
+            let choice = RecordKind::ALL.iter().take_while(|&&other| other != kind).count() as u8;
+            let bytes = [vec![choice], file.read_entry(&entry)?].concat();
+            // Records of one type and size are much alike.
+            save("records", format!("{kind:?}-{}", bytes.len()), &bytes)?;
+        }
+    }
+
+    for (count, packing) in [(2, Packing::Plain), (2, Packing::Zlib), (62, Packing::Plain)] {
+        let (mut writer, mut bytes) = (DatWriter::new(FileKind::Cell), Vec::new());
+        for id in 0..count {
+            writer.insert_bytes(id, vec![7; 1200 / count as usize], packing)?;
+        }
+        writer.write(&mut bytes)?;
+        save("container", format!("{count}-{packing:?}"), &bytes)?;
+    }
+
+    let places =
+        ["Your location is: 0xA9B40019 [84 7.1 94] 1 0 0 0", "01D90100 -1,5 2,5 0", "42.1N, 33.6 west", "A9B4"];
+    for (index, text) in places.iter().enumerate() {
+        save("place", index.to_string(), text.as_bytes())?;
+    }
+    Ok(())
+}
