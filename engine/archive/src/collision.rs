@@ -5,18 +5,29 @@ use glam::Vec3;
 use landfall_space::{Aabb, Frame};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{ArchivedNear, AssetId, CellRow, Column, Damage};
+use crate::{ArchivedNear, AssetId, CellRow, Column, Damage, Tree};
+
+/// Nothing solid is larger or further from its origin than this, in metres: twice the map. Below it no product in an
+/// intersection test overflows.
+const EXTENT_MAX: f32 = 100_000.0;
+
+fn is_sound(point: &Vec3) -> bool {
+    point.abs().cmple(Vec3::splat(EXTENT_MAX)).all()
+}
 
 /// The physics polygons of a GfxObj or a room, in its own space.
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Shape {
     pub triangles: Column<[Vec3; 3]>,
+    pub tree: Tree,
 }
 
 impl Shape {
-    /// Takes triangles that are counter-clockwise from their open side.
-    pub fn new(triangles: Vec<[Vec3; 3]>) -> Self {
-        Self { triangles: Column(triangles) }
+    /// Takes triangles that are counter-clockwise from their open side. Those without area or place are left out.
+    pub fn new(mut triangles: Vec<[Vec3; 3]>) -> Self {
+        triangles.retain(|&[a, b, c]| [a, b, c].iter().all(is_sound) && (b - a).cross(c - a).length_squared() > 0.0);
+        let tree = Tree::new((0..).zip(triangles.iter().copied().map(Aabb::from_points)));
+        Self { triangles: Column(triangles), tree }
     }
 }
 
@@ -42,6 +53,10 @@ pub struct Collider {
 impl Collider {
     /// The `object` of a cell's own walls.
     pub const WALLS: u32 = u32::MAX;
+
+    fn is_sound(&self) -> bool {
+        is_sound(&self.frame.origin) && [self.size, self.height].iter().all(|size| (0.0..=EXTENT_MAX).contains(size))
+    }
 }
 
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
@@ -50,26 +65,45 @@ pub struct Colliders {
     pub structures: Column<Collider>,
     /// Stabs, scenery and cell statics.
     pub statics: Column<Collider>,
+    /// A query is on one side of the walls, so each side has its own tree. Their rows count through `structures` and
+    /// then `statics`.
+    pub outdoors: Tree,
+    pub indoors: Tree,
 }
 
 impl Colliders {
-    pub fn new(structures: Vec<Collider>, statics: Vec<Collider>) -> Self {
-        Self { structures: Column(structures), statics: Column(statics) }
+    /// Those without a size or a place are left out.
+    pub fn new(mut structures: Vec<Collider>, mut statics: Vec<Collider>) -> Self {
+        structures.retain(Collider::is_sound);
+        statics.retain(Collider::is_sound);
+        let [outdoors, indoors] = [true, false].map(|is_outdoors| {
+            let rows = (0..).zip(structures.iter().chain(&statics));
+            let side = rows.filter(|(_, collider)| (collider.cell == CellRow::OUTDOORS) == is_outdoors);
+            Tree::new(side.map(|(row, collider)| (row, collider.bounds)))
+        });
+        Self { structures: Column(structures), statics: Column(statics), outdoors, indoors }
     }
 }
 
 impl ArchivedShape {
     pub(crate) fn check(&self) -> Result<(), Damage> {
-        Damage::unless(self.triangles.iter().flatten().all(|corner| corner.is_finite()), "corners")
+        Damage::unless(self.triangles.iter().flatten().all(is_sound), "corners")?;
+        self.tree.check(self.triangles.len())
     }
 }
 
 impl ArchivedColliders {
     pub(crate) fn check(&self, near: &ArchivedNear) -> Result<(), Damage> {
         let fits = |collider: &Collider| {
-            near.cells.has(collider.cell)
-                && (collider.object == Collider::WALLS || (collider.object as usize) < near.objects.len())
+            let has_owner = match collider.object {
+                Collider::WALLS => collider.cell != CellRow::OUTDOORS,
+                object => (object as usize) < near.objects.len(),
+            };
+            has_owner && collider.is_sound() && near.cells.has(collider.cell)
         };
-        Damage::unless(self.structures.iter().chain(self.statics.iter()).all(fits), "colliders")
+        Damage::unless(self.structures.iter().chain(self.statics.iter()).all(fits), "colliders")?;
+        let count = self.structures.len() + self.statics.len();
+        self.outdoors.check(count)?;
+        self.indoors.check(count)
     }
 }

@@ -16,6 +16,7 @@ mod region;
 mod source;
 mod spheres;
 mod terrain;
+mod tree;
 
 pub use asset::*;
 pub use blob::*;
@@ -29,3 +30,4 @@ pub use region::*;
 pub use source::*;
 pub use spheres::*;
 pub use terrain::*;
+pub use tree::*;

@@ -13,6 +13,7 @@ mod figure;
 mod gpu;
 mod lanes;
 mod owner;
+mod player;
 pub mod view;
 mod world;
 
@@ -20,8 +21,9 @@ pub use assets::{AssetState, Assets};
 pub use block_map::BlockMap;
 pub use buckets::{Bucket, Buckets, Tier};
 pub use camera::Camera;
-pub use collision::Collision;
+pub use collision::{Body, Collision, Hit, Ray, Target};
 pub use figure::Figure;
 pub use gpu::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 pub use owner::{Holdings, Owner};
+pub use player::{Aim, Controls, Gait, Player, Viewpoint};
 pub use world::World;

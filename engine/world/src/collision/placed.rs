@@ -1,0 +1,131 @@
+//! One collider where it stands. Queries are brought into its own space, where parry3d tests the primitives.
+
+use fearless_simd::Level;
+use glam::{Quat, Vec3, Vec3Swizzles};
+use landfall_archive::{ArchivedShape, AssetId, Collider};
+use landfall_space::Sphere;
+use parry3d::query::{self, PointQuery, RayCast};
+use parry3d::shape::{Ball, Cylinder, FeatureId, Triangle};
+
+use super::{Beam, tree};
+use crate::Assets;
+
+/// Where a ray meets a surface.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Crossing {
+    pub distance: f32,
+    /// On the side that the ray came from.
+    pub normal: Vec3,
+    /// The ray came out of the matter, not into it.
+    pub is_from_behind: bool,
+}
+
+/// How to get a sphere out of something.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Contact {
+    pub normal: Vec3,
+    pub depth: f32,
+}
+
+impl Contact {
+    pub fn deeper(one: Option<Self>, other: Option<Self>) -> Option<Self> {
+        if other.map(|contact| contact.depth) > one.map(|contact| contact.depth) { other } else { one }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Form<'a> {
+    Triangles(&'a ArchivedShape),
+    /// parry3d's is centred and lies along Y.
+    Cylinder(Cylinder),
+    Ball(Ball),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Placed<'a> {
+    form: Form<'a>,
+    center: Vec3,
+    rotation: Quat,
+    scale: f32,
+}
+
+impl<'a> Placed<'a> {
+    /// A collider of a block that lies at `offset`. `None` if it has no size, or the files lack its shape.
+    pub fn new(assets: &'a Assets, collider: &Collider, offset: Vec3) -> Option<Self> {
+        let (origin, rotation) = (collider.frame.origin + offset, collider.frame.rotation());
+        if collider.size == 0.0 {
+            None
+        } else if collider.shape != AssetId::NONE {
+            let form = Form::Triangles(assets.get(collider.shape)?.shape()?);
+            Some(Self { form, center: origin, rotation, scale: collider.size })
+        } else if collider.height > 0.0 {
+            Some(Self::cylinder(origin, rotation, collider.size, collider.height))
+        } else {
+            Some(Self { form: Form::Ball(Ball::new(collider.size)), center: origin, rotation, scale: 1.0 })
+        }
+    }
+
+    pub fn cylinder(base: Vec3, rotation: Quat, radius: f32, height: f32) -> Self {
+        let form = Form::Cylinder(Cylinder { half_height: height / 2.0, radius });
+        Self { form, center: base + rotation * (Vec3::Z * height / 2.0), rotation, scale: 1.0 }
+    }
+
+    fn inward(&self, vector: Vec3) -> Vec3 {
+        self.rotation.conjugate() * vector / self.scale
+    }
+
+    /// The first surface within `length`. A ray that starts inside a cylinder or a sphere meets it at once.
+    pub fn cast(&self, beam: &Beam, mut length: f32) -> Option<Crossing> {
+        let (origin, direction) = (self.inward(beam.origin - self.center), self.inward(beam.direction));
+        let ray = query::Ray::new(origin, direction);
+        let (met, is_from_behind) = match self.form {
+            Form::Triangles(shape) => {
+                let mut nearest = None;
+                tree::cast(Level::new(), &shape.tree, &Beam::new(origin, direction), length, &mut |row| {
+                    let triangle = Triangle::from(shape.triangles[row as usize]);
+                    if let Some(met) = triangle.cast_local_ray_and_get_normal(&ray, length, false) {
+                        (length, nearest) = (met.time_of_impact, Some(met));
+                    }
+                    length
+                });
+                nearest.map(|met| (met, met.feature == FeatureId::Face(1)))?
+            }
+            Form::Cylinder(cylinder) => {
+                let ray = query::Ray::new(origin.xzy(), direction.xzy());
+                let mut met = cylinder.cast_local_ray_and_get_normal(&ray, length, true)?;
+                met.normal = met.normal.xzy();
+                (met, false)
+            }
+            Form::Ball(ball) => (ball.cast_local_ray_and_get_normal(&ray, length, true)?, false),
+        };
+        let normal = if met.time_of_impact > 0.0 { self.rotation * met.normal } else { -beam.direction };
+        Some(Crossing { distance: met.time_of_impact, normal, is_from_behind })
+    }
+
+    /// The deepest contact with a sphere. Triangles are solid from both sides.
+    pub fn contact(&self, sphere: Sphere) -> Option<Contact> {
+        let local = Sphere::new(self.inward(sphere.center - self.center), sphere.radius / self.scale);
+        let center = local.center;
+        let (nearest, is_inside) = match self.form {
+            Form::Triangles(shape) => {
+                let mut nearest = Vec3::INFINITY;
+                tree::overlap(Level::new(), &shape.tree, local.aabb(), &mut |row| {
+                    let point = Triangle::from(shape.triangles[row as usize]).project_local_point(center, false).point;
+                    if point.distance_squared(center) < nearest.distance_squared(center) {
+                        nearest = point;
+                    }
+                });
+                (nearest, false)
+            }
+            Form::Cylinder(cylinder) => {
+                let projection = cylinder.project_local_point(center.xzy(), false);
+                (projection.point.xzy(), projection.is_inside)
+            }
+            Form::Ball(ball) => (center.normalize_or(Vec3::X) * ball.radius, ball.contains_local_point(center)),
+        };
+        let side = if is_inside { -1.0 } else { 1.0 };
+        let depth = (local.radius - side * nearest.distance(center)) * self.scale;
+        (depth > 0.0)
+            .then(|| Contact { normal: self.rotation * (center - nearest).normalize_or(Vec3::Z) * side, depth })
+    }
+}

@@ -1,0 +1,199 @@
+//! One fixed step of a body on foot.
+//!
+//! A move is kept only if the body ends up clear of everything and less than its own width from where it was. So it
+//! cannot have passed through a wall, however thin, whatever pushed it on the way.
+
+use glam::{Vec2, Vec3};
+use landfall_space::{Place, Position};
+
+use super::stance::{CHEST, HEIGHT, RADIUS, SKIN, STEP_DOWN, STEP_UP, Stance, raised};
+use super::{STEP_SECONDS, arrival};
+use crate::{Body, Ray, Target, World};
+
+const GRAVITY: f32 = 9.8;
+/// Clears 1.3 m.
+const JUMP_SPEED: f32 = 5.0;
+/// A falling person's terminal speed.
+const FALL_SPEED_MAX: f32 = 55.0;
+/// The longest single move, in metres. A step at a run is one move, and a fall takes up to three.
+const MOVE_MAX: f32 = 0.2;
+/// Enough to settle into a corner. A move that needs more is given up.
+const PUSHES_MAX: usize = 6;
+/// A fall that has not sunk this many metres in this many steps is wedged, and the body may stand and jump.
+const WEDGE_DEPTH: f32 = 0.01;
+const WEDGE_STEPS: u8 = 30;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Motion {
+    Standing,
+    /// Jumping, falling or sliding, none of which can be steered.
+    Airborne(Fall),
+    /// Flying, or hovering afterwards.
+    Aloft,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Fall {
+    velocity: Vec3,
+    /// The height at which it last made progress, and the steps since.
+    mark: f32,
+    stalled: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Walker {
+    pub feet: Position,
+    pub motion: Motion,
+}
+
+impl Walker {
+    pub fn launch(&mut self, velocity: Vec3) {
+        self.motion = Motion::Airborne(Fall { velocity, mark: self.feet.local.z, stalled: 0 });
+    }
+
+    /// Advances by one step. Nothing happens in a block that is not ready, since its floors may be missing.
+    pub fn step(&mut self, world: &World, bodies: &[Body], velocity: Vec3, jump: bool) {
+        if !is_ready(world, self.feet) {
+            return;
+        }
+        match self.motion {
+            Motion::Airborne(fall) => self.fall(world, bodies, fall),
+            _ if velocity == Vec3::ZERO && !jump => {}
+            Motion::Aloft => self.find_room(world),
+            Motion::Standing if jump => self.launch(velocity.with_z(JUMP_SPEED)),
+            Motion::Standing => self.walk(world, bodies, velocity),
+        }
+    }
+
+    fn find_room(&mut self, world: &World) {
+        *self = arrival::settle(world, Place::new(self.feet, Default::default())).unwrap_or(*self);
+    }
+
+    fn walk(&mut self, world: &World, bodies: &[Body], velocity: Vec3) {
+        let (start, stance) = (self.feet, Stance::new(world, self.feet));
+        let stride = self.allowed(world, bodies, velocity * STEP_SECONDS);
+        let Some((feet, is_supported)) = stride_to(&stance, start.local + stride, stride.length()) else {
+            // A neighbouring block may have arrived with an object right where the body stands.
+            if stance.contact(start.local).is_some_and(|contact| contact.depth > SKIN) {
+                self.find_room(world);
+            }
+            return;
+        };
+        if self.move_to(world, &stance, feet) && !is_supported {
+            self.launch((feet - start.local).clamp_length_max(stride.length()) / STEP_SECONDS);
+        }
+    }
+
+    fn fall(&mut self, world: &World, bodies: &[Body], mut fall: Fall) {
+        fall.velocity.z = (fall.velocity.z - GRAVITY * STEP_SECONDS).max(-FALL_SPEED_MAX);
+        let moves = (fall.velocity.length() * STEP_SECONDS / MOVE_MAX).ceil().max(1.0);
+        for _ in 0..moves as usize {
+            let stance = Stance::new(world, self.feet);
+            let target = self.feet.local + self.allowed(world, bodies, fall.velocity * STEP_SECONDS / moves);
+            match drift_to(&stance, target, &mut fall.velocity).filter(|end| self.move_to(world, &stance, end.0)) {
+                Some((_, true)) => return self.motion = Motion::Standing,
+                Some((_, false)) => {}
+                None => fall.velocity = Vec3::ZERO,
+            }
+        }
+        let height = self.feet.local.z;
+        if (height - fall.mark).abs() > WEDGE_DEPTH {
+            (fall.mark, fall.stalled) = (height, 0);
+        }
+        fall.stalled += 1;
+        self.motion = if fall.stalled > WEDGE_STEPS { Motion::Standing } else { Motion::Airborne(fall) };
+    }
+
+    /// What is left of a move after the bodies in the way, and the edge of what can be walked on.
+    fn allowed(&self, world: &World, bodies: &[Body], wanted: Vec3) -> Vec3 {
+        let feet = self.feet;
+        let level = bodies.iter().fold(wanted.truncate(), |level, body| {
+            let apart = feet.local - body.feet.relative_to(feet.block());
+            let is_beside = (-HEIGHT..body.height).contains(&apart.z);
+            let is_touched = is_beside && (apart.truncate() + level).length() < RADIUS + body.radius;
+            let away = apart.truncate().normalize_or_zero();
+            if is_touched { level - away * level.dot(away).min(0.0) } else { level }
+        });
+        let is_open = |level: &Vec2| {
+            feet.cell.is_indoors()
+                || raised(feet, level.extend(0.0)).normalized().is_some_and(|to| may_enter(world, feet, to))
+        };
+        [level, level.with_y(0.0), level.with_x(0.0)].into_iter().find(is_open).unwrap_or_default().extend(wanted.z)
+    }
+
+    fn move_to(&mut self, world: &World, stance: &Stance<'_>, feet: Vec3) -> bool {
+        let is_short = feet.truncate().distance(self.feet.local.truncate()) < RADIUS;
+        let position = stance.position(feet).filter(|&to| is_short && may_enter(world, self.feet, to));
+        self.feet = position.unwrap_or(self.feet);
+        position.is_some()
+    }
+}
+
+/// Where a stride of `length` towards `feet` ends, and whether there is anything to stand on. Things push sideways
+/// only, so that nobody is squeezed up a wall.
+fn stride_to(stance: &Stance<'_>, mut feet: Vec3, length: f32) -> Option<(Vec3, bool)> {
+    for _ in 0..PUSHES_MAX {
+        let footing = stance.footing(feet);
+        let is_near = |height: &f32| *height >= feet.z - STEP_UP;
+        let height = footing.height().filter(is_near).or_else(|| stance.floor_at_rim(feet)).or(footing.height());
+        let is_too_high = footing.floor.is_some_and(|floor| floor > feet.z + STEP_UP + SKIN);
+        let height = height.filter(|height| *height >= feet.z - STEP_DOWN && !is_too_high);
+        let stood = feet.with_z(height.unwrap_or(feet.z));
+        let Some(contact) = footing.slope(stood.z).or_else(|| stance.contact(stood)) else {
+            return (!is_too_high).then_some((stood, height.is_some()));
+        };
+        // The ledge is in the way of a long step down, so go over it and fall.
+        if !is_near(&stood.z) && stance.contact(feet).is_none() {
+            return Some((feet, false));
+        }
+        let level = contact.normal.with_z(0.0);
+        feet += level.try_normalize()? * ((contact.depth / level.length()).min(length) + SKIN);
+    }
+    None
+}
+
+/// Where a move through the air towards `feet` ends, and whether that is a landing.
+fn drift_to(stance: &Stance<'_>, mut feet: Vec3, velocity: &mut Vec3) -> Option<(Vec3, bool)> {
+    for _ in 0..PUSHES_MAX {
+        let footing = stance.footing(feet);
+        let is_too_high = footing.floor.is_some_and(|floor| floor > feet.z + STEP_UP + SKIN);
+        let height = footing.height().filter(|height| *height >= feet.z && !is_too_high);
+        let stood = feet.with_z(height.unwrap_or(feet.z));
+        let Some(contact) = footing.slope(stood.z).or_else(|| stance.contact(stood)) else {
+            return (!is_too_high).then_some((stood, height.is_some()));
+        };
+        feet += contact.normal * (contact.depth + SKIN);
+        // A slope takes speed away, and does not turn a run into a climb.
+        let slid = *velocity - contact.normal * velocity.dot(contact.normal).min(0.0);
+        *velocity = slid.with_z(slid.z.min(velocity.z.max(0.0)));
+    }
+    None
+}
+
+pub(super) fn is_ready(world: &World, feet: Position) -> bool {
+    world.buckets.get(feet.block()).is_some_and(|bucket| bucket.near.is_some())
+}
+
+/// The open sea cannot be walked into, though one who has arrived there can wade on.
+fn may_enter(world: &World, from: Position, to: Position) -> bool {
+    let is_sea = |feet: Position| world.ground(feet.block()).is_some_and(|ground| ground.is_all_water());
+    to.block() == from.block() || is_ready(world, to) && (is_sea(from) || !is_sea(to))
+}
+
+impl World {
+    /// Moves a creature up to a metre along the floor, or not at all if a wall, a drop or the edge of what is ready is
+    /// in the way. It looks ahead with one ray and does not slide, which makes it cheap enough for a crowd.
+    pub fn stroll(&self, from: Position, by: Vec2, radius: f32) -> Position {
+        let end = || {
+            let (direction, length) = (by.try_normalize()?.extend(0.0), by.length().min(1.0));
+            let ahead = Ray { from: raised(from, CHEST), direction, length: length + radius };
+            if !is_ready(self, from) || self.ray(ahead).is_some_and(|hit| !matches!(hit.target, Target::Terrain(_))) {
+                return None;
+            }
+            let (stance, feet) = (Stance::new(self, from), from.local + direction * length);
+            let height = stance.footing(feet).height().filter(|height| (height - feet.z).abs() <= STEP_UP + length)?;
+            stance.position(feet.with_z(height)).filter(|&to| may_enter(self, from, to))
+        };
+        end().unwrap_or(from)
+    }
+}
