@@ -6,6 +6,7 @@
 
 mod asset;
 mod blob;
+mod cache;
 mod cells;
 mod collision;
 mod column;
@@ -20,6 +21,7 @@ mod tree;
 
 pub use asset::*;
 pub use blob::*;
+pub use cache::*;
 pub use cells::*;
 pub use collision::*;
 pub use column::*;
