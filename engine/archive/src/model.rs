@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use landfall_space::{Frame, GfxObjId, Sphere};
+use landfall_space::{Frame, GfxObjId, Sphere, WaveId};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{AssetId, Column, Damage, Plain};
+use crate::{AssetId, Column, Cue, Damage, Emitter, Plain, Run};
 
 /// A Setup, or a bare GfxObj as its only part.
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
@@ -17,6 +17,21 @@ pub struct Model {
     pub bounds: Plain<Sphere>,
     /// The looping default animation: one frame for each part, pose after pose. Empty when there is none.
     pub poses: Column<Frame>,
+    pub stature: Plain<Stature>,
+    /// Where it holds an item.
+    pub grips: Column<Grip>,
+    /// Each is a run of `cues` in order of time. The animation's hooks are a script that ends by calling itself.
+    pub scripts: Column<Run>,
+    /// The rows of `scripts` that start when the object enters the world.
+    pub openers: Column<u32>,
+    pub cues: Vec<Cue>,
+    pub emitters: Column<Emitter>,
+    pub sounds: Column<SoundChoice>,
+}
+
+impl Model {
+    /// The files store no rate, and this is the game's default.
+    pub const POSES_PER_SECOND: f32 = 30.0;
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -28,6 +43,32 @@ pub struct ModelPart {
     pub scale: Vec3,
 }
 
+/// The upright cylinder that a live object fills.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Stature {
+    pub height: f32,
+    pub radius: f32,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Grip {
+    /// A row of the model's parts. Any other number means the object itself.
+    pub part: u32,
+    pub frame: Frame,
+}
+
+/// One of the waves that a sound may turn out to be.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct SoundChoice {
+    pub wave: WaveId,
+    /// That it is heard at all, once chosen.
+    pub probability: f32,
+    pub volume: f32,
+}
+
 /// Decoded sound, in one channel.
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Wave {
@@ -37,6 +78,10 @@ pub struct Wave {
 
 impl ArchivedModel {
     pub(crate) fn check(&self) -> Result<(), Damage> {
-        Damage::unless(self.poses.len().is_multiple_of(self.parts.len()), "poses")
+        Damage::unless(self.poses.len().is_multiple_of(self.parts.len()), "poses")?;
+        Damage::unless(self.scripts.iter().all(|script| script.fits(&self.cues)), "scripts")?;
+        Damage::unless(self.openers.iter().all(|&row| (row as usize) < self.scripts.len()), "opening scripts")?;
+        Damage::unless(self.emitters.iter().all(|emitter| emitter.slots <= Emitter::SLOTS_MAX), "emitters")?;
+        Damage::unless(self.cues.iter().all(|cue| cue.effect.fits(self)), "cues")
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{AssetId, Column, Damage};
+use crate::{Almanac, Ambience, AssetId, Column, Damage};
 
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Region {
@@ -12,6 +12,8 @@ pub struct Region {
     pub grounds: Column<Ground>,
     /// Corner, side and road masks, in that order.
     pub masks: Column<AssetId>,
+    pub almanac: Almanac,
+    pub ambience: Ambience,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -26,6 +28,8 @@ pub struct Ground {
 
 impl ArchivedRegion {
     pub(crate) fn check(&self) -> Result<(), Damage> {
+        self.almanac.check()?;
+        self.ambience.check()?;
         // A blend names them in one byte.
         Damage::unless(self.grounds.len() <= 256 && self.masks.len() <= 256, "terrain textures")
     }

@@ -35,7 +35,7 @@ pub(crate) fn build(catalog: &Catalog, id: ModelId) -> Result<Option<Model>> {
     needs.sort_unstable();
     needs.dedup();
     let bounds = Plain(mesh::enclose(&spheres));
-    Ok(Some(Model { needs: Column(needs), parts: Column(parts), bounds, poses: Column(poses) }))
+    Ok(Some(Model { needs: Column(needs), parts: Column(parts), bounds, poses: Column(poses), ..Model::default() }))
 }
 
 /// The default animation. A part that it does not move stays at rest.

@@ -17,7 +17,7 @@ pub(crate) fn build(catalog: &Catalog) -> Result<Region> {
     needs.retain(|&id| id != AssetId::NONE);
     needs.sort_unstable();
     needs.dedup();
-    Ok(Region { needs: Column(needs), grounds, masks })
+    Ok(Region { needs: Column(needs), grounds, masks, ..Region::default() })
 }
 
 /// A terrain type that the region has no texture for takes the first.

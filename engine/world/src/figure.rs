@@ -18,3 +18,41 @@ pub struct Figure {
     /// Adds to its texture coordinates.
     pub scroll: Vec2,
 }
+
+/// A frame's figures, in memory that is set aside once. Those that find no room are counted.
+pub(crate) struct Figures {
+    list: Vec<Figure>,
+    dropped: u64,
+}
+
+impl Figures {
+    pub fn new(capacity: usize) -> Self {
+        Self { list: Vec::with_capacity(capacity), dropped: 0 }
+    }
+
+    pub fn clear(&mut self) {
+        self.list.clear();
+        self.dropped = 0;
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.list.len() == self.list.capacity()
+    }
+
+    /// Leaves out a figure that would show nothing.
+    pub fn push(&mut self, figure: Figure) {
+        if self.is_full() {
+            self.dropped += 1;
+        } else if figure.mesh.some().is_some() && figure.opacity > 0.0 && figure.transform.is_finite() {
+            self.list.push(figure);
+        }
+    }
+
+    pub fn as_slice(&self) -> &[Figure] {
+        &self.list
+    }
+
+    pub fn dropped(&self) -> u64 {
+        self.dropped
+    }
+}

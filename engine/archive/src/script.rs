@@ -1,0 +1,152 @@
+//! What a model's scripts do: timed effects, and the particle emitters that they start.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3};
+use landfall_space::{Frame, GfxObjId};
+use rkyv::{Archive, Deserialize, Serialize};
+
+use crate::{ArchivedModel, Plain, Run};
+
+/// In place of a part's row: the object as a whole.
+pub const WHOLE_OBJECT: u32 = u32::MAX;
+
+#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
+pub struct Cue {
+    /// Seconds from the start of its script.
+    pub at: Plain<f32>,
+    pub effect: Effect,
+}
+
+/// A hook, with every record that it names already looked up.
+#[derive(Archive, Serialize, Deserialize, Clone, Debug)]
+pub enum Effect {
+    /// Plays one of these rows of the model's `sounds`.
+    Sound(Plain<Run>),
+    /// Starts a row of the model's `emitters`.
+    Emit(Plain<u32>),
+    /// Ends the births of the emitter with this handle.
+    StopEmitter(Plain<u32>),
+    /// Removes the emitter with this handle, and its particles.
+    DestroyEmitter(Plain<u32>),
+    /// Starts a row of the model's `scripts`, after a random delay of up to `pause` seconds.
+    Call {
+        script: Plain<u32>,
+        pause: Plain<f32>,
+    },
+    /// Radians a second about the object's own axes.
+    Spin(Plain<Vec3>),
+    /// Grows or shrinks from the present scale.
+    Scale {
+        to: Plain<f32>,
+        seconds: Plain<f32>,
+    },
+    Opacity {
+        part: Plain<u32>,
+        ramp: Plain<Ramp>,
+    },
+    Luminosity {
+        part: Plain<u32>,
+        ramp: Plain<Ramp>,
+    },
+    Scroll {
+        part: Plain<u32>,
+        velocity: Plain<Vec2>,
+    },
+    Replace {
+        part: Plain<u32>,
+        mesh: Plain<GfxObjId>,
+    },
+    Hide(bool),
+}
+
+impl Effect {
+    /// Whether it changes how the object's own parts are drawn.
+    pub fn changes_look(&self) -> bool {
+        use Effect::*;
+        !matches!(self, Sound(_) | Emit(_) | StopEmitter(_) | DestroyEmitter(_) | Call { .. })
+    }
+}
+
+impl ArchivedEffect {
+    pub(crate) fn fits(&self, model: &ArchivedModel) -> bool {
+        match self {
+            Self::Sound(choices) => choices.fits(&model.sounds),
+            Self::Emit(row) => (row.0 as usize) < model.emitters.len(),
+            Self::Call { script, .. } => (script.0 as usize) < model.scripts.len(),
+            _ => true,
+        }
+    }
+}
+
+/// A value that changes evenly, and then stays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Ramp {
+    pub from: f32,
+    pub to: f32,
+    pub seconds: f32,
+}
+
+impl Ramp {
+    pub fn after(self, seconds: f32) -> f32 {
+        if seconds < self.seconds { self.from + (self.to - self.from) * seconds / self.seconds } else { self.to }
+    }
+}
+
+/// A particle emitter, as a timetable. Each of its slots holds one particle after another, a `period` apart.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Emitter {
+    pub mesh: GfxObjId,
+    /// The part that carries it, or [`WHOLE_OBJECT`].
+    pub part: u32,
+    pub frame: Frame,
+    /// By which later cues name it. Zero is no name.
+    pub handle: u32,
+    /// 1 if it yields to a running emitter with the same handle. Otherwise it replaces that one.
+    pub yields: u32,
+    /// 1 if living particles move with the emitter.
+    pub carries: u32,
+    /// The particle type of the files, 1 to 12.
+    pub motion: u32,
+    pub slots: u32,
+    /// How many slots start at once. The others follow an `interval` apart.
+    pub initial: u32,
+    pub interval: f32,
+    pub period: f32,
+    /// Births end after this many particles or this many seconds.
+    pub total: u32,
+    pub seconds: f32,
+    pub lifespan: f32,
+    pub lifespan_variation: f32,
+    pub offset: Spread,
+    /// The three vectors that `motion` combines.
+    pub a: Spread,
+    pub b: Spread,
+    pub c: Spread,
+    pub scale: Fade,
+    pub opacity: Fade,
+}
+
+impl Emitter {
+    /// So that one emitter cannot take more than a sixteenth of a frame's particles.
+    pub const SLOTS_MAX: u32 = 256;
+}
+
+/// A vector, with the range of a random multiplier.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Spread {
+    pub vector: Vec3,
+    pub min: f32,
+    pub max: f32,
+}
+
+/// A value at birth and at death, each varied by up to `variation` either way.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Fade {
+    pub from: f32,
+    pub to: f32,
+    pub variation: f32,
+}

@@ -1,0 +1,122 @@
+//! The region's days, and the sounds of its outdoors.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3};
+use landfall_space::ModelId;
+use landfall_space::terrain::TerrainWord;
+use rkyv::{Archive, Deserialize, Serialize};
+
+use crate::{Column, Damage, Plain, Run, SoundChoice};
+
+/// Times are fractions of a day, from midnight.
+#[derive(Archive, Serialize, Deserialize, Debug, Default)]
+pub struct Almanac {
+    /// Zero when the region does not say.
+    pub day_seconds: Plain<f32>,
+    /// The number of the day on which the clock starts, which picks the weather.
+    pub first_day: Plain<u32>,
+    /// The kinds of weather. Empty when the region has no sky.
+    pub days: Column<Day>,
+    pub objects: Column<SkyObject>,
+    pub keys: Column<SkyKey>,
+    pub changes: Column<SkyChange>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Day {
+    /// Back to front.
+    pub objects: Run,
+    /// In order of time.
+    pub keys: Run,
+}
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct SkyObject {
+    /// Id 0 draws nothing.
+    pub model: ModelId,
+    /// When it rises and sets. Equal times mean always.
+    pub times: [f32; 2],
+    /// Degrees about the north axis at those times.
+    pub angles: [f32; 2],
+    pub scroll: Vec2,
+}
+
+/// The light at one time of day.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct SkyKey {
+    pub time: f32,
+    /// In degrees.
+    pub sun_heading: f32,
+    pub sun_pitch: f32,
+    /// Both with their brightness applied.
+    pub sunlight: Vec3,
+    pub ambient: Vec3,
+    pub fog_start: f32,
+    pub fog_end: f32,
+    pub fog_color: Vec3,
+    pub changes: Run,
+}
+
+impl SkyKey {
+    /// The range of a fog that is switched off: far beyond any view, but finite, so that it can be interpolated.
+    pub const NO_FOG: [f32; 2] = [10_000.0, 20_000.0];
+}
+
+/// How one of the day's objects looks from a key on.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct SkyChange {
+    /// Counted within the day.
+    pub object: u32,
+    /// Id 0 keeps the object's own.
+    pub model: ModelId,
+    /// In degrees.
+    pub heading: f32,
+    pub opacity: f32,
+    pub luminosity: f32,
+}
+
+impl ArchivedAlmanac {
+    pub(crate) fn check(&self) -> Result<(), Damage> {
+        let fits = |day: &Day| day.objects.fits(&self.objects) && day.keys.fits(&self.keys);
+        Damage::unless(
+            self.days.iter().all(fits) && self.keys.iter().all(|key| key.changes.fits(&self.changes)),
+            "days",
+        )
+    }
+}
+
+#[derive(Archive, Serialize, Deserialize, Debug, Default)]
+pub struct Ambience {
+    /// For terrain type `t` and scenery selector `s`, row `t * 32 + s` is a run of `sounds`. It may be short.
+    pub by_terrain: Column<Run>,
+    pub sounds: Column<AmbientSound>,
+    pub choices: Column<SoundChoice>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct AmbientSound {
+    pub choices: Run,
+    pub volume: f32,
+    /// That it is heard when its interval has passed. Zero marks a continuous sound.
+    pub chance: f32,
+    /// The shortest and the longest, in seconds.
+    pub interval: [f32; 2],
+}
+
+impl ArchivedAmbience {
+    /// The rows of `sounds` that come from a terrain vertex.
+    pub fn at(&self, word: TerrainWord) -> Run {
+        let row = usize::from(word.terrain_type()) * 32 + usize::from(word.scenery());
+        self.by_terrain.get(row).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Damage> {
+        Damage::unless(self.by_terrain.iter().all(|run| run.fits(&self.sounds)), "ambient sounds")?;
+        Damage::unless(self.sounds.iter().all(|sound| sound.choices.fits(&self.choices)), "ambient waves")
+    }
+}

@@ -1,0 +1,81 @@
+//! What a host tells the client.
+
+use std::fmt;
+use std::sync::Arc;
+
+use landfall_space::{Heading, ModelId, Place, Position};
+
+/// The identity of a live object, which the host gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LiveId(pub u32);
+
+impl fmt::Display for LiveId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:08X}", self.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LiveKind {
+    /// The player's own body, which belongs to no landblock and is never parked.
+    Player,
+    Creature,
+    Portal,
+    /// It goes wherever its holder goes.
+    Item {
+        holder: LiveId,
+    },
+}
+
+impl LiveKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Player => "player",
+            Self::Creature => "creature",
+            Self::Portal => "portal",
+            Self::Item { .. } => "item",
+        }
+    }
+}
+
+/// The blows that an object can still take, and could when it was whole. What cannot be struck has none of either.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Health {
+    pub left: u32,
+    pub full: u32,
+}
+
+/// All that the client needs to know of a new object.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spawn {
+    pub id: LiveId,
+    pub kind: LiveKind,
+    pub name: Arc<str>,
+    pub model: ModelId,
+    pub position: Position,
+    pub heading: Heading,
+    pub health: Health,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum HostEvent {
+    /// Sends the player somewhere. The first of these is the login.
+    Teleport(Place),
+    /// The player has come close to a portal that leads there.
+    PortalNear(Place),
+    /// Replaces any object with the same id.
+    Spawn(Spawn),
+    Move {
+        id: LiveId,
+        position: Position,
+        heading: Heading,
+    },
+    /// With no health left, the object falls.
+    Struck {
+        id: LiveId,
+        health_left: u32,
+    },
+    Despawn(LiveId),
+}

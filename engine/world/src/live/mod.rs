@@ -1,0 +1,288 @@
+//! Live objects: the creatures, portals and items that a host puts in the world.
+//!
+//! An object is on one of two lists of its landblock: resident, or parked while the block is not loaded. As with
+//! everything else, being held is not being shown, and each query asks the buckets first.
+
+mod event;
+mod query;
+mod roster;
+mod show;
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::time::Duration;
+
+use landfall_archive::AssetKey;
+use landfall_space::{BlockId, Heading, ModelId, Position};
+use rustc_hash::FxHashMap;
+
+use crate::{Assets, Buckets, Plugins, Snapshot, Subject};
+use roster::{Roster, Slot};
+use show::{Bearing, Shown};
+
+pub use event::{Health, HostEvent, LiveId, LiveKind, Spawn};
+
+/// Several times what a busy town of the retail game holds. A host's further objects are refused.
+const OBJECTS_MAX: usize = 2048;
+/// How long an object stays parked before it is destroyed.
+const PARKED_LIFETIME: Duration = Duration::from_secs(25);
+/// A retired town's objects all come due together, so they go a few at a time.
+const DESTRUCTIONS_PER_FRAME_MAX: usize = 8;
+
+/// A map by identity that never has to grow: at half its capacity, it reclaims removed entries in place.
+pub(crate) fn id_map<T>() -> FxHashMap<LiveId, T> {
+    FxHashMap::with_capacity_and_hasher(2 * OBJECTS_MAX, Default::default())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Residency {
+    Resident,
+    /// It is destroyed unless its landblock returns by the deadline.
+    Parked {
+        deadline: Duration,
+    },
+    /// On no landblock's list: the player, and held items.
+    Carried,
+}
+
+#[non_exhaustive]
+pub struct LiveObject {
+    pub id: LiveId,
+    pub kind: LiveKind,
+    pub name: Arc<str>,
+    pub model: ModelId,
+    pub position: Position,
+    pub heading: Heading,
+    pub health: Health,
+    pub residency: Residency,
+    /// The item that it holds.
+    pub holds: Option<LiveId>,
+    bearing: Bearing,
+}
+
+impl LiveObject {
+    /// Whether it can be targeted, struck and bumped into.
+    pub fn is_standing(&self) -> bool {
+        self.health.left > 0
+    }
+}
+
+/// Every live object that the client knows of.
+pub struct Live {
+    objects: Vec<Option<LiveObject>>,
+    vacant: Vec<Slot>,
+    slots: FxHashMap<LiveId, Slot>,
+    resident: Roster,
+    parked: Roster,
+    player: Option<LiveId>,
+    expired: Vec<LiveId>,
+    shown: Shown,
+}
+
+impl Default for Live {
+    fn default() -> Self {
+        Self {
+            objects: Vec::with_capacity(OBJECTS_MAX),
+            vacant: Vec::with_capacity(OBJECTS_MAX),
+            slots: id_map(),
+            resident: Roster::default(),
+            parked: Roster::default(),
+            player: None,
+            expired: Vec::with_capacity(DESTRUCTIONS_PER_FRAME_MAX),
+            shown: Shown::default(),
+        }
+    }
+}
+
+impl Live {
+    /// Applies an event. One that concerns no known object changes nothing.
+    pub fn apply(
+        &mut self,
+        event: &HostEvent,
+        now: Duration,
+        buckets: &Buckets,
+        assets: &mut Assets,
+        plugins: &mut Plugins,
+    ) {
+        match *event {
+            HostEvent::Spawn(ref spawn) => self.spawn(spawn, now, buckets, assets, plugins),
+            HostEvent::Move { id, position, heading } => {
+                let Some(&slot) = self.slots.get(&id) else { return };
+                let object = self.at(slot);
+                let stays = object.residency == Residency::Resident && object.position.block() == position.block();
+                let residency = match object.residency {
+                    unchanged if stays || unchanged == Residency::Carried => unchanged,
+                    _ => residency_in(position.block(), buckets, now),
+                };
+                self.file(slot, position, residency);
+                self.at_mut(slot).heading = heading;
+            }
+            HostEvent::Struck { id, health_left } => {
+                let (Some(&slot), moment) = (self.slots.get(&id), self.shown.now) else { return };
+                let object = self.at_mut(slot);
+                object.health.left = health_left;
+                object.bearing.struck_at = moment;
+            }
+            HostEvent::Despawn(id) => self.destroy(id, assets, plugins),
+            HostEvent::Teleport(_) | HostEvent::PortalNear(_) => {}
+        }
+    }
+
+    /// Destroys a few of the parked objects whose deadline has come, and returns them, for the host to be told.
+    pub fn expire(&mut self, now: Duration, assets: &mut Assets, plugins: &mut Plugins) -> &[LiveId] {
+        self.expired.clear();
+        while self.expired.len() < DESTRUCTIONS_PER_FRAME_MAX {
+            let is_due =
+                |object: &&LiveObject| matches!(object.residency, Residency::Parked { deadline } if deadline <= now);
+            let Some(id) = self.parked.all().iter().map(|&(_, slot)| self.at(slot)).find(is_due).map(|due| due.id)
+            else {
+                break;
+            };
+            self.destroy(id, assets, plugins);
+            self.expired.push(id);
+        }
+        &self.expired
+    }
+
+    /// Destroys every object.
+    pub fn clear(&mut self, assets: &mut Assets, plugins: &mut Plugins) {
+        for slot in 0..self.objects.len() {
+            if let Some(id) = self.objects[slot].as_ref().map(|object| object.id) {
+                self.destroy(id, assets, plugins);
+            }
+        }
+    }
+
+    /// Adds what is the same in every replay.
+    pub fn hash_state(&self, state: &mut impl Hasher) {
+        for object in self.iter() {
+            (object.id, object.residency, object.health).hash(state);
+            state.write(bytemuck::bytes_of(&object.position));
+        }
+    }
+
+    fn spawn(&mut self, spawn: &Spawn, now: Duration, buckets: &Buckets, assets: &mut Assets, plugins: &mut Plugins) {
+        let &Spawn { id, kind, ref name, model, position, heading, health } = spawn;
+        self.destroy(id, assets, plugins);
+        if self.len() == OBJECTS_MAX {
+            return log::warn!("{name} ({id}) was left out: the client holds {OBJECTS_MAX} live objects already");
+        }
+        let residency = match kind {
+            LiveKind::Creature | LiveKind::Portal => residency_in(position.block(), buckets, now),
+            LiveKind::Player => {
+                self.player.into_iter().for_each(|former| self.destroy(former, assets, plugins));
+                self.player = Some(id);
+                Residency::Carried
+            }
+            LiveKind::Item { holder } => {
+                let Some(&slot) = self.slots.get(&holder) else { return };
+                self.at(slot).holds.into_iter().for_each(|former| self.destroy(former, assets, plugins));
+                self.at_mut(slot).holds = Some(id);
+                Residency::Carried
+            }
+        };
+        let slot = self.vacant.pop().unwrap_or_else(|| {
+            self.objects.push(None);
+            (self.objects.len() - 1) as Slot
+        });
+        let (name, bearing) = (Arc::clone(name), Bearing::new(id, position, self.shown.now));
+        let subject = Subject::Live { id, kind, name: Arc::clone(&name) };
+        let unlisted = Residency::Carried;
+        let object =
+            LiveObject { id, kind, name, model, position, heading, health, residency: unlisted, holds: None, bearing };
+        self.objects[usize::from(slot)] = Some(object);
+        self.slots.insert(id, slot);
+        self.file(slot, position, residency);
+        assets.pin(AssetKey::Model(model).into());
+        plugins.spawn_live(id, Snapshot { subject, model, position });
+    }
+
+    /// One step: the object leaves its landblock, its holder and what it holds, and only then its memory.
+    fn destroy(&mut self, id: LiveId, assets: &mut Assets, plugins: &mut Plugins) {
+        let Some(slot) = self.slots.remove(&id) else { return };
+        let &LiveObject { kind, model, position, holds, .. } = self.at(slot);
+        self.file(slot, position, Residency::Carried);
+        self.player.take_if(|player| *player == id);
+        if let LiveKind::Item { holder } = kind
+            && let Some(&holder) = self.slots.get(&holder)
+        {
+            self.at_mut(holder).holds = None;
+        }
+        holds.into_iter().for_each(|item| self.destroy(item, assets, plugins));
+        plugins.remove_live(id);
+        assets.unpin(AssetKey::Model(model).into());
+        self.objects[usize::from(slot)] = None;
+        self.vacant.push(slot);
+    }
+
+    /// The only place where an object's position or residency changes, so that the lists always agree with them.
+    fn file(&mut self, slot: Slot, position: Position, residency: Residency) {
+        let object = self.at_mut(slot);
+        let before = (object.position.block(), object.residency);
+        (object.position, object.residency) = (position, residency);
+        if before != (position.block(), residency) {
+            self.roster(before.1).into_iter().for_each(|roster| roster.remove(before.0, slot));
+            self.roster(residency).into_iter().for_each(|roster| roster.insert(position.block(), slot));
+        }
+    }
+
+    fn roster(&mut self, residency: Residency) -> Option<&mut Roster> {
+        match residency {
+            Residency::Resident => Some(&mut self.resident),
+            Residency::Parked { .. } => Some(&mut self.parked),
+            Residency::Carried => None,
+        }
+    }
+
+    fn at(&self, slot: Slot) -> &LiveObject {
+        self.objects[usize::from(slot)].as_ref().expect("a listed slot is occupied")
+    }
+
+    fn at_mut(&mut self, slot: Slot) -> &mut LiveObject {
+        self.objects[usize::from(slot)].as_mut().expect("a listed slot is occupied")
+    }
+}
+
+/// What streaming does to live objects.
+impl Live {
+    pub fn parked_in(&self, block: BlockId) -> u32 {
+        self.parked.of(block).len() as u32
+    }
+
+    pub fn resident_in(&self, block: BlockId) -> u32 {
+        self.resident.of(block).len() as u32
+    }
+
+    /// Brings up to `count` parked objects back, which cancels their deadlines.
+    pub fn restore(&mut self, block: BlockId, count: u32) {
+        for _ in 0..count {
+            let Some(&(_, slot)) = self.parked.of(block).last() else { break };
+            self.file(slot, self.at(slot).position, Residency::Resident);
+        }
+    }
+
+    /// Parks up to `count` resident objects.
+    pub fn park(&mut self, block: BlockId, count: u32, now: Duration) {
+        for _ in 0..count {
+            let Some(&(_, slot)) = self.resident.of(block).last() else { break };
+            self.file(slot, self.at(slot).position, Residency::Parked { deadline: now + PARKED_LIFETIME });
+        }
+    }
+
+    /// How many objects that would be seen in `block`, the player and held items included, still wait for their model.
+    pub fn awaited(&self, block: BlockId, assets: &Assets) -> u32 {
+        let listed = self.resident.of(block).iter().chain(self.parked.of(block)).map(|&(_, slot)| self.at(slot));
+        let holders = listed.chain(self.player.and_then(|id| self.get(id)));
+        let objects = holders.flat_map(|holder| std::iter::successors(Some(holder), |object| self.get(object.holds?)));
+        objects.filter(|object| !assets.is_settled(AssetKey::Model(object.model).into())).count() as u32
+    }
+}
+
+fn residency_in(block: BlockId, buckets: &Buckets, now: Duration) -> Residency {
+    if buckets.get(block).is_some() {
+        Residency::Resident
+    } else {
+        Residency::Parked { deadline: now + PARKED_LIFETIME }
+    }
+}

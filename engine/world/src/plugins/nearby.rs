@@ -1,0 +1,109 @@
+//! The plugin that ships with the client: a searchable list of what is nearby.
+
+use std::sync::Arc;
+
+use landfall_archive::ObjectFlags;
+use landfall_space::{Heading, ModelId, Position};
+use rustc_hash::FxHashMap;
+
+use super::{Plugin, Snapshot, Subject};
+use crate::{BlockMap, Buckets, Live, LiveId, LiveKind};
+
+/// A search looks this many metres around the player: about as far as one can make an object out.
+const RANGE: f32 = 150.0;
+
+/// One line of a search's result.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Find {
+    /// Only live objects have one.
+    pub name: Option<Arc<str>>,
+    /// A word such as `building` or `creature`.
+    pub kind: &'static str,
+    pub model: ModelId,
+    pub position: Position,
+    pub distance: f32,
+    pub bearing: Heading,
+}
+
+struct Static {
+    kind: &'static str,
+    model: ModelId,
+    position: Position,
+}
+
+/// Lists the objects around the player.
+pub struct Nearby {
+    /// Each block's list is sized once, so that taking an object is a push and giving it back a pop.
+    statics: BlockMap<Vec<Static>>,
+    live: FxHashMap<LiveId, (LiveKind, Arc<str>, ModelId)>,
+}
+
+impl Default for Nearby {
+    fn default() -> Self {
+        Self { statics: BlockMap::default(), live: crate::live::id_map() }
+    }
+}
+
+impl Nearby {
+    /// The nearest `count` objects within 150 m of `from` whose name, kind or model id holds each word of `query`.
+    pub fn search(&self, query: &str, from: Position, buckets: &Buckets, live: &Live, count: usize) -> Vec<Find> {
+        if !buckets.is_revealed() {
+            return Vec::new();
+        }
+        let find = |name: Option<&Arc<str>>, kind, model, position: Position| {
+            let offset = position.relative_to(from.block()) - from.local;
+            let (distance, bearing) = (offset.length(), Heading::from_direction(offset));
+            (distance <= RANGE).then(|| Find { name: name.cloned(), kind, model, position, distance, bearing })
+        };
+        // The lists may still hold what is being retired, so the buckets say which of them count.
+        let blocks = buckets.iter().filter(|bucket| bucket.near.is_some());
+        let blocks = blocks.filter(|bucket| bucket.bounds.distance(from.relative_to(bucket.block)) <= RANGE);
+        let statics = blocks.filter_map(|bucket| self.statics.get(bucket.block)).flatten();
+        let moving = live.present(buckets).filter_map(|object| {
+            let (kind, name, model) = self.live.get(&object.id)?;
+            find(Some(name), kind.word(), *model, object.position)
+        });
+        let mut finds: Vec<_> = statics.filter_map(|s| find(None, s.kind, s.model, s.position)).chain(moving).collect();
+        finds.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+
+        let query = query.to_lowercase();
+        let matches = |find: &Find| {
+            let text = format!("{} {} 0x{}", find.name.as_deref().unwrap_or(""), find.kind, find.model).to_lowercase();
+            query.split_whitespace().all(|word| text.contains(word))
+        };
+        finds.into_iter().filter(matches).take(count).collect()
+    }
+}
+
+impl Plugin for Nearby {
+    fn name(&self) -> &str {
+        "nearby"
+    }
+
+    fn spawned(&mut self, object: &Snapshot) {
+        let (model, position) = (object.model, object.position);
+        match &object.subject {
+            Subject::Static { count, flags, .. } => {
+                let kind = match *flags - ObjectFlags::ANIMATED {
+                    ObjectFlags::BUILDING => "building",
+                    ObjectFlags::SCENERY => "scenery",
+                    ObjectFlags::CELL_STATIC => "furnishing",
+                    _ => "object",
+                };
+                let list = self.statics.get_or_insert_with(position.block(), || Vec::with_capacity(*count as usize));
+                list.push(Static { kind, model, position });
+            }
+            Subject::Live { id, kind, name } => drop(self.live.insert(*id, (*kind, Arc::clone(name), model))),
+        }
+    }
+
+    fn removed(&mut self, object: &Snapshot) {
+        let block = object.position.block();
+        match &object.subject {
+            Subject::Static { row: 0, .. } => drop(self.statics.remove(block)),
+            Subject::Static { .. } => drop(self.statics.get_mut(block).and_then(Vec::pop)),
+            Subject::Live { id, .. } => drop(self.live.remove(id)),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Turns a model and its performance into figures.
+
+use glam::{Affine3A, Quat, Vec2, Vec3};
+use landfall_archive::{ArchivedEffect, ArchivedModel, Model, WHOLE_OBJECT};
+use landfall_space::CellId;
+
+use super::performance::{Performance, part_of};
+use crate::Figure;
+use crate::figure::Figures;
+
+/// An object as it is at one moment.
+#[derive(Clone, Copy)]
+pub(crate) struct Actor<'a> {
+    pub model: &'a ArchivedModel,
+    pub performance: &'a Performance,
+    pub cell: CellId,
+    /// From the object's space to that of the cell's block.
+    pub placement: Affine3A,
+    pub now: f64,
+    /// Seconds into the animation.
+    pub played: f64,
+    pub opacity: f32,
+    pub luminosity: f32,
+}
+
+impl<'a> Actor<'a> {
+    pub fn new(model: &'a ArchivedModel, performance: &'a Performance, cell: CellId, at: Affine3A, now: f64) -> Self {
+        let played = now - performance.start;
+        Self { model, performance, cell, placement: at, now, played, opacity: 1.0, luminosity: 0.0 }
+    }
+
+    /// From the space of a part, or of the object if there is no such part, to the block's, as it was `ago` seconds ago.
+    pub fn frame_of(&self, part: u32, ago: f64) -> Affine3A {
+        let object = self.object_frame(ago);
+        if part as usize >= self.model.parts.len() {
+            return object;
+        }
+        let (rotation, origin) = self.pose(ago).of(part as usize);
+        object * Affine3A::from_rotation_translation(rotation, origin)
+    }
+
+    pub fn draw(&self, figures: &mut Figures) {
+        let (object, pose) = (self.object_frame(0.0), self.pose(0.0));
+        for (row, part) in self.model.parts.iter().enumerate() {
+            let (rotation, origin) = pose.of(row);
+            let mut figure = Figure {
+                mesh: part.mesh,
+                cell: self.cell,
+                transform: object * Affine3A::from_scale_rotation_translation(part.scale, rotation, origin),
+                opacity: 1.0,
+                luminosity: 0.0,
+                scroll: Vec2::ZERO,
+            };
+            for standing in self.performance.standing() {
+                let (effect, age) = (standing.effect(self.model), self.now - standing.since);
+                match effect {
+                    _ if ![WHOLE_OBJECT, row as u32].contains(&part_of(effect)) => {}
+                    ArchivedEffect::Hide(true) => return,
+                    ArchivedEffect::Opacity { ramp, .. } => figure.opacity = ramp.after(age as f32),
+                    ArchivedEffect::Luminosity { ramp, .. } => figure.luminosity = ramp.after(age as f32),
+                    ArchivedEffect::Replace { mesh, .. } => figure.mesh = mesh.0,
+                    ArchivedEffect::Scroll { velocity, .. } => {
+                        figure.scroll = (velocity.as_dvec2() * age).fract_gl().as_vec2();
+                    }
+                    _ => {}
+                }
+            }
+            figure.opacity *= self.opacity;
+            figure.luminosity += self.luminosity;
+            figures.push(figure);
+        }
+    }
+
+    fn object_frame(&self, ago: f64) -> Affine3A {
+        let (turn, scale) = self.performance.turn_and_scale(self.model, self.now - ago);
+        self.placement * Affine3A::from_scale_rotation_translation(Vec3::splat(scale), turn, Vec3::ZERO)
+    }
+
+    fn pose(&self, ago: f64) -> Pose<'a> {
+        let parts = self.model.parts.len();
+        let count = (self.model.poses.len() / parts.max(1)).max(1);
+        let at = (self.played - ago).max(0.0) * f64::from(Model::POSES_PER_SECOND);
+        let before = at as usize % count;
+        Pose { model: self.model, rows: [before * parts, (before + 1) % count * parts], blend: at.fract() as f32 }
+    }
+}
+
+/// A moment between two poses, so that an animation is smooth at any frame rate.
+struct Pose<'a> {
+    model: &'a ArchivedModel,
+    rows: [usize; 2],
+    blend: f32,
+}
+
+impl Pose<'_> {
+    fn of(&self, part: usize) -> (Quat, Vec3) {
+        if self.model.poses.is_empty() {
+            let resting = self.model.parts[part].resting;
+            return (resting.rotation(), resting.origin);
+        }
+        let [before, after] = self.rows.map(|row| self.model.poses[row + part]);
+        (before.rotation().lerp(after.rotation(), self.blend), before.origin.lerp(after.origin, self.blend))
+    }
+}

@@ -1,0 +1,188 @@
+//! The time of day, and the light and sky that go with it.
+
+use std::time::Duration;
+
+use glam::{Affine3A, FloatExt, Quat, Vec3};
+use landfall_archive::{ArchivedAlmanac, Day, Run, SkyChange, SkyKey, SkyObject};
+use landfall_space::{CellId, Heading};
+
+use crate::figure::Figures;
+use crate::scripts::ready_model;
+use crate::{Figure, World};
+
+/// The clock starts with the sun well up and the whole day ahead.
+const MORNING: f64 = 0.4;
+/// For a region that does not say: the retail game's.
+const DAY_SECONDS: f32 = 7620.0;
+/// A retail day has about a dozen objects.
+const FIGURES_MAX: usize = 256;
+
+/// The light outdoors. Colours are display values from 0 to 1, as in the files, with their brightness applied.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Atmosphere {
+    /// A unit vector towards the sun, or at night the moon.
+    pub sun_direction: Vec3,
+    pub sun_color: Vec3,
+    pub ambient: Vec3,
+    /// In metres, as the region asks. The end may lie beyond the loaded terrain.
+    pub fog_start: f32,
+    pub fog_end: f32,
+    /// Also the colour of the sky at the horizon.
+    pub fog_color: Vec3,
+    /// The colour of the sky overhead, behind the sky's figures.
+    pub zenith: Vec3,
+}
+
+impl Atmosphere {
+    fn between(before: &SkyKey, after: &SkyKey, blend: f32) -> Self {
+        let turn = (after.sun_heading - before.sun_heading + 180.0).rem_euclid(360.0) - 180.0;
+        let (sin, cos) = before.sun_pitch.lerp(after.sun_pitch, blend).to_radians().sin_cos();
+        let fog_color = before.fog_color.lerp(after.fog_color, blend);
+        Self {
+            sun_direction: Heading(before.sun_heading + turn * blend).forward() * cos + Vec3::Z * sin,
+            sun_color: before.sunlight.lerp(after.sunlight, blend),
+            ambient: before.ambient.lerp(after.ambient, blend),
+            fog_start: before.fog_start.lerp(after.fog_start, blend),
+            fog_end: before.fog_end.lerp(after.fog_end, blend),
+            fog_color,
+            // The files have no such colour. A clear sky is about as bright as its haze, and much bluer.
+            zenith: Vec3::new(0.36, 0.62, 1.1) * (fog_color.element_sum() / 3.0),
+        }
+    }
+}
+
+/// A fine morning.
+impl Default for Atmosphere {
+    fn default() -> Self {
+        let (before, after, blend) = around(&FAIR_DAY, MORNING as f32);
+        Self::between(before, after, blend)
+    }
+}
+
+/// The day of a region that has no sky.
+const FAIR_DAY: [SkyKey; 6] = {
+    const fn key(time: f32, sun: [f32; 2], sunlight: [f32; 3], ambient: [f32; 3], fog: [f32; 3]) -> SkyKey {
+        SkyKey {
+            time,
+            sun_heading: sun[0],
+            sun_pitch: sun[1],
+            sunlight: Vec3::from_array(sunlight),
+            ambient: Vec3::from_array(ambient),
+            fog_start: 400.0,
+            fog_end: 2400.0,
+            fog_color: Vec3::from_array(fog),
+            changes: Run { start: 0, len: 0 },
+        }
+    }
+    [
+        key(0.18, [60.0, 25.0], [0.12, 0.14, 0.22], [0.20, 0.22, 0.34], [0.05, 0.06, 0.12]),
+        key(0.27, [90.0, 8.0], [0.80, 0.52, 0.32], [0.38, 0.36, 0.42], [0.86, 0.66, 0.54]),
+        key(0.38, [125.0, 42.0], [0.72, 0.68, 0.58], [0.46, 0.49, 0.55], [0.72, 0.81, 0.91]),
+        key(0.62, [235.0, 42.0], [0.72, 0.68, 0.58], [0.46, 0.49, 0.55], [0.72, 0.81, 0.91]),
+        key(0.75, [270.0, 6.0], [0.82, 0.46, 0.26], [0.38, 0.33, 0.40], [0.86, 0.56, 0.42]),
+        key(0.84, [300.0, 25.0], [0.12, 0.14, 0.22], [0.20, 0.22, 0.34], [0.05, 0.06, 0.12]),
+    ]
+};
+
+/// The game's clock. It stands still in a portal.
+pub struct Sky {
+    /// Since the midnight before the clock started.
+    days: f64,
+    /// The same in seconds, for the drift of clouds, which setting the time leaves alone.
+    seconds: f64,
+    atmosphere: Atmosphere,
+    figures: Figures,
+}
+
+impl Default for Sky {
+    fn default() -> Self {
+        Self { days: MORNING, seconds: 0.0, atmosphere: Atmosphere::default(), figures: Figures::new(FIGURES_MAX) }
+    }
+}
+
+impl Sky {
+    /// The fraction of the day that has passed since midnight.
+    pub fn time_of_day(&self) -> f32 {
+        self.days.fract() as f32
+    }
+
+    /// Moves the clock within the present day. It shows from the next tick.
+    pub fn set_time_of_day(&mut self, fraction: f32) {
+        if fraction.is_finite() {
+            self.days = self.days.floor() + f64::from(fraction).rem_euclid(1.0);
+        }
+    }
+
+    pub fn tick(&mut self, world: &World, elapsed: Duration) {
+        self.figures.clear();
+        if !world.buckets.is_revealed() {
+            return;
+        }
+        let almanac = world.assets.region().map(|region| &region.almanac);
+        let day_seconds = almanac.map(|almanac| almanac.day_seconds.0).filter(|&seconds| seconds >= 1.0);
+        self.seconds += elapsed.as_secs_f64();
+        self.days += elapsed.as_secs_f64() / f64::from(day_seconds.unwrap_or(DAY_SECONDS));
+
+        let today = almanac.and_then(|almanac| Some((almanac, weather(almanac, self.days as u32)?)));
+        let keys = today.map(|(almanac, day)| day.keys.of(&almanac.keys)).filter(|keys| !keys.is_empty());
+        let (before, after, blend) = around(keys.unwrap_or(&FAIR_DAY), self.time_of_day());
+        self.atmosphere = Atmosphere::between(before, after, blend);
+
+        let Some((almanac, day)) = today else { return };
+        for (row, object) in day.objects.of(&almanac.objects).iter().enumerate() {
+            let [from, to] = [before, after].map(|key| {
+                let change = key.changes.of(&almanac.changes).iter().find(|change| change.object as usize == row);
+                change.copied().unwrap_or(SkyChange { opacity: 1.0, ..SkyChange::default() })
+            });
+            let (opacity, luminosity) =
+                (from.opacity.lerp(to.opacity, blend), from.luminosity.lerp(to.luminosity, blend));
+            self.draw(world, object, SkyChange { opacity, luminosity, ..from });
+        }
+    }
+
+    pub fn atmosphere(&self) -> &Atmosphere {
+        &self.atmosphere
+    }
+
+    /// The pieces of the sky, back to front. Their transforms lead to a space centred on the eye, and their cells mean
+    /// nothing.
+    pub fn figures(&self) -> &[Figure] {
+        self.figures.as_slice()
+    }
+
+    fn draw(&mut self, world: &World, object: &SkyObject, look: SkyChange) {
+        let Some(model) = ready_model(&world.assets, look.model.some().unwrap_or(object.model)) else { return };
+        let [rise, set] = object.times;
+        let span = if set < rise { set - rise + 1.0 } else { set - rise };
+        let progress = if span == 0.0 { 0.0 } else { (self.time_of_day() - rise).rem_euclid(1.0) / span };
+        if progress > 1.0 {
+            return;
+        }
+        let angle = object.angles[0].lerp(object.angles[1], progress);
+        let turn = Affine3A::from_quat(Quat::from_rotation_y(-angle.to_radians()) * Heading(look.heading).to_quat());
+        for part in model.parts.iter() {
+            self.figures.push(Figure {
+                mesh: part.mesh,
+                cell: CellId::default(),
+                transform: turn * part.resting.affine() * Affine3A::from_scale(part.scale),
+                opacity: look.opacity,
+                luminosity: look.luminosity,
+                scroll: (object.scroll.as_dvec2() * self.seconds).fract_gl().as_vec2(),
+            });
+        }
+    }
+}
+
+/// The game's own choice among the kinds of day.
+fn weather(almanac: &ArchivedAlmanac, days_passed: u32) -> Option<Day> {
+    let hash = almanac.first_day.wrapping_add(days_passed).wrapping_mul(0x6A42_FDB2).wrapping_add(0x8ABE_1652);
+    almanac.days.get(((u64::from(hash) * almanac.days.len() as u64) >> 32) as usize).copied()
+}
+
+/// The keys before and after `time`, wrapping at midnight, and how far it lies between them.
+fn around(keys: &[SkyKey], time: f32) -> (&SkyKey, &SkyKey, f32) {
+    let next = keys.partition_point(|key| key.time <= time);
+    let (before, after) = (&keys[(next + keys.len() - 1) % keys.len()], &keys[next % keys.len()]);
+    let span = (after.time - before.time).rem_euclid(1.0);
+    (before, after, if span > 0.0 { ((time - before.time).rem_euclid(1.0) / span).min(1.0) } else { 0.0 })
+}
