@@ -1,1 +1,40 @@
-//! Generates the demo world as DAT files.
+//! Generates the demo world as DAT files: a whole map of coasts, mountains, forests, towns and dungeons.
+//!
+//! Everything in it is computed, and a seed gives the same bytes on every platform and any number of cores.
+//!
+//! ```no_run
+//! landfall_demo::write("demo-world".as_ref(), landfall_demo::Seed::DEFAULT, &|done| eprintln!("{:.0}%", done * 100.0))?;
+//! # Ok::<(), landfall_demo::WriteError>(())
+//! ```
+
+mod atlas;
+mod cells;
+mod dungeon;
+mod folder;
+mod kit;
+mod land;
+mod math;
+mod models;
+mod noise;
+mod paint;
+mod region;
+mod sky;
+mod sound;
+mod town;
+mod world;
+
+pub use folder::{WriteError, write};
+
+/// Changes whenever the bytes that a seed gives do, so it can name a folder in which they are kept.
+pub const VERSION: u32 = 1;
+
+/// Decides the lie of the land and its hamlets. Towns, dungeons and the hub of portals are the same for every seed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Seed(pub u64);
+
+impl Seed {
+    pub const DEFAULT: Self = Self(1);
+}
+
+/// The name in the demo world's Region record.
+const REGION_NAME: &str = "Landfall Demo";

@@ -1,0 +1,87 @@
+//! Puts a world into a folder, whole or not at all.
+//!
+//! Writers take turns through a lock file. Each file is written under another name and then renamed, and the cell file
+//! is the first to go and the last to come. So whenever both files are there, they are complete and belong together.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use landfall_dat::{DatFile, DatWriter, FileKind, Key, RegionKey};
+
+use crate::{REGION_NAME, Seed, world};
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WriteError {
+    #[error("{} is not part of a demo world, so it was left alone; choose an empty folder", .0.display())]
+    ForeignFile(PathBuf),
+    #[error("cannot write the demo world to {}: {cause}", folder.display())]
+    Io { folder: PathBuf, cause: io::Error },
+}
+
+/// Writes `client_cell_1.dat` and `client_portal.dat` into `folder`, which is made if need be. A demo world that is
+/// there already is replaced. `progress` is told the fraction done, in rising order and from any thread.
+///
+/// # Errors
+///
+/// If the folder holds DAT files of any other world, or cannot be written.
+pub fn write(folder: &Path, seed: Seed, progress: &(dyn Fn(f32) + Sync)) -> Result<(), WriteError> {
+    let failed = |cause| WriteError::Io { folder: folder.into(), cause };
+    fs::create_dir_all(folder).map_err(failed)?;
+    if let Some(path) = foreign_file(folder).map_err(failed)? {
+        return Err(WriteError::ForeignFile(path));
+    }
+    let stages_done = Mutex::new(0);
+    let stage_done = || {
+        let mut done = stages_done.lock().unwrap_or_else(PoisonError::into_inner);
+        *done += 1;
+        progress(*done as f32 / (world::STAGES + 1) as f32);
+    };
+    let [cell, portal] = world::generate(seed, &stage_done).map_err(io::Error::other).map_err(failed)?;
+    publish(folder, &cell, &portal).map_err(failed)?;
+    stage_done();
+    Ok(())
+}
+
+/// One of the game's files in `folder`, however its name is capitalised, unless they are a demo world's.
+fn foreign_file(folder: &Path) -> io::Result<Option<PathBuf>> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let is_named = |kind: FileKind| entry.file_name().eq_ignore_ascii_case(kind.name());
+        let is_ours = || {
+            [FileKind::Cell, FileKind::Portal].iter().any(|kind| entry.file_name() == kind.name())
+                && has_demo_region(folder)
+        };
+        if [FileKind::Cell, FileKind::Portal, FileKind::Highres].into_iter().any(is_named) && !is_ours() {
+            return Ok(Some(entry.path()));
+        }
+    }
+    Ok(None)
+}
+
+fn has_demo_region(folder: &Path) -> bool {
+    let portal = DatFile::open(&folder.join(FileKind::Portal.name()), FileKind::Portal).ok();
+    let bytes = portal.and_then(|portal| portal.read(RegionKey.into()).ok()?);
+    bytes.is_some_and(|bytes| RegionKey::parse(&bytes).is_ok_and(|region| region.name == REGION_NAME))
+}
+
+fn publish(folder: &Path, cell: &DatWriter, portal: &DatWriter) -> io::Result<()> {
+    let lock = File::create(folder.join(".lock"))?;
+    lock.lock()?;
+    // Fixed names, so that what a killed run leaves behind is reused and does not pile up.
+    let stage = |file: &DatWriter, kind: FileKind| {
+        let partial = folder.join(format!(".{}.partial", kind.name()));
+        let mut out = BufWriter::with_capacity(1 << 18, File::create(&partial)?);
+        file.write(&mut out)?;
+        out.into_inner()?.sync_all()?;
+        io::Result::Ok((partial, folder.join(kind.name())))
+    };
+    let (cell, portal) = (stage(cell, FileKind::Cell)?, stage(portal, FileKind::Portal)?);
+    if cell.1.exists() {
+        fs::remove_file(&cell.1)?;
+    }
+    fs::rename(portal.0, portal.1)?;
+    fs::rename(cell.0, cell.1)
+}

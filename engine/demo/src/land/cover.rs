@@ -1,0 +1,202 @@
+//! What the ground is made of at each vertex, and what grows on it.
+
+use glam::{IVec2, Vec2, ivec2};
+
+use super::grid::{Grid, NEIGHBOURS};
+use super::{COARSE, COARSE_SIDE, SIDE};
+use crate::atlas::{BIOME_CENTRES, BLOCK_CELLS, Biome, Purpose, SITES};
+use crate::math::{Random, ramp};
+use crate::noise::Noise;
+use landfall_space::CELL_SIDE;
+
+/// The terrain types in use, by the numbers that the format gives them. Only 16 to 20 are water to a walker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ground {
+    Rock = 0,
+    Grass = 1,
+    LushGrass = 3,
+    Marsh = 4,
+    LeafLitter = 5,
+    Basalt = 6,
+    Stubble = 7,
+    DryEarth = 8,
+    DryGrass = 9,
+    Dunes = 10,
+    Beach = 11,
+    RedRock = 13,
+    Scree = 14,
+    Snow = 15,
+    River = 16,
+    Shallows = 18,
+    Sea = 19,
+    DeepSea = 20,
+    ForestFloor = 21,
+    Lava = 25,
+    Moss = 28,
+    Road = 32,
+}
+
+/// A kind of scenery. Its number is the terrain word's scenery selector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Growth {
+    Nothing,
+    Pasture,
+    Flowers,
+    Wheat,
+    Oaks,
+    Birches,
+    Pines,
+    SnowPines,
+    Maples,
+    Cherries,
+    Palms,
+    Cacti,
+    Acacias,
+    Reeds,
+    Willows,
+    Toadstools,
+    Boulders,
+    Snags,
+    Surf,
+    Stream,
+}
+
+impl Growth {
+    pub const ALL: [Self; 20] = {
+        use Growth::*;
+        [
+            Nothing, Pasture, Flowers, Wheat, Oaks, Birches, Pines, SnowPines, Maples, Cherries, Palms, Cacti, Acacias,
+            Reeds, Willows, Toadstools, Boulders, Snags, Surf, Stream,
+        ]
+    };
+}
+
+pub type Cover = (Ground, Growth);
+
+pub fn biomes(random: &mut Random) -> Grid<Biome> {
+    let [east, north] = [(); 2].map(|()| Noise::new(random));
+    let centres: Vec<_> = SITES.iter().map(|site| (site.block, site.biome)).chain(BIOME_CENTRES).collect();
+    Grid::compute(COARSE_SIDE, |node| {
+        let point = (node * COARSE).as_vec2();
+        let warp = 70.0 * Vec2::new(east.rolling(point / 130.0, 4), north.rolling(point / 130.0, 4));
+        let point = (point + warp.clamp_length_max(55.0)).as_ivec2();
+        let nearest = centres.iter().min_by_key(|(block, _)| (block * BLOCK_CELLS).distance_squared(point));
+        nearest.map_or(Biome::Meadow, |&(_, biome)| biome)
+    })
+}
+
+/// What decides the cover of a vertex on dry land.
+struct Habitat {
+    biome: Biome,
+    /// Metres above the sea, blurred so that the snow line wanders.
+    altitude: f32,
+    /// Rise over run.
+    slope: f32,
+    /// Positive in woods.
+    woodland: f32,
+    /// Small patches, in about -1..1, that vary the rest.
+    patch: f32,
+}
+
+pub fn spread(heights: &Grid<f32>, rivers: &Grid<bool>, biomes: &Grid<Biome>, random: &mut Random) -> Grid<Cover> {
+    let [woods, patches, dither] = [(); 3].map(|()| Noise::new(random));
+    let mut woodland = Grid::compute(COARSE_SIDE, |node| woods.rolling((node * COARSE).as_vec2() / 26.0, 3));
+    for site in &SITES {
+        let (reach, wanted) = if site.purpose == Purpose::Glade { (12.0, 0.6) } else { (4.5, -0.3) };
+        woodland.stamp(site.vertex().as_vec2() / COARSE as f32, reach, |woodland, _, distance| {
+            *woodland += (wanted - *woodland) * ramp(reach, reach / 2.0, distance);
+        });
+    }
+    Grid::compute(SIDE, |vertex| {
+        let height = heights[vertex];
+        match height {
+            ..-11.0 => return (Ground::DeepSea, Growth::Nothing),
+            ..-3.0 => return (Ground::Sea, Growth::Nothing),
+            ..=0.0 => return (Ground::Shallows, Growth::Surf),
+            _ if rivers[vertex] => return (Ground::River, Growth::Stream),
+            _ => {}
+        }
+        let rise = |step: IVec2| heights.clamped(vertex + step).max(0.0) - heights.clamped(vertex - step).max(0.0);
+        let patch = patches.rolling(vertex.as_vec2() / 6.0, 2);
+        let scatter = |x, y| (dither.white(x, y) * 7.0) as i32 - 1;
+        let habitat = Habitat {
+            biome: biomes.clamped((vertex + ivec2(scatter(vertex.x, vertex.y), scatter(vertex.y, -vertex.x))) / COARSE),
+            altitude: height * (1.0 + 0.2 * patch),
+            slope: Vec2::new(rise(IVec2::X), rise(IVec2::Y)).length() / (2.0 * CELL_SIDE),
+            woodland: woodland.sample(vertex.as_vec2() / COARSE as f32) + 0.2 * patch,
+            patch,
+        };
+        if height < 1.0 && NEIGHBOURS.iter().any(|&step| heights.clamped(vertex + step) <= 0.0) {
+            habitat.shore()
+        } else {
+            habitat.highland().unwrap_or_else(|| habitat.lowland())
+        }
+    })
+}
+
+impl Habitat {
+    fn shore(&self) -> Cover {
+        match self.biome {
+            Biome::Tropic | Biome::Desert => (Ground::Beach, Growth::Palms),
+            Biome::Tundra | Biome::Ash => (Ground::Scree, Growth::Boulders),
+            Biome::Fen => (Ground::Marsh, Growth::Reeds),
+            _ => (Ground::Beach, if self.patch > 0.0 { Growth::Reeds } else { Growth::Nothing }),
+        }
+    }
+
+    fn highland(&self) -> Option<Cover> {
+        let Self { altitude, slope, patch, .. } = *self;
+        Some(match self.biome {
+            Biome::Desert if slope > 0.33 || altitude > 110.0 => (Ground::RedRock, Growth::Nothing),
+            Biome::Ash if altitude > 150.0 && patch > 0.2 => (Ground::Lava, Growth::Nothing),
+            Biome::Ash if slope > 0.4 || altitude > 150.0 => (Ground::Basalt, Growth::Nothing),
+            Biome::Tundra if slope > 0.8 + 0.3 * patch => (Ground::Rock, Growth::Nothing),
+            Biome::Tundra if altitude > 260.0 => (Ground::Snow, Growth::Nothing),
+            Biome::Desert | Biome::Ash | Biome::Tundra => return None,
+            _ if altitude > 290.0 && slope < 1.15 => (Ground::Snow, Growth::Nothing),
+            _ if slope > 0.85 + 0.3 * patch || altitude > 235.0 => (Ground::Rock, Growth::Nothing),
+            Biome::Tropic | Biome::Blossom if altitude > 90.0 => (Ground::Moss, Growth::Pines),
+            _ if altitude > 190.0 => (Ground::Scree, Growth::Boulders),
+            _ if altitude > 90.0 && self.woodland > -0.25 => (Ground::Moss, Growth::Pines),
+            _ => return None,
+        })
+    }
+
+    fn lowland(&self) -> Cover {
+        let Self { woodland, patch, .. } = *self;
+        match self.biome {
+            Biome::Meadow if woodland > 0.24 => (Ground::ForestFloor, Growth::Oaks),
+            Biome::Meadow | Biome::Autumn if (0.12..=0.24).contains(&woodland) => (Ground::LushGrass, Growth::Birches),
+            Biome::Meadow | Biome::Autumn if woodland < -0.3 && self.slope < 0.07 && patch < -0.3 => {
+                (Ground::Stubble, Growth::Wheat)
+            }
+            Biome::Meadow | Biome::Blossom if patch > 0.22 => (Ground::LushGrass, Growth::Flowers),
+            Biome::Autumn if woodland > -0.15 => (Ground::LeafLitter, Growth::Maples),
+            Biome::Autumn => (Ground::DryGrass, Growth::Pasture),
+            Biome::Blossom if woodland > -0.1 => (Ground::LushGrass, Growth::Cherries),
+            Biome::Tropic if woodland > -0.1 => (Ground::LushGrass, Growth::Palms),
+            Biome::Tropic => (Ground::Grass, Growth::Flowers),
+            Biome::Meadow | Biome::Blossom => (Ground::Grass, Growth::Pasture),
+            Biome::Tundra if woodland > -0.15 => (Ground::Snow, Growth::SnowPines),
+            Biome::Tundra => (Ground::Snow, Growth::Boulders),
+            Biome::Desert if woodland > 0.25 => (Ground::DryEarth, Growth::Acacias),
+            Biome::Desert => (Ground::Dunes, Growth::Cacti),
+            Biome::Fen if woodland > 0.25 => (Ground::Moss, Growth::Toadstools),
+            Biome::Fen if woodland > -0.1 => (Ground::Marsh, Growth::Willows),
+            Biome::Fen => (Ground::Marsh, Growth::Reeds),
+            Biome::Ash => (if patch > 0.55 { Ground::Lava } else { Ground::Basalt }, Growth::Snags),
+        }
+    }
+}
+
+/// The bare ground between a biome's houses.
+pub fn yard(biome: Biome) -> Ground {
+    match biome {
+        Biome::Tundra => Ground::Snow,
+        Biome::Desert => Ground::Dunes,
+        Biome::Autumn => Ground::DryGrass,
+        Biome::Ash => Ground::Basalt,
+        Biome::Fen => Ground::Moss,
+        Biome::Meadow | Biome::Tropic | Biome::Blossom => Ground::Grass,
+    }
+}

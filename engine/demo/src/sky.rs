@@ -1,0 +1,128 @@
+//! The sky, and the light and fog of each hour.
+
+use glam::{Vec2, Vec3, vec2, vec3};
+use landfall_dat::records::{DayGroup, Sky, SkyObject, SkyOverride, SkyTime};
+use landfall_space::ModelId;
+
+use crate::kit::{Corner, Detail, Finish, Library, Material, Mesh, colour};
+use crate::math::{Random, compass};
+use crate::paint::{light, rgb};
+
+const RADIUS: f32 = 1000.0;
+
+/// A keyframe. At night the moon stands in for the sun.
+struct Hour {
+    /// A fraction of the day from midnight.
+    time: f32,
+    /// Heading and pitch.
+    bearing: (f32, f32),
+    /// Colour and brightness.
+    sun: (u32, f32),
+    ambient: (u32, f32),
+    fog: u32,
+    /// From 0 at night to 1 by day.
+    daylight: f32,
+}
+
+const fn hour(time: f32, bearing: (f32, f32), sun: (u32, f32), ambient: (u32, f32), fog: u32, daylight: f32) -> Hour {
+    Hour { time, bearing, sun, ambient, fog, daylight }
+}
+
+const HOURS: [Hour; 10] = [
+    hour(0.0, (180.0, 55.0), (0x90A8FF, 0.22), (0x7084D8, 0.26), 0x141C38, 0.0),
+    hour(0.2, (260.0, 20.0), (0x90A8FF, 0.14), (0x7884D0, 0.28), 0x242A50, 0.03),
+    hour(0.25, (90.0, 5.0), (0xFF9860, 0.55), (0xB0A0D0, 0.4), 0xE8A888, 0.45),
+    hour(0.3, (102.0, 18.0), (0xFFD8A0, 0.75), (0xC0C8F0, 0.42), 0xE0D8CC, 0.85),
+    hour(0.4, (130.0, 42.0), (0xFFF0D0, 0.75), (0xC8D8FF, 0.42), 0xC4DCF0, 1.0),
+    hour(0.5, (200.0, 52.0), (0xFFF4DC, 0.75), (0xC8D8FF, 0.42), 0xC0DCF4, 1.0),
+    hour(0.62, (240.0, 38.0), (0xFFE8C0, 0.78), (0xC8D4FC, 0.42), 0xC8DCEC, 1.0),
+    hour(0.7, (258.0, 18.0), (0xFFC078, 0.85), (0xC0B8E0, 0.4), 0xF0CCA0, 0.8),
+    hour(0.75, (270.0, 5.0), (0xFF7C48, 0.6), (0xA890D0, 0.38), 0xE08C70, 0.4),
+    hour(0.8, (100.0, 20.0), (0x90A8FF, 0.14), (0x8080D0, 0.3), 0x302C58, 0.05),
+];
+
+/// The inside of a hemisphere that is `height` high. `uv` is given a direction, and the fractions around and down.
+fn dome(library: &mut Library, material: Material, height: f32, uv: impl Fn(Vec3, Vec2) -> Vec2) -> ModelId {
+    const COLUMNS: usize = 16;
+    const ROWS: usize = 8;
+    let mut mesh = Mesh::default();
+    mesh.sheet(material, COLUMNS, ROWS, |column, row| {
+        let along = vec2(column as f32 / COLUMNS as f32, 1.0 - row as f32 / ROWS as f32);
+        let latitude = compass(90.0 * along.y);
+        let direction = (compass(360.0 * along.x) * latitude.x).extend(latitude.y);
+        Corner { position: direction * vec3(RADIUS, RADIUS, height), normal: -direction, uv: uv(direction, along) }
+    });
+    library.mesh(&mesh, Detail::Always).into()
+}
+
+/// A picture on the eastern horizon.
+fn disc(library: &mut Library, material: Material, size: f32) -> ModelId {
+    let foot = vec3(0.9 * RADIUS, 0.0, -size / 2.0);
+    library.mesh(Mesh::default().picture(material, foot, Vec3::NEG_Y * size, Vec3::Z * size), Detail::Always).into()
+}
+
+pub fn sky(library: &mut Library, random: &mut Random) -> Sky {
+    let blue = library.material(Finish::Haze, light::sky());
+    let [stars, sun, moon] =
+        [light::stars(random), light::sun(), light::moon(random)].map(|canvas| library.material(Finish::Glow, canvas));
+    let fixed = |model| SkyObject { model, ..SkyObject::default() };
+    let crossing = |model, begin_time, end_time| SkyObject {
+        begin_time,
+        end_time,
+        begin_angle: -7.0,
+        end_angle: 187.0,
+        ..fixed(model)
+    };
+    let heavens = [
+        fixed(dome(library, blue, RADIUS, |_, along| along * 0.98 + 0.01)),
+        fixed(dome(library, stars, RADIUS, |direction, _| 2.5 * direction.truncate() / (1.0 + direction.z))),
+        crossing(disc(library, sun, 420.0), 0.23, 0.77),
+        crossing(disc(library, moon, 170.0), 0.77, 0.23),
+    ];
+    let day = |(name, cover): (&str, f32)| {
+        let clouds = library.material(Finish::Haze, light::clouds(cover, random));
+        let clouds =
+            dome(library, clouds, RADIUS * 0.8, |direction, _| 0.42 * direction.truncate() / (0.22 + direction.z));
+        let clouds = SkyObject { texture_velocity: vec2(0.002, 0.0006), ..fixed(clouds) };
+        DayGroup {
+            chance: 1.0,
+            name: name.into(),
+            objects: [&heavens[..], &[clouds]].concat(),
+            times: HOURS.iter().map(keyframe).collect(),
+        }
+    };
+    Sky {
+        tick_seconds: 0.8,
+        light_tick_seconds: 15.0,
+        day_groups: [("Fair", 0.4), ("Clear", 0.25), ("Cloudy", 0.55)].map(day).to_vec(),
+    }
+}
+
+fn keyframe(hour: &Hour) -> SkyTime {
+    let fade = |object, opacity: f32, brightness: f32| SkyOverride {
+        object,
+        transparency: 100.0 * (1.0 - opacity),
+        luminosity: 100.0 * brightness,
+        max_brightness: 100.0 * brightness,
+        ..SkyOverride::default()
+    };
+    let [blue, stars, clouds] = [0, 1, 4];
+    SkyTime {
+        begin: hour.time,
+        sun_brightness: hour.sun.1,
+        sun_heading: hour.bearing.0,
+        sun_pitch: hour.bearing.1,
+        sun_color: colour(rgb(hour.sun.0)),
+        ambient_brightness: hour.ambient.1,
+        ambient_color: colour(rgb(hour.ambient.0)),
+        fog_start: 250.0,
+        fog_end: 2400.0,
+        fog_color: colour(rgb(hour.fog)),
+        fog_mode: 1,
+        overrides: vec![
+            fade(blue, 0.5 + 0.5 * hour.daylight, 0.1 + 0.9 * hour.daylight),
+            fade(stars, (1.0 - 2.5 * hour.daylight).max(0.0), 1.0),
+            fade(clouds, 0.3 + 0.55 * hour.daylight, 0.2 + 0.8 * hour.daylight),
+        ],
+    }
+}

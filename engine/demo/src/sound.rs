@@ -1,0 +1,130 @@
+//! Synthesised sound, and which of it is heard where.
+
+use landfall_dat::records::*;
+use landfall_space::{ScriptId, SoundTableId, WaveId};
+
+use crate::kit::Library;
+use crate::land::Growth;
+use crate::math::{Random, fraction, ramp, sin};
+
+const SAMPLE_RATE: u32 = 22_050;
+/// The length of every continuous sound. Their tones make a whole number of cycles in it, so they loop cleanly.
+const LOOP_SECONDS: f32 = 4.0;
+
+/// Scripts that play a sound for ever where their object stands.
+pub struct Loops {
+    pub fire: ScriptId,
+    pub water: ScriptId,
+    pub hum: ScriptId,
+    pub creak: ScriptId,
+}
+
+fn tone(hertz: f32, time: f32) -> f32 {
+    sin(360.0 * fraction(hertz * time))
+}
+
+/// Renders `voice`, which is given the time and a sample of white noise.
+fn wave(library: &mut Library, seconds: f32, mut voice: impl FnMut(f32, f32) -> f32) -> WaveId {
+    let mut random = Random::new(0);
+    let samples = (0..(seconds * SAMPLE_RATE as f32) as u32).flat_map(|index| {
+        ((voice(index as f32 / SAMPLE_RATE as f32, random.spread(1.0)) * 30_000.0) as i16).to_le_bytes()
+    });
+    let format = WaveFormat {
+        encoding: WaveFormat::PCM,
+        channels: 1,
+        sample_rate: SAMPLE_RATE,
+        bytes_per_second: 2 * SAMPLE_RATE,
+        block_align: 2,
+        bits_per_sample: 16,
+    };
+    library.add(0x0A, WaveId, &Wave::new(format, samples.collect()))
+}
+
+/// Noise through a low-pass filter that opens and closes once a loop: wind when it is dull, water when it is bright.
+fn rush(library: &mut Library, brightness: f32, swell: f32) -> WaveId {
+    let mut filtered = 0.0;
+    wave(library, LOOP_SECONDS, |time, noise| {
+        let strength = 1.0 - swell * (0.5 - 0.5 * tone(1.0 / LOOP_SECONDS, time));
+        filtered += (noise - filtered) * brightness * strength;
+        0.25 * filtered * strength / brightness.sqrt()
+    })
+}
+
+/// `notes` short calls, each gliding by `glide` hertz.
+fn call(library: &mut Library, hertz: f32, glide: f32, notes: u32, note_seconds: f32) -> WaveId {
+    let mut phase = 0.0;
+    wave(library, notes as f32 * note_seconds, |time, _| {
+        let along = fraction(time / note_seconds);
+        phase = fraction(phase + (hertz * (1.0 - 0.1 * time) + glide * along) / SAMPLE_RATE as f32);
+        0.3 * (sin(360.0 * phase) + 0.2 * sin(720.0 * phase)) * ramp(0.0, 0.15, along) * ramp(0.75, 0.3, along)
+    })
+}
+
+pub fn loops(library: &mut Library) -> Loops {
+    let (mut roar, mut snap) = (0.0, 0.0);
+    let fire = wave(library, LOOP_SECONDS, |_, noise| {
+        roar += (noise - roar) * 0.02;
+        snap = if noise > 0.9992 { 0.5 } else { snap * 0.985 };
+        roar + snap * noise
+    });
+    let water = rush(library, 0.5, 0.1);
+    let hum = wave(library, LOOP_SECONDS, |time, _| {
+        [110.0, 110.5, 165.0, 220.25, 330.0].iter().map(|&hertz| 0.08 * tone(hertz, time)).sum()
+    });
+    let creak = wave(library, LOOP_SECONDS, |time, _| {
+        let rasp = fraction((38.0 + 9.0 * time) * time);
+        0.4 * tone(420.0, time) * ramp(0.4, 0.0, rasp) * ramp(0.0, 0.3, time) * ramp(1.1, 0.5, time)
+    });
+    let [fire, water, hum, creak] = [fire, water, hum, creak].map(|wave| {
+        let script = ScriptId(library.reserve(0x33));
+        let play = Effect::SoundTweaked { wave, priority: 0.5, probability: 1.0, volume: 0.5 };
+        let steps = vec![step(0.0, play), step(LOOP_SECONDS, Effect::CallScript { script, pause: 0.0 })];
+        library.store(script, &PhysicsScript { steps })
+    });
+    Loops { fire, water, hum, creak }
+}
+
+pub fn step(seconds: f32, effect: Effect) -> ScriptStep {
+    ScriptStep { start_seconds: seconds.into(), hook: Hook { direction: 0, effect } }
+}
+
+/// The Region's groups of ambient sounds, in the order that [`group_of`] assumes.
+pub fn ambience(library: &mut Library) -> Vec<SoundGroup> {
+    const FIRST_AMBIENT_TYPE: u32 = 0x46;
+    let waves = [
+        rush(library, 0.02, 0.5),
+        rush(library, 0.12, 0.85),
+        rush(library, 0.35, 0.15),
+        call(library, 2900.0, 1200.0, 4, 0.14),
+        call(library, 2300.0, -600.0, 2, 0.4),
+        call(library, 1500.0, -500.0, 3, 0.35),
+        call(library, 190.0, 60.0, 7, 0.07),
+    ];
+    let choice = |wave| SoundChoices {
+        entries: vec![SoundEntry { wave, priority: 0.2, probability: 1.0, volume: 1.0 }],
+        unknown: 0,
+    };
+    let sounds = (FIRST_AMBIENT_TYPE..).zip(waves.map(choice)).collect();
+    let table = library.add(0x20, SoundTableId, &SoundTable { sounds, ..SoundTable::default() });
+    let [wind, surf, brook, finch, thrush, gull, frog] = std::array::from_fn(|index| AmbientSound {
+        sound_type: FIRST_AMBIENT_TYPE + index as u32,
+        volume: 0.4,
+        base_chance: if index < 3 { 0.0 } else { 0.7 },
+        min_interval: LOOP_SECONDS,
+        max_interval: if index < 3 { LOOP_SECONDS } else { 14.0 },
+    });
+    let groups = [vec![wind], vec![wind, finch], vec![finch, thrush], vec![surf, gull], vec![brook], vec![frog]];
+    groups.into_iter().map(|sounds| SoundGroup { table, sounds }).collect()
+}
+
+pub fn group_of(growth: Growth) -> u32 {
+    use Growth::*;
+    match growth {
+        Nothing | SnowPines | Cacti | Boulders | Snags => 0,
+        Pasture | Flowers | Wheat | Acacias => 1,
+        Oaks | Birches | Pines | Maples | Cherries | Palms => 2,
+        Surf => 3,
+        Stream => 4,
+        Reeds | Willows | Toadstools => 5,
+    }
+}
