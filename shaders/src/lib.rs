@@ -1,1 +1,12 @@
-//! Landfall's WGSL.
+//! Landfall's WGSL. Each constant is a whole module: what all of them share, and then its own file.
+//!
+//! Colours are display values throughout, as the game's art assumes. Positions are relative to the eye.
+
+/// Parts, figures, cells' walls and the sky's figures.
+pub const OBJECTS: &str = concat!(include_str!("view.wgsl"), include_str!("light.wgsl"), include_str!("objects.wgsl"));
+
+/// The ground, blended from its layers.
+pub const TERRAIN: &str = concat!(include_str!("view.wgsl"), include_str!("light.wgsl"), include_str!("terrain.wgsl"));
+
+/// What has no mesh: the sky's colour, the marks of entrances, and the tunnel.
+pub const SCREEN: &str = concat!(include_str!("view.wgsl"), include_str!("screen.wgsl"));

@@ -1,1 +1,23 @@
-//! GPU residency, fences and drawing.
+//! GPU residency, fences and drawing. The same renderer runs in a window, offscreen, and on wgpu's noop backend.
+//!
+//! A frame goes through it in this order:
+//!
+//! 1. [`Renderer::poll_fences`] or [`Renderer::await_fences`] takes back what completed frames were using.
+//! 2. Streaming uploads and releases, through [`landfall_world::Gpu`].
+//! 3. [`DrawLists::build`] decides everything that is drawn. It makes no GPU call, so it runs on any thread.
+//! 4. [`Renderer::encode`] and [`Renderer::submit`] hand the result to the GPU.
+
+mod device;
+mod fences;
+mod lists;
+mod paint;
+mod renderer;
+mod residency;
+mod settings;
+
+pub use device::{Device, DeviceError};
+pub use lists::{DrawLists, Scene, Tunnel};
+pub use paint::{Overlay, Picture};
+pub use renderer::Renderer;
+pub use settings::{AntiAliasing, Radii, Settings};
+pub use wgpu;

@@ -1,0 +1,208 @@
+//! Opening a GPU, and noticing when it goes away.
+
+use std::fmt::Debug;
+use std::sync::{Arc, OnceLock};
+
+use bevy_tasks::block_on;
+use wgpu::{Backend, Backends, DownlevelFlags, Features, TextureFormat};
+
+/// The first is as precise as reversed depth can be. The second is what every adapter has.
+const DEPTH_FORMATS: [TextureFormat; 2] = [TextureFormat::Depth32FloatStencil8, TextureFormat::Depth24PlusStencil8];
+
+/// Used where the adapter has them. Nothing depends on any.
+const OPTIONAL_FEATURES: Features =
+    Features::INDIRECT_FIRST_INSTANCE.union(Features::DEPTH32FLOAT_STENCIL8).union(Features::TIMESTAMP_QUERY);
+
+const REMEDY: &str = if cfg!(windows) {
+    "install the current driver for your graphics card, with Vulkan or Direct3D 12"
+} else if cfg!(target_os = "macos") {
+    "Landfall needs a Mac with Metal"
+} else {
+    "install a Vulkan driver (on Debian and Ubuntu: sudo apt install mesa-vulkan-drivers libvulkan1)"
+};
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DeviceError {
+    #[error("no usable graphics adapter: {REMEDY}")]
+    NoAdapter,
+    #[error("the graphics adapter {adapter} would not open ({cause}): {REMEDY}")]
+    Refused { adapter: String, cause: String },
+    #[error("the window cannot be drawn in ({0}): {REMEDY}")]
+    Surface(String),
+    /// The driver was reset or the adapter removed. A new device and renderer carry on.
+    #[error("the graphics device was lost: {0}")]
+    Lost(String),
+    /// Out of memory, or a fault in the renderer.
+    #[error("the graphics device refused a call: {0}")]
+    Call(String),
+}
+
+pub(crate) type WindowHandle = Arc<dyn wgpu::DisplayAndWindowHandle>;
+
+/// How a run of draws reaches the GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DrawPath {
+    /// One call, which reads them from a buffer.
+    Indirect,
+    /// One call each.
+    Plain,
+}
+
+/// An open GPU, and the window that it draws in if there is one.
+pub struct Device {
+    pub(crate) instance: wgpu::Instance,
+    pub(crate) adapter: wgpu::Adapter,
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    /// Until the renderer takes it over.
+    pub(crate) window: Option<(WindowHandle, wgpu::Surface<'static>)>,
+    pub(crate) info: wgpu::AdapterInfo,
+    pub(crate) color_format: TextureFormat,
+    pub(crate) depth_format: TextureFormat,
+    pub(crate) draw_path: DrawPath,
+    failure: Arc<OnceLock<DeviceError>>,
+}
+
+impl Device {
+    /// A device that checks and records every call, and draws nothing. It needs no driver.
+    pub fn noop() -> Self {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        descriptor.backends = Backends::NOOP;
+        descriptor.backend_options.noop.enable = true;
+        descriptor.backend_options.noop.limits = Some(wgpu::Limits::default());
+        descriptor.backend_options.noop.features = Some(OPTIONAL_FEATURES - Features::TIMESTAMP_QUERY);
+        Self::open(instance(descriptor), None).expect("the noop backend is compiled in")
+    }
+
+    /// The best real adapter, drawing into memory. `WGPU_BACKEND` narrows the choice, as in `WGPU_BACKEND=gl`.
+    pub fn offscreen() -> Result<Self, DeviceError> {
+        Self::open(instance(real_backends(wgpu::InstanceDescriptor::new_without_display_handle())), None)
+    }
+
+    /// The best real adapter that can draw in `window`.
+    pub fn for_window<W>(window: Arc<W>) -> Result<Self, DeviceError>
+    where
+        W: wgpu::DisplayAndWindowHandle + Debug + 'static,
+    {
+        let descriptor = wgpu::InstanceDescriptor::new_with_display_handle(Box::new(Arc::clone(&window)));
+        let instance = instance(real_backends(descriptor));
+        let surface = instance.create_surface(Arc::clone(&window));
+        Self::open(instance, Some((window, surface.map_err(|error| DeviceError::Surface(error.to_string()))?)))
+    }
+
+    /// Gives up indirect draws, as an adapter without them has to.
+    #[must_use]
+    pub fn with_plain_draws(self) -> Self {
+        Self { draw_path: DrawPath::Plain, ..self }
+    }
+
+    fn open(
+        instance: wgpu::Instance,
+        window: Option<(WindowHandle, wgpu::Surface<'static>)>,
+    ) -> Result<Self, DeviceError> {
+        let surface = window.as_ref().map(|(_, surface)| surface);
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            compatible_surface: surface,
+            ..Default::default()
+        };
+        let adapter = block_on(instance.request_adapter(&options)).map_err(|_| DeviceError::NoAdapter)?;
+        let (info, abilities) = (adapter.get_info(), adapter.get_downlevel_capabilities().flags);
+        if !abilities.contains(DownlevelFlags::VERTEX_STORAGE | DownlevelFlags::BASE_VERTEX) {
+            return Err(DeviceError::NoAdapter);
+        }
+        let features = adapter.features() & OPTIONAL_FEATURES;
+        let limits = wgpu::Limits { max_storage_buffers_per_shader_stage: 5, ..wgpu::Limits::downlevel_defaults() };
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: features,
+            required_limits: limits.using_resolution(adapter.limits()),
+            ..Default::default()
+        };
+        let (device, queue) = block_on(adapter.request_device(&descriptor))
+            .map_err(|error| DeviceError::Refused { adapter: info.name.clone(), cause: error.to_string() })?;
+
+        // Shaders find their draw by the instance index. Direct3D counts that from the first instance of an indirect
+        // draw only when wgpu validates the draw, which costs more than drawing plainly.
+        let is_indirect = abilities.contains(DownlevelFlags::INDIRECT_EXECUTION)
+            && features.contains(Features::INDIRECT_FIRST_INSTANCE)
+            && !matches!(info.backend, Backend::Dx12 | Backend::Gl);
+        Ok(Self {
+            color_format: surface.map_or(Ok(TextureFormat::Rgba8Unorm), |surface| window_format(surface, &adapter))?,
+            depth_format: DEPTH_FORMATS[usize::from(!features.contains(Features::DEPTH32FLOAT_STENCIL8))],
+            draw_path: if is_indirect { DrawPath::Indirect } else { DrawPath::Plain },
+            failure: watch(&device),
+            instance,
+            adapter,
+            device,
+            queue,
+            window,
+            info,
+        })
+    }
+
+    /// The adapter and its backend, such as `llvmpipe (LLVM 15.0.6, 256 bits) (vulkan)`.
+    pub fn name(&self) -> String {
+        format!("{} ({})", self.info.name, self.info.backend)
+    }
+
+    /// Whether it draws nothing.
+    pub fn is_noop(&self) -> bool {
+        self.info.backend == Backend::Noop
+    }
+
+    /// Whether the CPU does its drawing.
+    pub fn is_software(&self) -> bool {
+        self.info.device_type == wgpu::DeviceType::Cpu && !self.is_noop()
+    }
+
+    pub fn raw(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
+    /// The format of the target that an overlay draws in. It is never an sRGB one.
+    pub fn color_format(&self) -> TextureFormat {
+        self.color_format
+    }
+
+    /// The first thing that went wrong. From then on its pictures cannot be trusted.
+    pub fn failure(&self) -> Option<&DeviceError> {
+        self.failure.get()
+    }
+}
+
+/// wgpu's own checks of indirect draws and its debug labels cost more than all the rest of a frame.
+fn instance(descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
+    wgpu::Instance::new(wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::DISCARD_HAL_LABELS, ..descriptor })
+}
+
+fn real_backends(descriptor: wgpu::InstanceDescriptor) -> wgpu::InstanceDescriptor {
+    wgpu::InstanceDescriptor { backends: Backends::all().with_env() - Backends::NOOP, ..descriptor }
+}
+
+/// The game's art was lit and blended without gamma correction, so the window must not apply any.
+fn window_format(surface: &wgpu::Surface<'_>, adapter: &wgpu::Adapter) -> Result<TextureFormat, DeviceError> {
+    let is_plain = |format: &TextureFormat| matches!(format, TextureFormat::Bgra8Unorm | TextureFormat::Rgba8Unorm);
+    let format = surface.get_capabilities(adapter).formats.into_iter().find(is_plain);
+    format.ok_or_else(|| DeviceError::Surface("it has no 8-bit colour format".into()))
+}
+
+/// Keeps the device's first failure, where wgpu would panic.
+fn watch(device: &wgpu::Device) -> Arc<OnceLock<DeviceError>> {
+    let failure = Arc::new(OnceLock::new());
+    let (on_loss, on_error) = (Arc::clone(&failure), Arc::clone(&failure));
+    device.set_device_lost_callback(move |reason, message| {
+        on_loss.get_or_init(|| DeviceError::Lost(if message.is_empty() { format!("{reason:?}") } else { message }));
+    });
+    device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+        on_error.get_or_init(|| {
+            log::error!("{error}");
+            DeviceError::Call(error.to_string())
+        });
+    }));
+    failure
+}

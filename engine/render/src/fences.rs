@@ -1,0 +1,51 @@
+//! Which frames the GPU has completed.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Under the virtual clock a frame completes exactly this many frames after it was recorded.
+const LATENCY_FRAMES: u64 = 2;
+
+/// Counts submitted frames from 1. Frame 0 was complete before the renderer existed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FrameNumber(pub u64);
+
+#[derive(Default)]
+pub(crate) struct Fences {
+    submitted: FrameNumber,
+    /// The latest submissions, newest first.
+    recent: [Option<wgpu::SubmissionIndex>; LATENCY_FRAMES as usize],
+    completed: Arc<AtomicU64>,
+}
+
+impl Fences {
+    /// The frame that is being put together.
+    pub fn current(&self) -> FrameNumber {
+        FrameNumber(self.submitted.0 + 1)
+    }
+
+    /// Ends the current frame with `submission`.
+    pub fn signal(&mut self, queue: &wgpu::Queue, submission: wgpu::SubmissionIndex) {
+        self.submitted = self.current();
+        self.recent.rotate_right(1);
+        self.recent[0] = Some(submission);
+        let (completed, frame) = (Arc::clone(&self.completed), self.submitted.0);
+        // Only the number is shared. wgpu orders the memory that it stands for.
+        queue.on_submitted_work_done(move || _ = completed.fetch_max(frame, Ordering::Relaxed));
+    }
+
+    /// The latest frame that is complete by now.
+    pub fn poll(&self, device: &wgpu::Device) -> FrameNumber {
+        // A device that fails here reports it through its own callback.
+        _ = device.poll(wgpu::PollType::Poll);
+        FrameNumber(self.completed.load(Ordering::Relaxed))
+    }
+
+    /// Waits for the frame that is due, and says nothing of any later one that happens to be complete too.
+    pub fn wait(&self, device: &wgpu::Device) -> FrameNumber {
+        if let [.., Some(due)] = &self.recent {
+            _ = device.poll(wgpu::PollType::Wait { submission_index: Some(due.clone()), timeout: None });
+        }
+        FrameNumber(self.current().0.saturating_sub(LATENCY_FRAMES))
+    }
+}

@@ -1,0 +1,260 @@
+//! Draws of meshes, sorted into runs that share their pipeline and pages.
+//!
+//! A draw is one material of one mesh, for any number of instances. Its whole place in the frame is one number:
+//!
+//! ```text
+//! | pass 3 | order 14 | records page 8 | geometry page 8 | texture store 4 | texture page 8 | draw 19 |
+//! ```
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use landfall_archive::{Material, MaterialFlags, Run};
+
+use crate::residency::{Layer, Placed, Store};
+
+/// No portable built-in tells a shader its draw. So an instance index is the draw's number above this many bits, which
+/// count its instances. Together they stay below 2^31.
+const INSTANCE_BITS: u32 = 12;
+const DRAW_BITS: u32 = 19;
+const STATE_BITS: u32 = 28;
+const ORDER_BITS: u32 = 14;
+
+/// Several times the draws of the densest town.
+const DRAWS_EXPECTED: usize = 1 << 15;
+
+/// Beyond this many metres, blended things are ordered in bands a tenth of their distance deep, and by page within a
+/// band. That bounds the changes of page, and so far away a wrong order within a band does not show.
+const EXACT_ORDER_DISTANCE: f32 = 32.0;
+
+/// Set in [`DrawRecord::flags`], above the material's own.
+const TEXTURED: u32 = 1 << 8;
+
+/// What a missing texture is drawn as.
+const STAND_IN_GREY: u8 = 150;
+
+/// In the order of drawing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Pass {
+    Sky,
+    /// The walls of the interior that the eye is in.
+    OwnShells,
+    /// Walls seen from outdoors, which show only within an entrance.
+    EnteredShells,
+    Opaque,
+    Clipped,
+    Blended,
+}
+
+impl Pass {
+    const ALL: [Self; 6] =
+        [Self::Sky, Self::OwnShells, Self::EnteredShells, Self::Opaque, Self::Clipped, Self::Blended];
+}
+
+/// A draw's pass, and its place within it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Turn(Pass, u32);
+
+impl Turn {
+    pub fn any(pass: Pass) -> Self {
+        Self(pass, 0)
+    }
+
+    pub fn sky(place: usize) -> Self {
+        Self(Pass::Sky, place.min((1 << ORDER_BITS) - 1) as u32)
+    }
+
+    /// Farther things come first.
+    pub fn blended(distance_squared: f32) -> Self {
+        // Positive floats order as their bits do. Five bits of exponent and nine of mantissa span 0.25 m to 16 km.
+        let [nearest, farthest] = [-4, 27].map(|exponent| 2f32.powi(exponent));
+        let depth = (distance_squared.max(nearest).min(farthest).to_bits() - nearest.to_bits()) >> 14;
+        let band_bits = if distance_squared < EXACT_ORDER_DISTANCE.powi(2) { 0 } else { 7 };
+        Self(Pass::Blended, (1 << ORDER_BITS) - 1 - (depth >> band_bits << band_bits))
+    }
+}
+
+/// What is bound for a draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct State {
+    pub pass: Pass,
+    pub records: u8,
+    pub geometry: u8,
+    pub textures: (Store, u8),
+}
+
+impl State {
+    fn from_key(key: u64) -> Self {
+        let pages = key >> DRAW_BITS;
+        Self {
+            pass: Pass::ALL[(key >> (DRAW_BITS + STATE_BITS + ORDER_BITS)) as usize],
+            records: (pages >> 20) as u8,
+            geometry: (pages >> 12) as u8,
+            textures: (Store::from_index((pages >> 8 & 15) as usize), pages as u8),
+        }
+    }
+}
+
+/// The arguments of an indexed draw, as the GPU reads them.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Command {
+    pub index_count: u32,
+    pub instance_count: u32,
+    pub first_index: u32,
+    pub base_vertex: i32,
+    pub first_instance: u32,
+}
+
+/// `Draw` in the shader.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DrawRecord {
+    color: [u8; 4],
+    layer: u32,
+    luminosity: f32,
+    diffuse: f32,
+    flags: u32,
+    first_instance: u32,
+}
+
+/// Triangles of one material, with all that they need found.
+#[derive(Clone, Copy)]
+pub(super) struct Surface<'a> {
+    pub placed: Placed,
+    pub indices: Run,
+    pub material: &'a Material,
+    pub texture: Option<Layer>,
+}
+
+impl Surface<'_> {
+    pub fn is_blended(&self) -> bool {
+        self.material.flags.intersects(MaterialFlags::BLENDED)
+    }
+}
+
+pub(crate) struct Commands {
+    pub records: Vec<DrawRecord>,
+    unsorted: Vec<Command>,
+    keys: Vec<u64>,
+    pub sorted: Vec<Command>,
+    /// Rows of `sorted`.
+    pub runs: Vec<(State, Range<u32>)>,
+}
+
+impl Default for Commands {
+    fn default() -> Self {
+        Self {
+            records: Vec::with_capacity(DRAWS_EXPECTED),
+            unsorted: Vec::with_capacity(DRAWS_EXPECTED),
+            keys: Vec::with_capacity(DRAWS_EXPECTED),
+            sorted: Vec::with_capacity(DRAWS_EXPECTED),
+            runs: Vec::with_capacity(DRAWS_EXPECTED),
+        }
+    }
+}
+
+impl Commands {
+    pub(super) fn clear(&mut self) {
+        self.records.clear();
+        self.unsorted.clear();
+        self.keys.clear();
+        self.sorted.clear();
+        self.runs.clear();
+    }
+
+    /// Draws `surface` for some rows of the frame's instances, whose transforms are on page `records`.
+    pub(super) fn push(&mut self, Turn(pass, order): Turn, surface: &Surface<'_>, records: u8, instances: Range<u32>) {
+        let Surface { placed, indices, material, texture } = *surface;
+        let layer = texture.unwrap_or(Layer { store: Store::Images { class: 0 }, page: 0, layer: 0 });
+        let pages = u64::from(records) << 20
+            | u64::from(placed.page) << 12
+            | (layer.store.index() as u64) << 8
+            | u64::from(layer.page);
+        let key = (((pass as u64) << ORDER_BITS | u64::from(order)) << STATE_BITS | pages) << DRAW_BITS;
+        let color = match (texture, material.texture.key()) {
+            (None, Some(_)) => [STAND_IN_GREY, STAND_IN_GREY, STAND_IN_GREY, material.color[3]],
+            _ => material.color,
+        };
+        for first_instance in instances.clone().step_by(1 << INSTANCE_BITS) {
+            let draw = self.records.len() as u32;
+            if draw == 1 << DRAW_BITS {
+                return;
+            }
+            self.keys.push(key | u64::from(draw));
+            self.records.push(DrawRecord {
+                color,
+                layer: layer.layer,
+                luminosity: material.luminosity,
+                diffuse: material.diffuse,
+                flags: material.flags.bits() | if texture.is_some() { TEXTURED } else { 0 },
+                first_instance,
+            });
+            self.unsorted.push(Command {
+                index_count: indices.len,
+                instance_count: (instances.end - first_instance).min(1 << INSTANCE_BITS),
+                first_index: placed.first_index + indices.start,
+                base_vertex: placed.first_vertex as i32,
+                first_instance: draw << INSTANCE_BITS,
+            });
+        }
+    }
+
+    pub(super) fn sort(&mut self) {
+        const BOUND: u64 = !0 << (DRAW_BITS + STATE_BITS + ORDER_BITS) | ((1 << STATE_BITS) - 1) << DRAW_BITS;
+        self.keys.sort_unstable();
+        for run in self.keys.chunk_by(|a, b| (a ^ b) & BOUND == 0) {
+            let start = self.sorted.len() as u32;
+            self.sorted.extend(run.iter().map(|key| self.unsorted[(key & ((1 << DRAW_BITS) - 1)) as usize]));
+            self.runs.push((State::from_key(run[0]), start..self.sorted.len() as u32));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn push(commands: &mut Commands, turn: Turn, page: u8, instances: Range<u32>) {
+        let surface = Surface {
+            placed: Placed { page: 3, first_vertex: 0, first_index: 0 },
+            indices: Run { start: 0, len: 3 },
+            material: &Material::zeroed(),
+            texture: Some(Layer { store: Store::images(2048), page, layer: 0 }),
+        };
+        commands.push(turn, &surface, 7, instances);
+    }
+
+    /// The rows of instances that the shader would read, in order.
+    fn instances(commands: &Commands) -> Vec<u32> {
+        let rows = |command: &Command| {
+            let first = commands.records[(command.first_instance >> INSTANCE_BITS) as usize].first_instance;
+            first..first + command.instance_count
+        };
+        commands.sorted.iter().flat_map(rows).collect()
+    }
+
+    #[test]
+    fn blended_things_come_last_and_from_far_to_near() {
+        let mut commands = Commands::default();
+        for (row, distance) in (0..).zip([3.0_f32, 900.0, 0.0, 3.1, 40.0, 1e9]) {
+            push(&mut commands, Turn::blended(distance * distance), row as u8 % 2, row..row + 1);
+        }
+        push(&mut commands, Turn::any(Pass::Opaque), 0, 6..7);
+        commands.sort();
+        assert_eq!(instances(&commands), [6, 5, 1, 4, 3, 0, 2]);
+    }
+
+    #[test]
+    fn draws_with_the_same_pages_are_one_run_however_many_instances_they_have() {
+        let mut commands = Commands::default();
+        for (page, rows) in [(255, 10_000..10_001), (1, 0..9000), (255, 10_001..10_002), (1, 9000..10_000)] {
+            push(&mut commands, Turn::any(Pass::Clipped), page, rows);
+        }
+        commands.sort();
+        let state =
+            |page| State { pass: Pass::Clipped, records: 7, geometry: 3, textures: (Store::images(2048), page) };
+        assert_eq!(commands.runs, [(state(1), 0..4), (state(255), 4..6)]);
+        assert!(instances(&commands).into_iter().eq(0..10_002));
+    }
+}

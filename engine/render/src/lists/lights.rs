@@ -1,0 +1,144 @@
+//! Picks the point lights of a frame, and sorts them into slabs of space.
+//!
+//! Space around the eye is cut into slabs along each axis, and each slab has one bit for every light that reaches it.
+//! The lights at a point are the `and` of its three slabs, so a pixel visits only those whose box it is in, and
+//! building the tables costs a few stores for each light.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use landfall_archive::Light;
+use landfall_space::Sphere;
+
+use super::Scene;
+
+/// One bit each in a `vec4<u32>`. The nearest win, and the farthest of those fade, so that none pops.
+const LIGHTS_MAX: usize = 128;
+
+/// About a lamp's reach. The slabs repeat, every 512 m around and every 128 m upwards.
+const SLAB_DEPTH: f32 = 4.0;
+const SLABS_AROUND: usize = 128;
+const SLABS_UP: usize = 32;
+
+/// The lights in view of several dense towns.
+const CANDIDATES_EXPECTED: usize = 1 << 13;
+
+type Bits = [u32; LIGHTS_MAX / 32];
+
+/// `Lights` in the shader. Positions are relative to the eye.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LightsUniform {
+    east: [Bits; SLABS_AROUND],
+    north: [Bits; SLABS_AROUND],
+    /// Outdoors and indoors, because neither's lights reach the other.
+    up: [[Bits; SLABS_UP]; 2],
+    lights: [Light; LIGHTS_MAX],
+}
+
+struct Candidate {
+    /// From the eye to the edge of its reach.
+    distance: f32,
+    is_indoors: bool,
+    light: Light,
+}
+
+pub(crate) struct Lights {
+    pub uniform: Box<LightsUniform>,
+    candidates: Vec<Candidate>,
+}
+
+impl Default for Lights {
+    fn default() -> Self {
+        Self { uniform: Box::new(LightsUniform::zeroed()), candidates: Vec::with_capacity(CANDIDATES_EXPECTED) }
+    }
+}
+
+impl Lights {
+    pub(super) fn gather(&mut self, scene: &Scene<'_>) {
+        self.candidates.clear();
+        for seen in scene.visible.blocks() {
+            let Some(near) = scene.world.lights.get(seen.block()) else { continue };
+            let frustum = scene.visible.frustum().seen_from(seen.offset());
+            let mut consider = |lights: &[Light], is_indoors| {
+                for light in lights.iter().filter(|light| frustum.sees_sphere(Sphere::new(light.position, light.reach)))
+                {
+                    let light = Light { position: light.position - frustum.eye(), ..*light };
+                    self.candidates.push(Candidate {
+                        distance: light.position.length() - light.reach,
+                        is_indoors,
+                        light,
+                    });
+                }
+            };
+            let (outdoors, indoors) = near.lights.split_at(near.summary.outdoor_lights.range().end);
+            if seen.outdoors().is_some() {
+                consider(outdoors, false);
+            }
+            // A lamp in a cell that is out of sight still lights the visible one next door.
+            if !seen.cells().is_empty() {
+                consider(indoors, true);
+            }
+        }
+        self.pack();
+    }
+
+    fn pack(&mut self) {
+        let mut cutoff = f32::INFINITY;
+        if self.candidates.len() > LIGHTS_MAX {
+            let nearer = |a: &Candidate, b: &Candidate| a.distance.total_cmp(&b.distance);
+            cutoff = self.candidates.select_nth_unstable_by(LIGHTS_MAX, nearer).1.distance;
+            self.candidates.truncate(LIGHTS_MAX);
+        }
+        let LightsUniform { east, north, up, lights } = &mut *self.uniform;
+        [east.as_mut_slice(), north, up.as_flattened_mut()].into_iter().for_each(bytemuck::fill_zeroes);
+        for (number, &Candidate { distance, is_indoors, light }) in self.candidates.iter().enumerate() {
+            let fade = (4.0 - 4.0 * distance.max(0.0) / cutoff.max(1.0)).clamp(0.0, 1.0);
+            lights[number] = Light { color: light.color * fade, ..light };
+            let slab = |point: Vec3| (point / SLAB_DEPTH).floor().as_ivec3().to_array();
+            let (first, last) = (slab(light.position - light.reach), slab(light.position + light.reach));
+            for (axis, slabs) in [east.as_mut_slice(), north, &mut up[usize::from(is_indoors)]].into_iter().enumerate()
+            {
+                let count = slabs.len();
+                for slab in (first[axis]..=last[axis]).take(count) {
+                    slabs[slab as usize & (count - 1)][number / 32] |= 1 << (number % 32);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The lights that the shader would visit at `point`.
+    fn visited(uniform: &LightsUniform, point: Vec3, is_indoors: bool) -> Vec<Light> {
+        let [x, y, z] = (point / SLAB_DEPTH).floor().as_ivec3().to_array().map(|slab| slab as usize);
+        let up = &uniform.up[usize::from(is_indoors)];
+        let slabs = [uniform.east[x % SLABS_AROUND], uniform.north[y % SLABS_AROUND], up[z % SLABS_UP]];
+        let is_set = |number: &usize| slabs.iter().all(|bits| bits[number / 32] >> (number % 32) & 1 == 1);
+        (0..LIGHTS_MAX).filter(is_set).map(|number| uniform.lights[number]).collect()
+    }
+
+    #[test]
+    fn of_five_hundred_lights_a_near_point_visits_all_that_reach_it_and_few_others() {
+        let mut dice = fastrand::Rng::with_seed(4);
+        let mut within = |side: f32| Vec3::new(dice.f32() - 0.5, dice.f32() - 0.5, 0.1 * (dice.f32() - 0.5)) * side;
+        let all: Vec<_> =
+            (0..500).map(|_| Light { position: within(192.0), reach: 9.0, color: Vec3::ONE, intensity: 1.0 }).collect();
+        let mut lights = Lights::default();
+        let candidate =
+            |&light: &Light| Candidate { distance: light.position.length() - 9.0, is_indoors: false, light };
+        lights.candidates.extend(all.iter().map(candidate));
+        lights.pack();
+        let mut lit_points = 0;
+        for point in (0..200).map(|_| within(40.0)) {
+            let found = visited(&lights.uniform, point, false);
+            let reaching: Vec<_> = all.iter().filter(|light| light.position.distance(point) < light.reach).collect();
+            assert!(reaching.iter().all(|light| found.contains(light)) && found.len() < 20, "at {point}");
+            assert_eq!(visited(&lights.uniform, point, true), []);
+            lit_points += usize::from(!reaching.is_empty());
+        }
+        assert!(lit_points > 100);
+    }
+}

@@ -1,0 +1,105 @@
+//! What all of a frame's draws share: the camera, the air, and the region's terrain textures.
+
+use std::time::Duration;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
+use landfall_archive::AssetId;
+use landfall_space::BLOCK_SIDE;
+use landfall_world::{GpuKey, World};
+
+use super::{Scene, Tally};
+use crate::residency::{Catalog, Store};
+
+/// Metres. Depth is reversed and has no far plane, so this can be small at no cost in precision.
+const NEAR_PLANE: f32 = 0.1;
+
+/// A vertex has one of 32 terrain types, and the road is one more.
+const GROUNDS_MAX: usize = 64;
+
+/// Stands for a texture that is not in the terrain's array.
+const NO_LAYER: u32 = u32::MAX;
+
+/// The shaders' motions all repeat in this many seconds, so time wraps here and stays precise.
+const PERIOD_SECONDS: f64 = 600.0;
+
+/// `Ground` in the shader: a row of the region's grounds, and the same row of its masks.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct GroundRow {
+    layer: u32,
+    tiling: f32,
+    color: [u8; 4],
+    mask_layer: u32,
+}
+
+/// `View` in the shader.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ViewUniform {
+    /// From a space centred on the eye.
+    to_clip: Mat4,
+    /// In the anchor's space.
+    eye: Vec3,
+    time: f32,
+    /// The ray through a point of the screen is `forward + x * right + y * up`.
+    forward: Vec3,
+    fog_start: f32,
+    right: Vec3,
+    fog_end: f32,
+    up: Vec3,
+    /// Metres to the nearest place where the terrain may end.
+    horizon: f32,
+    sun_direction: Vec3,
+    tunnel_time: f32,
+    sun_color: Vec3,
+    pub tunnel_opacity: f32,
+    ambient: Vec3,
+    aspect: f32,
+    fog_color: Vec4,
+    zenith: Vec4,
+    anchor: UVec2,
+    unused: Vec2,
+    grounds: [GroundRow; GROUNDS_MAX],
+}
+
+impl ViewUniform {
+    pub(super) fn look(&mut self, scene: &Scene<'_>) {
+        let (camera, air) = (scene.visible.camera(), scene.atmosphere);
+        let (right, up, half) = (camera.right(), camera.up(), camera.half_extents());
+        let rows = [(right / half.x).extend(0.0), (up / half.y).extend(0.0), Vec4::W * NEAR_PLANE];
+        self.to_clip = Mat4::from_cols(rows[0], rows[1], rows[2], camera.forward.extend(0.0)).transpose();
+        (self.eye, self.forward, self.right, self.up) = (camera.eye.local, camera.forward, right * half.x, up * half.y);
+        (self.anchor, self.aspect) =
+            (UVec2::new(camera.anchor().x().into(), camera.anchor().y().into()), camera.aspect);
+
+        // A fog that reaches past the terrain is drawn in, and keeps its shape.
+        self.horizon = scene.far_radius.max(1) as f32 * BLOCK_SIDE;
+        self.fog_end = air.fog_end.max(1.0).min(self.horizon);
+        self.fog_start = self.fog_end * (air.fog_start / air.fog_end.max(1.0)).clamp(0.0, 0.9);
+        (self.sun_direction, self.sun_color, self.ambient) = (air.sun_direction, air.sun_color, air.ambient);
+        (self.fog_color, self.zenith) = (air.fog_color.extend(1.0), air.zenith.extend(1.0));
+
+        let wrapped = |time: Duration| (time.as_secs_f64() % PERIOD_SECONDS) as f32;
+        (self.time, self.tunnel_time) = (wrapped(scene.time), wrapped(scene.tunnel.time));
+        self.tunnel_opacity = scene.tunnel.opacity.clamp(0.0, 1.0);
+    }
+
+    pub(super) fn list_grounds(&mut self, world: &World, catalog: &Catalog, tally: &mut Tally) {
+        self.grounds.fill(GroundRow { layer: NO_LAYER, tiling: 1.0, color: [128; 4], mask_layer: NO_LAYER });
+        let Some(region) = world.assets.region() else { return };
+        let mut layer_of = |id: AssetId| {
+            let layer = catalog.textures.get(&id).filter(|layer| (layer.store, layer.page) == (Store::Ground, 0));
+            if layer.is_none() && id != AssetId::NONE {
+                tally.lack(GpuKey::Asset(id), world);
+            }
+            layer.map_or(NO_LAYER, |layer| layer.layer)
+        };
+        for (row, ground) in self.grounds.iter_mut().zip(region.grounds.iter()) {
+            (row.layer, row.tiling, row.color) = (layer_of(ground.texture), ground.tiling, ground.color);
+        }
+        for (row, &mask) in self.grounds.iter_mut().zip(region.masks.iter()) {
+            row.mask_layer = layer_of(mask);
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Composes residency, fences and painting.
+
+use std::time::{Duration, Instant};
+
+use glam::UVec2;
+use landfall_world::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
+
+use crate::fences::Fences;
+use crate::paint::{Canvas, Painter, Target, Zones};
+use crate::residency::{Catalog, Residency};
+use crate::{AntiAliasing, Device, DeviceError, DrawLists, Overlay, Picture, Settings};
+
+/// A frame between [`Renderer::encode`] and [`Renderer::submit`].
+struct Encoded {
+    commands: wgpu::CommandBuffer,
+    canvas: Option<Canvas>,
+}
+
+/// Holds the world's share of the GPU, which streaming fills through [`Gpu`], and draws it.
+pub struct Renderer {
+    residency: Residency,
+    fences: Fences,
+    painter: Painter,
+    zones: Option<Zones>,
+    encoded: Option<Encoded>,
+    target: Target,
+    gpu_wait: Duration,
+    device: Device,
+}
+
+impl Renderer {
+    /// Makes the pipelines, the first pages and the staging memory, which takes a while. For GPU zones, start Tracy first.
+    pub fn new(mut device: Device, settings: &Settings) -> Self {
+        let fences = Fences::default();
+        let residency = Residency::new(&device.device, settings, fences.current());
+        let mut painter = Painter::new(&device, residency.pages(), settings.radii, settings.anti_aliasing);
+        painter.warm_up(&device, residency.pages());
+        let (target, zones) = (Target::new(&mut device, settings.size, settings.vsync), Zones::new(&device));
+        Self { residency, fences, painter, zones, encoded: None, target, gpu_wait: Duration::ZERO, device }
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    pub(crate) fn catalog(&self) -> &Catalog {
+        self.residency.catalog()
+    }
+
+    /// In pixels.
+    pub fn size(&self) -> UVec2 {
+        self.target.size()
+    }
+
+    /// Takes any size. Without area nothing is drawn, but uploads and fences go on.
+    pub fn resize(&mut self, size: UVec2) {
+        self.target.resize(size);
+    }
+
+    pub fn set_vsync(&mut self, vsync: bool) {
+        self.target.set_vsync(vsync);
+    }
+
+    /// A change makes new pipelines, which takes longer than a frame.
+    pub fn set_anti_aliasing(&mut self, anti_aliasing: AntiAliasing) {
+        self.painter.set_anti_aliasing(&self.device, self.residency.pages(), anti_aliasing);
+    }
+
+    /// Begins a frame under the real clock: takes back the memory of whichever frames have completed. It never waits.
+    pub fn poll_fences(&mut self) {
+        self.residency.reclaim(self.fences.poll(&self.device.device));
+    }
+
+    /// Begins a frame under the virtual clock: waits for the frame before the last, and takes back no later one's memory.
+    pub fn await_fences(&mut self) {
+        self.residency.reclaim(self.fences.wait(&self.device.device));
+    }
+
+    /// Records this frame's uploads and draws.
+    pub fn encode(&mut self, lists: &DrawLists) {
+        self.encode_with(lists, |_| {});
+    }
+
+    /// [`Self::encode`], with `overlay` drawing over the world. It is not called when there is nowhere to draw.
+    pub fn encode_with(&mut self, lists: &DrawLists, overlay: impl FnOnce(Overlay<'_>)) {
+        // Uploads that were recorded must reach the GPU, even if the rest of their frame failed.
+        self.submit();
+        let since = Instant::now();
+        let canvas = self.target.acquire(&self.device);
+        self.gpu_wait = since.elapsed();
+
+        let Self { residency, painter, zones, device, .. } = self;
+        let mut recording = device.device.create_command_encoder(&Default::default());
+        let encoder = &mut recording;
+        zones.iter_mut().for_each(|zones| zones.begin(encoder));
+        residency.record(encoder);
+        zones.iter_mut().for_each(|zones| zones.next(encoder));
+        if let Some(canvas) = &canvas {
+            painter.paint(device, residency.pages(), lists, encoder, &canvas.view);
+        }
+        zones.iter_mut().for_each(|zones| zones.next(encoder));
+        if let Some(Canvas { view: target, .. }) = &canvas {
+            overlay(Overlay {
+                device: &device.device,
+                queue: &device.queue,
+                encoder,
+                target,
+                size: self.target.size(),
+            });
+        }
+        zones.iter_mut().for_each(|zones| zones.next(encoder));
+        self.encoded = Some(Encoded { commands: recording.finish(), canvas });
+    }
+
+    /// Submits what has been encoded, presents it, and so ends the frame.
+    pub fn submit(&mut self) {
+        let Some(Encoded { commands, canvas }) = self.encoded.take() else { return };
+        let (queue, since) = (&self.device.queue, Instant::now());
+        let submission = queue.submit([commands]);
+        // These block in the call until they have drawn. For the others it is work of the calling thread.
+        if self.device.is_software() || self.device.info.backend == wgpu::Backend::Gl {
+            self.gpu_wait += since.elapsed();
+        }
+        self.fences.signal(queue, submission);
+        self.residency.advance(self.fences.current());
+        if let Some(frame) = canvas.and_then(|canvas| canvas.frame) {
+            let since = Instant::now();
+            queue.present(frame);
+            self.gpu_wait += since.elapsed();
+        }
+    }
+
+    /// How much of the last [`Self::encode`] and [`Self::submit`] was spent waiting for the GPU or the display.
+    pub fn gpu_wait(&self) -> Duration {
+        self.gpu_wait
+    }
+
+    /// Draws `lists` once more, without the overlay, and waits for the result. Call it between frames, with the lists
+    /// of the one just submitted. On the noop backend the picture is blank.
+    pub fn picture(&mut self, lists: &DrawLists) -> Result<Picture, DeviceError> {
+        let Self { residency, painter, device, .. } = self;
+        Picture::take(device, self.target.size().max(UVec2::ONE), |encoder, target| {
+            painter.paint(device, residency.pages(), lists, encoder, target);
+        })
+    }
+}
+
+impl Gpu for Renderer {
+    fn next_step(&self, upload: Upload<'_>, bytes_max: u32) -> UploadStep {
+        self.residency.next_step(upload, bytes_max)
+    }
+
+    fn step(&mut self, upload: Upload<'_>, step: UploadStep) {
+        self.residency.step(upload, step);
+    }
+
+    fn holds(&self, key: GpuKey) -> bool {
+        self.residency.holds(key)
+    }
+
+    fn release(&mut self, key: GpuKey) {
+        self.residency.release(key);
+    }
+
+    fn usage(&self) -> GpuUsage {
+        self.residency.usage()
+    }
+}

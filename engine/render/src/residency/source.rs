@@ -1,0 +1,137 @@
+//! An upload as a stream of bytes, and how a step cuts it.
+
+use bytemuck::{bytes_of, cast_slice};
+use landfall_archive::{ArchivedAsset, ArchivedGeometry, AssetKey, Texture, TextureUse};
+use landfall_world::Upload;
+
+use super::store::{MIP_SIDE_MIN, Store};
+
+/// Classifying a part costs several times what copying it does, so a step takes no more than this many.
+const STEP_PARTS_MAX: u32 = 2048;
+
+pub(super) struct Source<'a> {
+    pub store: Store,
+    /// The stream is one after the other.
+    halves: [&'a [u8]; 2],
+    step_bytes_max: u32,
+}
+
+/// Consecutive rows of one mip level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Rows {
+    pub level: u32,
+    pub side: u32,
+    pub first: u32,
+    pub count: u32,
+    /// Where they begin in the stream.
+    pub cursor: u32,
+}
+
+impl Rows {
+    pub fn row_bytes(self) -> u32 {
+        4 * self.side
+    }
+
+    pub fn bytes(self) -> u32 {
+        self.count * self.row_bytes()
+    }
+}
+
+impl<'a> Source<'a> {
+    /// `None` for an asset that the GPU has no use for.
+    pub fn of(upload: Upload<'a>) -> Option<Self> {
+        let whole = |store, halves| Self { store, halves, step_bytes_max: u32::MAX };
+        let geometry = |geometry: &'a ArchivedGeometry| {
+            whole(Store::Geometry, [cast_slice(&geometry.vertices), cast_slice(&geometry.indices)])
+        };
+        Some(match upload {
+            Upload::Terrain(_, terrain) => {
+                whole(Store::Records, [bytes_of(&terrain.ground.0), cast_slice(&terrain.blends.0)])
+            }
+            Upload::Parts(_, near) => Self {
+                step_bytes_max: STEP_PARTS_MAX * Store::Records.unit_bytes(),
+                ..whole(Store::Records, [cast_slice(&near.parts.transforms), &[]])
+            },
+            Upload::Shells(_, near) => geometry(&near.shells),
+            Upload::Asset(id, asset) => match &**asset {
+                ArchivedAsset::Mesh(mesh) => geometry(&mesh.geometry),
+                ArchivedAsset::Texture(texture) => {
+                    let is_terrain =
+                        matches!(id.key(), Some(AssetKey::Texture(_, TextureUse::Ground | TextureUse::BlendMask)));
+                    let store = match *texture.side {
+                        Texture::TERRAIN_SIDE if is_terrain => Store::Ground,
+                        side => Store::images(side),
+                    };
+                    whole(store, [&cast_slice(&texture.texels)[..store.unit_bytes() as usize], &[]])
+                }
+                _ => return None,
+            },
+        })
+    }
+
+    pub fn bytes(&self) -> u32 {
+        (self.halves[0].len() + self.halves[1].len()) as u32
+    }
+
+    pub fn units(&self) -> u32 {
+        self.bytes().div_ceil(self.store.unit_bytes())
+    }
+
+    /// How far a step from `cursor` gets: whole rows or units, and at least one.
+    pub fn step_bytes(&self, cursor: u32, bytes_max: u32) -> u32 {
+        let bytes_max = bytes_max.min(self.step_bytes_max);
+        match self.store.side() {
+            Some(side) => rows(side, cursor, bytes_max).map(Rows::bytes).sum(),
+            None => {
+                let unit = self.store.unit_bytes();
+                ((bytes_max / unit).max(1) * unit).min(self.bytes() - cursor)
+            }
+        }
+    }
+
+    /// Part of the stream, in up to two pieces.
+    pub fn slices(&self, cursor: u32, bytes: u32) -> [&'a [u8]; 2] {
+        let ([first, second], start, end) = (self.halves, cursor as usize, (cursor + bytes) as usize);
+        let seam = first.len();
+        [&first[start.min(seam)..end.min(seam)], &second[start.saturating_sub(seam)..end.saturating_sub(seam)]]
+    }
+}
+
+/// The rows of a texture from `cursor` on that fit `bytes_max`, or the first alone if none does.
+pub(super) fn rows(side: u32, cursor: u32, bytes_max: u32) -> impl Iterator<Item = Rows> {
+    let (mut level_start, mut next) = (0, cursor);
+    (0..=(side / MIP_SIDE_MIN).ilog2()).filter_map(move |level| {
+        let (side, start) = (side >> level, level_start);
+        level_start += 4 * side * side;
+        if !(start..level_start).contains(&next) {
+            return None;
+        }
+        let first = (next - start) / (4 * side);
+        let fitting = (bytes_max.saturating_sub(next - cursor) / (4 * side)).max(u32::from(next == cursor));
+        let rows = Rows { level, side, first, count: fitting.min(side - first), cursor: next };
+        next += rows.bytes();
+        (rows.count > 0).then_some(rows)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_of_any_size_cover_each_row_of_each_level_once() {
+        for (side, bytes_max) in [(64, 1), (64, 1000), (128, 70_000), (512, 256 << 10), (2048, 256 << 10)] {
+            let (mut cursor, mut seen) = (0, Vec::new());
+            while cursor < Store::images(side).unit_bytes() {
+                let step: Vec<_> = rows(side, cursor, bytes_max).collect();
+                let bytes = step.iter().map(|rows| rows.bytes()).sum();
+                assert!(bytes <= bytes_max || (step.len(), step[0].count) == (1, 1));
+                assert_eq!(rows(side, cursor, bytes).collect::<Vec<_>>(), step, "a step's size names the same rows");
+                seen.extend(step.iter().flat_map(|rows| (0..rows.count).map(|row| (rows.side, rows.first + row))));
+                cursor += bytes;
+            }
+            let sides = (0..12).map(|level| side >> level).filter(|&side| side >= MIP_SIDE_MIN);
+            assert_eq!(seen, sides.flat_map(|side| (0..side).map(move |row| (side, row))).collect::<Vec<_>>());
+        }
+    }
+}

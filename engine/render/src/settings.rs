@@ -1,0 +1,61 @@
+//! What a renderer is made for.
+
+use glam::UVec2;
+
+/// How many landblocks around the player are resident with everything, and with their terrain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Radii {
+    pub near: u32,
+    pub far: u32,
+}
+
+impl Radii {
+    /// Blocks are let go only this far beyond their radius.
+    const MARGIN: u32 = 2;
+
+    pub(crate) fn near_blocks(self) -> u32 {
+        (2 * (self.near + Self::MARGIN) + 1).pow(2)
+    }
+
+    pub(crate) fn far_blocks(self) -> u32 {
+        (2 * (self.far + Self::MARGIN) + 1).pow(2)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AntiAliasing {
+    #[default]
+    Off,
+    /// Four samples a pixel, which every adapter has.
+    Multisample,
+}
+
+impl AntiAliasing {
+    pub(crate) fn samples(self) -> u32 {
+        match self {
+            Self::Off => 1,
+            Self::Multisample => 4,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// In pixels.
+    pub size: UVec2,
+    /// Sizes the first pages of GPU memory. Larger radii work later on too, at the price of making more pages.
+    pub radii: Radii,
+    /// The most that streaming uploads in a frame, which sizes the staging memory.
+    pub upload_bytes: u32,
+    pub anti_aliasing: AntiAliasing,
+    /// Whether a window waits for the display's refresh.
+    pub vsync: bool,
+}
+
+impl Settings {
+    pub fn new(size: UVec2, radii: Radii) -> Self {
+        Self { size, radii, upload_bytes: 8 << 20, anti_aliasing: AntiAliasing::Off, vsync: true }
+    }
+}

@@ -1,0 +1,88 @@
+// How a surface is lit and fogged.
+
+// Where a thing stands.
+const OUTDOORS = 0u;
+const SHELTERED = 1u;
+const SEALED = 2u;
+const SKY = 3u;
+
+const SLAB_DEPTH = 4.0;
+
+// The light in a room before any lamp: enough to find one's way by.
+const ROOM_LIGHT = vec3f(0.34, 0.32, 0.31);
+// Rooms have no sun. A faint light from this side sets their walls apart.
+const ROOM_KEY = vec3f(0.36, 0.48, 0.8);
+// A dungeon's halls sink into darkness over this many metres.
+const GLOOM_DEPTH = 160.0;
+
+struct Light {
+    position: vec3f,
+    reach: f32,
+    color: vec3f,
+    intensity: f32,
+}
+
+// Each slab of space has a bit for every light that reaches it.
+struct Lights {
+    east: array<vec4u, 128>,
+    north: array<vec4u, 128>,
+    // Outdoors, and then indoors.
+    up: array<vec4u, 64>,
+    all: array<Light, 128>,
+}
+
+@group(0) @binding(1) var<uniform> lights: Lights;
+@group(0) @binding(6) var filtering: sampler;
+@group(2) @binding(0) var textures: texture_2d_array<f32>;
+
+// The game's own formula for a point light.
+fn lamp(light: Light, position: vec3f, normal: vec3f) -> vec3f {
+    let to_light = light.position - position;
+    let span = max(length(to_light), 0.001);
+    let spread = 1.5 * span * max(span * span, 1.0);
+    let facing = max(dot(normal, to_light) + span / 2.0, 0.0);
+    return light.color * saturate(light.intensity * (1.0 - span / light.reach) * facing / spread);
+}
+
+fn lamps(position: vec3f, normal: vec3f, realm: u32) -> vec3f {
+    let slab = bitcast<vec3u>(vec3i(floor(position / SLAB_DEPTH)));
+    let side = select(32u, 0u, realm == OUTDOORS);
+    var bits = lights.east[slab.x & 127u] & lights.north[slab.y & 127u] & lights.up[side + (slab.z & 31u)];
+    var sum = vec3f(0.0);
+    var first = 0u;
+    while any(bits != vec4u(0u)) {
+        if bits.x == 0u {
+            bits = vec4u(bits.yzw, 0u);
+            first += 32u;
+        } else {
+            sum += lamp(lights.all[first + firstTrailingBit(bits.x)], position, normal);
+            bits.x &= bits.x - 1u;
+        }
+    }
+    return sum;
+}
+
+// All the light that falls on a surface. `diffuse` is its share of what comes from one direction.
+fn illumination(position: vec3f, normal: vec3f, diffuse: f32, realm: u32) -> vec3f {
+    var general: vec3f;
+    if realm == OUTDOORS {
+        // More of the sky is seen from above than from below, which gives shape to what the sun does not reach.
+        let sunlight = view.sun_color * max(dot(normal, view.sun_direction), 0.0);
+        general = view.ambient * (0.9 + 0.18 * normal.z) + diffuse * sunlight;
+    } else {
+        let daylight = select(0.0, 0.4, realm == SHELTERED) * view.ambient;
+        general = (ROOM_LIGHT + daylight) * (0.9 + 0.2 * dot(normal, ROOM_KEY));
+    }
+    // Lamps fill what is left up to full light, so they are faint at noon and never burn a surface out.
+    let lamplight = 1.0 - exp(-1.5 * diffuse * lamps(position, normal, realm));
+    return general + lamplight * max(1.15 - general, vec3f(0.0));
+}
+
+// The colour of the air in front of a point, and how much of the point it hides.
+fn fog(position: vec3f, realm: u32) -> vec4f {
+    let span = length(position);
+    if realm == SEALED {
+        return vec4f(0.0, 0.0, 0.0, 1.0 - exp(-span / GLOOM_DEPTH));
+    }
+    return vec4f(haze(position / span), saturate((span - view.fog_start) / (view.fog_end - view.fog_start)));
+}

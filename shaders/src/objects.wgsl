@@ -1,0 +1,197 @@
+// Everything that has a mesh.
+
+// A material's flags.
+const CLIPPED = 1u;
+const ALPHA = 2u;
+const INVERSE_ALPHA = 4u;
+const ADDITIVE = 8u;
+const REPEATS = 16u;
+const TEXTURED = 256u;
+
+// Where an instance's transform is.
+const PART = 0u;
+const FIGURE = 1u;
+
+// An instance index is a draw's number above this many bits, which count its instances.
+const INSTANCE_BITS = 12u;
+
+// Whether alpha decides which of a pixel's samples are covered.
+override HAS_COVERAGE = false;
+
+// The top three rows of an affine matrix.
+struct Transform {
+    x: vec4f,
+    y: vec4f,
+    z: vec4f,
+}
+
+struct Instance {
+    row: u32,
+    // From the lowest bit: its block east and north of the anchor (10 each), facing (3), realm (2) and source (2).
+    traits: u32,
+}
+
+struct Draw {
+    color: u32,
+    layer: u32,
+    luminosity: f32,
+    diffuse: f32,
+    flags: u32,
+    first_instance: u32,
+}
+
+struct Figure {
+    transform: Transform,
+    opacity: f32,
+    luminosity: f32,
+    scroll: vec2f,
+}
+
+@group(0) @binding(2) var<storage> instances: array<Instance>;
+@group(0) @binding(3) var<storage> draws: array<Draw>;
+@group(0) @binding(4) var<storage> figures: array<Figure>;
+@group(1) @binding(0) var<storage> parts: array<Transform>;
+
+struct Fragment {
+    @builtin(position) clip: vec4f,
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uv: vec2f,
+    @location(3) @interpolate(flat, either) color: vec4f,
+    // Luminosity, the diffuse factor, and a figure's own opacity.
+    @location(4) @interpolate(flat, either) finish: vec3f,
+    // The texture's layer, the material's flags, and the realm.
+    @location(5) @interpolate(flat, either) kind: vec3u,
+}
+
+// `vector` at unit length without its part along `axis`, or `fallback` if nothing is left.
+fn across(vector: vec3f, axis: vec3f, fallback: vec3f) -> vec3f {
+    let rest = vector - axis * dot(vector, axis);
+    return select(normalize(rest), fallback, dot(rest, rest) < 1e-8);
+}
+
+// Turns a model's axes so that its front, which looks along -Y, faces the eye. `sight` is the unit ray to the model.
+// Facing 2 turns freely, and 3, 4 and 5 turn about the model's own X, Y and Z.
+fn face_viewer(axes: mat3x3f, sight: vec3f, facing: u32) -> mat3x3f {
+    let scale = vec3f(length(axes[0]), length(axes[1]), length(axes[2]));
+    var x = axes[0] / scale.x;
+    var y = axes[1] / scale.y;
+    var z = axes[2] / scale.z;
+    if facing == 2u {
+        z = across(vec3f(0.0, 0.0, 1.0), sight, normalize(view.up));
+        y = sight;
+        x = cross(y, z);
+    } else if facing == 3u {
+        y = across(sight, x, y);
+        z = cross(x, y);
+    } else if facing == 4u {
+        z = across(-sight, y, z);
+        x = cross(y, z);
+    } else {
+        y = across(sight, z, y);
+        x = cross(y, z);
+    }
+    return mat3x3f(x * scale.x, y * scale.y, z * scale.z);
+}
+
+@vertex
+fn place(
+    @builtin(instance_index) index: u32,
+    @location(0) position: vec3f,
+    @location(1) normal: vec4f,
+    @location(2) uv: vec2f,
+) -> Fragment {
+    let draw = draws[index >> INSTANCE_BITS];
+    let instance = instances[draw.first_instance + (index & ((1u << INSTANCE_BITS) - 1u))];
+    let traits = bitcast<i32>(instance.traits);
+    let block = vec2i((traits << 22u) >> 22u, (traits << 12u) >> 22u);
+    let facing = (instance.traits >> 20u) & 7u;
+    let realm = (instance.traits >> 23u) & 3u;
+    let source = instance.traits >> 25u;
+
+    let identity = Transform(vec4f(1.0, 0.0, 0.0, 0.0), vec4f(0.0, 1.0, 0.0, 0.0), vec4f(0.0, 0.0, 1.0, 0.0));
+    var figure = Figure(identity, 1.0, 0.0, vec2f(0.0));
+    if source == PART {
+        figure.transform = parts[instance.row];
+    } else if source == FIGURE {
+        figure = figures[instance.row];
+    }
+    let rows = figure.transform;
+    var axes = transpose(mat3x3f(rows.x.xyz, rows.y.xyz, rows.z.xyz));
+    var origin = vec3f(rows.x.w, rows.y.w, rows.z.w);
+    if realm != SKY {
+        origin += vec3f(vec2f(block) * BLOCK_SIDE, 0.0) - view.eye;
+    }
+    if facing != 0u {
+        axes = face_viewer(axes, normalize(origin), facing);
+    }
+
+    var out: Fragment;
+    out.position = axes * position + origin;
+    out.clip = view.to_clip * vec4f(out.position, 1.0);
+    // The cofactors keep a normal square to its surface under any scale.
+    out.normal = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1])) * normal.xyz;
+    out.uv = uv + figure.scroll;
+    out.color = unpack4x8unorm(draw.color);
+    out.finish = vec3f(draw.luminosity + figure.luminosity, draw.diffuse, figure.opacity);
+    out.kind = vec3u(draw.layer, draw.flags | select(0u, REPEATS, any(figure.scroll != vec2f(0.0))), realm);
+    return out;
+}
+
+fn albedo(in: Fragment) -> vec4f {
+    let along_x = dpdx(in.uv);
+    let along_y = dpdy(in.uv);
+    // A texture has one sampler under OpenGL, so clamping is done here: by half a texel of the level that is read.
+    let texel = max(max(abs(along_x), abs(along_y)), 1.0 / vec2f(textureDimensions(textures)));
+    let margin = min(texel, vec2f(1.0)) / 2.0;
+    let uv = select(clamp(in.uv, margin, 1.0 - margin), in.uv, (in.kind.y & REPEATS) != 0u);
+    let texture = textureSampleGrad(textures, filtering, uv, in.kind.x, along_x, along_y);
+    return in.color * select(vec4f(1.0), texture, (in.kind.y & TEXTURED) != 0u);
+}
+
+fn lit(in: Fragment, color: vec3f) -> vec3f {
+    let normal = in.normal * inverseSqrt(max(dot(in.normal, in.normal), 1e-20));
+    let light = illumination(in.position, normal, in.finish.y, in.kind.z);
+    return color * min(light + max(in.finish.x, 0.0), max(light, vec3f(1.0)));
+}
+
+fn lit_and_fogged(in: Fragment, color: vec3f) -> vec3f {
+    let air = fog(in.position, in.kind.z);
+    return mix(lit(in, color), air.rgb, air.a);
+}
+
+@fragment
+fn paint_opaque(in: Fragment) -> @location(0) vec4f {
+    return vec4f(lit_and_fogged(in, albedo(in).rgb), 1.0);
+}
+
+@fragment
+fn paint_clipped(in: Fragment) -> @location(0) vec4f {
+    let color = albedo(in);
+    // An edge one pixel wide, however far the texture is magnified.
+    let edge = saturate((color.a - 0.5) / max(fwidth(color.a), 0.001) + 0.5);
+    let coverage = select(1.0, edge, (in.kind.y & CLIPPED) != 0u);
+    if coverage < select(0.5, 0.05, HAS_COVERAGE) {
+        discard;
+    }
+    return vec4f(lit_and_fogged(in, color.rgb), coverage);
+}
+
+@fragment
+fn paint_blended(in: Fragment) -> @location(0) vec4f {
+    let color = albedo(in);
+    let flags = in.kind.y;
+    var alpha = select(1.0, color.a, (flags & (CLIPPED | ALPHA | ADDITIVE)) != 0u);
+    alpha = select(alpha, 1.0 - color.a, (flags & INVERSE_ALPHA) != 0u) * in.finish.z;
+
+    var shade = color.rgb * saturate(view.ambient + in.finish.x);
+    var air = vec4f(0.0);
+    if in.kind.z != SKY {
+        shade = lit(in, color.rgb);
+        air = fog(in.position, in.kind.z);
+    }
+    if (flags & ADDITIVE) != 0u {
+        return vec4f(shade * alpha * (1.0 - air.a), 0.0);
+    }
+    return vec4f(mix(shade, air.rgb, air.a) * alpha, alpha);
+}
