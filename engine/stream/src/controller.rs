@@ -1,0 +1,263 @@
+//! The policy: which tier each landblock should have, and whether a build is still wanted. It touches no owner.
+
+use landfall_archive::{BlockRequest, BuildKind, Generation};
+use landfall_space::BlockId;
+use landfall_world::{BlockMap, Tier};
+
+use crate::window::Window;
+
+/// How far along one layer of a landblock is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Building,
+    /// Its build is here, and no owner holds any of it yet.
+    Queued,
+    Publishing,
+    Ready,
+    /// The files have no such landblock.
+    Absent,
+    /// Its build failed too often. It stays a hole until it has left the window.
+    Failed,
+}
+
+impl Progress {
+    fn is_held(self) -> bool {
+        matches!(self, Self::Publishing | Self::Ready)
+    }
+
+    fn advance(&mut self, from: Self, to: Self) {
+        if *self == from {
+            *self = to;
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BlockStatus {
+    pub generation: Generation,
+    pub terrain: Progress,
+    /// `None` while the block is wanted Far.
+    pub near: Option<Progress>,
+}
+
+/// Entitles one publication to go on. A block has at most one valid permit, so revoking it stops a publication at
+/// once, wherever that waits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Permit {
+    pub block: BlockId,
+    pub tier: Tier,
+    serial: u64,
+}
+
+/// How much of a block is taken away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// A demotion.
+    Near,
+    Full,
+}
+
+/// What stands between a block of the window and its tier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lack {
+    /// Its self of an older generation has to go first.
+    Replacement,
+    Build(BlockRequest),
+}
+
+/// What follows from giving up a block or its Near layer.
+pub(crate) struct Dismissal {
+    /// What owners hold of it, and the ledger has to retire.
+    pub held: Option<Scope>,
+    pub unwanted: [Option<BlockRequest>; 3],
+}
+
+struct Row {
+    status: BlockStatus,
+    permit: Option<Permit>,
+}
+
+#[derive(Default)]
+pub(crate) struct Controller {
+    generation: Generation,
+    /// The destination's block, from which this generation's blocks are placed. Unknown until login.
+    origin: Option<BlockId>,
+    window: Option<Window>,
+    rows: BlockMap<Row>,
+    permits: u64,
+    /// The places of the window before this one lack nothing.
+    pub planned: u32,
+    /// The rows from this one on are still wanted. It counts down, so that removing a row skips none.
+    pub unreviewed: usize,
+}
+
+impl Controller {
+    pub fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    pub fn window(&self) -> Option<Window> {
+        self.window
+    }
+
+    pub fn status(&self, block: BlockId) -> Option<BlockStatus> {
+        self.current(block).map(|row| row.status)
+    }
+
+    pub fn statuses(&self) -> impl Iterator<Item = (BlockId, BlockStatus)> {
+        self.rows.iter().map(|(block, row)| (block, row.status))
+    }
+
+    fn current(&self, block: BlockId) -> Option<&Row> {
+        self.rows.get(block).filter(|row| row.status.generation == self.generation)
+    }
+
+    /// Makes every block, build and permit so far stale.
+    pub fn begin(&mut self, window: Window) -> Generation {
+        self.generation = self.generation.next();
+        self.origin = Some(window.center);
+        self.set_window(Some(window));
+        self.generation
+    }
+
+    pub fn set_window(&mut self, window: Option<Window>) {
+        (self.window, self.planned, self.unreviewed) = (window, 0, self.rows.len());
+    }
+
+    pub fn lack(&self, block: BlockId) -> Option<Lack> {
+        let kind = match (self.rows.get(block).map(|row| row.status), self.window?.wants(block)?) {
+            (Some(status), _) if status.generation != self.generation => return Some(Lack::Replacement),
+            (None, Tier::Far) => BuildKind::Far,
+            (None, Tier::Near) => BuildKind::Near,
+            (Some(BlockStatus { near: None, .. }), Tier::Near) => BuildKind::Promote,
+            (Some(_), _) => return None,
+        };
+        self.request(block, kind).map(Lack::Build)
+    }
+
+    fn request(&self, block: BlockId, kind: BuildKind) -> Option<BlockRequest> {
+        Some(BlockRequest { block, kind, generation: self.generation, origin: self.origin? })
+    }
+
+    /// Notes that a build which [`Self::lack`] named has been asked for.
+    pub fn requested(&mut self, request: BlockRequest) {
+        let status = BlockStatus { generation: request.generation, terrain: Progress::Building, near: None };
+        let row = self.rows.get_or_insert_with(request.block, || Row { status, permit: None });
+        if request.kind != BuildKind::Far {
+            row.status.near = Some(Progress::Building);
+        }
+    }
+
+    /// Gives a result its verdict: `Queued` if it holds a landblock, else `Absent` or `Failed`. Returns the tier that
+    /// was waiting for it, and `None` for a stale or duplicate result.
+    pub fn answered(&mut self, request: BlockRequest, verdict: Progress) -> Option<Tier> {
+        if self.request(request.block, request.kind) != Some(request) {
+            return None;
+        }
+        let status = &mut self.rows.get_mut(request.block)?.status;
+        let tier = match (request.kind, status.terrain, status.near) {
+            _ if status.generation != request.generation => return None,
+            (BuildKind::Near | BuildKind::Promote, _, Some(Progress::Building)) => Tier::Near,
+            // A failed promotion says nothing of the terrain, whose own build is still to come.
+            (BuildKind::Promote, ..) if verdict == Progress::Failed => return None,
+            (_, Progress::Building, _) => Tier::Far,
+            _ => return None,
+        };
+        if tier == Tier::Near {
+            status.near = Some(verdict);
+        }
+        if verdict == Progress::Queued {
+            status.terrain.advance(Progress::Failed, verdict);
+            status.terrain.advance(Progress::Absent, verdict);
+        }
+        if (request.kind, verdict) != (BuildKind::Promote, Progress::Failed) {
+            status.terrain.advance(Progress::Building, verdict);
+        }
+        Some(tier)
+    }
+
+    /// Entitles a publication, in place of any earlier one of the block. The new one finds what that has done.
+    pub fn permit(&mut self, block: BlockId, tier: Tier) -> Permit {
+        self.permits += 1;
+        let permit = Permit { block, tier, serial: self.permits };
+        self.row(block).permit = Some(permit);
+        permit
+    }
+
+    pub fn is_valid(&self, permit: Permit) -> bool {
+        self.current(permit.block).is_some_and(|row| row.permit == Some(permit))
+    }
+
+    /// From here on, owners hold part of the permit's layers.
+    pub fn adopted(&mut self, permit: Permit) {
+        let status = &mut self.row(permit.block).status;
+        status.terrain.advance(Progress::Queued, Progress::Publishing);
+        if permit.tier == Tier::Near {
+            status.near = Some(Progress::Publishing);
+        }
+    }
+
+    pub fn terrain_shown(&mut self, block: BlockId) {
+        self.row(block).status.terrain = Progress::Ready;
+    }
+
+    pub fn near_shown(&mut self, block: BlockId) {
+        self.row(block).status.near = Some(Progress::Ready);
+    }
+
+    fn row(&mut self, block: BlockId) -> &mut Row {
+        self.rows.get_mut(block).expect("a block with a build or a permit has a row")
+    }
+
+    /// The block in a row, and how much of it is no longer wanted.
+    pub fn surplus(&self, row: usize) -> Option<(BlockId, Scope)> {
+        let (block, Row { status, .. }) = self.rows.at(row)?;
+        let allowed = self.window.filter(|_| status.generation == self.generation).and_then(|w| w.allows(block));
+        let scope = match (allowed, status.near) {
+            (None, _) => Scope::Full,
+            // Terrain that is still being published along with its Near layer has never been shown. Both go, and the
+            // terrain is asked for again.
+            (Some(Tier::Far), Some(Progress::Queued | Progress::Publishing)) if status.terrain != Progress::Ready => {
+                Scope::Full
+            }
+            (Some(Tier::Far), Some(_)) => Scope::Near,
+            (Some(_), _) => return None,
+        };
+        Some((block, scope))
+    }
+
+    pub fn dismiss(&mut self, block: BlockId, scope: Scope) -> Dismissal {
+        let status = self.row(block).status;
+        let is_current = status.generation == self.generation;
+        let (held, unwanted) = match scope {
+            Scope::Full => {
+                self.rows.remove(block);
+                self.unreviewed = self.unreviewed.min(self.rows.len());
+                if is_current && self.lack(block).is_some() {
+                    self.planned = 0;
+                }
+                (status.terrain.is_held(), [true; 3])
+            }
+            Scope::Near => {
+                let row = self.row(block);
+                row.status.near = None;
+                row.permit.take_if(|permit| permit.tier == Tier::Near);
+                // A Near build that is also the only source of the terrain is still wanted for that.
+                (status.near.is_some_and(Progress::is_held), [false, status.terrain != Progress::Building, true])
+            }
+        };
+        let kinds = [BuildKind::Far, BuildKind::Near, BuildKind::Promote];
+        let request = |index: usize| self.request(block, kinds[index]).filter(|_| is_current && unwanted[index]);
+        Dismissal { held: held.then_some(scope), unwanted: std::array::from_fn(request) }
+    }
+
+    /// Whether the block has the tier that the window wants, or never will.
+    pub fn is_finished(&self, block: BlockId) -> bool {
+        let Some(status) = self.status(block) else { return false };
+        match self.window.and_then(|window| window.wants(block)) {
+            Some(Tier::Near) => matches!(status.near, Some(Progress::Ready | Progress::Absent)),
+            _ => matches!(status.terrain, Progress::Ready | Progress::Absent | Progress::Failed),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! The four lanes, and what they count besides time.
+
+use landfall_jobs::{Budget, Counter, Lane, LaneOptions};
+
+use crate::Settings;
+
+/// All that a pending reveal waits for, the receipts that fence it included.
+pub const DESTINATION: Lane = Lane::new("destination", 0xB0_7A_E8);
+pub const RETIRE: Lane = Lane::new("retire", 0xE8_8A_4C);
+pub const NEAR: Lane = Lane::new("near", 0x4C_B8_7A);
+pub const FAR: Lane = Lane::new("far", 0x4C_94_E8);
+
+/// In falling order of priority.
+pub const ALL: [Lane; 4] = [DESTINATION, RETIRE, NEAR, FAR];
+
+/// Bytes copied to the GPU.
+pub const UPLOADED: Counter = Counter::new(0);
+/// Bytes of archives taken over from the builders.
+pub const ADOPTED: Counter = Counter::new(1);
+/// GPU pages made.
+pub const GROWN: Counter = Counter::new(2);
+
+/// A receipt for every block of the largest window, with its margin. Tasks that find a lane full wait in the outbox,
+/// and nothing more is requested until it is empty.
+const CAPACITY: usize = 12_000;
+
+pub(crate) fn options(settings: &Settings) -> [LaneOptions; 4] {
+    [
+        LaneOptions::new(DESTINATION, CAPACITY).reserve(settings.reserve_percent),
+        LaneOptions::new(RETIRE, CAPACITY).floor(settings.retire_percent),
+        LaneOptions::new(NEAR, CAPACITY).floor(settings.near_percent),
+        LaneOptions::new(FAR, CAPACITY).floor(settings.far_percent),
+    ]
+}
+
+pub(crate) fn budget(settings: &Settings) -> Budget {
+    Budget::new(settings.time, settings.step_ceiling)
+        .limiting(UPLOADED, settings.uploaded_bytes)
+        .limiting(ADOPTED, settings.adopted_bytes)
+        .limiting(GROWN, 1)
+}
