@@ -6,8 +6,8 @@ use bitflags::bitflags;
 use landfall_archive::{ArchivedNear, AssetId, Generation};
 use landfall_jobs::telemetry;
 use landfall_space::{BlockId, CellId, Place};
+use landfall_world::{Assets, Live};
 
-use crate::Owners;
 use crate::controller::{Controller, Progress};
 use crate::loader::Loader;
 
@@ -110,14 +110,14 @@ impl Reveal {
         viewer: Generation,
         controller: &Controller,
         loader: &Loader,
-        owners: &Owners<'_>,
+        assets: &Assets, live: &Live,
     ) {
         let Some(window) = controller.window() else { return };
         let is_finished = |place| window.block_at(place).is_none_or(|block| controller.is_finished(block));
         self.finished = (self.finished..window.places()).find(|place| !is_finished(*place)).unwrap_or(window.places());
 
-        let (block, assets, generation) = (self.block(), &owners.world.assets, self.passage.generation);
-        let scene = self.finished == window.places() && owners.live.awaited(block, assets) == 0;
+        let (block, generation) = (self.block(), self.passage.generation);
+        let scene = self.finished == window.places() && live.awaited(block, assets) == 0;
         let textures = assets.is_settled(AssetId::REGION)
             && assets.changed().is_none()
             && loader.ids().all(|id| assets.wanted_in(id) != Some(generation));

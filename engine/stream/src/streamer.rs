@@ -7,7 +7,7 @@ use std::time::Duration;
 use landfall_archive::{AssetId, Generation, Source};
 use landfall_jobs::{Lane, Pacing, Scheduler, telemetry};
 use landfall_space::{BlockId, Heading, Place, Position};
-use landfall_world::{Assets, Tier, World};
+use landfall_world::{Assets, Live, Tier, World};
 
 use crate::builds::{Arrival, Builds};
 use crate::chores::Chore;
@@ -166,9 +166,9 @@ impl Streamer {
 
     /// Hands out what the lanes have left, by priority.
     pub fn run_spare(&mut self, owners: &mut Owners<'_>) {
-        self.run_until_quiet(owners, Scheduler::run_spare);
+        self.run_until_quiet(owners, spare);
         while self.settings.mode == Mode::Sync && self.take_arrivals(&mut owners.world.assets) > 0 {
-            self.run_until_quiet(owners, Scheduler::run_spare);
+            self.run_until_quiet(owners, spare);
         }
     }
 
@@ -206,14 +206,14 @@ impl Streamer {
     }
 
     /// Ends a frame's streaming, and reveals the destination if it is ready and the tunnel has lasted long enough.
-    pub fn update_reveal(&mut self, owners: &mut Owners<'_>) {
+    pub fn update_reveal(&mut self, world: &mut World, live: &Live) {
         let state = &mut self.state;
         let Some(reveal) = state.reveal.as_mut().filter(|reveal| reveal.is_pending()) else { return };
         let viewer = self.viewer.map_or(Generation::default(), |viewer| viewer.generation);
-        reveal.assess(state.now, viewer, &state.controller, &state.loader, owners);
+        reveal.assess(state.now, viewer, &state.controller, &state.loader, &world.assets, live);
         if reveal.passage.readiness.is_all() && state.now - reveal.passage.began >= self.settings.tunnel_minimum {
             telemetry::message(format_args!("reveal: {}", reveal.passage.to));
-            owners.world.buckets.reveal();
+            world.buckets.reveal();
             state.end_passage(Outcome::Revealed);
         }
     }
@@ -255,11 +255,15 @@ impl Streamer {
         // No back-off reaches this far.
         self.scheduler.begin_frame(Duration::MAX);
         self.state.builds.cancel_all();
-        self.run_until_quiet(owners, Scheduler::run_spare);
+        self.run_until_quiet(owners, spare);
         while let Some(id) = owners.world.assets.take_changed() {
             crate::loader::review(id, &mut Context { state: &mut self.state, owners });
         }
     }
+}
+
+fn spare(scheduler: &mut Scheduler<Task>, context: &mut Context<'_, '_>) -> usize {
+    scheduler.run_spare(context)
 }
 
 fn era(generation: Generation) -> landfall_jobs::Generation {
