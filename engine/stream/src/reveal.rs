@@ -110,7 +110,8 @@ impl Reveal {
         viewer: Generation,
         controller: &Controller,
         loader: &Loader,
-        assets: &Assets, live: &Live,
+        assets: &Assets,
+        live: &Live,
     ) {
         let Some(window) = controller.window() else { return };
         let is_finished = |place| window.block_at(place).is_none_or(|block| controller.is_finished(block));

@@ -207,3 +207,10 @@ impl Visible {
         self.frustum.sees_sphere(bounds) && self.window_on(world, cell).is_some()
     }
 }
+
+/// Lets a frame graph share [`Visible::blocks_mut`] out among its threads.
+impl AsMut<[VisibleBlock]> for Visible {
+    fn as_mut(&mut self) -> &mut [VisibleBlock] {
+        self.blocks_mut()
+    }
+}
