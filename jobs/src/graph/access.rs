@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use bumpalo::Bump;
 
-use crate::protocol::Use;
+use crate::protocol::Word;
 
 /// Ties a handle to one graph. It is invariant, and each frame's `'graph` is a lifetime of its own.
 pub(super) type Brand<'graph> = PhantomData<fn(&'graph ()) -> &'graph ()>;
@@ -61,10 +61,12 @@ unsafe impl<T: ?Sized + Send> Send for Write<'_, T> {}
 
 /// Not nameable outside the crate, which seals the public traits.
 pub trait Declare {
+    /// How many resources it names.
+    const RESOURCES: usize = 1;
     const USES_SCRATCH: bool = false;
 
-    /// Reports each use, with the type of its resource.
-    fn declare(&self, report: &mut impl FnMut(Use, &'static str));
+    /// Reports each resource that it names, with the name of its type.
+    fn declare(&self, report: &mut impl FnMut(Word, &'static str));
 }
 
 /// The references that an [`Access`] turns into, for the length `'job` of one call.
@@ -89,8 +91,8 @@ pub trait ReadOnly: Declare {}
 
 impl<T: ?Sized> Declare for Read<'_, T> {
     #[inline]
-    fn declare(&self, report: &mut impl FnMut(Use, &'static str)) {
-        report(Use::Read(self.0.index), type_name::<T>());
+    fn declare(&self, report: &mut impl FnMut(Word, &'static str)) {
+        report(Word::read(self.0.index), type_name::<T>());
     }
 }
 
@@ -108,8 +110,8 @@ impl<T: ?Sized> ReadOnly for Read<'_, T> {}
 
 impl<T: ?Sized> Declare for Write<'_, T> {
     #[inline]
-    fn declare(&self, report: &mut impl FnMut(Use, &'static str)) {
-        report(Use::Write(self.0.index), type_name::<T>());
+    fn declare(&self, report: &mut impl FnMut(Word, &'static str)) {
+        report(Word::write(self.0.index), type_name::<T>());
     }
 }
 
@@ -125,9 +127,10 @@ impl<'job, T: ?Sized> Lend<'job> for Write<'_, T> {
 impl<'graph, T: ?Sized> Access<'graph> for Write<'graph, T> {}
 
 impl Declare for Scratch {
+    const RESOURCES: usize = 0;
     const USES_SCRATCH: bool = true;
 
-    fn declare(&self, _: &mut impl FnMut(Use, &'static str)) {}
+    fn declare(&self, _: &mut impl FnMut(Word, &'static str)) {}
 }
 
 impl<'job> Lend<'job> for Scratch {
@@ -147,10 +150,11 @@ macro_rules! tuples {
     (@one $($part:ident)*) => {
         #[allow(non_snake_case, unused_variables, reason = "parts are named for their types, and there may be none")]
         impl<$($part: Declare),*> Declare for ($($part,)*) {
+            const RESOURCES: usize = 0 $(+ $part::RESOURCES)*;
             const USES_SCRATCH: bool = false $(|| $part::USES_SCRATCH)*;
 
             #[inline]
-            fn declare(&self, report: &mut impl FnMut(Use, &'static str)) {
+            fn declare(&self, report: &mut impl FnMut(Word, &'static str)) {
                 let ($($part,)*) = self;
                 $($part.declare(report);)*
             }

@@ -9,47 +9,37 @@ use bumpalo::Bump;
 
 use super::access::{Lend, Write};
 
-/// A body in the arena, with its type and lifetime erased.
-#[derive(Clone, Copy)]
-pub(super) enum Body {
-    Whole(NonNull<dyn Whole>),
-    Chunked(NonNull<dyn Chunked>),
-}
-
-impl Body {
-    /// The pointer is valid until the arena is reset, and usable only while what `body` borrows is alive.
-    #[inline]
-    pub(super) fn whole<'a>(arena: &Bump, body: impl Whole + 'a) -> Self {
-        let body: NonNull<dyn Whole + 'a> = NonNull::from(arena.alloc(body));
-        // SAFETY: only the lifetime changes, and whoever follows the pointer answers for that.
-        Self::Whole(unsafe { std::mem::transmute::<NonNull<dyn Whole + 'a>, NonNull<dyn Whole>>(body) })
-    }
-
-    /// Like [`Body::whole`].
-    pub(super) fn chunked<'a>(arena: &Bump, body: impl Chunked + 'a) -> Self {
-        let body: NonNull<dyn Chunked + 'a> = NonNull::from(arena.alloc(body));
-        // SAFETY: as above.
-        Self::Chunked(unsafe { std::mem::transmute::<NonNull<dyn Chunked + 'a>, NonNull<dyn Chunked>>(body) })
-    }
-}
-
-pub(super) trait Whole {
+pub(super) trait Body {
+    /// Does the whole job on this thread, and drops its closure.
+    ///
     /// # Safety
     /// No job that conflicts with this one is running.
     unsafe fn run(&mut self, scratch: &mut Bump);
-    fn discard(&mut self);
-}
 
-pub(super) trait Chunked {
-    /// Finds the items, and returns how many chunks they make.
+    /// Drops the closure, if it is still there.
+    fn discard(&mut self);
+
+    /// Finds a chunked job's items, and returns how many chunks they make.
     ///
     /// # Safety
     /// From now until the last chunk ends, no job that conflicts with this one is running.
-    unsafe fn open(&mut self, scratch: &Bump) -> usize;
+    unsafe fn open(&mut self, _scratch: &Bump) -> usize {
+        unreachable!("only a chunked job is opened")
+    }
+
     /// # Safety
     /// `chunk` is less than what `open` returned, and is run once.
-    unsafe fn run_chunk(&self, chunk: usize, scratch: &mut Bump);
-    fn discard(&mut self);
+    unsafe fn run_chunk(&self, _chunk: usize, _scratch: &mut Bump) {
+        unreachable!("only a chunked job has chunks")
+    }
+}
+
+/// Moves `body` into the arena. The pointer may be followed until the arena is reset or `'a` ends.
+#[inline]
+pub(super) fn erase<'a>(arena: &Bump, body: impl Body + 'a) -> NonNull<dyn Body> {
+    let body: NonNull<dyn Body + 'a> = NonNull::from(arena.alloc(body));
+    // SAFETY: only the lifetime changes, and whoever follows the pointer answers for that.
+    unsafe { std::mem::transmute(body) }
 }
 
 pub(super) struct WholeJob<A, F> {
@@ -57,7 +47,7 @@ pub(super) struct WholeJob<A, F> {
     pub(super) code: Option<F>,
 }
 
-impl<A, F> Whole for WholeJob<A, F>
+impl<A, F> Body for WholeJob<A, F>
 where
     A: for<'job> Lend<'job>,
     F: for<'job> FnOnce(<A as Lend<'job>>::Item),
@@ -85,12 +75,18 @@ pub(super) struct ChunkedJob<'graph, C: ?Sized, T, A, F> {
     pub(super) code: Option<F>,
 }
 
-impl<C, T, A, F> Chunked for ChunkedJob<'_, C, T, A, F>
+impl<C, T, A, F> Body for ChunkedJob<'_, C, T, A, F>
 where
     C: AsMut<[T]> + ?Sized,
     A: for<'job> Lend<'job>,
     F: for<'job> Fn(usize, &'job mut [T], <A as Lend<'job>>::Item),
 {
+    unsafe fn run(&mut self, scratch: &mut Bump) {
+        // SAFETY: the caller rules out conflicts during this call, and each chunk comes up once.
+        unsafe { (0..self.open(scratch)).for_each(|chunk| self.run_chunk(chunk, scratch)) };
+        self.discard();
+    }
+
     unsafe fn open(&mut self, scratch: &Bump) -> usize {
         // SAFETY: the caller gives this job the collection until its last chunk ends.
         self.items = NonNull::from(unsafe { self.collection.lend(scratch) }.as_mut());

@@ -10,9 +10,10 @@ use bevy_tasks::TaskPool;
 use bumpalo::Bump;
 
 use super::Graph;
+use super::affinity::Affinity;
 use super::jobs::{Jobs, Running, SpanLog, lock};
 use super::report::{FrameReport, JobSpan};
-use crate::protocol::{CALLER, Crew, Outline, Placement, Plan, Seat, Work};
+use crate::protocol::{CALLER, Crew, Plan, Seat, Work};
 use crate::{JobPanic, pool};
 
 /// About what it costs the caller to wake a worker. Less work than this cannot repay it.
@@ -74,6 +75,7 @@ pub struct Executor {
     crew: Arc<Crew>,
     /// Dropping it joins the workers.
     _pool: Option<TaskPool>,
+    affinity: Affinity,
     workers: usize,
     worker_limit: usize,
     sharing: Sharing,
@@ -98,10 +100,12 @@ impl Executor {
         let new_seat = move |thread| Seat { thread, scratch: Bump::with_capacity(scratch_bytes) };
         let seat = new_seat(CALLER);
         let crew = Arc::new(Crew::new(workers, spin));
+        let affinity = Affinity::new();
         let pool = (workers > 0).then(|| {
-            let crew = Arc::clone(&crew);
+            let (crew, enrol) = (Arc::clone(&crew), affinity.enroller());
             pool::resident("frame worker", workers, move |thread| {
                 let (crew, mut seat) = (Arc::clone(&crew), new_seat(thread));
+                enrol();
                 on_worker_start(thread);
                 move || crew.serve(&mut seat)
             })
@@ -109,6 +113,7 @@ impl Executor {
         Self {
             crew,
             _pool: pool,
+            affinity,
             workers,
             worker_limit: workers,
             sharing,
@@ -154,7 +159,7 @@ impl Executor {
         let jobs = &mut self.jobs;
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| declare(&mut Graph { jobs, marker: PhantomData }))) {
             // SAFETY: this is the caller's thread, `'env` is alive, and no job has been touched.
-            unsafe { discard_from(0, &self.jobs.outline, &Running::new(&self.jobs, &[])) };
+            unsafe { discard_from(0, &Running::new(&self.jobs, &[])) };
             resume_unwind(panic);
         }
         // SAFETY: the jobs were declared on this thread just now, and `'env` outlives this call.
@@ -165,7 +170,7 @@ impl Executor {
     /// The jobs are fresh, were declared on this thread, and what they borrow is alive.
     unsafe fn execute(&mut self) -> Result<(), JobPanic> {
         let outline = &self.jobs.outline;
-        let jobs = outline.len();
+        let jobs = self.jobs.len();
         // No thread has more than one span of a job.
         self.logs.iter().for_each(|log| lock(log).reserve(jobs as usize));
         self.spans.reserve(jobs as usize * self.logs.len());
@@ -177,9 +182,10 @@ impl Executor {
             0
         } else {
             // SAFETY: passed on from the caller.
-            unsafe { run_in_order(outline, &running, &mut self.seat, may_share.then_some(start)) }
+            unsafe { run_in_order(&running, &mut self.seat, may_share.then_some(start)) }
         };
         if first < jobs {
+            self.affinity.steer_workers_away();
             // SAFETY: the jobs before `first` are through, and `&mut self` rules out another frame.
             unsafe { self.crew.run((outline, first), &running, &mut self.plan, &mut self.seat, self.worker_limit) };
         }
@@ -204,19 +210,19 @@ impl Drop for Executor {
 ///
 /// # Safety
 /// Like `Executor::execute`.
-unsafe fn run_in_order(outline: &Outline, running: &Running<'_>, seat: &mut Seat, mut since: Option<Instant>) -> u32 {
+unsafe fn run_in_order(running: &Running<'_>, seat: &mut Seat, mut since: Option<Instant>) -> u32 {
+    let jobs = running.jobs.len();
+    let stop = since.and(running.jobs.first_chunked).unwrap_or(jobs);
     let (mut next, mut stretch) = (0, 1);
-    while next < outline.len() {
-        let end = next.saturating_add(stretch).min(outline.len());
+    while next < stop {
+        let end = next + stretch.min(stop - next);
         for job in next..end {
-            if since.is_some() && outline.placement(job) == Placement::Chunked {
-                return job;
-            }
             // SAFETY: every earlier job is through, and the later ones are untouched.
             unsafe {
-                if running.run_alone(job, seat).is_err() {
-                    discard_from(job + 1, outline, running);
-                    return outline.len();
+                if running.run(job, seat).is_err() {
+                    // From the failed job itself, since a chunked one keeps its closure when it panics.
+                    discard_from(job, running);
+                    return jobs;
                 }
             }
         }
@@ -233,9 +239,9 @@ unsafe fn run_in_order(outline: &Outline, running: &Running<'_>, seat: &mut Seat
 }
 
 /// # Safety
-/// This is the caller's thread, and the jobs from `first` on are untouched.
-unsafe fn discard_from(first: u32, outline: &Outline, running: &Running<'_>) {
-    for job in first..outline.len() {
+/// This is the caller's thread, and no job from `first` on is running.
+unsafe fn discard_from(first: u32, running: &Running<'_>) {
+    for job in first..running.jobs.len() {
         // SAFETY: passed on from the caller. A panic here comes second to the one that is being handled.
         let _ = unsafe { running.discard(job) };
     }

@@ -1,11 +1,12 @@
 //! A frame's declared jobs, and the calls into their code.
 #![expect(unsafe_code, reason = "follows pointers into the arena, as argued in `protocol`")]
 
+use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard};
 
 use bumpalo::Bump;
 
-use super::body::Body;
+use super::body::{self, Body};
 use super::report::JobSpan;
 use crate::panic::contain;
 use crate::protocol::{Failed, Outline, Seat, Work};
@@ -14,10 +15,12 @@ use crate::{JobPanic, Lane, real_time, telemetry};
 /// What a frame declared. It is kept from frame to frame for its memory.
 #[derive(Default)]
 pub(super) struct Jobs {
-    pub(super) arena: Bump,
+    arena: Bump,
     pub(super) outline: Outline,
+    /// The first job that several threads could share.
+    pub(super) first_chunked: Option<u32>,
     /// In job order. The bodies are followed only during `Executor::run`.
-    entries: Vec<(&'static str, Body)>,
+    entries: Vec<(&'static str, NonNull<dyn Body>)>,
     /// In job order. Few jobs have one, so they are kept apart.
     lanes: Vec<(u32, Lane)>,
 }
@@ -28,18 +31,24 @@ unsafe impl Send for Jobs {}
 impl Jobs {
     pub(super) fn clear(&mut self) {
         self.arena.reset();
-        self.outline.clear();
+        self.outline.resources = 0;
+        self.outline.words.clear();
+        self.first_chunked = None;
         self.entries.clear();
         self.lanes.clear();
     }
 
     #[inline]
-    pub(super) fn push(&mut self, name: &'static str, body: Body) {
-        self.entries.push((name, body));
+    pub(super) fn push(&mut self, name: &'static str, body: impl Body) {
+        self.entries.push((name, body::erase(&self.arena, body)));
+    }
+
+    pub(super) fn len(&self) -> u32 {
+        u32::try_from(self.entries.len()).expect("the graph is too large")
     }
 
     pub(super) fn tag_last(&mut self, lane: Lane) {
-        let job = self.outline.len() - 1;
+        let job = self.len() - 1;
         self.lanes.pop_if(|(tagged, _)| *tagged == job);
         self.lanes.push((job, lane));
     }
@@ -62,7 +71,7 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// The jobs while they run.
 pub(super) struct Running<'a> {
-    jobs: &'a Jobs,
+    pub(super) jobs: &'a Jobs,
     /// One for each thread, or none when spans are off.
     logs: &'a [SpanLog],
     /// Whether anyone wants to know when jobs run: the logs, or a Tracy viewer.
@@ -84,24 +93,8 @@ impl<'a> Running<'a> {
         lock(&self.failure).take().map_or(Ok(()), Err)
     }
 
-    /// Runs one job from start to end on this thread.
-    ///
-    /// # Safety
-    /// This is the caller's thread, every earlier job is through, and this job has not been touched.
     #[inline]
-    pub(super) unsafe fn run_alone(&self, job: u32, seat: &mut Seat) -> Result<(), Failed> {
-        // SAFETY: these are the calls that `Work` allows, in its order.
-        unsafe {
-            if let Body::Whole(_) = self.body(job) {
-                return self.run(job, seat);
-            }
-            let outcome = self.open(job, seat).and_then(|count| self.run_chunks(job, &mut (0..count), seat));
-            outcome.and(self.discard(job))
-        }
-    }
-
-    #[inline]
-    fn body(&self, job: u32) -> Body {
+    fn body(&self, job: u32) -> NonNull<dyn Body> {
         self.jobs.entries[job as usize].1
     }
 
@@ -139,13 +132,13 @@ impl<'a> Running<'a> {
 impl Work for Running<'_> {
     #[inline]
     unsafe fn run(&self, job: u32, seat: &mut Seat) -> Result<(), Failed> {
-        let Body::Whole(mut body) = self.body(job) else { unreachable!("a chunked job is opened, not run") };
+        let mut body = self.body(job);
         // SAFETY: the body is ours alone, and its predecessors include every job that conflicts with it.
         self.observe(job, seat.thread, || unsafe { body.as_mut().run(&mut seat.scratch) })
     }
 
     unsafe fn open(&self, job: u32, seat: &mut Seat) -> Result<usize, Failed> {
-        let Body::Chunked(mut body) = self.body(job) else { unreachable!("only a chunked job is opened") };
+        let mut body = self.body(job);
         // SAFETY: as in `run`. Its successors wait for the last chunk.
         self.contain(job, || unsafe { body.as_mut().open(&seat.scratch) })
     }
@@ -156,7 +149,7 @@ impl Work for Running<'_> {
         chunks: &mut dyn Iterator<Item = usize>,
         seat: &mut Seat,
     ) -> Result<(), Failed> {
-        let Body::Chunked(body) = self.body(job) else { unreachable!("only a chunked job has chunks") };
+        let body = self.body(job);
         self.observe(job, seat.thread, || {
             for chunk in &mut *chunks {
                 // SAFETY: an open body is only read, and each chunk comes up once.
@@ -167,11 +160,6 @@ impl Work for Running<'_> {
 
     unsafe fn discard(&self, job: u32) -> Result<(), Failed> {
         // SAFETY: the body is ours alone.
-        self.contain(job, || unsafe {
-            match self.body(job) {
-                Body::Whole(mut body) => body.as_mut().discard(),
-                Body::Chunked(mut body) => body.as_mut().discard(),
-            }
-        })
+        self.contain(job, || unsafe { self.body(job).as_mut().discard() })
     }
 }

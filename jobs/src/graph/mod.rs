@@ -1,6 +1,8 @@
 //! The frame graph: declared anew each frame, and run with the result of declaration order.
 
 mod access;
+#[cfg_attr(not(target_os = "linux"), path = "affinity_elsewhere.rs")]
+mod affinity;
 mod body;
 mod executor;
 mod jobs;
@@ -11,13 +13,16 @@ use std::ptr::NonNull;
 
 pub use access::{Access, Lend, Read, ReadOnly, Resource, Scratch, Write, read, scratch, write};
 use access::{Brand, Declare};
-use body::{Body, ChunkedJob, WholeJob};
+use body::{ChunkedJob, WholeJob};
 pub use executor::{Executor, ExecutorOptions, Sharing};
 use jobs::Jobs;
 pub use report::{FrameReport, JobSpan};
 
 use crate::Lane;
-use crate::protocol::{Placement, Use};
+use crate::protocol::{Placement, Word};
+
+/// Tuples can be nested, but a job that needs more than this is several jobs.
+const RESOURCES_PER_JOB_MAX: usize = 32;
 
 /// One frame's jobs, while they are being declared. Nothing runs until the declaring closure returns.
 ///
@@ -40,7 +45,7 @@ pub struct Job<'a, 'graph> {
 impl<'graph> Job<'_, 'graph> {
     /// Makes it wait for `earlier`, although they may share no resource.
     pub fn after(self, earlier: JobId<'graph>) -> Self {
-        self.jobs.outline.uses.push(Use::After(earlier.0));
+        self.jobs.outline.words.push(Word::after(earlier.0));
         self
     }
 
@@ -52,7 +57,7 @@ impl<'graph> Job<'_, 'graph> {
 
     /// Its name for later jobs to wait on.
     pub fn id(self) -> JobId<'graph> {
-        JobId(self.jobs.outline.len() - 1, PhantomData)
+        JobId(self.jobs.len() - 1, PhantomData)
     }
 }
 
@@ -63,7 +68,8 @@ impl<'graph, 'env> Graph<'graph, 'env> {
     #[inline]
     pub fn resource<T: ?Sized>(&mut self, value: &'env mut T) -> Resource<'graph, T> {
         let index = self.jobs.outline.resources;
-        self.jobs.outline.resources = index.checked_add(1).expect("the graph is too large");
+        assert!(index < Word::NUMBER_LIMIT, "the graph is too large");
+        self.jobs.outline.resources = index + 1;
         Resource { value: NonNull::from(value), index, marker: PhantomData }
     }
 
@@ -117,9 +123,10 @@ impl<'graph, 'env> Graph<'graph, 'env> {
         let both = (collection, access);
         self.outline_job(name, Placement::Chunked, &both);
         let (collection, access) = both;
+        self.jobs.first_chunked = self.jobs.first_chunked.or(Some(self.jobs.len()));
         let items = NonNull::slice_from_raw_parts(NonNull::dangling(), 0);
         let body = ChunkedJob { collection, items, chunk_length, access, code: Some(code) };
-        self.jobs.push(name, Body::chunked(&self.jobs.arena, body));
+        self.jobs.push(name, body);
         Job { jobs: self.jobs, brand: PhantomData }
     }
 
@@ -130,25 +137,28 @@ impl<'graph, 'env> Graph<'graph, 'env> {
         F: for<'job> FnOnce(<A as Lend<'job>>::Item) + 'env,
     {
         self.outline_job(name, placement, &access);
-        self.jobs.push(name, Body::whole(&self.jobs.arena, WholeJob { access, code: Some(code) }));
+        self.jobs.push(name, WholeJob { access, code: Some(code) });
         Job { jobs: self.jobs, brand: PhantomData }
     }
 
     #[inline]
-    fn outline_job(&mut self, name: &'static str, placement: Placement, access: &impl Declare) {
+    fn outline_job<A: Declare>(&mut self, name: &'static str, placement: Placement, access: &A) {
+        const { assert!(A::RESOURCES <= RESOURCES_PER_JOB_MAX, "a job names at most 32 resources") };
         // The check comes first, so that a caught refusal leaves no half-declared job behind.
-        access.declare(&mut |used, type_name| {
-            if let Use::Write(resource) = used {
-                let mut mentions = 0;
-                access.declare(&mut |other, _| mentions += u32::from(other == used || other == Use::Read(resource)));
-                if mentions > 1 {
-                    refuse(name, resource, type_name);
-                }
+        access.declare(&mut |word, type_name| {
+            let mut mentions = 0;
+            access.declare(&mut |other, _| mentions += u32::from(other.number() == word.number()));
+            if word.is_write() && mentions > 1 {
+                refuse(name, word.number(), type_name);
             }
         });
-        let outline = &mut self.jobs.outline;
-        outline.begin_job(placement);
-        access.declare(&mut |used, _| outline.uses.push(used));
+        // The length is a constant, so this compiles to one check of capacity and a few stores.
+        let (mut words, mut length) = ([Word::job(placement); 1 + RESOURCES_PER_JOB_MAX], 1);
+        access.declare(&mut |word, _| {
+            words[length] = word;
+            length += 1;
+        });
+        self.jobs.outline.words.extend_from_slice(&words[..=A::RESOURCES]);
     }
 }
 
@@ -156,3 +166,7 @@ impl<'graph, 'env> Graph<'graph, 'env> {
 fn refuse(job: &str, resource: u32, type_name: &str) -> ! {
     panic!("job `{job}` writes resource {resource} (`{type_name}`) and also names it a second time");
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("misuse.md")]
+struct Misuse;

@@ -41,7 +41,7 @@ impl<'a> FrameReport<'a> {
     /// The chain of dependent jobs that took longest, first to last: more threads cannot make the frame shorter than
     /// this. A chunked job counts with its longest span. It allocates, so ask only about frames of interest.
     pub fn critical_path(&self) -> Vec<JobSpan> {
-        let (edges, jobs) = (self.edges(), self.jobs.outline.len());
+        let (edges, jobs) = (self.edges(), self.jobs.len());
         let length = |span: &JobSpan| span.end - span.start;
         let mut longest = vec![None; jobs as usize];
         for spans in self.spans.chunk_by(|a, b| a.job == b.job) {
@@ -62,9 +62,9 @@ impl<'a> FrameReport<'a> {
     /// double border, and chunked jobs a stacked shape.
     pub fn dot(&self) -> String {
         let escape = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"");
-        let (edges, outline) = (self.edges(), &self.jobs.outline);
+        let edges = self.edges();
         let mut dot = String::from("digraph frame {\n  node [shape=box];\n");
-        for job in 0..outline.len() {
+        for job in 0..edges.jobs() {
             let name = escape(self.jobs.name(job));
             let look = match self.jobs.lane(job) {
                 Some(lane) => {
@@ -73,7 +73,7 @@ impl<'a> FrameReport<'a> {
                 }
                 None => format!(r#"label="{name}""#),
             };
-            let shape = match outline.placement(job) {
+            let shape = match edges.placement(job) {
                 Placement::Anywhere => "",
                 Placement::Caller => ", peripheries=2",
                 Placement::Chunked => ", shape=box3d",

@@ -27,9 +27,9 @@ pub(crate) struct Failed;
 /// The code of a frame's jobs. No method unwinds.
 ///
 /// # Safety
-/// Every method may be called only where the job's placement allows, after all its predecessors are through. A plain
-/// job gets one `run` or one `discard`. A chunked job gets at most one `open`, then each chunk at most once, and
-/// after all of those one `discard`.
+/// Every method may be called only where the job's placement allows, after all its predecessors are through. A job
+/// gets one `run` or one `discard`. A chunked one may instead get one `open`, then each chunk at most once, and after
+/// all of those one `discard`. A `discard` after a `run` does no harm.
 pub(crate) trait Work: Sync {
     unsafe fn run(&self, job: u32, seat: &mut Seat) -> Result<(), Failed>;
     /// Returns the number of chunks.
@@ -45,7 +45,6 @@ pub(crate) trait Work: Sync {
 }
 
 struct Frame<'a> {
-    outline: &'a Outline,
     plan: &'a Plan,
     work: &'a dyn Work,
     /// Set by a failure. Later jobs are dropped unrun but still release their successors, so the frame ends as any
@@ -112,7 +111,7 @@ impl Crew {
         workers: usize,
     ) {
         let roots = plan.reset(outline, first);
-        let frame = Frame { outline, plan, work, cancelled: AtomicBool::new(false) };
+        let frame = Frame { plan, work, cancelled: AtomicBool::new(false) };
         let plan = frame.plan;
         self.sleepers.register(CALLER);
         self.enlisted.store(workers.min(self.workers), Relaxed);
@@ -194,7 +193,7 @@ impl Crew {
     fn run_from(&self, frame: &Frame<'_>, job: u32, seat: &mut Seat) {
         let mut next = Some(job);
         while let Some(job) = next {
-            if frame.outline.placement(job) != Placement::Chunked {
+            if frame.plan.edges.placement(job) != Placement::Chunked {
                 // SAFETY: the job is ready and ours alone, and a pinned job is only ever handed to the caller.
                 frame.check(unsafe {
                     if frame.is_cancelled() { frame.work.discard(job) } else { frame.work.run(job, seat) }
@@ -255,7 +254,7 @@ impl Crew {
             }
         };
         for successor in plan.edges.successors(job).filter(|&successor| plan.release(successor)) {
-            if frame.outline.placement(successor) != Placement::Caller {
+            if plan.edges.placement(successor) != Placement::Caller {
                 keep(successor);
                 continue;
             }

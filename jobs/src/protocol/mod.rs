@@ -28,6 +28,6 @@ mod ready;
 mod sleep;
 
 pub(crate) use crew::{CALLER, Crew, Failed, Seat, Work};
-pub(crate) use outline::{Edges, Outline, Placement, Use};
+pub(crate) use outline::{Edges, Outline, Placement, Word};
 pub(crate) use plan::Plan;
 pub(crate) use sleep::Sleepers;

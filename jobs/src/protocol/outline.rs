@@ -3,17 +3,6 @@
 /// No job, or the end of a list.
 const NONE: u32 = u32::MAX;
 
-/// One thing that a job declared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Use {
-    /// It reads this resource.
-    Read(u32),
-    /// It writes this resource.
-    Write(u32),
-    /// It follows this job.
-    After(u32),
-}
-
 /// Where a job may run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Placement {
@@ -23,43 +12,50 @@ pub(crate) enum Placement {
     Chunked,
 }
 
-/// The shape of a graph, without its code. Jobs are numbered in declaration order.
+/// One word of a graph's outline, which is its shape without its code: each job's placement, followed by what it
+/// reads, writes and waits for. Jobs are numbered in that order. It is packed because every frame writes one, and
+/// most of the cost of declaring a job is the stores.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Word(u32);
+
+impl Word {
+    /// Two bits say what a word is, and the rest are the number of a resource or a job.
+    pub(crate) const NUMBER_LIMIT: u32 = 1 << 30;
+    const JOB: u32 = 0;
+    const READ: u32 = 1;
+    const WRITE: u32 = 2;
+    const AFTER: u32 = 3;
+
+    pub(crate) const fn job(placement: Placement) -> Self {
+        Self((placement as u32) << 2 | Self::JOB)
+    }
+
+    pub(crate) const fn read(resource: u32) -> Self {
+        Self(resource << 2 | Self::READ)
+    }
+
+    pub(crate) const fn write(resource: u32) -> Self {
+        Self(resource << 2 | Self::WRITE)
+    }
+
+    pub(crate) const fn after(job: u32) -> Self {
+        Self(job << 2 | Self::AFTER)
+    }
+
+    pub(crate) const fn is_write(self) -> bool {
+        self.0 & 3 == Self::WRITE
+    }
+
+    pub(crate) const fn number(self) -> u32 {
+        self.0 >> 2
+    }
+}
+
+/// The shape of a graph.
 #[derive(Default)]
 pub(crate) struct Outline {
     pub(crate) resources: u32,
-    /// The uses of all jobs, one job after another.
-    pub(crate) uses: Vec<Use>,
-    /// Each job's placement and where its uses begin.
-    pub(crate) jobs: Vec<(Placement, u32)>,
-}
-
-impl Outline {
-    pub(crate) fn clear(&mut self) {
-        self.resources = 0;
-        self.uses.clear();
-        self.jobs.clear();
-    }
-
-    /// Adds a job, which owns the uses pushed from now on.
-    #[inline]
-    pub(crate) fn begin_job(&mut self, placement: Placement) {
-        assert!(self.uses.len() < NONE as usize && self.jobs.len() < NONE as usize, "the graph is too large");
-        self.jobs.push((placement, self.uses.len() as u32));
-    }
-
-    pub(crate) fn len(&self) -> u32 {
-        self.jobs.len() as u32
-    }
-
-    #[inline]
-    pub(crate) fn placement(&self, job: u32) -> Placement {
-        self.jobs[job as usize].0
-    }
-
-    fn uses(&self, job: u32) -> &[Use] {
-        let end = self.jobs.get(job as usize + 1).map_or(self.uses.len(), |next| next.1 as usize);
-        &self.uses[self.jobs[job as usize].1 as usize..end]
-    }
+    pub(crate) words: Vec<Word>,
 }
 
 /// An item of a list of jobs. Many lists share one vector, so that one pass builds them all without allocating.
@@ -71,7 +67,7 @@ struct Link {
 
 fn prepend(links: &mut Vec<Link>, head: &mut u32, job: u32) {
     links.push(Link { job, next: *head });
-    *head = u32::try_from(links.len() - 1).expect("the graph is too large");
+    *head = links.len() as u32 - 1;
 }
 
 fn list(links: &[Link], head: u32) -> impl Iterator<Item = u32> {
@@ -82,6 +78,7 @@ fn list(links: &[Link], head: u32) -> impl Iterator<Item = u32> {
 struct Vertex {
     successors: u32,
     predecessor_count: u32,
+    placement: Placement,
 }
 
 /// Who last touched a resource, while linking.
@@ -103,15 +100,22 @@ pub(crate) struct Edges {
 impl Edges {
     /// Derives the edges among the jobs from `first` on, in time linear in their uses. Earlier jobs count as finished.
     pub(crate) fn link(&mut self, outline: &Outline, first: u32) {
+        // A word makes at most two edges, so this keeps every index within 32 bits.
+        assert!(outline.words.len() < Word::NUMBER_LIMIT as usize, "the graph is too large");
         let Self { vertices, successors, histories, readers } = self;
         vertices.clear();
-        vertices.resize(outline.jobs.len(), Vertex { successors: NONE, predecessor_count: 0 });
         histories.clear();
         histories.resize(outline.resources as usize, History { writer: NONE, readers_since: NONE });
         successors.clear();
         readers.clear();
 
-        for job in first..outline.len() {
+        for &word in &outline.words {
+            if word.0 & 3 == Word::JOB {
+                let placement = [Placement::Anywhere, Placement::Caller, Placement::Chunked][word.number() as usize];
+                vertices.push(Vertex { successors: NONE, predecessor_count: 0, placement });
+                continue;
+            }
+            let job = vertices.len() as u32 - 1;
             let mut follow = |earlier: u32| {
                 if !(first..job).contains(&earlier) {
                     return;
@@ -123,26 +127,32 @@ impl Edges {
                     vertices[job as usize].predecessor_count += 1;
                 }
             };
-            for &used in outline.uses(job) {
-                match used {
-                    Use::Read(resource) => {
-                        let history = &mut histories[resource as usize];
-                        follow(history.writer);
-                        prepend(readers, &mut history.readers_since, job);
-                    }
-                    Use::Write(resource) => {
-                        let history = &mut histories[resource as usize];
-                        match history.readers_since {
-                            NONE => follow(history.writer),
-                            // Each of them follows the last writer already.
-                            head => list(readers, head).for_each(&mut follow),
-                        }
-                        *history = History { writer: job, readers_since: NONE };
-                    }
-                    Use::After(earlier) => follow(earlier),
+            match word.0 & 3 {
+                Word::READ => {
+                    let history = &mut histories[word.number() as usize];
+                    follow(history.writer);
+                    prepend(readers, &mut history.readers_since, job);
                 }
+                Word::WRITE => {
+                    let history = &mut histories[word.number() as usize];
+                    match history.readers_since {
+                        NONE => follow(history.writer),
+                        // Each of them follows the last writer already.
+                        head => list(readers, head).for_each(follow),
+                    }
+                    *history = History { writer: job, readers_since: NONE };
+                }
+                _ => follow(word.number()),
             }
         }
+    }
+
+    pub(crate) fn jobs(&self) -> u32 {
+        self.vertices.len() as u32
+    }
+
+    pub(crate) fn placement(&self, job: u32) -> Placement {
+        self.vertices[job as usize].placement
     }
 
     /// The jobs that wait for `job`, latest first.

@@ -61,12 +61,12 @@ impl Plan {
     /// Prepares to run the jobs from `first` on. Returns how many can start at once on any thread.
     pub(super) fn reset(&mut self, outline: &Outline, first: u32) -> usize {
         self.edges.link(outline, first);
-        let (edges, jobs) = (&self.edges, outline.len());
+        let (edges, jobs) = (&self.edges, self.edges.jobs());
         self.waiting.clear();
         self.waiting.extend((0..jobs).map(|job| AtomicU32::new(edges.predecessor_count(job))));
         self.sinks.0 = AtomicU32::new((first..jobs).filter(|&job| edges.is_sink(job)).count() as u32);
 
-        let chunked = (first..jobs).filter(|&job| outline.placement(job) == Placement::Chunked);
+        let chunked = (first..jobs).filter(|&job| edges.placement(job) == Placement::Chunked);
         self.chunks.clear();
         self.chunks.extend(chunked.map(|job| Chunks {
             job,
@@ -76,7 +76,7 @@ impl Plan {
         }));
 
         let is_root = |job| job >= first && edges.predecessor_count(job) == 0;
-        let is_pinned = |job| outline.placement(job) == Placement::Caller;
+        let is_pinned = |job| edges.placement(job) == Placement::Caller;
         // The caller looks here after every job, so the set ends at the last job that can be in it.
         let pinned_end = (first..jobs).rfind(|&job| is_pinned(job)).map_or(0, |job| job + 1);
         self.ready_for_caller.reset(pinned_end, |job| is_root(job) && is_pinned(job));

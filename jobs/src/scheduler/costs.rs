@@ -93,3 +93,43 @@ impl Costs {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    static KIND: StepKind = StepKind::new("kind", Duration::ZERO, Duration::from_micros(1));
+
+    /// The prediction for `units` after `count` steps of that size that each took `measured_ns`.
+    fn after(costs: &mut Costs, count: usize, units: u32, measured_ns: u64) -> u64 {
+        let (cost, step) = (costs.of(&KIND), Step::new(&KIND, 0, 0, units));
+        (0..count).for_each(|_| cost.learn(&step, measured_ns));
+        cost.predict_ns(&step)
+    }
+
+    #[test]
+    fn one_stall_is_soon_forgotten() {
+        let costs = &mut Costs::new();
+        assert_eq!(after(costs, 1, 100, 100_000), 100_000);
+        assert_eq!(after(costs, 1, 100, 50_000_000), 175_000);
+        assert!(after(costs, 16, 100, 100_000) < 110_000);
+    }
+
+    #[test]
+    fn a_lasting_change_is_learned_in_both_directions() {
+        let costs = &mut Costs::new();
+        assert!(after(costs, 9, 100, 1_000_000) > 850_000);
+        assert!(after(costs, 60, 100, 10_000) < 11_000);
+    }
+
+    #[test]
+    fn sizes_are_learned_apart_when_the_model_has_the_wrong_shape() {
+        let costs = &mut Costs::new();
+        for _ in 0..50 {
+            after(costs, 1, 1, 20_000);
+            after(costs, 1, 200, 40_000);
+        }
+        assert!(after(costs, 0, 1, 0).abs_diff(20_000) < 1000);
+        assert!(after(costs, 0, 200, 0).abs_diff(40_000) < 2000);
+    }
+}

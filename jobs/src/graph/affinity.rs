@@ -1,0 +1,54 @@
+//! Keeps workers off the core that the caller is on.
+//!
+//! Linux likes to wake a thread on the core of its waker, expecting that one to sleep next, and in virtual machines it
+//! may pack light threads onto one core on purpose. The caller never sleeps next, so a worker woken there takes turns
+//! with it while another core stays idle. The caller itself is never pinned.
+#![expect(unsafe_code, reason = "system calls that borrow only for the call")]
+
+use std::sync::{Arc, Mutex};
+
+use super::jobs::lock;
+
+pub(super) struct Affinity {
+    /// The cores that the workers inherited, unless there are more than a `cpu_set_t` holds.
+    allowed: Option<libc::cpu_set_t>,
+    workers: Arc<Mutex<Vec<libc::pid_t>>>,
+    avoided: Option<usize>,
+}
+
+impl Affinity {
+    pub(super) fn new() -> Self {
+        // SAFETY: all zeroes is the empty set, and the size is that of the set.
+        let allowed = unsafe {
+            let mut set: libc::cpu_set_t = std::mem::zeroed();
+            (libc::sched_getaffinity(0, size_of_val(&set), &mut set) == 0).then_some(set)
+        };
+        Self { allowed, workers: Arc::default(), avoided: None }
+    }
+
+    /// What each worker calls as it starts.
+    pub(super) fn enroller(&self) -> impl Fn() + Clone + Send + use<> {
+        let workers = Arc::clone(&self.workers);
+        // SAFETY: it has no arguments and cannot fail.
+        move || lock(&workers).push(unsafe { libc::gettid() })
+    }
+
+    /// Costs a few nanoseconds, unless the caller has changed cores since the last time.
+    pub(super) fn steer_workers_away(&mut self) {
+        // SAFETY: it has no arguments.
+        let core =
+            usize::try_from(unsafe { libc::sched_getcpu() }).ok().filter(|&core| core < libc::CPU_SETSIZE as usize);
+        let (Some(core), Some(mut set)) = (core, self.allowed) else { return };
+        if self.avoided.replace(core) == Some(core) {
+            return;
+        }
+        // SAFETY: the core is within the set, and the size is that of the set. The system refuses an empty one, which
+        // leaves the workers where they are.
+        unsafe {
+            libc::CPU_CLR(core, &mut set);
+            for &worker in lock(&self.workers).iter() {
+                libc::sched_setaffinity(worker, size_of_val(&set), &set);
+            }
+        }
+    }
+}
