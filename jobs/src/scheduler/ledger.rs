@@ -128,10 +128,13 @@ impl Ledger {
         self.overdrawn = false;
     }
 
-    /// The order in which lanes are served: whose turn it is, then by priority.
-    pub(super) fn order(&self) -> impl Iterator<Item = usize> + use<> {
-        let turn = self.turn.map(|(lane, _)| lane);
-        turn.into_iter().chain((0..self.accounts.len()).filter(move |&lane| Some(lane) != turn))
+    /// The order in which the spare is handed out: by priority, after a lane that has yet to use its turn.
+    pub(super) fn spare_order(&self) -> impl Iterator<Item = usize> + use<> {
+        self.order(self.turn.map(|(lane, _)| lane).filter(|&lane| self.accounts[lane].tab.spent.steps() == 0))
+    }
+
+    fn order(&self, first: Option<usize>) -> impl Iterator<Item = usize> + use<> {
+        first.into_iter().chain((0..self.accounts.len()).filter(move |&lane| Some(lane) != first))
     }
 
     /// What `lane` may still spend in this round.
@@ -145,7 +148,7 @@ impl Ledger {
 
     fn share(&self, lane: usize) -> Amounts {
         let mut unassigned = self.budget;
-        for other in self.order() {
+        for other in self.order(self.turn.map(|(lane, _)| lane)) {
             let set_aside = self.turn.filter(|&(turn, _)| turn == other).map(|(_, cost)| cost).unwrap_or_default();
             let share = self.budget.percent(self.accounts[other].percent()).max(set_aside).min(unassigned);
             if other == lane {

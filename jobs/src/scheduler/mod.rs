@@ -84,7 +84,7 @@ impl<Op> Scheduler<Op> {
     where
         Op: Operation<Context>,
     {
-        self.ledger.order().map(|lane| self.serve(lane, Round::Spare, context)).sum()
+        self.ledger.spare_order().map(|lane| self.serve(lane, Round::Spare, context)).sum()
     }
 
     /// Queues `operation` at the back of `lane`.

@@ -9,6 +9,10 @@ use loom::sync::Notify;
 
 use crate::protocol::{CALLER, Crew, Failed, Outline, Placement, Plan, Seat, Word, Work};
 
+/// Enough to catch the weakening of any one ordering. Each further one takes about ten times as long, and so does
+/// a second worker, which therefore gets one fewer.
+const PREEMPTIONS: usize = 2;
+
 /// Every resource has this many items, and a chunked job has a chunk for each.
 const ITEMS: usize = 2;
 
@@ -167,11 +171,11 @@ impl Stage {
     }
 }
 
-/// Checks `script` in every interleaving with up to `preemptions` preemptions. Each ends with a shutdown, and a thread
+/// Checks `script` in every interleaving with a few preemptions. Each ends with a shutdown, and a thread
 /// left asleep fails it as a deadlock.
-pub fn model(workers: usize, preemptions: usize, script: fn(&mut Stage)) {
+pub fn model(workers: usize, script: fn(&mut Stage)) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = Some(preemptions);
+    builder.preemption_bound.get_or_insert(PREEMPTIONS + 1 - workers);
     builder.check(move || {
         let new_seat = |thread| Seat { thread, scratch: bumpalo::Bump::new() };
         let crew = Arc::new(Crew::new(workers, Duration::ZERO));
