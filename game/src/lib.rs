@@ -6,6 +6,7 @@ mod cli;
 mod commands;
 mod error;
 mod gate;
+mod host;
 mod play;
 mod run;
 mod terminal;

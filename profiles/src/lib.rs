@@ -4,7 +4,9 @@ mod document;
 pub mod limits;
 mod profile;
 mod route;
+mod world;
 
 pub use document::FileError;
 pub use profile::{Budget, Profile, Quality, Radii, ValueError};
 pub use route::{Destination, Route, Seconds, Step};
+pub use world::{FindError, Gateway, Herd, Landmark, WorldDescription, find_place};

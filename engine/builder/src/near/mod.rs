@@ -11,8 +11,7 @@ mod scenery;
 use glam::Vec3;
 use landfall_archive::{CellRow, Near, ObjectFlags};
 use landfall_dat::LandBlockInfoKey;
-use landfall_dat::records::{LandBlock, LandBlockInfo};
-use landfall_space::BlockId;
+use landfall_dat::records::LandBlock;
 use landfall_space::terrain::Heightfield;
 
 use self::interiors::Interiors;
@@ -52,14 +51,8 @@ pub(crate) fn build(
     for (row, building) in buildings {
         interiors.add_building(&mut layer, row, building);
     }
-    layer.near.summary.0.dungeon = is_dungeon(block, record, &info).into();
+    layer.near.summary.0.dungeon = record.is_dungeon(block, &info).into();
     Ok(layer.finish())
-}
-
-/// No flag marks a dungeon: it is rooms under flat ground with no way in. An island in the north-west looks the same.
-fn is_dungeon(block: BlockId, record: &LandBlock, info: &LandBlockInfo) -> bool {
-    let is_island = block.x() < 8 && block.y() >= 0xF8;
-    record.heights.iter().all(|&index| index == 0) && info.cell_count > 0 && info.buildings.is_empty() && !is_island
 }
 
 /// A point's place along a Z-shaped curve through the block, to the metre. Any run of the curve is compact.

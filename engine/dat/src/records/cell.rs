@@ -17,6 +17,12 @@ pub struct LandBlock {
 }
 
 impl LandBlock {
+    /// No flag marks a dungeon: it is rooms under flat ground with no way in. An island in the north-west looks the same.
+    pub fn is_dungeon(&self, block: BlockId, info: &LandBlockInfo) -> bool {
+        let is_island = block.x() < 8 && block.y() >= 0xF8;
+        self.heights.iter().all(|&index| index == 0) && info.cell_count > 0 && info.buildings.is_empty() && !is_island
+    }
+
     /// The terrain with its heights in metres.
     pub fn heightfield(&self, block: BlockId, region: &Region) -> Heightfield {
         Heightfield::new(block, self.heights.map(|index| region.land.heights.0[usize::from(index)]), self.words)

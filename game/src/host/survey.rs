@@ -1,0 +1,157 @@
+//! Makes up a description for a world that has none, from its files.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use glam::{Vec2, Vec3};
+use landfall_dat::records::{LandBlockInfo, Region, Setup};
+use landfall_dat::{Dats, FileKind};
+use landfall_profiles::{Gateway, Herd, Landmark};
+use landfall_space::terrain::{Heightfield, is_walkable};
+use landfall_space::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Heading, ModelId, Place, SetupId};
+
+use super::atlas::Plan;
+
+/// With the dungeons, the wilds and the edge, enough different places for the built-in tour.
+const TOWNS_MAX: usize = 4;
+const DUNGEONS_MAX: usize = 2;
+/// Landblocks between two towns, so that one large town is not counted twice.
+const TOWN_SPACING: u32 = 3;
+/// Bounds the time that a survey adds to startup, whatever the size of the world.
+const RECORDS_READ_MAX: usize = 512;
+
+pub(super) fn survey(dats: &Dats, region: &Region) -> Plan {
+    let places = Land::new(dats, region).places();
+    let setups = ids(dats, FileKind::Portal).map(ModelId).filter_map(ModelId::as_setup);
+    let setups: Vec<_> = setups.take(RECORDS_READ_MAX).filter_map(|id| Some((id, dats.get(id).ok()??))).collect();
+    let best = |unfitness: &dyn Fn(&Setup) -> f32| {
+        let best = setups.iter().min_by(|a, b| unfitness(&a.1).total_cmp(&unfitness(&b.1)));
+        best.map_or(SetupId::default(), |(id, _)| *id).into()
+    };
+    let unlike =
+        |setup: &Setup, height: f32, radius: f32| (setup.height - height).abs() + (setup.radius - radius).abs();
+    let unless = |has: bool| if has { 0.0 } else { 4.0 };
+    let person = best(&|setup| unlike(setup, 1.8, 0.5) + unless(!setup.holding_locations.is_empty()));
+    let portal = best(&|setup| unlike(setup, 3.0, 1.0) + unless(setup.script.some().is_some()));
+    let item = Some(best(&|setup| unlike(setup, 0.5, 0.1))).filter(|&item| item != person);
+
+    let mut plan = Plan { player_model: person, portal_model: portal, ..Plan::default() };
+    for (here, next) in places.iter().zip(places.iter().cycle().skip(1)) {
+        // A room may be small. Outdoors, the offset keeps the portal off the paths along the compass's main points.
+        let (offset, range) =
+            if here.place.cell.is_indoors() { (Vec2::new(-1.3, -2.1), 3.0) } else { (Vec2::new(2.5, 6.0), 6.0) };
+        let at = Place { xy: here.place.xy + offset, ..here.place };
+        plan.portals.extend((here != next).then(|| Gateway { at, to: next.clone() }));
+        let name = "Wanderer".to_owned();
+        plan.creatures.push(Herd { name, model: person, holds: item, around: here.place, count: 2, range, health: 3 });
+    }
+    Plan { places, ..plan }
+}
+
+fn ids(dats: &Dats, kind: FileKind) -> impl Iterator<Item = u32> {
+    let entries = dats.files().filter(move |file| file.kind() == kind).flat_map(|file| file.list().entries);
+    entries.map(|entry| entry.id)
+}
+
+/// What the directory alone says of a landblock.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    has_terrain: bool,
+    has_objects: bool,
+    rooms: u32,
+}
+
+struct Land<'a> {
+    dats: &'a Dats,
+    region: &'a Region,
+    blocks: Vec<(BlockId, Extent)>,
+}
+
+impl<'a> Land<'a> {
+    fn new(dats: &'a Dats, region: &'a Region) -> Self {
+        let mut blocks = BTreeMap::<BlockId, Extent>::new();
+        for id in ids(dats, FileKind::Cell) {
+            let Some(block) = BlockId::from_raw((id >> 16) as u16) else { continue };
+            let extent = blocks.entry(block).or_default();
+            match id as u16 {
+                0xFFFF => extent.has_terrain = true,
+                0xFFFE => extent.has_objects = true,
+                _ => extent.rooms += 1,
+            }
+        }
+        Self { dats, region, blocks: blocks.into_iter().filter(|(_, extent)| extent.has_terrain).collect() }
+    }
+
+    fn places(&self) -> Vec<Landmark> {
+        let mut towns: Vec<Place> = Vec::new();
+        for block in self.ranked(|_, extent| (extent.has_objects, extent.rooms)) {
+            let is_apart = towns.iter().all(|town| town.cell.block().distance(block) >= TOWN_SPACING);
+            if towns.len() < TOWNS_MAX && is_apart && !self.info(block).buildings.is_empty() {
+                towns.extend(self.clearing(block));
+            }
+        }
+        let dungeons = self.ranked(|_, extent| extent.rooms).filter_map(|block| self.dungeon(block)).take(DUNGEONS_MAX);
+        let centre = towns.first().map(|town| town.cell.block()).unwrap_or_default();
+        let wilds = self.ranked(|block, extent| (!extent.has_objects, Reverse(block.distance(centre).abs_diff(12))));
+        let edge = self.ranked(|block, _| block.x().abs_diff(127).max(block.y().abs_diff(127)));
+
+        let numbered = |word: &'static str| move |(place, number): (Place, u32)| (format!("{word} {number}"), place);
+        let first = |name: &str, mut blocks: std::vec::IntoIter<BlockId>| {
+            blocks.find_map(|block| self.clearing(block)).map(|place| (name.to_owned(), place))
+        };
+        let named = towns.into_iter().zip(1..).map(numbered("Town")).chain(first("Wilderness", wilds));
+        let mut places: Vec<Landmark> = Vec::new();
+        for (name, place) in named.chain(dungeons.zip(1..).map(numbered("Dungeon"))).chain(first("Edge", edge)) {
+            if places.iter().all(|other| other.place != place) {
+                places.push(Landmark { name, place });
+            }
+        }
+        // Even a world that is all sea has somewhere to log in.
+        let afloat = self.blocks.first().filter(|_| places.is_empty());
+        let afloat = afloat.map(|&(block, _)| Place::on_ground(block, Vec2::splat(BLOCK_SIDE / 2.0)));
+        places.extend(afloat.map(|place| Landmark { name: "Start".to_owned(), place }));
+        places
+    }
+
+    /// The blocks with the highest merit, best first.
+    fn ranked<K: Ord>(&self, merit: impl Fn(BlockId, Extent) -> K) -> std::vec::IntoIter<BlockId> {
+        let mut blocks: Vec<_> =
+            self.blocks.iter().map(|&(block, extent)| (Reverse(merit(block, extent)), block)).collect();
+        blocks.sort_unstable();
+        Vec::from_iter(blocks.into_iter().take(RECORDS_READ_MAX).map(|(_, block)| block)).into_iter()
+    }
+
+    fn info(&self, block: BlockId) -> LandBlockInfo {
+        self.dats.land_block_info(block).ok().flatten().unwrap_or_default()
+    }
+
+    /// `None` for a dungeon, which has no terrain to speak of.
+    fn terrain(&self, block: BlockId, info: &LandBlockInfo) -> Option<Heightfield> {
+        let record = self.dats.land_block(block).ok()??;
+        (!record.is_dungeon(block, info)).then(|| record.heightfield(block, self.region))
+    }
+
+    fn dungeon(&self, block: BlockId) -> Option<Place> {
+        let cell = CellId::interior(block, CellId::FIRST_INTERIOR);
+        let origin = self.dats.get(cell).ok()??.frame.origin;
+        let place = Place { cell, xy: origin.truncate(), height: Some(origin.z), heading: Heading::NORTH };
+        (origin.is_finite() && self.terrain(block, &self.info(block)).is_none()).then_some(place)
+    }
+
+    /// The middle of a dry, level cell that is clear of buildings, as near the middle of the block as there is one.
+    fn clearing(&self, block: BlockId) -> Option<Place> {
+        let info = self.info(block);
+        let terrain = self.terrain(block, &info)?;
+        let room = |xy: Vec2, origins: &mut dyn Iterator<Item = Vec3>, enough: f32| {
+            origins.map(|origin| origin.truncate().distance(xy)).fold(enough, f32::min)
+        };
+        let merit = |xy: Vec2| {
+            let buildings = room(xy, &mut info.buildings.iter().map(|building| building.frame.origin), 18.0);
+            let stabs = room(xy, &mut info.stabs.iter().map(|stab| stab.frame.origin), 5.0);
+            buildings + stabs - xy.distance(Vec2::splat(BLOCK_SIDE / 2.0)) / CELL_SIDE
+        };
+        let middles = (0..64_u8).map(|cell| (Vec2::new((cell / 8).into(), (cell % 8).into()) + 0.5) * CELL_SIDE);
+        let dry = middles.filter(|&xy| terrain.water_depth(xy) == 0.0 && is_walkable(terrain.normal(xy)));
+        dry.max_by(|&a, &b| merit(a).total_cmp(&merit(b))).map(|xy| Place::on_ground(block, xy))
+    }
+}

@@ -1,0 +1,263 @@
+//! Descriptions of worlds: the places, portals and creatures that the local host provides.
+
+use crate::document::{Document, FileError, Whole, within};
+use landfall_space::{ModelId, Place, PlaceError};
+use serde::{Deserialize, Deserializer, de::Error as _};
+use toml::Spanned;
+
+const BUILT_IN: [(&str, &str); 2] =
+    [("demo.toml", include_str!("../worlds/demo.toml")), ("dereth.toml", include_str!("../worlds/dereth.toml"))];
+
+/// As many names as a message can list and still be read.
+const NAMES_LISTED_MAX: usize = 16;
+
+/// What a world has besides its files.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct WorldDescription {
+    /// The name in the Region record of the worlds that this describes.
+    pub region: String,
+    pub login: Place,
+    pub player_model: ModelId,
+    pub portal_model: ModelId,
+    pub places: Vec<Landmark>,
+    pub portals: Vec<Gateway>,
+    pub creatures: Vec<Herd>,
+}
+
+/// A place with a name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Landmark {
+    pub name: String,
+    pub place: Place,
+}
+
+impl Landmark {
+    /// Only the letters and digits count, in either case.
+    pub fn is_called(&self, name: &str) -> bool {
+        name_key(&self.name) == name_key(name)
+    }
+}
+
+/// A portal that one walks into.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gateway {
+    pub at: Place,
+    pub to: Landmark,
+}
+
+/// Creatures of one kind that wander around one place.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Herd {
+    pub name: String,
+    pub model: ModelId,
+    pub holds: Option<ModelId>,
+    pub around: Place,
+    pub count: u32,
+    /// In metres.
+    pub range: f32,
+    /// The blows that each can take.
+    pub health: u32,
+}
+
+/// Why typed text leads nowhere.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FindError {
+    #[error(transparent)]
+    Coordinates(PlaceError),
+    #[error("{cause}, or one of this world's places: {}", known.join(", "))]
+    Unknown { cause: PlaceError, known: Vec<String> },
+    #[error("`{text}` is ambiguous: it could be {}", candidates.join(" or "))]
+    Ambiguous { text: String, candidates: Vec<String> },
+}
+
+/// Reads a whole name, else coordinates in any of their forms, else the start of just one name.
+pub fn find_place(places: &[Landmark], text: &str) -> Result<Place, FindError> {
+    let key = name_key(text);
+    let named = |fits: &dyn Fn(&str) -> bool| -> Vec<&Landmark> {
+        places.iter().filter(|landmark| !key.is_empty() && fits(&name_key(&landmark.name))).collect()
+    };
+    let names = |landmarks: &[&Landmark]| {
+        let listed = landmarks.iter().take(NAMES_LISTED_MAX).map(|landmark| landmark.name.clone());
+        listed.chain((landmarks.len() > NAMES_LISTED_MAX).then(|| "others".to_owned())).collect()
+    };
+    let exact = named(&|name| name == key);
+    let cause = match (&exact[..], text.parse()) {
+        ([landmark], _) => return Ok(landmark.place),
+        (_, Ok(place)) => return Ok(place),
+        (_, Err(cause)) => cause,
+    };
+    match (&named(&|name| name.starts_with(&key))[..], cause) {
+        ([landmark], _) => Ok(landmark.place),
+        ([], cause @ PlaceError::NotCoordinates(_)) if !places.is_empty() => {
+            Err(FindError::Unknown { cause, known: names(&Vec::from_iter(places)) })
+        }
+        ([], cause) => Err(FindError::Coordinates(cause)),
+        (several, _) => Err(FindError::Ambiguous { text: text.trim().to_owned(), candidates: names(several) }),
+    }
+}
+
+fn name_key(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+impl WorldDescription {
+    /// The description that ships for a Region's name.
+    pub fn built_in(region: &str) -> Option<Self> {
+        let parse = |(name, text)| Self::parse(name, text).expect("the built-in descriptions are tested");
+        BUILT_IN.into_iter().map(parse).find(|description| name_key(&description.region) == name_key(region))
+    }
+
+    /// Reads TOML text. `name` is for messages.
+    pub fn parse(name: &str, text: &str) -> Result<Self, FileError> {
+        let document = Document::new(name, text.to_owned());
+        let file: File = document.parse()?;
+        let find = |places: &[Landmark], text: &Spanned<String>| {
+            find_place(places, text.get_ref()).map_err(|error| document.refuse(text.span().start, error))
+        };
+        let mut places: Vec<Landmark> = Vec::new();
+        for PlaceEntry { name, at } in file.place {
+            let (start, name) = (name.span().start, name.into_inner());
+            if name.parse::<Place>().is_ok() || places.iter().any(|other| other.is_called(&name)) {
+                return Err(
+                    document.refuse(start, format!("`{name}` already means another place; choose another name"))
+                );
+            }
+            places.push(Landmark { name, place: find(&[], &at)? });
+        }
+        let portal = |entry: PortalEntry| {
+            let to = Landmark { place: find(&places, &entry.to)?, name: entry.to.into_inner() };
+            Ok(Gateway { at: find(&places, &entry.at)?, to })
+        };
+        let herd = |entry: CreatureEntry| {
+            Ok(Herd {
+                around: find(&places, &entry.around)?,
+                name: entry.name,
+                model: entry.model.0,
+                holds: entry.holds.map(|model| model.0),
+                count: entry.count.0,
+                range: entry.range,
+                health: entry.health.0,
+            })
+        };
+        Ok(Self {
+            region: file.region,
+            login: find(&places, &file.login)?,
+            player_model: file.player_model.0,
+            portal_model: file.portal_model.0,
+            portals: file.portal.into_iter().map(portal).collect::<Result<_, _>>()?,
+            creatures: file.creature.into_iter().map(herd).collect::<Result<_, _>>()?,
+            places,
+        })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    region: String,
+    login: Spanned<String>,
+    player_model: Model,
+    portal_model: Model,
+    #[serde(default)]
+    place: Vec<PlaceEntry>,
+    #[serde(default)]
+    portal: Vec<PortalEntry>,
+    #[serde(default)]
+    creature: Vec<CreatureEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PlaceEntry {
+    name: Spanned<String>,
+    at: Spanned<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PortalEntry {
+    at: Spanned<String>,
+    to: Spanned<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CreatureEntry {
+    name: String,
+    model: Model,
+    holds: Option<Model>,
+    around: Spanned<String>,
+    count: Whole<1, 64>,
+    #[serde(deserialize_with = "range")]
+    range: f32,
+    health: Whole<1, 1000>,
+}
+
+/// Half a landblock, so that a herd stays within its block's neighbours.
+fn range<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    within(deserializer, "the range", 0.0..=96.0).map(|metres| metres as f32)
+}
+
+struct Model(ModelId);
+
+impl<'de> Deserialize<'de> for Model {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let id = u32::from_str_radix(text.trim().to_ascii_lowercase().trim_start_matches("0x"), 16).map(ModelId);
+        let id = id.ok().filter(|id| id.as_setup().is_some() || id.as_gfx_obj().is_some());
+        id.map(Self).ok_or_else(|| D::Error::custom(format!("`{text}` is not a model: give an id such as 0x02000001")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn demo() -> WorldDescription {
+        WorldDescription::built_in("Landfall Demo").unwrap()
+    }
+
+    #[test]
+    fn a_description_is_chosen_by_the_name_of_the_region() {
+        assert_eq!(WorldDescription::built_in("Dereth").unwrap().login.cell.0, 0xA9B4_0019);
+        assert_eq!(demo().login, demo().places[0].place);
+        assert_eq!(WorldDescription::built_in("Elsewhere"), None);
+    }
+
+    #[test]
+    fn a_name_is_found_however_it_is_typed() {
+        let places = demo().places;
+        let end = places.iter().find(|landmark| landmark.name == "World's End").unwrap().place;
+        for text in ["World's End", "worlds end", " WORLD\u{2019}S  END\n", "worldsend", "\"world\""] {
+            assert_eq!(find_place(&places, text), Ok(end), "{text}");
+        }
+        // A whole name wins over the longer one that it begins.
+        assert_eq!(find_place(&places, "alderwick"), Ok(places[0].place));
+        assert_eq!(find_place(&places, "42.1N, 33.6E").unwrap().cell.0, 0xA9B4_0019);
+    }
+
+    #[test]
+    fn text_that_leads_nowhere_is_refused_with_its_cause() {
+        let refusal = |text| find_place(&demo().places, text).unwrap_err().to_string();
+        assert_eq!(refusal("alder"), "`alder` is ambiguous: it could be Alderwick or Alderwick Tower");
+        assert!(refusal("Atlantis").contains("`Atlantis`") && refusal("Atlantis").contains("Gullhaven"));
+        assert!(refusal("").contains("is not a place"));
+        assert!(refusal("200N, 3E").contains("off the map"));
+    }
+
+    #[test]
+    fn a_faulty_description_is_refused_at_its_line() {
+        let head = "region = 'R'\nlogin = 'A9B4'\nplayer_model = '0x02000001'\nportal_model = '02000002'\n";
+        for (tail, line, words) in [
+            ("[[portal]]\nat = 'A9B4'\nto = 'Nowhere'", 7, "`Nowhere`"),
+            ("[[place]]\nname = 'Face'\nat = 'A9B4'", 6, "already means"),
+            ("[[place]]\nname = 'Old Mill'\nat = 'A9B4'\n[[place]]\nname = 'oldmill'\nat = 'A9B5'", 9, "already means"),
+            ("[[creature]]\nmodel = '0x06000001'", 6, "not a model"),
+        ] {
+            let error = WorldDescription::parse("world.toml", &format!("{head}{tail}")).unwrap_err();
+            assert!(error.line() == Some(line) && error.to_string().contains(words), "{error}");
+        }
+    }
+}
