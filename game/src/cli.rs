@@ -180,6 +180,9 @@ pub struct BakeArguments {
     /// Build only the landblocks in view of this place
     #[arg(long, value_name = "PLACE")]
     pub around: Option<String>,
+    /// A TOML profile, for the cache's size limit and the Far radius that `--around` covers
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
     #[command(flatten)]
     pub world: WorldArguments,
 }

@@ -5,6 +5,7 @@
 mod cli;
 mod commands;
 mod error;
+mod files;
 mod gate;
 mod host;
 mod play;

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use anyhow::Context;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use log::Level;
 use std::{
     fmt,
@@ -15,6 +16,12 @@ pub fn print(result: impl fmt::Display) -> Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         outcome => Ok(outcome.context("cannot write to standard output")?),
     }
+}
+
+/// A bar of `len` steps, which is drawn only on a terminal and clears itself when dropped.
+pub fn progress(label: &'static str, len: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left").expect("the template is valid");
+    ProgressBar::new(len as u64).with_style(style).with_message(label).with_finish(ProgressFinish::AndClear)
 }
 
 /// Shows our own crates' messages. `LANDFALL_LOG` takes a filter such as `debug` or `wgpu=warn`.

@@ -1,10 +1,112 @@
-//! Fills the cache ahead of time.
+//! Fills the cache ahead of time. What is there already is checked and kept, so a stopped bake resumes.
 
 use crate::{
     cli::BakeArguments,
-    error::{Error, Result, Status},
+    error::{OrBadInput, Result, Status},
+    files::Files,
+    terminal,
+};
+use indicatif::HumanBytes;
+use landfall_archive::{AssetId, BlockRequest, BuildKind, Cache, CacheUsage, Generation, Product, Request, Source};
+use landfall_builder::Builder;
+use landfall_profiles::Profile;
+use landfall_space::BlockId;
+use rustc_hash::FxHashSet;
+use std::{
+    num::NonZero,
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
+    },
+    thread,
 };
 
 pub fn bake(arguments: &BakeArguments) -> Result<Status> {
-    Err(Error::bad_input(format!("this build cannot do that yet: {arguments:?}")))
+    let profile = arguments.profile.as_deref().map_or_else(|| Ok(Profile::default()), Profile::load).or_bad_input()?;
+    let files = Files::open(&arguments.world)?;
+    let around = arguments.around.as_deref().map(|text| files.place(text)).transpose()?;
+    let start = around.unwrap_or(files.atlas().login()).cell.block();
+    let radius = if around.is_some() { profile.radii.far.into() } else { u32::MAX };
+    // Nearest first, so that a bake that is stopped or runs out of room has done what is needed soonest.
+    let mut blocks: Vec<_> = BlockId::all().filter(|block| block.distance(start) <= radius).collect();
+    blocks.sort_by_key(|block| block.distance(start));
+
+    let cache = files.source(&profile);
+    let oven = Oven { cache: &cache, claimed: Mutex::default(), bytes: 0.into() };
+    let is_complete = oven.bake_all(&blocks)?;
+    let (counts, folder) = (cache.counts(), files.cache_folder().display());
+    if cache.failure().is_some() {
+        // The cache has given the cause.
+        return Ok(Status::Failed);
+    }
+    let (built, size) = (counts.misses + counts.rebuilt, HumanBytes(oven.bytes.into_inner()));
+    terminal::print(format_args!("Built {built} archives and found {} ready: {size} in {folder}", counts.hits))?;
+    if !is_complete {
+        let limit = HumanBytes(profile.disk_cache_bytes);
+        log::warn!(
+            "stopped at the cache's limit of {limit}; raise disk_cache_mib in a --profile, or bake --around a place"
+        );
+    }
+    Ok(Status::Success)
+}
+
+/// What the baking threads share. The atomics only count, and order nothing.
+struct Oven<'a> {
+    cache: &'a Cache<Builder>,
+    /// The assets that some thread has taken on.
+    claimed: Mutex<FxHashSet<AssetId>>,
+    /// The room taken by the archives visited so far.
+    bytes: AtomicU64,
+}
+
+impl Oven<'_> {
+    /// Returns whether there was room for every block.
+    fn bake_all(&self, blocks: &[BlockId]) -> Result<bool> {
+        let (next, progress) = (AtomicUsize::new(0), terminal::progress("Baking landblocks", blocks.len()));
+        let work = || -> Result<()> {
+            self.bake_assets(&[AssetId::REGION])?;
+            while self.has_room()
+                && let Some(&block) = blocks.get(next.fetch_add(1, Relaxed))
+            {
+                self.bake(Request::Block(BlockRequest {
+                    block,
+                    kind: BuildKind::Near,
+                    generation: Generation::default(),
+                    origin: block,
+                }))?;
+                progress.inc(1);
+            }
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let threads: Vec<_> =
+                (0..thread::available_parallelism().map_or(1, NonZero::get)).map(|_| scope.spawn(work)).collect();
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })?;
+        Ok(self.has_room())
+    }
+
+    /// Going on past the capacity would evict the first blocks to make room for the last.
+    fn has_room(&self) -> bool {
+        self.cache.failure().is_none() && self.bytes.load(Relaxed) < self.cache.capacity_bytes()
+    }
+
+    fn bake(&self, request: Request) -> Result<()> {
+        let product = self.cache.build(request, &|| false)?.product;
+        let (archive, needs) = match &product {
+            Product::Landblock { near: Some(near), .. } => (near.bytes(), &*near.assets),
+            Product::Asset(asset) => (asset.bytes(), asset.needs()),
+            Product::Landblock { near: None, .. } | Product::Absent => return Ok(()),
+        };
+        self.bytes.fetch_add(CacheUsage::of_archive(archive.len()).bytes, Relaxed);
+        self.bake_assets(needs)
+    }
+
+    fn bake_assets(&self, assets: &[AssetId]) -> Result<()> {
+        let claim =
+            |id: &&AssetId| self.has_room() && self.claimed.lock().expect("inserting does not panic").insert(**id);
+        assets.iter().filter(claim).try_for_each(|&id| self.bake(Request::Asset(id)))
+    }
 }

@@ -1,0 +1,34 @@
+//! Describes the files, a landblock or a place.
+
+mod block;
+mod dats;
+mod place;
+
+use crate::{
+    cli::{InspectArguments, Subject},
+    error::{OrBadInput, Result, Status},
+    files::{Files, Located},
+    terminal,
+};
+use serde::Serialize;
+use std::fmt::Display;
+
+pub fn inspect(arguments: &InspectArguments) -> Result<Status> {
+    match &arguments.subject {
+        Subject::Dats { records } => {
+            let survey = dats::survey(&Located::open(&arguments.world)?, *records);
+            show(&survey, arguments)?;
+            return Ok(if survey.is_sound() { Status::Success } else { Status::Failed });
+        }
+        Subject::Block { block } => {
+            let block = block.parse().or_bad_input()?;
+            show(&block::describe(&Files::open(&arguments.world)?, block)?, arguments)?;
+        }
+        Subject::Place { place } => show(&place::describe(&Files::open(&arguments.world)?, place)?, arguments)?,
+    }
+    Ok(Status::Success)
+}
+
+fn show(description: &(impl Serialize + Display), arguments: &InspectArguments) -> Result<()> {
+    if arguments.json { terminal::print(serde_json::to_string(description)?) } else { terminal::print(description) }
+}

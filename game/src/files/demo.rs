@@ -1,0 +1,91 @@
+//! Keeps the demo world in the cache folder, generating it on first use.
+//!
+//! A stamp, written last, holds the fingerprint of the finished files. A world that was interrupted or has been
+//! damaged since does not match its stamp, and is generated again.
+
+use super::{Origin, program_identity};
+use crate::{error::Result, terminal};
+use anyhow::Context;
+use landfall_dat::{Dats, FileKind};
+use landfall_demo::{Seed, WriteError};
+use std::{
+    cmp::Reverse,
+    fs::{self, File},
+    path::Path,
+};
+
+const FOLDER_PREFIX: &str = "demo-";
+const STAMP: &str = "stamp";
+/// Each build of the program has its own. Three lets a build be raced against another without either losing it.
+const WORLDS_KEPT: usize = 3;
+
+pub(super) fn open(cache: &Path) -> Result<(Dats, Origin)> {
+    match open_cached(cache) {
+        Ok(dats) => Ok((dats, Origin::Demo)),
+        Err(error) => {
+            log::warn!("cannot write to the cache in {}: {error:#}; going on without it", cache.display());
+            let folder = tempfile::tempdir().context("cannot make a temporary folder for the demo world")?;
+            generate(folder.path()).context("cannot write the demo world; give --cache a folder with room for it")?;
+            Ok((Dats::open(folder.path())?, Origin::TemporaryDemo { _folder: folder }))
+        }
+    }
+}
+
+fn open_cached(cache: &Path) -> anyhow::Result<Dats> {
+    let folder = cache.join(format!("{FOLDER_PREFIX}{:016X}", program_identity()));
+    if let Some(dats) = open_finished(&folder) {
+        return Ok(dats);
+    }
+    fs::create_dir_all(cache)?;
+    // The system releases the lock if this process is killed. Whoever held it before may have done the work.
+    let lock = File::options().create(true).append(true).read(true).open(cache.join("demo.lock"))?;
+    lock.lock()?;
+    if let Some(dats) = open_finished(&folder) {
+        return Ok(dats);
+    }
+    // Deleting the old files, and not overwriting them, leaves a client that has them open undisturbed.
+    remove(&folder);
+    remove_oldest(cache);
+    generate(&folder).inspect_err(|_| remove(&folder))?;
+    let dats = Dats::open(&folder)?;
+    fs::write(folder.join(STAMP), stamp(&dats))?;
+    Ok(dats)
+}
+
+fn open_finished(folder: &Path) -> Option<Dats> {
+    let stamped = fs::read(folder.join(STAMP)).ok()?;
+    Dats::open(folder).ok().filter(|dats| stamped == stamp(dats))
+}
+
+fn stamp(dats: &Dats) -> [u8; 8] {
+    dats.fingerprint().to_le_bytes()
+}
+
+fn generate(folder: &Path) -> std::result::Result<(), WriteError> {
+    log::info!("Generating the demo world, which is done once.");
+    let progress = terminal::progress("Generating", 100);
+    landfall_demo::write(folder, Seed::DEFAULT, &|done| progress.set_position((done * 100.0) as u64))
+}
+
+/// Makes room for one more world.
+fn remove_oldest(cache: &Path) {
+    let is_world = |name: &str| {
+        name.strip_prefix(FOLDER_PREFIX)
+            .is_some_and(|key| key.len() == 16 && key.bytes().all(|c| c.is_ascii_hexdigit()))
+    };
+    let mut worlds: Vec<_> = fs::read_dir(cache).into_iter().flatten().flatten().collect();
+    worlds.retain(|entry| {
+        entry.file_name().to_str().is_some_and(is_world) && entry.file_type().is_ok_and(|kind| kind.is_dir())
+    });
+    worlds.sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|metadata| metadata.modified()).ok()));
+    worlds.iter().skip(WORLDS_KEPT - 1).for_each(|entry| remove(&entry.path()));
+}
+
+/// Deletes the files that generating makes, and the folder if it holds no others.
+fn remove(folder: &Path) {
+    let dats = [FileKind::Cell, FileKind::Portal].map(|kind| [kind.name().into(), format!(".{}.partial", kind.name())]);
+    for name in [STAMP, ".lock"].into_iter().chain(dats.as_flattened().iter().map(String::as_str)) {
+        _ = fs::remove_file(folder.join(name));
+    }
+    _ = fs::remove_dir(folder);
+}

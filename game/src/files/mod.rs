@@ -1,0 +1,143 @@
+//! Opens a world: the player's own files, or the demo.
+
+mod demo;
+mod installed;
+
+use crate::{
+    cli::WorldArguments,
+    error::{Error, OrBadInput, Result},
+    host::Atlas,
+};
+use landfall_archive::Cache;
+use landfall_builder::Builder;
+use landfall_dat::{Dats, FileKind, records::Region};
+use landfall_profiles::{Landmark, Profile};
+use landfall_space::Place;
+use std::{
+    env, fmt, fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+use tempfile::TempDir;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// An open world, with its named places and the folder where its builds are kept.
+pub struct Files {
+    located: Located,
+    region: Region,
+    atlas: Atlas,
+}
+
+/// A world's files, open but not yet known to hold a world.
+pub struct Located {
+    pub dats: Arc<Dats>,
+    pub cache_folder: PathBuf,
+    origin: Origin,
+}
+
+enum Origin {
+    Player,
+    Demo,
+    /// The demo world, in a folder that lasts as long as this does, because the cache folder cannot be written to.
+    TemporaryDemo {
+        _folder: TempDir,
+    },
+}
+
+impl Located {
+    /// The files that `--dats` names, or else the demo world.
+    pub fn open(arguments: &WorldArguments) -> Result<Self> {
+        let platform = || dirs::cache_dir().unwrap_or_else(env::temp_dir).join("landfall");
+        let cache_folder = arguments.cache.clone().unwrap_or_else(platform);
+        let (dats, origin) = match &arguments.dats {
+            Some(path) => (Dats::open(path).or_bad_input()?, Origin::Player),
+            None => demo::open(&cache_folder)?,
+        };
+        if let Some(problem) = dats.warning() {
+            log::warn!("{problem} Until then, textures are shown at their lower resolution.");
+        }
+        Ok(Self { dats: Arc::new(dats), cache_folder, origin })
+    }
+}
+
+impl Files {
+    /// The world that `--dats` names, or else the demo.
+    pub fn open(arguments: &WorldArguments) -> Result<Self> {
+        let located = Located::open(arguments)?;
+        let region = located.dats.region().map_err(|error| {
+            let portal = located.dats.files().find(|file| file.kind() == FileKind::Portal);
+            let path = portal.map_or(located.dats.folder(), |file| file.path()).display();
+            Error::bad_input(format!("{path}: {error}. Copy it again from a complete installation of the game."))
+        })?;
+        let atlas = Atlas::new(&located.dats).or_bad_input()?;
+        Ok(Self { located, region, atlas })
+    }
+
+    /// As [`Self::open`], but with no world named it first looks for an installed game. It says which world it took.
+    pub fn open_installed(arguments: &WorldArguments, saved: Option<&Path>) -> Result<Self> {
+        let dats = arguments.dats.clone().or_else(|| if arguments.demo { None } else { installed::find(saved) });
+        let is_fallback = dats.is_none() && !arguments.demo;
+        let files = Self::open(&WorldArguments { dats, ..arguments.clone() })?;
+        log::info!("Opened {files}.{}", if is_fallback { " To play your own game files, give --dats." } else { "" });
+        Ok(files)
+    }
+
+    pub fn dats(&self) -> &Arc<Dats> {
+        &self.located.dats
+    }
+
+    pub fn is_demo(&self) -> bool {
+        !matches!(self.located.origin, Origin::Player)
+    }
+
+    pub fn cache_folder(&self) -> &Path {
+        &self.located.cache_folder
+    }
+
+    /// The world's builder, behind the cache.
+    pub fn source(&self, profile: &Profile) -> Arc<Cache<Builder>> {
+        let key = xxh3_64([self.dats().fingerprint(), program_identity()].map(u64::to_le_bytes).as_flattened());
+        // The player has been told once already that the folder cannot be written to.
+        let is_writable = !matches!(self.located.origin, Origin::TemporaryDemo { .. });
+        let limit_bytes = if is_writable { profile.disk_cache_bytes } else { 0 };
+        Arc::new(Cache::new(Builder::new(self.dats().clone()), self.cache_folder(), key, limit_bytes))
+    }
+
+    pub fn atlas(&self) -> &Atlas {
+        &self.atlas
+    }
+
+    /// The places that have names in this world.
+    pub fn places(&self) -> &[Landmark] {
+        self.atlas.places()
+    }
+
+    /// Reads a name or any form of coordinates.
+    pub fn place(&self, text: &str) -> Result<Place> {
+        self.atlas.find(text).or_bad_input()
+    }
+
+    /// The height of the terrain at a place, unless it is indoors or its landblock cannot be read.
+    pub fn ground_height(&self, place: &Place) -> Option<f32> {
+        let block = (!place.cell.is_indoors()).then(|| place.cell.block())?;
+        let land = self.dats().land_block(block).inspect_err(|error| log::warn!("{error}")).ok()??;
+        Some(land.heightfield(block, &self.region).height(place.xy))
+    }
+}
+
+impl fmt::Display for Files {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.is_demo() {
+            f.write_str("the demo world")
+        } else {
+            write!(f, "the world in {}", self.dats().folder().display())
+        }
+    }
+}
+
+/// Differs for every build of this program. What it caches is keyed by this, and not by a version number that someone
+/// must remember to raise with each change to a schema, to the builder or to the demo's generator.
+fn program_identity() -> u64 {
+    let file = env::current_exe().and_then(fs::metadata).and_then(|file| Ok((file.len(), file.modified()?))).ok();
+    xxh3_64(format!("{} {file:?}", env!("CARGO_PKG_VERSION")).as_bytes())
+}
