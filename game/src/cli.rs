@@ -6,6 +6,7 @@ use landfall_profiles::{
     Profile, Quality,
     limits::{FAR_RADIUS_MAX, NEAR_RADIUS_MAX, PIXELS_PER_SIDE_MAX, WORKERS_MAX},
 };
+use landfall_stream::kinds;
 use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (profiles with the Tracy 0.14 viewer, protocol 82)");
@@ -122,7 +123,7 @@ pub struct PlayArguments {
     pub engine: EngineArguments,
 }
 
-#[derive(Clone, Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct RunArguments {
     /// A TOML file, or one of tour, fast-travel and portal-storm
     pub route: PathBuf,
@@ -147,6 +148,9 @@ pub struct RunArguments {
     /// Spin for this long in every step of an operation, to prove that a slowdown is seen
     #[arg(long, value_name = "OP=MICROS")]
     pub slow: Vec<Slowdown>,
+    /// Be one replay of another process's run, and leave the frames in this folder for it
+    #[arg(long, hide = true)]
+    pub journal: Option<PathBuf>,
     #[command(flatten)]
     pub world: WorldArguments,
     #[command(flatten)]
@@ -302,12 +306,16 @@ impl fmt::Display for Slowdown {
 }
 
 impl FromStr for Slowdown {
-    type Err = &'static str;
+    type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
         const FORM: &str = "give an operation from a report, `=`, and up to 1000000 microseconds";
         let (operation, micros) = text.split_once('=').ok_or(FORM)?;
         let micros = micros.trim().parse::<f64>().ok().filter(|micros| (0.0..=1e6).contains(micros)).ok_or(FORM)?;
-        Ok(Self { operation: operation.trim().to_owned(), spin: Duration::from_nanos((micros * 1e3).round() as u64) })
+        let (operation, known) = (operation.trim(), kinds::ALL.iter().map(|kind| kind.name()));
+        if !known.clone().any(|name| name == operation) {
+            return Err(format!("no operation has that name; they are {}", known.collect::<Vec<_>>().join(", ")));
+        }
+        Ok(Self { operation: operation.to_owned(), spin: Duration::from_nanos((micros * 1e3).round() as u64) })
     }
 }

@@ -9,6 +9,7 @@ mod files;
 mod gate;
 mod host;
 mod play;
+mod report;
 mod run;
 mod terminal;
 

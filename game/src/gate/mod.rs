@@ -1,10 +1,126 @@
-//! Fails on a regression, and never on noise.
+//! Fails on a regression, and never on noise. `docs/gate.md` describes the three parts.
+
+mod exact;
+mod race;
+mod timing;
+mod verdict;
 
 use crate::{
     cli::GateArguments,
     error::{Error, Result, Status},
+    report::Report,
+    run::{self, Replays},
+    terminal,
 };
+use exact::Baseline;
+use landfall_profiles::Route;
+use race::Rival;
+use std::{ffi::OsString, fs, path::Path};
+use verdict::{Check, Finding, Judgement, Part, Verdict};
+
+const BASELINE: &str = "profiles/baseline.json";
 
 pub fn gate(arguments: &GateArguments) -> Result<Status> {
-    Err(Error::bad_input(format!("this build cannot do that yet: {arguments:?}")))
+    let path = arguments.baseline.as_deref().unwrap_or(Path::new(BASELINE));
+    arguments.out.as_deref().map(run::make_output_folder).transpose()?;
+    if arguments.update {
+        return update(arguments, path);
+    }
+    let rival = arguments.against.as_deref().map(Rival::new).transpose()?;
+    let verdict = match Baseline::load(path)? {
+        Ok(baseline) => check_all(arguments, &baseline, rival.as_ref())?,
+        Err(cause) => Verdict(
+            Route::built_in_names()
+                .map(|route| Check::new(route, Part::Exact, Judgement::Incomparable(cause.clone())))
+                .collect(),
+        ),
+    };
+    terminal::print(&verdict)?;
+    arguments.out.as_deref().map(|folder| verdict.write_files(folder)).transpose()?;
+    Ok(verdict.status())
+}
+
+fn check_all(arguments: &GateArguments, baseline: &Baseline, rival: Option<&Rival>) -> Result<Verdict> {
+    let mut verdict = Verdict(Vec::new());
+    for route in Route::built_in_names() {
+        // Whatever failed would mostly fail again, and a failure is slow to make sure of.
+        if verdict.has_failed() {
+            verdict.0.push(Check::new(route, Part::Run, Judgement::Skipped));
+            continue;
+        }
+        log::info!("Playing {route}");
+        let trial = Trial { route, arguments };
+        let mut replays = Replays::start(trial.run_arguments())?;
+        let (report, timing) = timing::judge(&mut replays, &trial)?;
+        if let Some(folder) = &arguments.out {
+            fs::create_dir_all(folder.join(route))?;
+            report.write_files(&folder.join(route))?;
+        }
+        if let Some(broken) = trial.breakage(&report) {
+            verdict.0.push(broken);
+            continue;
+        }
+        verdict.0.push(Check::new(route, Part::Exact, baseline.judge(&report, &trial)));
+        verdict.0.push(Check::new(route, Part::Timing, timing));
+        if let Some(rival) = rival.filter(|_| !verdict.has_failed()) {
+            verdict.0.push(Check::new(route, Part::Race, rival.race(&trial)?));
+        }
+    }
+    Ok(verdict)
+}
+
+fn update(arguments: &GateArguments, path: &Path) -> Result<Status> {
+    let mut baseline = Baseline::default();
+    for route in Route::built_in_names() {
+        log::info!("Playing {route}");
+        let report = Replays::start(Trial { route, arguments }.run_arguments())?.report()?;
+        if let Some(failure) = report.facts.failures().next() {
+            return Err(Error::from(anyhow::anyhow!("the baseline is unchanged, since {route} failed: {failure}")));
+        }
+        baseline.insert(route, &report);
+    }
+    baseline.save(path)?;
+    terminal::print(format_args!("Wrote {}", path.display()))?;
+    Ok(Status::Success)
+}
+
+/// One route, as the gate plays it.
+struct Trial<'a> {
+    route: &'static str,
+    arguments: &'a GateArguments,
+}
+
+impl Trial<'_> {
+    /// With no workers, no time depends on how soon the system wakes a thread.
+    fn plain_arguments(&self) -> [&'static str; 5] {
+        ["run", self.route, "--demo", "--workers", "0"]
+    }
+
+    /// What any build is given. Each keeps its own part of the cache.
+    fn shared_arguments(&self) -> impl Iterator<Item = OsString> {
+        let cache = self.arguments.cache.iter().flat_map(|folder| ["--cache".into(), folder.into()]);
+        self.plain_arguments().map(OsString::from).into_iter().chain(cache)
+    }
+
+    /// What this build is given.
+    fn run_arguments(&self) -> Vec<OsString> {
+        let slow = self.arguments.slow.iter().map(|slow| format!("--slow={slow}").into());
+        self.shared_arguments().chain(slow).collect()
+    }
+
+    fn slow_options(&self) -> String {
+        self.arguments.slow.iter().map(|slow| format!(" --slow {slow}")).collect()
+    }
+
+    /// The command that shows what the gate saw.
+    fn reproduction(&self, replays: u32) -> String {
+        format!("landfall {}{} --replays {replays} --out report", self.plain_arguments().join(" "), self.slow_options())
+    }
+
+    /// The failed check of a run that went wrong, whose figures then mean nothing.
+    fn breakage(&self, report: &Report) -> Option<Check> {
+        let findings: Vec<_> = report.facts.failures().map(Finding).collect();
+        let judgement = Judgement::of(findings, self.reproduction(1), String::new());
+        matches!(judgement, Judgement::Failed { .. }).then(|| Check::new(self.route, Part::Run, judgement))
+    }
 }

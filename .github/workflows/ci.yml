@@ -1,0 +1,73 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  RUSTUP_TOOLCHAIN: "1.95"
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo fmt --all --check
+      - run: cargo clippy --locked --workspace --all-targets -- -D warnings
+      - run: tests/run
+
+  gate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: Swatinem/rust-cache@v2
+      - name: Build the pull request's base
+        if: github.event_name == 'pull_request'
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: |
+          git fetch --depth 1 origin "$BASE"
+          git checkout --detach "$BASE"
+          cargo build --locked --release
+          cp target/release/landfall "$RUNNER_TEMP/landfall-base"
+          git checkout --detach "$GITHUB_SHA"
+      - run: cargo build --locked --release
+      - name: Check against the baseline
+        run: target/release/landfall gate --out gate/baseline
+      - name: Race the base
+        if: github.event_name == 'pull_request'
+        # The step before has shown that the baseline fits, so status 4 can only mean that the change is to the
+        # routes or to the demo world, and that the two builds have no workload in common.
+        run: |
+          status=0
+          target/release/landfall gate --against "$RUNNER_TEMP/landfall-base" --out gate/race || status=$?
+          if [ "$status" -eq 4 ]; then echo "::warning::The base could not be raced"; else exit "$status"; fi
+      - name: Show the verdict
+        if: ${{ !cancelled() }}
+        run: cat gate/*/gate.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: gate
+          path: gate

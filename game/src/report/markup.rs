@@ -1,0 +1,17 @@
+//! Keeps text from being read as markup.
+
+use std::fmt::{self, Write};
+
+/// Text as HTML, SVG and XML need it, in an element or in a quoted attribute.
+pub struct Text<T>(pub T);
+
+impl<T: fmt::Display> fmt::Display for Text<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.to_string().chars().try_for_each(|c| match c {
+            '&' | '<' | '>' | '"' | '\'' => write!(f, "&#{};", u32::from(c)),
+            // XML has no way at all to write most control characters.
+            _ if c.is_control() && c != '\n' => f.write_char(char::REPLACEMENT_CHARACTER),
+            _ => f.write_char(c),
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! The run in one screen of a terminal.
+
+use super::{Outcome, Report, Spread};
+use indicatif::HumanBytes;
+use std::fmt;
+
+/// Of each list, so that the worst run still fits the screen.
+const LINES_MAX: usize = 3;
+
+pub(super) struct Summary<'a>(pub &'a Report);
+
+impl Report {
+    /// How the run was made.
+    pub(super) fn conditions(&self) -> String {
+        let facts = &self.facts;
+        let replays = if self.replays > 1 { format!(", minimum of {} replays", self.replays) } else { String::new() };
+        format!(
+            "{} frames, {} clock, {} scheduler, GPU {}, workers {}{replays}",
+            self.frames, facts.clock, facts.scheduler, facts.gpu, facts.workers
+        )
+    }
+
+    pub(super) fn held(&self) -> bool {
+        self.facts.failures().next().is_none() && self.overrun_count == 0 && self.frames_over_budget() == 0
+    }
+
+    /// Whether it held, then the reasons if it did not.
+    pub(super) fn verdict(&self) -> Vec<String> {
+        let (facts, failures) = (&self.facts, self.facts.failures().count());
+        let (budget, ceiling) = (facts.budget_us, facts.ceiling_us);
+        if failures > 0 {
+            let more = (failures > LINES_MAX).then(|| format!("and {} more in report.json", failures - LINES_MAX));
+            return ["The run failed.".to_owned()]
+                .into_iter()
+                .chain(facts.failures().take(LINES_MAX))
+                .chain(more)
+                .collect();
+        }
+        if self.held() {
+            return vec![format!(
+                "The budget held: no frame streamed for over {budget} us, and no step took over {ceiling} us."
+            )];
+        }
+        let mut lines = vec![format!(
+            "Over budget: streaming passed {budget} us in {} of {} frames; steps over {ceiling} us: {}.",
+            self.frames_over_budget(),
+            self.frames,
+            self.overrun_count
+        )];
+        let busiest = self.busiest_frames.first().filter(|frame| frame.us > budget as f32);
+        lines.extend(busiest.map(|frame| format!("{:.0} us of streaming: {frame}", frame.us)));
+        lines.extend(self.overruns.iter().take(LINES_MAX).map(|step| format!("{:.0} us in one step: {step}", step.us)));
+        if self.replays == 1 && facts.clock == "virtual" && facts.scheduler == "budgeted" {
+            lines.push("One pass includes the machine's own interruptions; `--replays 4` removes them.".to_owned());
+        }
+        lines
+    }
+
+    fn portals_line(&self) -> String {
+        let portals = &self.facts.portals;
+        let with = |outcome| portals.iter().filter(move |portal| portal.outcome == outcome);
+        let mut line = format!("{} revealed", with(Outcome::Revealed).count());
+        for (outcome, word) in [(Outcome::Superseded, "superseded"), (Outcome::Failed, "failed")] {
+            if let count @ 1.. = with(outcome).count() {
+                line += &format!(", {count} {word}");
+            }
+        }
+        if let Some(slowest) = with(Outcome::Revealed).max_by_key(|portal| portal.ready_frames) {
+            line += &format!("; the slowest was ready in {} frames ({})", slowest.ready_frames, slowest.to);
+        }
+        line
+    }
+
+    fn table(&self) -> Vec<String> {
+        let spread = |label: &str, Spread { p50, p99, p999, max }| {
+            format!("{label:<12}{p50:>9.0}{p99:>9.0}{p999:>9.0}{max:>9.0}")
+        };
+        let mut operations: Vec<_> = self.ops.iter().collect();
+        operations.sort_by(|a, b| b.max_us.total_cmp(&a.max_us));
+        let longest: Vec<_> =
+            operations.iter().take(LINES_MAX).map(|op| format!("{} {:.0} us", op.name, op.max_us)).collect();
+        let (facts, peak, cache) = (&self.facts, &self.peak, self.facts.cache);
+        let mut lines = vec![
+            format!("{:<12}{:>9}{:>9}{:>9}{:>9}", "microseconds", "median", "99%", "99.9%", "worst"),
+            spread("frame", self.frame_us),
+            spread("streaming", self.stream_us),
+            String::new(),
+            format!("steps       {}; longest: {}", self.ops.iter().map(|op| op.steps).sum::<u64>(), longest.join(", ")),
+            format!("portals     {}", self.portals_line()),
+            format!(
+                "memory      at most {}, and {} on the GPU",
+                HumanBytes(peak.cpu_bytes),
+                HumanBytes(peak.gpu_bytes)
+            ),
+            format!(
+                "settled     {} frames, with at most {} allocations in one",
+                facts.allocations.settled_frames, facts.allocations.settled_max
+            ),
+            format!("cache       {} hits, {} misses, {} rebuilt", cache.hits, cache.misses, cache.rebuilt),
+            format!("state hash  {}", facts.state_hash),
+        ];
+        lines.extend((facts.faults_injected > 0).then(|| format!("faults      {} injected", facts.faults_injected)));
+        lines
+    }
+}
+
+impl fmt::Display for Summary<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // A route's names must not reach the terminal as its escape codes.
+        let plain = |line: &str| line.replace(char::is_control, " ");
+        let report = self.0;
+        writeln!(f, "{}: {}", plain(&report.facts.route), report.conditions())?;
+        for line in report.table() {
+            writeln!(f)?;
+            f.write_str(&plain(&line))?;
+        }
+        let verdict: Vec<_> = report.verdict().iter().map(|line| plain(line)).collect();
+        write!(f, "\n\n{}", verdict.join("\n  "))
+    }
+}

@@ -1,0 +1,92 @@
+//! A run written to a folder, frame by frame, for the process that started it.
+
+use crate::report::{Facts, Frame, Names, Report, Tally, write_file, write_json};
+use anyhow::{Context, ensure};
+use serde::{Deserialize, Serialize};
+use std::{
+    fs::{self, File},
+    io::{BufReader, BufWriter, Write},
+    path::Path,
+};
+use tempfile::TempDir;
+
+const FRAMES: &str = "frames";
+const ENDING: &str = "ending.json";
+
+/// What is known only once the last frame has been played.
+#[derive(Serialize, Deserialize)]
+pub struct Ending {
+    pub facts: Facts,
+    pub names: Names,
+}
+
+/// Writes the frames that `play` hands over, and then how it ended.
+pub fn record<E: From<anyhow::Error>>(
+    folder: &Path,
+    play: impl FnOnce(&mut dyn FnMut(&Frame) -> anyhow::Result<()>) -> Result<Ending, E>,
+) -> Result<(), E> {
+    let cannot = || format!("cannot write a replay to {}", folder.display());
+    let mut frames = BufWriter::new(File::create(folder.join(FRAMES)).with_context(cannot)?);
+    let ending = play(&mut |frame| frame.write(&mut frames).with_context(cannot))?;
+    frames.flush().with_context(cannot)?;
+    Ok(write_file(&folder.join(ENDING), |file| write_json(file, &ending))?)
+}
+
+/// The least times of one or more replays. They stay on disk, since a long route has millions of steps.
+pub struct Journal {
+    folder: TempDir,
+    ending: Ending,
+    replays: u32,
+}
+
+impl Journal {
+    /// Takes over a folder that [`record`] has filled.
+    pub fn open(folder: TempDir) -> anyhow::Result<Self> {
+        let ending = serde_json::from_slice(&fs::read(folder.path().join(ENDING))?)?;
+        Ok(Self { folder, ending, replays: 1 })
+    }
+
+    pub fn facts(&self) -> &Facts {
+        &self.ending.facts
+    }
+
+    /// Keeps the lesser of each time. It is an error if the other did different work.
+    pub fn keep_least(&mut self, other: &Self) -> anyhow::Result<()> {
+        let (mut our_frames, mut their_frames) = (self.frames()?, other.frames()?);
+        let (mut ours, mut theirs) = (Frame::default(), Frame::default());
+        let merged = self.folder.path().join("merged");
+        let mut output = BufWriter::new(File::create(&merged)?);
+        let mut number = 0;
+        while ours.read(&mut our_frames)? {
+            let is_same = theirs.read(&mut their_frames)? && ours.did_the_same_work(&theirs);
+            ensure!(is_same, "two replays did different work in frame {number}, so the run is not deterministic");
+            ours.keep_least(&theirs);
+            ours.write(&mut output)?;
+            number += 1;
+        }
+        output.flush()?;
+        // Windows does not replace a file that is open.
+        drop((output, our_frames));
+        fs::rename(merged, self.folder.path().join(FRAMES))?;
+
+        let (ours, theirs) = (&mut self.ending.facts, other.facts());
+        ensure!(ours.state_hash == theirs.state_hash, "two replays ended with different state hashes");
+        ours.startup_ms = ours.startup_ms.min(theirs.startup_ms);
+        ours.allocations.settled_max = ours.allocations.settled_max.max(theirs.allocations.settled_max);
+        self.replays += other.replays;
+        Ok(())
+    }
+
+    pub fn report(&self) -> anyhow::Result<Report> {
+        let (mut frames, mut frame) = (self.frames()?, Frame::default());
+        let mut tally = Tally::new(self.facts().ceiling_us);
+        while frame.read(&mut frames)? {
+            tally.add(&frame);
+        }
+        Ok(tally.into_report(self.facts().clone(), self.ending.names.clone(), self.replays))
+    }
+
+    fn frames(&self) -> anyhow::Result<BufReader<File>> {
+        Ok(BufReader::new(File::open(self.folder.path().join(FRAMES))?))
+    }
+}

@@ -1,0 +1,71 @@
+//! Which crate can reach which, as cargo resolves it. What a crate cannot name, it cannot misuse.
+
+use landfall_tests::{Outcome, repository};
+use serde_json::Value;
+use std::{collections::BTreeSet, process::Command, sync::LazyLock};
+
+static METADATA: LazyLock<Value> = LazyLock::new(|| {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(repository()).args(["metadata", "--format-version=1", "--filter-platform=host-tuple"]);
+    Outcome::of(&mut cargo).expect(0).json()
+});
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().expect("a list").iter()
+}
+
+fn name_of(id: &Value) -> &'static str {
+    items(&METADATA["packages"]).find(|package| package["id"] == *id).unwrap()["name"].as_str().unwrap()
+}
+
+/// One for each version of the crate in the graph.
+fn nodes_named(name: &str) -> Vec<&'static Value> {
+    items(&METADATA["resolve"]["nodes"]).filter(|node| name_of(&node["id"]) == name).collect()
+}
+
+/// Every crate that goes into a build of `name`. Those that only its tests use do not.
+fn reach(name: &'static str) -> BTreeSet<&'static str> {
+    assert!(!nodes_named(name).is_empty(), "there is no crate {name}");
+    let (mut reached, mut pending) = (BTreeSet::new(), vec![name]);
+    while let Some(name) = pending.pop() {
+        let edges = nodes_named(name).into_iter().flat_map(|node| items(&node["deps"]));
+        let built = edges.filter(|edge| items(&edge["dep_kinds"]).any(|kind| kind["kind"] != "dev"));
+        pending.extend(built.map(|edge| name_of(&edge["pkg"])).filter(|name| reached.insert(*name)));
+    }
+    reached
+}
+
+#[test]
+fn each_crate_is_kept_from_what_is_not_its_business() {
+    let everything = reach("landfall");
+    for (name, forbidden) in [
+        ("landfall-builder", &["wgpu", "landfall-world", "landfall-stream"][..]),
+        ("landfall-world", &["landfall-dat", "wgpu"]),
+        ("landfall-stream", &["landfall-dat", "wgpu"]),
+        ("landfall-render", &["landfall-dat"]),
+    ] {
+        let reached = reach(name);
+        for other in forbidden {
+            assert!(everything.contains(other), "{other} is no longer the name of a crate that the game uses");
+            assert!(!reached.contains(other), "{name} can reach {other}");
+        }
+    }
+}
+
+#[test]
+fn the_job_system_stands_on_nothing_of_ours() {
+    let reached = reach("landfall-jobs");
+    assert!(reached.contains("bevy_tasks") && !reached.iter().any(|name| name.starts_with("landfall")), "{reached:?}");
+}
+
+#[test]
+fn tracy_is_built_once_for_loopback_only_and_never_broadcasts() {
+    let [tracy] = nodes_named("tracy-client-sys")[..] else { panic!("two versions of Tracy would both listen") };
+    let features: BTreeSet<_> = items(&tracy["features"]).map(|feature| feature.as_str().unwrap()).collect();
+    for needed in ["only-localhost", "ondemand", "manual-lifetime"] {
+        assert!(features.contains(needed), "{needed} is not among {features:?}");
+    }
+    for forbidden in ["broadcast", "debuginfod", "code-transfer", "system-tracing"] {
+        assert!(!features.contains(forbidden), "some crate has turned on Tracy's {forbidden}");
+    }
+}
