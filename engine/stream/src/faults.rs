@@ -24,7 +24,7 @@ pub enum StepFault {
 }
 
 /// Decides what goes wrong. `attempt` counts the failures in a row so far.
-pub trait Faults: Send {
+pub trait Faults: Send + Sync {
     fn build(&mut self, request: Request, attempt: u32) -> Option<BuildFault>;
 
     /// Asked for each step that publishes, uploads or retires.

@@ -17,7 +17,6 @@ use landfall_space::{Place, Position};
 use landfall_world::{HostEvent, LiveId, World};
 
 pub use atlas::Atlas;
-#[allow(unused_imports)]
 pub use local::LocalHost;
 
 /// What the client asks of a host. The answer, if there is one, comes as events.

@@ -1,0 +1,187 @@
+//! Checks the contract from outside streaming, after each frame and outside its timed part, and hashes the state.
+
+use std::fmt::Arguments;
+use std::hash::{Hash, Hasher};
+
+use landfall_archive::{AssetId, AssetKey, Generation};
+use landfall_space::BlockId;
+use landfall_stream::{Owners, Progress, RetireStage, lanes};
+use landfall_world::{AssetState, BlockMap, Gpu, GpuKey, Tier};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::Parts;
+
+/// One broken rule tends to be broken in every frame, and the first few say all that there is to say.
+const VIOLATIONS_MAX: usize = 32;
+
+#[derive(Default)]
+pub struct Audit {
+    hasher: Xxh3Default,
+    violations: Vec<String>,
+    frame: u64,
+    /// What the steps say that each block may show, and in which generation.
+    entitled: BlockMap<(Generation, Tier)>,
+    last_revealed: Option<Generation>,
+}
+
+impl Audit {
+    pub fn state_hash(&self) -> u64 {
+        self.hasher.finish()
+    }
+
+    pub fn violations(&self) -> &[String] {
+        &self.violations
+    }
+
+    pub fn after_frame(&mut self, frame: u64, parts: &Parts) {
+        self.frame = frame;
+        self.follow_steps(parts);
+        self.check_budget(parts);
+        self.check_senses(parts);
+        let generation = parts.world.buckets.generation();
+        if parts.world.buckets.is_revealed() && self.last_revealed.replace(generation) != Some(generation) {
+            self.check_reveal(parts);
+        }
+        self.hash_state(parts);
+    }
+
+    fn demand(&mut self, holds: bool, otherwise: Arguments<'_>) {
+        if !holds && self.violations.len() < VIOLATIONS_MAX {
+            self.violations.push(format!("frame {}: {otherwise}", self.frame));
+        }
+    }
+
+    fn follow_steps(&mut self, parts: &Parts) {
+        let generation = parts.world.buckets.generation();
+        for record in parts.streamer.diagnostics().steps() {
+            let step = record.step;
+            let what = (record.lane.name(), step.kind.name(), step.subject, step.cursor, step.units, record.failed);
+            what.hash(&mut self.hasher);
+            let Some(block) = u16::try_from(step.subject).ok().and_then(BlockId::from_raw) else { continue };
+            // A step that failed may have done its work, so trying is what counts.
+            match step.kind.name() {
+                "publish_bucket" => _ = self.entitled.insert(block, (generation, Tier::Far)),
+                "complete" => _ = self.entitled.insert(block, (generation, Tier::Near)),
+                "detach" => self.entitled.get_mut(block).into_iter().for_each(|(_, tier)| *tier = Tier::Far),
+                "retire_terrain" => _ = self.entitled.remove(block),
+                _ => {}
+            }
+        }
+    }
+
+    fn check_budget(&mut self, parts: &Parts) {
+        let streaming = parts.streamer.diagnostics();
+        let settings = streaming.settings();
+        if settings.mode == landfall_stream::Mode::Sync {
+            return;
+        }
+        let limits = [
+            (lanes::UPLOADED, settings.uploaded_bytes, "uploaded"),
+            (lanes::ADOPTED, settings.adopted_bytes, "adopted"),
+        ];
+        for (counter, limit, what) in limits {
+            let steps = streaming.steps().iter().filter(|record| !record.alone);
+            let bytes: u64 = steps.map(|record| record.step.counted[counter]).sum();
+            self.demand(bytes <= limit, format_args!("{bytes} bytes were {what}, and the budget is {limit}"));
+        }
+    }
+
+    /// Nothing of an old generation or a detached block is drawn, ticked or heard, and nothing behind the tunnel.
+    fn check_senses(&mut self, parts: &Parts) {
+        let (generation, is_revealed) = (parts.world.buckets.generation(), parts.world.buckets.is_revealed());
+        let mut check = |sense: &str, tier: Tier, blocks: &mut dyn Iterator<Item = BlockId>| {
+            for block in blocks {
+                let is_entitled =
+                    self.entitled.get(block).is_some_and(|&(of, up_to)| of == generation && up_to >= tier);
+                self.demand(
+                    is_revealed && is_entitled,
+                    format_args!("{block} was {sense} while it was not in the world"),
+                );
+            }
+        };
+        check("drawn", Tier::Far, &mut parts.lists.terrain_blocks());
+        check("drawn", Tier::Near, &mut parts.lists.near_blocks());
+        check("ticked", Tier::Near, &mut parts.scripts.ticked().iter().copied());
+        check("ticked", Tier::Far, &mut parts.live.ticked().iter().copied());
+        check(
+            "on the radar",
+            Tier::Far,
+            &mut parts.radar.iter().filter_map(|blip| Some(parts.live.get(blip.id)?.position.block())),
+        );
+        if let Some(key) = parts.lists.lacking() {
+            self.demand(false, format_args!("{key:?} was to be drawn, and is not uploaded"));
+        }
+    }
+
+    /// The four conditions, asked of the owners themselves.
+    fn check_reveal(&mut self, parts: &Parts) {
+        let (world, streaming, cell) = (&parts.world, parts.streamer.diagnostics(), parts.player.position().cell);
+        let Some(center) = parts.streamer.passage().map(|passage| passage.to.cell.block()) else { return };
+        let has_arrived = parts.player.generation() == Some(world.buckets.generation());
+        let sees_it = world.buckets.get(parts.camera.anchor()).is_some();
+        self.demand(has_arrived && sees_it, format_args!("{center} was revealed without the player and the camera"));
+        self.demand(world.collision.ground(center).is_some(), format_args!("{center} was revealed without its ground"));
+
+        let own = world.buckets.get(center).and_then(|bucket| bucket.near);
+        let is_alone = cell.is_indoors() && own.is_some_and(|near| near.summary.is_dungeon());
+        let radii = streaming.settings().radii;
+        let reach = if is_alone { 0 } else { radii.far as i32 };
+        let progress: rustc_hash::FxHashMap<_, _> =
+            streaming.blocks().map(|(block, status)| (block, status.terrain)).collect();
+        for block in (-reach..=reach).flat_map(|x| (-reach..=reach).filter_map(move |y| center.offset(x, y))) {
+            let wanted = if block.distance(center) <= radii.near { Tier::Near } else { Tier::Far };
+            let bucket = world.buckets.get(block);
+            let is_excused = matches!(
+                (progress.get(&block), wanted),
+                (Some(Progress::Absent), _) | (Some(Progress::Failed), Tier::Far)
+            );
+            let is_there =
+                bucket.is_some_and(|bucket| bucket.tier() >= wanted) && parts.renderer.holds(GpuKey::Terrain(block));
+            self.demand(is_there || is_excused, format_args!("{center} was revealed with {block} not {wanted:?}"));
+            for id in bucket.and_then(|bucket| bucket.near).iter().flat_map(|near| near.assets.iter()) {
+                self.check_asset(*id, center, parts);
+            }
+        }
+        self.check_asset(AssetId::REGION, center, parts);
+        for id in world.assets.region().iter().flat_map(|region| region.needs.iter()) {
+            self.check_asset(*id, center, parts);
+        }
+    }
+
+    fn check_asset(&mut self, id: AssetId, center: BlockId, parts: &Parts) {
+        let is_texture = matches!(id.key(), Some(AssetKey::Texture(..)));
+        let is_there = match parts.world.assets.state(id) {
+            Some(AssetState::Ready) => !is_texture || parts.renderer.holds(GpuKey::Asset(id)),
+            state => state == Some(AssetState::Missing),
+        };
+        self.demand(is_there, format_args!("{center} was revealed without {id}"));
+    }
+
+    fn hash_state(&mut self, parts: &Parts) {
+        let (hasher, position) = (&mut self.hasher, parts.player.position());
+        (position.cell.0, position.local.to_array().map(f32::to_bits), parts.player.heading().degrees().to_bits())
+            .hash(hasher);
+        (parts.world.buckets.is_revealed(), parts.lists.drawn(), super::census::bytes(parts)).hash(hasher);
+        parts.world.buckets.iter().for_each(|bucket| (bucket.block, bucket.tier()).hash(hasher));
+        parts.scripts.hash_state(hasher);
+        parts.live.hash_state(hasher);
+    }
+}
+
+/// What the owners still hold after streaming has closed.
+pub fn leaks(owners: &Owners<'_>) -> Vec<String> {
+    let others = [
+        ("buckets", owners.world.buckets.held() as u64),
+        ("assets", owners.world.assets.held() as u64),
+        ("assets on the GPU", owners.gpu.usage().assets),
+        ("live objects", owners.live.len() as u64),
+        ("live objects known to plugins", owners.plugins.live_count() as u64),
+    ];
+    let stages = RetireStage::ORDER.map(|stage| (stage.name(), owners.total(stage)));
+    stages
+        .into_iter()
+        .chain(others)
+        .filter(|(_, held)| *held > 0)
+        .map(|(what, held)| format!("{what}: {held}"))
+        .collect()
+}

@@ -1,0 +1,38 @@
+//! What is resident at one moment.
+
+use landfall_space::Position;
+use landfall_stream::RetireStage;
+use landfall_world::Gpu;
+
+use super::Parts;
+
+#[derive(Clone, Debug)]
+pub struct Census {
+    pub position: Position,
+    pub near_blocks: u64,
+    /// Resident at Far only.
+    pub far_blocks: u64,
+    /// Stabs, scenery and cell statics.
+    pub objects: u64,
+    /// Each stage of retirement, with what its owner holds for landblocks.
+    pub owners: [(&'static str, u64); 11],
+}
+
+impl Census {
+    pub(super) fn take(parts: &mut Parts) -> Self {
+        let layers = || parts.world.buckets.iter().filter_map(|bucket| bucket.near);
+        let near_blocks = layers().count() as u64;
+        Self {
+            position: parts.player.position(),
+            near_blocks,
+            far_blocks: parts.world.buckets.iter().count() as u64 - near_blocks,
+            objects: layers().map(|near| u64::from(near.summary.object_count())).sum(),
+            owners: RetireStage::ORDER.map(|stage| (stage.name(), parts.streaming().1.total(stage))),
+        }
+    }
+}
+
+/// The archives that are held, and the GPU memory that is reserved for them.
+pub(super) fn bytes(parts: &Parts) -> [u64; 2] {
+    [parts.streamer.diagnostics().archive_bytes() + parts.world.assets.cpu_bytes(), parts.renderer.usage().bytes]
+}

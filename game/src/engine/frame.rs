@@ -1,0 +1,167 @@
+//! The frame: every job, top to bottom. Each says what it reads and writes, and the edges follow from that.
+
+use std::time::Duration;
+
+use landfall_jobs::{Executor, JobPanic, Lane, read, write};
+use landfall_render::{Overlay, Scene};
+use landfall_stream::{Owners, Viewer, lanes};
+use landfall_world::{Player, Viewpoint};
+
+use super::{Input, Parts, allocations, link};
+
+/// A block's parts are culled in a microsecond or so, and handing a chunk to another core costs about as much.
+const BLOCKS_PER_CULL_CHUNK: usize = 8;
+
+const LANE_JOBS: [(&str, Lane); 4] = [
+    ("lane_destination", lanes::DESTINATION),
+    ("lane_retire", lanes::RETIRE),
+    ("lane_near", lanes::NEAR),
+    ("lane_far", lanes::FAR),
+];
+
+/// Whether a job's time is streaming time.
+pub fn is_lane(job: &str) -> bool {
+    job.starts_with("lane_")
+}
+
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub number: u64,
+    pub now: Duration,
+    /// Since the frame before.
+    pub elapsed: Duration,
+}
+
+pub fn run(
+    executor: &mut Executor,
+    parts: &mut Parts,
+    moment: Moment,
+    input: &Input,
+    overlay: impl FnOnce(Overlay<'_>),
+) -> Result<(), JobPanic> {
+    let Moment { now, elapsed, .. } = moment;
+    let size = parts.renderer.size().max(glam::UVec2::ONE).as_vec2();
+    let far_radius = parts.streamer.diagnostics().settings().radii.far;
+
+    executor.run(|graph| {
+        let (link, streamer) = (graph.resource(&mut parts.link), graph.resource(&mut parts.streamer));
+        let (world, plugins) = (graph.resource(&mut parts.world), graph.resource(&mut parts.plugins));
+        let (scripts, live) = (graph.resource(&mut parts.scripts), graph.resource(&mut parts.live));
+        let (particles, sky) = (graph.resource(&mut parts.particles), graph.resource(&mut parts.sky));
+        let (player, camera) = (graph.resource(&mut parts.player), graph.resource(&mut parts.camera));
+        let (visible, radar) = (graph.resource(&mut parts.visible), graph.resource(&mut parts.radar));
+        let tunnel = graph.resource(&mut parts.tunnel);
+        let (lists, renderer) = (graph.resource(&mut parts.lists), graph.resource(&mut parts.renderer));
+
+        // What the player and the host have done.
+        graph.job("input", (write(link), read(world), read(live), read(player)), move |(link, world, live, player)| {
+            link.aim(input.attack, world, live, player);
+        });
+        graph.job(
+            "host_events",
+            (write(link), write(streamer), write(world), write(live), write(plugins), read(player)),
+            move |(link, streamer, world, live, plugins, player)| {
+                link.exchange(moment, streamer, world, live, plugins, player);
+            },
+        );
+
+        // Streaming. The lanes upload, and the GPU belongs to the calling thread.
+        graph.job("admit_builds", (write(streamer), write(world), read(player)), move |(streamer, world, player)| {
+            streamer.admit(now, viewer(player), world);
+        });
+        let streaming =
+            || (write(streamer), write(world), write(scripts), write(plugins), write(live), write(renderer));
+        for (name, lane) in LANE_JOBS {
+            graph
+                .job_on_caller(name, streaming(), move |(streamer, world, scripts, plugins, live, gpu)| {
+                    streamer.run_lane(lane, &mut Owners { world, scripts, plugins, live, gpu });
+                })
+                .lane(lane);
+        }
+        graph.job_on_caller("lane_spare", streaming(), |(streamer, world, scripts, plugins, live, gpu)| {
+            streamer.run_spare(&mut Owners { world, scripts, plugins, live, gpu });
+        });
+        graph.job("reveal", (write(streamer), write(world), read(live)), |(streamer, world, live)| {
+            streamer.update_reveal(world, live);
+        });
+
+        // The player. Behind the tunnel nothing moves, here or below.
+        graph.job(
+            "player_physics",
+            (write(player), read(streamer), read(world), read(live)),
+            move |(player, streamer, world, live)| match streamer.arrival() {
+                Some(to) if player.generation() != Some(to.generation) => player.arrive(world, to.to, to.generation),
+                _ => {
+                    let bodies = live.bodies_near(world, player.position(), Player::BODY_RANGE);
+                    player.update_among(world, bodies, &input.controls, elapsed);
+                }
+            },
+        );
+        graph.job("camera", (write(camera), read(player), read(world)), move |(camera, player, world)| {
+            *camera = player.camera(world, input.viewpoint, input.field_of_view, size.x / size.y);
+        });
+
+        // All that follows from the viewpoint, side by side.
+        graph.job("cell_visibility", (write(visible), read(world), read(camera)), |(visible, world, camera)| {
+            visible.find(world, camera);
+        });
+        graph.for_chunks("cull_buckets", write(visible), BLOCKS_PER_CULL_CHUNK, read(world), |_, blocks, world| {
+            blocks.iter_mut().for_each(|block| block.cull(world));
+        });
+        graph.job("scripts", (write(scripts), read(world), read(visible)), move |(scripts, world, visible)| {
+            scripts.tick(world, visible, elapsed);
+        });
+        graph.job(
+            "live_objects",
+            (write(live), read(world), read(visible), read(player)),
+            move |(live, world, visible, player)| {
+                let body = (input.viewpoint == Viewpoint::ThirdPerson).then(|| (player.shown(), player.heading()));
+                live.tick(world, visible, body, elapsed);
+            },
+        );
+        graph.job("sky", (write(sky), write(tunnel), read(world)), move |(sky, tunnel, world)| {
+            sky.tick(world, elapsed);
+            tunnel.tick(world.buckets.is_revealed(), elapsed);
+        });
+        graph.job(
+            "particles",
+            (write(particles), read(world), read(visible), read(scripts), read(live)),
+            |(particles, world, visible, scripts, live)| particles.gather(world, visible, scripts, live),
+        );
+        graph.job("radar", (write(radar), read(world), read(live), read(player)), |(radar, world, live, player)| {
+            link::sweep_radar(radar, world, live, player);
+        });
+
+        // Drawing.
+        graph.job(
+            "draw_lists",
+            (
+                write(lists),
+                read(renderer),
+                read(world),
+                read(visible),
+                read(scripts),
+                read(live),
+                read(particles),
+                read(sky),
+                read(tunnel),
+            ),
+            move |(lists, renderer, world, visible, scripts, live, particles, sky, tunnel)| {
+                let figures = &[scripts.figures(), live.figures(), particles.figures()];
+                let (atmosphere, sky, tunnel) = (sky.atmosphere(), sky.figures(), tunnel.at(now));
+                lists.build(
+                    renderer,
+                    &Scene { world, visible, figures, sky, atmosphere, far_radius, time: now, tunnel },
+                );
+            },
+        );
+        graph.job_on_caller("encode", (write(renderer), read(lists)), |(renderer, lists)| {
+            allocations::uncounted(|| renderer.encode_with(lists, overlay));
+        });
+        graph.job_on_caller("submit", write(renderer), |renderer| allocations::uncounted(|| renderer.submit()));
+    })
+}
+
+fn viewer(player: &Player) -> Option<Viewer> {
+    Some(Viewer { generation: player.generation()?, position: player.position(), heading: player.heading() })
+}
