@@ -18,7 +18,7 @@ pub struct Model {
     /// The looping default animation: one frame for each part, pose after pose. Empty when there is none.
     pub poses: Column<Frame>,
     pub stature: Plain<Stature>,
-    /// Where it holds an item.
+    /// Where it can hold an item, the right hand first.
     pub grips: Column<Grip>,
     /// Each is a run of `cues` in order of time. The animation's hooks are a script that ends by calling itself.
     pub scripts: Column<Run>,

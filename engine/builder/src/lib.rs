@@ -27,7 +27,10 @@ mod near;
 mod polygons;
 mod records;
 mod region;
+mod script;
 mod shape;
+mod sky;
+mod sound;
 mod terrain;
 mod texture;
 
@@ -73,7 +76,8 @@ impl Builder {
             Some(AssetKey::Room(id, key)) => shape::of_room(catalog, id, key)?.map(Asset::Shape),
             Some(AssetKey::Mesh(id)) => mesh::build(catalog, id)?.map(Asset::Mesh),
             Some(AssetKey::Texture(id, usage)) => texture::build(&catalog.records, id, usage)?.map(Asset::Texture),
-            Some(AssetKey::Wave(_)) | None => None,
+            Some(AssetKey::Wave(id)) => sound::wave(&catalog.records, id)?.map(Asset::Wave),
+            None => None,
         };
         asset.map_or(Ok(Product::Absent), |asset| archive(&asset).map(Product::Asset))
     }

@@ -37,3 +37,8 @@ pub(crate) fn is_usable_size(size: f32) -> bool {
 pub(crate) fn usable_or(number: f32, fallback: f32) -> f32 {
     if is_usable(number) { number } else { fallback }
 }
+
+/// The number held to the range from 0 to 1.
+pub(crate) fn fraction_or(number: f32, fallback: f32) -> f32 {
+    usable_or(number, fallback).clamp(0.0, 1.0)
+}

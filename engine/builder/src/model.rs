@@ -1,52 +1,88 @@
 //! Models that move or run scripts.
 
 use glam::{Affine3A, Vec3};
-use landfall_archive::{Column, Model, ModelPart, Plain};
-use landfall_dat::records::Setup;
-use landfall_space::{Frame, GfxObjId, ModelId, SetupId};
+use landfall_archive::{Column, Effect, Grip, Model, ModelPart, Plain, Stature};
+use landfall_dat::records::{Animation, Setup};
+use landfall_space::{Frame, GfxObjId, ModelId, SetupId, Sphere};
 
 use crate::catalog::{Catalog, resting_parts};
-use crate::limits::{POSE_FRAMES_MAX, is_usable_point};
-use crate::{Result, mesh};
+use crate::limits::{PIECES_MAX, POSE_FRAMES_MAX, is_usable_point, is_usable_size};
+use crate::{Result, mesh, script};
+
+/// The holding location of the right hand.
+const RIGHT_HAND: u32 = 1;
 
 /// The catalog calls this to learn what a scripted object needs, so it must not ask the catalog for a model.
 pub(crate) fn build(catalog: &Catalog, id: ModelId) -> Result<Option<Model>> {
-    let (mut parts, poses) = if let Some(mesh) = id.as_gfx_obj() {
+    let mut model = if let Some(mesh) = id.as_gfx_obj() {
         let Some(_) = catalog.outline(mesh)? else { return Ok(None) };
-        (vec![ModelPart { mesh, resting: Frame::IDENTITY, scale: Vec3::ONE }], Vec::new())
+        Model {
+            parts: Column(vec![ModelPart { mesh, resting: Frame::IDENTITY, scale: Vec3::ONE }]),
+            ..Model::default()
+        }
     } else {
         let Some(setup) = catalog.records.get(SetupId(id.0))? else { return Ok(None) };
-        let parts = resting_parts(catalog, SetupId(id.0), &setup);
-        let poses = poses(catalog, &setup, &parts)?;
-        (parts, poses)
+        assembly(catalog, SetupId(id.0), &setup)?
     };
 
-    let (mut needs, mut spheres, count) = (Vec::new(), Vec::new(), parts.len());
-    for (index, part) in parts.iter_mut().enumerate() {
+    let (mut spheres, count) = (Vec::new(), model.parts.len());
+    for (index, part) in model.parts.iter_mut().enumerate() {
         let Some(facts) = catalog.mesh(part.mesh)? else {
             part.mesh = GfxObjId::default();
             continue;
         };
-        needs.extend(&facts.needs);
-        let frames = poses.iter().skip(index).step_by(count).chain([&part.resting]);
+        model.needs.extend(&facts.needs);
+        let frames = model.poses.iter().skip(index).step_by(count).chain([&part.resting]);
         spheres
             .extend(frames.map(|frame| facts.sphere.transformed(&(frame.affine() * Affine3A::from_scale(part.scale)))));
     }
-    needs.sort_unstable();
-    needs.dedup();
-    let bounds = Plain(mesh::enclose(&spheres));
-    Ok(Some(Model { needs: Column(needs), parts: Column(parts), bounds, poses: Column(poses), ..Model::default() }))
+    model.needs.sort_unstable();
+    model.needs.dedup();
+
+    let still = mesh::enclose(&spheres);
+    let size = |stated: f32, seen: f32| if is_usable_size(stated) { stated } else { seen };
+    let Stature { height, radius } = model.stature.0;
+    model.stature.0 =
+        Stature { height: size(height, still.center.z + still.radius), radius: size(radius, still.radius / 2.0) };
+    model.bounds.0 = model.cues.iter().fold(still, |bounds, cue| match cue.effect {
+        Effect::Spin(_) => about_origin(bounds, 1.0),
+        Effect::Scale { to, .. } => mesh::enclose(&[bounds, about_origin(still, to.abs())]),
+        _ => bounds,
+    });
+    Ok(Some(model))
 }
 
-/// The default animation. A part that it does not move stays at rest.
-fn poses(catalog: &Catalog, setup: &Setup, parts: &[ModelPart]) -> Result<Vec<Frame>> {
-    let Some(animation) = catalog.records.get(setup.animation)? else { return Ok(Vec::new()) };
+/// Whether the model has to be drawn as figures, because it does not always look the same.
+pub(crate) fn is_animated(model: &Model) -> bool {
+    !model.poses.is_empty() || model.cues.iter().any(|cue| cue.effect.changes_look())
+}
+
+/// Holds `bounds` at a scale, however it is turned.
+fn about_origin(bounds: Sphere, scale: f32) -> Sphere {
+    Sphere::new(Vec3::ZERO, (bounds.center.length() + bounds.radius) * scale)
+}
+
+fn assembly(catalog: &Catalog, id: SetupId, setup: &Setup) -> Result<Model> {
+    let (parts, animation) = (resting_parts(catalog, id, setup), catalog.records.get(setup.animation)?);
+    let others = setup.holding_locations.iter().filter(|(key, _)| *key != RIGHT_HAND).map(|(_, location)| location);
+    let locations = setup.holding_locations.get(RIGHT_HAND).into_iter().chain(others).take(PIECES_MAX);
+    let mut model = Model {
+        poses: animation.as_ref().map(|animation| poses(catalog, setup, animation, &parts)).unwrap_or_default(),
+        parts: Column(parts),
+        stature: Plain(Stature { height: setup.height, radius: setup.radius }),
+        grips: locations.map(|location| Grip { part: location.part as u32, frame: location.frame }).collect(),
+        ..Model::default()
+    };
+    script::add(catalog, setup, animation.as_ref(), &mut model)?;
+    Ok(model)
+}
+
+/// A part that the animation does not move stays at rest.
+fn poses(catalog: &Catalog, setup: &Setup, animation: &Animation, parts: &[ModelPart]) -> Column<Frame> {
     let poses = catalog.at_most(POSE_FRAMES_MAX / parts.len().max(1), setup.animation, &animation.poses);
     let frame = |stored: Option<&Frame>, part: &ModelPart| match stored {
         Some(frame) if is_usable_point(frame.origin) => Frame::new(frame.origin, frame.rotation()),
         _ => part.resting,
     };
-    let frames =
-        poses.iter().flat_map(|pose| (0..).zip(parts).map(|(index, part)| frame(pose.frames.get(index), part)));
-    Ok(frames.collect())
+    poses.iter().flat_map(|pose| (0..).zip(parts).map(|(index, part)| frame(pose.frames.get(index), part))).collect()
 }

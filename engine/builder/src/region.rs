@@ -5,7 +5,7 @@ use landfall_dat::records;
 use landfall_space::SurfaceTextureId;
 
 use crate::catalog::Catalog;
-use crate::{Result, terrain};
+use crate::{Result, sky, terrain};
 
 pub(crate) fn build(catalog: &Catalog) -> Result<Region> {
     let record = catalog.region()?;
@@ -14,10 +14,11 @@ pub(crate) fn build(catalog: &Catalog) -> Result<Region> {
     let masks: Column<AssetId> = maps.map(|map| texture(map.texture, TextureUse::BlendMask)).collect();
 
     let mut needs: Vec<AssetId> = grounds.iter().map(|ground| ground.texture).chain(masks.iter().copied()).collect();
+    let (almanac, ambience) = (sky::almanac(catalog, record, &mut needs)?, sky::ambience(catalog, record, &mut needs)?);
     needs.retain(|&id| id != AssetId::NONE);
     needs.sort_unstable();
     needs.dedup();
-    Ok(Region { needs: Column(needs), grounds, masks, ..Region::default() })
+    Ok(Region { needs: Column(needs), grounds, masks, almanac, ambience })
 }
 
 /// A terrain type that the region has no texture for takes the first.

@@ -133,7 +133,7 @@ impl Catalog {
             facts.needs.push(AssetKey::Model(id.into()).into());
             facts.needs.extend(model.needs.iter());
             facts.motion = Motion::Scripted;
-            if !model.poses.is_empty() {
+            if model::is_animated(&model) {
                 (facts.motion, facts.parts, facts.bounds) = (Motion::Animated, Vec::new(), model.bounds.aabb());
             }
         }

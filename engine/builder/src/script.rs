@@ -1,0 +1,207 @@
+//! A model's scripts, with every record that they name looked up.
+
+use glam::{Vec2, Vec3};
+use landfall_archive::{Cue, Effect, Emitter, Fade, Model, Plain, Ramp, Run, Spread, WHOLE_OBJECT};
+use landfall_dat::records::{self, Animation, Hook, OverLife, RandomVector, Setup, SoundEntry, SoundTable};
+use landfall_space::{EmitterId, Frame, GfxObjId, ScriptId};
+
+use crate::catalog::Catalog;
+use crate::limits::{fraction_or, is_usable_point, usable_or};
+use crate::{Result, sound};
+
+/// The scripts that one model can reach through calls, and the cues of each. The game's have three cues on average.
+const SCRIPTS_MAX: usize = 32;
+const CUES_MAX: usize = 256;
+/// The game emits at most one particle in a tick, however short the interval.
+const BIRTH_INTERVAL_MIN: f32 = 1.0 / Model::POSES_PER_SECOND;
+/// The emitter type that counts metres travelled rather than seconds.
+const BY_DISTANCE: u32 = 2;
+
+/// Adds the default script, all that it can call, and the hooks of the default animation.
+pub(crate) fn add(catalog: &Catalog, setup: &Setup, animation: Option<&Animation>, model: &mut Model) -> Result<()> {
+    let sounds = catalog.records.get(setup.sound_table)?;
+    let mut writer = Writer { catalog, setup, sounds, model, called: Vec::new() };
+    let opener = writer.row_of(setup.script);
+    writer.model.openers.extend(opener);
+
+    let poses = animation.map_or(&[][..], |animation| &animation.poses);
+    let poses = &poses[..writer.model.poses.len().checked_div(writer.model.parts.len()).unwrap_or(0)];
+    let time = |pose: usize| pose as f32 / Model::POSES_PER_SECOND;
+    let hooks = poses.iter().enumerate().flat_map(|(row, pose)| pose.hooks.iter().map(move |&hook| (time(row), hook)));
+    let mut looping = writer.cues(hooks)?;
+
+    // Calls may form a cycle, so each script gets a row when it is first named, and is read once.
+    while let Some(&id) = writer.called.get(writer.model.scripts.len()) {
+        let script = catalog.records.get(id)?.unwrap_or_default();
+        let cues = writer.cues(script.steps.iter().map(|step| (step.start_seconds as f32, step.hook)))?;
+        append(writer.model, cues);
+    }
+    if !looping.is_empty() {
+        let script = model.scripts.len() as u32;
+        let again = Effect::Call { script: Plain(script), pause: Plain(0.0) };
+        looping.push(Cue { at: Plain(time(poses.len())), effect: again });
+        append(model, looping);
+        model.openers.push(script);
+    }
+    Ok(())
+}
+
+fn append(model: &mut Model, cues: Vec<Cue>) {
+    model.scripts.push(Run::from(model.cues.len()..model.cues.len() + cues.len()));
+    model.cues.extend(cues);
+}
+
+struct Writer<'a> {
+    catalog: &'a Catalog,
+    setup: &'a Setup,
+    sounds: Option<SoundTable>,
+    model: &'a mut Model,
+    /// The script of each row.
+    called: Vec<ScriptId>,
+}
+
+impl Writer<'_> {
+    fn row_of(&mut self, id: ScriptId) -> Option<u32> {
+        if !self.called.contains(&id.some()?) && self.called.len() < SCRIPTS_MAX {
+            self.called.push(id);
+        }
+        self.called.iter().position(|&called| called == id).map(|row| row as u32)
+    }
+
+    fn cues(&mut self, hooks: impl Iterator<Item = (f32, Hook)>) -> Result<Vec<Cue>> {
+        let mut cues = Vec::new();
+        // Nothing here is ever played backwards.
+        for (at, hook) in hooks.filter(|(_, hook)| hook.direction >= 0).take(CUES_MAX) {
+            cues.extend(self.effect(hook.effect)?.map(|effect| Cue { at: Plain(seconds(at)), effect }));
+        }
+        cues.sort_by(|a, b| a.at.total_cmp(&b.at));
+        Ok(cues)
+    }
+
+    /// `None` for a hook that names something missing, or that the client does not show.
+    fn effect(&mut self, hook: records::Effect) -> Result<Option<Effect>> {
+        use records::Effect as Hook;
+        let opacity = |part, ramp| Effect::Opacity { part: Plain(part), ramp: ramp_of(ramp, |clear| 1.0 - clear) };
+        let luminosity = |part, ramp| Effect::Luminosity { part: Plain(part), ramp: ramp_of(ramp, |glow| glow) };
+        let scroll = |part, velocity: Vec2| Effect::Scroll {
+            part: Plain(part),
+            velocity: Plain(usable(velocity.extend(0.0)).truncate()),
+        };
+        let call = |script, pause| Effect::Call { script: Plain(script), pause: Plain(seconds(pause)) };
+        let mut sound = |entries: &[SoundEntry]| {
+            let choices = sound::add_choices(entries, &mut self.model.sounds, &mut self.model.needs);
+            (choices.len > 0).then_some(Effect::Sound(Plain(choices)))
+        };
+        Ok(match hook {
+            Hook::Sound { wave } => sound(&[SoundEntry { wave, priority: 0.0, probability: 1.0, volume: 1.0 }]),
+            Hook::SoundTweaked { wave, priority, probability, volume } => {
+                sound(&[SoundEntry { wave, priority, probability, volume }])
+            }
+            Hook::SoundTable { sound_type } => sound(sound::entries(self.sounds.as_ref(), sound_type)),
+            Hook::CreateParticle { emitter, part, offset, handle } => {
+                self.emit(emitter, part, offset, handle, false)?
+            }
+            Hook::CreateBlockingParticle { emitter, part, offset, handle } => {
+                self.emit(emitter, part, offset, handle, true)?
+            }
+            Hook::StopParticle { handle } => Some(Effect::StopEmitter(Plain(handle))),
+            Hook::DestroyParticle { handle } => Some(Effect::DestroyEmitter(Plain(handle))),
+            Hook::CallScript { script, pause } => self.row_of(script).map(|row| call(row, pause)),
+            Hook::DefaultScript | Hook::DefaultScriptPart { .. } => {
+                self.row_of(self.setup.script).map(|row| call(row, 0.0))
+            }
+            Hook::SetOmega { omega } => Some(Effect::Spin(Plain(usable(omega)))),
+            Hook::Scale { end, seconds: over } => {
+                Some(Effect::Scale { to: Plain(usable_or(end, 1.0)), seconds: Plain(seconds(over)) })
+            }
+            Hook::Transparent { ramp } => Some(opacity(WHOLE_OBJECT, ramp)),
+            Hook::TransparentPart { part, ramp } => Some(opacity(part, ramp)),
+            Hook::Luminous { ramp } => Some(luminosity(WHOLE_OBJECT, ramp)),
+            Hook::LuminousPart { part, ramp } => Some(luminosity(part, ramp)),
+            Hook::TextureVelocity { velocity } => Some(scroll(WHOLE_OBJECT, velocity)),
+            Hook::TextureVelocityPart { part, velocity } => Some(scroll(part, velocity)),
+            Hook::NoDraw { is_on } => Some(Effect::Hide(is_on)),
+            Hook::ReplaceObject { replacement } => {
+                let (part, mesh) = (Plain(replacement.part.into()), Plain(replacement.model));
+                self.need(replacement.model)?.then_some(Effect::Replace { part, mesh })
+            }
+            _ => None,
+        })
+    }
+
+    /// Has the mesh loaded with the model, if it can be drawn.
+    fn need(&mut self, mesh: GfxObjId) -> Result<bool> {
+        Ok(self.catalog.mesh(mesh)?.map(|facts| self.model.needs.extend(&facts.needs)).is_some())
+    }
+
+    fn emit(&mut self, id: EmitterId, part: i32, offset: Frame, handle: u32, yields: bool) -> Result<Option<Effect>> {
+        let Some(info) = self.catalog.records.get(id)? else { return Ok(None) };
+        let mesh = info.hardware_model.some().unwrap_or(info.model);
+        let (lifespan, lifespan_variation) = (seconds(info.lifespan as f32), seconds(info.lifespan_variation as f32));
+        let (longest, interval) =
+            (lifespan + lifespan_variation, seconds(info.birth_interval as f32).max(BIRTH_INTERVAL_MIN));
+        if longest == 0.0 || !self.need(mesh)? {
+            return Ok(None);
+        }
+        let count = |stored: i32| u32::try_from(stored).unwrap_or(0);
+        let initial = count(info.initial_particles);
+        // More slots than can be alive together would only be scanned in vain.
+        let slots = count(info.max_particles)
+            .min(initial.saturating_add((longest / interval).ceil() as u32))
+            .min(Emitter::SLOTS_MAX);
+        let total = match count(info.total_particles) {
+            _ if info.emitter_type == BY_DISTANCE => initial,
+            0 => u32::MAX,
+            total => total,
+        };
+        let lasts = seconds(info.total_seconds as f32);
+        let ends =
+            if total == u32::MAX { f32::INFINITY } else { total as f32 * interval.max(longest / slots.max(1) as f32) };
+        self.model.emitters.push(Emitter {
+            mesh,
+            part: part as u32,
+            frame: Frame::new(usable(offset.origin), offset.rotation()),
+            handle,
+            yields: yields.into(),
+            carries: info.follows_parent.into(),
+            motion: info.particle_type,
+            slots,
+            initial,
+            interval,
+            period: longest.max(slots as f32 * interval),
+            total,
+            seconds: if lasts > 0.0 { lasts.min(ends) } else { ends },
+            lifespan,
+            lifespan_variation,
+            offset: spread(info.offset),
+            a: spread(info.a),
+            b: spread(info.b),
+            c: spread(info.c),
+            scale: fade(info.scale, |scale| scale),
+            opacity: fade(info.translucency, |clear| 1.0 - clear),
+        });
+        Ok(Some(Effect::Emit(Plain(self.model.emitters.len() as u32 - 1))))
+    }
+}
+
+fn seconds(stored: f32) -> f32 {
+    usable_or(stored, 0.0).max(0.0)
+}
+
+fn usable(vector: Vec3) -> Vec3 {
+    if is_usable_point(vector) { vector } else { Vec3::ZERO }
+}
+
+fn ramp_of(stored: records::Ramp, value: fn(f32) -> f32) -> Plain<Ramp> {
+    let [from, to] = [stored.start, stored.end].map(|end| value(fraction_or(end, 0.0)));
+    Plain(Ramp { from, to, seconds: seconds(stored.seconds) })
+}
+
+fn spread(stored: RandomVector) -> Spread {
+    Spread { vector: usable(stored.vector), min: usable_or(stored.min, 0.0), max: usable_or(stored.max, 0.0) }
+}
+
+fn fade(stored: OverLife, value: fn(f32) -> f32) -> Fade {
+    let [from, to] = [stored.start, stored.end].map(|end| value(usable_or(end, 0.0)));
+    Fade { from, to, variation: usable_or(stored.variation, 0.0) }
+}
