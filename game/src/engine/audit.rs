@@ -103,6 +103,7 @@ impl Audit {
         check("drawn", Tier::Near, &mut parts.lists.near_blocks());
         check("ticked", Tier::Near, &mut parts.scripts.ticked().iter().copied());
         check("ticked", Tier::Far, &mut parts.live.ticked().iter().copied());
+        check("heard", Tier::Near, &mut parts.audio.sounded());
         check(
             "on the radar",
             Tier::Far,

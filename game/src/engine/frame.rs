@@ -50,7 +50,7 @@ pub fn run(
         let (particles, sky) = (graph.resource(&mut parts.particles), graph.resource(&mut parts.sky));
         let (player, camera) = (graph.resource(&mut parts.player), graph.resource(&mut parts.camera));
         let (visible, radar) = (graph.resource(&mut parts.visible), graph.resource(&mut parts.radar));
-        let tunnel = graph.resource(&mut parts.tunnel);
+        let (audio, tunnel) = (graph.resource(&mut parts.audio), graph.resource(&mut parts.tunnel));
         let (lists, renderer) = (graph.resource(&mut parts.lists), graph.resource(&mut parts.renderer));
 
         // What the player and the host have done.
@@ -131,6 +131,13 @@ pub fn run(
         graph.job("radar", (write(radar), read(world), read(live), read(player)), |(radar, world, live, player)| {
             link::sweep_radar(radar, world, live, player);
         });
+        graph.job(
+            "audio",
+            (write(audio), read(world), read(camera), read(scripts), read(live)),
+            move |(audio, world, camera, scripts, live)| {
+                audio.tick(world, camera, scripts.sounds().iter().chain(live.sounds()), elapsed);
+            },
+        );
 
         // Drawing.
         graph.job(

@@ -15,6 +15,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use landfall_archive::Source;
+use landfall_audio::Audio;
 use landfall_jobs::{Clock, ClockKind, Executor, ExecutorOptions, FrameReport, real_time, telemetry};
 use landfall_profiles::{Profile, Radii};
 use landfall_render::{DrawLists, Overlay, Picture, Renderer};
@@ -99,6 +100,8 @@ pub struct Parts {
     pub visible: Visible,
     /// The live objects around the player.
     pub radar: Vec<Blip>,
+    /// It has no device until a window gives it one.
+    pub audio: Audio,
     pub tunnel: TunnelFade,
     pub lists: DrawLists,
     pub renderer: Renderer,
@@ -151,6 +154,7 @@ impl Engine {
             camera: *visible.camera(),
             visible,
             radar: Vec::with_capacity(link::BLIPS_MAX),
+            audio: Audio::headless(),
             tunnel: TunnelFade::default(),
             lists: DrawLists::new(render_radii(options.profile.radii)),
             renderer: options.renderer,
