@@ -1,0 +1,159 @@
+//! The quiesce edge and the reveal.
+
+use std::time::Duration;
+
+use landfall_archive::{AssetKey, Request};
+use landfall_space::{CellId, Place};
+use landfall_stream::{BuildFault, Missing, Outcome, Readiness, WAIT_CUE_DELAY, lanes};
+use landfall_world::{HostEvent, LiveKind};
+
+use crate::builds::is_for;
+use crate::rig::*;
+
+#[test]
+fn the_old_world_stops_in_the_frame_of_the_teleport_and_before_any_step() {
+    let mut rig = Rig::at(TOWN, 1, 2);
+    rig.spawn(1, LiveKind::Creature, MODEL, TOWN);
+    rig.settle();
+    let senses = |rig: &Rig| {
+        let radar = rig.live.present(&rig.world.buckets).count();
+        [rig.visible.terrain().len(), rig.scripts.ticked().len(), rig.live.ticked().len(), radar]
+    };
+    assert!(senses(&rig).iter().all(|count| *count > 0), "{:?}", senses(&rig));
+    let held = rig.totals();
+    rig.go_step_by_step();
+    rig.teleport(middle_of(SEA));
+    assert_eq!(rig.world.buckets.iter().count(), 0);
+    rig.tick();
+    assert_eq!((senses(&rig), rig.totals()), ([0; 4], held));
+}
+
+#[test]
+fn a_teleport_to_where_one_stands_or_into_a_resident_block_keeps_nothing_and_completes() {
+    let mut rig = Rig::at(TOWN, 1, 1);
+    for to in [TOWN, block(0xA8B4)] {
+        rig.forget();
+        rig.visit(middle_of(to));
+        assert_eq!([rig.requests().len(), rig.trace.iter().filter(|call| call.name == "detach").count()], [9, 9]);
+    }
+}
+
+#[test]
+fn each_of_the_four_conditions_holds_the_reveal_back() {
+    let mask = *Rig::at(SEA, 0, 0).world.assets.region().unwrap().masks.last().unwrap();
+    let all_but_textures = Readiness::all() - Readiness::TEXTURES;
+    let cases: [(Box<dyn Fn(Request) -> bool + Send>, _); 4] = [
+        (Box::new(|request| is_for(request, SEA)), Readiness::TEXTURES),
+        (Box::new(|request| is_for(request, SEA.offset(2, -2).unwrap())), Readiness::all() - Readiness::SCENE),
+        (Box::new(move |request| request == Request::Asset(mask)), all_but_textures),
+        (Box::new(|_| false), Readiness::all() - Readiness::VIEWER),
+    ];
+    for (is_late, readiness) in cases {
+        let mut rig = Rig::new(1, 2);
+        rig.hazards.on_build(move |request, _| is_late(request).then_some(BuildFault::Late(100)));
+        rig.holds_player = !readiness.contains(Readiness::VIEWER);
+        rig.teleport(middle_of(SEA));
+        rig.run(90);
+        assert_eq!((rig.outcome(), rig.passage().readiness), (Some(&Outcome::Pending), readiness));
+        rig.holds_player = false;
+        rig.settle();
+        assert_eq!(rig.outcome(), Some(&Outcome::Revealed));
+    }
+}
+
+#[test]
+fn the_tunnel_lasts_its_minimum_which_is_not_counted_as_waiting() {
+    let quick = Rig::at(SEA, 0, 0).passage().ready_frames;
+    let mut settings = settings(0, 0);
+    settings.tunnel_minimum = Duration::from_millis(500);
+    let mut rig = Rig::with(settings, atlas::Atlas, Vice::None);
+    rig.visit(middle_of(SEA));
+    assert_eq!((rig.frame, rig.passage().ready_frames), (31, quick));
+}
+
+#[test]
+fn a_destination_delayed_thirty_seconds_holds_the_tunnel_with_the_cue_from_five() {
+    let mut rig = Rig::at(TOWN, 1, 2);
+    rig.hazards.on_build(|request, _| is_for(request, SEA).then_some(BuildFault::Late(30 * 60)));
+    rig.teleport(middle_of(SEA));
+    rig.run_until(|rig| rig.passage().wait_cue);
+    assert_eq!((rig.now() - rig.passage().began).as_millis(), WAIT_CUE_DELAY.as_millis());
+    assert_eq!((rig.diagnostics().retiring().len(), rig.world.buckets.held()), (0, 24), "the other lanes have drained");
+    assert!(rig.streamer().arrival().is_none(), "nobody is put where there is no ground");
+    rig.settle();
+    assert!(rig.passage().ready_frames > 30 * 60 && rig.outcome() == Some(&Outcome::Revealed));
+}
+
+#[test]
+fn a_tiny_upload_budget_makes_the_reveal_late_and_not_incomplete() {
+    let mut usual = Rig::at(TOWN, 1, 2);
+    let mut rig = Rig::new(1, 2);
+    rig.streamer().set_budget(Duration::from_millis(2), 4 << 10, 8 << 20);
+    rig.visit(middle_of(TOWN));
+    assert!(rig.passage().ready_frames > 5 * usual.passage().ready_frames);
+    assert_eq!(rig.totals(), usual.totals());
+}
+
+#[test]
+fn a_cell_or_landblock_that_does_not_exist_fails_with_the_cause_and_the_way_back_works() {
+    let (cell, hole) = (CellId::interior(TOWN, 0x7777), block(0xA7B6));
+    let mut rig = Rig::at(TOWN, 1, 1);
+    for (place, missing, cause) in [
+        (Place { cell, ..named("building-interior") }, Missing::Cell(cell), "this world has no cell A9B47777"),
+        (middle_of(hole), Missing::Landblock(hole), "this world has no landblock A7B6"),
+    ] {
+        rig.teleport(place);
+        rig.settle();
+        assert_eq!(missing.to_string(), cause);
+        assert_eq!((rig.outcome(), rig.world.buckets.held()), (Some(&Outcome::Failed(missing)), 0));
+        rig.visit(middle_of(TOWN));
+    }
+}
+
+#[test]
+fn a_reveal_stops_waiting_for_an_object_that_despawns() {
+    let mut rig = Rig::new(0, 0);
+    let model = Request::Asset(AssetKey::Model(MODEL).into());
+    rig.hazards.on_build(move |request, _| (request == model).then_some(BuildFault::Late(100_000)));
+    rig.teleport(middle_of(SEA));
+    let id = rig.spawn(1, LiveKind::Creature, MODEL, SEA);
+    rig.run(60);
+    assert_eq!(rig.outcome(), Some(&Outcome::Pending));
+    rig.tell(HostEvent::Despawn(id));
+    rig.run(1);
+    assert_eq!((rig.backlog(), rig.outcome()), (0, Some(&Outcome::Revealed)));
+}
+
+#[test]
+fn the_requirement_and_the_reservation_follow_a_radius_that_changes_during_a_reveal() {
+    let edge = SEA.offset(3, 0).unwrap();
+    for (before, after) in [(1, 3), (3, 1)] {
+        let mut rig = Rig::new(0, before);
+        rig.hazards.on_build(move |request, _| is_for(request, edge).then_some(BuildFault::Late(100)));
+        rig.teleport(middle_of(SEA));
+        rig.run(2);
+        rig.set_radii(0, after);
+        rig.run_until(|rig| rig.world.buckets.is_revealed());
+        assert_eq!(rig.frame > 100, after == 3);
+        rig.settle();
+        let lane =
+            rig.trace.iter().find(|call| call.name == "publish_bucket" && call.block() == Some(edge)).unwrap().lane;
+        assert_eq!(lane, if after == 3 { lanes::DESTINATION } else { lanes::FAR });
+    }
+}
+
+#[test]
+fn a_second_teleport_supersedes_the_first_and_nothing_of_the_first_ends_its_reservation() {
+    let mut rig = Rig::new(0, 1);
+    rig.hazards.on_build(|request, _| is_for(request, SEA).then_some(BuildFault::Late(40)));
+    // It would fail in the frame in which its build arrives.
+    rig.teleport(middle_of(block(0xA7B6)));
+    rig.run(2);
+    assert_eq!(rig.teleport(middle_of(SEA)).unwrap().outcome, Outcome::Superseded);
+    rig.run_until(|rig| {
+        assert!(rig.diagnostics().is_destination_reserved());
+        rig.world.buckets.is_revealed()
+    });
+    rig.tick();
+    assert!(rig.frame > 40 && !rig.diagnostics().is_destination_reserved());
+}

@@ -1,0 +1,331 @@
+//! A client without a window: streaming, the real owners, and a checker.
+
+pub mod atlas;
+mod checker;
+mod gpu;
+mod hazards;
+mod history;
+mod tally;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use glam::{Vec2, Vec3};
+use landfall_archive::{BlockRequest, Request, Source};
+use landfall_jobs::{Clock, ClockKind, FRAME_TIME, Lane};
+use landfall_space::{BlockId, Heading, ModelId, Place, Position};
+use landfall_stream::{
+    Diagnostics, Outcome, Owners, Passage, Radii, RetireStage, Settings, StepFault, Streamer, Viewer, lanes,
+};
+use landfall_world::view::Visible;
+use landfall_world::{Camera, Health, HostEvent, Live, LiveId, LiveKind, Plugins, Scripts, Spawn, Tier, World};
+pub use tally::{Tally, Vice};
+
+/// It has something for every owner, and land for three blocks around.
+pub const TOWN: BlockId = block(0xA9B4);
+pub const DUNGEON: BlockId = block(0x01D9);
+/// The middle of 46 by 46 blocks of empty sea.
+pub const SEA: BlockId = block(0x3646);
+/// A lamp, with a script that sparks and hums.
+pub const MODEL: ModelId = ModelId(0x0200_010C);
+
+/// Far more than anything here takes, even on the smallest budget.
+const FRAMES_MAX: u32 = 20_000;
+
+pub const fn block(raw: u16) -> BlockId {
+    BlockId::from_raw(raw).unwrap()
+}
+
+pub fn middle_of(block: BlockId) -> Place {
+    Place::on_ground(block, Vec2::splat(97.0))
+}
+
+pub fn named(name: &str) -> Place {
+    landfall_tests::sample_place(name).parse().unwrap()
+}
+
+/// Standing height in the town, and in mid-air or underground elsewhere, which streaming does not mind.
+pub fn spot_in(block: BlockId) -> Position {
+    middle_of(block).position(76.0)
+}
+
+pub fn settings(near: u32, far: u32) -> Settings {
+    let mut settings = Settings::new(ClockKind::Virtual, Radii { near, far });
+    settings.tunnel_minimum = Duration::ZERO;
+    settings
+}
+
+/// One step, as the owners saw it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Call {
+    pub frame: u32,
+    pub lane: Lane,
+    pub name: &'static str,
+    pub subject: u32,
+    pub cursor: u32,
+    pub units: u32,
+    pub fault: Option<StepFault>,
+}
+
+impl Call {
+    pub fn block(&self) -> Option<BlockId> {
+        u16::try_from(self.subject).ok().filter(|_| !self.name.starts_with("survey")).and_then(BlockId::from_raw)
+    }
+}
+
+pub struct Rig {
+    /// `None` once closed.
+    streamer: Option<Streamer>,
+    pub world: World,
+    pub scripts: Scripts,
+    pub plugins: Plugins,
+    pub live: Live,
+    pub gpu: gpu::StrictGpu,
+    pub visible: Visible,
+    pub hazards: hazards::Hazards,
+    pub tally: Tally,
+    /// Every step since the last [`Self::forget`].
+    pub trace: Vec<Call>,
+    pub frame: u32,
+    pub viewer: Option<Viewer>,
+    /// The player is not put down at the destination while this is set.
+    pub holds_player: bool,
+    clock: Clock,
+    radii: Radii,
+    teleports: u32,
+    was_revealed: bool,
+    history: history::History,
+}
+
+impl Rig {
+    pub fn new(near: u32, far: u32) -> Self {
+        Self::with(settings(near, far), atlas::Atlas, Vice::None)
+    }
+
+    /// Logged in and settled, with an empty trace.
+    pub fn at(block: BlockId, near: u32, far: u32) -> Self {
+        let mut rig = Self::new(near, far);
+        rig.visit(middle_of(block));
+        rig.forget();
+        rig
+    }
+
+    pub fn with(settings: Settings, source: impl Source + 'static, vice: Vice) -> Self {
+        let (hazards, tally, mut plugins) = (hazards::Hazards::default(), Tally::new(vice), Plugins::default());
+        let mut streamer = Streamer::new(Arc::new(source), settings);
+        streamer.set_faults(Some(Box::new(hazards.clone())));
+        plugins.add(tally.clone());
+        Self {
+            streamer: Some(streamer),
+            world: World::default(),
+            scripts: Scripts::default(),
+            plugins,
+            live: Live::default(),
+            gpu: gpu::StrictGpu::new(),
+            visible: Visible::default(),
+            hazards,
+            tally,
+            trace: Vec::new(),
+            frame: 0,
+            viewer: None,
+            holds_player: false,
+            clock: Clock::new(settings.clock),
+            radii: settings.radii,
+            teleports: 0,
+            was_revealed: false,
+            history: history::History::default(),
+        }
+    }
+
+    pub fn split(&mut self) -> (Option<&mut Streamer>, Owners<'_>) {
+        let Self { streamer, world, scripts, plugins, live, gpu, .. } = self;
+        (streamer.as_mut(), Owners { world, scripts, plugins, live, gpu })
+    }
+
+    pub fn streamer(&mut self) -> &mut Streamer {
+        self.streamer.as_mut().unwrap()
+    }
+
+    pub fn diagnostics(&self) -> Diagnostics<'_> {
+        self.streamer.as_ref().unwrap().diagnostics()
+    }
+
+    pub fn now(&self) -> Duration {
+        self.clock.now()
+    }
+
+    pub fn passage(&self) -> &Passage {
+        self.streamer.as_ref().unwrap().passage().unwrap()
+    }
+
+    pub fn outcome(&self) -> Option<&Outcome> {
+        Some(&self.streamer.as_ref()?.passage()?.outcome)
+    }
+
+    pub fn tier(&self, block: BlockId) -> Option<Tier> {
+        self.world.buckets.get(block).map(|bucket| bucket.tier())
+    }
+
+    pub fn totals(&mut self) -> [u64; 11] {
+        RetireStage::ORDER.map(|stage| self.split().1.total(stage))
+    }
+
+    pub fn backlog(&mut self) -> usize {
+        let (streamer, owners) = self.split();
+        streamer.unwrap().backlog(&owners)
+    }
+
+    /// This frame's steps.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.trace.iter().rev().take_while(|call| call.frame == self.frame)
+    }
+
+    /// The names of the steps taken on a block.
+    pub fn steps_on(&self, block: BlockId) -> Vec<&'static str> {
+        self.trace.iter().filter(|call| call.block() == Some(block)).map(|call| call.name).collect()
+    }
+
+    /// The attempts at building landblocks.
+    pub fn requests(&self) -> Vec<BlockRequest> {
+        let of_block = |(request, _): &(Request, u32)| if let Request::Block(it) = request { Some(*it) } else { None };
+        self.hazards.script().launches.iter().filter_map(of_block).collect()
+    }
+
+    pub fn forget(&mut self) {
+        self.trace.clear();
+        self.hazards.script().launches.clear();
+    }
+
+    pub fn teleport(&mut self, to: Place) -> Option<Passage> {
+        (self.teleports, self.was_revealed) = (self.teleports + 1, false);
+        self.streamer.as_mut().unwrap().teleport(to, self.clock.now(), &mut self.world)
+    }
+
+    pub fn visit(&mut self, place: Place) {
+        self.teleport(place);
+        self.settle();
+        assert_eq!(self.outcome(), Some(&Outcome::Revealed));
+    }
+
+    /// Puts the player in another block, as if they had walked there at any speed.
+    pub fn walk_to(&mut self, block: BlockId) {
+        self.viewer.as_mut().unwrap().position = spot_in(block);
+    }
+
+    pub fn set_radii(&mut self, near: u32, far: u32) {
+        let radii = Radii { near, far };
+        self.radii = radii;
+        self.streamer().set_radii(radii);
+    }
+
+    pub fn set_time_budget(&mut self, time: Duration) {
+        self.streamer().set_budget(time, 8 << 20, 8 << 20);
+    }
+
+    /// Every step is larger than this budget, and so has a frame to itself.
+    pub fn go_step_by_step(&mut self) {
+        self.set_time_budget(Duration::from_nanos(1));
+    }
+
+    pub fn tell(&mut self, event: HostEvent) {
+        self.live.apply(&event, self.clock.now(), &self.world.buckets, &mut self.world.assets, &mut self.plugins);
+    }
+
+    pub fn spawn(&mut self, id: u32, kind: LiveKind, model: ModelId, block: BlockId) -> LiveId {
+        let (id, position, health) = (LiveId(id), spot_in(block), Health { left: 3, full: 3 });
+        self.tell(HostEvent::Spawn(Spawn {
+            id,
+            kind,
+            name: "wisp".into(),
+            model,
+            position,
+            heading: Heading::NORTH,
+            health,
+        }));
+        id
+    }
+
+    fn camera(&self) -> Option<Camera> {
+        let Viewer { position, heading, .. } = self.viewer?;
+        let eye = Position { local: position.local + Vec3::Z * 1.5, ..position };
+        Some(Camera {
+            eye,
+            forward: heading.turned(self.frame as f32 * 7.0).forward(),
+            field_of_view: 1.2,
+            aspect: 1.8,
+        })
+    }
+
+    /// One frame in the client's order, and then the checks.
+    pub fn tick(&mut self) {
+        if self.clock.kind() == ClockKind::Virtual {
+            self.streamer().wait_for_builds();
+        }
+        self.frame += 1;
+        self.gpu.next_frame();
+        let (now, viewer) = (self.clock.tick(), self.viewer);
+        self.live.expire(now, &mut self.world.assets, &mut self.plugins);
+
+        let (Some(streamer), mut owners) = self.split() else { panic!("it is closed") };
+        streamer.admit(now, viewer, owners.world);
+        lanes::ALL.into_iter().for_each(|lane| streamer.run_lane(lane, &mut owners));
+        streamer.run_spare(&mut owners);
+        streamer.update_reveal(owners.world, owners.live);
+        if let Some(&Passage { generation, to, .. }) = streamer.arrival()
+            && !self.holds_player
+        {
+            self.viewer = Some(Viewer { generation, position: to.position(76.0), heading: to.heading });
+        }
+        if let Some(camera) = self.camera() {
+            self.visible.find_and_cull(&self.world, &camera);
+            self.scripts.tick(&self.world, &self.visible, FRAME_TIME);
+            self.live.tick(&self.world, &self.visible, None, FRAME_TIME);
+        }
+
+        for record in self.streamer.as_ref().unwrap().diagnostics().steps() {
+            let landfall_jobs::Step { kind, subject, cursor, units, .. } = record.step;
+            let fault = record.failed.then(|| self.hazards.script().failures.pop_front().unwrap());
+            let call = Call { frame: self.frame, lane: record.lane, name: kind.name(), subject, cursor, units, fault };
+            self.history.record(&call, self.teleports);
+            self.trace.push(call);
+        }
+        self.check_frame();
+    }
+
+    pub fn run(&mut self, frames: u32) {
+        (0..frames).for_each(|_| self.tick());
+    }
+
+    #[track_caller]
+    pub fn run_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
+        for _ in 0..FRAMES_MAX {
+            self.tick();
+            if is_done(self) {
+                return;
+            }
+        }
+        panic!("it did not converge: {:?}, with a backlog of {}", self.passage().clone(), self.backlog());
+    }
+
+    /// Runs until a step of that name has been taken on the block.
+    #[track_caller]
+    pub fn run_to(&mut self, name: &str, block: BlockId) {
+        self.run_until(|rig| rig.calls().any(|call| call.name == name && call.block() == Some(block)));
+    }
+
+    #[track_caller]
+    pub fn settle(&mut self) {
+        self.run_until(|rig| rig.outcome() != Some(&Outcome::Pending) && rig.backlog() == 0);
+        self.check_settled();
+    }
+}
+
+/// Every test ends by quitting wherever it stands.
+impl Drop for Rig {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.streamer.take().unwrap().close(&mut self.split().1);
+            self.check_closed();
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! A plugin that counts what it is told, and misbehaves on request.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
+
+use landfall_world::{Plugin, Snapshot};
+
+#[derive(Clone, Copy)]
+pub enum Vice {
+    None,
+    /// In the call with this number.
+    Panics(u64),
+    /// In every call from this one on, until it has been slow a few dozen times.
+    Dawdles(u64),
+}
+
+#[derive(Clone)]
+pub struct Tally {
+    vice: Vice,
+    counts: Arc<[AtomicU64; 2]>,
+}
+
+impl Tally {
+    pub fn new(vice: Vice) -> Self {
+        Self { vice, counts: Arc::default() }
+    }
+
+    /// Spawns and removals.
+    pub fn counts(&self) -> [u64; 2] {
+        [0, 1].map(|side| self.counts[side].load(SeqCst))
+    }
+
+    fn count(&self, side: usize) {
+        self.counts[side].fetch_add(1, SeqCst);
+        let call = self.counts().iter().sum();
+        match self.vice {
+            // Unlike `panic!`, this prints nothing.
+            Vice::Panics(fatal) if call == fatal => std::panic::resume_unwind(Box::new("on purpose")),
+            Vice::Dawdles(first) if (first..first + 40).contains(&call) => std::thread::sleep(Duration::from_millis(2)),
+            _ => {}
+        }
+    }
+}
+
+impl Plugin for Tally {
+    fn name(&self) -> &str {
+        "tally"
+    }
+
+    fn spawned(&mut self, _: &Snapshot) {
+        self.count(0);
+    }
+
+    fn removed(&mut self, _: &Snapshot) {
+        self.count(1);
+    }
+}
