@@ -49,10 +49,6 @@ impl Document {
         Ok(Self::new(&name, text))
     }
 
-    pub(crate) fn text(&self) -> &str {
-        &self.text
-    }
-
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, FileError> {
         self.deserialize(self.table()?)
     }

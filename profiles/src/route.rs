@@ -114,6 +114,23 @@ impl<'de> Deserialize<'de> for Seconds {
 }
 
 impl Step {
+    /// What a route writes after `do`.
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Teleport { .. } => "teleport",
+            Self::Settle {} => "settle",
+            Self::Checkpoint { .. } => "checkpoint",
+            Self::Wait { .. } => "wait",
+            Self::Turn { .. } => "turn",
+            Self::Run { .. } => "run",
+            Self::Fly { .. } => "fly",
+            Self::Jump {} => "jump",
+            Self::Attack {} => "attack",
+            Self::Quality { .. } => "quality",
+            Self::Shot { .. } => "shot",
+        }
+    }
+
     /// How many frames the step takes, counting one for those whose length depends on the world.
     fn frames_at_least(&self) -> u64 {
         match self {
@@ -152,11 +169,6 @@ impl Route {
     /// Reads a file. A route that does not name itself takes the file's name.
     pub fn load(path: &Path) -> Result<Self, FileError> {
         Self::parse(Document::read(path)?, &path.file_stem().unwrap_or_default().to_string_lossy())
-    }
-
-    /// The text that the route was read from.
-    pub fn text(&self) -> &str {
-        self.document.text()
     }
 
     /// The login, then every teleport of one lap.

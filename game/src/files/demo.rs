@@ -4,7 +4,7 @@
 //! damaged since does not match its stamp, and is generated again.
 
 use super::{Origin, program_identity};
-use crate::{error::Result, terminal};
+use crate::{commands::demo_world, error::Result};
 use anyhow::Context;
 use landfall_dat::{Dats, FileKind};
 use landfall_demo::{Seed, WriteError};
@@ -63,8 +63,7 @@ fn stamp(dats: &Dats) -> [u8; 8] {
 
 fn generate(folder: &Path) -> std::result::Result<(), WriteError> {
     log::info!("Generating the demo world, which is done once.");
-    let progress = terminal::progress("Generating", 100);
-    landfall_demo::write(folder, Seed::DEFAULT, &|done| progress.set_position((done * 100.0) as u64))
+    demo_world::write(folder, Seed::DEFAULT)
 }
 
 /// Makes room for one more world.

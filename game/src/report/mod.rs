@@ -9,8 +9,8 @@ mod summary;
 mod tally;
 pub mod trace;
 
-pub use facts::*;
-pub use frame::*;
+pub use facts::{CacheCounts, Checkpoint, Facts, LaneWork, Outcome, Portal};
+pub use frame::{Frame, Name, Names, Row, microseconds};
 pub use markup::Text;
 pub use tally::Tally;
 

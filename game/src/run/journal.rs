@@ -13,6 +13,9 @@ use tempfile::TempDir;
 const FRAMES: &str = "frames";
 const ENDING: &str = "ending.json";
 
+/// Takes each frame as it ends.
+pub type Sink<'a> = &'a mut dyn FnMut(&Frame) -> anyhow::Result<()>;
+
 /// What is known only once the last frame has been played.
 #[derive(Serialize, Deserialize)]
 pub struct Ending {
@@ -21,10 +24,7 @@ pub struct Ending {
 }
 
 /// Writes the frames that `play` hands over, and then how it ended.
-pub fn record<E: From<anyhow::Error>>(
-    folder: &Path,
-    play: impl FnOnce(&mut dyn FnMut(&Frame) -> anyhow::Result<()>) -> Result<Ending, E>,
-) -> Result<(), E> {
+pub fn record<E: From<anyhow::Error>>(folder: &Path, play: impl FnOnce(Sink) -> Result<Ending, E>) -> Result<(), E> {
     let cannot = || format!("cannot write a replay to {}", folder.display());
     let mut frames = BufWriter::new(File::create(folder.join(FRAMES)).with_context(cannot)?);
     let ending = play(&mut |frame| frame.write(&mut frames).with_context(cannot))?;

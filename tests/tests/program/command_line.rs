@@ -30,3 +30,11 @@ fn an_option_past_its_limit_is_refused_with_the_limit() {
         Outcome::of(&mut Home::new().landfall(["run", "tour", option, value])).expect_refusal(&[value, limit]);
     }
 }
+
+#[test]
+fn the_demo_world_is_never_written_over_a_players_files() {
+    let home = Home::new();
+    home.write("client_portal.dat", "precious");
+    Outcome::of(&mut home.landfall(["demo-world", "."])).expect_refusal(&["client_portal.dat", "empty folder"]);
+    assert_eq!(home.read("client_portal.dat"), "precious");
+}

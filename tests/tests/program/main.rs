@@ -1,4 +1,9 @@
 //! Tests of the whole program, through its command line and its files.
 
 mod command_line;
+mod determinism;
+mod gate;
+mod reports;
+mod routes;
 mod structure;
+mod tracy;

@@ -1,0 +1,210 @@
+//! One pass over a route: each step becomes frames of the engine.
+
+use super::{
+    Plan,
+    journal::{Ending, Sink},
+    recorder::Recorder,
+};
+use crate::{
+    cli::{ClockChoice, GpuChoice, SchedulerChoice},
+    engine::{Engine, EngineOptions, Input, render_settings},
+    error::Result,
+    host::LocalHost,
+    report::{write_file, write_png},
+};
+use glam::UVec2;
+use landfall_jobs::{ClockKind, FRAME_TIME, telemetry};
+use landfall_profiles::{Destination, Seconds, Step, limits::ROUTE_FRAMES_MAX};
+use landfall_render::{Device, Renderer};
+use landfall_space::Heading;
+use landfall_stream::{Mode, Outcome, Passage};
+use landfall_world::{Aim, Controls, Gait};
+use std::{
+    path::Path,
+    thread,
+    time::{Duration, Instant},
+};
+
+/// A wait gives up after this long without a step that succeeded. That is many times the longest back-off or build.
+const STALL_MAX: Duration = Duration::from_secs(60);
+
+pub(super) fn play(plan: &Plan, sink: Sink) -> Result<Ending> {
+    if plan.arguments.engine.tracy {
+        telemetry::start();
+    }
+    let started = Instant::now();
+    let engine = start_engine(plan)?;
+    let recorder = Recorder::new(plan, &engine, started.elapsed(), sink);
+    if plan.arguments.engine.tracy {
+        log::info!("Waiting for a Tracy {} viewer to attach on this machine.", telemetry::VIEWER_VERSION);
+        telemetry::wait_for_viewer(Duration::MAX);
+    }
+
+    let mut session = Session { plan, engine, recorder, next_frame: Instant::now() };
+    let stopped = match session.play_route() {
+        Ok(()) => None,
+        Err(Stop::Route(cause)) => Some(cause),
+        Err(Stop::Error(error)) => return Err(error.into()),
+    };
+    let ending = session.recorder.finish(session.engine, plan.source.counts(), stopped);
+    telemetry::linger();
+    Ok(ending)
+}
+
+fn start_engine(plan: &Plan) -> Result<Engine> {
+    let Plan { arguments, profile, itinerary, .. } = plan;
+    let device = match arguments.gpu {
+        GpuChoice::None => Device::noop(),
+        GpuChoice::Auto => Device::offscreen()?,
+    };
+    let size = UVec2::new(arguments.size.width, arguments.size.height);
+    Ok(Engine::new(EngineOptions {
+        source: plan.source.clone(),
+        renderer: Renderer::new(device, &render_settings(profile, size)),
+        host: Box::new(LocalHost::new(plan.files.atlas(), Some(itinerary.place(&itinerary.route.start).place))),
+        profile: *profile,
+        workers: arguments.engine.workers.map(usize::from),
+        clock: match arguments.clock {
+            ClockChoice::Virtual => ClockKind::Virtual,
+            ClockChoice::Real => ClockKind::Real,
+        },
+        mode: match arguments.scheduler {
+            SchedulerChoice::Budgeted => Mode::Budgeted,
+            SchedulerChoice::Sync => Mode::Sync,
+        },
+        faults: arguments.faults,
+        slow: arguments.slow.iter().map(|slow| (slow.operation.clone(), slow.spin)).collect(),
+        audit: true,
+    }))
+}
+
+enum Stop {
+    /// The route cannot go on, which its report will say.
+    Route(String),
+    /// There can be no report.
+    Error(anyhow::Error),
+}
+
+impl From<anyhow::Error> for Stop {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+type Played = std::result::Result<(), Stop>;
+
+struct Session<'a> {
+    plan: &'a Plan<'a>,
+    engine: Engine,
+    recorder: Recorder<'a>,
+    /// When the real clock lets the next frame begin.
+    next_frame: Instant,
+}
+
+impl Session<'_> {
+    fn play_route(&mut self) -> Played {
+        let route = &self.plan.itinerary.route;
+        self.recorder.begin_phase("login");
+        self.enter_portal(&route.start)?;
+        self.await_outcome()?;
+        for step in (0..route.laps).flat_map(|_| &route.steps) {
+            self.recorder.begin_phase(step.verb());
+            self.play_step(step)?;
+        }
+        self.await_outcome()
+    }
+
+    fn play_step(&mut self, step: &Step) -> Played {
+        let mut controls = Controls::default();
+        match step {
+            Step::Teleport { to, wait } => {
+                self.engine.teleport(self.plan.itinerary.place(to).place);
+                self.enter_portal(to)?;
+                if *wait { self.await_outcome() } else { Ok(()) }
+            }
+            // What the step before did may not show as a backlog until a frame has run.
+            Step::Settle {} => self.frame(&Input::default()).and_then(|()| self.wait("settling", Engine::is_settled)),
+            Step::Checkpoint { name } => {
+                self.recorder.checkpoint(name, &mut self.engine);
+                Ok(())
+            }
+            Step::Wait { seconds } => self.hold(controls, *seconds),
+            Step::Turn { degrees, seconds } => {
+                controls.heading = Aim::By(degrees / seconds.frames() as f32);
+                self.hold(controls, *seconds)
+            }
+            Step::Run { heading, seconds } => self.hold(Controls::towards(Heading(*heading), Gait::Run), *seconds),
+            Step::Fly { heading, speed, seconds } => {
+                self.hold(Controls::towards(Heading(*heading), Gait::Fly(*speed)), *seconds)
+            }
+            Step::Jump {} => {
+                controls.jump = true;
+                self.frame(&Input { controls, ..Input::default() })
+            }
+            Step::Attack {} => self.frame(&Input { attack: true, ..Input::default() }),
+            Step::Quality { to } => {
+                self.engine.set_radii(to.radii());
+                Ok(())
+            }
+            Step::Shot { name } => {
+                self.wait("the tunnel to fade", |engine| engine.parts.tunnel.is_gone())?;
+                let (picture, folder) = (self.engine.screenshot()?, self.plan.arguments.out.as_deref());
+                let path = folder.unwrap_or(Path::new("")).join(format!("{name}.png"));
+                Ok(write_file(&path, |file| write_png(file, &picture))?)
+            }
+        }
+    }
+
+    /// Plays until the host has begun the portal that it was asked for.
+    fn enter_portal(&mut self, to: &Destination) -> Played {
+        let (portals_before, landmark) = (self.engine.portals().len(), self.plan.itinerary.place(to));
+        self.recorder.expect_portal(portals_before, &landmark.name);
+        self.wait("the host", |engine| engine.portals().len() > portals_before)
+    }
+
+    fn await_outcome(&mut self) -> Played {
+        self.wait("the portal", |engine| {
+            engine.portals().last().is_none_or(|portal| portal.passage.outcome != Outcome::Pending)
+        })
+    }
+
+    fn hold(&mut self, controls: Controls, seconds: Seconds) -> Played {
+        (0..seconds.frames()).try_for_each(|_| self.frame(&Input { controls, ..Input::default() }))
+    }
+
+    fn wait(&mut self, what: &str, is_over: impl Fn(&Engine) -> bool) -> Played {
+        let mut last_progress = self.engine.now();
+        while !is_over(&self.engine) {
+            self.frame(&Input::default())?;
+            let streaming = self.engine.streaming();
+            if streaming.steps().iter().any(|step| !step.failed) {
+                last_progress = self.engine.now();
+            } else if self.engine.now() - last_progress > STALL_MAX {
+                let stuck = streaming.stuck().first().map(|step| (step.kind.name(), step.subject));
+                let cause =
+                    stuck.map_or(String::new(), |(name, subject)| format!("; {name} of {subject:04X} keeps failing"));
+                return Err(Stop::Route(format!("the wait for {what} made no progress in {STALL_MAX:?}{cause}")));
+            }
+        }
+        Ok(())
+    }
+
+    fn frame(&mut self, input: &Input) -> Played {
+        if self.engine.frames() >= ROUTE_FRAMES_MAX {
+            return Err(Stop::Route(format!("the route has reached its limit of {ROUTE_FRAMES_MAX} frames")));
+        }
+        if self.plan.arguments.clock == ClockChoice::Real {
+            thread::sleep(self.next_frame.saturating_duration_since(Instant::now()));
+            // After a late frame the next ones keep their distance, as a display's would, and do not catch up.
+            self.next_frame = (self.next_frame + FRAME_TIME).max(Instant::now());
+        }
+        let stats = self.engine.frame(input)?;
+        self.recorder.frame(&stats, &self.engine)?;
+        match self.engine.portals().last().map(|portal| &portal.passage) {
+            Some(Passage { outcome: Outcome::Failed(missing), .. }) => {
+                Err(Stop::Route(format!("the portal to {} failed: {missing}", self.recorder.place())))
+            }
+            _ => Ok(()),
+        }
+    }
+}
