@@ -1,5 +1,6 @@
 //! The builder against the sample world, an independent reader's answers for it, and damaged copies of it.
 
+mod archives;
 mod assets;
 mod damage;
 mod landblocks;
