@@ -166,12 +166,11 @@ impl Ledger {
     }
 
     fn admit_alone(&mut self, lane: usize, cost: Amounts, room: Amounts) -> Option<Admission> {
-        // Time that was spent only looking at queues does not count against being alone.
-        let (spent, room) = match self.spent.steps() {
-            0 => (Amounts::default(), room.plus(self.spent)),
-            _ => (self.spent, room),
-        };
-        if !self.overdrawn && cost.min(self.budget).fits(room) && spent.is_untouched_where_over(cost, self.budget) {
+        // Looking at the queues takes a little time in every frame, so no step can ever have that part of the budget.
+        let is_first = self.spent.steps() == 0;
+        let whole = if is_first { self.budget.minus(self.spent) } else { self.budget };
+        let has_it_to_itself = is_first || self.spent.is_untouched_where_over(cost, whole);
+        if !self.overdrawn && !cost.fits(whole) && has_it_to_itself && cost.min(whole).fits(room) {
             self.overdrawn = true;
             return Some(Admission::Alone);
         }
@@ -184,5 +183,21 @@ impl Ledger {
         let tab = &mut self.accounts[lane].tab;
         tab.spent = tab.spent.plus(cost);
         self.spent = self.spent.plus(cost);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Counted;
+    use super::*;
+
+    #[test]
+    fn time_spent_looking_neither_widens_a_share_nor_shuts_out_the_largest_step() {
+        let [nanoseconds, step] = [0, 1].map(|steps| move |time| Amounts::new(time, steps, Counted::ZERO));
+        let lanes = [LaneOptions::new(Lane::new("lane", 0), 1).floor(10)];
+        let mut ledger = Ledger::new(&lanes, Amounts::new(1000, 100, Counted::ZERO));
+        ledger.charge(0, nanoseconds(5));
+        assert!(ledger.admit(0, step(98), ledger.room(0, Round::Share)).is_none());
+        assert!(ledger.admit(0, step(998), ledger.room(0, Round::Spare)) == Some(Admission::Alone));
     }
 }

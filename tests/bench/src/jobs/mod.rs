@@ -1,5 +1,6 @@
 //! The frame graph against other ways to run dependent jobs on two threads.
 
+mod lanes;
 mod rivals;
 mod shape;
 
@@ -46,7 +47,8 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             bench.race(&case, pace, ours("ours", shape, Sharing::default(), || 1), rivals)?;
         }
     }
-    background_full(bench, frame)
+    background_full(bench, frame)?;
+    lanes::run(bench)
 }
 
 /// Declares the graph and runs it, both on the clock.
