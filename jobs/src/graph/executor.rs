@@ -154,6 +154,11 @@ impl Executor {
     /// If a job panics, the jobs that have not started are dropped unrun, and the error names it. The executor
     /// remains usable.
     pub fn run<'env>(&mut self, declare: impl for<'graph> FnOnce(&mut Graph<'graph, 'env>)) -> Result<(), JobPanic> {
+        if self.shares_from_the_start() {
+            // A wake takes longer than declaring most graphs, and this one probably starts as wide as the last.
+            self.affinity.steer_workers_away();
+            self.crew.rouse(self.worker_limit, self.plan.roots_for_workers());
+        }
         self.jobs.clear();
         self.spans.clear();
         let jobs = &mut self.jobs;
@@ -164,6 +169,10 @@ impl Executor {
         }
         // SAFETY: the jobs were declared on this thread just now, and `'env` outlives this call.
         unsafe { self.execute() }
+    }
+
+    fn shares_from_the_start(&self) -> bool {
+        self.worker_limit > 0 && (self.sharing == Sharing::Always || self.last_frame_repaid_sharing)
     }
 
     /// # Safety
@@ -177,12 +186,11 @@ impl Executor {
 
         let running = Running::new(&self.jobs, &self.logs);
         let start = Instant::now();
-        let may_share = self.worker_limit > 0;
-        let first = if may_share && (self.sharing == Sharing::Always || self.last_frame_repaid_sharing) {
+        let first = if self.shares_from_the_start() {
             0
         } else {
             // SAFETY: passed on from the caller.
-            unsafe { run_in_order(&running, &mut self.seat, may_share.then_some(start)) }
+            unsafe { run_in_order(&running, &mut self.seat, (self.worker_limit > 0).then_some(start)) }
         };
         if first < jobs {
             self.affinity.steer_workers_away();

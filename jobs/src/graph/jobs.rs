@@ -69,7 +69,8 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics under this lock")
 }
 
-/// The jobs while they run.
+/// The jobs while they run. It is aligned to share no cache line with the rest of the caller's stack.
+#[repr(align(128))]
 pub(super) struct Running<'a> {
     pub(super) jobs: &'a Jobs,
     /// One for each thread, or none when spans are off.
@@ -130,6 +131,17 @@ impl<'a> Running<'a> {
 }
 
 impl Work for Running<'_> {
+    /// The caller has just written every body, so on a worker each begins with a miss.
+    #[cfg(target_arch = "x86_64")]
+    fn prefetch(&self, job: u32) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let body = self.body(job).as_ptr().cast::<i8>();
+        for offset in [0, 63] {
+            // SAFETY: a prefetch reads nothing, whatever the address.
+            unsafe { _mm_prefetch(body.wrapping_add(offset), _MM_HINT_T0) };
+        }
+    }
+
     #[inline]
     unsafe fn run(&self, job: u32, seat: &mut Seat) -> Result<(), Failed> {
         let mut body = self.body(job);

@@ -27,10 +27,12 @@ pub(crate) struct Failed;
 /// The code of a frame's jobs. No method unwinds.
 ///
 /// # Safety
-/// Every method may be called only where the job's placement allows, after all its predecessors are through. A job
+/// An unsafe method may be called only where the job's placement allows, after all its predecessors are through. A job
 /// gets one `run` or one `discard`. A chunked one may instead get one `open`, then each chunk at most once, and after
 /// all of those one `discard`. A `discard` after a `run` does no harm.
 pub(crate) trait Work: Sync {
+    /// Hints that this thread may run `job` soon.
+    fn prefetch(&self, _job: u32) {}
     unsafe fn run(&self, job: u32, seat: &mut Seat) -> Result<(), Failed>;
     /// Returns the number of chunks.
     unsafe fn open(&self, job: u32, seat: &mut Seat) -> Result<usize, Failed>;
@@ -44,6 +46,8 @@ pub(crate) trait Work: Sync {
     unsafe fn discard(&self, job: u32) -> Result<(), Failed>;
 }
 
+/// It lies on the caller's stack, and is aligned to share no cache line with what the caller writes there.
+#[repr(align(128))]
 struct Frame<'a> {
     plan: &'a Plan,
     work: &'a dyn Work,
@@ -110,7 +114,7 @@ impl Crew {
         seat: &mut Seat,
         workers: usize,
     ) {
-        let roots = plan.reset(outline, first);
+        plan.reset(outline, first);
         let frame = Frame { plan, work, cancelled: AtomicBool::new(false) };
         let plan = frame.plan;
         self.sleepers.register(CALLER);
@@ -118,7 +122,7 @@ impl Crew {
 
         let guard = AbortOnUnwind;
         self.gate.open((&raw const frame).cast());
-        self.summon(roots - usize::from(plan.ready_for_caller.is_empty()));
+        self.summon(plan.roots_for_workers());
         let (mut spin, mut near) = (Spin::new(self.spin), first);
         loop {
             if let Some(job) = plan.ready_for_caller.claim(0).or_else(|| plan.ready.claim(near)) {
@@ -135,6 +139,11 @@ impl Crew {
             }
         }
         std::mem::forget(guard);
+    }
+
+    /// Starts up to `count` of the first `workers` workers waking, ahead of a frame. It is only ever a head start.
+    pub(crate) fn rouse(&self, workers: usize, count: usize) {
+        self.sleepers.wake(1..workers.min(self.workers) + 1, count);
     }
 
     /// A worker's whole life: helps with frames until `stop`.
@@ -193,6 +202,7 @@ impl Crew {
     fn run_from(&self, frame: &Frame<'_>, job: u32, seat: &mut Seat) {
         let mut next = Some(job);
         while let Some(job) = next {
+            frame.plan.edges.successors(job).for_each(|successor| frame.work.prefetch(successor));
             if frame.plan.edges.placement(job) != Placement::Chunked {
                 // SAFETY: the job is ready and ours alone, and a pinned job is only ever handed to the caller.
                 frame.check(unsafe {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-use super::outline::{Edges, Outline, Placement};
+use super::outline::{Edges, Outline, Placement, Word};
 use super::ready::ReadySet;
 use crate::sync::{AtomicU32, AtomicUsize};
 
@@ -43,10 +43,49 @@ impl Chunks {
 #[repr(align(128))]
 struct Apart<T>(T);
 
+/// Where a run of the edges starts and ends. Like them, it holds for as long as frames keep their shape.
+#[derive(Default)]
+struct Survey {
+    /// The outline that was linked, and the job that it was linked from.
+    words: Vec<Word>,
+    first: u32,
+    roots: Vec<u32>,
+    pinned_roots: Vec<u32>,
+    /// One past the last pinned job. The caller looks for those after every job, so their set is kept short.
+    pinned_end: u32,
+    chunked: Vec<u32>,
+    sinks: u32,
+}
+
+impl Survey {
+    fn take(&mut self, outline: &Outline, first: u32, edges: &Edges) {
+        self.words.clone_from(&outline.words);
+        (self.first, self.pinned_end, self.sinks) = (first, 0, 0);
+        for list in [&mut self.roots, &mut self.pinned_roots, &mut self.chunked] {
+            list.clear();
+            // Which jobs are roots depends on `first`, and that can change in a frame that must not allocate.
+            list.reserve(edges.jobs() as usize);
+        }
+        for job in first..edges.jobs() {
+            let placement = edges.placement(job);
+            if edges.predecessor_count(job) == 0 {
+                if placement == Placement::Caller { &mut self.pinned_roots } else { &mut self.roots }.push(job);
+            }
+            match placement {
+                Placement::Anywhere => {}
+                Placement::Caller => self.pinned_end = job + 1,
+                Placement::Chunked => self.chunked.push(job),
+            }
+            self.sinks += u32::from(edges.is_sink(job));
+        }
+    }
+}
+
 /// Edges and counters. It is kept from frame to frame for its memory.
 #[derive(Default)]
 pub(crate) struct Plan {
     pub(super) edges: Edges,
+    survey: Survey,
     pub(super) ready: ReadySet,
     pub(super) ready_for_caller: ReadySet,
     /// For each job, the predecessors that have not finished.
@@ -58,29 +97,31 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// Prepares to run the jobs from `first` on. Returns how many can start at once on any thread.
-    pub(super) fn reset(&mut self, outline: &Outline, first: u32) -> usize {
-        self.edges.link(outline, first);
-        let (edges, jobs) = (&self.edges, self.edges.jobs());
+    /// Prepares to run the jobs from `first` on.
+    pub(super) fn reset(&mut self, outline: &Outline, first: u32) {
+        // Most frames have the shape of the one before. Its edges are then still right, and still in every core's cache.
+        if self.survey.first != first || self.survey.words != outline.words {
+            self.edges.link(outline, first);
+            self.survey.take(outline, first, &self.edges);
+        }
+        let (edges, survey) = (&self.edges, &self.survey);
         self.waiting.clear();
-        self.waiting.extend((0..jobs).map(|job| AtomicU32::new(edges.predecessor_count(job))));
-        self.sinks.0 = AtomicU32::new((first..jobs).filter(|&job| edges.is_sink(job)).count() as u32);
-
-        let chunked = (first..jobs).filter(|&job| edges.placement(job) == Placement::Chunked);
+        self.waiting.extend((0..edges.jobs()).map(|job| AtomicU32::new(edges.predecessor_count(job))));
+        self.sinks.0 = AtomicU32::new(survey.sinks);
         self.chunks.clear();
-        self.chunks.extend(chunked.map(|job| Chunks {
+        self.chunks.extend(survey.chunked.iter().map(|&job| Chunks {
             job,
             count: AtomicUsize::new(Chunks::UNKNOWN),
             next: AtomicUsize::new(0),
             finished: AtomicUsize::new(0),
         }));
+        self.ready.reset(edges.jobs(), &survey.roots);
+        self.ready_for_caller.reset(survey.pinned_end, &survey.pinned_roots);
+    }
 
-        let is_root = |job| job >= first && edges.predecessor_count(job) == 0;
-        let is_pinned = |job| edges.placement(job) == Placement::Caller;
-        // The caller looks here after every job, so the set ends at the last job that can be in it.
-        let pinned_end = (first..jobs).rfind(|&job| is_pinned(job)).map_or(0, |job| job + 1);
-        self.ready_for_caller.reset(pinned_end, |job| is_root(job) && is_pinned(job));
-        self.ready.reset(jobs, |job| is_root(job) && !is_pinned(job))
+    /// How many jobs can start at once, besides the one that the caller takes.
+    pub(crate) fn roots_for_workers(&self) -> usize {
+        self.survey.roots.len().saturating_sub(usize::from(self.survey.pinned_roots.is_empty()))
     }
 
     /// Records that one predecessor of `job` has finished. True for the last of them.

@@ -9,16 +9,14 @@ pub(super) struct ReadySet {
 }
 
 impl ReadySet {
-    /// Makes room for `jobs` jobs, and returns how many of them `is_ready` put in the set.
-    pub(super) fn reset(&mut self, jobs: u32, is_ready: impl Fn(u32) -> bool) -> usize {
-        let mut count = 0;
+    /// Makes room for `jobs` jobs, and puts in those of `ready`, which is in rising order.
+    pub(super) fn reset(&mut self, jobs: u32, ready: &[u32]) {
+        let mut ready = ready.iter().peekable();
         self.words.clear();
-        self.words.extend((0..jobs).step_by(64).map(|base| {
-            let word = (base..jobs).take(64).fold(0, |word, job| word | u64::from(is_ready(job)) << (job % 64));
-            count += word.count_ones() as usize;
-            AtomicU64::new(word)
+        self.words.extend((0..jobs.div_ceil(64)).map(|index| {
+            let in_this_word = std::iter::from_fn(|| ready.next_if(|&job| job / 64 == index));
+            AtomicU64::new(in_this_word.fold(0, |word, job| word | 1 << (job % 64)))
         }));
-        count
     }
 
     pub(super) fn insert(&self, job: u32) {

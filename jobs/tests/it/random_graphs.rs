@@ -126,12 +126,14 @@ fn declare<'g, 'env>(graph: &mut Graph<'g, 'env>, handles: &[Resource<'g, Vec<u6
 fn any_number_of_workers_gives_the_result_of_declaration_order() {
     with_watchdog(|| {
         let mut executors = [eager(0), eager(1), eager(3), eager(8), eager(70), Executor::new(2)];
-        for seed in 0..60 {
+        for seed in 0..40 {
             let mut rng = Rng::with_seed(seed);
             let mut specs = random_specs(&mut rng);
             specs.truncate(rng.usize(..=200));
             let expected = serial(&specs);
-            for executor in &mut executors {
+            // Twice each, since a frame with the shape of the one before reuses its edges.
+            for index in 0..2 * executors.len() {
+                let executor = &mut executors[index / 2];
                 let mut values = vec![vec![1; 20]; RESOURCES];
                 let wires = Tripwires {
                     specs: &specs,
@@ -142,7 +144,9 @@ fn any_number_of_workers_gives_the_result_of_declaration_order() {
                 };
                 executor.record_spans(seed % 2 == 0);
                 // After a frame of nothing, the default executor begins alone and shares the rest part of the way in.
-                executor.run(|_| ()).unwrap();
+                if index % 2 == 0 {
+                    executor.run(|_| ()).unwrap();
+                }
                 let frame = executor.run(|graph| {
                     let handles: Vec<_> = values.iter_mut().map(|value| graph.resource(value)).collect();
                     declare(graph, &handles, &wires);

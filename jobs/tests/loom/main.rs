@@ -25,6 +25,15 @@ fn a_worker_that_is_falling_asleep_is_woken_for_a_new_frame() {
 }
 
 #[test]
+fn a_worker_that_was_roused_too_early_is_woken_again() {
+    const JOBS: &[Job] = &[job(Anywhere, &[], Await), job(Anywhere, &[], Signal)];
+    model(1, |stage| {
+        stage.rouse();
+        assert_eq!(stage.run(JOBS), [Ran; 2]);
+    });
+}
+
+#[test]
 fn either_thread_is_woken_for_a_job_offered_in_mid_frame() {
     const JOBS: &[Job] = &[ROOT, job(Anywhere, &[0], Await), job(Anywhere, &[0], Signal)];
     model(1, |stage| assert_eq!(stage.run(JOBS), [Ran; 3]));

@@ -145,6 +145,10 @@ pub struct Stage {
 }
 
 impl Stage {
+    pub fn rouse(&self) {
+        self.crew.rouse(self.enlisted, 1);
+    }
+
     /// Runs a frame, and then touches all its memory, as the next frame's declarations would.
     pub fn run(&mut self, jobs: &'static [Job]) -> Vec<Fate> {
         let mut outline = Outline { resources: jobs.len() as u32, words: Vec::new() };
