@@ -1,8 +1,8 @@
 //! Keeps workers off the core that the caller is on.
 //!
-//! Linux likes to wake a thread on the core of its waker, expecting that one to sleep next, and in virtual machines it
-//! may pack light threads onto one core on purpose. The caller never sleeps next, so a worker woken there takes turns
-//! with it while another core stays idle. The caller itself is never pinned.
+//! When no core is idle, Linux tends to wake a thread on the core of its waker, even if the others run only
+//! low-priority work. The caller does not sleep next, so a worker woken there takes turns with it, and the frame is
+//! no faster than serial. The caller itself is never pinned.
 #![expect(unsafe_code, reason = "system calls that borrow only for the call")]
 
 use std::sync::{Arc, Mutex};

@@ -23,7 +23,7 @@ const WAKE_COST: Duration = Duration::from_micros(5);
 const HANDOVER_COST: Duration = Duration::from_nanos(250);
 
 /// The most jobs between two looks at the clock while running alone. A look costs as much as several empty jobs.
-const STRETCH_MAX: u32 = 64;
+const STRETCH_MAX: u32 = 128;
 
 fn repays_sharing(time: Duration, jobs: u32) -> bool {
     time > WAKE_COST + HANDOVER_COST * jobs
@@ -214,7 +214,7 @@ impl Drop for Executor {
 /// Runs jobs in declaration order, which needs no edges and no atomics. Returns how many are through.
 ///
 /// Given the time that it started, it stops when the rest looks worth sharing: after a slow stretch of jobs, or before
-/// a chunked one. Stretches begin at one job and double.
+/// a chunked one. Stretches begin at one job and grow.
 ///
 /// # Safety
 /// Like `Executor::execute`.
@@ -241,7 +241,7 @@ unsafe fn run_in_order(running: &Running<'_>, seat: &mut Seat, mut since: Option
                 break;
             }
         }
-        stretch = STRETCH_MAX.min(2 * stretch);
+        stretch = STRETCH_MAX.min(4 * stretch);
     }
     next
 }

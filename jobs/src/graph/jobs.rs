@@ -110,13 +110,13 @@ impl<'a> Running<'a> {
         Failed
     }
 
-    #[inline]
-    fn observe(&self, job: u32, thread: usize, mut code: impl FnMut()) -> Result<(), Failed> {
-        if self.observed { self.record(job, thread, &mut code) } else { self.contain(job, code) }
+    #[inline(always)]
+    fn observe(&self, job: u32, thread: usize, code: impl FnOnce()) -> Result<(), Failed> {
+        if self.observed { self.record(job, thread, code) } else { self.contain(job, code) }
     }
 
     #[inline(never)]
-    fn record(&self, job: u32, thread: usize, code: &mut dyn FnMut()) -> Result<(), Failed> {
+    fn record(&self, job: u32, thread: usize, code: impl FnOnce()) -> Result<(), Failed> {
         let (name, lane) = (self.jobs.name(job), self.jobs.lane(job));
         let _zone = match lane {
             Some(lane) => telemetry::zone(name).color(lane.color()),
@@ -142,11 +142,11 @@ impl Work for Running<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn run(&self, job: u32, seat: &mut Seat) -> Result<(), Failed> {
         let mut body = self.body(job);
         // SAFETY: the body is ours alone, and its predecessors include every job that conflicts with it.
-        self.observe(job, seat.thread, || unsafe { body.as_mut().run(&mut seat.scratch) })
+        self.observe(job, seat.thread, move || unsafe { body.as_mut().run(&mut seat.scratch) })
     }
 
     unsafe fn open(&self, job: u32, seat: &mut Seat) -> Result<usize, Failed> {

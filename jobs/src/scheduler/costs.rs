@@ -47,7 +47,7 @@ impl Cost {
 
     #[inline]
     pub(super) fn predict_ns(&self, step: &Step) -> u64 {
-        (self.ratio(step) * modelled(step)).ceil() as u64
+        (self.ratio(step) * modelled(step)) as u64
     }
 
     #[inline]

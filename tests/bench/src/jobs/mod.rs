@@ -16,8 +16,6 @@ use shape::{Shape, digest};
 const HOT: Pace = Pace { turns: 25, runs_per_turn: 12, pause: Duration::ZERO };
 /// Long enough for every thread to park and its core to go idle, as between real frames.
 const AFTER_SLEEP: Pace = Pace { turns: 25, runs_per_turn: 5, pause: Duration::from_millis(2) };
-/// The widest level that `ours` has handles for.
-const WIDTH_MAX: usize = 32;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
     let pools = Pools::new()?;
@@ -62,30 +60,28 @@ fn ours<'a>(
     options.sharing = sharing;
     let mut executor = Executor::with_options(options);
     let mut values = vec![0_u64; shape.jobs()];
+    let inputs: Vec<_> = (0..shape.jobs()).map(|job| shape.inputs(job)).collect();
     Contender::new(name, move |stopwatch| {
         let shape = &shape;
         let frame = stopwatch.time(|| {
             executor.limit_workers(workers());
             executor.run(|graph| {
-                // The handles of the level above, and of this one.
-                let mut handles = [[None; WIDTH_MAX]; 2];
-                for (level, values) in values.chunks_mut(shape.width).enumerate() {
-                    for (column, value) in values.iter_mut().enumerate() {
-                        let (job, value) = (level * shape.width + column, graph.resource(value));
-                        let neighbour = if column + 1 == shape.width { 0 } else { column + 1 };
-                        let above = &handles[(level + 1) % 2];
-                        match above[column % WIDTH_MAX].zip(above[neighbour % WIDTH_MAX]) {
-                            None => graph.job("root", write(value), move |value| *value = shape.compute(job, [0; 2])),
-                            Some((left, right)) => graph.job(
-                                "node",
-                                (read(left), read(right), write(value)),
-                                move |(left, right, value)| {
-                                    *value = shape.compute(job, [*left, *right]);
-                                },
-                            ),
-                        };
-                        handles[level % 2][column % WIDTH_MAX] = Some(value);
-                    }
+                let handles: Vec<_> = values.iter_mut().map(|value| graph.resource(value)).collect();
+                for (job, (&value, &inputs)) in handles.iter().zip(&inputs).enumerate() {
+                    match inputs {
+                        None => graph.job("root", write(value), move |value| *value = shape.compute(job, [0; 2])),
+                        Some([left, right]) if left == right => {
+                            graph.job("link", (read(handles[left]), write(value)), move |(input, value)| {
+                                *value = shape.compute(job, [*input; 2]);
+                            })
+                        }
+                        Some([left, right]) => {
+                            let access = (read(handles[left]), read(handles[right]), write(value));
+                            graph.job("join", access, move |(left, right, value)| {
+                                *value = shape.compute(job, [*left, *right])
+                            })
+                        }
+                    };
                 }
             })
         });
