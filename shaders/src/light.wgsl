@@ -34,6 +34,38 @@ struct Lights {
 @group(0) @binding(1) var<uniform> lights: Lights;
 @group(0) @binding(6) var filtering: sampler;
 @group(2) @binding(0) var textures: texture_2d_array<f32>;
+@group(3) @binding(0) var shadow_map: texture_depth_2d;
+@group(3) @binding(1) var shadow_test: sampler_comparison;
+
+// How much of the sun a point sees, by one cascade. The cascades lie side by side in the map.
+fn exposure(number: u32, position: vec3f, normal: vec3f) -> f32 {
+    let texel = 1.0 / vec2f(textureDimensions(shadow_map));
+    // Lifting the point by the size of a texel keeps a surface out of its own shadow.
+    let lift = 2.0 * view.cascades[number].radius * texel.y * (normal + view.sun_direction) + 0.02 * view.sun_direction;
+    let clip = view.cascades[number].to_clip * vec4f(position + lift, 1.0);
+    let at = vec2f(0.25 + 0.5 * f32(number), 0.5) + clip.xy * vec2f(0.25, -0.5);
+    var sum = 0.0;
+    for (var tap = 0u; tap < 4u; tap++) {
+        let corner = vec2f(vec2u(tap & 1u, tap >> 1u)) - 0.5;
+        sum += textureSampleCompareLevel(shadow_map, shadow_test, at + corner * texel, clip.z);
+    }
+    return sum / 4.0;
+}
+
+// The sharpest cascade that holds the point decides. Towards its edge it gives way to the next, or to no shadow.
+fn sunshine(position: vec3f, normal: vec3f) -> f32 {
+    var undecided = view.shadow_strength;
+    var shade = 0.0;
+    for (var number = 0u; number < 2u && undecided > 0.0; number++) {
+        let out = distance(position, view.cascades[number].center) / view.cascades[number].radius;
+        let weight = undecided * saturate((0.98 - out) / 0.15);
+        if weight > 0.0 {
+            shade += weight * (1.0 - exposure(number, position, normal));
+            undecided -= weight;
+        }
+    }
+    return 1.0 - shade;
+}
 
 // The game's own formula for a point light.
 fn lamp(light: Light, position: vec3f, normal: vec3f) -> vec3f {
@@ -66,8 +98,11 @@ fn lamps(position: vec3f, normal: vec3f, realm: u32) -> vec3f {
 fn illumination(position: vec3f, normal: vec3f, diffuse: f32, realm: u32) -> vec3f {
     var general: vec3f;
     if realm == OUTDOORS {
+        var sunlight = view.sun_color * max(dot(normal, view.sun_direction), 0.0);
+        if any(sunlight > vec3f(0.0)) {
+            sunlight *= sunshine(position, normal);
+        }
         // More of the sky is seen from above than from below, which gives shape to what the sun does not reach.
-        let sunlight = view.sun_color * max(dot(normal, view.sun_direction), 0.0);
         general = view.ambient * (0.9 + 0.18 * normal.z) + diffuse * sunlight;
     } else {
         let daylight = select(0.0, 0.4, realm == SHELTERED) * view.ambient;

@@ -51,6 +51,7 @@ struct Figure {
 @group(0) @binding(3) var<storage> draws: array<Draw>;
 @group(0) @binding(4) var<storage> figures: array<Figure>;
 @group(1) @binding(0) var<storage> parts: array<Transform>;
+@group(3) @binding(2) var<uniform> cascade: vec4u;
 
 struct Fragment {
     @builtin(position) clip: vec4f,
@@ -94,13 +95,15 @@ fn face_viewer(axes: mat3x3f, sight: vec3f, facing: u32) -> mat3x3f {
     return mat3x3f(x * scale.x, y * scale.y, z * scale.z);
 }
 
-@vertex
-fn place(
-    @builtin(instance_index) index: u32,
+struct Vertex {
+    @builtin(instance_index) instance: u32,
     @location(0) position: vec3f,
     @location(1) normal: vec4f,
     @location(2) uv: vec2f,
-) -> Fragment {
+}
+
+fn placed(vertex: Vertex) -> Fragment {
+    let index = vertex.instance;
     let draw = draws[index >> INSTANCE_BITS];
     let instance = instances[draw.first_instance + (index & ((1u << INSTANCE_BITS) - 1u))];
     let traits = bitcast<i32>(instance.traits);
@@ -127,14 +130,27 @@ fn place(
     }
 
     var out: Fragment;
-    out.position = axes * position + origin;
+    out.position = axes * vertex.position + origin;
     out.clip = view.to_clip * vec4f(out.position, 1.0);
     // The cofactors keep a normal square to its surface under any scale.
-    out.normal = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1])) * normal.xyz;
-    out.uv = uv + figure.scroll;
+    let cofactors = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
+    out.normal = cofactors * vertex.normal.xyz;
+    out.uv = vertex.uv + figure.scroll;
     out.color = unpack4x8unorm(draw.color);
     out.finish = vec3f(draw.luminosity + figure.luminosity, draw.diffuse, figure.opacity);
     out.kind = vec3u(draw.layer, draw.flags | select(0u, REPEATS, any(figure.scroll != vec2f(0.0))), realm);
+    return out;
+}
+
+@vertex
+fn place(vertex: Vertex) -> Fragment {
+    return placed(vertex);
+}
+
+@vertex
+fn cast_shadow(vertex: Vertex) -> Fragment {
+    var out = placed(vertex);
+    out.clip = view.cascades[cascade.x].to_clip * vec4f(out.position, 1.0);
     return out;
 }
 
@@ -158,6 +174,16 @@ fn lit(in: Fragment, color: vec3f) -> vec3f {
 fn lit_and_fogged(in: Fragment, color: vec3f) -> vec3f {
     let air = fog(in.position, in.kind.z);
     return mix(lit(in, color), air.rgb, air.a);
+}
+
+@fragment
+fn keep_all() {}
+
+@fragment
+fn keep_solid(in: Fragment) {
+    if albedo(in).a < 0.5 {
+        discard;
+    }
 }
 
 @fragment

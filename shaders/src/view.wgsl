@@ -11,6 +11,13 @@ struct Ground {
     mask_layer: u32,
 }
 
+// A sphere within which the sun's shadows are known.
+struct Cascade {
+    to_clip: mat4x4f,
+    center: vec3f,
+    radius: f32,
+}
+
 struct View {
     to_clip: mat4x4f,
     eye: vec3f,
@@ -31,7 +38,9 @@ struct View {
     fog_color: vec4f,
     zenith: vec4f,
     anchor: vec2u,
-    unused: vec2f,
+    shadow_strength: f32,
+    unused: f32,
+    cascades: array<Cascade, 2>,
     grounds: array<Ground, 64>,
 }
 

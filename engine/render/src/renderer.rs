@@ -6,7 +6,7 @@ use glam::UVec2;
 use landfall_world::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 
 use crate::fences::Fences;
-use crate::paint::{Canvas, Painter, Target, Zones};
+use crate::paint::{Canvas, Painter, ShadowMap, Target, Zones};
 use crate::residency::{Catalog, Residency};
 use crate::{AntiAliasing, Device, DeviceError, DrawLists, Overlay, Picture, Settings};
 
@@ -24,6 +24,7 @@ pub struct Renderer {
     zones: Option<Zones>,
     encoded: Option<Encoded>,
     target: Target,
+    has_shadows: bool,
     gpu_wait: Duration,
     device: Device,
 }
@@ -36,7 +37,17 @@ impl Renderer {
         let mut painter = Painter::new(&device, residency.pages(), settings.radii, settings.anti_aliasing);
         painter.warm_up(&device, residency.pages());
         let (target, zones) = (Target::new(&mut device, settings.size, settings.vsync), Zones::new(&device));
-        Self { residency, fences, painter, zones, encoded: None, target, gpu_wait: Duration::ZERO, device }
+        Self {
+            residency,
+            fences,
+            painter,
+            zones,
+            encoded: None,
+            target,
+            has_shadows: settings.shadows,
+            gpu_wait: Duration::ZERO,
+            device,
+        }
     }
 
     pub fn device(&self) -> &Device {
@@ -45,6 +56,10 @@ impl Renderer {
 
     pub(crate) fn catalog(&self) -> &Catalog {
         self.residency.catalog()
+    }
+
+    pub(crate) fn shadow_side(&self) -> Option<u32> {
+        self.has_shadows.then(|| ShadowMap::side_for(&self.device, self.size()))
     }
 
     /// In pixels.
@@ -59,6 +74,10 @@ impl Renderer {
 
     pub fn set_vsync(&mut self, vsync: bool) {
         self.target.set_vsync(vsync);
+    }
+
+    pub fn set_shadows(&mut self, shadows: bool) {
+        self.has_shadows = shadows;
     }
 
     /// A change makes new pipelines, which takes longer than a frame.

@@ -50,12 +50,14 @@ pub struct Settings {
     /// The most that streaming uploads in a frame, which sizes the staging memory.
     pub upload_bytes: u32,
     pub anti_aliasing: AntiAliasing,
+    /// Whether the sun casts shadows.
+    pub shadows: bool,
     /// Whether a window waits for the display's refresh.
     pub vsync: bool,
 }
 
 impl Settings {
     pub fn new(size: UVec2, radii: Radii) -> Self {
-        Self { size, radii, upload_bytes: 8 << 20, anti_aliasing: AntiAliasing::Off, vsync: true }
+        Self { size, radii, upload_bytes: 8 << 20, anti_aliasing: AntiAliasing::Off, shadows: true, vsync: true }
     }
 }

@@ -36,6 +36,9 @@ const STAND_IN_GREY: u8 = 150;
 /// In the order of drawing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Pass {
+    /// Into the shadow map.
+    CastOpaque,
+    CastClipped,
     Sky,
     /// The walls of the interior that the eye is in.
     OwnShells,
@@ -47,8 +50,16 @@ pub(crate) enum Pass {
 }
 
 impl Pass {
-    const ALL: [Self; 6] =
-        [Self::Sky, Self::OwnShells, Self::EnteredShells, Self::Opaque, Self::Clipped, Self::Blended];
+    const ALL: [Self; 8] = [
+        Self::CastOpaque,
+        Self::CastClipped,
+        Self::Sky,
+        Self::OwnShells,
+        Self::EnteredShells,
+        Self::Opaque,
+        Self::Clipped,
+        Self::Blended,
+    ];
 }
 
 /// A draw's pass, and its place within it.
@@ -137,6 +148,8 @@ pub(crate) struct Commands {
     pub records: Vec<DrawRecord>,
     unsorted: Vec<Command>,
     keys: Vec<u64>,
+    /// The latest opaque shadow's row of `unsorted`, and its instances.
+    last_caster: Option<(usize, Range<u32>)>,
     pub sorted: Vec<Command>,
     /// Rows of `sorted`.
     pub runs: Vec<(State, Range<u32>)>,
@@ -148,6 +161,7 @@ impl Default for Commands {
             records: Vec::with_capacity(DRAWS_EXPECTED),
             unsorted: Vec::with_capacity(DRAWS_EXPECTED),
             keys: Vec::with_capacity(DRAWS_EXPECTED),
+            last_caster: None,
             sorted: Vec::with_capacity(DRAWS_EXPECTED),
             runs: Vec::with_capacity(DRAWS_EXPECTED),
         }
@@ -159,12 +173,16 @@ impl Commands {
         self.records.clear();
         self.unsorted.clear();
         self.keys.clear();
+        self.last_caster = None;
         self.sorted.clear();
         self.runs.clear();
     }
 
     /// Draws `surface` for some rows of the frame's instances, whose transforms are on page `records`.
     pub(super) fn push(&mut self, Turn(pass, order): Turn, surface: &Surface<'_>, records: u8, instances: Range<u32>) {
+        if instances.is_empty() {
+            return;
+        }
         let Surface { placed, indices, material, texture } = *surface;
         let layer = texture.unwrap_or(Layer { store: Store::Images { class: 0 }, page: 0, layer: 0 });
         let pages = u64::from(records) << 20
@@ -198,6 +216,21 @@ impl Commands {
                 first_instance: draw << INSTANCE_BITS,
             });
         }
+    }
+
+    /// Draws the shadow of an opaque surface. It needs no material, so it joins the last draw if it can.
+    pub(super) fn push_caster(&mut self, surface: Surface<'_>, records: u8, instances: Range<u32>) {
+        let first_index = surface.placed.first_index + surface.indices.start;
+        if let Some((draw, drawn)) = &self.last_caster
+            && let command = &mut self.unsorted[*draw]
+            && (drawn, command.first_index + command.index_count) == (&instances, first_index)
+        {
+            command.index_count += surface.indices.len;
+            return;
+        }
+        let draw = self.unsorted.len();
+        self.push(Turn::any(Pass::CastOpaque), &Surface { texture: None, ..surface }, records, instances.clone());
+        self.last_caster = (self.unsorted.len() == draw + 1).then_some((draw, instances));
     }
 
     pub(super) fn sort(&mut self) {

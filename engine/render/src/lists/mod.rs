@@ -1,9 +1,12 @@
 //! Decides everything that a frame draws, as plain tables that only have to be copied to the GPU.
 
+mod bins;
 mod commands;
 mod ground;
+mod instance;
 mod lights;
 mod objects;
+mod shadows;
 mod view;
 
 use std::time::Duration;
@@ -15,9 +18,12 @@ use landfall_world::{Atmosphere, Figure, GpuKey, World};
 
 pub(crate) use self::commands::{Command, Commands, DrawRecord, Pass, State};
 pub(crate) use self::ground::{Ground, Patch};
+pub(crate) use self::instance::{FigureRecord, Instance};
 use self::lights::Lights;
 pub(crate) use self::lights::LightsUniform;
-pub(crate) use self::objects::{FigureRecord, Instance, Objects};
+use self::objects::{Context, Objects};
+pub(crate) use self::shadows::CASCADES;
+use self::shadows::Shadows;
 pub(crate) use self::view::ViewUniform;
 use crate::{Radii, Renderer};
 
@@ -75,6 +81,8 @@ pub struct DrawLists {
     pub(crate) objects: Objects,
     pub(crate) commands: Commands,
     pub(crate) is_outdoors_seen: bool,
+    /// The side of the cascades, if there are shadows.
+    pub(crate) shadow_side: Option<u32>,
     near_blocks: Vec<BlockId>,
     tally: Tally,
 }
@@ -89,6 +97,7 @@ impl DrawLists {
             objects: Objects::new(radii),
             commands: Commands::default(),
             is_outdoors_seen: false,
+            shadow_side: None,
             near_blocks: Vec::with_capacity(radii.near_blocks() as usize),
             tally: Tally::default(),
         }
@@ -101,7 +110,7 @@ impl DrawLists {
         self.objects.clear();
         self.commands.clear();
         self.near_blocks.clear();
-        (self.tally, self.is_outdoors_seen) = (Tally::default(), false);
+        (self.tally, self.is_outdoors_seen, self.shadow_side) = (Tally::default(), false, None);
         self.view.look(scene);
         if !scene.world.buckets.is_revealed() {
             return;
@@ -112,12 +121,18 @@ impl DrawLists {
         }
         self.lights.gather(scene);
         self.ground.gather(scene, catalog, &mut self.tally);
-        self.objects.gather(scene, catalog, &mut self.commands, &mut self.tally);
+        let shadows = renderer.shadow_side().and_then(|side| Shadows::new(scene, side));
+        if let Some(shadows) = &shadows {
+            self.view.cast(shadows);
+            self.shadow_side = renderer.shadow_side();
+        }
+        let (casters, commands, tally) = (shadows.map(|shadows| shadows.casters), &mut self.commands, &mut self.tally);
+        self.objects.gather(&mut Context { scene, catalog, casters, commands, tally });
         self.commands.sort();
         self.near_blocks.extend(scene.visible.blocks().iter().map(|seen| seen.block()));
     }
 
-    /// The instances submitted: blocks of terrain, cells, parts and figures.
+    /// The instances submitted: blocks of terrain, cells, parts and figures. Their shadows do not count.
     pub fn drawn(&self) -> u64 {
         self.tally.drawn
     }

@@ -2,95 +2,48 @@
 //!
 //! Parts are the bulk, so each costs one counting sort by mesh and eight bytes. Their transforms are on the GPU already.
 
-use std::ops::Range;
-
-use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
-use landfall_archive::{AssetId, AssetKey, Material, MaterialFlags, Run, Transform};
-use landfall_space::{BLOCK_SIDE, CellId, GfxObjId, Sphere};
+use glam::Vec3;
+use landfall_archive::{AssetId, AssetKey, Material, MaterialFlags, Run};
+use landfall_space::{BlockId, CellId, GfxObjId, Sphere};
 use landfall_world::view::{Sight, VisibleBlock};
 use landfall_world::{Figure, GpuKey};
 
+use super::bins::{Bin, Bins, Role, Sighting};
 use super::commands::{Commands, Pass, Surface, Turn};
+use super::instance::{FigureRecord, Instance, Source};
+use super::shadows::Casters;
 use super::{Scene, Tally};
 use crate::Radii;
-use crate::residency::{Catalog, MESHES_EXPECTED, Mesh, Placed, Realm, Slot};
+use crate::residency::{Catalog, Detail, Mesh, Meshes, Part, Placed, Realm, Slot};
 
 /// Twice the parts of the densest town, and what a block of forest adds.
 const INSTANCES_EXPECTED: usize = 1 << 17;
 const INSTANCES_PER_BLOCK: usize = 512;
 const FIGURES_EXPECTED: usize = 1 << 15;
 
-/// Where an instance's transform is. The shader knows these numbers.
-#[derive(Clone, Copy)]
-enum Source {
-    /// In the bound page of records.
-    Part = 0,
-    /// Among the frame's figures.
-    Figure = 1,
-    /// It has none: a cell's walls are placed already.
-    Shell = 2,
-}
-
-/// `Instance` in the shader.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Instance {
-    row: u32,
-    /// From the lowest bit: its block east and north of the anchor (10 each), facing (3), realm (2) and source (2).
-    traits: u32,
-}
-
-impl Instance {
-    fn block_bits(offset: Vec3) -> u32 {
-        let blocks = (offset / BLOCK_SIDE).round().as_ivec3();
-        (blocks.x & 1023 | (blocks.y & 1023) << 10) as u32
-    }
-
-    fn new(source: Source, row: u32, block_bits: u32, facing: u32, realm: Realm) -> Self {
-        Self { row, traits: block_bits | facing << 20 | (realm as u32) << 23 | (source as u32) << 25 }
-    }
-}
-
-/// `Figure` in the shader.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct FigureRecord {
-    transform: Transform,
-    opacity: f32,
-    luminosity: f32,
-    scroll: Vec2,
-}
-
-/// An instance on its way to its mesh's bin.
-#[derive(Clone, Copy)]
-struct Sighting {
-    instance: Instance,
-    slot: Slot,
-    distance_squared: f32,
-}
+/// No shadow falls into view from farther than this many blocks.
+const CASTER_BLOCKS: i32 = 2;
 
 pub(crate) struct Objects {
     pub instances: Vec<Instance>,
     pub figures: Vec<FigureRecord>,
-    sightings: Vec<Sighting>,
-    /// For each slot, its sightings' count and then its next row of `instances`. All zero between uses.
-    bins: Vec<u32>,
-    filled: Vec<Slot>,
-    /// The distance of each row of `instances` in the bins.
-    distances_squared: Vec<f32>,
+    bins: Bins,
 }
 
 /// What every kind of object is drawn with.
-struct Context<'a> {
-    scene: &'a Scene<'a>,
-    catalog: &'a Catalog,
-    commands: &'a mut Commands,
-    tally: &'a mut Tally,
-    eye: Vec3,
+pub(super) struct Context<'a> {
+    pub scene: &'a Scene<'a>,
+    pub catalog: &'a Catalog,
+    pub casters: Option<Casters>,
+    pub commands: &'a mut Commands,
+    pub tally: &'a mut Tally,
 }
 
 impl<'a> Context<'a> {
+    fn eye(&self) -> Vec3 {
+        self.scene.visible.camera().eye.local
+    }
+
     fn surface(&mut self, placed: Placed, indices: Run, material: &'a Material) -> Surface<'a> {
         let texture = self.catalog.textures.get(&material.texture).copied();
         if texture.is_none() && material.texture != AssetId::NONE {
@@ -131,6 +84,26 @@ impl<'a> Context<'a> {
         self.tally.drawn += 1;
     }
 
+    fn draw_bin(&mut self, bin: Bin<'_>, page: u8) {
+        let Some(mesh) = self.mesh(bin.slot) else { return };
+        for (indices, material) in &mesh.surfaces {
+            let surface = self.surface(mesh.placed, *indices, material);
+            if surface.is_blended() {
+                for row in bin.seen.clone() {
+                    let turn = Turn::blended(bin.distances_squared[row as usize]);
+                    self.commands.push(turn, &surface, page, row..row + 1);
+                }
+            } else if material.flags.contains(MaterialFlags::CLIPPED) {
+                self.commands.push(Turn::any(Pass::Clipped), &surface, page, bin.seen.clone());
+                self.commands.push(Turn::any(Pass::CastClipped), &surface, page, bin.casting.clone());
+            } else {
+                self.commands.push(Turn::any(Pass::Opaque), &surface, page, bin.seen.clone());
+                self.commands.push_caster(surface, page, bin.casting.clone());
+            }
+        }
+        self.tally.drawn += bin.seen.len() as u64;
+    }
+
     /// How things in `cell` are lit and where its block lies, if they can be seen at all.
     fn place_of(&self, cell: CellId) -> Option<(Realm, Vec3)> {
         let Scene { world, visible, .. } = self.scene;
@@ -151,10 +124,7 @@ impl Objects {
         Self {
             instances: Vec::with_capacity(instances),
             figures: Vec::with_capacity(FIGURES_EXPECTED),
-            sightings: Vec::with_capacity(instances),
-            bins: Vec::with_capacity(MESHES_EXPECTED),
-            filled: Vec::with_capacity(MESHES_EXPECTED),
-            distances_squared: Vec::with_capacity(instances),
+            bins: Bins::with_capacity(instances),
         }
     }
 
@@ -163,26 +133,23 @@ impl Objects {
         self.figures.clear();
     }
 
-    pub(super) fn gather(&mut self, scene: &Scene<'_>, catalog: &Catalog, commands: &mut Commands, tally: &mut Tally) {
-        let context = &mut Context { scene, catalog, commands, tally, eye: scene.visible.camera().eye.local };
-        self.bins.resize(catalog.meshes.len(), 0);
+    pub(super) fn gather(&mut self, context: &mut Context<'_>) {
+        let (scene, catalog) = (context.scene, context.catalog);
         if scene.visible.outdoors().is_some() {
             self.draw_sky(context);
         }
-        let mut last_page = 0;
         for seen in scene.visible.blocks() {
             self.draw_shells(context, seen);
-            match catalog.parts(seen.block()) {
-                Some(parts) => last_page = last_page.max(parts.transforms.page),
-                None if seen.part_count() > 0 => context.tally.lack(GpuKey::Parts(seen.block()), scene.world),
-                None => {}
+            if catalog.parts(seen.block()).is_none() && seen.part_count() > 0 {
+                context.tally.lack(GpuKey::Parts(seen.block()), scene.world);
             }
         }
-        // A draw reads one page of transforms, so each page has bins of its own. There is hardly ever a second.
         self.sight_figures(context);
-        for page in 0..=last_page {
+        // A draw reads one page of transforms, so each page is sorted by itself. There is hardly ever a second.
+        for page in 0..=catalog.last_parts_page() {
             scene.visible.blocks().iter().for_each(|seen| self.sight_parts(context, seen, page));
-            self.draw_sightings(context, page);
+            self.sight_casters(context, page);
+            self.bins.drain(catalog.meshes.len(), &mut self.instances, |bin| context.draw_bin(bin, page));
         }
     }
 
@@ -192,8 +159,7 @@ impl Objects {
     }
 
     fn add_figure(&mut self, figure: &Figure) -> u32 {
-        let Figure { transform, opacity, luminosity, scroll, .. } = *figure;
-        self.figures.push(FigureRecord { transform: transform.into(), opacity, luminosity, scroll });
+        self.figures.push(figure.into());
         self.figures.len() as u32 - 1
     }
 
@@ -225,7 +191,7 @@ impl Objects {
                 let surface = context.surface(shells.placed, batch.indices, material);
                 let turn = match visible.sight {
                     _ if surface.is_blended() => {
-                        Turn::blended(context.eye.distance_squared(cell.bounds.center() + seen.offset()))
+                        Turn::blended(context.eye().distance_squared(cell.bounds.center() + seen.offset()))
                     }
                     Sight::Indoors => Turn::any(Pass::OwnShells),
                     Sight::FromOutdoors => Turn::any(Pass::EnteredShells),
@@ -260,68 +226,80 @@ impl Objects {
                 if figure.opacity < 1.0 {
                     context.draw_whole(detail.slot(), Turn::blended(distance_squared), self.add(instance));
                 } else {
-                    self.sightings.push(Sighting { instance, slot: detail.slot(), distance_squared });
+                    let casts = context.casters.is_some_and(|casters| casters.reaches(center + offset));
+                    let role = role(casts, realm, detail);
+                    self.bins.push(Sighting { instance, slot: detail.slot(), role, distance_squared });
                 }
             }
         }
     }
 
     fn sight_parts(&mut self, context: &Context<'_>, seen: &VisibleBlock, page: u8) {
-        let Some(parts) = context.catalog.parts(seen.block()).filter(|parts| parts.transforms.page == page) else {
-            return;
-        };
-        let (meshes, eye) = (&context.catalog.meshes, context.eye - seen.offset());
-        let (first, block_bits) = (parts.transforms.start, Instance::block_bits(seen.offset()));
+        let Some(parts) = Parts::of(context, seen.block(), seen.offset(), page) else { return };
+        let casters = context.casters.map(|casters| casters.seen_from(seen.offset()));
         seen.parts().for_each(|row| {
-            let part = &parts.rows[row as usize];
-            let distance_squared = eye.distance_squared(part.center);
-            let detail = meshes.detail(part.slot, distance_squared * part.smallness);
-            let instance = Instance::new(Source::Part, first + row, block_bits, detail.facing(), part.realm);
-            self.sightings.push(Sighting { instance, slot: detail.slot(), distance_squared });
+            let (part, detail, sighting) = parts.sight(row);
+            let casts = casters.as_ref().is_some_and(|casters| casters.reaches(part.center));
+            self.bins.push(Sighting { role: role(casts, part.realm, detail), ..sighting });
         });
     }
 
-    /// Sorts the sightings by mesh, draws each mesh's, and forgets them.
-    fn draw_sightings(&mut self, context: &mut Context<'_>, page: u8) {
-        for sighting in &self.sightings {
-            let count = &mut self.bins[sighting.slot.index()];
-            if *count == 0 {
-                self.filled.push(sighting.slot);
-            }
-            *count += 1;
-        }
-        let (mut start, mut end) = (self.instances.len() as u32, self.instances.len() as u32);
-        for slot in &self.filled {
-            end += std::mem::replace(&mut self.bins[slot.index()], end);
-        }
-        self.instances.resize(end as usize, Instance::zeroed());
-        self.distances_squared.resize(end as usize, 0.0);
-        for sighting in self.sightings.drain(..) {
-            let row = &mut self.bins[sighting.slot.index()];
-            self.instances[*row as usize] = sighting.instance;
-            self.distances_squared[*row as usize] = sighting.distance_squared;
-            *row += 1;
-        }
-        for slot in self.filled.drain(..) {
-            let end = std::mem::take(&mut self.bins[slot.index()]);
-            draw_bin(context, slot, page, start..end, &self.distances_squared);
-            start = end;
+    /// Adds the parts that are out of view, but whose shadows may not be.
+    fn sight_casters(&mut self, context: &Context<'_>, page: u8) {
+        let (Some(casters), Scene { world, visible, .. }) = (context.casters, context.scene) else { return };
+        let (anchor, steps) = (visible.camera().anchor(), -CASTER_BLOCKS..=CASTER_BLOCKS);
+        let around = steps.clone().flat_map(|east| steps.clone().filter_map(move |north| anchor.offset(east, north)));
+        for bucket in around.filter_map(|block| world.buckets.get(block)) {
+            let offset = bucket.offset_from(anchor);
+            let Some((near, parts)) = bucket.near.zip(Parts::of(context, bucket.block, offset, page)) else { continue };
+            let seen = visible.blocks().iter().find(|seen| seen.block() == bucket.block);
+            casters.seen_from(offset).find(&near.parts.bounds, near.summary.outdoor_parts.range(), |row| {
+                if !seen.is_some_and(|seen| seen.sees_part(row))
+                    && let (_, detail, sighting) = parts.sight(row)
+                    && detail.facing() == 0
+                {
+                    self.bins.push(Sighting { role: Role::Casting, ..sighting });
+                }
+            });
         }
     }
 }
 
-fn draw_bin(context: &mut Context<'_>, slot: Slot, page: u8, rows: Range<u32>, distances_squared: &[f32]) {
-    let Some(mesh) = context.mesh(slot) else { return };
-    for (indices, material) in &mesh.surfaces {
-        let surface = context.surface(mesh.placed, *indices, material);
-        if surface.is_blended() {
-            for row in rows.clone() {
-                context.commands.push(Turn::blended(distances_squared[row as usize]), &surface, page, row..row + 1);
-            }
-        } else {
-            let pass = if material.flags.contains(MaterialFlags::CLIPPED) { Pass::Clipped } else { Pass::Opaque };
-            context.commands.push(Turn::any(pass), &surface, page, rows.clone());
-        }
+/// The role of something in view. What turns to face the viewer casts no shadow, because that would turn as well.
+fn role(is_near_enough: bool, realm: Realm, detail: Detail) -> Role {
+    if is_near_enough & (realm == Realm::Outdoors) & (detail.facing() == 0) { Role::SeenAndCasting } else { Role::Seen }
+}
+
+/// One block's parts, as seen from the eye.
+struct Parts<'a> {
+    rows: &'a [Part],
+    meshes: &'a Meshes,
+    /// In the block's space.
+    eye: Vec3,
+    first_transform: u32,
+    block_bits: u32,
+}
+
+impl<'a> Parts<'a> {
+    /// `None` unless their transforms are on `page`.
+    fn of(context: &Context<'a>, block: BlockId, offset: Vec3, page: u8) -> Option<Self> {
+        let parts = context.catalog.parts(block).filter(|parts| parts.transforms.page == page)?;
+        Some(Self {
+            rows: &parts.rows,
+            meshes: &context.catalog.meshes,
+            eye: context.eye() - offset,
+            first_transform: parts.transforms.start,
+            block_bits: Instance::block_bits(offset),
+        })
     }
-    context.tally.drawn += u64::from(rows.end - rows.start);
+
+    #[inline]
+    fn sight(&self, row: u32) -> (&Part, Detail, Sighting) {
+        let part = &self.rows[row as usize];
+        let distance_squared = self.eye.distance_squared(part.center);
+        let detail = self.meshes.detail(part.slot, distance_squared * part.smallness);
+        let instance =
+            Instance::new(Source::Part, self.first_transform + row, self.block_bits, detail.facing(), part.realm);
+        (part, detail, Sighting { instance, slot: detail.slot(), role: Role::Seen, distance_squared })
+    }
 }

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
+use glam::{Mat4, UVec2, Vec3, Vec4};
 use landfall_archive::AssetId;
 use landfall_space::BLOCK_SIDE;
 use landfall_world::{GpuKey, World};
 
+use super::shadows::{CASCADES, Cascade, Shadows};
 use super::{Scene, Tally};
 use crate::residency::{Catalog, Store};
 
@@ -59,7 +60,9 @@ pub(crate) struct ViewUniform {
     fog_color: Vec4,
     zenith: Vec4,
     anchor: UVec2,
-    unused: Vec2,
+    shadow_strength: f32,
+    unused: f32,
+    cascades: [Cascade; CASCADES],
     grounds: [GroundRow; GROUNDS_MAX],
 }
 
@@ -83,6 +86,11 @@ impl ViewUniform {
         let wrapped = |time: Duration| (time.as_secs_f64() % PERIOD_SECONDS) as f32;
         (self.time, self.tunnel_time) = (wrapped(scene.time), wrapped(scene.tunnel.time));
         self.tunnel_opacity = scene.tunnel.opacity.clamp(0.0, 1.0);
+        self.shadow_strength = 0.0;
+    }
+
+    pub(super) fn cast(&mut self, shadows: &Shadows) {
+        (self.cascades, self.shadow_strength) = (shadows.cascades, shadows.strength);
     }
 
     pub(super) fn list_grounds(&mut self, world: &World, catalog: &Catalog, tally: &mut Tally) {

@@ -3,12 +3,15 @@
 mod passes;
 mod picture;
 mod pipelines;
+mod recorder;
+mod shadow_map;
 mod tables;
 mod target;
 mod zones;
 
 pub(crate) use self::passes::Painter;
 pub use self::picture::Picture;
+pub(crate) use self::shadow_map::ShadowMap;
 pub(crate) use self::target::{Canvas, Target};
 pub(crate) use self::zones::Zones;
 

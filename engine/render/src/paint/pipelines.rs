@@ -6,6 +6,7 @@ use glam::Vec3;
 use landfall_archive::Vertex;
 use wgpu::{BlendState, CompareFunction, StencilOperation, VertexFormat};
 
+use super::shadow_map::{self, ShadowMap};
 use crate::Device;
 use crate::residency::Pages;
 
@@ -16,6 +17,8 @@ pub(super) const ON_SHELL: u32 = 2;
 
 pub(super) struct Pipelines {
     pub samples: u32,
+    pub cast_opaque: wgpu::RenderPipeline,
+    pub cast_clipped: wgpu::RenderPipeline,
     pub terrain_depth: wgpu::RenderPipeline,
     pub entrances: wgpu::RenderPipeline,
     pub backdrop: wgpu::RenderPipeline,
@@ -30,6 +33,8 @@ pub(super) struct Pipelines {
 
 #[derive(Clone, Copy)]
 enum Paint {
+    /// Depth alone, into the shadow map.
+    Shadow,
     Nothing,
     Solid,
     /// Solid, with its alpha deciding which samples it covers.
@@ -58,7 +63,13 @@ struct Recipe<'a> {
 }
 
 impl Pipelines {
-    pub fn new(device: &Device, tables: &wgpu::BindGroupLayout, pages: &Pages, samples: u32) -> Self {
+    pub fn new(
+        device: &Device,
+        tables: &wgpu::BindGroupLayout,
+        pages: &Pages,
+        shadow_map: &ShadowMap,
+        samples: u32,
+    ) -> Self {
         let module = |label, source: &'static str| {
             let source = wgpu::ShaderSource::Wgsl(source.into());
             device.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source })
@@ -67,8 +78,9 @@ impl Pipelines {
             let descriptor = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts, immediate_size: 0 };
             device.device.create_pipeline_layout(&descriptor)
         };
-        let groups = [tables, &pages.records_layout, &pages.textures_layout].map(Some);
-        let (paged, unpaged) = (layout(&groups), layout(&groups[..1]));
+        let groups = |last| [tables, &pages.records_layout, &pages.textures_layout, last].map(Some);
+        let [receiving, casting] = [&shadow_map.receiving_layout, &shadow_map.casting_layout].map(groups);
+        let (paged, unpaged, casting) = (layout(&receiving), layout(&receiving[..1]), layout(&casting));
         let attribute = |shader_location, format, offset: usize| wgpu::VertexAttribute {
             format,
             offset: offset as u64,
@@ -114,8 +126,17 @@ impl Pipelines {
         };
         let make = |recipe: Recipe<'_>| recipe.make(device, samples);
         let free = wgpu::StencilState::default;
+        let cast = |fragment| Recipe {
+            layout: &casting,
+            entries: ["cast_shadow", fragment],
+            // A wall has only its outer side, which is not always the sun's.
+            cull: None,
+            ..object(fragment, Paint::Shadow, Depth::TestAndWrite, free())
+        };
         Self {
             samples,
+            cast_opaque: make(cast("keep_all")),
+            cast_clipped: make(cast("keep_solid")),
             terrain_depth: make(terrain("paint_nothing", Paint::Nothing, free())),
             entrances: make(Recipe {
                 vertices: &vertices(size_of::<Vec3>(), &attributes[..1]),
@@ -156,6 +177,11 @@ impl Recipe<'_> {
                 _ => wgpu::ColorWrites::COLOR,
             },
         };
+        let (targets, format, samples, slope_scale) = match self.paint {
+            // A surface that slants from the sun is pushed away from it, or it would shade itself in stripes.
+            Paint::Shadow => (&[][..], shadow_map::FORMAT, 1, -2.0),
+            _ => (&[Some(target)][..], device.depth_format, samples, 0.0),
+        };
         let has_coverage = samples > 1 && matches!(self.paint, Paint::Cutout);
         let constants: &[_] = if has_coverage { &[("HAS_COVERAGE", 1.0)] } else { &[] };
         device.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -169,21 +195,21 @@ impl Recipe<'_> {
             },
             primitive: wgpu::PrimitiveState { cull_mode: self.cull, ..Default::default() },
             depth_stencil: Some(wgpu::DepthStencilState {
-                format: device.depth_format,
+                format,
                 depth_write_enabled: Some(matches!(self.depth, Depth::TestAndWrite | Depth::Overwrite)),
                 depth_compare: Some(match self.depth {
                     Depth::Ignore | Depth::Overwrite => CompareFunction::Always,
                     Depth::Test | Depth::TestAndWrite => CompareFunction::GreaterEqual,
                 }),
                 stencil: self.stencil,
-                bias: Default::default(),
+                bias: wgpu::DepthBiasState { slope_scale, ..Default::default() },
             }),
             multisample: wgpu::MultisampleState { count: samples, mask: !0, alpha_to_coverage_enabled: has_coverage },
             fragment: Some(wgpu::FragmentState {
                 module: self.module,
                 entry_point: fragment,
                 compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
-                targets: &[Some(target)],
+                targets,
             }),
             multiview_mask: None,
             cache: None,

@@ -65,6 +65,7 @@ pub(crate) struct Layer {
 pub(crate) struct Catalog {
     pub terrain: BlockMap<Span>,
     parts: BlockMap<BlockParts>,
+    last_parts_page: u8,
     pub shells: BlockMap<Shells>,
     pub meshes: Meshes,
     pub textures: FxHashMap<AssetId, Layer>,
@@ -75,6 +76,7 @@ impl Default for Catalog {
         Self {
             terrain: BlockMap::default(),
             parts: BlockMap::default(),
+            last_parts_page: 0,
             shells: BlockMap::default(),
             meshes: Meshes::default(),
             textures: FxHashMap::with_capacity_and_hasher(TEXTURES_EXPECTED, Default::default()),
@@ -87,10 +89,16 @@ impl Catalog {
         self.parts.get(block).filter(|parts| parts.rows.len() == parts.transforms.len as usize)
     }
 
+    /// No transforms have ever been on a later page.
+    pub fn last_parts_page(&self) -> u8 {
+        self.last_parts_page
+    }
+
     /// Classifies the next `rows` of a block's parts, whose transforms go to `transforms`.
     pub(super) fn classify(&mut self, block: BlockId, near: &ArchivedNear, transforms: Span, rows: Range<usize>) {
         let empty = || BlockParts { transforms, rows: Vec::with_capacity(transforms.len as usize) };
         let parts = &near.parts;
+        self.last_parts_page = self.last_parts_page.max(transforms.page);
         self.parts.get_or_insert_with(block, empty).rows.extend(rows.map(|row| {
             let cell = near.objects[parts.objects[row] as usize].cell.index();
             Part {

@@ -19,9 +19,9 @@ mod store;
 use landfall_world::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::catalog::{Catalog, Layer, Realm};
+pub(crate) use self::catalog::{Catalog, Layer, Part, Realm};
 pub(crate) use self::geometry::Placed;
-pub(crate) use self::meshes::{MESHES_EXPECTED, Mesh, Slot};
+pub(crate) use self::meshes::{Detail, MESHES_EXPECTED, Mesh, Meshes, Slot};
 pub(crate) use self::pages::Pages;
 use self::pool::{Pool, Room, Span};
 use self::source::Source;

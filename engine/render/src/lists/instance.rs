@@ -1,0 +1,57 @@
+//! The rows from which the vertex shader places a mesh.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3};
+use landfall_archive::Transform;
+use landfall_space::BLOCK_SIDE;
+use landfall_world::Figure;
+
+use crate::residency::Realm;
+
+/// Where an instance's transform is. The shader knows these numbers.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    /// In the bound page of records.
+    Part = 0,
+    /// Among the frame's figures.
+    Figure = 1,
+    /// It has none: a cell's walls are placed already.
+    Shell = 2,
+}
+
+/// `Instance` in the shader.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Instance {
+    row: u32,
+    /// From the lowest bit: its block east and north of the anchor (10 each), facing (3), realm (2) and source (2).
+    traits: u32,
+}
+
+impl Instance {
+    pub(super) fn block_bits(offset: Vec3) -> u32 {
+        let blocks = (offset / BLOCK_SIDE).round().as_ivec3();
+        (blocks.x & 1023 | (blocks.y & 1023) << 10) as u32
+    }
+
+    #[inline]
+    pub(super) fn new(source: Source, row: u32, block_bits: u32, facing: u32, realm: Realm) -> Self {
+        Self { row, traits: block_bits | facing << 20 | (realm as u32) << 23 | (source as u32) << 25 }
+    }
+}
+
+/// `Figure` in the shader.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct FigureRecord {
+    transform: Transform,
+    opacity: f32,
+    luminosity: f32,
+    scroll: Vec2,
+}
+
+impl From<&Figure> for FigureRecord {
+    fn from(&Figure { transform, opacity, luminosity, scroll, .. }: &Figure) -> Self {
+        Self { transform: transform.into(), opacity, luminosity, scroll }
+    }
+}

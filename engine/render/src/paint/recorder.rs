@@ -1,0 +1,106 @@
+//! The calls that draw the lists within a pass.
+
+use std::ops::Range;
+
+use super::pipelines::{IN_ENTRANCE, ON_SHELL, Pipelines};
+use super::tables::{Table, Tables};
+use crate::DrawLists;
+use crate::device::DrawPath;
+use crate::lists::{Command, Pass, State};
+use crate::residency::{Pages, Store};
+
+/// A block's 64 cells have two triangles each.
+const PATCH_VERTICES: Range<u32> = 0..64 * 6;
+/// One triangle that covers the screen.
+const COVER: Range<u32> = 0..3;
+
+pub(super) struct Recorder<'a> {
+    pub pass: wgpu::RenderPass<'a>,
+    pub tables: &'a Tables,
+    pub pipelines: &'a Pipelines,
+    pub pages: &'a Pages,
+    pub lists: &'a DrawLists,
+    pub path: DrawPath,
+}
+
+impl Recorder<'_> {
+    pub fn cover(&mut self, pipeline: &wgpu::RenderPipeline) {
+        self.pass.set_pipeline(pipeline);
+        self.pass.draw(COVER, 0..1);
+    }
+
+    pub fn mark_entrances(&mut self) {
+        let ground = &self.lists.ground;
+        if ground.entrances.is_empty() || ground.is_in_entrance {
+            return;
+        }
+        self.pass.set_pipeline(&self.pipelines.terrain_depth);
+        ground.runs.iter().for_each(|run| self.draw_patches(run.page, run.screening.clone()));
+        self.pass.set_pipeline(&self.pipelines.entrances);
+        self.pass.set_stencil_reference(IN_ENTRANCE);
+        self.pass.set_vertex_buffer(0, self.tables.buffer(Table::Entrances).slice(..));
+        self.pass.draw(0..ground.entrances.len() as u32, 0..1);
+    }
+
+    pub fn draw_terrain(&mut self) {
+        self.pass.set_pipeline(&self.pipelines.terrain);
+        self.pass.set_stencil_reference(0);
+        self.lists.ground.runs.iter().for_each(|run| self.draw_patches(run.page, run.rows.clone()));
+    }
+
+    fn draw_patches(&mut self, page: u8, rows: Range<u32>) {
+        self.pass.set_bind_group(1, self.pages.binding(Store::Records, page), &[]);
+        self.pass.set_bind_group(2, self.pages.binding(Store::Ground, 0), &[]);
+        self.pass.draw(PATCH_VERTICES, rows);
+    }
+
+    pub fn draw_runs(&mut self, runs: &[(State, Range<u32>)]) {
+        let mut bound = None;
+        for (state, rows) in runs {
+            self.bind(bound.replace(*state), *state);
+            match self.path {
+                DrawPath::Indirect => {
+                    let offset = u64::from(rows.start) * size_of::<Command>() as u64;
+                    self.pass.multi_draw_indexed_indirect(
+                        self.tables.buffer(Table::Commands),
+                        offset,
+                        rows.len() as u32,
+                    );
+                }
+                DrawPath::Plain => {
+                    for draw in &self.lists.commands.sorted[rows.start as usize..rows.end as usize] {
+                        let indices = draw.first_index..draw.first_index + draw.index_count;
+                        let instances = draw.first_instance..draw.first_instance + draw.instance_count;
+                        self.pass.draw_indexed(indices, draw.base_vertex, instances);
+                    }
+                }
+            }
+        }
+    }
+
+    fn bind(&mut self, bound: Option<State>, state: State) {
+        let Self { pass, pipelines, pages, .. } = self;
+        if bound.is_none_or(|bound| bound.pass != state.pass) {
+            let (pipeline, reference) = match state.pass {
+                Pass::CastOpaque => (&pipelines.cast_opaque, 0),
+                Pass::CastClipped => (&pipelines.cast_clipped, 0),
+                Pass::Sky => (&pipelines.sky, 0),
+                Pass::OwnShells => (&pipelines.shells, ON_SHELL),
+                Pass::EnteredShells => (&pipelines.shells, ON_SHELL | IN_ENTRANCE),
+                Pass::Opaque => (&pipelines.opaque, 0),
+                Pass::Clipped => (&pipelines.clipped, 0),
+                Pass::Blended => (&pipelines.blended, 0),
+            };
+            pass.set_pipeline(pipeline);
+            pass.set_stencil_reference(reference);
+        }
+        if bound.is_none_or(|bound| bound.geometry != state.geometry) {
+            let buffer = pages.buffer(Store::Geometry, state.geometry);
+            pass.set_vertex_buffer(0, buffer.slice(..));
+            pass.set_index_buffer(buffer.slice(..), wgpu::IndexFormat::Uint32);
+        }
+        // wgpu itself drops a group that is bound already.
+        pass.set_bind_group(1, pages.binding(Store::Records, state.records), &[]);
+        pass.set_bind_group(2, pages.binding(state.textures.0, state.textures.1), &[]);
+    }
+}

@@ -1,0 +1,156 @@
+//! A renderer with a world of its own, filled without streaming.
+
+use std::time::Duration;
+
+use glam::{UVec2, Vec3};
+use landfall_archive::{Asset, AssetId, Blob, Near, Terrain};
+use landfall_render::{Device, DrawLists, Picture, Radii, Renderer, Scene, Settings, Tunnel};
+use landfall_space::{CellId, Position};
+use landfall_world::view::Visible;
+use landfall_world::{AssetState, Atmosphere, Camera, Figure, Gpu, GpuKey, Owner, Upload, UploadStep, World};
+
+use crate::shapes::{Color, home};
+
+pub const STEP_BYTES: u32 = 256 << 10;
+const RADII: Radii = Radii { near: 1, far: 5 };
+
+pub struct Stage {
+    pub renderer: Renderer,
+    pub lists: DrawLists,
+    pub world: World,
+    pub camera: Camera,
+    pub atmosphere: Atmosphere,
+    pub figures: Vec<Figure>,
+    pub tunnel: Tunnel,
+    visible: Visible,
+}
+
+impl Stage {
+    /// Looks north from (96, 90, 2), at noon under a white sky without fog.
+    pub fn new(device: Device) -> Self {
+        let eye = Position::outdoors(home(), Vec3::new(96.0, 90.0, 2.0)).unwrap();
+        let mut stage = Self {
+            renderer: Renderer::new(device, &Settings::new(UVec2::splat(100), RADII)),
+            lists: DrawLists::new(RADII),
+            world: World::default(),
+            camera: Camera { eye, forward: Vec3::Y, field_of_view: 1.0, aspect: 1.0 },
+            atmosphere: Atmosphere {
+                sun_direction: Vec3::Z,
+                sun_color: Vec3::splat(0.5),
+                ambient: Vec3::splat(0.4),
+                fog_start: 800.0,
+                fog_end: 900.0,
+                fog_color: Vec3::ONE,
+                zenith: Vec3::ONE,
+            },
+            figures: Vec::new(),
+            tunnel: Tunnel::default(),
+            visible: Visible::default(),
+        };
+        stage.world.buckets.reveal();
+        stage
+    }
+
+    /// Takes every step, ending frames where it has to wait, and returns them all.
+    pub fn upload(&mut self, upload: Upload<'_>) -> Vec<UploadStep> {
+        let mut steps = Vec::new();
+        loop {
+            match self.renderer.next_step(upload, STEP_BYTES) {
+                UploadStep::Done => return steps,
+                step => {
+                    steps.push(step);
+                    self.renderer.step(upload, step);
+                    if step == UploadStep::Wait {
+                        self.frame();
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn add(&mut self, id: AssetId, asset: Asset) {
+        let blob = Blob::new(&asset).unwrap();
+        self.upload(Upload::Asset(id, &blob));
+        self.world.assets.pin(id);
+        self.world.assets.settle(id, AssetState::Ready, Some(blob), 0);
+    }
+
+    /// Replaces whatever the block of `terrain` held.
+    pub fn publish(&mut self, terrain: Terrain, near: Near) {
+        let (terrain, near) = (Blob::new(&terrain).unwrap(), Blob::new(&near).unwrap());
+        let block = terrain.ground.block;
+        self.world.buckets.detach(block);
+        for key in [GpuKey::Terrain(block), GpuKey::Parts(block), GpuKey::Shells(block)] {
+            self.renderer.release(key);
+        }
+        for upload in [Upload::Terrain(block, &terrain), Upload::Parts(block, &near), Upload::Shells(block, &near)] {
+            self.upload(upload);
+        }
+        let World { buckets, cells, buildings, lights, translucency, .. } = &mut self.world;
+        for owner in [cells, buildings, lights, translucency] {
+            if owner.held(block) > 0 {
+                owner.release(block, owner.held(block));
+            }
+            if owner.wanted(&near) > 0 {
+                owner.acquire(block, &near, owner.wanted(&near));
+            }
+        }
+        buckets.bound(block, buckets.generation(), Default::default(), near.summary.bounds);
+        buckets.attach(block, terrain, Some(near));
+        buckets.complete(block);
+    }
+
+    pub fn stand(&mut self, cell: Option<CellId>, local: Vec3) {
+        self.camera.eye = Position { cell: cell.unwrap_or(CellId::outdoor(home(), local.truncate())), local };
+    }
+
+    /// Ends a frame and begins the next, as under the virtual clock.
+    pub fn frame(&mut self) {
+        self.visible.find_and_cull(&self.world, &self.camera);
+        let scene = Scene {
+            world: &self.world,
+            visible: &self.visible,
+            figures: &[&self.figures],
+            sky: &[],
+            atmosphere: &self.atmosphere,
+            far_radius: RADII.far,
+            time: Duration::ZERO,
+            tunnel: self.tunnel,
+        };
+        self.lists.build(&self.renderer, &scene);
+        self.renderer.encode(&self.lists);
+        self.renderer.submit();
+        self.renderer.await_fences();
+        assert!(self.renderer.device().failure().is_none(), "{:?}", self.renderer.device().failure());
+    }
+
+    pub fn shoot(&mut self) -> Shot {
+        self.frame();
+        Shot { picture: self.renderer.picture(&self.lists).unwrap(), camera: self.camera }
+    }
+}
+
+pub struct Shot {
+    pub picture: Picture,
+    camera: Camera,
+}
+
+impl Shot {
+    /// The pixel in line with a point of the home block.
+    #[track_caller]
+    pub fn towards(&self, point: [f32; 3]) -> Color {
+        let (camera, size) = (&self.camera, self.picture.size);
+        let ray = Vec3::from(point) - camera.eye.local;
+        let screen = glam::vec2(ray.dot(camera.right()), -ray.dot(camera.up())) / ray.dot(camera.forward);
+        let pixel = (screen / camera.half_extents() + 1.0) / 2.0 * size.as_vec2();
+        assert!(pixel.min_element() >= 0.0 && pixel.cmplt(size.as_vec2()).all(), "{point:?} is out of view");
+        let start = 4 * (pixel.y as usize * size.x as usize + pixel.x as usize);
+        self.picture.rgba[start..start + 3].try_into().unwrap()
+    }
+
+    #[track_caller]
+    pub fn expect(&self, point: [f32; 3], wanted: Color) {
+        let found = self.towards(point);
+        assert!(found.iter().zip(wanted).all(|(a, b)| a.abs_diff(b) <= 6), "{found:?} at {point:?}, not {wanted:?}");
+    }
+}
