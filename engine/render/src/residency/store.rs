@@ -85,7 +85,7 @@ impl Store {
             Self::Geometry | Self::Records => 8 * MIB / self.unit_bytes(),
             // The game has 33 ground textures and 8 masks.
             Self::Ground => 50,
-            Self::Images { .. } => (44 * MIB / self.unit_bytes()).min(self.page_units_max()),
+            Self::Images { .. } => (43 * MIB / self.unit_bytes()).min(self.page_units_max()),
         }
     }
 
