@@ -10,7 +10,7 @@
 //!                                         +-------------> ABANDONED ----------------------> VACANT
 //! ```
 //!
-//! Whatever else is cancelled, or is to be dropped, goes to the front of the line with its cancel flag set.
+//! Whatever else is cancelled, or is to be dropped, goes to the front of the line, where a thread drops it.
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};

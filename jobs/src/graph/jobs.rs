@@ -131,14 +131,14 @@ impl<'a> Running<'a> {
 }
 
 impl Work for Running<'_> {
-    /// The caller has just written every body, so on a worker each begins with a miss.
-    #[cfg(target_arch = "x86_64")]
+    /// The caller has just written every body, and running one writes to it again, so on a worker each would begin
+    /// with a miss. The intrinsic asks for the line only to read it, unless the whole program targets newer processors.
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
     fn prefetch(&self, job: u32) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        let body = self.body(job).as_ptr().cast::<i8>();
-        for offset in [0, 63] {
-            // SAFETY: a prefetch reads nothing, whatever the address.
-            unsafe { _mm_prefetch(body.wrapping_add(offset), _MM_HINT_T0) };
+        let body = self.body(job).as_ptr().cast::<u8>();
+        // SAFETY: a prefetch changes nothing and cannot fault, whatever the address.
+        unsafe {
+            std::arch::asm!("prefetchw [{0}]", "prefetchw [{0} + 40]", in(reg) body, options(nostack, readonly, preserves_flags));
         }
     }
 

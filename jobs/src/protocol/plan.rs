@@ -99,7 +99,8 @@ pub(crate) struct Plan {
 impl Plan {
     /// Prepares to run the jobs from `first` on.
     pub(super) fn reset(&mut self, outline: &Outline, first: u32) {
-        // Most frames have the shape of the one before. Its edges are then still right, and still in every core's cache.
+        // Most frames have the shape of the one before.
+        // Its edges are then still right, and still in every core's cache.
         if self.survey.first != first || self.survey.words != outline.words {
             self.edges.link(outline, first);
             self.survey.take(outline, first, &self.edges);

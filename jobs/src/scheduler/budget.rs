@@ -67,7 +67,8 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// `time` a frame, in steps of at most `step_ceiling`. A failed step waits for one frame at first, and for a second at most.
+    /// `time` a frame, in steps of at most `step_ceiling`.
+    /// A failed step waits for one frame at first, and for a second at most.
     pub const fn new(time: Duration, step_ceiling: Duration) -> Self {
         Self {
             time,

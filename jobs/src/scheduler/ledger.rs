@@ -73,7 +73,8 @@ impl Account {
     /// What it asks to have set aside, if it has waited long enough.
     fn claim(&self, budget: Amounts) -> Option<Amounts> {
         let cost = self.tab.refused.filter(|_| self.starved_frames > 0)?.min(budget);
-        // Under the real clock, lanes that overshoot a little can spoil a turn. In the end they get nothing to spoil it with.
+        // Under the real clock, lanes that overshoot a little can spoil a turn.
+        // In the end they get nothing to spoil it with.
         if self.starved_frames >= 2 * PATIENCE_FRAMES {
             return Some(budget);
         }

@@ -64,7 +64,8 @@ impl<Op> Scheduler<Op> {
         }
     }
 
-    /// Renews the budget, ends pauses and forgets the last frame's records. `now` is the frame's [`Clock`](crate::Clock) time.
+    /// Renews the budget, ends pauses and forgets the last frame's records.
+    /// `now` is the frame's [`Clock`](crate::Clock) time.
     pub fn begin_frame(&mut self, now: Duration) {
         self.now = now;
         self.records.clear();

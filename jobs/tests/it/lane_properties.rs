@@ -65,7 +65,10 @@ fn every_step_is_done_once_in_order_and_within_the_budget() {
         }
         assert_eq!(world.finished.len(), fed.len(), "seed {seed}");
         for lane in 0..4 {
-            let never_waits = |&&(id, _): &&(u32, u32)| matches!(fed[id as usize], (own, Chore { failures: 0, ready_from: 0, .. }) if own == lane);
+            let never_waits = |&&(id, _): &&(u32, u32)| {
+                let (own, chore) = fed[id as usize];
+                own == lane && chore.failures == 0 && chore.ready_from == 0
+            };
             assert!(world.done.iter().filter(never_waits).is_sorted(), "seed {seed}: lane {lane} is out of order");
         }
         assert_eq!(churn(seed).1.done, world.done, "seed {seed} does not replay");

@@ -40,9 +40,9 @@ pub fn run(bench: &mut Bench) -> Result<()> {
                 rivals::bevy_tasks(&pools, shape),
                 rivals::bevy_ecs(shape),
                 // Shows what the choice of when to share is worth.
-                ours("ours-always-shared", shape, Sharing::Always, || 1),
+                ours("ours-always-shared", shape, Sharing::Always, 1),
             ];
-            bench.race(&case, pace, ours("ours", shape, Sharing::default(), || 1), rivals)?;
+            bench.race(&case, pace, ours("ours", shape, Sharing::default(), 1), rivals)?;
         }
     }
     background_full(bench, frame)?;
@@ -50,13 +50,8 @@ pub fn run(bench: &mut Bench) -> Result<()> {
 }
 
 /// Declares the graph and runs it, both on the clock.
-fn ours<'a>(
-    name: &'static str,
-    shape: Shape,
-    sharing: Sharing,
-    workers: impl Fn() -> usize + 'a,
-) -> Contender<'a, u64> {
-    let mut options = ExecutorOptions::new(1);
+fn ours(name: &'static str, shape: Shape, sharing: Sharing, workers: usize) -> Contender<'static, u64> {
+    let mut options = ExecutorOptions::new(workers);
     options.sharing = sharing;
     let mut executor = Executor::with_options(options);
     let mut values = vec![0_u64; shape.jobs()];
@@ -64,7 +59,6 @@ fn ours<'a>(
     Contender::new(name, move |stopwatch| {
         let shape = &shape;
         let frame = stopwatch.time(|| {
-            executor.limit_workers(workers());
             executor.run(|graph| {
                 let handles: Vec<_> = values.iter_mut().map(|value| graph.resource(value)).collect();
                 for (job, (&value, &inputs)) in handles.iter().zip(&inputs).enumerate() {
@@ -105,12 +99,11 @@ fn background_full(bench: &mut Bench, shape: Shape) -> Result<()> {
         });
         submitted.expect("the queue has room");
     }
-    let idle_cores = || 1 - background.running();
     let rivals = [
         rivals::serial("serial", shape),
         rivals::serial("serial-p99", shape).judged_at_percentile(99),
-        ours("ours-unlimited-p99", shape, Sharing::default(), || 1).judged_at_percentile(99),
+        ours("ours-alone-p99", shape, Sharing::default(), 0).judged_at_percentile(99),
     ];
     let pace = Pace { turns: 20, runs_per_turn: 30, ..AFTER_SLEEP };
-    bench.race(CASE, pace, ours("ours", shape, Sharing::default(), idle_cores).judged_at_percentile(99), rivals)
+    bench.race(CASE, pace, ours("ours", shape, Sharing::default(), 1).judged_at_percentile(99), rivals)
 }
