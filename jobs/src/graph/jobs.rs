@@ -12,6 +12,20 @@ use crate::panic::contain;
 use crate::protocol::{Failed, Outline, Seat, Work};
 use crate::{JobPanic, Lane, real_time, telemetry};
 
+/// Some twenty jobs ahead, which take as long to declare as a cache line takes to come from another core.
+const PREFETCH_BYTES: usize = 1536;
+
+/// Asks for a cache line that is about to be written. The intrinsic would ask only to read it, unless the whole
+/// program targeted newer processors.
+#[inline(always)]
+fn prefetch_to_write(_address: *const u8) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: a prefetch changes nothing and cannot fault, whatever the address.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
+    }
+}
+
 /// What a frame declared. It is kept from frame to frame for its memory.
 #[derive(Default)]
 pub(super) struct Jobs {
@@ -40,7 +54,12 @@ impl Jobs {
 
     #[inline]
     pub(super) fn push(&mut self, name: &'static str, body: impl Body) {
-        self.entries.push((name, body::erase(&self.arena, body)));
+        let body = body::erase(&self.arena, body);
+        // Workers still hold this memory from the last frame, and stores would take it back one line at a time.
+        // The arena grows downwards.
+        prefetch_to_write(body.as_ptr().cast::<u8>().wrapping_sub(PREFETCH_BYTES));
+        prefetch_to_write(self.entries.as_ptr_range().end.cast::<u8>().wrapping_add(PREFETCH_BYTES));
+        self.entries.push((name, body));
     }
 
     pub(super) fn len(&self) -> u32 {
@@ -131,15 +150,11 @@ impl<'a> Running<'a> {
 }
 
 impl Work for Running<'_> {
-    /// The caller has just written every body, and running one writes to it again, so on a worker each would begin
-    /// with a miss. The intrinsic asks for the line only to read it, unless the whole program targets newer processors.
-    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    /// The caller has just written every body, so on a worker each would begin with a miss.
     fn prefetch(&self, job: u32) {
         let body = self.body(job).as_ptr().cast::<u8>();
-        // SAFETY: a prefetch changes nothing and cannot fault, whatever the address.
-        unsafe {
-            std::arch::asm!("prefetchw [{0}]", "prefetchw [{0} + 40]", in(reg) body, options(nostack, readonly, preserves_flags));
-        }
+        prefetch_to_write(body);
+        prefetch_to_write(body.wrapping_add(40));
     }
 
     #[inline(always)]
