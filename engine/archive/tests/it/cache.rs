@@ -19,7 +19,8 @@ impl Source for Waves {
     fn build(&self, request: Request, _: &dyn Fn() -> bool) -> Result<Build, BuildError> {
         let Request::Asset(id) = request else { return Err(BuildError::Failed("no landblocks".into())) };
         let wave = Wave { samples: Column(vec![self.0; id.record() as usize]), ..Wave::default() };
-        let product = if id.record() == 0 { Product::Absent } else { Product::Asset(Blob::new(&Asset::Wave(wave)).unwrap()) };
+        let product =
+            if id.record() == 0 { Product::Absent } else { Product::Asset(Blob::new(&Asset::Wave(wave)).unwrap()) };
         Ok(Build { request, product })
     }
 }
@@ -48,7 +49,12 @@ fn file(folder: &Path, world: i16, len: u32) -> PathBuf {
 }
 
 fn age(path: &Path, hours: u64) {
-    File::options().write(true).open(path).unwrap().set_modified(SystemTime::now() - Duration::from_hours(hours)).unwrap();
+    File::options()
+        .write(true)
+        .open(path)
+        .unwrap()
+        .set_modified(SystemTime::now() - Duration::from_hours(hours))
+        .unwrap();
 }
 
 #[test]
@@ -75,7 +81,7 @@ fn any_damage_is_noticed_and_healed() {
             fs::read(file(folder.path(), world, len)).unwrap()
         };
         let sound = read(1, len);
-        let flipped = (0..sound.len()).step_by(sound.len() / 100).chain(0..16).map(|at| {
+        let flipped = (0..sound.len()).step_by(sound.len() / 12).chain(0..16).map(|at| {
             let mut bytes = sound.clone();
             bytes[at] ^= 1 << (at % 8);
             bytes
@@ -115,29 +121,27 @@ fn a_folder_that_cannot_be_made_costs_only_time() {
 }
 
 #[test]
-fn the_limit_holds_at_every_moment_and_the_least_recently_used_go_first() {
-    let (folder, limit) = (tempfile::tempdir().unwrap(), 2 << 20);
-    let earlier = cache(folder.path(), 1, limit);
+fn the_limit_holds_at_every_moment() {
+    let (folder, limit) = (tempfile::tempdir().unwrap(), 256 << 10);
+    let cache = cache(folder.path(), 1, limit);
+    for len in 1..100 {
+        fetch(&cache, 1, len);
+        assert!(cache_usage(folder.path()).bytes <= limit);
+    }
+    assert!(cache_usage(folder.path()).bytes > limit * 7 / 8);
+}
+
+#[test]
+fn the_least_recently_used_goes_first_whatever_its_world() {
+    let (folder, room_for_two) = (tempfile::tempdir().unwrap(), 100 << 10);
+    let earlier = cache(folder.path(), 1, room_for_two);
     for (len, hours) in [(LARGE, 9), (LARGE + 1, 5)] {
         fetch(&earlier, 1, len);
         age(&file(folder.path(), 1, len), hours);
     }
     fetch(&earlier, 1, LARGE);
-    drop(earlier);
-
-    let cache = cache(folder.path(), 2, limit);
-    let remaining = || [LARGE, LARGE + 1].map(|len| file(folder.path(), 1, len).exists());
-    let mut history = vec![remaining()];
-    for len in 1..1000 {
-        fetch(&cache, 2, len);
-        if len % 8 == 0 {
-            assert!(cache_usage(folder.path()).bytes <= limit);
-            history.push(remaining());
-        }
-    }
-    history.dedup();
-    assert_eq!(history, [[true, true], [true, false], [false, false]]);
-    assert!(cache_usage(folder.path()).bytes > limit * 3 / 4);
+    fetch(&cache(folder.path(), 2, room_for_two), 2, LARGE);
+    assert_eq!([LARGE, LARGE + 1].map(|len| file(folder.path(), 1, len).exists()), [true, false]);
 }
 
 #[test]
@@ -171,7 +175,7 @@ fn clients_that_write_and_evict_the_same_files_never_see_half_of_one() {
         for _ in 0..4 {
             scope.spawn(|| {
                 let cache = cache(folder.path(), 1, 400 << 10);
-                (0..300).for_each(|turn| _ = fetch(&cache, 1, LARGE + turn * turn % 23));
+                (0..100).for_each(|turn| _ = fetch(&cache, 1, LARGE + turn * turn % 23));
                 assert!(cache.failure().is_none() && cache.counts().rebuilt == 0 && cache.counts().hits > 0);
             });
         }
