@@ -77,7 +77,8 @@ impl Document {
 
     fn refuse_toml(&self, error: &toml::de::Error) -> FileError {
         let cause = error.message().replace("unknown field", "unknown key").replace("missing field", "missing key");
-        self.refuse(error.span().map_or(0, |span| span.start), cause.replace("unknown variant", "unknown step"))
+        let cause = cause.replace("unknown variant", "unknown step");
+        self.refuse(error.span().map_or(0, |span| span.start), cause.replace("expected f64", "expected a number"))
     }
 }
 

@@ -35,7 +35,8 @@ impl Instruments {
 
     pub fn after_frame(&mut self, stats: &FrameStats, parts: &Parts) {
         let pending = parts.streamer.passage().filter(|passage| passage.outcome == Outcome::Pending);
-        let pending = pending.map(|passage| passage.generation);
+        // A viewer that attaches in mid-portal must see that frame begin: it gives up on one that only ends.
+        let pending = pending.map(|passage| passage.generation).filter(|_| telemetry::is_connected());
         if std::mem::replace(&mut self.pending, pending) != pending {
             if pending.is_some() { self.portals.begin() } else { self.portals.end() }
         }

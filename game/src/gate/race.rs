@@ -22,8 +22,8 @@ use tempfile::TempDir;
 
 /// Leaves room on both sides: a slowdown of 15% is caught, and the layout of code alone moves times by a few percent.
 const SLOWDOWN_MAX: f64 = 0.10;
-/// A smaller loss over a whole route cannot be told from noise, and costs a frame less than a microsecond.
-const LOSS_US_MIN: f64 = 500.0;
+/// A smaller loss over a whole route cannot be told from noise, and costs the average frame a quarter of a microsecond.
+const LOSS_US_MIN: f64 = 200.0;
 /// Enough for the minimum per step to remove interruptions.
 const REPLAYS_PER_TURN: u32 = 3;
 /// A machine is also slower and faster for seconds at a time. One turn could flatter us by slowing the other build.
@@ -157,7 +157,7 @@ mod tests {
     #[test]
     fn a_slowdown_of_15_percent_is_named_unless_it_is_too_small_to_measure() {
         let theirs = times(100_000.0, 1000.0);
-        assert_eq!(times(109_000.0, 1400.0).slower_than(&theirs), []);
+        assert_eq!(times(109_000.0, 1190.0).slower_than(&theirs), []);
         let named = "job large: 115000 us, 15% more than 100000 us and past the limit of 110000 us";
         assert_eq!(times(115_000.0, 1150.0).slower_than(&theirs), [Finding(named.into())]);
     }

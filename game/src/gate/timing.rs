@@ -15,9 +15,9 @@ use crate::{
 
 /// How much slower the gate's machine may be than one on which the budget holds.
 const MARGIN: f32 = 2.0;
-/// If one step in ten is interrupted, as on a badly crowded machine, all of these strike the same one of 100,000
-/// steps in one run of 100,000.
-const REPLAYS_MAX: u32 = 10;
+/// On a crowded machine, a step that wakes a builder can lose its core in every second replay. A route has a few dozen
+/// such steps, so chance alone strikes one of them this many times running in under one gate in 10,000.
+const REPLAYS_MAX: u32 = 20;
 /// After this many, an operation whose mean step is past the limit is failed without waiting for the rest.
 const REPLAYS_FOR_A_PATTERN: u32 = 3;
 /// Fewer slow steps than this could still be chance.
@@ -29,7 +29,7 @@ pub(super) fn judge(replays: &mut Replays, trial: &Trial) -> Result<(Report, Jud
         let report = replays.report()?;
         let findings = findings(&report);
         if findings.is_empty() || replays.has_failed() || is_certain(&report) {
-            let longest_step = report.ops.iter().map(|op| op.max_us).fold(0.0, f32::max);
+            let longest_step = report.ops.first().map_or(0.0, |op| op.max_us);
             let busiest_frame = report.busiest_frames.first().map_or(0.0, |frame| frame.us);
             let count = report.replays;
             let remark =

@@ -11,6 +11,7 @@ use std::{
     ops::Index,
     time::Duration,
 };
+use xxhash_rust::xxh3::xxh3_64;
 
 pub fn microseconds(time: Duration) -> f32 {
     time.as_nanos() as f32 / 1e3
@@ -21,22 +22,21 @@ pub fn microseconds(time: Duration) -> f32 {
 #[repr(transparent)]
 pub struct Name(u32);
 
-/// Texts, numbered as they first appear. Replays meet the same texts in the same order.
+/// Texts, numbered by their hashes: replays must agree on the numbers, and need not meet the texts in one order.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Names {
-    texts: Vec<String>,
-    #[serde(skip)]
-    numbers: FxHashMap<String, Name>,
-}
+pub struct Names(FxHashMap<u32, String>);
 
 impl Names {
     pub fn of(&mut self, text: &str) -> Name {
-        self.numbers.get(text).copied().unwrap_or_else(|| {
-            let name = Name(self.texts.len() as u32);
-            self.texts.push(text.to_owned());
-            self.numbers.insert(text.to_owned(), name);
-            name
-        })
+        let mut number = xxh3_64(text.as_bytes()) as u32;
+        while self.0.entry(number).or_insert_with(|| text.to_owned()) != text {
+            number = number.wrapping_add(1);
+        }
+        Name(number)
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend(other.0.clone());
     }
 }
 
@@ -44,7 +44,7 @@ impl Index<Name> for Names {
     type Output = str;
 
     fn index(&self, name: Name) -> &str {
-        &self.texts[name.0 as usize]
+        &self.0[&name.0]
     }
 }
 
@@ -150,11 +150,10 @@ impl Frame {
         }));
     }
 
-    /// Whether the two performed the same steps and jobs, as replays must.
+    /// Whether the two performed the same steps, as replays must.
     pub fn did_the_same_work(&self, other: &Self) -> bool {
         let work = |step: &StepTime| (step.operation, step.lane, step.subject, step.cursor, step.units);
         self.steps.iter().map(work).eq(other.steps.iter().map(work))
-            && self.jobs.iter().map(|job| job.name).eq(other.jobs.iter().map(|job| job.name))
     }
 
     /// Keeps the lesser of each time. `other` is the same frame in another replay.
@@ -169,7 +168,10 @@ impl Frame {
         lower(&mut self.between_steps_us, other.between_steps_us);
         self.row.lane_us.iter_mut().zip(other.row.lane_us).for_each(|(ours, theirs)| lower(ours, theirs));
         self.steps.iter_mut().zip(&other.steps).for_each(|(ours, theirs)| lower(&mut ours.us, theirs.us));
-        self.jobs.iter_mut().zip(&other.jobs).for_each(|(ours, theirs)| lower(&mut ours.us, theirs.us));
+        // A job with nothing to share out leaves a span only if some thread happens to look at it.
+        for ours in &mut self.jobs {
+            lower(&mut ours.us, other.jobs.iter().find(|theirs| theirs.name == ours.name).map_or(0.0, |job| job.us));
+        }
     }
 
     /// Writes the frame for [`read`](Self::read) in another process of the same program.
@@ -252,6 +254,20 @@ mod tests {
         least.keep_least(&Frame::of_steps(&[3000.0, 12.0, 905.0], names));
         assert_eq!(least.steps.iter().map(|step| step.us).collect::<Vec<_>>(), [10.0, 12.0, 900.0]);
         assert_eq!(least.row.frame_us, 3917.0);
+    }
+
+    #[test]
+    fn a_job_that_one_replay_did_not_see_took_no_time() {
+        let names = &mut Names::default();
+        let mut with = |jobs: &[(&str, f32)]| {
+            let jobs = jobs.iter().map(|&(name, us)| JobTime { name: names.of(name), us }).collect();
+            Frame { jobs, ..Frame::default() }
+        };
+        let (mut least, other) = (with(&[("cull", 0.2), ("encode", 9.0)]), with(&[("encode", 7.0)]));
+        assert!(least.did_the_same_work(&other));
+        least.keep_least(&other);
+        assert_eq!(least, with(&[("cull", 0.0), ("encode", 7.0)]));
+        assert_eq!(Names::default().of("encode"), names.of("encode"));
     }
 
     #[test]

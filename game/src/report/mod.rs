@@ -38,7 +38,9 @@ pub struct Report {
     pub frame_us: Spread,
     pub stream_us: Spread,
     pub peak: Peak,
+    /// The one with the longest step first.
     pub ops: Vec<OperationTime>,
+    /// The costliest first.
     pub jobs: Vec<JobTime>,
     pub overrun_count: u64,
     /// The longest first, and no more than a thousand.

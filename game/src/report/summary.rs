@@ -75,10 +75,8 @@ impl Report {
         let spread = |label: &str, Spread { p50, p99, p999, max }| {
             format!("{label:<12}{p50:>9.0}{p99:>9.0}{p999:>9.0}{max:>9.0}")
         };
-        let mut operations: Vec<_> = self.ops.iter().collect();
-        operations.sort_by(|a, b| b.max_us.total_cmp(&a.max_us));
         let longest: Vec<_> =
-            operations.iter().take(LINES_MAX).map(|op| format!("{} {:.0} us", op.name, op.max_us)).collect();
+            self.ops.iter().take(LINES_MAX).map(|op| format!("{} {:.0} us", op.name, op.max_us)).collect();
         let (facts, peak, cache) = (&self.facts, &self.peak, self.facts.cache);
         let mut lines = vec![
             format!("{:<12}{:>9}{:>9}{:>9}{:>9}", "microseconds", "median", "99%", "99.9%", "worst"),

@@ -123,6 +123,10 @@ impl Tally {
             us,
         };
         let peak = |kib: fn(&Row) -> u32| u64::from(self.rows.iter().map(kib).max().unwrap_or(0)) << 10;
+        let mut ops: Vec<_> = self.operations.iter().map(operation).collect();
+        ops.sort_by(|a, b| b.max_us.total_cmp(&a.max_us));
+        let mut jobs: Vec<_> = self.jobs.iter().map(job).collect();
+        jobs.sort_by(|a, b| b.total_us.total_cmp(&a.total_us));
         Report {
             version: VERSION,
             facts,
@@ -131,8 +135,8 @@ impl Tally {
             frame_us: spread(self.rows.iter().map(|row| row.frame_us).collect()),
             stream_us: spread(self.rows.iter().map(|row| row.stream_us).collect()),
             peak: Peak { cpu_bytes: peak(|row| row.cpu_kib), gpu_bytes: peak(|row| row.gpu_kib) },
-            ops: self.operations.iter().map(operation).collect(),
-            jobs: self.jobs.iter().map(job).collect(),
+            ops,
+            jobs,
             overrun_count: self.overrun_count,
             overruns: self.overruns.items.into_iter().map(named).collect(),
             busiest_frames: self.busiest.items.into_iter().map(named).collect(),

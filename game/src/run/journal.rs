@@ -73,6 +73,7 @@ impl Journal {
         ensure!(ours.state_hash == theirs.state_hash, "two replays ended with different state hashes");
         ours.startup_ms = ours.startup_ms.min(theirs.startup_ms);
         ours.allocations.settled_max = ours.allocations.settled_max.max(theirs.allocations.settled_max);
+        self.ending.names.extend(&other.ending.names);
         self.replays += other.replays;
         Ok(())
     }

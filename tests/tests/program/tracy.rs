@@ -5,6 +5,8 @@ use std::{
     collections::BTreeMap,
     net::{Ipv4Addr, TcpListener},
     process::{Child, Stdio},
+    thread,
+    time::Duration,
 };
 
 /// Ends the program if its test fails first.
@@ -82,20 +84,22 @@ fn a_viewer_can_leave_and_attach_again_in_mid_portal() {
     assert!(first.read_until(|capture| capture.set_frames.0 == 1));
     assert!(!has_message(&first.capture, "reveal"), "the portal was over before the viewer left");
     drop(first);
+    // The engine looks for a viewer once a frame.
+    thread::sleep(Duration::from_millis(500));
 
     let mut second = Viewer::attach(&mut program.0, port);
     second.read_until(|_| false);
     let capture = second.capture;
     assert!(capture.frames > 0 && has_message(&capture, "reveal") && capture.open_zones() == 0);
     // Tracy's viewer gives up on a capture in which a frame ends that never began.
-    assert!(capture.set_frames.1 <= capture.set_frames.0, "frames of the portal set: {:?}", capture.set_frames);
+    assert_eq!(capture.set_frames, (1, 1));
     assert!(program.0.wait().unwrap().success());
 }
 
 #[cfg(target_os = "linux")]
 mod seen_from_the_system {
     use super::*;
-    use std::{fs, thread, time::Duration};
+    use std::fs;
 
     /// The table and local address of each TCP or UDP socket that the program has open.
     fn sockets(program: &Child) -> Vec<(&'static str, String)> {
@@ -140,7 +144,7 @@ mod seen_from_the_system {
         let peak_kib = |seconds: u32| {
             let route = route_text(&[&format!("do = 'wait', seconds = {seconds}")]);
             let (mut program, port) = start(&home, &route, &["--tracy"]);
-            drop(Viewer::attach(&mut program.0, port));
+            assert!(Viewer::attach(&mut program.0, port).read_until(|capture| capture.frames > 0));
             let mut peak_kib = 0u64;
             watch(&mut program.0, |program| {
                 let status = fs::read_to_string(format!("/proc/{}/status", program.id())).unwrap_or_default();
@@ -149,9 +153,9 @@ mod seen_from_the_system {
             });
             peak_kib
         };
-        // Were they kept, the zones and plots of 12,000 more frames would take over 40 MiB.
-        let (short, long) = (peak_kib(5), peak_kib(205));
-        assert!(short > 0 && long < short + (12 << 10), "{short} KiB after 5 s of frames, and {long} KiB after 205 s");
+        // Were they kept, the zones and plots of 6,000 more frames would take some 20 MiB.
+        let (short, long) = (peak_kib(5), peak_kib(105));
+        assert!(short > 0 && long < short + (8 << 10), "{short} KiB after 5 s of frames, and {long} KiB after 105 s");
     }
 }
 

@@ -11,7 +11,8 @@ const DUNGEON: u16 = 0x01D9;
 #[cfg(target_os = "linux")]
 fn the_columns_of_a_cached_block_lie_in_its_mapped_file() {
     let folder = tempfile::tempdir().unwrap();
-    let open = |kind| match Cache::new(sample(), folder.path(), 1, 1 << 30).build(block_request(TOWN, kind), &|| false) {
+    let open = |kind| match Cache::new(sample(), folder.path(), 1, 1 << 30).build(block_request(TOWN, kind), &|| false)
+    {
         Ok(Build { product: Product::Landblock { terrain, near: Some(near) }, .. }) => (terrain, near),
         other => panic!("{other:?}"),
     };
@@ -49,12 +50,19 @@ fn a_damaged_archive_is_refused_or_its_indices_can_be_followed() {
     let (builder, mut dice) = (sample(), fastrand::Rng::with_seed(6));
     for block in [TOWN, DUNGEON] {
         let (terrain, near) = layers(&builder, block);
-        assert!(mutate(&terrain, &mut dice, |terrain| terrain.blends.iter().for_each(|blend| _ = blend.overlays())) > 0);
+        assert!(
+            mutate(&terrain, &mut dice, |terrain| terrain.blends.iter().for_each(|blend| _ = blend.overlays())) > 0
+        );
         let refused = mutate(&near, &mut dice, |near| {
             for cell in near.cells.cells.iter() {
-                cell.parts.range().for_each(|row| _ = (near.parts.bounds.get(row), near.objects[near.parts.objects[row] as usize]));
+                cell.parts
+                    .range()
+                    .for_each(|row| _ = (near.parts.bounds.get(row), near.objects[near.parts.objects[row] as usize]));
                 cell.visible.of(&near.cells.visible).iter().for_each(|row| _ = near.cells.cells[row.index().unwrap()]);
-                cell.portals.of(&near.cells.portals).iter().for_each(|portal| _ = portal.corners.of(&near.cells.corners));
+                cell.portals
+                    .of(&near.cells.portals)
+                    .iter()
+                    .for_each(|portal| _ = portal.corners.of(&near.cells.corners));
                 _ = (cell.lights.of(&near.lights), cell.shell.of(&near.shells.batches));
             }
         });

@@ -88,9 +88,7 @@ fn times(page: &mut impl Write, report: &Report) -> io::Result<()> {
     });
     table(page, "Overruns", ["Operation", "Lane", "Block", "Cursor", "Frame", "us"], overruns)?;
 
-    let mut operations: Vec<_> = report.ops.iter().collect();
-    operations.sort_by(|a, b| b.max_us.total_cmp(&a.max_us));
-    let operations = operations.into_iter().map(|op| {
+    let operations = report.ops.iter().map(|op| {
         let times = [op.total_us / 1e3, op.total_us / op.steps as f64, op.max_us.into()];
         let [total, mean, max] = times.map(|time| format!("{time:.1}"));
         [op.name.clone(), op.lane.clone(), op.steps.to_string(), total, mean, max]
@@ -98,9 +96,7 @@ fn times(page: &mut impl Write, report: &Report) -> io::Result<()> {
     let heads = ["Operation", "Lane", "Steps", "Total ms", "Mean us", "Longest us"];
     table(page, "Operations, by their longest step", heads, operations)?;
 
-    let mut jobs: Vec<_> = report.jobs.iter().collect();
-    jobs.sort_by(|a, b| b.total_us.total_cmp(&a.total_us));
-    let jobs = jobs.into_iter().map(|job| {
+    let jobs = report.jobs.iter().map(|job| {
         [job.name.clone(), format!("{:.1}", job.total_us / report.frames as f64), format!("{:.1}", job.max_us)]
     });
     table(page, "Jobs", ["Job", "us a frame", "Longest us"], jobs)

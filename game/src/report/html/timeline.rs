@@ -53,11 +53,19 @@ pub(super) fn write(page: &mut impl Write, frame: &Frame, report: &Report) -> io
         let look = if span.critical != 0 { "class='job critical'" } else { "class=job" };
         bar(span.interval, 0.0, look, &report.names[span.name], "")?;
     }
-    for step in frame.steps.iter().filter(|step| x(step.interval.length_us) >= STEP_WIDTH_MIN) {
+    let visible = frame.steps.iter().filter(|step| x(step.interval.length_us) >= STEP_WIDTH_MIN);
+    // Shades tell neighbours apart where an outline would hide them.
+    for (step, opacity) in visible.zip([1.0, 0.7].into_iter().cycle()) {
         let lane = &report.names[step.lane];
         let color = report.facts.lanes.iter().find(|known| known.name == lane).map_or("AAB6C8", |lane| &lane.color);
         let details = format!(", lane {lane}, block {}, cursor {}", Subject(step.subject), step.cursor);
-        bar(step.interval, 1.0, &format!("class=job style='fill:#{color}'"), &report.names[step.operation], &details)?;
+        bar(
+            step.interval,
+            1.0,
+            &format!("fill='#{color}' opacity={opacity}"),
+            &report.names[step.operation],
+            &details,
+        )?;
     }
     writeln!(page, "</svg>")
 }
