@@ -90,8 +90,8 @@ fn place(@builtin(vertex_index) index: u32, @builtin(instance_index) row: u32) -
 
 fn ground(row: u32, uv: vec2f, slopes: mat2x2f) -> vec3f {
     let entry = view.grounds[row & 63u];
-    let tiling = entry.tiling;
-    let texel = textureSampleGrad(textures, filtering, uv * tiling, entry.layer, slopes[0] * tiling, slopes[1] * tiling);
+    let tiled = slopes * entry.tiling;
+    let texel = textureSampleGrad(textures, filtering, uv * entry.tiling, entry.layer, tiled[0], tiled[1]);
     return select(texel.rgb, unpack4x8unorm(entry.color).rgb, entry.layer == NONE);
 }
 

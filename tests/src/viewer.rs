@@ -43,6 +43,9 @@ pub struct Capture {
     /// Frames of a named set that began, and that ended.
     pub set_frames: (u64, u64),
     pub zones: Vec<Zone>,
+    /// The names of the GPU's zones, and how many timestamps have come for them.
+    pub gpu_zones: Vec<String>,
+    pub gpu_times: usize,
     pub messages: Vec<String>,
     pub names: HashMap<(Named, u64), String>,
     /// For each thread, the zones that have begun and not ended.
@@ -138,9 +141,17 @@ impl Viewer {
                 take(items, 8 >> (kind - 25));
                 open.pop().expect("a zone ended that had not begun");
             }
+            52 => {
+                take(items, 15);
+                self.capture.gpu_zones.push(mem::take(&mut self.text));
+            }
             57 => {
                 self.ask(Named::Plot, number(items, 8));
                 take(items, 16);
+            }
+            60 => {
+                take(items, 11);
+                self.capture.gpu_times += 1;
             }
             75 => {
                 self.thread = number(items, 4);
@@ -193,9 +204,8 @@ fn bytes_of_ignored_item(kind: u64) -> usize {
         61 => 1,
         80 => 4,
         6 | 117 => 8,
-        60 => 11,
         97 => 12,
-        47 | 49 | 52 | 54 | 106 => 15,
+        47 | 49 | 54 | 106 => 15,
         91 | 99 | 111 => 16,
         77 => 17,
         92 => 19,

@@ -30,24 +30,19 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// Makes the pipelines, the first pages and the staging memory, which takes a while. For GPU zones, start Tracy first.
+    /// Makes the pipelines, the first pages and the staging memory, which takes a while. GPU zones need Tracy to have
+    /// been started by now.
     pub fn new(mut device: Device, settings: &Settings) -> Self {
         let fences = Fences::default();
         let residency = Residency::new(&device.device, settings, fences.current());
-        let mut painter = Painter::new(&device, residency.pages(), settings.radii, settings.anti_aliasing);
-        painter.warm_up(&device, residency.pages());
+        let painter = Painter::new(&device, residency.pages(), settings.radii, settings.anti_aliasing);
         let (target, zones) = (Target::new(&mut device, settings.size, settings.vsync), Zones::new(&device));
-        Self {
-            residency,
-            fences,
-            painter,
-            zones,
-            encoded: None,
-            target,
-            has_shadows: settings.shadows,
-            gpu_wait: Duration::ZERO,
-            device,
-        }
+        let (has_shadows, gpu_wait) = (settings.shadows, Duration::ZERO);
+        let mut renderer =
+            Self { residency, fences, painter, zones, encoded: None, target, has_shadows, gpu_wait, device };
+        let (size, shadow_side) = (renderer.size(), renderer.shadow_side());
+        renderer.painter.warm_up(&renderer.device, renderer.residency.pages(), size, shadow_side);
+        renderer
     }
 
     pub fn device(&self) -> &Device {
@@ -90,7 +85,8 @@ impl Renderer {
         self.residency.reclaim(self.fences.poll(&self.device.device));
     }
 
-    /// Begins a frame under the virtual clock: waits for the frame before the last, and takes back no later one's memory.
+    /// Begins a frame under the virtual clock: waits for the frame before the last, and takes back the memory of no
+    /// later one.
     pub fn await_fences(&mut self) {
         self.residency.reclaim(self.fences.wait(&self.device.device));
     }

@@ -165,3 +165,23 @@ fn replays_cannot_be_profiled() {
     Outcome::of(home.run(&route_text(&[])).args(["--tracy", "--replays", "2"]))
         .expect_refusal(&["--tracy", "--replays"]);
 }
+
+#[test]
+fn an_adapter_with_timestamps_has_gpu_zones_in_every_frame() {
+    let home = Home::new();
+    let (mut program, port) =
+        start(&home, &route_text(&["do = 'settle'"]), &["--tracy", "--gpu", "auto", "--size", "64x36"]);
+    let mut viewer = Viewer::attach(&mut program.0, port);
+    viewer.read_until(|_| false);
+    assert!(program.0.wait().unwrap().success());
+    let (capture, frames) = (viewer.capture, home.report()["frames"].as_u64().unwrap() as usize);
+
+    assert!(
+        capture.gpu_zones.chunks(3).all(|frame| frame == ["uploads", "world", "overlay"]),
+        "{:?}",
+        capture.gpu_zones
+    );
+    assert!(capture.gpu_zones.len() >= 3 * frames, "{} zones in {frames} frames", capture.gpu_zones.len());
+    // Those of the last two frames may still be on the GPU when the program ends.
+    assert!(capture.gpu_times >= 2 * (capture.gpu_zones.len() - 6), "only {} timestamps came", capture.gpu_times);
+}

@@ -1,6 +1,6 @@
 //! Turns visible parts, cells and figures into instances and draws.
 //!
-//! Parts are the bulk, so each costs one counting sort by mesh and eight bytes. Their transforms are on the GPU already.
+//! Parts are the bulk, so each costs one counting sort by mesh and eight bytes. The GPU has their transforms.
 
 use glam::Vec3;
 use landfall_archive::{AssetId, AssetKey, Material, MaterialFlags, Run};

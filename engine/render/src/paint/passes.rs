@@ -49,10 +49,12 @@ impl Painter {
         }
     }
 
-    /// Binds every page once. wgpu clears memory when it is first bound, which must not happen in a frame.
-    pub fn warm_up(&mut self, device: &Device, pages: &Pages) {
+    /// Makes the attachments for a target of `size`, and binds every page once. wgpu clears memory when it is first
+    /// bound, which must not happen in a frame.
+    pub fn warm_up(&mut self, device: &Device, pages: &Pages, size: UVec2, shadow_side: Option<u32>) {
+        self.shadow_map.resize(device, shadow_side.unwrap_or(1));
         let mut encoder = device.device.create_command_encoder(&Default::default());
-        let target = attachment(device, UVec2::ONE, device.color_format, 1, wgpu::TextureUsages::empty());
+        let target = attachment(device, size.max(UVec2::ONE), device.color_format, 1, wgpu::TextureUsages::empty());
         let mut pass = self.begin(device, &mut encoder, &target, 0);
         pass.set_pipeline(&self.pipelines.opaque);
         pass.set_vertex_buffer(0, pages.buffer(Store::Geometry, 0).slice(..));

@@ -79,7 +79,8 @@ impl Store {
         }
     }
 
-    /// The units of an ordinary page. OpenGL takes six square layers, or any multiple, for a cube, and one for no array.
+    /// The units of an ordinary page. OpenGL takes any multiple of six square layers for cubes, and a single layer for
+    /// no array at all.
     pub fn page_units(self) -> u32 {
         match self {
             Self::Geometry | Self::Records => 8 * MIB / self.unit_bytes(),

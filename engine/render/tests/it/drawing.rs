@@ -199,7 +199,7 @@ fn later_pages_and_larger_tables_are_drawn_from_and_every_step_is_the_same_on_no
         (1..=3).for_each(|number| steps.extend(stage.upload(Upload::Asset(texture_id(number), &texture))));
         stage.add(mesh_id(1), card(Material { texture: texture_id(3), ..glowing(WHITE) }, &[]));
         stage.add(mesh_id(2), card(glowing(GREEN), &[]));
-        // More than the first page of records holds, and than the table of instances. Only the last is large enough to see.
+        // More than the first page of records holds, and than the table of instances. Only the last can be seen.
         let mut parts = vec![(2, at(96.0, 100.0, 6.0) * Affine3A::from_scale(Vec3::splat(0.001))); 140_000];
         parts.push((1, at(96.0, 100.0, 2.0)));
         stage.publish(terrain(home(), FLAT), outdoors(&parts));
