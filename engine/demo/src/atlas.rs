@@ -29,7 +29,7 @@ pub enum Purpose {
     Hub,
     /// A clearing in deep forest.
     Glade,
-    /// A cairn with a view.
+    /// A knoll with a view.
     Lookout,
 }
 
@@ -62,7 +62,7 @@ impl Site {
         match self.purpose {
             Purpose::Town(radius) => radius / CELL_SIDE + 2.0,
             Purpose::Hub | Purpose::Glade => 2.3,
-            Purpose::Lookout => 1.1,
+            Purpose::Lookout => 1.45,
         }
     }
 }
@@ -84,10 +84,11 @@ pub const SITES: [Site; 12] = [
         biome: Biome::Meadow,
         purpose: Purpose::Town(160.0),
         landforms: &[
-            water(120.0, 480.0, 270.0),
-            water(520.0, 380.0, 240.0),
-            peak(-250.0, 1450.0, 950.0, 520.0),
-            peak(750.0, 1400.0, 800.0, 380.0),
+            water(60.0, 460.0, 270.0),
+            water(430.0, 300.0, 240.0),
+            peak(-330.0, 1400.0, 900.0, 540.0),
+            peak(720.0, 1350.0, 800.0, 450.0),
+            peak(200.0, 1650.0, 700.0, 330.0),
             peak(-1050.0, 900.0, 800.0, 270.0),
             peak(-130.0, -350.0, 260.0, 52.0),
         ],
@@ -99,7 +100,7 @@ pub const SITES: [Site; 12] = [
         biome: Biome::Tropic,
         purpose: Purpose::Town(125.0),
         landforms: &[
-            water(0.0, -480.0, 300.0),
+            water(20.0, -490.0, 290.0),
             water(300.0, -1500.0, 1100.0),
             water(1200.0, -4800.0, 3300.0),
             peak(-520.0, -820.0, 330.0, 130.0),
@@ -182,13 +183,15 @@ pub const SITES: [Site; 12] = [
     Site {
         name: "Eagle's Rest",
         block: ivec2(0x88, 0xA4),
-        level: 330.0,
+        level: 175.0,
         biome: Biome::Meadow,
         purpose: Purpose::Lookout,
         landforms: &[
-            peak(0.0, -60.0, 900.0, 300.0),
-            peak(-550.0, 1150.0, 950.0, 600.0),
-            peak(850.0, 1000.0, 850.0, 500.0),
+            water(60.0, 720.0, 250.0),
+            peak(0.0, -110.0, 430.0, 115.0),
+            peak(-600.0, 1450.0, 800.0, 580.0),
+            peak(800.0, 1300.0, 750.0, 500.0),
+            peak(100.0, 1750.0, 700.0, 430.0),
         ],
     },
     Site {
@@ -197,12 +200,49 @@ pub const SITES: [Site; 12] = [
         level: 30.0,
         biome: Biome::Meadow,
         purpose: Purpose::Lookout,
-        landforms: &[water(-150.0, 520.0, 380.0), peak(-900.0, -200.0, 600.0, 150.0)],
+        landforms: &[water(-120.0, 450.0, 380.0), peak(-900.0, -200.0, 600.0, 150.0)],
+    },
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Landmark {
+    Castle,
+    Lighthouse,
+}
+
+/// A flat-topped rock in a site's water.
+pub struct Islet {
+    pub vertex: IVec2,
+    /// Metres above the sea.
+    pub level: f32,
+    /// Of its top, in cells.
+    pub radius: f32,
+    pub landmark: Landmark,
+}
+
+pub const ISLETS: [Islet; 3] = [
+    Islet {
+        vertex: ivec2(0x80 * BLOCK_CELLS, 0x81 * BLOCK_CELLS + 4),
+        level: 26.0,
+        radius: 1.5,
+        landmark: Landmark::Castle,
+    },
+    Islet {
+        vertex: ivec2(0xB9 * BLOCK_CELLS, 0x32 * BLOCK_CELLS + 4),
+        level: 12.0,
+        radius: 1.0,
+        landmark: Landmark::Lighthouse,
+    },
+    Islet {
+        vertex: ivec2(0xFE * BLOCK_CELLS, 0x82 * BLOCK_CELLS),
+        level: 18.0,
+        radius: 1.0,
+        landmark: Landmark::Lighthouse,
     },
 ];
 
 /// Further landblocks around which a biome spreads, besides the sites.
-pub const BIOME_CENTRES: [(IVec2, Biome); 7] = [
+pub const BIOME_CENTRES: [(IVec2, Biome); 10] = [
     (ivec2(0x48, 0xD0), Biome::Tundra),
     (ivec2(0x98, 0xE4), Biome::Tundra),
     (ivec2(0x6C, 0x2C), Biome::Desert),
@@ -210,6 +250,9 @@ pub const BIOME_CENTRES: [(IVec2, Biome); 7] = [
     (ivec2(0xD8, 0x54), Biome::Tropic),
     (ivec2(0x30, 0x74), Biome::Autumn),
     (ivec2(0x70, 0x60), Biome::Meadow),
+    (ivec2(0xD0, 0xB4), Biome::Blossom),
+    (ivec2(0xC4, 0xDC), Biome::Tundra),
+    (ivec2(0x60, 0xB0), Biome::Meadow),
 ];
 
 /// Dungeons lie under open sea, since a landblock counts as a dungeon only when its ground is all at height zero.

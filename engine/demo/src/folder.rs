@@ -85,3 +85,29 @@ fn publish(folder: &Path, cell: &DatWriter, portal: &DatWriter) -> io::Result<()
     fs::rename(portal.0, portal.1)?;
     fs::rename(cell.0, cell.1)
 }
+
+#[cfg(test)]
+mod tests {
+    use landfall_dat::Packing;
+
+    use super::*;
+
+    #[test]
+    fn writers_that_race_leave_one_whole_world() {
+        let folder = tempfile::tempdir().unwrap();
+        let kinds = [FileKind::Cell, FileKind::Portal];
+        std::thread::scope(|scope| {
+            for writer in 0..8 {
+                let [mut cell, mut portal] = kinds.map(DatWriter::new);
+                cell.insert_bytes(1, vec![writer; 100_000], Packing::Plain).unwrap();
+                portal.insert_bytes(1, vec![writer; 100_000], Packing::Plain).unwrap();
+                let folder = folder.path();
+                scope.spawn(move || publish(folder, &cell, &portal).unwrap());
+            }
+        });
+        let read =
+            |kind: FileKind| DatFile::open(&folder.path().join(kind.name()), kind).unwrap().read(1).unwrap().unwrap();
+        let [cell, portal] = kinds.map(read);
+        assert!(cell == portal && cell.iter().all(|&byte| byte == cell[0]));
+    }
+}

@@ -15,6 +15,7 @@ mod kit;
 mod land;
 mod math;
 mod models;
+mod monuments;
 mod noise;
 mod paint;
 mod region;
@@ -26,7 +27,7 @@ mod world;
 pub use folder::{WriteError, write};
 
 /// Changes whenever the bytes that a seed gives do, so it can name a folder in which they are kept.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Decides the lie of the land and its hamlets. Towns, dungeons and the hub of portals are the same for every seed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -32,17 +32,17 @@ const HOURS: [Hour; 10] = [
     hour(0.0, (180.0, 55.0), (0x90A8FF, 0.22), (0x7084D8, 0.26), 0x141C38, 0.0),
     hour(0.2, (260.0, 20.0), (0x90A8FF, 0.14), (0x7884D0, 0.28), 0x242A50, 0.03),
     hour(0.25, (90.0, 5.0), (0xFF9860, 0.55), (0xB0A0D0, 0.4), 0xE8A888, 0.45),
-    hour(0.3, (102.0, 18.0), (0xFFD8A0, 0.75), (0xC0C8F0, 0.42), 0xE0D8CC, 0.85),
-    hour(0.4, (130.0, 42.0), (0xFFF0D0, 0.75), (0xC8D8FF, 0.42), 0xC4DCF0, 1.0),
-    hour(0.5, (200.0, 52.0), (0xFFF4DC, 0.75), (0xC8D8FF, 0.42), 0xC0DCF4, 1.0),
-    hour(0.62, (240.0, 38.0), (0xFFE8C0, 0.78), (0xC8D4FC, 0.42), 0xC8DCEC, 1.0),
-    hour(0.7, (258.0, 18.0), (0xFFC078, 0.85), (0xC0B8E0, 0.4), 0xF0CCA0, 0.8),
+    hour(0.3, (102.0, 18.0), (0xFFD8A0, 0.66), (0xD0D0F0, 0.56), 0xE0D8CC, 0.85),
+    hour(0.4, (140.0, 40.0), (0xFFEABE, 0.6), (0xDCE2FF, 0.58), 0xC4DCF0, 1.0),
+    hour(0.5, (200.0, 52.0), (0xFFEEC8, 0.56), (0xDCE2FF, 0.58), 0xC0DCF4, 1.0),
+    hour(0.62, (240.0, 38.0), (0xFFE4B0, 0.62), (0xDCDEFC, 0.57), 0xC8DCEC, 1.0),
+    hour(0.7, (258.0, 18.0), (0xFFBC70, 0.8), (0xD0C4E8, 0.48), 0xF0CCA0, 0.8),
     hour(0.75, (270.0, 5.0), (0xFF7C48, 0.6), (0xA890D0, 0.38), 0xE08C70, 0.4),
     hour(0.8, (100.0, 20.0), (0x90A8FF, 0.14), (0x8080D0, 0.3), 0x302C58, 0.05),
 ];
 
-/// The inside of a hemisphere that is `height` high. `uv` is given a direction, and the fractions around and down.
-fn dome(library: &mut Library, material: Material, height: f32, uv: impl Fn(Vec3, Vec2) -> Vec2) -> ModelId {
+/// The inside of a hemisphere that is `height` high. `uv` maps a direction onto the texture.
+fn dome(library: &mut Library, material: Material, height: f32, uv: impl Fn(Vec3) -> Vec2) -> ModelId {
     const COLUMNS: usize = 16;
     const ROWS: usize = 8;
     let mut mesh = Mesh::default();
@@ -50,7 +50,7 @@ fn dome(library: &mut Library, material: Material, height: f32, uv: impl Fn(Vec3
         let along = vec2(column as f32 / COLUMNS as f32, 1.0 - row as f32 / ROWS as f32);
         let latitude = compass(90.0 * along.y);
         let direction = (compass(360.0 * along.x) * latitude.x).extend(latitude.y);
-        Corner { position: direction * vec3(RADIUS, RADIUS, height), normal: -direction, uv: uv(direction, along) }
+        Corner { position: direction * vec3(RADIUS, RADIUS, height), normal: -direction, uv: uv(direction) }
     });
     library.mesh(&mesh, Detail::Always).into()
 }
@@ -62,7 +62,6 @@ fn disc(library: &mut Library, material: Material, size: f32) -> ModelId {
 }
 
 pub fn sky(library: &mut Library, random: &mut Random) -> Sky {
-    let blue = library.material(Finish::Haze, light::sky());
     let [stars, sun, moon] =
         [light::stars(random), light::sun(), light::moon(random)].map(|canvas| library.material(Finish::Glow, canvas));
     let fixed = |model| SkyObject { model, ..SkyObject::default() };
@@ -74,15 +73,14 @@ pub fn sky(library: &mut Library, random: &mut Random) -> Sky {
         ..fixed(model)
     };
     let heavens = [
-        fixed(dome(library, blue, RADIUS, |_, along| along * 0.98 + 0.01)),
-        fixed(dome(library, stars, RADIUS, |direction, _| 2.5 * direction.truncate() / (1.0 + direction.z))),
+        fixed(dome(library, stars, RADIUS, |direction| 2.5 * direction.truncate() / (1.0 + direction.z))),
         crossing(disc(library, sun, 420.0), 0.23, 0.77),
         crossing(disc(library, moon, 170.0), 0.77, 0.23),
     ];
     let day = |(name, cover): (&str, f32)| {
-        let clouds = library.material(Finish::Haze, light::clouds(cover, random));
+        let clouds = library.material(Finish::Vapour, light::clouds(cover, random));
         let clouds =
-            dome(library, clouds, RADIUS * 0.8, |direction, _| 0.42 * direction.truncate() / (0.22 + direction.z));
+            dome(library, clouds, RADIUS * 0.8, |direction| 0.42 * direction.truncate() / (0.22 + direction.z));
         let clouds = SkyObject { texture_velocity: vec2(0.002, 0.0006), ..fixed(clouds) };
         DayGroup {
             chance: 1.0,
@@ -94,7 +92,7 @@ pub fn sky(library: &mut Library, random: &mut Random) -> Sky {
     Sky {
         tick_seconds: 0.8,
         light_tick_seconds: 15.0,
-        day_groups: [("Fair", 0.4), ("Clear", 0.25), ("Cloudy", 0.55)].map(day).to_vec(),
+        day_groups: [("Fair", 0.42), ("Bright", 0.34), ("Cloudy", 0.52)].map(day).to_vec(),
     }
 }
 
@@ -106,7 +104,7 @@ fn keyframe(hour: &Hour) -> SkyTime {
         max_brightness: 100.0 * brightness,
         ..SkyOverride::default()
     };
-    let [blue, stars, clouds] = [0, 1, 4];
+    let [stars, clouds] = [0, 3];
     SkyTime {
         begin: hour.time,
         sun_brightness: hour.sun.1,
@@ -120,9 +118,8 @@ fn keyframe(hour: &Hour) -> SkyTime {
         fog_color: colour(rgb(hour.fog)),
         fog_mode: 1,
         overrides: vec![
-            fade(blue, 0.5 + 0.5 * hour.daylight, 0.1 + 0.9 * hour.daylight),
             fade(stars, (1.0 - 2.5 * hour.daylight).max(0.0), 1.0),
-            fade(clouds, 0.3 + 0.55 * hour.daylight, 0.2 + 0.8 * hour.daylight),
+            fade(clouds, 0.3 + 0.55 * hour.daylight, 0.55 * hour.daylight),
         ],
     }
 }

@@ -3,20 +3,19 @@
 use std::panic::resume_unwind;
 use std::thread;
 
-use glam::{Vec3, vec3};
 use landfall_dat::{DatWriter, RecordError};
-use landfall_space::ModelId;
 
-use crate::atlas::{DEEP_HALLS, Purpose, SITES, UNDERCROFT};
+use crate::atlas::{DEEP_HALLS, ISLETS, Purpose, SITES, UNDERCROFT};
 use crate::cells::{Cells, Origin};
 use crate::dungeon::{self, Theme};
 use crate::kit::Library;
 use crate::land::Land;
-use crate::math::{Random, compass};
+use crate::math::Random;
+use crate::models::creatures;
 use crate::models::effects::Effects;
 use crate::models::flora::Flora;
-use crate::models::{creatures, landmarks};
-use crate::paint::{building, rgb};
+use crate::monuments::Monuments;
+
 use crate::town::{self, Style};
 use crate::{Seed, region};
 
@@ -46,7 +45,7 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
             let theme = Theme::new(&mut library, random, &effects, colours);
             cells.block(block).interior = dungeon::dig(&mut library, &theme, side, random);
         }
-        let monuments = Monuments::new(&mut library, &mut fixed.branch("monuments"), &effects);
+        let monuments = Monuments::new(&mut library, &mut fixed.branch("monuments"), &effects, &flora);
         stage_done();
         (land.join().unwrap_or_else(|panic| resume_unwind(panic)), (styles, monuments))
     });
@@ -62,6 +61,9 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
             _ => monuments.waymark(&mut cells, origin),
         }
     }
+    for islet in &ISLETS {
+        monuments.islet(&mut cells, &land, islet, &mut fixed.branch("boats"));
+    }
     for &vertex in &land.hamlets {
         let origin = Origin::new(&land, vertex);
         match style_of(land.biome(vertex)) {
@@ -72,42 +74,4 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
     let cells = cells.into_file(&land)?;
     stage_done();
     Ok([cells, library.file])
-}
-
-/// What marks the places where nobody lives.
-struct Monuments {
-    arches: [ModelId; 4],
-    obelisk: ModelId,
-    brazier: ModelId,
-}
-
-impl Monuments {
-    fn new(library: &mut Library, random: &mut Random, effects: &Effects) -> Self {
-        let stone = library.matt(2.6, building::masonry(rgb(0xB4B4BC), 2, 4, random));
-        Self {
-            arches: [0x88DCF8, 0xB898FF, 0xFFC060, 0x88F0A8].map(|glow| landmarks::arch(library, random, stone, glow)),
-            obelisk: landmarks::obelisk(library, random, effects, stone),
-            brazier: landmarks::brazier(library, random, effects, stone),
-        }
-    }
-
-    /// A ring of twelve arches, 20 m from an obelisk, none of them on the roads that leave by the compass.
-    fn hub(&self, cells: &mut Cells, origin: Origin) {
-        cells.put(origin, self.obelisk, Vec3::ZERO, 0.0);
-        for (index, &arch) in self.arches.iter().cycle().take(12).enumerate() {
-            let bearing = 15.0 + 30.0 * index as f32;
-            cells.put(origin, arch, (compass(bearing) * 20.0).extend(0.0), bearing + 180.0);
-            if index % 3 == 1 {
-                cells.put(origin, self.brazier, (compass(bearing) * 7.0).extend(0.0), 0.0);
-            }
-        }
-    }
-
-    /// An arch between two fires.
-    fn waymark(&self, cells: &mut Cells, origin: Origin) {
-        cells.put(origin, self.arches[0], vec3(-9.0, 8.0, 0.0), 180.0);
-        for x in [-13.0, -5.0] {
-            cells.put(origin, self.brazier, vec3(x, 6.5, 0.0), 0.0);
-        }
-    }
 }

@@ -41,8 +41,6 @@ pub enum Finish {
     Luminous,
     /// Blended by its alpha, and lit like anything else.
     Vapour,
-    /// Blended by its alpha, and unlit.
-    Haze,
     /// Added to what lies behind it.
     Glow,
 }
@@ -135,7 +133,6 @@ impl Library {
             Finish::CutOut => (SurfaceFlags::CLIP_MAP, PixelFormat::A8R8G8B8, 0.0),
             Finish::Luminous => (SurfaceFlags::IMAGE | SurfaceFlags::LUMINOUS, PixelFormat::R8G8B8, 1.0),
             Finish::Vapour => (SurfaceFlags::IMAGE | SurfaceFlags::ALPHA, PixelFormat::A8R8G8B8, 0.0),
-            Finish::Haze => (SurfaceFlags::IMAGE | SurfaceFlags::ALPHA, PixelFormat::A8R8G8B8, 1.0),
             Finish::Glow => (SurfaceFlags::IMAGE | SurfaceFlags::ADDITIVE, PixelFormat::R8G8B8, 1.0),
         };
         let texture = self.texture(&canvas, format);

@@ -31,8 +31,10 @@ pub enum Ground {
     Sea = 19,
     DeepSea = 20,
     ForestFloor = 21,
+    Jungle = 23,
     Lava = 25,
     Moss = 28,
+    Petals = 29,
     Road = 32,
 }
 
@@ -102,7 +104,7 @@ pub fn spread(heights: &Grid<f32>, rivers: &Grid<bool>, biomes: &Grid<Biome>, ra
     let [woods, patches, dither] = [(); 3].map(|()| Noise::new(random));
     let mut woodland = Grid::compute(COARSE_SIDE, |node| woods.rolling((node * COARSE).as_vec2() / 26.0, 3));
     for site in &SITES {
-        let (reach, wanted) = if site.purpose == Purpose::Glade { (12.0, 0.6) } else { (4.5, -0.3) };
+        let (reach, wanted) = if site.purpose == Purpose::Glade { (12.0, 0.6) } else { (3.6, -0.4) };
         woodland.stamp(site.vertex().as_vec2() / COARSE as f32, reach, |woodland, _, distance| {
             *woodland += (wanted - *woodland) * ramp(reach, reach / 2.0, distance);
         });
@@ -148,15 +150,18 @@ impl Habitat {
         let Self { altitude, slope, patch, .. } = *self;
         Some(match self.biome {
             Biome::Desert if slope > 0.33 || altitude > 110.0 => (Ground::RedRock, Growth::Nothing),
-            Biome::Ash if altitude > 150.0 && patch > 0.2 => (Ground::Lava, Growth::Nothing),
+            Biome::Ash if altitude > 150.0 && patch.abs() < 0.12 => (Ground::Lava, Growth::Nothing),
             Biome::Ash if slope > 0.4 || altitude > 150.0 => (Ground::Basalt, Growth::Nothing),
             Biome::Tundra if slope > 0.8 + 0.3 * patch => (Ground::Rock, Growth::Nothing),
             Biome::Tundra if altitude > 260.0 => (Ground::Snow, Growth::Nothing),
             Biome::Desert | Biome::Ash | Biome::Tundra => return None,
-            _ if altitude > 290.0 && slope < 1.15 => (Ground::Snow, Growth::Nothing),
-            _ if slope > 0.85 + 0.3 * patch || altitude > 235.0 => (Ground::Rock, Growth::Nothing),
-            Biome::Tropic | Biome::Blossom if altitude > 90.0 => (Ground::Moss, Growth::Pines),
-            _ if altitude > 190.0 => (Ground::Scree, Growth::Boulders),
+            Biome::Blossom if slope < 1.25 + patch && (90.0..280.0).contains(&altitude) => {
+                (Ground::Moss, Growth::Pines)
+            }
+            _ if altitude > 270.0 && slope < 0.9 + (altitude - 270.0) / 130.0 => (Ground::Snow, Growth::Nothing),
+            _ if slope > 1.2 - altitude / 500.0 + 0.3 * patch || altitude > 245.0 => (Ground::Rock, Growth::Nothing),
+            Biome::Tropic => return None,
+            _ if altitude > 205.0 => (Ground::Scree, Growth::Boulders),
             _ if altitude > 90.0 && self.woodland > -0.25 => (Ground::Moss, Growth::Pines),
             _ => return None,
         })
@@ -167,14 +172,14 @@ impl Habitat {
         match self.biome {
             Biome::Meadow if woodland > 0.24 => (Ground::ForestFloor, Growth::Oaks),
             Biome::Meadow | Biome::Autumn if (0.12..=0.24).contains(&woodland) => (Ground::LushGrass, Growth::Birches),
-            Biome::Meadow | Biome::Autumn if woodland < -0.3 && self.slope < 0.07 && patch < -0.3 => {
+            Biome::Meadow | Biome::Autumn if woodland < -0.3 && self.slope < 0.07 && patch < -0.2 => {
                 (Ground::Stubble, Growth::Wheat)
             }
             Biome::Meadow | Biome::Blossom if patch > 0.22 => (Ground::LushGrass, Growth::Flowers),
             Biome::Autumn if woodland > -0.15 => (Ground::LeafLitter, Growth::Maples),
             Biome::Autumn => (Ground::DryGrass, Growth::Pasture),
-            Biome::Blossom if woodland > -0.1 => (Ground::LushGrass, Growth::Cherries),
-            Biome::Tropic if woodland > -0.1 => (Ground::LushGrass, Growth::Palms),
+            Biome::Blossom if woodland > -0.1 => (Ground::Petals, Growth::Cherries),
+            Biome::Tropic if woodland > -0.1 => (Ground::Jungle, Growth::Palms),
             Biome::Tropic => (Ground::Grass, Growth::Flowers),
             Biome::Meadow | Biome::Blossom => (Ground::Grass, Growth::Pasture),
             Biome::Tundra if woodland > -0.15 => (Ground::Snow, Growth::SnowPines),
@@ -184,7 +189,7 @@ impl Habitat {
             Biome::Fen if woodland > 0.25 => (Ground::Moss, Growth::Toadstools),
             Biome::Fen if woodland > -0.1 => (Ground::Marsh, Growth::Willows),
             Biome::Fen => (Ground::Marsh, Growth::Reeds),
-            Biome::Ash => (if patch > 0.55 { Ground::Lava } else { Ground::Basalt }, Growth::Snags),
+            Biome::Ash => (if patch > 0.35 { Ground::Lava } else { Ground::Basalt }, Growth::Snags),
         }
     }
 }

@@ -10,7 +10,7 @@ use glam::{IVec2, ivec2};
 
 pub use self::cover::{Ground, Growth};
 use self::grid::{Grid, NEIGHBOURS};
-use crate::atlas::{BLOCK_CELLS, BLOCKS, Biome, Purpose, SITES};
+use crate::atlas::{BLOCK_CELLS, BLOCKS, Biome, ISLETS, Purpose, SITES};
 use crate::math::Random;
 
 /// Terrain vertices along the map.
@@ -18,6 +18,8 @@ const SIDE: i32 = BLOCKS * BLOCK_CELLS + 1;
 /// Climate, rivers and roads are planned on every fourth vertex, which includes the centre of every landblock.
 const COARSE: i32 = 4;
 const COARSE_SIDE: i32 = SIDE / COARSE + 1;
+/// A height that counts as dry land, and yet is stored as that of the sea.
+const SHORE: f32 = 0.1;
 /// The radius of a hamlet's level ground, in cells.
 const HAMLET_RADIUS: f32 = 2.9;
 
@@ -62,8 +64,8 @@ impl Land {
         // Water is painted on the ground, and would climb any shore that did not start level with it.
         let mut heights = Grid::compute(SIDE, |vertex| {
             let is_shore =
-                heights[vertex] > 0.1 && NEIGHBOURS.iter().any(|&step| heights.clamped(vertex + step) <= 0.0);
-            if is_shore { 0.1 } else { heights[vertex] }
+                heights[vertex] > SHORE && NEIGHBOURS.iter().any(|&step| heights.clamped(vertex + step) <= 0.0);
+            if is_shore { SHORE } else { heights[vertex] }
         });
         for site in &SITES {
             relief::level(&mut heights, site.vertex().as_vec2(), site.level_radius(), site.level);
@@ -74,11 +76,20 @@ impl Land {
         let biomes = cover::biomes(&mut random.branch("biomes"));
         let mut cover = cover::spread(&heights, &rivers, &biomes, &mut random.branch("cover"));
         for site in &SITES {
-            let clearing = if let Purpose::Town(_) = site.purpose { site.level_radius() - 1.0 } else { 0.5 };
-            let clearing = if site.purpose == Purpose::Hub { 1.5 } else { clearing };
-            cover.stamp(site.vertex().as_vec2(), clearing, |cover, _, _| {
+            let yard = cover::yard(site.biome);
+            let (radius, clearing) = match site.purpose {
+                Purpose::Town(_) | Purpose::Hub => (site.level_radius() - 0.8, (yard, Growth::Nothing)),
+                Purpose::Glade => (0.5, (Ground::LushGrass, Growth::Flowers)),
+                Purpose::Lookout if site.biome == Biome::Meadow => (2.0, (Ground::LushGrass, Growth::Flowers)),
+                Purpose::Lookout => (0.5, (yard, Growth::Nothing)),
+            };
+            cover.stamp(site.vertex().as_vec2(), radius, |cover, _, _| *cover = clearing);
+        }
+        for islet in &ISLETS {
+            let trees = if biomes[islet.vertex / COARSE] == Biome::Tropic { Growth::Palms } else { Growth::Pines };
+            cover.stamp(islet.vertex.as_vec2(), islet.radius + 1.4, |cover, _, distance| {
                 *cover =
-                    (if site.purpose == Purpose::Lookout { cover.0 } else { cover::yard(site.biome) }, Growth::Nothing);
+                    if distance <= islet.radius { (Ground::Grass, Growth::Nothing) } else { (Ground::Scree, trees) };
             });
         }
         for &hamlet in &hamlets {
@@ -100,6 +111,14 @@ impl Land {
 
     pub fn height(&self, vertex: IVec2) -> f32 {
         height_table()[usize::from(self.height_indices[vertex])]
+    }
+
+    /// Whether there is nothing but sea or lake for a cell around `vertex`.
+    pub fn is_open_water(&self, vertex: IVec2) -> bool {
+        let is_water = |at| {
+            self.cover.contains(at) && matches!(self.cover[at].0, Ground::Shallows | Ground::Sea | Ground::DeepSea)
+        };
+        NEIGHBOURS.iter().all(|&step| is_water(vertex + step))
     }
 
     pub fn biome(&self, vertex: IVec2) -> Biome {

@@ -3,14 +3,17 @@
 use glam::{Vec2, vec2};
 
 use super::grid::Grid;
-use super::{COARSE, COARSE_SIDE, SIDE};
-use crate::atlas::{BLOCK_CELLS, DEEP_HALLS, Landform, SITES, Site, UNDERCROFT};
-use crate::math::{Random, mix, ramp};
+use super::{COARSE, COARSE_SIDE, SHORE, SIDE};
+use crate::atlas::{BLOCK_CELLS, Biome, DEEP_HALLS, ISLETS, Landform, Purpose, SITES, Site, UNDERCROFT};
+use crate::math::{Random, floor, fraction, mix, ramp};
 use crate::noise::Noise;
 use landfall_space::CELL_SIDE;
 
 /// Within this distance of a site (1.4 km) the land is the atlas's, and beyond twice this it is the seed's.
 const SITE_REACH: f32 = 60.0;
+
+/// Metres between the ledges of a mesa.
+const LEDGE: f32 = 55.0;
 
 pub fn raise(random: &mut Random) -> Grid<f32> {
     let [coast, ranges, hills, crests] = [(); 4].map(|()| Noise::new(random));
@@ -42,8 +45,16 @@ pub fn raise(random: &mut Random) -> Grid<f32> {
         let range = mountains.sample(node);
         base + rolling + if range > 0.0 { range * 480.0 * crests.ridges(point / 75.0, 5) } else { 0.0 }
     });
+    // The views from the sites are composed, so their landforms owe nothing to the seed.
+    let sculpting = Noise::new(&mut Random::new(3));
     for site in &SITES {
-        shape_surroundings(&mut heights, site, crests, hills);
+        shape_surroundings(&mut heights, site, sculpting);
+    }
+    for islet in &ISLETS {
+        let foot = islet.radius + 2.0;
+        heights.stamp(islet.vertex.as_vec2(), foot, |height, _, distance| {
+            *height = mix(SHORE, islet.level, ramp(foot - 0.4, islet.radius, distance));
+        });
     }
     for block in [UNDERCROFT, DEEP_HALLS] {
         heights.stamp((block * BLOCK_CELLS).as_vec2(), 24.0, |height, _, _| *height = height.min(-20.0));
@@ -51,9 +62,9 @@ pub fn raise(random: &mut Random) -> Grid<f32> {
     heights
 }
 
-fn shape_surroundings(heights: &mut Grid<f32>, site: &Site, crests: Noise, shores: Noise) {
+fn shape_surroundings(heights: &mut Grid<f32>, site: &Site, noise: Noise) {
     let centre = site.vertex().as_vec2();
-    let plain = site.level.min(60.0);
+    let plain = (site.level - if site.purpose == Purpose::Lookout { 20.0 } else { 0.0 }).min(60.0);
     heights.stamp(centre, SITE_REACH, |height, _, distance| {
         *height = mix(*height, plain + 2.0, 0.9 * ramp(SITE_REACH, site.level_radius(), distance));
     });
@@ -62,7 +73,7 @@ fn shape_surroundings(heights: &mut Grid<f32>, site: &Site, crests: Noise, shore
             let radius = radius / CELL_SIDE;
             let bank = 6.0 + radius * 0.6;
             heights.stamp(centre + offset / CELL_SIDE, radius * 1.2 + bank, |height, vertex, distance| {
-                let from_shore = distance - radius * (1.0 + 0.2 * shores.rolling(vertex.as_vec2() / radius, 3));
+                let from_shore = distance - radius * (1.0 + 0.2 * noise.rolling(vertex.as_vec2() / radius, 3));
                 let dug = if from_shore < 0.0 { from_shore * 2.0 } else { *height * ramp(-1.0, bank, from_shore) };
                 *height = height.min(dug);
             });
@@ -74,8 +85,11 @@ fn shape_surroundings(heights: &mut Grid<f32>, site: &Site, crests: Noise, shore
             heights.stamp(centre + offset / CELL_SIDE, radius, |height, vertex, distance| {
                 let inward = 1.0 - distance / radius;
                 let cone = mix(inward * inward, ramp(0.0, 1.0, inward), 0.6);
-                let spurs = crests.ridges(vertex.as_vec2() / (radius * 0.6) + vec2(9.0, 4.0), 4);
-                *height += summit * cone * mix(0.5 + 0.7 * spurs, 1.0, inward * inward * inward);
+                let spurs = noise.ridges(vertex.as_vec2() / (radius * 0.45) + vec2(9.0, 4.0), 4);
+                let rise = summit * cone * mix(0.35 + 0.9 * spurs, 1.0, 0.8 * inward * inward * inward);
+                // The desert's rock weathers into ledges.
+                let ledges = LEDGE * (floor(rise / LEDGE) as f32 + ramp(0.6, 1.0, fraction(rise / LEDGE)));
+                *height += if site.biome == Biome::Desert { mix(rise, ledges, 0.85) } else { rise };
             });
         }
     }
@@ -83,11 +97,11 @@ fn shape_surroundings(heights: &mut Grid<f32>, site: &Site, crests: Noise, shore
 
 /// Flattens a disc to `level`, and eases the ground around it to meet it.
 pub fn level(heights: &mut Grid<f32>, centre: Vec2, radius: f32, level: f32) {
-    const SKIRT: f32 = 5.0;
-    heights.stamp(centre, radius + SKIRT, |height, _, distance| {
+    let skirt = (1.5 * radius).min(5.0);
+    heights.stamp(centre, radius + skirt, |height, _, distance| {
         // Lakes keep their shores.
-        if distance <= radius || *height > 0.0 {
-            *height = mix(level, *height, ramp(radius, radius + SKIRT, distance));
+        if distance <= radius || *height > SHORE {
+            *height = mix(level, *height, ramp(radius, radius + skirt, distance));
         }
     });
 }

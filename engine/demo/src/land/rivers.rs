@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use glam::{IVec2, Vec2};
 
 use super::grid::{Grid, NEIGHBOURS};
-use super::{COARSE, COARSE_SIDE, SIDE};
+use super::{COARSE, COARSE_SIDE, SHORE, SIDE};
 use crate::atlas::SITES;
 use crate::math::{Random, mix, ramp};
 use crate::noise::Noise;
@@ -43,7 +43,7 @@ pub fn carve(heights: &mut Grid<f32>, random: &mut Random) -> Grid<bool> {
             let centre = meander((node * COARSE).as_vec2().lerp((next * COARSE).as_vec2(), step as f32 / STEPS as f32));
             wet.stamp(centre, half_width, |wet, _, _| *wet = true);
             heights.stamp(centre, if step % 3 == 0 { VALLEY } else { half_width + 1.5 }, |height, vertex, distance| {
-                *height = height.min(mix(surface + 0.1, uncut[vertex], ramp(half_width + 1.0, VALLEY, distance)));
+                *height = height.min(mix(surface + SHORE, uncut[vertex], ramp(half_width + 1.0, VALLEY, distance)));
             });
         }
     }

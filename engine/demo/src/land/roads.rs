@@ -21,7 +21,7 @@ pub fn lay(heights: &Grid<f32>, rivers: &Grid<bool>, hamlets: &[IVec2]) -> Grid<
             Purpose::Town(radius) => paved.stamp(centre.as_vec2(), radius / CELL_SIDE, |paved, vertex, _| {
                 *paved = is_street(vertex - centre, radius);
             }),
-            Purpose::Hub => paved.stamp(centre.as_vec2(), 1.5, |paved, _, _| *paved = true),
+            Purpose::Hub => paved.stamp(centre.as_vec2(), 1.0, |paved, _, _| *paved = true),
             Purpose::Glade | Purpose::Lookout => continue,
         }
         settlements.push((centre / COARSE, site.level_radius()));

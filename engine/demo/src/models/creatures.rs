@@ -76,7 +76,7 @@ impl Biped {
                 for side in [-1.0, 1.0] {
                     let at = |x: f32, z: f32| vec3(side * x, 0.0, z) * size;
                     match self.headgear {
-                        Headgear::Ears => mesh.tube(skin, 4, &[(at(0.8, 0.0), 0.4 * size), (at(2.3, 0.7), 0.0)]),
+                        Headgear::Ears => mesh.tube(skin, 4, &[(at(0.8, 0.0), 0.4 * size), (at(1.6, 1.3), 0.0)]),
                         Headgear::Horns => mesh.tube(
                             trim,
                             5,
@@ -169,7 +169,7 @@ fn weapons(library: &mut Library) {
 /// Two vortices that turn at different speeds.
 fn portal(library: &mut Library, effects: &Effects) {
     let centre = Vec3::Z * 1.75;
-    let discs = [(0x7838F0, 0xC8A0FF, 3.0, 3.5), (0x1870D8, 0x80F0FF, 2.0, 2.8)].map(|(rim, heart, arms, size)| {
+    let discs = [(0x5810E0, 0x7030E0, 3.0, 3.7), (0x0438A0, 0x2088B0, 2.0, 3.0)].map(|(rim, heart, arms, size)| {
         let material = library.material(Finish::Glow, light::vortex(rgb(rim), rgb(heart), arms)).two_sided();
         library.mesh(
             Mesh::default().picture(material, Vec3::Z * size / -2.0, Vec3::X * size, Vec3::Z * size),
@@ -188,7 +188,7 @@ pub fn store(library: &mut Library, effects: &Effects) {
     biped(1.0, 1.0, [0xE8B890, 0x3868A8, 0x54402E, 0xA84434, 0x282428], Headgear::Hat, 3.0).store(library);
     portal(library, effects);
     weapons(library);
-    biped(0.72, 1.25, [0x84B04C, 0x8C5A34, 0x4C3C30, 0x4C3C30, 0xF8E040], Headgear::Ears, 28.0).store(library);
+    biped(0.72, 1.25, [0xA0AC48, 0xA03C48, 0x50485C, 0x50485C, 0x302020], Headgear::Ears, 28.0).store(library);
     biped(1.4, 1.55, [0x8C9CB0, 0xD8DCE0, 0x50505C, 0xE8DCB8, 0x202838], Headgear::Horns, 20.0).store(library);
     biped(1.05, 0.95, [0xB8D0C8, 0x4C3470, 0x28223C, 0x38285C, 0xF04830], Headgear::Hat, 18.0).store(library);
     biped(0.95, 1.1, [0xC85838, 0xE0C890, 0x6C4028, 0x3C3030, 0xFFE890], Headgear::Horns, 26.0).store(library);

@@ -11,7 +11,7 @@ use crate::land::Growth;
 use crate::math::{Pose, Random, compass, fraction};
 use crate::noise::Noise;
 use crate::paint::foliage::{self, Leaves};
-use crate::paint::{Canvas, ground, rgb};
+use crate::paint::{Canvas, building, ground, rgb};
 
 /// The models of one kind of plant or stone.
 pub type Species = Vec<ModelId>;
@@ -35,9 +35,12 @@ pub struct Flora {
     snags: Species,
     ferns: Species,
     grass: Species,
+    tussocks: Species,
     wheat: Species,
     reeds: Species,
     sandstone: Species,
+    obsidian: Species,
+    ruins: Species,
 }
 
 /// A patch of `count` tufts.
@@ -60,6 +63,16 @@ fn boulder(library: &mut Library, random: &mut Random, stone: Material, radii: V
     Assembly::of(&[part]).sphere(radii.z * 0.1, radii.min_element()).store(library)
 }
 
+/// A column that has broken off at `height`, with a drum that fell from it.
+fn ruin(library: &mut Library, stone: Material, height: f32) -> ModelId {
+    let mut mesh = Mesh::default();
+    mesh.cuboid(stone, Vec3::NEG_Z, vec3(2.0, 2.0, 1.5));
+    mesh.lathe(stone, Vec3::ZERO, 8, &[(0.9, 0.5), (0.7, 0.9), (0.62, height), (0.0, height + 0.3)]);
+    let drum = [(1.5, 0.0), (1.51, 0.6), (3.2, 0.6), (3.21, 0.0)].map(|(x, radius)| (vec3(x, x / 2.0, 0.3), radius));
+    mesh.tube(stone, 7, &drum);
+    Assembly::of(&[library.mesh(&mesh, Detail::Within(400.0))]).cylinder(0.9, height).store(library)
+}
+
 impl Flora {
     pub fn new(library: &mut Library, random: &mut Random) -> Self {
         let [bark, dark_bark] = [0x7C5E42, 0x54443E].map(|hex| library.matt(2.0, foliage::bark(rgb(hex), random)));
@@ -80,7 +93,7 @@ impl Flora {
         let willows = broadleaf(dark_bark, vec3(5.6, 5.6, 5.4), 1.8, &[Leaves(0x24504C, 0x6CA478)]);
         let acacias = broadleaf(bark, vec3(5.4, 5.4, 1.6), 5.0, &[Leaves(0x4C642C, 0xA4B454)]);
 
-        let [pines, snow_pines] = [Leaves(0x16382C, 0x548E54), Leaves(0x1C4440, 0xF0FAFF)].map(|needles| {
+        let [pines, snow_pines] = [Leaves(0x16382C, 0x548E54), Leaves(0x0E3830, 0xC4DCDC)].map(|needles| {
             let boughs = library.material(Finish::CutOut, foliage::boughs(needles, random)).two_sided();
             [13.0, 16.0, 19.0, 22.0].map(|height| trees::conifer(library, random, dark_bark, boughs, height)).to_vec()
         });
@@ -91,7 +104,7 @@ impl Flora {
         let cacti = [3.5, 4.5, 6.0].map(|height| trees::candelabra(library, random, cactus, height, 0.0)).to_vec();
         let snags = [6.0, 8.0, 10.0].map(|height| trees::candelabra(library, random, dark_bark, height, 0.85)).to_vec();
         let stalk = plain(library, 0xE0D8C4);
-        let toadstools = [(0x7A48B4, 0x8CF0E8, 7.0), (0x2E7CB0, 0xB0F8D0, 4.5), (0xC8483C, 0xFFDC98, 3.0)].map(
+        let toadstools = [(0x7A48B4, 0x8CF0E8, 9.0), (0x2E7CB0, 0xB0F8D0, 4.5), (0xC8483C, 0xFFDC98, 3.0)].map(
             |(cap, glow, height)| {
                 let gills = library.material(Finish::Luminous, foliage::bark(rgb(glow), random));
                 let cap = library.matt(4.0, foliage::spotted(rgb(cap), rgb(0xF0F4E8), random));
@@ -104,7 +117,7 @@ impl Flora {
             Crown::new(library, leaves, random).grow(&mut mesh, Vec3::Z * 0.7, vec3(1.4, 1.4, 1.1), 9, random);
             small(library, &mesh)
         });
-        let ferns = [1.3, 1.8].map(|length| {
+        let ferns = [1.7, 2.3].map(|length| {
             let mut mesh = Mesh::default();
             trees::fronds(&mut mesh, frond, Vec3::Z * 0.25, length, 6, 2, random);
             library.mesh(&mesh, Detail::Within(50.0)).into()
@@ -120,13 +133,16 @@ impl Flora {
             tufts(green, &[0x8468D8, 0x6C88E8], 4.0, 12, vec2(1.1, 0.95)),
         ];
         let grass = vec![tufts(green, &[], 1.0, 14, vec2(1.3, 0.6))];
+        let tussocks = vec![tufts(Leaves(0x907C48, 0xC8B878), &[], 1.0, 4, vec2(1.2, 0.8))];
         let wheat = vec![tufts(Leaves(0xB08C38, 0xE8CC6C), &[0xF0D680], 4.0, 44, vec2(2.0, 1.3))];
         let reeds = vec![tufts(Leaves(0x44703C, 0x94AC58), &[0x6C482C], 4.0, 10, vec2(1.3, 2.0))];
-        let [boulders, sandstone] = [0x94929A, 0xC08458].map(|hex| {
+        let [boulders, sandstone, obsidian] = [0x94929A, 0xC08458, 0x504858].map(|hex| {
             let stone = library.matt(5.0, ground::crag(rgb(hex), Noise::new(random)));
             let sizes = [vec3(0.9, 0.7, 0.6), vec3(1.6, 1.3, 1.1), vec3(1.5, 1.7, 2.2), vec3(2.8, 2.1, 1.8)];
             sizes.map(|radii| boulder(library, random, stone, radii)).to_vec()
         });
+        let marble = library.matt(3.0, building::masonry(rgb(0xDCD4C0), 1, 3, random));
+        let ruins = [2.5, 4.5, 7.0].map(|height| ruin(library, marble, height)).to_vec();
         let (toadstools, bushes, ferns) = (toadstools.to_vec(), bushes.to_vec(), ferns.to_vec());
         Self {
             oaks,
@@ -147,9 +163,12 @@ impl Flora {
             snags,
             ferns,
             grass,
+            tussocks,
             wheat,
             reeds,
             sandstone,
+            obsidian,
+            ruins,
         }
     }
 
@@ -158,11 +177,12 @@ impl Flora {
         match growth {
             Growth::Nothing | Growth::Surf | Growth::Stream => Vec::new(),
             Growth::Pasture => vec![
-                (&self.grass, 1.2),
-                (&self.flowers, 0.3),
+                (&self.grass, 1.8),
+                (&self.flowers, 0.5),
                 (&self.bushes, 0.3),
-                (&self.oaks, 0.07),
-                (&self.poplars, 0.09),
+                (&self.oaks, 0.1),
+                (&self.poplars, 0.14),
+                (&self.ruins, 0.01),
                 (&self.boulders, 0.1),
             ],
             Growth::Flowers => vec![(&self.flowers, 2.6), (&self.bushes, 0.2), (&self.birches, 0.1)],
@@ -170,27 +190,33 @@ impl Flora {
             Growth::Oaks => vec![
                 (&self.oaks, 2.4),
                 (&self.birches, 0.4),
-                (&self.ferns, 2.6),
-                (&self.bushes, 0.8),
+                (&self.ferns, 3.6),
+                (&self.bushes, 1.0),
                 (&self.boulders, 0.2),
             ],
             Growth::Birches => {
                 vec![(&self.birches, 1.8), (&self.flowers, 0.6), (&self.grass, 0.6), (&self.bushes, 0.4)]
             }
-            Growth::Pines => vec![(&self.pines, 2.6), (&self.ferns, 0.4), (&self.boulders, 0.3)],
-            Growth::SnowPines => vec![(&self.snow_pines, 2.3), (&self.boulders, 0.2)],
-            Growth::Maples => vec![(&self.maples, 2.2), (&self.pines, 0.25), (&self.bushes, 0.4), (&self.ferns, 0.6)],
+            Growth::Pines => vec![(&self.pines, 3.0), (&self.ferns, 0.4), (&self.boulders, 0.3)],
+            Growth::SnowPines => vec![(&self.snow_pines, 2.8), (&self.boulders, 0.2)],
+            Growth::Maples => vec![(&self.maples, 2.2), (&self.pines, 0.25), (&self.bushes, 0.4), (&self.ferns, 1.2)],
             Growth::Cherries => {
-                vec![(&self.cherries, 1.6), (&self.pines, 0.12), (&self.flowers, 0.7), (&self.bushes, 0.4)]
+                vec![(&self.cherries, 1.6), (&self.pines, 0.12), (&self.flowers, 1.2), (&self.bushes, 0.4)]
             }
-            Growth::Palms => vec![(&self.palms, 1.7), (&self.ferns, 1.0)],
-            Growth::Cacti => vec![(&self.cacti, 0.4), (&self.sandstone, 0.4)],
-            Growth::Acacias => vec![(&self.acacias, 0.7), (&self.cacti, 0.2), (&self.sandstone, 0.3)],
+            Growth::Palms => vec![(&self.palms, 1.8), (&self.ferns, 1.5)],
+            Growth::Cacti => {
+                vec![(&self.cacti, 0.4), (&self.sandstone, 0.4), (&self.tussocks, 0.9), (&self.ruins, 0.04)]
+            }
+            Growth::Acacias => {
+                vec![(&self.acacias, 0.7), (&self.tussocks, 1.3), (&self.cacti, 0.2), (&self.sandstone, 0.3)]
+            }
             Growth::Reeds => vec![(&self.reeds, 2.4)],
             Growth::Willows => vec![(&self.willows, 1.3), (&self.reeds, 1.4), (&self.toadstools, 0.2)],
-            Growth::Toadstools => vec![(&self.toadstools, 2.6), (&self.ferns, 1.6), (&self.willows, 0.25)],
-            Growth::Boulders => vec![(&self.boulders, 0.8)],
-            Growth::Snags => vec![(&self.snags, 0.7), (&self.boulders, 0.7)],
+            Growth::Toadstools => {
+                vec![(&self.toadstools, 3.4), (&self.ferns, 1.6), (&self.willows, 0.3), (&self.reeds, 0.6)]
+            }
+            Growth::Boulders => vec![(&self.boulders, 0.8), (&self.tussocks, 0.6)],
+            Growth::Snags => vec![(&self.snags, 0.7), (&self.obsidian, 1.0)],
         }
     }
 
@@ -215,7 +241,9 @@ impl Flora {
                         min_scale: 0.75,
                         max_scale: 1.3,
                         max_rotation: 360.0,
-                        min_slope: if [&self.flowers, &self.grass, &self.wheat, &self.reeds].contains(&species) {
+                        min_slope: if [&self.flowers, &self.grass, &self.tussocks, &self.wheat, &self.reeds]
+                            .contains(&species)
+                        {
                             0.98
                         } else {
                             0.7

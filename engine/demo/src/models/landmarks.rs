@@ -51,7 +51,7 @@ pub fn mill(library: &mut Library, effects: &Effects, [wall, stone, roof, wood, 
 pub fn arch(library: &mut Library, random: &mut Random, stone: Material, glow: u32) -> ModelId {
     let gem = library.material(Finish::Luminous, building::plain(rgb(glow), random));
     let (mut mesh, mut voussoir) = (Mesh::default(), Mesh::default());
-    voussoir.cuboid(stone, Vec3::Z * 1.95, vec3(1.0, 0.9, 0.8));
+    voussoir.cuboid(stone, Vec3::Z * 1.95, vec3(1.22, 0.9, 0.8));
     for step in -3..=3 {
         mesh.add(&voussoir, Pose::at(vec3(0.0, 0.02 * (step & 1) as f32, 2.4)).turned(Vec3::Y, step as f32 * 25.7));
     }

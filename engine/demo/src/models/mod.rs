@@ -7,6 +7,7 @@ pub mod furniture;
 pub mod landmarks;
 pub mod street;
 mod trees;
+pub mod waterside;
 
 use landfall_space::ModelId;
 

@@ -1,18 +1,23 @@
 //! What stands in a town's streets and square.
 
-use glam::{Vec2, Vec3, vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles, vec3};
 use landfall_space::ModelId;
 
 use super::effects::Effects;
 use super::{plain, small};
 use crate::kit::{Assembly, Detail, Finish, Library, Material, Mesh};
-use crate::math::{Pose, Random};
+use crate::math::{Pose, Random, compass};
 use crate::paint::{building, rgb};
+
+pub const BED_HEIGHT: f32 = 0.35;
 
 pub struct Street {
     pub lamp: ModelId,
     pub fountain: ModelId,
     pub bench: ModelId,
+    /// A raised round bed, whose soil is at [`BED_HEIGHT`].
+    pub bed: ModelId,
+    pub cart: ModelId,
     /// Hangs across a street, from west to east.
     pub bunting: ModelId,
     /// The top of a chimney that smokes.
@@ -67,6 +72,38 @@ fn stall(library: &mut Library, wood: Material, awning: u32, wares: u32) -> Mode
     library.mesh(&mesh, Detail::Within(250.0)).into()
 }
 
+fn bed(library: &mut Library, stone: Material) -> ModelId {
+    let soil = plain(library, 0x5C7C3C);
+    let mut mesh = Mesh::default();
+    mesh.lathe(stone, Vec3::ZERO, 12, &[(3.2, 0.0), (3.2, 0.42)]).lathe(
+        stone,
+        Vec3::ZERO,
+        12,
+        &[(3.2, 0.42), (2.85, 0.42), (2.8, 0.3)],
+    );
+    mesh.lathe(soil, Vec3::Z * BED_HEIGHT, 12, &[(2.9, 0.0), (0.0, 0.0)]);
+    Assembly::of(&[library.mesh(&mesh, Detail::Within(300.0))]).cylinder(3.2, 0.42).store(library)
+}
+
+fn cart(library: &mut Library, random: &mut Random, wood: Material, iron: Material) -> ModelId {
+    let hay = library.matt(1.5, building::thatch(rgb(0xE0BC60), random));
+    let mut mesh = Mesh::default();
+    mesh.cuboid(wood, Vec3::Z * 0.6, vec3(1.5, 2.4, 0.55)).obstacle(Vec3::ZERO, vec3(1.8, 2.4, 1.5));
+    mesh.ball(hay, Vec3::Z * 1.2, vec3(0.8, 1.25, 0.65), 8);
+    for side in [-1.0, 1.0] {
+        let hub = vec3(0.85 * side, -0.1, 0.6);
+        let rim = |spoke: i32| hub + compass(45.0 * spoke as f32).extend(0.0).zxy() * 0.58;
+        for spoke in 0..8 {
+            mesh.beam(iron, rim(spoke), rim(spoke + 1), 0.08);
+        }
+        for spoke in 0..4 {
+            mesh.beam(wood, rim(spoke), rim(spoke + 4), 0.05);
+        }
+        mesh.beam(wood, vec3(0.6 * side, 1.1, 0.7), vec3(0.5 * side, 3.0, 0.05), 0.09);
+    }
+    small(library, &mesh)
+}
+
 pub fn barrel(library: &mut Library, wood: Material) -> ModelId {
     let iron = plain(library, 0x44424A);
     let mut mesh = Mesh::default();
@@ -95,7 +132,7 @@ impl Street {
         );
         bench.obstacle(Vec3::ZERO, vec3(2.0, 0.5, 0.5));
         for x in [-0.8, 0.8] {
-            bench.cuboid(iron, Vec3::X * x, vec3(0.1, 0.45, 0.42)).beam(
+            bench.cuboid(stone, Vec3::X * x, vec3(0.1, 0.45, 0.42)).beam(
                 iron,
                 vec3(x, -0.3, 0.0),
                 vec3(x, -0.3, 0.9),
@@ -124,6 +161,8 @@ impl Street {
             lamp: lamp(library, iron),
             fountain: fountain(library, effects, stone),
             bench: small(library, &bench),
+            bed: bed(library, stone),
+            cart: cart(library, random, wood, iron),
             bunting: small(library, &bunting),
             chimney_pot: Assembly::of(&[library.mesh(&pot, Detail::Always)]).script(smoke).store(library),
             stalls: [(cloth, 0xE8A030), (0x4C8C5C, 0xC83830), (0xD89834, 0x7CB040)]

@@ -126,3 +126,19 @@ pub fn spotted(colour: Colour, spots: Colour, random: &mut Random) -> Canvas {
             .lerp(spots, ramp(0.03, 0.0, spot.offset.length() - 0.1 - 0.16 * spot.tone))
     })
 }
+
+/// A trough of flowers that spill over its edge.
+pub fn window_box(wood: Colour, random: &mut Random) -> Canvas {
+    let leaves = Leaves(0x34682E, 0x78B048);
+    let mut canvas = Canvas::clear(128, leaves.at(0.4));
+    canvas.rectangle(vec2(0.08, 0.55), vec2(0.92, 0.9), wood);
+    for dab in 0..150 {
+        let at = vec2(random.between(0.09, 0.91), random.between(0.2, 0.62));
+        if dab < 105 {
+            canvas.leaf(at, at + compass(random.heading()) * vec2(0.07, 0.16), 0.025, leaves.at(random.unit()));
+        } else {
+            canvas.line(at, at - vec2(0.0, 0.05), 0.022, rgb(*random.pick(&[0xE8403C, 0xF078A0, 0xE8403C, 0xFFF0E0])));
+        }
+    }
+    canvas
+}

@@ -11,9 +11,9 @@ use crate::noise::Noise;
 const SIDE: i32 = 512;
 
 /// Each ground, its name, its colour from afar, and how often its texture repeats across a cell.
-pub const GROUNDS: [(Ground, &str, u32, u32); 22] = [
-    (Ground::Rock, "Rock", 0x85838A, 1),
-    (Ground::Grass, "Grass", 0x76A046, 2),
+pub const GROUNDS: [(Ground, &str, u32, u32); 24] = [
+    (Ground::Rock, "Rock", 0x767680, 1),
+    (Ground::Grass, "Grass", 0x76A04A, 2),
     (Ground::LushGrass, "Lush grass", 0x659843, 2),
     (Ground::Marsh, "Marsh", 0x587A48, 2),
     (Ground::LeafLitter, "Leaf litter", 0x9A7A3A, 2),
@@ -33,19 +33,22 @@ pub const GROUNDS: [(Ground, &str, u32, u32); 22] = [
     (Ground::ForestFloor, "Forest floor", 0x527C3A, 2),
     (Ground::Lava, "Lava", 0x6E3A34, 1),
     (Ground::Moss, "Moss", 0x4C7A48, 2),
-    (Ground::Road, "Road", 0xB0A08A, 4),
+    (Ground::Jungle, "Jungle", 0x4C9A50, 2),
+    (Ground::Petals, "Fallen petals", 0x88A066, 2),
+    (Ground::Road, "Road", 0xB8A68C, 5),
 ];
 
 pub fn texture(ground: Ground, colour: Colour, random: &mut Random) -> Canvas {
     let noise = Noise::new(random);
     match ground {
-        Ground::Grass | Ground::DryGrass | Ground::Marsh | Ground::Moss | Ground::Stubble => {
+        Ground::Grass | Ground::DryGrass | Ground::Marsh | Ground::Moss | Ground::Jungle | Ground::Stubble => {
             turf(colour, noise, random)
         }
         Ground::LushGrass => turf(colour, noise, random).scatter(260, random, |canvas, point, _, random| {
             canvas.disc(point, 0.0026, rgb(*random.pick(&[0xF4F0D8, 0xF0D060, 0xC8D8F0])));
         }),
         Ground::ForestFloor => litter(turf(colour, noise, random), &[0x6E8038, 0x7A7038, 0x466C34], 1500, random),
+        Ground::Petals => litter(turf(rgb(0x74A04C), noise, random), &[0xF8C8D8, 0xFFE8EE], 2600, random),
         Ground::LeafLitter => {
             litter(turf(colour, noise, random), &[0xC4782C, 0xB0542A, 0xD0A040, 0x8A6230], 5000, random)
         }
@@ -125,7 +128,7 @@ pub fn cobbles(side: i32, colour: Colour, count: i32, noise: Noise) -> Canvas {
         let stone = noise.pebble(point, count);
         let dome = 0.16 * (stone.tone - 0.5) - 0.1 * stone.offset.y - 0.16 * stone.offset.length_squared();
         let face = shade(colour, 0.05 + dome + 0.03 * noise.tile(point, 128, 128));
-        shade(colour * Colour::new(1.0, 0.97, 0.88), -0.27).lerp(face, ramp(0.015, 0.07, stone.edge))
+        shade(colour * Colour::new(1.0, 0.97, 0.88), -0.22).lerp(face, ramp(0.015, 0.07, stone.edge))
     })
 }
 

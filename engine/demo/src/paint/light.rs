@@ -11,14 +11,6 @@ fn radius(point: Vec2) -> f32 {
     2.0 * (point - 0.5).length()
 }
 
-/// The zenith at the top, fading to nothing at the horizon, where the fog's colour takes over.
-pub fn sky() -> Canvas {
-    Canvas::translucent(128, |point| {
-        let haze = point.y * point.y;
-        (rgb(0x3572CE).lerp(rgb(0x6FAEEC), haze), ramp(0.98, 0.62, point.y))
-    })
-}
-
 pub fn stars(random: &mut Random) -> Canvas {
     Canvas::opaque(512, |_| Colour::ZERO).scatter(420, random, |canvas, point, _, random| {
         let brightness = random.unit() * random.unit();

@@ -151,7 +151,11 @@ fn doorcase(fabric: &Fabric) -> Mesh {
 }
 
 fn shell(plan: &Plan, fabric: &Fabric, ground: Vec2) -> (Mesh, Option<Vec3>) {
-    let (mut mesh, window) = (Mesh::default(), window(fabric));
+    let (mut mesh, bare) = (Mesh::default(), window(fabric));
+    let mut flowered = bare.clone();
+    if let Some(blooms) = fabric.blooms {
+        flowered.picture(blooms, vec3(0.0, 0.2, 0.68), Vec3::X * -1.35, Vec3::Z * 0.7);
+    }
     let mut half = ground;
     mesh.loft(fabric.stone, &[(half + 0.1, -0.5), (half, FLOOR)]);
     for storey in 0..plan.storeys {
@@ -175,7 +179,10 @@ fn shell(plan: &Plan, fabric: &Fabric, ground: Vec2) -> (Mesh, Option<Vec3>) {
             for bay in (0..bays)
                 .filter(|bay| if side == Side::North { !has_door || *bay != bays / 2 } else { (bay + storey) % 2 == 1 })
             {
-                mesh.add(&window, pose.then(Pose::at(Vec3::X * length * ((bay as f32 + 0.5) / bays as f32 - 0.5))));
+                mesh.add(
+                    if side == Side::North || storey == 0 { &flowered } else { &bare },
+                    pose.then(Pose::at(Vec3::X * length * ((bay as f32 + 0.5) / bays as f32 - 0.5))),
+                );
             }
         }
     }

@@ -3,6 +3,8 @@
 mod house;
 mod style;
 
+use std::f32::consts::PI;
+
 use glam::{IVec2, Vec2, ivec2, vec2};
 use landfall_dat::records::Building;
 use landfall_space::{CELL_SIDE, ModelId};
@@ -12,6 +14,7 @@ pub use self::style::{Style, styles};
 use crate::atlas::{STREET_SPACING, is_street};
 use crate::cells::{Cells, Origin};
 use crate::math::{Pose, Random, compass};
+use crate::models::street::BED_HEIGHT;
 
 /// From the middle of a street to its edge.
 const KERB: f32 = 5.0;
@@ -87,28 +90,42 @@ impl Builder<'_> {
         }
     }
 
-    /// Plants whatever room is left within `radius`.
-    fn plant(&mut self, radius: f32) {
-        for attempt in 0..(radius * radius / 28.0) as u32 {
+    /// Plants whatever room is left within `radius`, trying `density` places in every 100 square metres.
+    fn plant(&mut self, radius: f32, density: f32) {
+        for attempt in 0..(PI * radius * radius * density / 100.0) as u32 {
             let at = compass(self.random.heading()) * radius * self.random.unit().sqrt();
-            let (species, room) = if attempt % 3 == 0 { (&self.style.trees, 3.2) } else { (&self.style.garden, 1.8) };
+            let (species, room) = if attempt % 2 == 0 { (&self.style.trees, 3.2) } else { (&self.style.garden, 1.8) };
             if self.claim(at, Vec2::splat(room)) {
                 self.put_any(species, at);
             }
         }
     }
 
+    fn flower_bed(&mut self, at: Vec2, has_tree: bool) {
+        let Style { street, flowers, trees, .. } = self.style;
+        self.put(street.bed, at, 0.0);
+        for &flower in flowers {
+            self.cells.put(self.origin, flower, at.extend(BED_HEIGHT), self.random.heading());
+        }
+        if has_tree {
+            self.put_any(trees, at);
+        }
+    }
+
     fn square(&mut self) {
-        let Style { street, arch, tower, trees, .. } = self.style;
+        let Style { street, arch, tower, flowers, .. } = self.style;
         self.put(street.fountain, Vec2::ZERO, 0.0);
         self.put(*arch, vec2(-12.0, 20.0), 180.0);
+        self.put(street.cart, vec2(-21.0, -2.0), 20.0);
+        self.put(street.cart, vec2(12.0, 21.0), 250.0);
         self.build(tower, vec2(11.0, SQUARE + 1.0), 180.0);
         for quarter in [0.0, 90.0, 180.0, 270.0] {
             let (out, left) = (compass(quarter).round(), compass(quarter).round().perp());
             self.put(street.bench, compass(quarter + 45.0) * 7.5, quarter + 225.0);
             self.put(street.lamp, compass(quarter + 45.0) * 9.5, quarter);
             self.put(street.bunting, out * (SQUARE + 3.0), quarter);
-            self.put_any(trees, (out + left) * 22.0);
+            self.flower_bed((out + left) * 22.0, true);
+            self.flower_bed((out + left) * vec2(9.5, 12.5), flowers.is_empty());
             for across in [-1.0, 1.0] {
                 self.put(street.lamp, out * 26.0 + left * 7.0 * across, quarter);
             }
@@ -151,6 +168,8 @@ pub fn town(cells: &mut Cells, origin: Origin, radius: f32, style: &Style, rando
             town.put(style.street.bunting, middle + along * 4.0, 90.0 * along.x);
         }
     }
+    // Some trees were there before the houses.
+    town.plant(radius, 0.12);
     let pitch = STREET_SPACING as f32 * CELL_SIDE;
     for lot in vertices().filter(|vertex| vertex.x % STREET_SPACING != 0 && vertex.y % STREET_SPACING != 0) {
         let centre = lot.as_vec2() * CELL_SIDE;
@@ -162,7 +181,7 @@ pub fn town(cells: &mut Cells, origin: Origin, radius: f32, style: &Style, rando
             town.terrace(centre + (front - front.perp()) * half, heading, 2.0 * half, radius - 12.0);
         }
     }
-    town.plant(radius + 10.0);
+    town.plant(radius + 14.0, 1.2);
 }
 
 /// A few houses at a crossing, and often a mill.
@@ -179,5 +198,5 @@ pub fn hamlet(cells: &mut Cells, origin: Origin, style: &Style, random: Random) 
         let length = hamlet.random.between(8.0, 32.0);
         hamlet.terrace((front.perp() * 1.6 - front) * KERB, heading, length, RADIUS);
     }
-    hamlet.plant(RADIUS);
+    hamlet.plant(RADIUS, 1.0);
 }

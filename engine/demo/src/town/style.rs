@@ -1,4 +1,4 @@
-//! How each people builds. No two share a texture or a model.
+//! How each people builds. Each has its own houses, props and textures.
 
 use glam::vec2;
 use landfall_space::ModelId;
@@ -13,7 +13,7 @@ use crate::models::furniture::Furniture;
 use crate::models::landmarks;
 use crate::models::street::Street;
 use crate::paint::building::{self, half_timbered, masonry, plaster, weathered};
-use crate::paint::{Canvas, rgb};
+use crate::paint::{Canvas, foliage, rgb};
 
 #[derive(Clone, Copy)]
 enum Walling {
@@ -57,13 +57,13 @@ const TRADITIONS: [(Biome, Tradition); 6] = [
             walling: [Walling::Stone, Walling::Timbered(&[[0.0, 1.0, 0.5, 0.72], [0.0, 0.3, 0.22, 0.0]])],
             wall_colours: [0xF4E8CC, 0xF0D8A4, 0xF2DCCC],
             roofing: Roofing::Tiles(1.0),
-            roof_colours: [0xC05C3C, 0xA84A38, 0x5C7490],
+            roof_colours: [0xC86840, 0xB05440, 0x647C98],
             roofs: &[Roof::Gable, Roof::GableFront, Roof::GableFront, Roof::Hip(1.0)],
             spire: Roof::Hip(3.2),
             jetty: 0.4,
             storeys: &[1, 2, 2, 2, 3],
-            timber: 0x624230,
-            stone: 0xB8AE9C,
+            timber: 0x74503A,
+            stone: 0xCCBCA0,
             accent: 0x3C78A0,
         },
     ),
@@ -142,7 +142,7 @@ const TRADITIONS: [(Biome, Tradition); 6] = [
             spire: Roof::Hip(2.8),
             jetty: 0.3,
             storeys: &[1, 1, 2, 2],
-            timber: 0x44342C,
+            timber: 0x544034,
             stone: 0x9C9488,
             accent: 0x4C7C48,
         },
@@ -160,6 +160,8 @@ pub struct Fabric {
     pub stone: Material,
     pub shutter: Material,
     pub window: Material,
+    /// For window boxes, where anything grows.
+    pub blooms: Option<Material>,
     pub indoors: Material,
 }
 
@@ -174,6 +176,7 @@ pub struct Style {
     pub trees: Species,
     /// Bushes and flowers, where they grow.
     pub garden: Species,
+    pub flowers: Species,
 }
 
 impl Tradition {
@@ -209,14 +212,17 @@ impl Tradition {
             Roofing::Thatch => library.matt(4.0, building::thatch(colour, random)),
             Roofing::Smooth => library.matt(5.0, plaster(colour, random)),
         });
-        let fabric = |walls, roof| Fabric { walls, roof, timber, boards, stone, shutter, window, indoors };
+        let is_barren = matches!(biome, Biome::Tundra | Biome::Desert);
+        let blooms =
+            (!is_barren).then(|| library.material(Finish::CutOut, foliage::window_box(rgb(self.timber), random)));
+        let fabric = |walls, roof| Fabric { walls, roof, timber, boards, stone, shutter, window, blooms, indoors };
 
         let design = |index: usize| {
             let roof = self.roofs[index % self.roofs.len()];
             let width = if index % 5 == 4 && roof != Roof::GableFront { 5.0 } else { 3.0 };
             let bays = vec2(width, if index.is_multiple_of(3) { 4.0 } else { 3.0 });
             let plan = Plan { bays, storeys: *random.pick(self.storeys), jetty: self.jetty, roof };
-            House::new(library, &plan, &fabric(*random.pick(&walls), *random.pick(&roofs)))
+            House::new(library, &plan, &fabric(*random.pick(&walls), roofs[(index + index / 4) % roofs.len()]))
         };
         let houses = (0..16).map(design).collect();
         let tower = Plan { bays: vec2(3.0, 3.0), storeys: 6, jetty: self.jetty, roof: self.spire };
@@ -227,7 +233,6 @@ impl Tradition {
             Biome::Autumn => flora.maples.clone(),
             _ => [&flora.oaks[..3], &flora.birches, &flora.cherries[..1]].concat(),
         };
-        let is_barren = matches!(biome, Biome::Tundra | Biome::Desert);
         let mill_wall = library.matt(3.0, plaster(rgb(self.wall_colours[0]), random));
         Style {
             biome,
@@ -238,6 +243,7 @@ impl Tradition {
             street: Street::new(library, random, effects, [boards, stone], self.accent),
             furniture: Furniture::new(library, random, effects, [boards, stone], self.accent),
             trees,
+            flowers: if is_barren { Vec::new() } else { flora.flowers.clone() },
             garden: if is_barren { flora.boulders[..1].to_vec() } else { [&flora.bushes[..], &flora.flowers].concat() },
         }
     }
