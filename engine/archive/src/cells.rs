@@ -107,6 +107,10 @@ impl ArchivedCells {
         let building_fits =
             |b: &Building| (b.object as usize) < near.objects.len() && b.entrances.fits(&self.entrances);
         Damage::unless(self.cells.len() < usize::from(u16::MAX) && self.cells.iter().all(cell_fits), "cells")?;
+        // Runs that overlapped would let a search through the portals take quadratic time.
+        let portals: usize = self.cells.iter().map(|cell| cell.portals.len as usize).sum();
+        let entrances: usize = self.buildings.iter().map(|building| building.entrances.len as usize).sum();
+        Damage::unless(portals <= self.portals.len() && entrances <= self.entrances.len(), "runs of portals")?;
         Damage::unless(self.portals.iter().all(portal_fits), "portals")?;
         // The longest column of a dungeon: a maximum vectorises, where `all` would not.
         Damage::unless(self.visible.iter().copied().max().is_none_or(indoors), "visible cells")?;

@@ -5,7 +5,7 @@ use glam::Vec3;
 use landfall_space::{Aabb, Frame};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{ArchivedNear, AssetId, CellRow, Column, Damage, Tree};
+use crate::{ArchivedNear, AssetId, CellRow, Cells, Column, Damage, Tree};
 
 /// Nothing solid is larger or further from its origin than this, in metres: twice the map. Below it no product in an
 /// intersection test overflows.
@@ -65,21 +65,29 @@ pub struct Colliders {
     pub structures: Column<Collider>,
     /// Stabs, scenery and cell statics.
     pub statics: Column<Collider>,
-    /// A query is on one side of the walls, so each side has its own tree. Their rows count through `structures` and
-    /// then `statics`.
+    /// A query is on one side of the walls, so each side has its own tree. Their rows count through `structures`,
+    /// `statics`, and then the cells' `entrances`, so that one walk outdoors finds both solids and ways in.
     pub outdoors: Tree,
     pub indoors: Tree,
 }
 
 impl Colliders {
+    /// An opening counts as this much larger, in metres, so that no ray slips between it and its wall.
+    pub const PORTAL_MARGIN: f32 = 0.01;
+
     /// Those without a size or a place are left out.
-    pub fn new(mut structures: Vec<Collider>, mut statics: Vec<Collider>) -> Self {
+    pub fn new(mut structures: Vec<Collider>, mut statics: Vec<Collider>, cells: &Cells) -> Self {
         structures.retain(Collider::is_sound);
         statics.retain(Collider::is_sound);
+        let solids = structures.iter().chain(&statics).map(|collider| (collider.cell, collider.bounds));
+        let entrances = cells.entrances.iter().map(|&row| {
+            let corners = cells.portals[row as usize].corners.of(&cells.corners);
+            (CellRow::OUTDOORS, Aabb::from_points(corners.iter().copied()).inflate(Self::PORTAL_MARGIN))
+        });
+        let rows = (0..).zip(solids.chain(entrances));
         let [outdoors, indoors] = [true, false].map(|is_outdoors| {
-            let rows = (0..).zip(structures.iter().chain(&statics));
-            let side = rows.filter(|(_, collider)| (collider.cell == CellRow::OUTDOORS) == is_outdoors);
-            Tree::new(side.map(|(row, collider)| (row, collider.bounds)))
+            let side = rows.clone().filter(|(_, (cell, _))| (*cell == CellRow::OUTDOORS) == is_outdoors);
+            Tree::new(side.map(|(row, (_, bounds))| (row, bounds)))
         });
         Self { structures: Column(structures), statics: Column(statics), outdoors, indoors }
     }
@@ -102,7 +110,7 @@ impl ArchivedColliders {
             has_owner && collider.is_sound() && near.cells.has(collider.cell)
         };
         Damage::unless(self.structures.iter().chain(self.statics.iter()).all(fits), "colliders")?;
-        let count = self.structures.len() + self.statics.len();
+        let count = self.structures.len() + self.statics.len() + near.cells.entrances.len();
         self.outdoors.check(count)?;
         self.indoors.check(count)
     }

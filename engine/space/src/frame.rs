@@ -27,6 +27,7 @@ impl Frame {
     }
 
     /// The rotation at unit length. One that has no direction, being zero or not finite, is the identity.
+    #[inline]
     pub fn rotation(&self) -> Quat {
         Quat::from_vec4(Vec4::from_array(self.rotation).normalize_or(Vec4::W))
     }

@@ -47,6 +47,7 @@ impl BlockId {
     }
 
     /// The block `dx` to the east and `dy` to the north, if the map reaches that far.
+    #[inline]
     pub fn offset(self, dx: i32, dy: i32) -> Option<Self> {
         let step = |from: u8, by: i32| u8::try_from(i32::from(from).checked_add(by)?).ok();
         Self::new(step(self.x(), dx)?, step(self.y(), dy)?)
@@ -58,6 +59,7 @@ impl BlockId {
     }
 
     /// Where this block's corner lies in the coordinates of `origin`. The result is exact.
+    #[inline]
     pub fn offset_from(self, origin: Self) -> Vec3 {
         let corner = |block: Self| Vec3::new(block.x().into(), block.y().into(), 0.0);
         (corner(self) - corner(origin)) * BLOCK_SIDE

@@ -71,6 +71,7 @@ pub enum Diagonal {
 
 impl Diagonal {
     /// The diagonal of the cell in column `x` and row `y` of `block`. It is not stored but hashed from the place.
+    #[inline]
     pub fn of(block: BlockId, x: usize, y: usize) -> Self {
         let (x, y) = (8 * u32::from(block.x()) + x as u32, 8 * u32::from(block.y()) + y as u32);
         let hash = (x.wrapping_mul(y).wrapping_mul(0x0CCA_C033))
@@ -81,6 +82,7 @@ impl Diagonal {
     }
 
     /// The two triangles, counter-clockwise from above, as indices of the corners SW, SE, NE, NW.
+    #[inline]
     pub const fn triangles(self) -> [[usize; 3]; 2] {
         match self {
             Self::SouthWestToNorthEast => [[0, 1, 2], [0, 2, 3]],
@@ -118,22 +120,26 @@ impl Heightfield {
     }
 
     /// The local position of the vertex at `index`.
+    #[inline]
     pub fn vertex(&self, index: usize) -> Vec3 {
         let (x, y) = (index / VERTICES_PER_SIDE, index % VERTICES_PER_SIDE);
         Vec3::new(x as f32 * CELL_SIDE, y as f32 * CELL_SIDE, self.heights[index])
     }
 
+    #[inline]
     pub fn diagonal(&self, x: usize, y: usize) -> Diagonal {
         Diagonal::of(self.block, x, y)
     }
 
     /// A cell's two triangles, counter-clockwise from above.
+    #[inline]
     pub fn triangles(&self, x: usize, y: usize) -> [[Vec3; 3]; 2] {
         let corners = Self::corners(x, y).map(|index| self.vertex(index));
         self.diagonal(x, y).triangles().map(|triangle| triangle.map(|corner| corners[corner]))
     }
 
     /// The height and face normal at a point. A point on the diagonal belongs to the triangle with the south edge.
+    #[inline]
     pub fn ground(&self, point: Vec2) -> Ground {
         let (x, y, offset) = locate(point);
         let [sw, se, ne, nw] = Self::corners(x, y).map(|index| self.heights[index]);
@@ -148,6 +154,7 @@ impl Heightfield {
         Ground { height: base + east * s + north * t, normal: Vec3::new(-east, -north, CELL_SIDE).normalize() }
     }
 
+    #[inline]
     pub fn height(&self, point: Vec2) -> f32 {
         self.ground(point).height
     }
@@ -201,6 +208,7 @@ impl Heightfield {
 }
 
 /// The column and row of the cell under a point, and the point's offset within that cell.
+#[inline]
 fn locate(point: Vec2) -> (usize, usize, Vec2) {
     let [x, y] = point.to_array().map(cell_index);
     let offset = point - Vec2::new(x as f32, y as f32) * CELL_SIDE;

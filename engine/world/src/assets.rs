@@ -58,11 +58,13 @@ impl Default for Assets {
 
 impl Assets {
     /// An asset that is ready, along with everything that it needs. Textures are on the GPU only.
+    #[inline]
     pub fn get(&self, id: AssetId) -> Option<&ArchivedAsset> {
         self.blob(id).map(|contents| &**contents)
     }
 
     /// [`Self::get`], as a handle that can outlive the asset's residency.
+    #[inline]
     pub fn blob(&self, id: AssetId) -> Option<&Blob<Asset>> {
         self.entries.get(&id)?.contents.as_ref()
     }

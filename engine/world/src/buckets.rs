@@ -45,6 +45,7 @@ pub struct Bucket<'a> {
 
 impl Bucket<'_> {
     /// What to add to the block's coordinates to have them in those of `anchor`.
+    #[inline]
     pub fn offset_from(&self, anchor: BlockId) -> Vec3 {
         ((self.placed_at - grid(anchor)).as_vec2() * BLOCK_SIDE).extend(0.0)
     }
@@ -74,6 +75,7 @@ impl Buckets {
         self.revealed == Some(self.generation)
     }
 
+    #[inline]
     pub fn get(&self, block: BlockId) -> Option<Bucket<'_>> {
         self.view(block, self.rows.get(block)?)
     }
@@ -82,6 +84,7 @@ impl Buckets {
         self.rows.iter().filter_map(|(block, row)| self.view(block, row))
     }
 
+    #[inline]
     fn view<'a>(&self, block: BlockId, row: &'a Row) -> Option<Bucket<'a>> {
         let (terrain, near) = match &row.layers {
             _ if row.generation != self.generation => return None,

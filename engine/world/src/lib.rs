@@ -18,7 +18,11 @@ mod particles;
 mod player;
 mod plugins;
 mod scripts;
+#[cfg(test)]
+mod set;
 mod sky;
+#[doc(hidden)]
+pub mod stage;
 pub mod view;
 mod world;
 

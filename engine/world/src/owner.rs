@@ -40,6 +40,7 @@ impl Holdings {
     }
 
     /// The layer in which the block's items lie, if it has any.
+    #[inline]
     pub fn get(&self, block: BlockId) -> Option<&ArchivedNear> {
         self.blocks.get(block).map(|(near, _)| &**near)
     }

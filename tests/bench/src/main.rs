@@ -2,8 +2,9 @@
 
 mod harness;
 mod jobs;
+mod spatial;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
@@ -14,13 +15,15 @@ use harness::Bench;
 enum Suite {
     /// The frame graph against serial code, rayon, bevy_tasks and bevy_ecs
     Jobs,
+    /// Culling against scalar code, and rays, spheres and swapping a block against parry3d
+    Spatial,
 }
 
 /// Runs Landfall and each rival in turns, checks that they compute the same result, and prints their times.
 #[derive(Parser)]
 struct Arguments {
     suite: Suite,
-    /// The folder of DAT files, for suites that read a world
+    /// The folder of DAT files, for suites that read a world; the demo world if left out
     #[arg(long, value_name = "DIR")]
     dats: Option<PathBuf>,
     /// Only the cases whose name contains this text; may be repeated
@@ -31,10 +34,21 @@ struct Arguments {
     json: bool,
 }
 
+/// Runs a suite on the world in `folder`, or else on a demo world that is written for the purpose.
+fn with_world(folder: Option<PathBuf>, suite: impl FnOnce(&Path) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    if let Some(folder) = folder {
+        return suite(&folder);
+    }
+    let folder = tempfile::tempdir()?;
+    landfall_demo::write(folder.path(), landfall_demo::Seed::DEFAULT, &|_| {})?;
+    suite(folder.path())
+}
+
 fn run(arguments: Arguments) -> anyhow::Result<()> {
     let mut bench = Bench::new(arguments.cases);
     match arguments.suite {
         Suite::Jobs => jobs::run(&mut bench)?,
+        Suite::Spatial => with_world(arguments.dats, |dats| spatial::run(&mut bench, dats))?,
     }
     let rows = bench.finish()?;
     if arguments.json {

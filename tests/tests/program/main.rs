@@ -7,3 +7,4 @@ mod reports;
 mod routes;
 mod structure;
 mod tracy;
+mod walking;

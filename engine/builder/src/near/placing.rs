@@ -163,7 +163,7 @@ impl<'a> Layer<'a> {
         near.assets = self.assets.into_iter().filter(|&id| id != AssetId::NONE).collect();
         near.assets.sort_unstable();
         near.parts.bounds = Spheres::new(&self.spheres);
-        near.colliders = Colliders::new(self.structures, self.statics);
+        near.colliders = Colliders::new(self.structures, self.statics, &near.cells);
 
         let count = |kind| near.objects.iter().filter(|object| object.flags.contains(kind)).count() as u32;
         let summary = &mut near.summary.0;

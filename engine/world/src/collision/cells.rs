@@ -4,7 +4,7 @@ use glam::Vec3;
 use landfall_archive::{CellFlags, CellRow, Portal};
 use landfall_space::{Aabb, CellId, Position, Sphere};
 
-use super::layer::Layer;
+use super::layer::{Item, Layer};
 use crate::World;
 
 /// A point this far outside a cell's plane, in metres, is still inside. Neighbours share their boundary.
@@ -74,10 +74,12 @@ impl World {
             };
         }
         let (around, mut inside) = (Sphere::new(point, PASSAGE).aabb(), None);
-        self.layers_in(moved.block(), around, |layer| {
-            let mut near = layer.entrances(around).filter(|portal| layer.opening(portal).intersects(around));
-            inside =
-                inside.or_else(|| Some(layer.position(near.find_map(|door| layer.seek(door.from, point))?, point)));
+        self.layers_in(moved.block(), around.min, around.max, |layer| {
+            layer.overlap(&layer.near.colliders.outdoors, around.into(), |item| {
+                if let (None, Item::Entrance(door)) = (inside, item) {
+                    inside = layer.seek(door.from, point).map(|row| layer.position(row, point));
+                }
+            });
         });
         inside.or_else(|| moved.normalized())
     }
@@ -94,7 +96,7 @@ impl World {
             }
         }
         let mut inside = None;
-        self.layers_in(moved.block(), Sphere::new(point, 0.0).aabb(), |layer| {
+        self.layers_in(moved.block(), point, point, |layer| {
             if !layer.near.summary.is_dungeon() {
                 inside = inside.or_else(|| layer.search(point, |row| !layer.is_sealed(row)));
             }

@@ -1,14 +1,14 @@
 //! Queries on the terrain. Its grid is its own hierarchy.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec4};
 use landfall_archive::ArchivedTerrain;
 use landfall_space::terrain::Heightfield;
-use landfall_space::{Aabb, BlockId, CELL_SIDE, Sphere};
-use parry3d::query::{PointQuery, Ray, RayCast};
+use landfall_space::{Aabb, BLOCK_SIDE, BlockId, CELL_SIDE, Sphere};
+use parry3d::query::{Ray, RayCast};
 use parry3d::shape::Triangle;
 
 use super::layer::Footprint;
-use super::placed::Crossing;
+use super::placed::{Crossing, triangle_touches};
 use super::tree::Beam;
 use crate::World;
 
@@ -18,12 +18,13 @@ impl World {
         self.terrain(block).map(|terrain| &*terrain.ground)
     }
 
+    #[inline]
     fn terrain(&self, block: BlockId) -> Option<&ArchivedTerrain> {
         self.buckets.get(block).and(self.collision.ground(block))
     }
 
     pub(super) fn grounds_touching(&self, anchor: BlockId, sphere: Sphere) -> impl Iterator<Item = BlockId> {
-        Footprint::new(anchor, sphere.aabb()).blocks().filter(move |&block| {
+        Footprint::new(anchor, sphere.center - sphere.radius, sphere.center + sphere.radius).filter(move |&block| {
             let sphere = sphere.translate(-block.offset_from(anchor));
             self.ground(block).is_some_and(|ground| touches(ground, sphere))
         })
@@ -31,7 +32,7 @@ impl World {
 
     pub(super) fn cast_at_ground(&self, anchor: BlockId, beam: &Beam, mut length: f32) -> Option<(BlockId, Crossing)> {
         let mut nearest = None;
-        for block in Footprint::new(anchor, beam.bounds(length)).blocks() {
+        for block in Footprint::new(anchor, beam.origin, beam.at(length)) {
             let beam = beam.seen_from(block.offset_from(anchor));
             if let Some(crossing) = self.terrain(block).and_then(|terrain| cast(terrain, &beam, length)) {
                 (length, nearest) = (crossing.distance, Some((block, crossing)));
@@ -47,18 +48,21 @@ fn cells_between(one: f32, other: f32) -> std::ops::Range<usize> {
     index(one.min(other))..index(one.max(other)) + 1
 }
 
+#[inline]
 fn cell_bounds(ground: &Heightfield, x: usize, y: usize) -> Aabb {
-    let heights = glam::Vec4::from_array(Heightfield::corners(x, y).map(|index| ground.heights[index]));
+    let heights = Vec4::from_array(Heightfield::corners(x, y).map(|index| ground.heights[index]));
     let corner = Vec2::new(x as f32, y as f32) * CELL_SIDE;
     Aabb::new(corner.extend(heights.min_element()), (corner + CELL_SIDE).extend(heights.max_element()))
 }
 
 fn touches(ground: &Heightfield, sphere: Sphere) -> bool {
-    let bounds @ Aabb { min, max } = sphere.aabb();
-    let is_near = |corners: [Vec3; 3]| {
-        let nearest = Triangle::from(corners).project_local_point(sphere.center, false).point;
-        nearest.distance_squared(sphere.center) < sphere.radius * sphere.radius
-    };
+    let (bounds @ Aabb { min, max }, point) = (sphere.aabb(), sphere.center.truncate());
+    // Most spheres that touch the ground touch it right below their centre.
+    let is_over_block = point.cmpge(Vec2::ZERO).all() && point.cmple(Vec2::splat(BLOCK_SIDE)).all();
+    if is_over_block && (sphere.center.z - ground.height(point)).abs() < sphere.radius {
+        return true;
+    }
+    let is_near = |corners| triangle_touches(corners, sphere);
     cells_between(min.x, max.x).any(|x| {
         cells_between(min.y, max.y)
             .any(|y| cell_bounds(ground, x, y).intersects(bounds) && ground.triangles(x, y).into_iter().any(is_near))

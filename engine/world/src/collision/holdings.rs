@@ -14,7 +14,15 @@ pub struct Collision {
     pub structures: Holdings,
     pub statics: Holdings,
     /// For each block, resident or not, the other blocks whose objects reach into it.
-    guests: BlockMap<Vec<BlockId>>,
+    guests: BlockMap<Guests>,
+}
+
+/// Row `i` of both columns is the same block.
+#[derive(Default)]
+struct Guests {
+    blocks: Vec<BlockId>,
+    /// In the host's space. Most queries are nowhere near a guest, and learn that here.
+    bounds: Vec<Aabb>,
 }
 
 impl Default for Collision {
@@ -35,7 +43,14 @@ impl Collision {
 
     /// The other blocks that a query in `block` has to ask as well.
     pub fn guests(&self, block: BlockId) -> &[BlockId] {
-        self.guests.get(block).map_or(&[], Vec::as_slice)
+        self.guests.get(block).map_or(&[], |guests| &guests.blocks)
+    }
+
+    /// The guests of `host` that reach into a box in its space.
+    #[inline]
+    pub(super) fn guests_in(&self, host: BlockId, bounds: Aabb) -> impl Iterator<Item = BlockId> {
+        let (blocks, reaches) = self.guests.get(host).map_or((&[][..], &[][..]), |it| (&it.blocks, &it.bounds));
+        blocks.iter().zip(reaches).filter(move |(_, reach)| reach.intersects(bounds)).map(|(block, _)| *block)
     }
 
     /// Grounds, colliders and blocks with guests.
@@ -58,9 +73,10 @@ impl Collision {
             return;
         }
         for host in neighbours(block).filter(|host| reaches(near.summary.bounds, block, *host)) {
-            let guests = self.guests.get_or_insert_with(host, Vec::new);
-            if let Err(place) = guests.binary_search(&block) {
-                guests.insert(place, block);
+            let guests = self.guests.get_or_insert_with(host, Guests::default);
+            if let Err(place) = guests.blocks.binary_search(&block) {
+                guests.blocks.insert(place, block);
+                guests.bounds.insert(place, near.summary.bounds.translate(block.offset_from(host)));
             }
         }
     }
@@ -78,8 +94,10 @@ impl Collision {
         }
         for host in neighbours(block) {
             let Some(guests) = self.guests.get_mut(host) else { continue };
-            guests.retain(|guest| *guest != block);
-            if guests.is_empty() {
+            let Ok(place) = guests.blocks.binary_search(&block) else { continue };
+            guests.blocks.remove(place);
+            guests.bounds.remove(place);
+            if guests.blocks.is_empty() {
                 self.guests.remove(host);
             }
         }

@@ -1,13 +1,16 @@
 //! The way from the buckets to the colliders of the blocks around a query.
 
+use std::ops::ControlFlow;
+
 use fearless_simd::Level;
 use glam::Vec3;
 use landfall_archive::{ArchivedNear, ArchivedTree, CellRow, Collider, Portal};
 use landfall_space::{Aabb, BLOCK_SIDE, BlockId, CellId};
 
 use super::placed::Placed;
+use super::tree::Region;
 use super::{Beam, Target, tree};
-use crate::{Bucket, World};
+use crate::World;
 
 /// A whole Near layer, placed in a query's space.
 #[derive(Clone, Copy)]
@@ -19,9 +22,18 @@ pub(super) struct Layer<'a> {
     pub offset: Vec3,
 }
 
+/// What a row of a layer's trees stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Item<'a> {
+    Solid(&'a Collider),
+    Entrance(&'a Portal),
+}
+
 impl World {
+    #[inline]
     pub(super) fn layer(&self, block: BlockId, anchor: BlockId) -> Option<Layer<'_>> {
-        Layer::new(self, &self.buckets.get(block)?, anchor)
+        let bucket = self.buckets.get(block)?;
+        Some(Layer { world: self, block, near: bucket.near?, offset: bucket.offset_from(anchor) })
     }
 
     /// The layer and row of an interior cell, if it is resident.
@@ -30,85 +42,100 @@ impl World {
         Some((layer, self.cells.get(cell.block())?.cells.row_of(cell)?))
     }
 
-    /// Visits, once each, the layers that reach into `bounds`: those of the blocks under it, and their guests.
-    pub(super) fn layers_in<'a>(&'a self, anchor: BlockId, bounds: Aabb, mut visit: impl FnMut(Layer<'a>)) {
-        let hosts = Footprint::new(anchor, bounds);
-        let mut offer = |block| {
-            if let Some(bucket) = self.buckets.get(block)
-                && bucket.bounds.translate(bucket.offset_from(anchor)).intersects(bounds)
-                && let Some(layer) = Layer::new(self, &bucket, anchor)
-            {
-                visit(layer);
-            }
-        };
-        for (count, host) in hosts.blocks().enumerate() {
-            offer(host);
-            for &guest in self.collision.guests(host).iter().filter(|guest| !hosts.contains(**guest)) {
-                if !hosts.blocks().take(count).any(|earlier| self.collision.guests(earlier).contains(&guest)) {
-                    offer(guest);
-                }
-            }
+    /// Visits, once each, the layers that reach into the box between two corners: those of the blocks under it, starting
+    /// at `from`, and their guests.
+    #[inline]
+    pub(super) fn layers_in<'a>(&'a self, anchor: BlockId, from: Vec3, to: Vec3, mut visit: impl FnMut(Layer<'a>)) {
+        let (hosts, bounds) = (Footprint::new(anchor, from, to), Aabb::new(from.min(to), from.max(to)));
+        let guests_of = |host: BlockId| self.collision.guests_in(host, bounds.translate(-host.offset_from(anchor)));
+        for (count, host) in hosts.enumerate() {
+            let is_new = |guest: &BlockId| {
+                !hosts.covers(*guest)
+                    && !hosts.take(count).any(|earlier| guests_of(earlier).any(|known| known == *guest))
+            };
+            let blocks = std::iter::once(host).chain(guests_of(host).filter(is_new));
+            blocks.filter_map(|block| self.layer(block, anchor)).for_each(&mut visit);
         }
     }
 }
 
-/// The blocks of the map that lie under a box.
+/// The blocks of the map that lie under a box, column by column from one corner to the other.
 #[derive(Clone, Copy)]
 pub(super) struct Footprint {
-    min: [u8; 2],
-    max: [u8; 2],
+    next: Option<[u8; 2]>,
+    first: [u8; 2],
+    last: [u8; 2],
 }
 
 impl Footprint {
-    pub fn new(anchor: BlockId, bounds: Aabb) -> Self {
+    #[inline]
+    pub fn new(anchor: BlockId, from: Vec3, to: Vec3) -> Self {
         // A conversion to `u8` rounds down and stops at the map's edges. The sum is exact in double precision.
-        let index = |metres: f32, from: u8| (f64::from(metres / BLOCK_SIDE) + f64::from(from)) as u8;
-        let block = |corner: Vec3| [index(corner.x, anchor.x()), index(corner.y, anchor.y())];
-        Self { min: block(bounds.min), max: block(bounds.max) }
+        let index = |metres: f32, start: u8| ((f64::from(metres / BLOCK_SIDE) + f64::from(start)) as u8).min(254);
+        let [first, last] = [from, to].map(|corner| [index(corner.x, anchor.x()), index(corner.y, anchor.y())]);
+        Self { next: Some(first), first, last }
     }
 
-    pub fn blocks(self) -> impl Iterator<Item = BlockId> {
-        let span = move |axis: usize| u16::from(self.min[axis])..u16::from(self.max[axis]) + 1;
-        span(0).flat_map(move |x| span(1).filter_map(move |y| BlockId::new(x as u8, y as u8)))
+    fn covers(&self, block: BlockId) -> bool {
+        let is_between = |at: u8, one: u8, other: u8| (one.min(other)..=one.max(other)).contains(&at);
+        is_between(block.x(), self.first[0], self.last[0]) && is_between(block.y(), self.first[1], self.last[1])
     }
+}
 
-    fn contains(self, block: BlockId) -> bool {
-        (self.min[0]..=self.max[0]).contains(&block.x()) && (self.min[1]..=self.max[1]).contains(&block.y())
+impl Iterator for Footprint {
+    type Item = BlockId;
+
+    #[inline]
+    fn next(&mut self) -> Option<BlockId> {
+        let [x, y] = self.next?;
+        let towards = |from: u8, to: u8| (from != to).then(|| if from < to { from + 1 } else { from - 1 });
+        self.next = match towards(y, self.last[1]) {
+            Some(y) => Some([x, y]),
+            None => towards(x, self.last[0]).map(|x| [x, self.first[1]]),
+        };
+        BlockId::new(x, y)
     }
 }
 
 impl<'a> Layer<'a> {
-    fn new(world: &'a World, bucket: &Bucket<'a>, anchor: BlockId) -> Option<Self> {
-        Some(Self { world, block: bucket.block, near: bucket.near?, offset: bucket.offset_from(anchor) })
+    /// Visits the items in one of the layer's trees whose boxes touch `region`.
+    #[inline]
+    pub fn overlap(&self, tree: &ArchivedTree, region: Region, mut visit: impl FnMut(Item<'a>)) {
+        tree::overlap(Level::new(), tree, Region { core: region.core.translate(-self.offset), ..region }, &mut |row| {
+            self.item(row).into_iter().for_each(&mut visit);
+            ControlFlow::Continue(())
+        });
     }
 
-    /// Visits the colliders in one of the layer's trees whose boxes touch `bounds`.
-    pub fn overlap(&self, tree: &ArchivedTree, bounds: Aabb, mut visit: impl FnMut(&'a Collider)) {
-        let bounds = bounds.translate(-self.offset);
-        tree::overlap(Level::new(), tree, bounds, &mut |row| self.collider(row).into_iter().for_each(&mut visit));
-    }
-
-    /// Visits the colliders in one of the layer's trees along a ray. Each visit returns the length still of interest.
-    pub fn cast(&self, tree: &ArchivedTree, beam: &Beam, mut length: f32, mut visit: impl FnMut(&Collider) -> f32) {
+    /// Visits the items in one of the layer's trees along a ray. Each visit returns the length still of interest.
+    #[inline]
+    pub fn cast(&self, tree: &ArchivedTree, beam: &Beam, mut length: f32, mut visit: impl FnMut(Item<'a>) -> f32) {
         tree::cast(Level::new(), tree, &beam.seen_from(self.offset), length, &mut |row| {
-            length = self.collider(row).map_or(length, &mut visit);
+            length = self.item(row).map_or(length, &mut visit);
             length
         });
     }
 
     /// A row of the trees, if its owner holds it.
-    fn collider(&self, row: u32) -> Option<&'a Collider> {
-        let collision = &self.world.collision;
-        match (row as usize).checked_sub(self.near.colliders.structures.len()) {
-            None => collision.structures.get(self.block)?.colliders.structures.get(row as usize),
-            Some(row) => collision.statics.get(self.block)?.colliders.statics.get(row),
-        }
+    #[inline]
+    fn item(&self, row: u32) -> Option<Item<'a>> {
+        let (World { collision, buildings, .. }, counts) = (self.world, &self.near.colliders);
+        let Some(row) = (row as usize).checked_sub(counts.structures.len()) else {
+            return collision.structures.get(self.block)?.colliders.structures.get(row as usize).map(Item::Solid);
+        };
+        let Some(row) = row.checked_sub(counts.statics.len()) else {
+            return collision.statics.get(self.block)?.colliders.statics.get(row).map(Item::Solid);
+        };
+        let cells = &buildings.get(self.block)?.cells;
+        Some(Item::Entrance(&cells.portals[*cells.entrances.get(row)? as usize]))
     }
 
+    #[inline]
     pub fn place(&self, collider: &Collider) -> Option<Placed<'a>> {
         Placed::new(&self.world.assets, collider, self.offset)
     }
 
+    #[inline]
     pub fn target(&self, collider: &Collider) -> Target {
         match collider.object {
             Collider::WALLS => Target::Walls(self.cell_id(collider.cell)),
@@ -127,13 +154,5 @@ impl<'a> Layer<'a> {
     /// The box around a portal's opening, in the query's space.
     pub fn opening(&self, portal: &Portal) -> Aabb {
         Aabb::from_points(portal.corners.of(&self.near.cells.corners).iter().copied()).translate(self.offset)
-    }
-
-    /// The ways into the buildings that touch `bounds`.
-    pub fn entrances(&self, bounds: Aabb) -> impl Iterator<Item = &'a Portal> + use<'a> {
-        let (cells, bounds) = (&self.near.cells, bounds.translate(-self.offset));
-        let buildings = self.world.buildings.get(self.block).map_or(&[][..], |near| &near.cells.buildings);
-        let touched = buildings.iter().filter(move |building| building.bounds.intersects(bounds));
-        touched.flat_map(|building| building.entrances.of(&cells.entrances)).map(|&row| &cells.portals[row as usize])
     }
 }

@@ -13,6 +13,8 @@ mod pick;
 mod placed;
 mod ray;
 mod surroundings;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use glam::Vec3;

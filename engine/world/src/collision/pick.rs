@@ -1,14 +1,14 @@
 //! Picking: what is under a point of the screen, solid or not.
 
 use glam::{Affine3A, Vec2, Vec3};
-use landfall_archive::{AssetKey, CellRow, ObjectFlags, Run};
+use landfall_archive::{AssetKey, CellRow, ObjectFlags};
 use landfall_space::{GfxObjId, Sphere};
 use parry3d::query::{self, RayCast};
 use parry3d::shape::Triangle;
 
 use super::layer::Layer;
 use super::placed::Crossing;
-use super::ray::{Space, Stretch};
+use super::ray::{Seek, Stretch};
 use super::{Body, Hit, Ray, Target};
 use crate::{Camera, World};
 
@@ -23,28 +23,16 @@ impl World {
             return None;
         }
         let ray = Ray { from: camera.eye, direction: camera.direction_through(point), length: REACH };
-        let (still, _) = self.trace(ray, |stretch| {
-            stretch.meet_solids();
-            stretch.meet_drawn();
-        });
+        let (still, _) = self.trace(ray, Seek::Any);
         let alive = bodies.into_iter().filter_map(|body| body.hit_by(ray));
         alive.chain(still).min_by(|one, other| one.distance.total_cmp(&other.distance))
     }
 }
 
 impl<'a> Stretch<'a> {
-    fn meet_drawn(&mut self) {
-        match self.space {
-            Space::Cell(layer, row) => self.meet_parts(layer, layer.near.cells.cells[usize::from(row.0)].parts, row),
-            Space::Outdoors => self.world.layers_in(self.anchor, self.beam.bounds(self.length), |layer| {
-                self.meet_parts(layer, layer.near.summary.outdoor_parts, CellRow::OUTDOORS);
-            }),
-        }
-    }
-
-    fn meet_parts(&mut self, layer: Layer<'a>, rows: Run, cell: CellRow) {
+    pub(super) fn meet_drawn(&mut self, layer: &Layer<'a>, cell: CellRow) {
         let (near, placement) = (layer.near, Affine3A::from_translation(layer.offset));
-        for row in rows.range() {
+        for row in cell.index().map_or(near.summary.outdoor_parts, |row| near.cells.cells[row].parts).range() {
             if self.passes(near.parts.bounds.get(row).translate(layer.offset)) {
                 let target = Target::Object { block: layer.block, row: near.parts.objects[row] };
                 let transform = placement * Affine3A::from(near.parts.transforms[row]);

@@ -1,5 +1,7 @@
 //! One collider where it stands. Queries are brought into its own space, where parry3d tests the primitives.
 
+use std::ops::ControlFlow;
+
 use fearless_simd::Level;
 use glam::{Quat, Vec3, Vec3Swizzles};
 use landfall_archive::{ArchivedShape, AssetId, Collider};
@@ -51,6 +53,7 @@ pub(crate) struct Placed<'a> {
 
 impl<'a> Placed<'a> {
     /// A collider of a block that lies at `offset`. `None` if it has no size, or the files lack its shape.
+    #[inline]
     pub fn new(assets: &'a Assets, collider: &Collider, offset: Vec3) -> Option<Self> {
         let (origin, rotation) = (collider.frame.origin + offset, collider.frame.rotation());
         if collider.size == 0.0 {
@@ -70,8 +73,14 @@ impl<'a> Placed<'a> {
         Self { form, center: base + rotation * (Vec3::Z * height / 2.0), rotation, scale: 1.0 }
     }
 
+    #[inline]
     fn inward(&self, vector: Vec3) -> Vec3 {
         self.rotation.conjugate() * vector / self.scale
+    }
+
+    #[inline]
+    fn sphere_inward(&self, sphere: Sphere) -> Sphere {
+        Sphere::new(self.inward(sphere.center - self.center), sphere.radius / self.scale)
     }
 
     /// The first surface within `length`. A ray that starts inside a cylinder or a sphere meets it at once.
@@ -102,18 +111,31 @@ impl<'a> Placed<'a> {
         Some(Crossing { distance: met.time_of_impact, normal, is_from_behind })
     }
 
+    /// Whether there is any [`Self::contact`], which the first triangle in reach settles.
+    #[inline]
+    pub fn touches(&self, sphere: Sphere) -> bool {
+        let Form::Triangles(shape) = self.form else { return self.contact(sphere).is_some() };
+        let (local, mut is_touched) = (self.sphere_inward(sphere), false);
+        tree::overlap(Level::new(), &shape.tree, local.into(), &mut |row| {
+            is_touched = triangle_touches(shape.triangles[row as usize], local);
+            if is_touched { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        is_touched
+    }
+
     /// The deepest contact with a sphere. Triangles are solid from both sides.
     pub fn contact(&self, sphere: Sphere) -> Option<Contact> {
-        let local = Sphere::new(self.inward(sphere.center - self.center), sphere.radius / self.scale);
+        let local = self.sphere_inward(sphere);
         let center = local.center;
         let (nearest, is_inside) = match self.form {
             Form::Triangles(shape) => {
                 let mut nearest = Vec3::INFINITY;
-                tree::overlap(Level::new(), &shape.tree, local.aabb(), &mut |row| {
+                tree::overlap(Level::new(), &shape.tree, local.into(), &mut |row| {
                     let point = Triangle::from(shape.triangles[row as usize]).project_local_point(center, false).point;
                     if point.distance_squared(center) < nearest.distance_squared(center) {
                         nearest = point;
                     }
+                    ControlFlow::Continue(())
                 });
                 (nearest, false)
             }
@@ -128,4 +150,10 @@ impl<'a> Placed<'a> {
         (depth > 0.0)
             .then(|| Contact { normal: self.rotation * (center - nearest).normalize_or(Vec3::Z) * side, depth })
     }
+}
+
+#[inline]
+pub(super) fn triangle_touches(corners: [Vec3; 3], sphere: Sphere) -> bool {
+    let nearest = Triangle::from(corners).project_local_point(sphere.center, false).point;
+    nearest.distance_squared(sphere.center) < sphere.radius * sphere.radius
 }

@@ -1,10 +1,10 @@
 //! Rays, which go from cell to cell through the portals that they cross.
 
 use glam::{Quat, Vec3};
-use landfall_archive::{ArchivedTree, CellRow, Collider, Portal};
+use landfall_archive::{ArchivedTree, CellRow, Collider, Colliders, Portal};
 use landfall_space::{BlockId, CellId, Position};
 
-use super::layer::Layer;
+use super::layer::{Item, Layer};
 use super::placed::{Crossing, Placed};
 use super::{Beam, Body, Hit, Ray, Target};
 use crate::World;
@@ -13,137 +13,149 @@ use crate::World;
 const LENGTH_MAX: f32 = 4096.0;
 /// The portals that one ray passes: a straight corridor through the largest dungeon has about two hundred.
 const PORTALS_MAX: usize = 1024;
-/// A portal counts as crossed this far outside its outline or behind the ray, in metres, so that no ray slips between
-/// an opening and its wall.
-const PORTAL_MARGIN: f32 = 0.01;
+
+/// What a ray can meet, besides portals.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Seek {
+    Nothing,
+    Solid,
+    /// What is solid or drawn.
+    Any,
+}
 
 /// Where a stretch of a ray runs.
 #[derive(Clone, Copy)]
-pub(super) enum Space<'a> {
+enum Space {
     Outdoors,
-    Cell(Layer<'a>, CellRow),
+    Cell(BlockId, CellRow),
 }
 
-/// A stretch of a ray that lies in one space, and the nearest thing on it so far.
+#[derive(Clone, Copy)]
+enum End {
+    /// The ray's own.
+    Spent,
+    /// With the normal.
+    Surface(Target, Vec3),
+    Portal(Space),
+}
+
+/// A stretch of a ray that lies in one space.
 pub(super) struct Stretch<'a> {
     pub world: &'a World,
-    pub anchor: BlockId,
-    pub space: Space<'a>,
+    anchor: BlockId,
+    seek: Seek,
     pub beam: Beam,
-    /// Shortens as things are met.
+    /// Shortens as nearer ends are found.
     pub length: f32,
-    met: Option<(Target, Vec3)>,
+    end: End,
 }
 
 impl<'a> Stretch<'a> {
+    #[inline]
     pub fn meet(&mut self, target: Target, crossing: Option<Crossing>) {
         if let Some(crossing) = crossing.filter(|crossing| crossing.distance <= self.length) {
-            (self.length, self.met) = (crossing.distance, Some((target, crossing.normal)));
+            (self.length, self.end) = (crossing.distance, End::Surface(target, crossing.normal));
         }
     }
 
-    pub fn meet_solids(&mut self) {
-        match self.space {
-            Space::Cell(layer, row) => self.meet_colliders(layer, &layer.near.colliders.indoors, row),
-            Space::Outdoors => {
-                if let Some((block, crossing)) = self.world.cast_at_ground(self.anchor, &self.beam, self.length) {
-                    self.meet(Target::Terrain(block), Some(crossing));
-                }
-                self.world.layers_in(self.anchor, self.beam.bounds(self.length), |layer| {
-                    self.meet_colliders(layer, &layer.near.colliders.outdoors, CellRow::OUTDOORS);
-                });
+    /// Finds where the stretch ends. Whatever is likely to be nearest is tried first, as it shortens the other tests.
+    fn search(&mut self, space: Space) {
+        let world = self.world;
+        let Space::Cell(block, row) = space else {
+            world.layers_in(self.anchor, self.beam.origin, self.beam.at(self.length), |layer| {
+                self.meet_items(&layer, &layer.near.colliders.outdoors, CellRow::OUTDOORS);
+            });
+            if self.seek != Seek::Nothing
+                && let Some((block, crossing)) = world.cast_at_ground(self.anchor, &self.beam, self.length)
+            {
+                self.meet(Target::Terrain(block), Some(crossing));
             }
+            return;
+        };
+        if let Some(layer) = world.layer(block, self.anchor) {
+            layer.portals(row).iter().for_each(|portal| self.meet_portal(&layer, portal, 1.0, portal.to));
+            self.meet_items(&layer, &layer.near.colliders.indoors, row);
         }
     }
 
-    fn meet_colliders(&mut self, layer: Layer<'a>, tree: &ArchivedTree, cell: CellRow) {
+    fn meet_items(&mut self, layer: &Layer<'a>, tree: &ArchivedTree, cell: CellRow) {
         let beam = self.beam;
-        layer.cast(tree, &beam, self.length, |collider| {
-            if collider.object != Collider::WALLS || collider.cell == cell {
-                self.meet(layer.target(collider), layer.place(collider).and_then(|it| it.cast(&beam, self.length)));
+        layer.cast(tree, &beam, self.length, |item| {
+            match item {
+                Item::Entrance(door) => self.meet_portal(layer, door, -1.0, door.from),
+                Item::Solid(_) if self.seek == Seek::Nothing => {}
+                Item::Solid(walls) if walls.object == Collider::WALLS && walls.cell != cell => {}
+                Item::Solid(collider) => {
+                    self.meet(layer.target(collider), layer.place(collider).and_then(|it| it.cast(&beam, self.length)));
+                }
             }
             self.length
         });
-    }
-
-    /// The nearest portal on the stretch, as its distance and the space behind it.
-    fn next_portal(&self) -> Option<(f32, Space<'a>)> {
-        let (beam, mut nearest) = (&self.beam, None);
-        let mut offer = |layer: Layer<'a>, portal: &Portal, side: f32, behind: CellRow| {
-            let approach = -side * portal.plane.normal.dot(beam.direction);
-            let height = side * portal.plane.distance(beam.origin - layer.offset);
-            let distance = height.max(0.0) / approach;
-            if approach > 0.0
-                && height > -PORTAL_MARGIN
-                && distance < nearest.map_or(self.length, |(distance, _)| distance)
-                && layer.opening(portal).distance(beam.at(distance)) < PORTAL_MARGIN
-            {
-                let space = if behind == CellRow::OUTDOORS { Space::Outdoors } else { Space::Cell(layer, behind) };
-                nearest = Some((distance, space));
-            }
-        };
-        match self.space {
-            Space::Cell(layer, row) => layer.portals(row).iter().for_each(|way| offer(layer, way, 1.0, way.to)),
-            Space::Outdoors => {
-                let bounds = beam.bounds(self.length).inflate(PORTAL_MARGIN);
-                self.world.layers_in(self.anchor, bounds, |layer| {
-                    layer.entrances(bounds).for_each(|way| offer(layer, way, -1.0, way.from));
-                });
-            }
+        if self.seek == Seek::Any {
+            self.meet_drawn(layer, cell);
         }
-        nearest
     }
 
-    fn end(&self) -> Position {
+    /// `side` is 1 on the way out of the portal's cell, and -1 on the way in.
+    fn meet_portal(&mut self, layer: &Layer<'a>, portal: &Portal, side: f32, behind: CellRow) {
+        let approach = -side * portal.plane.normal.dot(self.beam.direction);
+        let height = side * portal.plane.distance(self.beam.origin - layer.offset);
+        let distance = height.max(0.0) / approach;
+        if approach > 0.0
+            && height > -Colliders::PORTAL_MARGIN
+            && distance < self.length
+            && layer.opening(portal).distance(self.beam.at(distance)) < Colliders::PORTAL_MARGIN
+        {
+            let space = if behind == CellRow::OUTDOORS { Space::Outdoors } else { Space::Cell(layer.block, behind) };
+            (self.length, self.end) = (distance, End::Portal(space));
+        }
+    }
+
+    fn position(&self, space: Space) -> Position {
         let point = self.beam.at(self.length);
-        match self.space {
-            Space::Cell(layer, row) => Position { cell: layer.cell_id(row), local: point - layer.offset },
-            Space::Outdoors => Position::outdoors(self.anchor, point)
-                .unwrap_or(Position { cell: CellId::outdoor(self.anchor, point.truncate()), local: point }),
+        if let Space::Cell(block, row) = space
+            && let Some(layer) = self.world.layer(block, self.anchor)
+        {
+            return Position { cell: layer.cell_id(row), local: point - layer.offset };
         }
+        let off_the_map = || Position { cell: CellId::outdoor(self.anchor, point.truncate()), local: point };
+        Position::outdoors(self.anchor, point).unwrap_or_else(off_the_map)
     }
 }
 
 impl World {
     /// The first solid thing along a ray.
     pub fn ray(&self, ray: Ray) -> Option<Hit> {
-        self.trace(ray, Stretch::meet_solids).0
+        self.trace(ray, Seek::Solid).0
     }
 
     /// Where a ray ends if nothing stops it, with the cell that its portals lead to.
     pub(crate) fn end_of(&self, ray: Ray) -> Position {
-        self.trace(ray, |_| {}).1
+        self.trace(ray, Seek::Nothing).1
     }
 
-    /// Follows a ray until `search` meets something on one of its stretches. Also returns where it ended.
-    pub(super) fn trace<'a>(&'a self, ray: Ray, search: impl Fn(&mut Stretch<'a>)) -> (Option<Hit>, Position) {
-        let space = match self.room(ray.from.cell) {
-            _ if !(ray.from.local.is_finite() && ray.direction.is_finite() && ray.length >= 0.0) => None,
-            _ if !ray.from.cell.is_indoors() => Some(Space::Outdoors),
-            room => room.map(|(layer, row)| Space::Cell(layer, row)),
+    /// What a ray meets, and where it ends.
+    pub(super) fn trace(&self, ray: Ray, seek: Seek) -> (Option<Hit>, Position) {
+        let space = if ray.from.cell.is_indoors() {
+            self.room(ray.from.cell).map(|(layer, row)| Space::Cell(layer.block, row))
+        } else {
+            Some(Space::Outdoors)
         };
-        let Some(space) = space else { return (None, ray.from) };
+        let is_sound = ray.from.local.is_finite() && ray.direction.is_finite() && ray.length >= 0.0;
+        let Some(mut space) = space.filter(|_| is_sound) else { return (None, ray.from) };
         let (beam, length) = (Beam::new(ray.from.local, ray.direction), ray.length.min(LENGTH_MAX));
-        let mut stretch = Stretch { world: self, anchor: ray.from.block(), space, beam, length, met: None };
+        let mut stretch = Stretch { world: self, anchor: ray.from.block(), seek, beam, length, end: End::Spent };
         let mut travelled = 0.0;
         for _ in 0..PORTALS_MAX {
-            // Each space starts with the search that shortens the other most: a cell is small, and the outdoors full.
-            let portal = if let Space::Outdoors = stretch.space {
-                search(&mut stretch);
-                stretch.next_portal()
-            } else {
-                let portal = stretch.next_portal();
-                stretch.length = portal.map_or(stretch.length, |(distance, _)| distance);
-                search(&mut stretch);
-                portal.filter(|_| stretch.met.is_none())
-            };
-            let Some((distance, space)) = portal else { break };
-            travelled += distance;
+            stretch.search(space);
+            let End::Portal(behind) = stretch.end else { break };
+            travelled += stretch.length;
             stretch.beam.origin = beam.at(travelled);
-            (stretch.space, stretch.length, stretch.met) = (space, length - travelled, None);
+            (space, stretch.length, stretch.end) = (behind, length - travelled, End::Spent);
         }
-        let (at, distance) = (stretch.end(), travelled + stretch.length);
-        (stretch.met.map(|(target, normal)| Hit { target, distance, at, normal }), at)
+        let at = stretch.position(space);
+        let End::Surface(target, normal) = stretch.end else { return (None, at) };
+        (Some(Hit { target, distance: travelled + stretch.length, at, normal }), at)
     }
 }
 

@@ -5,8 +5,9 @@ use landfall_archive::{CellRow, Collider, Portal};
 use landfall_space::{Aabb, BlockId, Position, Sphere};
 
 use super::Target;
-use super::layer::Layer;
+use super::layer::{Item, Layer};
 use super::placed::Placed;
+use super::tree::Region;
 use crate::World;
 
 /// A body at a junction touches eight cells. A query that reaches more than this ignores those furthest along.
@@ -24,10 +25,16 @@ pub(crate) struct Surroundings<'a> {
 impl<'a> Surroundings<'a> {
     /// Everything is in the space of the centre's block.
     pub fn new(world: &'a World, center: Position, radius: f32) -> Self {
+        Self::explore(world, center, radius, |_, _| {})
+    }
+
+    /// Looking for entrances comes across the outdoor colliders anyway, and shows them to `visit`.
+    #[inline]
+    fn explore(world: &'a World, center: Position, radius: f32, mut visit: impl FnMut(&Layer<'a>, &Collider)) -> Self {
         let mut this = Self { world, anchor: center.block(), is_outdoors: false, cells: ArrayVec::new() };
         let sphere = Sphere::new(center.local, radius);
         if !center.cell.is_indoors() {
-            this.go_outdoors(sphere);
+            this.go_outdoors(sphere, &mut visit);
         } else if let Some((layer, row)) = world.room(center.cell) {
             this.add(layer.block, row);
         }
@@ -37,7 +44,7 @@ impl<'a> Surroundings<'a> {
             let Some(layer) = world.layer(block, this.anchor) else { continue };
             for portal in layer.portals(row).iter().filter(|portal| touches(&layer, portal, sphere)) {
                 match portal.to {
-                    CellRow::OUTDOORS => this.go_outdoors(sphere),
+                    CellRow::OUTDOORS => this.go_outdoors(sphere, &mut visit),
                     to => this.add(block, to),
                 }
             }
@@ -45,11 +52,12 @@ impl<'a> Surroundings<'a> {
         this
     }
 
-    fn go_outdoors(&mut self, sphere: Sphere) {
+    fn go_outdoors(&mut self, sphere: Sphere, visit: &mut impl FnMut(&Layer<'a>, &Collider)) {
         if !std::mem::replace(&mut self.is_outdoors, true) {
-            self.world.layers_in(self.anchor, sphere.aabb(), |layer| {
-                let doors = layer.entrances(sphere.aabb()).filter(|portal| touches(&layer, portal, sphere));
-                doors.for_each(|portal| self.add(layer.block, portal.from));
+            outdoors(self.world, self.anchor, sphere.into(), |layer, item| match item {
+                Item::Solid(collider) => visit(layer, collider),
+                Item::Entrance(door) if touches(layer, door, sphere) => self.add(layer.block, door.from),
+                Item::Entrance(_) => {}
             });
         }
     }
@@ -61,30 +69,42 @@ impl<'a> Surroundings<'a> {
     }
 
     /// Visits the colliders whose boxes touch `bounds`. Terrain is not among them.
-    pub fn colliders(&self, bounds: Aabb, mut visit: impl FnMut(Target, Placed<'a>)) {
-        let mut offer = |layer: &Layer<'a>, collider: &Collider| {
-            if let Some(placed) = layer.place(collider) {
-                visit(layer.target(collider), placed);
-            }
-        };
+    pub fn colliders(&self, bounds: Aabb, mut visit: impl FnMut(Placed<'a>)) {
+        let mut offer = |layer: &Layer<'a>, collider: &Collider| layer.place(collider).into_iter().for_each(&mut visit);
         if self.is_outdoors {
-            self.world.layers_in(self.anchor, bounds, |layer| {
-                layer.overlap(&layer.near.colliders.outdoors, bounds, |collider| offer(&layer, collider));
+            outdoors(self.world, self.anchor, bounds.into(), |layer, item| {
+                if let Item::Solid(collider) = item {
+                    offer(layer, collider);
+                }
             });
         }
+        self.indoors(bounds.into(), offer);
+    }
+
+    fn indoors(&self, region: Region, mut visit: impl FnMut(&Layer<'a>, &Collider)) {
         for (count, &(block, _)) in self.cells.iter().enumerate() {
             if self.cells[..count].iter().all(|earlier| earlier.0 != block)
                 && let Some(layer) = self.world.layer(block, self.anchor)
             {
                 // Furniture counts whichever cell it stands in, because it may reach into the next.
-                layer.overlap(&layer.near.colliders.indoors, bounds, |collider| {
-                    if collider.object != Collider::WALLS || self.cells.contains(&(block, collider.cell)) {
-                        offer(&layer, collider);
+                layer.overlap(&layer.near.colliders.indoors, region, |item| {
+                    if let Item::Solid(collider) = item
+                        && (collider.object != Collider::WALLS || self.cells.contains(&(block, collider.cell)))
+                    {
+                        visit(&layer, collider);
                     }
                 });
             }
         }
     }
+}
+
+#[inline]
+fn outdoors<'a>(world: &'a World, anchor: BlockId, region: Region, mut visit: impl FnMut(&Layer<'a>, Item<'a>)) {
+    let bounds = region.core.inflate(region.radius);
+    world.layers_in(anchor, bounds.min, bounds.max, |layer| {
+        layer.overlap(&layer.near.colliders.outdoors, region, |item| visit(&layer, item));
+    });
 }
 
 fn touches(layer: &Layer<'_>, portal: &Portal, sphere: Sphere) -> bool {
@@ -100,15 +120,17 @@ impl World {
             return;
         }
         let sphere = Sphere::new(center.local, radius.min(RADIUS_MAX));
-        let surroundings = Surroundings::new(self, center, sphere.radius);
+        let mut test = |layer: &Layer<'_>, collider: &Collider| {
+            let target = layer.target(collider);
+            if !touched.contains(&target) && layer.place(collider).is_some_and(|placed| placed.touches(sphere)) {
+                touched.push(target);
+            }
+        };
+        let surroundings = Surroundings::explore(self, center, sphere.radius, &mut test);
+        surroundings.indoors(sphere.into(), test);
         if surroundings.is_outdoors {
             touched.extend(self.grounds_touching(center.block(), sphere).map(Target::Terrain));
         }
-        surroundings.colliders(sphere.aabb(), |target, placed| {
-            if !touched.contains(&target) && placed.contact(sphere).is_some() {
-                touched.push(target);
-            }
-        });
         touched.sort_unstable();
     }
 }

@@ -1,12 +1,14 @@
 //! The vector kernels that walk a tree of boxes. None fuses a multiplication with an addition, so every instruction
 //! set visits the same rows in the same order.
 
+use std::ops::ControlFlow;
+
 use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use landfall_archive::{ArchivedTree, LANES, TREE_DEPTH_MAX};
-use landfall_space::Aabb;
+use landfall_space::{Aabb, Sphere};
 
 use crate::lanes::{Lanes, ones};
 
@@ -25,60 +27,88 @@ pub(crate) struct Beam {
 }
 
 impl Beam {
+    #[inline]
     pub fn new(origin: Vec3, direction: Vec3) -> Self {
         Self { origin, direction, inverse: direction.recip().clamp(Vec3::splat(-1e20), Vec3::splat(1e20)) }
     }
 
+    #[inline]
     pub fn at(&self, distance: f32) -> Vec3 {
         self.origin + self.direction * distance
     }
 
     /// The same ray in the space of a block that lies at `offset`.
+    #[inline]
     pub fn seen_from(&self, offset: Vec3) -> Self {
         Self { origin: self.origin - offset, ..*self }
     }
 
-    /// The box around the ray's first `length` metres.
-    pub fn bounds(&self, length: f32) -> Aabb {
-        Aabb::new(self.origin, self.origin).grow(self.at(length))
-    }
-
-    /// The distances between which the ray's first `length` metres are in a box.
+    /// The distances between which the ray's first `length` metres are in a box, which is not empty.
+    #[inline]
     pub fn span(&self, bounds: Aabb, length: f32) -> Option<(f32, f32)> {
-        let bounds = bounds.inflate(BOX_MARGIN);
-        let (low, high) = ((bounds.min - self.origin) * self.inverse, (bounds.max - self.origin) * self.inverse);
-        let is_falling = self.inverse.cmplt(Vec3::ZERO);
-        let enter = Vec3::select(is_falling, high, low).max_element().max(0.0);
-        let leave = Vec3::select(is_falling, low, high).min_element().min(length);
+        let (origin, inverse) = (Vec3A::from(self.origin), Vec3A::from(self.inverse));
+        let low = (Vec3A::from(bounds.min) - (origin + BOX_MARGIN)) * inverse;
+        let high = (Vec3A::from(bounds.max) - (origin - BOX_MARGIN)) * inverse;
+        let enter = low.min(high).max(Vec3A::ZERO).max_element();
+        let leave = low.max(high).min(Vec3A::splat(length)).min_element();
         (enter <= leave).then_some((enter, leave))
     }
 }
 
-/// Visits the rows whose boxes touch `bounds`.
-pub(super) fn overlap(level: Level, tree: &ArchivedTree, bounds: Aabb, visit: &mut dyn FnMut(u32)) {
+/// The points within `radius` of a box. That is a sphere at one extreme and the box at the other.
+#[derive(Clone, Copy)]
+pub(super) struct Region {
+    pub core: Aabb,
+    pub radius: f32,
+}
+
+impl From<Aabb> for Region {
+    #[inline]
+    fn from(core: Aabb) -> Self {
+        Self { core, radius: 0.0 }
+    }
+}
+
+impl From<Sphere> for Region {
+    #[inline]
+    fn from(sphere: Sphere) -> Self {
+        Self { core: Aabb::new(sphere.center, sphere.center), radius: sphere.radius }
+    }
+}
+
+type Visit<'a> = &'a mut dyn FnMut(u32) -> ControlFlow<()>;
+
+/// Visits the rows whose boxes touch `region`, until a visit breaks off.
+#[inline]
+pub(super) fn overlap(level: Level, tree: &ArchivedTree, region: Region, visit: Visit<'_>) {
     if !tree.nodes.is_empty() {
-        dispatch!(level, simd => overlap_with(simd, tree, bounds, visit));
+        dispatch!(level, simd => overlap_with(simd, tree, region, visit));
     }
 }
 
 #[inline(always)]
-fn overlap_with<S: Simd>(simd: S, tree: &ArchivedTree, bounds: Aabb, visit: &mut dyn FnMut(u32)) {
+fn overlap_with<S: Simd>(simd: S, tree: &ArchivedTree, region: Region, visit: Visit<'_>) {
     let nodes = &*tree.nodes;
     let mut waiting = ArrayVec::<u32, WAITING_MAX>::new();
     waiting.push(0);
     while let Some(node) = waiting.pop() {
         let [min, max] = &nodes[node as usize].sides;
-        let mut touched = Lanes::MAX;
+        let zero = f32x16::splat(simd, 0.0);
+        let mut distance_squared = zero;
         for axis in 0..3 {
-            let starts_before = f32x16::load_array_ref(simd, &min[axis]).simd_le(bounds.max[axis]);
-            let ends_after = f32x16::load_array_ref(simd, &max[axis]).simd_ge(bounds.min[axis]);
-            touched &= (starts_before & ends_after).to_bitmask() as Lanes;
+            let before = f32x16::load_array_ref(simd, &min[axis]) - region.core.max[axis];
+            let after = f32x16::splat(simd, region.core.min[axis]) - f32x16::load_array_ref(simd, &max[axis]);
+            let gap = before.max(after).max(zero);
+            distance_squared += gap * gap;
         }
+        let touched = distance_squared.simd_le(region.radius * region.radius).to_bitmask() as Lanes;
         for child in ones(touched).map(|lane| node as usize * LANES + lane + 1) {
             if child < nodes.len() {
                 waiting.push(child as u32);
-            } else if let Some(row) = tree.row(child) {
-                visit(row);
+            } else if let Some(row) = tree.row(child)
+                && visit(row).is_break()
+            {
+                return;
             }
         }
     }
@@ -86,6 +116,7 @@ fn overlap_with<S: Simd>(simd: S, tree: &ArchivedTree, bounds: Aabb, visit: &mut
 
 /// Visits the rows whose boxes a ray enters within `length`, roughly nearest first. Each visit returns the length that
 /// is still of interest.
+#[inline]
 pub(super) fn cast(level: Level, tree: &ArchivedTree, beam: &Beam, length: f32, visit: &mut dyn FnMut(u32) -> f32) {
     if !tree.nodes.is_empty() {
         dispatch!(level, simd => cast_with(simd, tree, beam, length, visit));

@@ -85,7 +85,7 @@ fn fit(world: &World, mut feet: Position, snap: f32) -> Option<Walker> {
 /// Whether the body is wholly inside one object, whose faces it then sees from behind on all sides.
 fn is_encased(world: &World, feet: Position) -> bool {
     let (chest, mut is_encased) = (feet.local + CHEST, false);
-    Surroundings::new(world, raised(feet, KNEE), 0.0).colliders(Aabb::new(chest, chest), |_, placed| {
+    Surroundings::new(world, raised(feet, KNEE), 0.0).colliders(Aabb::new(chest, chest), |placed| {
         is_encased |= [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z]
             .into_iter()
             .all(|way| placed.cast(&Beam::new(chest, way), f32::MAX).is_some_and(|face| face.is_from_behind));

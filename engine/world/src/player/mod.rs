@@ -3,6 +3,8 @@
 mod arrival;
 mod controls;
 mod stance;
+#[cfg(test)]
+mod tests;
 mod walker;
 
 use std::time::Duration;

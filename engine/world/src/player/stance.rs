@@ -96,7 +96,7 @@ impl<'a> Stance<'a> {
 
     fn floor(&self, feet: Vec3) -> Option<f32> {
         let (top, mut bottom, mut floor) = (feet + CHEST, feet.z - STEP_DOWN, None);
-        self.surroundings.colliders(Aabb::new(feet.with_z(bottom), top).inflate(SKIN), |_, placed| {
+        self.surroundings.colliders(Aabb::new(feet.with_z(bottom), top).inflate(SKIN), |placed| {
             let mut from = top;
             for _ in 0..FACES_MAX {
                 let Some(face) = placed.cast(&Beam::new(from, Vec3::NEG_Z), from.z - bottom) else { break };
@@ -116,7 +116,7 @@ impl<'a> Stance<'a> {
     pub fn contact(&self, feet: Vec3) -> Option<Contact> {
         let spheres = [CHEST, HEAD].map(|center| Sphere::new(feet + center, RADIUS));
         let mut deepest = None;
-        self.surroundings.colliders(spheres[0].aabb().union(spheres[1].aabb()), |_, placed| {
+        self.surroundings.colliders(spheres[0].aabb().union(spheres[1].aabb()), |placed| {
             deepest = spheres.iter().map(|sphere| placed.contact(*sphere)).fold(deepest, Contact::deeper);
         });
         deepest

@@ -5,7 +5,7 @@ use glam::Vec3;
 use landfall_archive::{ArchivedNear, CellRow, LANES};
 use landfall_space::BlockId;
 
-use super::cull::Sides;
+use super::cull::{CellPack, Sides};
 use super::{Frustum, VisibleCell};
 use crate::World;
 use crate::lanes::{Lanes, ones};
@@ -21,20 +21,24 @@ pub struct VisibleBlock {
     pub(super) frustum: Frustum,
     pub(super) is_seen_outdoors: bool,
     pub(super) cells: Vec<VisibleCell>,
+    /// Those of them that have parts.
+    pub(super) furnished: Vec<CellPack>,
     /// One bit for each row of the layer's `parts`.
     pub(super) parts: Vec<[Lanes; LANES]>,
 }
 
 impl VisibleBlock {
     pub(super) fn new(frustum: Frustum) -> Self {
-        let (block, offset) = Default::default();
-        Self { block, offset, frustum, is_seen_outdoors: false, cells: Vec::new(), parts: Vec::new() }
+        let (block, offset, cells, furnished, parts) = Default::default();
+        Self { block, offset, frustum, is_seen_outdoors: false, cells, furnished, parts }
     }
 
     /// Empties the item, and has it hold so many cells and parts without allocating.
     pub(super) fn reset(&mut self, cells: usize, parts: usize) {
         self.cells.clear();
         self.cells.reserve(cells);
+        self.furnished.clear();
+        self.furnished.reserve(cells.div_ceil(LANES));
         self.parts.clear();
         self.parts.reserve(parts.div_ceil(GROUP_PARTS));
     }
@@ -55,11 +59,9 @@ impl VisibleBlock {
                 let rows = near.summary.outdoor_parts.range();
                 Sides::new(simd, &self.frustum).cull_groups(spheres, rows, &mut self.parts);
             }
-            for seen in &self.cells {
-                let rows = near.cells.cells[usize::from(seen.row.0)].parts.range();
-                if !rows.is_empty() {
-                    Sides::new(simd, &self.frustum.through(seen.window)).cull_packs(spheres, rows, &mut self.parts);
-                }
+            let (packs, visible) = (&*spheres.packs, self.parts.as_flattened_mut());
+            for cells in &self.furnished {
+                cells.cull(simd, &self.frustum, packs, visible);
             }
         });
     }

@@ -8,10 +8,13 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask16x16, u16x16};
-use landfall_archive::{ArchivedSpheres, LANES, SpherePack};
+use landfall_archive::{ArchivedSpheres, LANES, Run, SpherePack};
 
-use super::Frustum;
+use super::{Frustum, Window};
 use crate::lanes::{Lanes, ones};
+
+/// Their lanes fill a `u64`.
+const GROUPS_AT_ONCE: usize = 4;
 
 /// A frustum's planes, each number repeated in every lane.
 pub(super) struct Sides<S: Simd> {
@@ -22,10 +25,15 @@ pub(super) struct Sides<S: Simd> {
 impl<S: Simd> Sides<S> {
     #[inline(always)]
     pub fn new(simd: S, frustum: &Frustum) -> Self {
+        Self::with(simd, |side, term| frustum.sides[term][side])
+    }
+
+    #[inline(always)]
+    fn with(simd: S, number: impl Fn(usize, usize) -> f32) -> Self {
         let mut planes = [[f32x16::splat(simd, 0.0); 4]; 4];
-        for (wide, plane) in planes.iter_mut().zip(frustum.planes()) {
-            for (lanes, number) in wide.iter_mut().zip(plane.normal.extend(plane.d).to_array()) {
-                *lanes = f32x16::splat(simd, number);
+        for (side, plane) in planes.iter_mut().enumerate() {
+            for (term, lanes) in plane.iter_mut().enumerate() {
+                *lanes = f32x16::splat(simd, number(side, term));
             }
         }
         Self { simd, planes }
@@ -45,34 +53,75 @@ impl<S: Simd> Sides<S> {
         (depth.simd_ge(-radius).to_bitmask() as Lanes, depth.simd_ge(radius).to_bitmask() as Lanes)
     }
 
-    /// Sets the bit of each visible row of a long run. Only packs that a side cuts through are read.
+    /// Marks the visible rows of a long run in `visible`, which is clear. Only packs that a side cuts through are read.
     #[inline(always)]
     pub fn cull_groups(&self, spheres: &ArchivedSpheres, rows: Range<usize>, visible: &mut [[Lanes; LANES]]) {
-        let (groups, packs) = (&*spheres.groups, &*spheres.packs);
-        let whole = rows.start.div_ceil(LANES)..rows.end / LANES;
-        if whole.is_empty() {
-            return self.cull_packs(spheres, rows, visible);
+        if rows.is_empty() {
+            return;
         }
-        for group in whole.start / LANES..whole.end.div_ceil(LANES) {
-            let wanted = lanes_within(group, &whole);
-            let (touched, inside) = self.test(&groups[group]);
-            let inside_lanes = mask16x16::from_bitmask(self.simd, u64::from(inside & wanted));
-            let visible = &mut visible[group];
-            let before = u16x16::load_array_ref(self.simd, visible);
-            inside_lanes.select(u16x16::splat(self.simd, Lanes::MAX), before).store_array(visible);
-            for lane in ones(touched & !inside & wanted) {
-                visible[lane] = self.test(&packs[group * LANES + lane]).0;
+        let (groups, packs) = (&*spheres.groups, &*spheres.packs);
+        let wanted = rows.start / LANES..rows.end.div_ceil(LANES);
+        let wanted_groups = wanted.start / LANES..wanted.end.div_ceil(LANES);
+        // Several groups are tested before any of their packs, so that their loads overlap and one loop serves all.
+        for first in wanted_groups.clone().step_by(GROUPS_AT_ONCE) {
+            let mut cut = 0;
+            for group in first..wanted_groups.end.min(first + GROUPS_AT_ONCE) {
+                let (lanes, (touched, inside)) = (lanes_within(group, &wanted), self.test(&groups[group]));
+                let whole = mask16x16::from_bitmask(self.simd, u64::from(inside & lanes));
+                let (all, none) = (u16x16::splat(self.simd, Lanes::MAX), u16x16::splat(self.simd, 0));
+                whole.select(all, none).store_array(&mut visible[group]);
+                cut |= u64::from(touched & !inside & lanes) << ((group - first) * LANES);
+            }
+            for pack in ones(cut).map(|lane| first * LANES + lane) {
+                visible.as_flattened_mut()[pack] = self.test(&packs[pack]).0;
             }
         }
-        self.cull_packs(spheres, rows.start..whole.start * LANES, visible);
-        self.cull_packs(spheres, whole.end * LANES..rows.end, visible);
+        for pack in [wanted.start, wanted.end - 1] {
+            visible.as_flattened_mut()[pack] &= lanes_within(pack, &rows);
+        }
+    }
+}
+
+/// Up to sixteen visible cells that have parts. A cell has few parts, so making its frustum costs more than using it,
+/// and this layout makes sixteen frusta at once.
+#[derive(Clone, Copy, Default)]
+pub(super) struct CellPack {
+    /// Each cell's [`Window::edges`].
+    edges: [[f32; LANES]; 4],
+    parts: [Run; LANES],
+    len: usize,
+}
+
+impl CellPack {
+    pub fn push(packs: &mut Vec<Self>, parts: Run, window: Window) {
+        if packs.last().is_none_or(|pack| pack.len == LANES) {
+            packs.push(Self::default());
+        }
+        let pack = packs.last_mut().expect("there is one with room");
+        pack.edges.iter_mut().zip(window.edges().to_array()).for_each(|(lanes, edge)| lanes[pack.len] = edge);
+        pack.parts[pack.len] = parts;
+        pack.len += 1;
     }
 
-    /// Sets the bit of each visible row of a short run.
+    /// Adds to `visible` the parts of each cell that `view` sees through that cell's window.
     #[inline(always)]
-    pub fn cull_packs(&self, spheres: &ArchivedSpheres, rows: Range<usize>, visible: &mut [[Lanes; LANES]]) {
-        for pack in rows.start / LANES..rows.end.div_ceil(LANES) {
-            visible.as_flattened_mut()[pack] |= self.test(&spheres.packs[pack]).0 & lanes_within(pack, &rows);
+    pub fn cull<S: Simd>(&self, simd: S, view: &Frustum, packs: &[SpherePack], visible: &mut [Lanes]) {
+        // This is `Frustum::through`, with a cell in each lane.
+        let Frustum { eye, forward, across: [right, up], .. } = *view;
+        let mut planes = [[[0.0; LANES]; 4]; 4];
+        for (side, inwards) in [right, -right, up, -up].into_iter().enumerate() {
+            let edge = f32x16::load_array_ref(simd, &self.edges[side]);
+            let (x, y, z) = (edge * forward.x + inwards.x, edge * forward.y + inwards.y, edge * forward.z + inwards.z);
+            let scale = f32x16::splat(simd, 1.0) / (x * x + y * y + z * z).sqrt();
+            let (x, y, z) = (x * scale, y * scale, z * scale);
+            planes[side] =
+                [x.to_array(), y.to_array(), z.to_array(), (-(x * eye.x + y * eye.y + z * eye.z)).to_array()];
+        }
+        for (cell, parts) in self.parts[..self.len].iter().enumerate() {
+            let (sides, rows) = (Sides::with(simd, |side, term| planes[side][term][cell]), parts.range());
+            for pack in rows.start / LANES..rows.end.div_ceil(LANES) {
+                visible[pack] |= sides.test(&packs[pack]).0 & lanes_within(pack, &rows);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a camera can see, whole or through a window.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 use landfall_space::{Aabb, Plane, Sphere};
 
 use crate::Camera;
@@ -18,10 +18,18 @@ pub struct Window {
 impl Window {
     pub const WHOLE: Self = Self { min: Vec2::NEG_ONE, max: Vec2::ONE };
 
+    /// How far the left, right, bottom and top edges lie outwards from the middle of the screen.
+    #[inline]
+    pub(super) fn edges(self) -> Vec4 {
+        Vec4::new(-self.min.x, self.max.x, -self.min.y, self.max.y)
+    }
+
+    #[inline]
     pub(crate) fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    #[inline]
     fn intersection(self, other: Self) -> Option<Self> {
         let common = Self { min: self.min.max(other.min), max: self.max.min(other.max) };
         common.min.cmplt(common.max).all().then_some(common)
@@ -31,67 +39,85 @@ impl Window {
 /// The endless pyramid from an eye through a [`Window`]. How far one sees is up to what is resident.
 #[derive(Clone, Copy, Debug)]
 pub struct Frustum {
-    eye: Vec3,
-    forward: Vec3,
+    pub(super) eye: Vec3,
+    pub(super) forward: Vec3,
     /// A point's distance along these, over its depth, is its place on the screen.
-    across: [Vec3; 2],
+    pub(super) across: [Vec3; 2],
     window: Window,
-    planes: [Plane; 4],
+    /// The four sides, facing inwards, with one in each lane: their normals' x, y and z, and their `d`.
+    pub(super) sides: [Vec4; 4],
 }
 
 impl Frustum {
     /// All that `camera` sees, in the space of its [anchor](Camera::anchor).
+    #[inline]
     pub fn new(camera: &Camera) -> Self {
         let half = camera.half_extents();
         let across = [camera.right() / half.x, camera.up() / half.y];
         let (eye, forward) = (camera.eye.local, camera.forward);
-        Self { eye, forward, across, window: Window::WHOLE, planes: Default::default() }.through(Window::WHOLE)
+        Self { eye, forward, across, window: Window::WHOLE, sides: Default::default() }.through(Window::WHOLE)
     }
 
     /// The same view through another window.
     #[must_use]
+    #[inline]
     pub fn through(&self, window: Window) -> Self {
         let ([right, up], forward) = (self.across, self.forward);
-        let normals = [
-            right - forward * window.min.x,
-            forward * window.max.x - right,
-            up - forward * window.min.y,
-            forward * window.max.y - up,
-        ];
-        Self { window, planes: normals.map(|normal| Plane::through(self.eye, normal.normalize_or_zero())), ..*self }
+        let ahead = window.edges();
+        let axis = |right: f32, up: f32, forward: f32| Vec4::new(right, -right, up, -up) + ahead * forward;
+        let (x, y, z) =
+            (axis(right.x, up.x, forward.x), axis(right.y, up.y, forward.y), axis(right.z, up.z, forward.z));
+        let scale = (x * x + y * y + z * z).sqrt().recip();
+        let [x, y, z] = [x * scale, y * scale, z * scale];
+        Self { window, sides: [x, y, z, -(x * self.eye.x + y * self.eye.y + z * self.eye.z)], ..*self }
     }
 
     /// The same view in the space of a block that lies at `offset`.
     #[must_use]
+    #[inline]
     pub fn seen_from(&self, offset: Vec3) -> Self {
-        Self { eye: self.eye - offset, planes: self.planes.map(|plane| plane.translate(-offset)), ..*self }
+        Self { eye: self.eye - offset, ..*self }.through(self.window)
     }
 
+    #[inline]
     pub fn eye(&self) -> Vec3 {
         self.eye
     }
 
+    #[inline]
     pub fn window(&self) -> Window {
         self.window
     }
 
     /// The four sides, facing inwards.
-    pub fn planes(&self) -> &[Plane; 4] {
-        &self.planes
+    #[inline]
+    pub fn planes(&self) -> [Plane; 4] {
+        let [x, y, z, d] = self.sides;
+        let plane = |side: usize| Plane::new(Vec3::new(x[side], y[side], z[side]), d[side]);
+        [plane(0), plane(1), plane(2), plane(3)]
+    }
+
+    #[inline]
+    fn depths(&self, point: Vec3) -> Vec4 {
+        let [x, y, z, d] = self.sides;
+        x * point.x + y * point.y + z * point.z + d
     }
 
     /// False only if the sphere is wholly outside.
+    #[inline]
     pub fn sees_sphere(&self, sphere: Sphere) -> bool {
-        self.planes.iter().all(|plane| plane.distance(sphere.center) >= -sphere.radius)
+        self.depths(sphere.center).cmpge(Vec4::splat(-sphere.radius)).all()
     }
 
     /// False only if the box is wholly outside.
+    #[inline]
     pub fn sees_box(&self, bounds: Aabb) -> bool {
-        let (center, half) = (bounds.center(), bounds.half_extents());
-        self.planes.iter().all(|plane| plane.distance(center) + plane.normal.abs().dot(half) >= 0.0)
+        let ([x, y, z, _], half) = (self.sides, bounds.half_extents());
+        self.depths(bounds.center()).cmpge(-(x.abs() * half.x + y.abs() * half.y + z.abs() * half.z)).all()
     }
 
     /// The part of `window` that a polygon may cover.
+    #[inline]
     pub(crate) fn narrow(&self, window: Window, corners: &[Vec3]) -> Option<Window> {
         let to_view = |corner: &Vec3| {
             let from_eye = corner - self.eye;

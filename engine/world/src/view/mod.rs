@@ -7,11 +7,14 @@ mod block;
 mod cull;
 mod frustum;
 mod portals;
+#[cfg(test)]
+mod tests;
 
 use glam::Vec3;
 use landfall_space::{BlockId, CellId, Sphere};
 
 pub use block::VisibleBlock;
+use cull::CellPack;
 pub use frustum::{Frustum, Window};
 use portals::{Flood, Scratch};
 pub use portals::{Opening, Sight, VisibleCell, Way};
@@ -152,6 +155,10 @@ impl Visible {
                 flood.look_in(&outdoors.seen_from(offset));
             }
             item.cells.sort_unstable_by_key(|seen| seen.row);
+            let contents = item.cells.iter().map(|seen| (near.cells.cells[usize::from(seen.row.0)].parts, seen.window));
+            for (parts, window) in contents.filter(|(parts, _)| parts.len > 0) {
+                CellPack::push(&mut item.furnished, parts, window);
+            }
         }
         (item.block, item.offset, item.is_seen_outdoors) = (block, offset, self.outdoors.is_some());
         item.frustum = self.outdoors.unwrap_or(self.frustum).seen_from(offset);

@@ -1,0 +1,286 @@
+use landfall_space::terrain::{TerrainWord, VERTEX_COUNT};
+
+use super::*;
+use crate::set::*;
+use crate::stage;
+
+const FRAME: Duration = Duration::from_nanos(16_666_667);
+const EASTWARDS: Heading = Heading(90.0);
+
+fn arrived(world: &World, feet: Position) -> Player {
+    let mut player = Player::default();
+    player.arrive(world, Place::new(feet, Heading::NORTH), world.buckets.generation());
+    player
+}
+
+/// Holds the controls for so many frames, and returns where that ends in the space of [`HOME`].
+fn hold(world: &World, player: &mut Player, controls: Controls, frames: u32) -> Vec3 {
+    (0..frames).for_each(|_| player.update(world, &controls, FRAME));
+    player.position().relative_to(HOME)
+}
+
+fn run_east(world: &World, from: Position, frames: u32) -> Vec3 {
+    hold(world, &mut arrived(world, from), Controls::towards(EASTWARDS, Gait::Run), frames)
+}
+
+#[track_caller]
+fn assert_near(seen: Vec3, wanted: [f32; 3], slack: f32) {
+    assert!(seen.distance(wanted.into()) <= slack, "at {seen}, not {wanted:?}");
+}
+
+#[test]
+fn a_run_covers_the_same_ground_at_any_frame_rate() {
+    let world =
+        Set::new(HOME).with_heights(|point| point.x / 4.0).with_round(Vec3::new(30.0, 10.2, 0.0), 1.0, 20.0).world();
+    let ends = [10, 25, 50, 125, 1000].map(|rate| {
+        let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
+        (0..2 * rate).for_each(|_| {
+            player.update(&world, &Controls::towards(EASTWARDS, Gait::Run), Duration::from_secs(1) / rate)
+        });
+        player.position()
+    });
+    assert_eq!(ends, [ends[0]; 5]);
+    assert!(ends[0].local.x > 40.0 && ends[0].local.y < 9.0 && (ends[0].local.z - ends[0].local.x / 4.0).abs() < 0.001);
+}
+
+#[test]
+fn the_camera_moves_evenly_between_steps() {
+    let world = Set::new(HOME).world();
+    let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
+    let eyes = [(); 50].map(|()| {
+        player.update(&world, &Controls::towards(EASTWARDS, Gait::Run), Duration::from_millis(3));
+        player.camera(&world, Viewpoint::FirstPerson, 1.0, 1.5).eye.local.x
+    });
+    assert!(eyes[3..].windows(2).all(|pair| (pair[1] - pair[0] - 18.0 * 0.003).abs() < 0.001), "{eyes:?}");
+}
+
+#[test]
+fn a_step_is_climbed_and_a_higher_one_is_a_wall() {
+    for (height, is_climbed) in [(0.1, true), (0.59, true), (0.61, false), (0.7, false), (1.0, false), (1.7, false)] {
+        let world = Set::new(HOME).with_box(cuboid([20.0, 0.0, 0.0], [60.0, 20.0, height])).world();
+        let end = run_east(&world, outdoors(10.0, 10.0, 0.0), 60);
+        assert_near(end, if is_climbed { [28.0, 10.0, height] } else { [19.75, 10.0, 0.0] }, 0.26);
+    }
+}
+
+#[test]
+fn nothing_tunnels_through_a_sheet_or_out_of_a_sharp_corner() {
+    let sheet = |from: Vec2, to: Vec2| [from.extend(-1.0), to.extend(-1.0), to.extend(9.0), from.extend(9.0)];
+    let [a, b, c] = [Vec2::new(20.0, 20.0), Vec2::new(40.0, 22.0), Vec2::new(20.0, 24.0)];
+    let world = Set::new(HOME).with_faces(&[sheet(a, b), sheet(b, c), sheet(c, a)]).world();
+    let (mut dice, mut furthest) = (fastrand::Rng::with_seed(1), 0f32);
+    let mut player = arrived(&world, outdoors(22.0, 22.0, 0.0));
+    for _ in 0..400 {
+        let controls =
+            Controls { jump: dice.u8(..4) == 0, ..Controls::towards(Heading(dice.f32() * 300.0), Gait::Run) };
+        let end = hold(&world, &mut player, controls, dice.u32(1..40)).truncate();
+        assert!([(a, b), (b, c), (c, a)].iter().all(|&(from, to)| (to - from).normalize().perp_dot(end - from) > 0.47));
+        furthest = furthest.max(end.x);
+    }
+    assert!(furthest > 34.0, "the corner was never reached: {furthest}");
+}
+
+#[test]
+fn a_wall_met_at_an_angle_is_slid_along() {
+    let world = Set::new(HOME).with_box(cuboid([20.0, 0.0, 0.0], [21.0, 90.0, 5.0])).world();
+    let mut player = arrived(&world, outdoors(19.0, 10.0, 0.0));
+    let end = hold(&world, &mut player, Controls::towards(Heading(45.0), Gait::Run), 60);
+    assert_near(end, [19.52, 10.0 + 18.0 / 2f32.sqrt(), 0.0], 0.02);
+}
+
+#[test]
+fn slopes_are_climbed_up_to_the_walkable_limit_and_slid_down_beyond_it() {
+    let hill = |rise: f32| Set::new(HOME).with_heights(move |point| (point.x / 24.0 - 1.0).max(0.0) * rise).world();
+    let ramp = |rise: f32| {
+        let corners = [[24.0, 0.0, 0.0], [72.0, 0.0, 2.0 * rise], [72.0, 20.0, 2.0 * rise], [24.0, 20.0, 0.0]];
+        Set::new(HOME).with_faces(&[corners.map(Vec3::from)]).world()
+    };
+    for slope in [&hill as &dyn Fn(f32) -> World, &ramp] {
+        assert_near(run_east(&slope(26.9), outdoors(12.0, 10.0, 0.0), 120), [48.0, 10.0, 26.9], 0.02);
+        let steep = slope(27.1);
+        assert_near(run_east(&steep, outdoors(12.0, 10.0, 0.0), 120), [24.0, 10.0, 0.0], 0.4);
+        let mut player = arrived(&steep, outdoors(12.0, 10.0, 0.0));
+        let leaping = Controls { jump: true, ..Controls::towards(EASTWARDS, Gait::Run) };
+        assert!((0..600).all(|_| hold(&steep, &mut player, leaping, 1).z < 2.5));
+        let mut player = arrived(&steep, outdoors(48.0, 10.0, 30.0));
+        assert_near(hold(&steep, &mut player, Controls::default(), 400), [24.0, 10.0, 0.0], 0.6);
+        assert!(!player.is_airborne());
+    }
+}
+
+#[test]
+fn a_jump_rises_and_lands_and_a_ceiling_stops_it() {
+    for (ceiling, peak) in [(9.0, 1.26), (2.335, 0.5)] {
+        let world = Set::new(HOME).with_box(cuboid([0.0, 0.0, ceiling], [20.0, 20.0, 10.0])).world();
+        let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
+        // The frame is too short for a step, and the jump is kept.
+        player.update(&world, &Controls { jump: true, ..Controls::default() }, Duration::from_millis(1));
+        let highest = (0..70).map(|_| hold(&world, &mut player, Controls::default(), 1).z).fold(0.0, f32::max);
+        assert!((highest - peak).abs() < 0.02, "rose {highest}");
+        assert_eq!((player.position().local.z, player.is_airborne()), (0.0, false));
+    }
+}
+
+#[test]
+fn a_long_fall_ends_on_a_thin_floor_and_a_ledge_is_fallen_from() {
+    let world = Set::new(HOME).with_box(cuboid([0.0, 0.0, 5.0], [20.0, 20.0, 5.01])).world();
+    let mut player = arrived(&world, outdoors(10.0, 10.0, 400.0));
+    assert_near(hold(&world, &mut player, Controls::default(), 700), [10.0, 10.0, 5.01], 0.001);
+    let end = hold(&world, &mut player, Controls::towards(EASTWARDS, Gait::Walk), 240);
+    assert_near(end, [28.0, 10.0, 0.0], 0.3);
+}
+
+#[test]
+fn a_body_wedged_in_a_cleft_can_jump_again() {
+    let world = Set::new(HOME).with_heights(|point| (point.x - 48.0).abs() * 3.0).world();
+    let mut player = arrived(&world, outdoors(47.0, 10.0, 6.0));
+    assert_near(hold(&world, &mut player, Controls::default(), 240), [48.0, 10.0, 0.0], 0.2);
+    assert!(hold(&world, &mut player, Controls { jump: true, ..Controls::default() }, 20).z > 0.9);
+}
+
+#[test]
+fn feet_sink_in_water_and_the_open_sea_cannot_be_entered() {
+    let mut world = World::default();
+    world.buckets.reveal();
+    let [mut shore, mut sea] = [HOME, EAST].map(Set::new);
+    shore.ground.words[18..].fill(TerrainWord::new(17, 0, 0));
+    sea.ground.words = [TerrainWord::new(20, 0, 0); VERTEX_COUNT];
+    shore.add_to(&mut world);
+    sea.add_to(&mut world);
+    for (frames, wanted) in
+        [(30, [19.0, 10.0, 0.0]), (60, [28.0, 10.0, -0.1]), (100, [40.0, 10.0, -0.45]), (900, [191.9, 10.0, -0.9])]
+    {
+        let end = run_east(&world, outdoors(10.0, 10.0, 0.0), frames);
+        assert_near(end, wanted, 0.1);
+        assert_eq!(end.z, wanted[2]);
+    }
+    assert_near(run_east(&world, outdoors(200.0, 10.0, 0.005), 0), [200.0, 10.0, 0.0], 0.001);
+    assert_near(run_east(&world, outdoors(200.0, 10.0, 0.005), 60), [218.0, 10.0, -0.9], 0.01);
+}
+
+#[test]
+fn a_walker_waits_at_a_block_that_is_not_ready_and_freezes_in_one() {
+    let mut world = Set::new(HOME).world();
+    let mut player = arrived(&world, outdoors(190.0, 10.0, 0.0));
+    let east = Controls::towards(EASTWARDS, Gait::Run);
+    assert_near(hold(&world, &mut player, east, 30), [191.9, 10.0, 0.0], 0.1);
+    let layers = Set::new(EAST).add_to(&mut world);
+    world.buckets.detach_near(EAST);
+    assert_near(hold(&world, &mut player, east, 30), [191.9, 10.0, 0.0], 0.1);
+    stage::hide(&mut world, EAST);
+    stage::show(&mut world, &layers);
+    assert_near(hold(&world, &mut player, east, 30), [200.9, 10.0, 0.0], 0.1);
+    assert_eq!(player.position().block(), EAST);
+    let in_the_air = hold(&world, &mut player, Controls { jump: true, ..east }, 10);
+    stage::hide(&mut world, EAST);
+    assert_eq!(hold(&world, &mut player, east, 30), in_the_air);
+}
+
+#[test]
+fn nothing_moves_behind_the_tunnel_and_an_early_arrival_waits_for_its_block() {
+    let mut world = World::default();
+    let mut player = Player::default();
+    assert_eq!(player.generation(), None);
+    player.arrive(&world, Place::on_ground(HOME, Vec2::splat(10.0)), Generation(0));
+    Set::new(HOME).with_heights(|_| 7.0).add_to(&mut world);
+    let east = Controls::towards(EASTWARDS, Gait::Run);
+    assert_eq!((hold(&world, &mut player, east, 9).x, player.heading()), (10.0, Heading::NORTH));
+    world.buckets.reveal();
+    assert_near(hold(&world, &mut player, east, 60), [28.0, 10.0, 7.0], 0.01);
+}
+
+#[test]
+fn a_flier_passes_walls_stops_at_the_edge_of_the_map_and_stays_aloft() {
+    let world = Set::new(HOME).with_box(cuboid([20.0, 0.0, 0.0], [21.0, 90.0, 50.0])).world();
+    let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
+    let flight = Controls::towards(EASTWARDS, Gait::Fly(20.0));
+    hold(&world, &mut player, Controls { axes: Vec3::Z, ..flight }, 30);
+    hold(&world, &mut player, flight, 60);
+    assert_near(hold(&world, &mut player, Controls::default(), 60), [30.0, 10.0, 10.0], 0.01);
+    assert_eq!(hold(&world, &mut player, Controls::towards(EASTWARDS, Gait::Walk), 120).z, 0.0);
+    for (heading, corner) in [(45.0, 0xFEFE_0040), (225.0, 0x0000_0001)] {
+        hold(&world, &mut player, Controls::towards(Heading(heading), Gait::Fly(1e5)), 120);
+        assert_eq!(player.position().cell.0, corner);
+    }
+}
+
+#[test]
+fn a_walker_goes_in_at_the_door_and_falls_through_the_ground_into_the_cellar() {
+    let world = house().world();
+    let mut player = arrived(&world, outdoors(52.0, 45.0, 0.0));
+    let mut cells = vec![];
+    for _ in 0..150 {
+        hold(&world, &mut player, Controls::towards(Heading::NORTH, Gait::Run), 1);
+        cells.push(player.position().cell);
+    }
+    cells.retain(|cell| cell.is_indoors());
+    cells.dedup();
+    assert_eq!(cells, [0, 1, 2].map(room_id));
+    assert_near(player.position().local, [52.0, 69.52, -4.0], 0.01);
+}
+
+#[test]
+fn an_arrival_finds_its_cell_and_room_to_stand() {
+    let rock = cuboid([100.0, 100.0, -1.0], [110.0, 110.0, 9.0]);
+    let world = house().with_box(rock).with_round(Vec3::new(20.0, 20.0, 0.0), 2.0, 9.0).world();
+    let stand = |feet| arrived(&world, feet).position();
+    // On a floor that is also another cell's ceiling, on a boundary, and under the wrong name.
+    assert_eq!(stand(indoors(1, 52.0, 60.0, 0.0)), indoors(1, 52.0, 60.0, 0.0));
+    assert_eq!(stand(indoors(0, 52.0, 60.0, 0.0)), indoors(0, 52.0, 60.0, 0.0));
+    assert_eq!(stand(indoors(2, 52.0, 65.0, 0.0)).cell, room_id(1));
+    assert_eq!(stand(indoors(0, 52.0, 65.0, -4.0)), indoors(2, 52.0, 65.0, -4.0));
+    assert_eq!(world.stand(Place::on_ground(HOME, Vec2::new(52.0, 55.0))), Some(indoors(0, 52.0, 55.0, 0.0)));
+    assert_eq!(stand(outdoors(9.0, 9.0, -30.0)), outdoors(9.0, 9.0, 0.0));
+    assert_eq!(world.stand(Place::new(indoors(9, 0.0, 0.0, 0.0), Heading::NORTH)), None);
+
+    assert_near(stand(indoors(0, 50.0, 55.0, 0.0)).local, [50.55, 55.0, 0.0], 0.3);
+    assert!((0.48..3.0).contains(&rock.distance(stand(outdoors(105.0, 105.0, 0.0)).local)));
+    assert!((2.48..3.5).contains(&stand(outdoors(20.0, 20.0, 0.0)).local.distance(Vec3::new(20.0, 20.0, 0.0))));
+    let dungeon = maze(2, || false).world();
+    assert_eq!(arrived(&dungeon, indoors(3, 500.0, 0.0, 90.0)).position(), indoors(3, 15.0, 15.0, 0.0));
+}
+
+#[test]
+fn the_third_person_eye_stays_out_of_walls_and_knows_its_cell() {
+    let world = house().world();
+    let eye = |feet, heading| {
+        let mut player = arrived(&world, feet);
+        hold(&world, &mut player, Controls { heading: Aim::To(heading), ..Controls::default() }, 1);
+        player.camera(&world, Viewpoint::ThirdPerson, 1.0, 1.5).eye
+    };
+    let cramped = eye(indoors(0, 52.0, 55.0, 0.0), 90.0);
+    assert_near(cramped.local, [50.25, 55.0, 1.6], 0.01);
+    let through_the_door = eye(indoors(0, 52.0, 51.0, 0.0), 0.0);
+    assert_near(through_the_door.local, [52.0, 47.0, 1.6], 0.01);
+    let left_behind = eye(outdoors(52.0, 49.0, 0.0), 180.0);
+    assert_eq!((cramped.cell, through_the_door.cell.is_indoors(), left_behind.cell), (room_id(0), false, room_id(0)));
+}
+
+#[test]
+fn bodies_stop_the_player_and_walls_stop_bodies() {
+    let world = house().with_box(cuboid([30.0, 0.0, 0.0], [31.0, 20.0, 3.0])).world();
+    let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
+    let body = Body { id: 1, feet: outdoors(15.0, 10.0, 0.0), radius: 0.5, height: 2.0 };
+    (0..30).for_each(|_| player.update_among(&world, [body], &Controls::towards(EASTWARDS, Gait::Run), FRAME));
+    assert_near(player.position().local, [13.95, 10.0, 0.0], 0.1);
+
+    let stroll = |from, by| (0..100).fold(from, |at, _| world.stroll(at, by, 0.5));
+    assert_near(stroll(body.feet, Vec2::X * 0.4).local, [29.3, 10.0, 0.0], 0.21);
+    let at_the_drop = stroll(outdoors(52.0, 45.0, 0.0), Vec2::Y * 0.4);
+    assert_eq!(at_the_drop.cell, room_id(0));
+    assert_near(at_the_drop.local, [52.0, 59.8, 0.0], 0.21);
+}
+
+#[test]
+fn controls_that_are_not_numbers_do_nothing() {
+    let world = Set::new(HOME).world();
+    let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
+    let (heading, pitch) = (Aim::By(f32::NAN), Aim::To(f32::INFINITY));
+    for (axes, gait) in [(Vec3::NAN, Gait::Run), (Vec3::Y, Gait::Fly(f32::INFINITY))] {
+        assert_eq!(
+            hold(&world, &mut player, Controls { axes, gait, jump: false, heading, pitch }, 5),
+            Vec3::new(10.0, 10.0, 0.0)
+        );
+    }
+    assert_eq!(player.camera(&world, Viewpoint::FirstPerson, 1.0, 1.5).forward, Vec3::Y);
+}

@@ -1,0 +1,80 @@
+//! A world put up at once, with no streaming and no GPU, for tests and benchmarks of its queries.
+
+use landfall_archive::{
+    Asset, AssetId, AssetKey, Blob, BlockRequest, BuildError, BuildKind, Generation, Near, Product, Request, Source,
+    Terrain,
+};
+use landfall_space::BlockId;
+
+use crate::{AssetState, Holdings, Owner, World};
+
+/// A landblock's two layers.
+#[derive(Clone)]
+pub struct Layers {
+    pub terrain: Blob<Terrain>,
+    pub near: Blob<Near>,
+}
+
+/// A revealed world of the blocks within `radius` of `center`, with all their assets but textures.
+pub fn load(source: &dyn Source, center: BlockId, radius: u32) -> Result<World, BuildError> {
+    let mut world = World::default();
+    world.buckets.reveal();
+    for block in BlockId::all().filter(|block| block.distance(center) <= radius) {
+        let Some(layers) = build(source, block)? else { continue };
+        for &id in layers.near.assets.iter().filter(|id| !matches!(id.key(), Some(AssetKey::Texture(..)))) {
+            if world.assets.state(id).is_none()
+                && let Product::Asset(asset) = source.build(Request::Asset(id), &|| false)?.product
+            {
+                provide(&mut world, id, asset);
+            }
+        }
+        show(&mut world, &layers);
+    }
+    Ok(world)
+}
+
+/// `None` for a block that the world lacks.
+pub fn build(source: &dyn Source, block: BlockId) -> Result<Option<Layers>, BuildError> {
+    let request = BlockRequest { block, kind: BuildKind::Near, generation: Generation::default(), origin: block };
+    Ok(match source.build(Request::Block(request), &|| false)?.product {
+        Product::Landblock { terrain, near: Some(near) } => Some(Layers { terrain, near }),
+        _ => None,
+    })
+}
+
+pub fn provide(world: &mut World, id: AssetId, asset: Blob<Asset>) {
+    world.assets.pin(id);
+    world.assets.settle(id, AssetState::Ready, Some(asset), 0);
+}
+
+/// Publishes a block to its bucket and to the owners that queries read.
+pub fn show(world: &mut World, Layers { terrain, near }: &Layers) {
+    let block = terrain.ground.block;
+    let bounds = terrain.bounds.union(near.summary.bounds);
+    world.buckets.bound(block, world.buckets.generation(), BlockId::default(), bounds);
+    world.collision.add_ground(block, terrain);
+    for owner in owners(world) {
+        if let wanted @ 1.. = owner.wanted(near) {
+            owner.acquire(block, near, wanted);
+        }
+    }
+    world.collision.flood(block, near);
+    world.buckets.attach(block, terrain.clone(), Some(near.clone()));
+    world.buckets.complete(block);
+}
+
+/// Undoes [`show`].
+pub fn hide(world: &mut World, block: BlockId) {
+    world.buckets.detach(block);
+    world.collision.remove_ground(block);
+    world.collision.remove_colliders(block);
+    for owner in owners(world) {
+        if let held @ 1.. = owner.held(block) {
+            owner.release(block, held);
+        }
+    }
+}
+
+fn owners(world: &mut World) -> [&mut Holdings; 4] {
+    [&mut world.cells, &mut world.buildings, &mut world.collision.structures, &mut world.collision.statics]
+}
