@@ -69,6 +69,7 @@ pub struct Past {
     /// The teleport during which its terrain was last attached, and its Near layer last completed.
     pub terrain_from: Option<u32>,
     pub near_from: Option<u32>,
+    requested_in: u32,
     is_detached: bool,
     publication: Run,
     receipt: Run,
@@ -86,6 +87,7 @@ impl History {
         let Some(block) = call.block().filter(|_| call.fault != Some(StepFault::Before)) else { return };
         let past = self.blocks.entry(block).or_default();
         if let Some(stage) = PUBLICATION.iter().position(|name| *name == call.name) {
+            assert_eq!(past.requested_in, teleports, "a stale build was published: {call:?}");
             assert!(!past.is_detached, "published with no new build after it was detached: {call:?}");
             assert!(past.receipt.done.is_empty(), "published through the fence of a receipt: {call:?}");
             past.publication.record(stage, call);
@@ -94,6 +96,7 @@ impl History {
             past.receipt.record(stage, call);
         }
         match call.name {
+            "request_block" => past.requested_in = teleports,
             "adopt" => (past.is_detached, past.publication) = (false, Run::default()),
             "publish_bucket" => past.terrain_from = Some(teleports),
             "complete" => past.near_from = Some(teleports),
