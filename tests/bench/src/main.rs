@@ -1,5 +1,6 @@
 //! Landfall against its rivals, in turns within one process.
 
+mod archive;
 mod harness;
 mod jobs;
 mod spatial;
@@ -17,6 +18,8 @@ enum Suite {
     Jobs,
     /// Culling against scalar code, and rays, spheres and swapping a block against parry3d
     Spatial,
+    /// Opening cached landblocks against building them and against deserializing them
+    Archive,
 }
 
 /// Runs Landfall and each rival in turns, checks that they compute the same result, and prints their times.
@@ -49,6 +52,7 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
     match arguments.suite {
         Suite::Jobs => jobs::run(&mut bench)?,
         Suite::Spatial => with_world(arguments.dats, |dats| spatial::run(&mut bench, dats))?,
+        Suite::Archive => with_world(arguments.dats, |dats| archive::run(&mut bench, dats))?,
     }
     let rows = bench.finish()?;
     if arguments.json {
