@@ -9,7 +9,7 @@ mod session;
 pub use replays::Replays;
 
 use crate::{
-    cli::{ClockChoice, GpuChoice, PlayArguments, RunArguments},
+    cli::{ClockChoice, GpuChoice, PlayArguments, RunArguments, WorldArguments},
     error::{Error, OrBadInput, Result, Status},
     files::Files,
     report::{Report, Tally},
@@ -23,12 +23,16 @@ use landfall_profiles::{Profile, Route, Step};
 use std::{env, fs, path::Path, sync::Arc};
 
 pub fn run(arguments: &RunArguments) -> Result<Status> {
+    run_in(arguments, Files::open)
+}
+
+fn run_in(arguments: &RunArguments, open_world: fn(&WorldArguments) -> Result<Files>) -> Result<Status> {
     // Whatever can be refused is, before the demo world takes its seconds to generate.
     let (route, origin) = find_route(&arguments.route)?;
     let profile = arguments.engine.profile()?;
     refuse_conflicts(arguments, &route)?;
     arguments.out.as_deref().map(make_output_folder).transpose()?;
-    let files = Files::open(&arguments.world)?;
+    let files = open_world(&arguments.world)?;
     let itinerary = Itinerary::new(route, origin, files.atlas())?;
     let plan = Plan { itinerary, source: files.source(&profile), files, profile, arguments };
 
@@ -49,7 +53,8 @@ pub fn run(arguments: &RunArguments) -> Result<Status> {
 pub fn tour_without_display(arguments: &PlayArguments) -> Result<Status> {
     log::info!("There is no display, so Landfall plays its tour without a window.");
     let (world, engine) = (arguments.world.clone(), arguments.engine.clone());
-    run(&RunArguments { route: "tour".into(), replays: 1, world, engine, ..Default::default() })
+    let tour = RunArguments { route: "tour".into(), replays: 1, world, engine, ..Default::default() };
+    run_in(&tour, |world| Files::open_installed(world, None))
 }
 
 pub fn make_output_folder(folder: &Path) -> Result<()> {
