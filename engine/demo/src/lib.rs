@@ -27,7 +27,7 @@ mod world;
 pub use folder::{WriteError, write};
 
 /// Changes whenever the bytes that a seed gives do, so it can name a folder in which they are kept.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Decides the lie of the land and its hamlets. Towns, dungeons and the hub of portals are the same for every seed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

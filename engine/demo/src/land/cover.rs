@@ -128,7 +128,8 @@ pub fn spread(heights: &Grid<f32>, rivers: &Grid<bool>, biomes: &Grid<Biome>, ra
             woodland: woodland.sample(vertex.as_vec2() / COARSE as f32) + 0.2 * patch,
             patch,
         };
-        if height < 1.0 && NEIGHBOURS.iter().any(|&step| heights.clamped(vertex + step) <= 0.0) {
+        let is_coast = height < 1.0 && NEIGHBOURS.iter().any(|&step| heights.clamped(vertex + step) <= 0.0);
+        if is_coast || NEIGHBOURS[..4].iter().any(|&step| rivers.clamped(vertex + step)) {
             habitat.shore()
         } else {
             habitat.highland().unwrap_or_else(|| habitat.lowland())
@@ -152,7 +153,7 @@ impl Habitat {
             Biome::Desert if slope > 0.33 || altitude > 110.0 => (Ground::RedRock, Growth::Nothing),
             Biome::Ash if altitude > 150.0 && patch.abs() < 0.12 => (Ground::Lava, Growth::Nothing),
             Biome::Ash if slope > 0.4 || altitude > 150.0 => (Ground::Basalt, Growth::Nothing),
-            Biome::Tundra if slope > 0.8 + 0.3 * patch => (Ground::Rock, Growth::Nothing),
+            Biome::Tundra if slope > 1.15 + 0.4 * patch => (Ground::Rock, Growth::Nothing),
             Biome::Tundra if altitude > 260.0 => (Ground::Snow, Growth::Nothing),
             Biome::Desert | Biome::Ash | Biome::Tundra => return None,
             Biome::Blossom if slope < 1.25 + patch && (90.0..280.0).contains(&altitude) => {

@@ -72,8 +72,7 @@ fn stall(library: &mut Library, wood: Material, awning: u32, wares: u32) -> Mode
     library.mesh(&mesh, Detail::Within(250.0)).into()
 }
 
-fn bed(library: &mut Library, stone: Material) -> ModelId {
-    let soil = plain(library, 0x5C7C3C);
+fn bed(library: &mut Library, stone: Material, soil: Material) -> ModelId {
     let mut mesh = Mesh::default();
     mesh.lathe(stone, Vec3::ZERO, 12, &[(3.2, 0.0), (3.2, 0.42)]).lathe(
         stone,
@@ -120,7 +119,7 @@ impl Street {
         library: &mut Library,
         random: &mut Random,
         effects: &Effects,
-        [wood, stone]: [Material; 2],
+        [wood, stone, soil]: [Material; 3],
         cloth: u32,
     ) -> Self {
         let [iron, clay] = [0x34323A, 0xB8683E].map(|hex| plain(library, hex));
@@ -161,7 +160,7 @@ impl Street {
             lamp: lamp(library, iron),
             fountain: fountain(library, effects, stone),
             bench: small(library, &bench),
-            bed: bed(library, stone),
+            bed: bed(library, stone, soil),
             cart: cart(library, random, wood, iron),
             bunting: small(library, &bunting),
             chimney_pot: Assembly::of(&[library.mesh(&pot, Detail::Always)]).script(smoke).store(library),

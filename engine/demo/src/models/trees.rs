@@ -1,4 +1,4 @@
-//! Trees, each under 200 triangles, and a quarter of that from afar.
+//! Trees, each under 200 triangles, and each with a simpler mesh for the distance.
 
 use glam::{Vec3, vec2, vec3};
 use landfall_space::ModelId;

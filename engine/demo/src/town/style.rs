@@ -10,8 +10,8 @@ use crate::math::Random;
 use crate::models::effects::Effects;
 use crate::models::flora::{Flora, Species};
 use crate::models::furniture::Furniture;
-use crate::models::landmarks;
 use crate::models::street::Street;
+use crate::models::{landmarks, plain};
 use crate::paint::building::{self, half_timbered, masonry, plaster, weathered};
 use crate::paint::{Canvas, foliage, rgb};
 
@@ -233,6 +233,14 @@ impl Tradition {
             Biome::Autumn => flora.maples.clone(),
             _ => [&flora.oaks[..3], &flora.birches, &flora.cherries[..1]].concat(),
         };
+        let soil = plain(
+            library,
+            match biome {
+                Biome::Tundra => 0xE6EDF5,
+                Biome::Desert => 0xD8B478,
+                _ => 0x5C7C3C,
+            },
+        );
         let mill_wall = library.matt(3.0, plaster(rgb(self.wall_colours[0]), random));
         Style {
             biome,
@@ -240,7 +248,7 @@ impl Tradition {
             tower: House::new(library, &tower, &fabric(walls[0], roofs[2])),
             mill: landmarks::mill(library, effects, [mill_wall, stone, roofs[0], boards, window]),
             arch: landmarks::arch(library, random, stone, 0xB898FF),
-            street: Street::new(library, random, effects, [boards, stone], self.accent),
+            street: Street::new(library, random, effects, [boards, stone, soil], self.accent),
             furniture: Furniture::new(library, random, effects, [boards, stone], self.accent),
             trees,
             flowers: if is_barren { Vec::new() } else { flora.flowers.clone() },

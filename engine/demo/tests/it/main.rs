@@ -36,7 +36,7 @@ fn checksum(dats: &Dats, kind: FileKind) -> u32 {
 fn the_version_names_these_bytes() {
     let found = (VERSION, checksum(&WORLD, FileKind::Cell), checksum(&WORLD, FileKind::Portal));
     assert!(
-        found == (2, 0x07FF_1676, 0x57A6_05B1),
+        found == (3, 0xEBA2_0453, 0x0438_5E1A),
         "found {found:X?}. If you changed the world, raise VERSION, record the checksums here and update the gate's \
          baseline. If not, this platform computes something differently."
     );
