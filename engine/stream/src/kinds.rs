@@ -25,12 +25,12 @@ kinds! {
     SURVEY_WINDOW = "survey_window", 500 + 20;
     /// Passes over resident blocks that are still wanted.
     SURVEY_RESIDENT = "survey_resident", 500 + 10;
-    REQUEST_BLOCK = "request_block", 1500 + 0;
-    REQUEST_ASSET = "request_asset", 1500 + 0;
+    REQUEST_BLOCK = "request_block", 1000 + 0;
+    REQUEST_ASSET = "request_asset", 1200 + 0;
     /// Takes a build over from its builder.
     ADOPT = "adopt", 700 + 0;
     /// Lets go of a build that is no longer wanted.
-    ABANDON = "abandon", 1500 + 0;
+    ABANDON = "abandon", 1000 + 0;
     /// Makes a page of GPU memory.
     GROW = "grow", 200_000 + 0;
 
@@ -40,42 +40,42 @@ kinds! {
     PUBLISH_TERRAIN_COLLISION = "publish_terrain_collision", 400 + 0;
     PUBLISH_STRUCTURE_COLLISION = "publish_structure_collision", 500 + 0;
     PUBLISH_BUILDING_REGISTRY = "publish_building_registry", 500 + 0;
-    PUBLISH_INTERIOR_SHELLS = "publish_interior_shells", 5000 + 0;
+    PUBLISH_INTERIOR_SHELLS = "publish_interior_shells", 1000 + 0;
     PUBLISH_STATIC_COLLISION = "publish_static_collision", 500 + 0;
     PUBLISH_LIGHTS = "publish_lights", 500 + 0;
     PUBLISH_TRANSLUCENCY = "publish_translucency", 500 + 0;
-    PUBLISH_PLUGIN_PROJECTION = "publish_plugin_projection", 1000 + 60;
+    PUBLISH_PLUGIN_PROJECTION = "publish_plugin_projection", 1000 + 110;
     PUBLISH_REFLOOD = "publish_reflood", 2000 + 0;
-    PUBLISH_MESH_REFERENCES = "publish_mesh_references", 700 + 100;
-    PUBLISH_DRAW_CLASSIFICATION = "publish_draw_classification", 1500 + 200;
-    PUBLISH_STATIC_SCRIPTS = "publish_static_scripts", 700 + 150;
+    PUBLISH_MESH_REFERENCES = "publish_mesh_references", 1000 + 130;
+    PUBLISH_DRAW_CLASSIFICATION = "publish_draw_classification", 1500 + 700;
+    PUBLISH_STATIC_SCRIPTS = "publish_static_scripts", 1000 + 250;
     PUBLISH_BUCKET = "publish_bucket", 400 + 0;
-    PUBLISH_INTERIOR_MESHES = "publish_interior_meshes", 1500 + 200;
+    PUBLISH_INTERIOR_MESHES = "publish_interior_meshes", 1500 + 260;
     PUBLISH_LIVE_OBJECTS = "publish_live_objects", 700 + 500;
     /// Passes over the assets of a block that are ready.
     AWAIT_ASSETS = "await_assets", 400 + 25;
     /// Shows a Near layer.
     COMPLETE = "complete", 400 + 0;
 
-    PIN_NEEDS = "pin_needs", 700 + 100;
-    UPLOAD_ASSET = "upload_asset", 1500 + 170;
-    SETTLE_ASSET = "settle_asset", 1500 + 0;
-    EVICT_ASSET = "evict_asset", 3000 + 0;
+    PIN_NEEDS = "pin_needs", 1000 + 130;
+    UPLOAD_ASSET = "upload_asset", 1500 + 200;
+    SETTLE_ASSET = "settle_asset", 800 + 0;
+    EVICT_ASSET = "evict_asset", 1500 + 0;
 
     /// Takes a block or its Near layer out of the world.
-    DETACH = "detach", 1000 + 0;
+    DETACH = "detach", 600 + 0;
     PARK_LIVE_OBJECTS = "park_live_objects", 700 + 500;
-    RETIRE_MESH_REFERENCES = "retire_mesh_references", 700 + 100;
+    RETIRE_MESH_REFERENCES = "retire_mesh_references", 1000 + 170;
     RETIRE_STATIC_SCRIPTS = "retire_static_scripts", 700 + 100;
     RETIRE_DRAW_CLASSIFICATION = "retire_draw_classification", 1000 + 0;
     RETIRE_LIGHTS = "retire_lights", 400 + 0;
     RETIRE_TRANSLUCENCY = "retire_translucency", 400 + 0;
-    RETIRE_PLUGIN_PROJECTION = "retire_plugin_projection", 1000 + 40;
+    RETIRE_PLUGIN_PROJECTION = "retire_plugin_projection", 1000 + 100;
     RETIRE_TERRAIN = "retire_terrain", 400 + 0;
     RETIRE_PHYSICS = "retire_physics", 700 + 0;
     RETIRE_CELL_VISIBILITY = "retire_cell_visibility", 400 + 0;
     RETIRE_BUILDING_REGISTRY = "retire_building_registry", 400 + 0;
-    RETIRE_INTERIOR_SHELLS = "retire_interior_shells", 2000 + 0;
+    RETIRE_INTERIOR_SHELLS = "retire_interior_shells", 700 + 0;
     /// Hands a block's archives to the background, to be freed there.
-    FREE_ARCHIVES = "free_archives", 1000 + 0;
+    FREE_ARCHIVES = "free_archives", 700 + 0;
 }

@@ -15,8 +15,8 @@ use crate::{kinds, lanes};
 /// About 50 us of copying from memory that is not in cache, a fifth of the ceiling.
 const UPLOAD_STEP_BYTES: u32 = 256 << 10;
 
-/// A pin is a hash lookup and at worst a tree insertion: some 25 us for this many.
-pub(crate) const PINS_PER_STEP: u32 = 256;
+/// A pin is a hash lookup and at worst a tree insertion: some 20 us for this many.
+pub(crate) const PINS_PER_STEP: u32 = 128;
 
 /// Parking or restoring one moves it between lists, and sets or cancels its deadline.
 const LIVE_OBJECTS_PER_STEP: u32 = 64;

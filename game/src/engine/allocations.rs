@@ -1,15 +1,22 @@
-//! Counts the heap allocations of the frame's threads.
+//! The heap as the frame needs it: counted, and already paged in.
+//!
+//! The first touch of a page costs microseconds, so a step that fills a fresh table spends most of its time in the
+//! kernel. That cost is paid before frame 0 instead.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+/// The smallest page of any platform.
+const PAGE_BYTES: usize = 4096;
+
 static COUNT: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
     // Constant and without a destructor, so that reading it never allocates and never fails.
     static IS_COUNTED: Cell<bool> = const { Cell::new(false) };
+    static IS_TOUCHING: Cell<bool> = const { Cell::new(false) };
 }
 
 #[global_allocator]
@@ -24,18 +31,31 @@ fn note() {
     }
 }
 
-// SAFETY: every call goes to `System` unchanged, under the caller's own guarantees.
+/// Pages a new block in, if this thread has been asked to.
+///
+/// # Safety
+/// `block` is null, or `size` writable bytes that are zero or not yet initialised.
+unsafe fn touched(block: *mut u8, size: usize) -> *mut u8 {
+    if IS_TOUCHING.get() && !block.is_null() {
+        // SAFETY: every offset is within the block, and a zero changes nothing that its owner may read.
+        (0..size).step_by(PAGE_BYTES).for_each(|offset| unsafe { block.add(offset).write_volatile(0) });
+    }
+    block
+}
+
+// SAFETY: every call goes to `System` unchanged, under the caller's own guarantees, and only a block that
+// `System` has just made is touched.
 unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         note();
         // SAFETY: as for the impl.
-        unsafe { System.alloc(layout) }
+        unsafe { touched(System.alloc(layout), layout.size()) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         note();
         // SAFETY: as for the impl.
-        unsafe { System.alloc_zeroed(layout) }
+        unsafe { touched(System.alloc_zeroed(layout), layout.size()) }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
@@ -64,6 +84,30 @@ pub fn uncounted(call: impl FnOnce()) {
     let was_counted = IS_COUNTED.replace(false);
     call();
     IS_COUNTED.set(was_counted);
+}
+
+/// Runs `make` with all that it allocates paged in, and leaves `spare_bytes` of paged-in heap for the steps to come.
+pub fn paged_in<T>(spare_bytes: usize, make: impl FnOnce() -> T) -> T {
+    /// Small enough for every allocator to take from its heap, and not straight from the system.
+    const PIECE_BYTES: usize = 64 << 10;
+
+    keep_freed_memory();
+    IS_TOUCHING.set(true);
+    let made = make();
+    let spare: Vec<Vec<u8>> = (0..spare_bytes / PIECE_BYTES).map(|_| Vec::with_capacity(PIECE_BYTES)).collect();
+    drop(std::hint::black_box(spare));
+    IS_TOUCHING.set(false);
+    made
+}
+
+/// Left to itself, glibc hands freed memory back inside whichever step frees it, and maps each large block afresh.
+fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes plain values, and locks the heap itself.
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+    }
 }
 
 #[cfg(test)]

@@ -32,6 +32,9 @@ use link::Link;
 pub use link::{Blip, Portal};
 use tunnel::TunnelFade;
 
+/// What the owners allocate for a block of a dense town, and again for its old self that is still retiring.
+const HEAP_BYTES_PER_NEAR_BLOCK: usize = 128 << 10;
+
 pub struct EngineOptions {
     pub source: Arc<dyn Source>,
     pub renderer: Renderer,
@@ -128,6 +131,11 @@ pub struct Engine {
 impl Engine {
     /// Starts the threads. For Tracy to know their names, start it first.
     pub fn new(options: EngineOptions) -> Self {
+        let near_blocks = (2 * usize::from(options.profile.radii.near) + 1).pow(2);
+        allocations::paged_in(near_blocks * HEAP_BYTES_PER_NEAR_BLOCK, || Self::assemble(options))
+    }
+
+    fn assemble(options: EngineOptions) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let settings = stream_settings(&options, cores);
         let mut streamer = Streamer::new(options.source, settings);
