@@ -34,7 +34,7 @@ kinds! {
     /// Makes a page of GPU memory.
     GROW = "grow", 200_000 + 0;
 
-    PUBLISH_TERRAIN = "publish_terrain", 700 + 150;
+    PUBLISH_TERRAIN = "publish_terrain", 600 + 150;
     PUBLISH_CELL_VISIBILITY = "publish_cell_visibility", 500 + 0;
     PUBLISH_BOUNDS = "publish_bounds", 500 + 0;
     PUBLISH_TERRAIN_COLLISION = "publish_terrain_collision", 400 + 0;
@@ -44,13 +44,13 @@ kinds! {
     PUBLISH_STATIC_COLLISION = "publish_static_collision", 500 + 0;
     PUBLISH_LIGHTS = "publish_lights", 500 + 0;
     PUBLISH_TRANSLUCENCY = "publish_translucency", 500 + 0;
-    PUBLISH_PLUGIN_PROJECTION = "publish_plugin_projection", 1000 + 110;
+    PUBLISH_PLUGIN_PROJECTION = "publish_plugin_projection", 1000 + 135;
     PUBLISH_REFLOOD = "publish_reflood", 2000 + 0;
     PUBLISH_MESH_REFERENCES = "publish_mesh_references", 1000 + 130;
-    PUBLISH_DRAW_CLASSIFICATION = "publish_draw_classification", 1500 + 700;
+    PUBLISH_DRAW_CLASSIFICATION = "publish_draw_classification", 2000 + 1050;
     PUBLISH_STATIC_SCRIPTS = "publish_static_scripts", 1000 + 250;
     PUBLISH_BUCKET = "publish_bucket", 400 + 0;
-    PUBLISH_INTERIOR_MESHES = "publish_interior_meshes", 1500 + 260;
+    PUBLISH_INTERIOR_MESHES = "publish_interior_meshes", 1500 + 280;
     PUBLISH_LIVE_OBJECTS = "publish_live_objects", 700 + 500;
     /// Passes over the assets of a block that are ready.
     AWAIT_ASSETS = "await_assets", 400 + 25;
@@ -70,9 +70,9 @@ kinds! {
     RETIRE_DRAW_CLASSIFICATION = "retire_draw_classification", 1000 + 0;
     RETIRE_LIGHTS = "retire_lights", 400 + 0;
     RETIRE_TRANSLUCENCY = "retire_translucency", 400 + 0;
-    RETIRE_PLUGIN_PROJECTION = "retire_plugin_projection", 1000 + 100;
-    RETIRE_TERRAIN = "retire_terrain", 400 + 0;
-    RETIRE_PHYSICS = "retire_physics", 700 + 0;
+    RETIRE_PLUGIN_PROJECTION = "retire_plugin_projection", 1000 + 110;
+    RETIRE_TERRAIN = "retire_terrain", 800 + 0;
+    RETIRE_PHYSICS = "retire_physics", 1000 + 0;
     RETIRE_CELL_VISIBILITY = "retire_cell_visibility", 400 + 0;
     RETIRE_BUILDING_REGISTRY = "retire_building_registry", 400 + 0;
     RETIRE_INTERIOR_SHELLS = "retire_interior_shells", 700 + 0;

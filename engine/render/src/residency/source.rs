@@ -7,7 +7,7 @@ use landfall_world::Upload;
 use super::store::{MIP_SIDE_MIN, Store};
 
 /// Classifying a part costs several times what copying it does, so a step takes no more than this many.
-const STEP_PARTS_MAX: u32 = 1024;
+const STEP_PARTS_MAX: u32 = 512;
 
 pub(super) struct Source<'a> {
     pub store: Store,
