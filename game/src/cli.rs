@@ -222,6 +222,7 @@ pub enum Subject {
     #[command(after_help = "Example:\n  landfall inspect place \"42.1N, 33.6E\"")]
     Place {
         /// /loc text, map coordinates, a landblock id or a name
+        #[arg(allow_hyphen_values = true)]
         place: String,
     },
 }

@@ -1,7 +1,8 @@
 //! Writes a starting corpus for each target, from the sample world.
 
+use landfall_archive::{AssetId, BlockRequest, BuildKind, Generation, Product, Request, Source};
 use landfall_dat::{DatWriter, Dats, FileKind, Packing, RecordKind};
-use std::{error::Error, fs, path::Path};
+use std::{error::Error, fs, path::Path, sync::Arc};
 
 /// Small inputs run fast, and the larger records hold nothing that the small ones lack.
 const SEED_BYTES_MAX: usize = 40_000;
@@ -22,6 +23,23 @@ fn main() -> Result<(), Box<dyn Error>> {
             let bytes = [vec![choice], file.read_entry(&entry)?].concat();
             // Records of one type and size are much alike.
             save("records", format!("{kind:?}-{}", bytes.len()), &bytes)?;
+        }
+    }
+
+    let builder = landfall_builder::Builder::new(Arc::new(dats));
+    let mut assets = vec![AssetId::REGION];
+    for block in ["A7B3", "AAB4", "0000", "2030"].map(str::parse) {
+        let block = block?;
+        let request = BlockRequest { block, kind: BuildKind::Near, generation: Generation::default(), origin: block };
+        let product = builder.build(Request::Block(request), &|| false)?.product;
+        let Product::Landblock { terrain, near: Some(near) } = product else { continue };
+        save("archive", format!("terrain-{block}"), &[&[0], terrain.bytes()].concat())?;
+        save("archive", format!("near-{block}"), &[&[1], near.bytes()].concat())?;
+        assets.extend_from_slice(&near.assets);
+    }
+    for id in assets {
+        if let Product::Asset(asset) = builder.build(Request::Asset(id), &|| false)?.product {
+            save("archive", format!("asset-{}", asset.bytes().len()), &[&[2], asset.bytes()].concat())?;
         }
     }
 

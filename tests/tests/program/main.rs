@@ -1,7 +1,9 @@
 //! Tests of the whole program, through its command line and its files.
 
+mod cache;
 mod command_line;
 mod determinism;
+mod files;
 mod gate;
 mod reports;
 mod routes;
