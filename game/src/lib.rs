@@ -12,6 +12,7 @@ mod host;
 mod play;
 mod report;
 mod run;
+mod settings;
 mod terminal;
 
 use clap::Parser;

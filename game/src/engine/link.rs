@@ -9,7 +9,7 @@ use super::frame::Moment;
 use crate::host::{Command, Host, LocalHost};
 
 /// In metres.
-const RADAR_RANGE: f32 = 75.0;
+pub const RADAR_RANGE: f32 = 75.0;
 
 /// More than a radar can show apart.
 pub const BLIPS_MAX: usize = 256;

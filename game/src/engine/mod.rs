@@ -29,7 +29,7 @@ use audit::Audit;
 pub use census::Census;
 use instruments::Instruments;
 use link::Link;
-pub use link::{Blip, Portal};
+pub use link::{Blip, Portal, RADAR_RANGE};
 use tunnel::TunnelFade;
 
 /// What the owners allocate for a block of a dense town, and again for its old self that is still retiring.

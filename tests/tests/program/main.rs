@@ -10,3 +10,5 @@ mod routes;
 mod structure;
 mod tracy;
 mod walking;
+#[cfg(target_os = "linux")]
+mod window;

@@ -1,0 +1,70 @@
+//! Screenshots and traces on their way to the disk. Each function here is an errand.
+
+use super::notices::Notice;
+use crate::report::{
+    trace::{self, Event},
+    write_png,
+};
+use anyhow::{Context, Result};
+use landfall_render::Picture;
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, ErrorKind, Write},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+/// Traces of hitches are written unasked, so only this many are kept.
+const HITCH_TRACES_KEPT: usize = 5;
+
+pub fn save_screenshot(picture: &Picture) -> Result<Option<Notice>> {
+    let folder = dirs::picture_dir().map_or_else(|| data_folder("screenshots"), |pictures| pictures.join("Landfall"));
+    let path = write_numbered(&folder, "screenshot", "png", |file| write_png(file, picture))?;
+    Ok(Some(Notice::info(format!("Saved {}", path.display()))))
+}
+
+pub fn save_trace(events: Vec<Event>) -> Result<Option<Notice>> {
+    let path = write_numbered(&data_folder("traces"), "trace", "json", |file| trace::write(file, events))?;
+    Ok(Some(Notice::info(format!("Saved {}", path.display()))))
+}
+
+/// It replaces the oldest, and does not interrupt the player, even to say that it failed.
+pub fn save_hitch(length: Duration, events: Vec<Event>) -> Result<Option<Notice>> {
+    let folder = data_folder("traces");
+    let paths = (1..=HITCH_TRACES_KEPT).map(|number| folder.join(format!("hitch-{number}.json")));
+    let path =
+        paths.min_by_key(|path| path.metadata().and_then(|file| file.modified()).ok()).context("none is kept")?;
+    let write = || {
+        let mut file = BufWriter::new(fs::create_dir_all(&folder).and_then(|()| File::create(&path))?);
+        trace::write(&mut file, events).and_then(|()| file.flush())
+    };
+    match write() {
+        Ok(()) => log::info!("A frame took {} ms. Its trace is {}", length.as_millis(), path.display()),
+        Err(error) => log::warn!("{} cannot be saved: {error}", path.display()),
+    }
+    Ok(None)
+}
+
+fn data_folder(name: &str) -> PathBuf {
+    dirs::data_local_dir().unwrap_or_default().join("landfall").join(name)
+}
+
+/// Writes a new file under the first free number, as in `screenshot-0003.png`.
+fn write_numbered(
+    folder: &Path,
+    stem: &str,
+    extension: &str,
+    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<PathBuf> {
+    let attempt = || -> Result<PathBuf> {
+        fs::create_dir_all(folder)?;
+        let paths = (1..).map(|number| folder.join(format!("{stem}-{number:04}.{extension}")));
+        let mut files = paths.map(|path| File::create_new(&path).map(|file| (path, BufWriter::new(file))));
+        let created = files.find(|file| !file.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists));
+        let (path, mut file) = created.expect("a folder holds only so many files")?;
+        write(&mut file)?;
+        file.flush()?;
+        Ok(path)
+    };
+    attempt().with_context(|| format!("the {stem} cannot be saved in {}", folder.display()))
+}

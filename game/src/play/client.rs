@@ -1,0 +1,285 @@
+//! One frame of the client: the interface, its commands, the engine.
+
+use super::{
+    captures,
+    desktop::Desktop,
+    errands::Errands,
+    input::Input,
+    memory::Memory,
+    notices::{Notice, Notices},
+    pacing::{HIDDEN_INTERVAL, Pacer, UNSHOWN_INTERVAL},
+    session::{self, Session},
+    status::{Command, whereabouts_text},
+    ui::{Interface, Screen},
+};
+use crate::{
+    cli::{EngineArguments, PlayArguments, WorldArguments},
+    engine,
+    error::Result,
+    files::Files,
+    settings::{Action, Store},
+};
+use glam::UVec2;
+use landfall_profiles::Profile;
+use landfall_render::DeviceError;
+use landfall_space::Place;
+use landfall_world::Viewpoint;
+use std::{
+    mem,
+    path::PathBuf,
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+use winit::event_loop::ActiveEventLoop;
+
+/// What follows a frame.
+pub enum Next {
+    Frame,
+    /// Another world has been opened.
+    Restart,
+    Recover(DeviceError),
+    Quit,
+}
+
+/// All that can be found wanting before a window is opened.
+pub struct Launch {
+    visit: Visit,
+    memory: Memory,
+    notices: Notices,
+}
+
+/// What the next session starts from.
+struct Visit {
+    files: Files,
+    profile: Profile,
+    workers: Option<usize>,
+    at: Place,
+}
+
+impl Launch {
+    pub fn prepare(arguments: &PlayArguments) -> Result<Self> {
+        let mut notices = Notices::default();
+        let memory = Memory::load(Store::of_user(), &mut notices);
+        let mut profile = arguments.engine.profile()?;
+        if let EngineArguments { quality: None, profile: None, near, far, .. } = arguments.engine {
+            profile.radii = memory.settings.graphics.radii()?.with(near, far)?;
+        }
+        let files = Files::open_installed(&arguments.world, memory.settings.world.game_folder.as_deref())?;
+        let at = arguments.at.as_ref().map_or(Ok(files.atlas().login()), |text| files.place(text))?;
+        let workers = arguments.engine.workers.map(usize::from);
+        Ok(Self { visit: Visit { files, profile, workers, at }, memory, notices })
+    }
+}
+
+pub struct Client {
+    pub desktop: Desktop,
+    pub input: Input,
+    pub interface: Interface,
+    pub memory: Memory,
+    pub errands: Errands,
+    pub pacer: Pacer,
+    /// From keys and from the interface, for the next frame.
+    pub commands: Vec<Command>,
+    notices: Notices,
+    visit: Visit,
+    /// A world that is being opened, with the folder to remember if it does. The demo takes seconds to generate.
+    opening: Option<(Option<PathBuf>, JoinHandle<Result<Files>>)>,
+}
+
+impl Client {
+    pub fn open(Launch { visit, memory, notices }: Launch, event_loop: &ActiveEventLoop) -> Result<Self> {
+        let mut interface = Interface::default();
+        if memory.settings.interface.help_at_start {
+            interface.toggle(Action::Help);
+        }
+        Ok(Self {
+            desktop: Desktop::open(event_loop, &memory.settings.graphics)?,
+            input: Input::default(),
+            interface,
+            memory,
+            errands: Errands::start(),
+            pacer: Pacer::new(Instant::now()),
+            commands: Vec::new(),
+            notices,
+            visit,
+            opening: None,
+        })
+    }
+
+    pub fn start_session(&mut self) -> std::result::Result<Session, DeviceError> {
+        self.interface.forget_map();
+        let Visit { files, profile, workers, at } = &self.visit;
+        Session::start(&self.desktop, files, *profile, *workers, &self.memory.settings, *at)
+    }
+
+    pub fn pause_for_device(&mut self, error: &DeviceError, pause: Duration) {
+        self.notices.push(Notice::warning(format!("Restarting the graphics, because {error}")));
+        self.pacer.begin(Instant::now());
+        self.pacer.next_in(pause);
+    }
+
+    pub fn frame(&mut self, session: &mut Session) -> Result<Next> {
+        let (interval, is_hidden) = (self.pacer.begin(Instant::now()), self.desktop.is_hidden());
+        let was_fullscreen = self.memory.settings.graphics.fullscreen;
+        self.notices.extend(self.errands.notices());
+        if !is_hidden {
+            self.show_interface(session);
+        }
+        let mut input = engine::Input::default();
+        for command in mem::take(&mut self.commands) {
+            match command {
+                Command::Act(Action::Quit) => return Ok(Next::Quit),
+                Command::Act(Action::Attack) => input.attack = true,
+                command => self.execute(command, session),
+            }
+        }
+        if self.take_opened_world() {
+            return Ok(Next::Restart);
+        }
+
+        let settings = &mut self.memory.settings;
+        settings.interface.help_at_start &= self.interface.open_panel() == Some(Action::Help);
+        if settings.graphics.fullscreen != was_fullscreen {
+            self.desktop.set_fullscreen(settings.graphics.fullscreen);
+        }
+        session.apply(settings, if is_hidden { UVec2::ZERO } else { self.desktop.size() });
+        input.controls = self.input.take_controls(interval, session.engine.parts.player.pitch(), &settings.interface);
+        input.viewpoint = if settings.interface.third_person { Viewpoint::ThirdPerson } else { Viewpoint::FirstPerson };
+        input.field_of_view = (settings.graphics.field_of_view as f32).to_radians();
+        let cap = settings.graphics.frame_cap.map_or(Duration::ZERO, |cap| Duration::from_secs(1) / cap);
+
+        let is_shown = match session.frame(&input, interval) {
+            Ok(is_shown) => is_shown,
+            Err(error) => return Ok(Next::Recover(error.downcast()?)),
+        };
+        self.visit.at = session.status.whereabouts.place();
+        if let Some(length) = session.recorder.hitch() {
+            let events = session.recorder.trace();
+            self.errands.run(move || captures::save_hitch(length, events));
+        }
+        self.memory.save_if_due(&self.errands);
+        self.pacer.next_in(match (is_hidden, is_shown) {
+            (true, _) => HIDDEN_INTERVAL,
+            (false, false) => UNSHOWN_INTERVAL.max(cap),
+            (false, true) => cap,
+        });
+        Ok(Next::Frame)
+    }
+
+    fn show_interface(&mut self, session: &mut Session) {
+        let (settings, bookmarks) = self.memory.parts();
+        if settings.interface.performance {
+            session.recorder.observe(session.engine.streaming());
+        }
+        let parts = &session.engine.parts;
+        let mut screen = Screen {
+            status: &session.status,
+            recorder: &session.recorder,
+            files: &self.visit.files,
+            travel: self.input.travel,
+            pointer: self.desktop.pointer(),
+            bookmarks,
+            search: &|query, count| session::search(parts, query, count),
+            settings,
+            notices: &mut self.notices,
+            commands: &mut self.commands,
+        };
+        let show = |context: &egui::Context| self.interface.show(context, &mut screen);
+        if let Some(text) = session.bridge.run(self.desktop.window(), parts.renderer.device(), show) {
+            self.desktop.copy(&text).ok();
+        }
+    }
+
+    fn execute(&mut self, command: Command, session: &mut Session) {
+        match command {
+            Command::Act(action) => self.act(action, session),
+            Command::Portal(to) => {
+                self.interface.close_panel();
+                session.engine.teleport(to);
+            }
+            Command::AddBookmark(name) => {
+                let Some(place) = session.status.whereabouts.standing() else { return };
+                let name = if name.is_empty() { whereabouts_text(&place) } else { name };
+                let name = self.memory.add_bookmark(&name, place, &self.errands);
+                self.notices.push(Notice::info(format!("Bookmarked as {name}")));
+            }
+            Command::RemoveBookmark(name) => self.memory.remove_bookmark(name, &self.errands),
+            Command::SetRadii(radii) => {
+                session.set_radii(radii);
+                self.visit.profile.radii = radii;
+                let graphics = &mut self.memory.settings.graphics;
+                (graphics.near, graphics.far) = (Some(radii.near.into()), Some(radii.far.into()));
+            }
+            Command::OpenWorld(folder) if self.opening.is_none() => {
+                let cache = Some(self.visit.files.cache_folder().to_owned());
+                let arguments = WorldArguments { dats: folder.clone(), demo: false, cache };
+                self.opening = Some((folder, thread::spawn(move || Files::open_installed(&arguments, None))));
+            }
+            Command::OpenWorld(_) => {}
+        }
+    }
+
+    fn act(&mut self, action: Action, session: &mut Session) {
+        let (settings, standing) = (&mut self.memory.settings, session.status.whereabouts.standing());
+        match action {
+            Action::Fly => self.input.toggle_flight(),
+            Action::Viewpoint => settings.interface.third_person ^= true,
+            Action::Performance => settings.interface.performance ^= true,
+            Action::Fullscreen => settings.graphics.fullscreen ^= true,
+            Action::Help | Action::GoTo | Action::Map | Action::Nearby | Action::Settings => {
+                self.interface.toggle(action)
+            }
+            Action::NextPlace => self.portal_to_next_place(session),
+            Action::WayBack => {
+                session.status.way_back.into_iter().for_each(|to| self.execute(Command::Portal(to), session))
+            }
+            Action::Bookmark => self.execute(Command::AddBookmark(String::new()), session),
+            Action::CopyLocation => {
+                self.notices.extend(standing.map(|place| match self.desktop.copy(&place.to_string()) {
+                    Ok(()) => Notice::info(format!("Copied {place}")),
+                    Err(error) => Notice::warning(format!("{place} cannot be copied: {error}")),
+                }))
+            }
+            Action::Screenshot => {
+                let picture = session.engine.screenshot();
+                self.errands.run(move || captures::save_screenshot(&picture?));
+            }
+            Action::SaveTrace => {
+                let events = session.recorder.trace();
+                self.errands.run(move || captures::save_trace(events));
+            }
+            // The way back from this is the one that a real loss takes.
+            Action::RestartGraphics => session.engine.parts.renderer.device().raw().destroy(),
+            _ => {}
+        }
+    }
+
+    /// The one after the named place that was last portalled to.
+    fn portal_to_next_place(&mut self, session: &mut Session) {
+        let places = self.visit.files.places();
+        let index_of = |portal: &engine::Portal| places.iter().rposition(|named| named.place == portal.passage.to);
+        let last = session.engine.portals().iter().rev().find_map(index_of);
+        let Some(named) = places.iter().cycle().nth(last.map_or(0, |last| last + 1)) else {
+            return self.notices.push(Notice::warning("This world has no named places; try the map".into()));
+        };
+        self.notices.push(Notice::info(format!("Portal to {}", named.name)));
+        self.execute(Command::Portal(named.place), session);
+    }
+
+    /// A world that does not open leaves the present one, and the saved folder, as they are.
+    fn take_opened_world(&mut self) -> bool {
+        let Some((folder, thread)) = self.opening.take_if(|(_, thread)| thread.is_finished()) else { return false };
+        match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+            Ok(files) => {
+                self.memory.settings.world.game_folder = folder.map(|_| files.dats().folder().to_owned());
+                self.interface.close_panel();
+                (self.visit.at, self.visit.files) = (files.atlas().login(), files);
+                true
+            }
+            Err(error) => {
+                self.notices.push(Notice::warning(error.to_string()));
+                false
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! All that the interface knows of the game, and all that it can ask of it.
+
+use crate::{engine::Blip, settings::Action};
+use landfall_profiles::Radii;
+use landfall_space::Place;
+use landfall_world::LiveId;
+use std::path::PathBuf;
+
+/// A snapshot, taken after each frame.
+pub struct Status {
+    pub whereabouts: Whereabouts,
+    /// Where the last portal was taken from, or else where a visit starts.
+    pub way_back: Option<Place>,
+    pub blips: Vec<Blip>,
+    pub target: Option<Target>,
+    pub radii: Radii,
+    /// From 0 up to 24.
+    pub hour: f64,
+    pub adapter: String,
+    /// Whether there is any, and if not why.
+    pub sound: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Whereabouts {
+    At(Place),
+    InPortal {
+        to: Place,
+        is_slow: bool,
+    },
+    /// The portal cannot finish.
+    Stranded {
+        to: Place,
+        missing: String,
+    },
+}
+
+/// What the player has clicked on, or is fighting.
+pub struct Target {
+    /// If it is alive.
+    pub id: Option<LiveId>,
+    pub name: String,
+    pub distance: f32,
+    /// From 0 to 1, if it can be struck.
+    pub health: Option<f32>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Command {
+    /// As if the action's key had been tapped.
+    Act(Action),
+    Portal(Place),
+    AddBookmark(String),
+    RemoveBookmark(String),
+    SetRadii(Radii),
+    /// With no folder, the world that the client finds by itself.
+    OpenWorld(Option<PathBuf>),
+}
+
+impl Whereabouts {
+    /// Where the player stands, unless that is in portal space.
+    pub fn standing(&self) -> Option<Place> {
+        if let Self::At(place) = self { Some(*place) } else { None }
+    }
+
+    /// Where the player is, or is bound for.
+    pub fn place(&self) -> Place {
+        let (Self::At(place) | Self::InPortal { to: place, .. } | Self::Stranded { to: place, .. }) = self;
+        *place
+    }
+}
+
+/// Map coordinates, or indoors the cell.
+pub fn whereabouts_text(place: &Place) -> String {
+    place.map().map_or_else(|| format!("Indoors, {}", place.cell), |coordinates| coordinates.to_string())
+}

@@ -1,0 +1,80 @@
+//! Connects egui to the window, the clipboard and the GPU.
+
+use super::theme;
+use egui::{ClippedPrimitive, Context, OutputCommand, TextureId, ViewportId};
+use egui_wgpu::{RendererOptions, ScreenDescriptor};
+use landfall_render::{Device, Overlay};
+use winit::{event::WindowEvent, window::Window};
+
+/// It lives as long as the device does, since the device holds egui's textures.
+pub struct Bridge {
+    state: egui_winit::State,
+    renderer: egui_wgpu::Renderer,
+    primitives: Vec<ClippedPrimitive>,
+    /// Freed once the frame that last drew them has been submitted.
+    spent: Vec<TextureId>,
+}
+
+impl Bridge {
+    pub fn new(window: &Window, device: &Device) -> Self {
+        let context = Context::default();
+        theme::apply(&context);
+        let (scale, side_max) = (window.scale_factor() as f32, device.raw().limits().max_texture_dimension_2d as usize);
+        Self {
+            state: egui_winit::State::new(context, ViewportId::ROOT, window, Some(scale), None, Some(side_max)),
+            renderer: egui_wgpu::Renderer::new(device.raw(), device.color_format(), RendererOptions::default()),
+            primitives: Vec::new(),
+            spent: Vec::new(),
+        }
+    }
+
+    pub fn context(&self) -> &Context {
+        self.state.egui_ctx()
+    }
+
+    pub fn on_event(&mut self, window: &Window, event: &WindowEvent) {
+        let _ = self.state.on_window_event(window, event);
+    }
+
+    /// Whether a click at this pixel lands on the interface.
+    pub fn covers(&self, pixel: glam::Vec2) -> bool {
+        let point = egui::pos2(pixel.x, pixel.y) / self.context().pixels_per_point();
+        self.context().layer_id_at(point).is_some_and(|layer| layer != egui::LayerId::background())
+    }
+
+    /// What the next paste inserts.
+    pub fn set_pasted(&mut self, text: String) {
+        self.state.set_clipboard_text(text);
+    }
+
+    /// Lays out one frame of interface. Returns the text that the player has copied in it, if any.
+    pub fn run(&mut self, window: &Window, device: &Device, mut show: impl FnMut(&Context)) -> Option<String> {
+        let input = self.state.take_egui_input(window);
+        let mut output = self.context().run_ui(input, |ui| show(ui.ctx()));
+        self.primitives = self.context().tessellate(output.shapes, output.pixels_per_point);
+
+        self.spent.drain(..).for_each(|id| self.renderer.free_texture(&id));
+        self.spent.extend(output.textures_delta.free.drain());
+        for (id, deltas) in output.textures_delta.set.drain() {
+            deltas.iter().for_each(|delta| self.renderer.update_texture(device.raw(), device.queue(), id, delta));
+        }
+
+        let copied = output.platform_output.commands.iter().find_map(|command| match command {
+            OutputCommand::CopyText(text) => Some(text.clone()),
+            _ => None,
+        });
+        self.state.handle_platform_output(window, output.platform_output);
+        copied
+    }
+
+    pub fn paint(&mut self, Overlay { device, queue, encoder, target, size, .. }: Overlay) {
+        let screen =
+            ScreenDescriptor { size_in_pixels: size.into(), pixels_per_point: self.context().pixels_per_point() };
+        // Only paint callbacks make command buffers of their own, and there are none.
+        self.renderer.update_buffers(device, queue, encoder, &self.primitives, &screen);
+        let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
+        let attachment = wgpu::RenderPassColorAttachment { view: target, depth_slice: None, resolve_target: None, ops };
+        let pass = wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
+        self.renderer.render(&mut encoder.begin_render_pass(&pass).forget_lifetime(), &self.primitives, &screen);
+    }
+}

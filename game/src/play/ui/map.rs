@@ -1,0 +1,168 @@
+//! The world map, on which a click portals.
+
+use super::{
+    Screen,
+    theme::{GLASS, GOLD, PORTAL, TEXT, arrow, faint},
+};
+use crate::play::{
+    atlas::{self, BLOCKS_PER_TILE, Tile},
+    status::{Command, whereabouts_text},
+};
+use egui::{
+    Align2, Color32, FontId, Painter, Pos2, Rect, Response, Sense, Stroke, TextureHandle, TextureOptions, Ui, Vec2,
+    pos2, vec2,
+};
+use landfall_space::{BLOCK_SIDE, BlockId, Place};
+use std::sync::{Arc, mpsc::Receiver};
+
+const MAP_BLOCKS: f32 = 255.0;
+/// Four landblocks then fill the view, and the picture has nothing finer to show.
+const ZOOM_MAX: f32 = 64.0;
+/// A click within this many points of a marker means the marker.
+const MARKER_REACH: f32 = 8.0;
+const UNCHARTED: Color32 = Color32::from_rgb(8, 10, 16);
+
+pub struct Atlas {
+    arriving: Receiver<Tile>,
+    tiles: Vec<(BlockId, TextureHandle)>,
+}
+
+impl Atlas {
+    pub fn new(screen: &Screen) -> Self {
+        let first = screen.status.whereabouts.place().cell.block();
+        Self { arriving: atlas::paint(Arc::clone(screen.files.dats()), first), tiles: Vec::new() }
+    }
+}
+
+/// The part of the map that shows. Points of the map are in landblocks, east and north.
+pub struct View {
+    center: Vec2,
+    zoom: f32,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        Self { center: Vec2::splat(MAP_BLOCKS / 2.0), zoom: 1.0 }
+    }
+}
+
+impl View {
+    pub fn show(&mut self, ui: &mut Ui, atlas: &mut Atlas, screen: &mut Screen) {
+        for Tile { south_west, image } in atlas.arriving.try_iter().take(2) {
+            atlas.tiles.push((south_west, ui.ctx().load_texture("map", image, TextureOptions::LINEAR)));
+        }
+        let size = (ui.available_size() - vec2(0.0, 22.0)).max(Vec2::splat(50.0));
+        let (response, painter) = ui.allocate_painter(size, Sense::click_and_drag());
+        self.steer(ui, &response);
+
+        let area = response.rect;
+        painter.rect_filled(area, 0, UNCHARTED);
+        for (corner, texture) in &atlas.tiles {
+            let corner = vec2(corner.x().into(), corner.y().into());
+            let [from, to] = [corner, corner + Vec2::splat(BLOCKS_PER_TILE.into())].map(|at| self.on_screen(area, at));
+            painter.image(
+                texture.id(),
+                Rect::from_two_pos(from, to),
+                Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)),
+                Color32::WHITE,
+            );
+        }
+        let marker = self.markers(&painter, &response, screen);
+        let here = screen.status.whereabouts.place();
+        painter.add(arrow(self.on_screen(area, on_map(&here)), here.heading.degrees()));
+
+        let pointed = marker.or_else(|| {
+            let place = ground_at(self.under(area, response.hover_pos()?))?;
+            Some((whereabouts_text(&place), place))
+        });
+        match pointed {
+            Some((name, place)) => {
+                ui.label(format!("Click to portal to {name}"));
+                screen.commands.extend(response.clicked().then_some(Command::Portal(place)));
+            }
+            None => drop(ui.label(faint("Click to portal, scroll to zoom, drag to move"))),
+        }
+    }
+
+    /// Draws the named places and the bookmarks. Returns the one that is pointed at.
+    fn markers(&self, painter: &Painter, response: &Response, screen: &Screen) -> Option<(String, Place)> {
+        let places = screen.files.places().iter().map(|named| (&named.name, named.place, GOLD));
+        let bookmarks = screen.bookmarks.list.iter().map(|bookmark| (&bookmark.name, bookmark.place, PORTAL));
+        let (mut labels, mut nearest) = (Vec::<Rect>::new(), (MARKER_REACH, None));
+        for (name, place, color) in places.chain(bookmarks) {
+            let at = self.on_screen(response.rect, on_map(&place));
+            if !response.rect.contains(at) {
+                continue;
+            }
+            painter.circle(at, 3.5, color, Stroke::new(1.0, Color32::BLACK));
+            let text = painter.layout_no_wrap(name.clone(), FontId::proportional(12.0), TEXT);
+            let fits = at.x + 10.0 + text.size().x < response.rect.right();
+            let side = if fits { Align2::LEFT_CENTER } else { Align2::RIGHT_CENTER };
+            let label = side.anchor_size(at - side.to_sign() * 10.0, text.size());
+            if !labels.iter().any(|earlier| earlier.intersects(label)) {
+                painter.rect_filled(label.expand2(vec2(3.0, 0.0)), 3, GLASS);
+                painter.galley(label.min, text, TEXT);
+                labels.push(label);
+            }
+            if let Some(distance) =
+                response.hover_pos().map(|pointer| pointer.distance(at)).filter(|&to| to < nearest.0)
+            {
+                nearest = (distance, Some((name.clone(), place)));
+            }
+        }
+        nearest.1
+    }
+
+    /// Zooming keeps the point under the pointer where it is.
+    fn steer(&mut self, ui: &Ui, response: &Response) {
+        let area = response.rect;
+        if let Some(pointer) = response.hover_pos() {
+            let before = self.under(area, pointer);
+            let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / 120.0).exp());
+            self.zoom = (self.zoom * factor).clamp(1.0, ZOOM_MAX);
+            self.center += before - self.under(area, pointer);
+        }
+        self.center -= response.drag_delta() / self.scale(area);
+        let reach = Vec2::splat(MAP_BLOCKS / 2.0 / self.zoom);
+        self.center = self.center.max(reach).min(Vec2::splat(MAP_BLOCKS) - reach);
+    }
+
+    /// Points of the screen to a landblock. North is up.
+    fn scale(&self, area: Rect) -> Vec2 {
+        vec2(1.0, -1.0) * area.size().min_elem() * self.zoom / MAP_BLOCKS
+    }
+
+    fn on_screen(&self, area: Rect, point: Vec2) -> Pos2 {
+        area.center() + (point - self.center) * self.scale(area)
+    }
+
+    fn under(&self, area: Rect, pointer: Pos2) -> Vec2 {
+        self.center + (pointer - area.center()) / self.scale(area)
+    }
+}
+
+/// A dungeon's rooms may lie far from their landblock, so they are shown at its edge.
+fn on_map(place: &Place) -> Vec2 {
+    let (block, within) = (place.cell.block(), (place.xy / BLOCK_SIDE).clamp(glam::Vec2::ZERO, glam::Vec2::ONE));
+    vec2(f32::from(block.x()) + within.x, f32::from(block.y()) + within.y)
+}
+
+fn ground_at(point: Vec2) -> Option<Place> {
+    let block = BlockId::default().offset(point.x.floor() as i32, point.y.floor() as i32)?;
+    Some(Place::on_ground(block, glam::Vec2::new(point.x, point.y).fract() * BLOCK_SIDE))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_click_on_a_place_leads_to_that_place() {
+        let (view, area) =
+            (View { center: vec2(160.0, 170.0), zoom: 8.0 }, Rect::from_min_size(pos2(40.0, 30.0), vec2(600.0, 400.0)));
+        let at = view.on_screen(area, on_map(&"42.1N, 33.6E".parse().unwrap()));
+        assert!(at.x > area.center().x && at.y < area.center().y, "it lies to the north-east");
+        assert_eq!(whereabouts_text(&ground_at(view.under(area, at)).unwrap()), "42.1N, 33.6E");
+        assert_eq!([vec2(-0.1, 9.0), vec2(9.0, 255.0)].map(ground_at), [None; 2]);
+    }
+}

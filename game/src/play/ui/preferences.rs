@@ -1,0 +1,190 @@
+//! The settings panel. Whatever it changes applies from the next frame.
+
+use super::{Screen, theme::faint};
+use crate::{
+    play::status::Command,
+    settings::{self, Action, Graphics, Interface, Keys},
+};
+use egui::{Align, Button, DragValue, Grid, Key, Label, Layout, ScrollArea, Slider, TextEdit, Ui};
+use landfall_profiles::{
+    Quality,
+    limits::{FAR_RADIUS_MAX, NEAR_RADIUS_MAX},
+};
+use std::{path::PathBuf, sync::LazyLock};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Tab {
+    #[default]
+    Graphics,
+    World,
+    Interface,
+    Keys,
+}
+
+#[derive(Default)]
+pub struct Preferences {
+    tab: Tab,
+    /// What has been typed for the game folder, which counts only once it opens.
+    folder: Option<String>,
+    /// The action that the next key goes to.
+    pub rebinding: Option<Action>,
+}
+
+impl Preferences {
+    pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
+        ui.horizontal(|ui| {
+            for (tab, name) in
+                [(Tab::Graphics, "Graphics"), (Tab::World, "World"), (Tab::Interface, "Interface"), (Tab::Keys, "Keys")]
+            {
+                if ui.selectable_value(&mut self.tab, tab, name).clicked() {
+                    self.rebinding = None;
+                }
+            }
+            let quit = ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.button("Quit")).inner;
+            screen.commands.extend(quit.clicked().then_some(Command::Act(Action::Quit)));
+        });
+        ui.separator();
+        ScrollArea::vertical().auto_shrink([false, true]).show(ui, |ui| {
+            Grid::new(self.tab as u8).num_columns(2).spacing([16.0, 7.0]).show(ui, |ui| match self.tab {
+                Tab::Graphics => {
+                    distance(ui, screen);
+                    graphics(ui, &mut screen.settings.graphics);
+                }
+                Tab::World => {
+                    world(ui, screen);
+                    self.folder(ui, screen);
+                }
+                Tab::Interface => interface(ui, &mut screen.settings.interface),
+                Tab::Keys => self.keys(ui, &mut screen.settings.keys),
+            });
+        });
+    }
+
+    fn folder(&mut self, ui: &mut Ui, screen: &mut Screen) {
+        let saved = screen.settings.world.game_folder.as_deref();
+        let text = self.folder.get_or_insert_with(|| saved.map(|path| path.display().to_string()).unwrap_or_default());
+        row(ui, "Game folder", |ui| {
+            let edit = ui.add(TextEdit::singleline(text).hint_text("Where client_portal.dat is").desired_width(230.0));
+            if ui.button("Open").clicked() || (edit.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))) {
+                screen.commands.push(Command::OpenWorld(typed_folder(text)));
+            }
+        });
+        note(ui, &format!("You are in {}. You can also drop a folder on the window.", screen.files));
+    }
+
+    fn keys(&mut self, ui: &mut Ui, keys: &mut Keys) {
+        for &action in Action::ALL {
+            row(ui, action.label(), |ui| {
+                let is_waiting = self.rebinding == Some(action);
+                let text = if is_waiting { "Press a key".into() } else { keys.key(action).to_string() };
+                if ui.add(Button::new(text).selected(is_waiting).min_size([130.0, 0.0].into())).clicked() {
+                    self.rebinding = (!is_waiting).then_some(action);
+                }
+            });
+        }
+        row(ui, "", |ui| {
+            if ui.button("Restore the defaults").clicked() {
+                *keys = Keys::default();
+            }
+        });
+    }
+}
+
+/// File managers copy a path in quotes, and shells write the home folder as `~`.
+fn typed_folder(text: &str) -> Option<PathBuf> {
+    let path = PathBuf::from(Some(text.trim().trim_matches(['"', '\''])).filter(|text| !text.is_empty())?);
+    Some(path.strip_prefix("~").ok().zip(dirs::home_dir()).map_or(path.clone(), |(rest, home)| home.join(rest)))
+}
+
+fn row<R>(ui: &mut Ui, label: &str, content: impl FnOnce(&mut Ui) -> R) -> R {
+    ui.label(label);
+    let result = ui.horizontal(content).inner;
+    ui.end_row();
+    result
+}
+
+/// A remark on the row above.
+fn note(ui: &mut Ui, text: &str) {
+    ui.label("");
+    ui.add(Label::new(faint(text)).wrap());
+    ui.end_row();
+}
+
+fn distance(ui: &mut Ui, screen: &mut Screen) {
+    static PRESETS: LazyLock<[(&str, landfall_profiles::Radii); 4]> =
+        LazyLock::new(|| Quality::ALL.map(|quality| (quality.name(), quality.radii())));
+    let current = screen.status.radii;
+    let (mut wanted, mut near, mut far) = (current, u32::from(current.near), u32::from(current.far));
+    row(ui, "Quality", |ui| {
+        PRESETS.iter().for_each(|&(name, radii)| drop(ui.selectable_value(&mut wanted, radii, name)))
+    });
+    let radius = |value, max: u8| Slider::new(value, 0..=u32::from(max)).text("landblocks").update_while_editing(false);
+    let near_changed = row(ui, "Objects within", |ui| ui.add(radius(&mut near, NEAR_RADIUS_MAX)).changed());
+    let far_changed = row(ui, "Terrain within", |ui| ui.add(radius(&mut far, FAR_RADIUS_MAX)).changed());
+    let wanted = wanted.with(near_changed.then_some(near), far_changed.then_some(far));
+    screen.commands.extend(wanted.ok().filter(|&radii| radii != current).map(Command::SetRadii));
+}
+
+fn graphics(ui: &mut Ui, graphics: &mut Graphics) {
+    let field_of_view = Slider::new(&mut graphics.field_of_view, settings::FIELD_OF_VIEW).step_by(1.0).max_decimals(0);
+    row(ui, "Field of view", |ui| ui.add(field_of_view.suffix("\u{b0}")));
+    row(ui, "Anti-aliasing", |ui| ui.checkbox(&mut graphics.anti_aliasing, "Four samples a pixel"));
+    row(ui, "Shadows", |ui| ui.checkbox(&mut graphics.shadows, "Cast by the sun"));
+    row(ui, "Display", |ui| {
+        ui.checkbox(&mut graphics.fullscreen, "Fullscreen");
+        ui.checkbox(&mut graphics.vsync, "Vsync");
+    });
+    row(ui, "Frame cap", |ui| {
+        if let Some(cap) = optional(ui, "On", &mut graphics.frame_cap, 60) {
+            ui.add(DragValue::new(cap).range(settings::FRAME_CAP).suffix(" a second").update_while_editing(false));
+        }
+    });
+}
+
+fn world(ui: &mut Ui, screen: &mut Screen) {
+    let (world, mut hour) = (&mut screen.settings.world, screen.status.hour);
+    row(ui, "Volume", |ui| ui.add(Slider::new(&mut world.volume, settings::VOLUME).max_decimals(2)));
+    note(ui, &screen.status.sound);
+    row(ui, "Time of day", |ui| {
+        let clock = format!("{:02}:{:02}", hour as u32, (hour.fract() * 60.0) as u32);
+        if ui.add(Slider::new(&mut hour, settings::HOUR).show_value(false).text(clock)).changed() {
+            world.hour = Some(hour);
+        }
+        optional(ui, "Hold", &mut world.hour, hour);
+    });
+}
+
+fn interface(ui: &mut Ui, interface: &mut Interface) {
+    // A slider would move from under the pointer as it took effect.
+    row(ui, "Size", |ui| {
+        for scale in [0.75, 1.0, 1.25, 1.5, 2.0] {
+            ui.selectable_value(&mut interface.scale, scale, format!("{}%", scale * 100.0));
+        }
+    });
+    let speed = Slider::new(&mut interface.mouse_speed, settings::MOUSE_SPEED).logarithmic(true).max_decimals(2);
+    row(ui, "Mouse speed", |ui| ui.add(speed));
+    row(ui, "Mouse", |ui| ui.checkbox(&mut interface.invert_mouse, "Invert up and down"));
+    row(ui, "View", |ui| ui.checkbox(&mut interface.third_person, "Third person"));
+    row(ui, "Overlay", |ui| ui.checkbox(&mut interface.performance, "Performance"));
+}
+
+/// A checkbox for whether there is a value at all.
+fn optional<'a, T>(ui: &mut Ui, label: &str, value: &'a mut Option<T>, initial: T) -> Option<&'a mut T> {
+    let mut is_set = value.is_some();
+    if ui.checkbox(&mut is_set, label).changed() {
+        *value = is_set.then_some(initial);
+    }
+    value.as_mut()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_is_taken_as_it_is_pasted() {
+        assert_eq!(typed_folder(" \"C:\\Turbine\\Asheron's Call\"\r\n"), Some(r"C:\Turbine\Asheron's Call".into()));
+        assert_eq!(typed_folder("~/games/ac"), dirs::home_dir().map(|home| home.join("games/ac")));
+        assert_eq!(typed_folder("  "), None);
+    }
+}

@@ -1,0 +1,101 @@
+//! TOML files in the configuration folder, which are replaced whole or not at all.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::{Serialize, de::DeserializeOwned};
+use std::{
+    fs::{self, File},
+    io::{ErrorKind, Read, Write},
+    path::{Path, PathBuf},
+};
+use tempfile::NamedTempFile;
+
+/// Every file states it. Later releases go on reading the formats of earlier ones.
+const VERSION: i64 = 1;
+/// Room for thousands of bookmarks.
+const BYTES_MAX: u64 = 1 << 20;
+
+/// The content of one file.
+pub trait Stored: Default + Serialize + DeserializeOwned {
+    const FILE_NAME: &str;
+
+    /// Refuses values that the types alone let through.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    /// In the platform's configuration folder.
+    pub fn of_user() -> Self {
+        Self::new(dirs::config_dir().unwrap_or_default().join("landfall"))
+    }
+
+    /// The defaults stand in for a file that cannot be read. That file is moved aside, and the text says why and where.
+    pub fn load<T: Stored>(&self) -> (T, Option<String>) {
+        self.read_or_set_aside().unwrap_or_else(|error| (T::default(), Some(format!("{error:#}"))))
+    }
+
+    /// Changes the file as it is now, since an editor or a second client may have changed it meanwhile. The text, if
+    /// there is one, is as for [`Self::load`].
+    pub fn update<T: Stored>(&self, change: impl FnOnce(&mut T)) -> Result<Option<String>> {
+        let (mut value, warning) = self.read_or_set_aside()?;
+        change(&mut value);
+        let path = self.folder.join(T::FILE_NAME);
+        write(&path, &value).with_context(|| format!("{} cannot be saved", path.display()))?;
+        Ok(warning)
+    }
+
+    fn read_or_set_aside<T: Stored>(&self) -> Result<(T, Option<String>)> {
+        let path = self.folder.join(T::FILE_NAME);
+        let problem = match read(&path) {
+            Ok(value) => return Ok((value, None)),
+            Err(error) => format!("{} cannot be read: {error:#}", path.display()),
+        };
+        let mut names = (1..).map(|number| path.with_extension(format!("unreadable-{number}.toml")));
+        let aside = names.find(|name| name.symlink_metadata().is_err()).expect("a folder holds only so many files");
+        fs::rename(&path, &aside).with_context(|| format!("{problem}. Nor can it be moved, so nothing is saved"))?;
+        Ok((T::default(), Some(format!("{problem}. It is kept as {}", aside.display()))))
+    }
+}
+
+fn read<T: Stored>(path: &Path) -> Result<T> {
+    let mut text = String::new();
+    match File::open(path).and_then(|file| file.take(BYTES_MAX + 1).read_to_string(&mut text)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
+        Err(error) if error.kind() == ErrorKind::InvalidData => bail!("it is not UTF-8 text"),
+        read => ensure!(read? as u64 <= BYTES_MAX, "it is larger than 1 MiB"),
+    }
+    let mut table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        anyhow!("line {}: {}", 1 + before.filter(|&byte| byte == b'\n').count(), error.message())
+    })?;
+    // The version is judged first, since a later format may have keys that this one lacks.
+    let version = table.remove("version").unwrap_or(VERSION.into());
+    ensure!(version == VERSION.into(), "it has `version = {version}`, and this release reads version {VERSION}");
+    let value: T = table.try_into().map_err(|error| anyhow!(error.to_string().trim().replace('\n', " ")))?;
+    value.check()?;
+    Ok(value)
+}
+
+fn write<T: Stored>(path: &Path, value: &T) -> Result<()> {
+    let text = format!("version = {VERSION}\n{}", toml::to_string(value)?);
+    ensure!(text.len() as u64 <= BYTES_MAX, "it would be larger than 1 MiB");
+    // Renaming onto a link would replace the link, and not the file that it leads to.
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().context("it has no folder")?;
+    fs::create_dir_all(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}

@@ -1,0 +1,148 @@
+//! The real window, under Xvfb, driven by keys and mouse.
+
+mod desk;
+
+use desk::{Desk, SIZE, eventually};
+use landfall_space::Place;
+use landfall_tests::{Outcome, sample_place, sample_places};
+use std::{fs, io::BufReader};
+
+fn place(name: &str) -> Place {
+    sample_place(name).parse().unwrap()
+}
+
+#[test]
+fn a_player_walks_looks_flies_and_portals() {
+    let desk = Desk::new("");
+    let client = desk.play(&[]);
+    let start = client.arrival();
+    assert_eq!(start.cell, place("town-square").cell);
+    client.pass_frames(8);
+    let with_help = desk.picture();
+    client.input("key Escape");
+    desk.wait_for_change(&with_help, 0.4);
+
+    let before = desk.picture();
+    client.hold_until("w", |here| (here.xy - start.xy).dot(start.heading.forward().truncate()) > 5.0);
+    desk.wait_for_change(&before, 0.05);
+
+    client.input("mousemove 240 200 mousedown 3");
+    client.pass_frames(1);
+    client.input("mousemove_relative 100 0 mouseup 3");
+    eventually("the view turns right", || (5.0..90.0).contains(&client.location().heading.turned(-start.heading.0).0));
+
+    let ground = client.location().height.unwrap();
+    client.input("key f");
+    client.hold_until("space", |here| here.height.unwrap() > ground + 10.0);
+    client.input("key f");
+    eventually("the flier lands", || client.location().height.unwrap() < ground + 1.0);
+
+    let (left, before) = (client.location(), desk.picture());
+    client.input("key p");
+    assert_eq!(client.arrival().cell, sample_places()[1].1.parse::<Place>().unwrap().cell);
+    client.pass_frames(8);
+    desk.wait_for_change(&before, 0.4);
+    client.input("key BackSpace");
+    assert!(client.arrival().xy.distance(left.xy) < 0.5);
+    client.quit();
+}
+
+#[test]
+fn the_go_to_box_takes_names_and_pasted_places_and_a_failed_portal_has_a_way_back() {
+    let desk = Desk::new("");
+    let client = desk.play(&[]);
+    let start = client.arrival();
+    let go_to = |keys: &str| {
+        client.input("key g");
+        client.pass_frames(3);
+        client.input(keys);
+        client.pass_frames(1);
+        client.input("key Return");
+    };
+    client.location();
+    go_to("type Dungeon");
+    assert_eq!(client.arrival().cell, place("dungeon-start").cell);
+    go_to("type A7B6");
+    assert_eq!(client.wait_for("the portal failed:"), "this world has no landblock A7B6");
+    client.input("key BackSpace");
+    assert_eq!(client.arrival().cell, place("dungeon-start").cell);
+    go_to("key ctrl+v");
+    assert_eq!(client.arrival().cell, start.cell);
+
+    client.input("key m");
+    client.pass_frames(3);
+    client.input(&format!("mousemove {} {}", SIZE[0] / 2 - 69, SIZE[1] / 2 + 50));
+    client.pass_frames(1);
+    client.input("click 1");
+    let block = client.arrival().cell.block();
+    assert!(block.x() < 0x4E && block.y() < 0x5E, "{block} is not in the sea to the south-west");
+    client.quit();
+}
+
+#[test]
+fn settings_bookmarks_and_captures_are_kept() {
+    let desk = Desk::new("[keys]\nbookmark = \"K\"");
+    fs::write(desk.config("bookmarks.toml"), "[[bookmark").unwrap();
+    let client = desk.play(&["--at", "dungeon-start"]);
+    client.arrival();
+    client.input("key Escape v k F12");
+    let screenshot = fs::File::open(client.wait_for("Saved ")).unwrap();
+    let header = png::Decoder::new(BufReader::new(screenshot)).read_info().unwrap().info().size();
+    assert_eq!(header, (SIZE[0] as u32, SIZE[1] as u32));
+    client.input("key F4");
+    let trace: serde_json::Value = serde_json::from_slice(&fs::read(client.wait_for("Saved ")).unwrap()).unwrap();
+    assert!(trace["traceEvents"].as_array().unwrap().iter().any(|event| event["cat"] == "job"));
+    client.quit();
+
+    let read = |name| fs::read_to_string(desk.config(name)).unwrap();
+    let settings = read("settings.toml");
+    for line in ["version = 1", "third_person = true", "help_at_start = false", "bookmark = \"K\""] {
+        assert!(settings.contains(line), "`{line}` is not in: {settings}");
+    }
+    assert!(read("bookmarks.toml").contains("place = \"0x01D90100"));
+    assert_eq!(read("bookmarks.unreadable-1.toml"), "[[bookmark");
+}
+
+#[test]
+fn it_survives_resizes_hiding_and_a_lost_device() {
+    let desk = Desk::new("[interface]\nperformance = true");
+    let client = desk.play(&[]);
+    client.arrival();
+    for panel in ["m", "n", "F2", "g", "F1"] {
+        client.input(&format!("key {panel}"));
+        for (width, height) in [(1, 1), (300, 2), (2, 300)] {
+            client.resize(width, height);
+            client.pass_frames(2);
+        }
+    }
+    let mut random = fastrand::Rng::with_seed(9);
+    (0..60).for_each(|_| client.resize(random.usize(1..600), random.usize(1..400)));
+    client.resize(SIZE[0], SIZE[1]);
+
+    client.input("key p");
+    client.wait_for("Portal to");
+    client.window_command("windowunmap --sync");
+    let arrived = client.arrival();
+    let blank = desk.picture();
+    client.window_command("windowmap --sync");
+    client.window_command("windowfocus --sync");
+    desk.wait_for_change(&blank, 0.5);
+
+    client.input("key F9");
+    client.wait_for("the graphics device was lost");
+    assert_eq!(client.arrival().cell, arrived.cell);
+    client.pass_frames(8);
+    let before = desk.picture();
+    client.hold_until("Right", |here| (60.0..300.0).contains(&here.heading.turned(-arrived.heading.0).0));
+    desk.wait_for_change(&before, 0.05);
+    client.quit();
+}
+
+#[test]
+fn with_no_adapter_it_says_what_to_install() {
+    let desk = Desk::new("");
+    // No such backend exists on Linux.
+    let outcome = Outcome::of(desk.command(&[]).env("WGPU_BACKEND", "metal")).expect(1);
+    assert!(outcome.stderr.contains("mesa-vulkan-drivers") && !outcome.stderr.contains("panicked"), "{outcome:?}");
+    Outcome::of(&mut desk.command(&["--at", "Nowhere"])).expect_refusal(&["Nowhere"]);
+}
