@@ -76,6 +76,7 @@ pub struct SkyChange {
     /// In degrees.
     pub heading: f32,
     pub opacity: f32,
+    /// In place of its material's. Zero keeps that.
     pub luminosity: f32,
 }
 

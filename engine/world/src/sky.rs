@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use glam::{Affine3A, FloatExt, Quat, Vec3};
-use landfall_archive::{ArchivedAlmanac, Day, Run, SkyChange, SkyKey, SkyObject};
+use landfall_archive::{ArchivedAlmanac, ArchivedAsset, AssetKey, Day, Run, SkyChange, SkyKey, SkyObject};
 use landfall_space::{CellId, Heading};
 
 use crate::figure::Figures;
@@ -130,13 +130,11 @@ impl Sky {
 
         let Some((almanac, day)) = today else { return };
         for (row, object) in day.objects.of(&almanac.objects).iter().enumerate() {
-            let [from, to] = [before, after].map(|key| {
+            let looks = [before, after].map(|key| {
                 let change = key.changes.of(&almanac.changes).iter().find(|change| change.object as usize == row);
                 change.copied().unwrap_or(SkyChange { opacity: 1.0, ..SkyChange::default() })
             });
-            let (opacity, luminosity) =
-                (from.opacity.lerp(to.opacity, blend), from.luminosity.lerp(to.luminosity, blend));
-            self.draw(world, object, SkyChange { opacity, luminosity, ..from });
+            self.draw(world, object, looks, blend);
         }
     }
 
@@ -150,7 +148,7 @@ impl Sky {
         self.figures.as_slice()
     }
 
-    fn draw(&mut self, world: &World, object: &SkyObject, look: SkyChange) {
+    fn draw(&mut self, world: &World, object: &SkyObject, [look, next]: [SkyChange; 2], blend: f32) {
         let Some(model) = ready_model(&world.assets, look.model.some().unwrap_or(object.model)) else { return };
         let [rise, set] = object.times;
         let span = if set < rise { set - rise + 1.0 } else { set - rise };
@@ -161,12 +159,16 @@ impl Sky {
         let angle = object.angles[0].lerp(object.angles[1], progress);
         let turn = Affine3A::from_quat(Quat::from_rotation_y(-angle.to_radians()) * Heading(look.heading).to_quat());
         for part in model.parts.iter() {
+            let mesh = world.assets.get(AssetKey::Mesh(part.mesh).into()).and_then(ArchivedAsset::mesh);
+            let own = mesh.and_then(|mesh| mesh.geometry.materials.first()).map_or(0.0, |material| material.luminosity);
+            let [from, to] =
+                [look.luminosity, next.luminosity].map(|given| if given > 0.0 { given - own } else { 0.0 });
             self.figures.push(Figure {
                 mesh: part.mesh,
                 cell: CellId::default(),
                 transform: turn * part.resting.affine() * Affine3A::from_scale(part.scale),
-                opacity: look.opacity,
-                luminosity: look.luminosity,
+                opacity: look.opacity.lerp(next.opacity, blend),
+                luminosity: from.lerp(to, blend),
                 scroll: (object.scroll.as_dvec2() * self.seconds).fract_gl().as_vec2(),
             });
         }

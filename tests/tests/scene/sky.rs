@@ -1,0 +1,92 @@
+use std::time::Duration;
+
+use glam::Vec3;
+use landfall_archive::AssetId;
+use landfall_dat::RegionKey;
+use landfall_dat::records::Region;
+use landfall_space::GfxObjId;
+use landfall_world::Atmosphere;
+
+use crate::stage::*;
+
+const SUN: GfxObjId = GfxObjId(0x0100_0169);
+
+/// The sample region, with only its clear days unless `change` says otherwise.
+fn stage(change: impl FnOnce(&mut Region)) -> Stage {
+    let files = Files::new();
+    let mut region = files.sample.region().unwrap();
+    region.sky.as_mut().unwrap().day_groups.truncate(1);
+    change(&mut region);
+    let mut stage = Stage::new(files.with(RegionKey, region));
+    stage.load(AssetId::REGION);
+    stage
+}
+
+fn at_time(stage: &mut Stage, time: f32) -> Atmosphere {
+    stage.sky.set_time_of_day(time);
+    stage.tick(Duration::ZERO);
+    *stage.sky.atmosphere()
+}
+
+#[test]
+fn the_light_is_the_regions_at_a_key_and_runs_evenly_between_keys() {
+    let mut stage = stage(|_| ());
+    let [dawn, between, morning] = [0.22, 0.31, 0.4].map(|time| at_time(&mut stage, time));
+    let (sin, cos) = 64_f32.to_radians().sin_cos();
+    assert!(morning.sun_direction.abs_diff_eq(Vec3::new(cos, 0.0, sin), 1e-4));
+    assert!(morning.sun_color.abs_diff_eq(Vec3::new(255.0, 248.0, 232.0) / 255.0 * 0.9, 1e-4));
+    assert!(morning.ambient.abs_diff_eq(Vec3::new(208.0, 216.0, 255.0) / 255.0 * (0.425 + 0.2 * 0.9), 1e-4));
+    assert_eq!((morning.fog_start, morning.fog_end), (300.0, 2400.0));
+    assert!(between.fog_color.abs_diff_eq(dawn.fog_color.midpoint(morning.fog_color), 1e-4));
+}
+
+#[test]
+fn nothing_jumps_in_a_whole_day_or_at_midnight() {
+    for mut stage in [stage(|_| ()), stage(|region| region.sky = None)] {
+        let day: Vec<_> = (0..=2000).map(|step| at_time(&mut stage, step as f32 / 2000.0)).collect();
+        let is_smooth = |[a, b]: &[Atmosphere; 2]| {
+            a.sun_direction.distance(b.sun_direction) + a.fog_color.distance(b.fog_color) < 0.03
+        };
+        assert!(day.array_windows().all(is_smooth));
+        assert!(day[1000].sun_color.length() > 3.0 * day[0].sun_color.length());
+    }
+}
+
+#[test]
+fn the_sun_is_in_the_sky_only_between_its_rising_and_setting() {
+    let mut stage = stage(|_| ());
+    let has_sun = [0.19, 0.21, 0.84, 0.86].map(|time| {
+        at_time(&mut stage, time);
+        stage.sky.figures().iter().any(|figure| figure.mesh == SUN)
+    });
+    assert_eq!(has_sun, [false, true, true, false]);
+    at_time(&mut stage, 0.525);
+    assert!(stage.sky.figures()[1].transform.transform_vector3(Vec3::X).abs_diff_eq(Vec3::Z, 1e-3));
+}
+
+#[test]
+fn game_time_starts_in_the_morning_and_stops_in_a_portal() {
+    let mut stage = stage(|_| ());
+    stage.tick(Duration::from_secs(720));
+    assert_eq!(stage.sky.time_of_day(), 0.5);
+    stage.begin_portal();
+    stage.tick(Duration::from_secs(720));
+    assert!(stage.sky.time_of_day() == 0.5 && stage.sky.figures().is_empty());
+}
+
+#[test]
+fn each_day_has_the_weather_that_the_game_gives_it() {
+    let mut stage = stage(|region| {
+        let days = &mut region.sky.as_mut().unwrap().day_groups;
+        *days = vec![days[0].clone(); 20];
+        days.iter_mut()
+            .zip(0_u8..)
+            .for_each(|(day, row)| day.times.iter_mut().for_each(|key| key.fog_start = row.into()));
+        region.time.zero_year = 10;
+    });
+    let groups = [0, 7200, 7200].map(|seconds| {
+        stage.tick(Duration::from_secs(seconds));
+        stage.sky.atmosphere().fog_start.round()
+    });
+    assert_eq!(groups, [16.0, 5.0, 13.0]);
+}

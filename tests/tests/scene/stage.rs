@@ -1,0 +1,216 @@
+//! The sample world with a test's own records added, loaded without streaming.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use glam::Vec3;
+use landfall_archive::{AssetId, Blob, BlockRequest, BuildKind, Generation, Near, Product, Request, Source};
+use landfall_audio::{Audio, Recorder};
+use landfall_builder::Builder;
+use landfall_dat::records::{Effect, Hook, LandBlockInfo, PhysicsScript, ScriptStep, Setup, Stab};
+use landfall_dat::{DatWriter, Dats, FileKind, Key, LandBlockInfoKey, Packing};
+use landfall_space::{BlockId, Frame, GfxObjId, Position, ScriptId, SetupId};
+use landfall_world::view::Visible;
+use landfall_world::*;
+use tempfile::TempDir;
+
+pub const FRAME: Duration = Duration::from_micros(16_667);
+pub const SAMPLE_RATE: u32 = 48_000;
+pub const TOWN: BlockId = block(0xA9B4);
+pub const BESIDE_TOWN: BlockId = block(0xAAB4);
+pub const DUNGEON: BlockId = block(0x01D9);
+/// Open sea, where nothing else stands or grows.
+pub const SEA: BlockId = block(0x3040);
+/// Where a test's object stands, 10 m north of the eye.
+pub const SPOT: Vec3 = Vec3::new(96.0, 106.0, 0.0);
+pub const SPARK: GfxObjId = GfxObjId(0x0100_0132);
+pub const LAMP: SetupId = SetupId(0x0200_010C);
+pub const WINDMILL: SetupId = SetupId(0x0200_0115);
+pub const OURS: SetupId = SetupId(0x0200_0F00);
+pub const SCRIPT: ScriptId = ScriptId(0x3300_0F00);
+
+const fn block(raw: u16) -> BlockId {
+    BlockId::from_raw(raw).unwrap()
+}
+
+pub fn at(block: BlockId, local: Vec3) -> Position {
+    Position::outdoors(block, local).unwrap()
+}
+
+/// The sample world's records, to be added to.
+pub struct Files {
+    pub sample: Dats,
+    cell: DatWriter,
+    portal: DatWriter,
+}
+
+impl Files {
+    pub fn new() -> Self {
+        let sample = Dats::open(landfall_tests::sample_world()).unwrap();
+        let [cell, portal] = [FileKind::Cell, FileKind::Portal].map(|kind| {
+            let (file, mut copy) = (sample.files().find(|file| file.kind() == kind).unwrap(), DatWriter::new(kind));
+            for entry in file.list().entries {
+                copy.insert_bytes(entry.id, file.read_entry(&entry).unwrap(), Packing::Plain).unwrap();
+            }
+            copy
+        });
+        Self { sample, cell, portal }
+    }
+
+    pub fn with<K: Key>(mut self, key: K, record: K::Record) -> Self {
+        if K::KIND.file() == FileKind::Cell { &mut self.cell } else { &mut self.portal }.insert(key, &record).unwrap();
+        self
+    }
+
+    pub fn with_script(self, id: ScriptId, steps: &[(f64, Effect)]) -> Self {
+        let step = |&(start_seconds, effect)| ScriptStep { start_seconds, hook: Hook { direction: 0, effect } };
+        self.with(id, PhysicsScript { steps: steps.iter().map(step).collect() })
+    }
+
+    /// Stands `count` of a model at the spot in the sea.
+    pub fn with_placed(self, model: SetupId, count: usize) -> Self {
+        let stabs = vec![Stab { model: model.into(), frame: Frame::at(SPOT) }; count];
+        let mut sea = self.sample.land_block(SEA).unwrap().unwrap();
+        sea.has_info = true;
+        self.with(landfall_dat::LandBlockKey(SEA), sea)
+            .with(LandBlockInfoKey(SEA), LandBlockInfo { stabs, ..Default::default() })
+    }
+
+    /// Stands a model of two parts, which runs these steps, at the spot in the sea. A static has a head start of two to
+    /// four seconds, so steps that a test wants to see begin at five.
+    pub fn with_performer(self, steps: &[(f64, Effect)]) -> Self {
+        let setup = Setup { parts: vec![SPARK; 2], script: SCRIPT, ..Setup::default() };
+        self.with_script(SCRIPT, steps).with(OURS, setup).with_placed(OURS, 1)
+    }
+}
+
+pub struct Stage {
+    pub world: World,
+    pub scripts: Scripts,
+    pub plugins: Plugins,
+    pub live: Live,
+    pub particles: Particles,
+    pub sky: Sky,
+    pub audio: Audio,
+    pub recorder: Recorder,
+    pub camera: Camera,
+    pub now: Duration,
+    visible: Visible,
+    builder: Builder,
+    _folder: TempDir,
+}
+
+impl Stage {
+    /// Nothing is loaded yet.
+    pub fn empty(files: Files) -> Self {
+        let folder = TempDir::new().unwrap();
+        [files.cell, files.portal].iter().for_each(|file| file.save(folder.path()).unwrap());
+        let (audio, recorder) = Audio::recorded(SAMPLE_RATE);
+        let camera =
+            Camera { eye: at(SEA, Vec3::new(96.0, 96.0, 1.0)), forward: Vec3::Y, field_of_view: 1.2, aspect: 1.8 };
+        let mut world = World::default();
+        world.buckets.begin(Generation(1), SEA);
+        world.buckets.reveal();
+        Self {
+            world,
+            scripts: Scripts::default(),
+            plugins: Plugins::default(),
+            live: Live::default(),
+            particles: Particles::default(),
+            sky: Sky::default(),
+            audio,
+            recorder,
+            camera,
+            now: Duration::ZERO,
+            visible: Visible::default(),
+            builder: Builder::new(Arc::new(Dats::open(folder.path()).unwrap())),
+            _folder: folder,
+        }
+    }
+
+    /// With the block in the sea loaded.
+    pub fn new(files: Files) -> Self {
+        let mut stage = Self::empty(files);
+        stage.publish(SEA);
+        stage
+    }
+
+    /// Loads an asset that has been pinned.
+    pub fn fetch(&mut self, id: AssetId) {
+        if self.world.assets.is_settled(id) {
+            return;
+        }
+        let Product::Asset(asset) = self.builder.build(Request::Asset(id), &|| false).unwrap().product else {
+            return self.world.assets.settle(id, AssetState::Missing, None, 0);
+        };
+        asset.needs().iter().for_each(|&need| self.load(need));
+        self.world.assets.settle(id, AssetState::Ready, Some(asset), 0);
+    }
+
+    pub fn load(&mut self, id: AssetId) {
+        self.world.assets.pin(id);
+        self.fetch(id);
+    }
+
+    pub fn publish(&mut self, block: BlockId) -> Blob<Near> {
+        let generation = self.world.buckets.generation();
+        let request = Request::Block(BlockRequest { block, kind: BuildKind::Near, generation, origin: SEA });
+        let Product::Landblock { terrain, near: Some(near) } = self.builder.build(request, &|| false).unwrap().product
+        else {
+            panic!("{block} is absent");
+        };
+        near.assets.iter().for_each(|&id| self.load(id));
+        for owner in [&mut self.world.cells as &mut dyn Owner, &mut self.scripts, &mut self.plugins] {
+            while let count @ 1.. = (owner.wanted(&near) - owner.held(block)).min(owner.step_items()) {
+                owner.acquire(block, &near, count);
+            }
+        }
+        self.world.buckets.bound(block, generation, SEA, near.summary.bounds.union(*terrain.bounds));
+        self.world.buckets.attach(block, terrain, Some(near.clone()));
+        self.world.buckets.complete(block);
+        near
+    }
+
+    /// Detaches the block, and has its owners let go.
+    pub fn retire(&mut self, block: BlockId) {
+        self.world.buckets.detach(block);
+        for owner in [&mut self.scripts as &mut dyn Owner, &mut self.plugins, &mut self.world.cells] {
+            while let count @ 1.. = owner.held(block).min(owner.step_items()) {
+                owner.release(block, count);
+            }
+        }
+    }
+
+    pub fn begin_portal(&mut self) {
+        self.world.buckets.begin(self.world.buckets.generation().next(), SEA);
+    }
+
+    pub fn apply(&mut self, event: HostEvent) {
+        self.live.apply(&event, self.now, &self.world.buckets, &mut self.world.assets, &mut self.plugins);
+    }
+
+    /// One frame, however long.
+    pub fn tick(&mut self, elapsed: Duration) {
+        self.now += elapsed;
+        self.visible.find(&self.world, &self.camera);
+        self.scripts.tick(&self.world, &self.visible, elapsed);
+        self.live.tick(&self.world, &self.visible, None, elapsed);
+        self.sky.tick(&self.world, elapsed);
+        self.particles.gather(&self.world, &self.visible, &self.scripts, &self.live);
+        self.audio.tick(&self.world, &self.camera, self.scripts.sounds(), elapsed);
+    }
+
+    /// Frames for so many seconds.
+    pub fn run(&mut self, seconds: f32) {
+        (0..(seconds * 60.0).round() as u32).for_each(|_| self.tick(FRAME));
+    }
+
+    /// Frames until something holds, which it must within ten seconds.
+    pub fn run_until(&mut self, holds: impl Fn(&Self) -> bool) {
+        let held = (0..600).any(|_| {
+            self.tick(FRAME);
+            holds(self)
+        });
+        assert!(held, "it never happened");
+    }
+}
