@@ -155,8 +155,9 @@ impl Writer<'_> {
             total => total,
         };
         let lasts = seconds(info.total_seconds as f32);
-        let ends =
-            if total == u32::MAX { f32::INFINITY } else { total as f32 * interval.max(longest / slots.max(1) as f32) };
+        let period = longest.max(slots as f32 * interval);
+        // With a round to spare, so that rounding cannot cost the last particle.
+        let ends = if total == u32::MAX { f32::INFINITY } else { (total.div_ceil(slots.max(1)) + 1) as f32 * period };
         self.model.emitters.push(Emitter {
             mesh,
             part: part as u32,
@@ -168,7 +169,7 @@ impl Writer<'_> {
             slots,
             initial,
             interval,
-            period: longest.max(slots as f32 * interval),
+            period,
             total,
             seconds: if lasts > 0.0 { lasts.min(ends) } else { ends },
             lifespan,

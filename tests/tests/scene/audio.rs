@@ -107,7 +107,7 @@ fn the_terrain_hums_outdoors_and_is_not_heard_in_a_dungeon() {
 
     stage.publish(DUNGEON);
     stage.camera.eye = Position { cell: CellId::interior(DUNGEON, 0x100), local: Vec3::Z };
-    stage.run(2.0);
+    (0..120).for_each(|_| stage.audio.tick(&stage.world, &stage.camera, [], FRAME));
     assert_eq!(peaks(&stage.recorder.record(TENTH)[128..]), [0.0; 2]);
     play(&mut stage, HIGH, at(DUNGEON, Vec3::ONE));
     assert_eq!(stage.audio.sounded().count(), 0);

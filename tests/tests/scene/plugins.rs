@@ -69,10 +69,7 @@ fn a_plugin_that_panics_is_named_and_isolated_and_still_balances() {
 #[test]
 fn a_slow_plugin_is_isolated_but_one_stall_is_forgiven() {
     assert_eq!(visit(|_| std::thread::sleep(Duration::from_millis(1))), (Some(Isolation::Slow), 9));
-    assert_eq!(
-        visit(|call| (call == 5).then(|| std::thread::sleep(Duration::from_millis(15))).unwrap_or(())),
-        (None, 101)
-    );
+    assert_eq!(visit(|call| std::thread::sleep(Duration::from_millis(if call == 5 { 15 } else { 0 }))), (None, 101));
 }
 
 #[test]
