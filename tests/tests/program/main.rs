@@ -5,6 +5,7 @@ mod command_line;
 mod determinism;
 mod files;
 mod gate;
+mod pictures;
 mod reports;
 mod routes;
 mod structure;
