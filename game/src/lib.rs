@@ -1,7 +1,5 @@
 //! A client that streams the world of Asheron's Call within a frame budget.
 
-#![allow(dead_code)]
-
 mod cli;
 mod commands;
 mod engine;

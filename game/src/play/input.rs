@@ -6,6 +6,8 @@ use landfall_world::{Aim, Controls, Gait};
 use std::{mem, time::Duration};
 
 const KEY_TURN_DEGREES_PER_SECOND: f32 = 120.0;
+/// A tap during a stall must not spin the view as if it had lasted the whole stall.
+const KEY_TURN_TIME_MAX: Duration = Duration::from_millis(100);
 const MOUSE_DEGREES_PER_COUNT: f32 = 0.12;
 /// A town in a few seconds, and with the run key a landblock a second.
 const FLIGHT_SPEEDS: [f32; 2] = [30.0, 200.0];
@@ -91,7 +93,7 @@ impl Input {
 
         let keys = Vec2::new(axis(Action::TurnLeft, Action::TurnRight), axis(Action::LookDown, Action::LookUp));
         let mouse = mem::take(&mut self.mouse) * Vec2::new(1.0, if settings.invert_mouse { 1.0 } else { -1.0 });
-        let turn = keys * KEY_TURN_DEGREES_PER_SECOND * elapsed.as_secs_f32()
+        let turn = keys * KEY_TURN_DEGREES_PER_SECOND * elapsed.min(KEY_TURN_TIME_MAX).as_secs_f32()
             + mouse * MOUSE_DEGREES_PER_COUNT * settings.mouse_speed as f32;
         (controls.heading, controls.pitch) = (Aim::By(turn.x), Aim::By(turn.y));
         controls

@@ -16,6 +16,9 @@ pub const SIZE: [usize; 2] = [480, 360];
 /// Only a hang takes this long, even with software drawing on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(180);
 
+/// Software drawing may manage one frame a second, at which the usual budget would make a portal last minutes.
+const PROFILE: &str = "radii = { near = 1, far = 1 }\nbudget = { frame_us = 500000, upload_mib = 16, adopt_mib = 64 }";
+
 /// A process that ends with the test, however that ends.
 struct Process(Child);
 
@@ -35,8 +38,8 @@ pub struct Desk {
 }
 
 impl Desk {
-    /// With these lines under `[graphics]` in the settings.
-    pub fn new(graphics: &str) -> Self {
+    /// With these tables in the settings.
+    pub fn new(tables: &str) -> Self {
         static TURN: Mutex<()> = Mutex::new(());
         let (turn, home) = (TURN.lock().unwrap_or_else(PoisonError::into_inner), Home::new());
         let mut server = Command::new("Xvfb");
@@ -56,8 +59,7 @@ impl Desk {
 
         let desk = Self { home, display: format!(":{number}"), _server: server, _turn: turn };
         fs::create_dir_all(desk.config("")).unwrap();
-        let settings =
-            format!("[graphics]\nwindow = {SIZE:?}\nnear = 1\nfar = 1\nframe_cap = 20\nshadows = false\n{graphics}");
+        let settings = format!("[graphics]\nwindow = {SIZE:?}\nframe_cap = 20\nshadows = false\n{tables}");
         fs::write(desk.config("settings.toml"), settings).unwrap();
         desk
     }
@@ -69,6 +71,7 @@ impl Desk {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.home.landfall(["play", "--dats"]);
         command.arg(sample_world()).args(arguments).env("DISPLAY", &self.display);
+        command.arg("--profile").arg(self.home.write("profile.toml", PROFILE));
         command
     }
 
