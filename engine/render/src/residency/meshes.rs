@@ -77,11 +77,17 @@ pub(crate) struct Meshes {
 
 impl Default for Meshes {
     fn default() -> Self {
-        Self {
+        let mut meshes = Self {
             slots: FxHashMap::with_capacity_and_hasher(MESHES_EXPECTED, Default::default()),
             ladders: Vec::with_capacity(MESHES_EXPECTED),
             rows: Vec::with_capacity(MESHES_EXPECTED),
-        }
+        };
+        // One step may name a thousand new meshes. Filling the table once keeps their page faults out of it.
+        (0..MESHES_EXPECTED as u32).for_each(|id| _ = meshes.slot_for(GfxObjId(id)));
+        meshes.slots.clear();
+        meshes.ladders.clear();
+        meshes.rows.clear();
+        meshes
     }
 }
 
