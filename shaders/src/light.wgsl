@@ -9,7 +9,7 @@ const SKY = 3u;
 const SLAB_DEPTH = 4.0;
 
 // The light in a room before any lamp: enough to find one's way by.
-const ROOM_LIGHT = vec3f(0.34, 0.32, 0.31);
+const ROOM_LIGHT = vec3f(0.42, 0.40, 0.39);
 // Rooms have no sun. A faint light from this side sets their walls apart.
 const ROOM_KEY = vec3f(0.36, 0.48, 0.8);
 // A dungeon's halls sink into darkness over this many metres.
@@ -67,12 +67,14 @@ fn sunshine(position: vec3f, normal: vec3f) -> f32 {
     return 1.0 - shade;
 }
 
-// The game's own formula for a point light.
+// The game's own formula for a point light. It wraps around a surface, so here it stops a metre behind one, or a lamp
+// in the next room would draw a ring on the wall.
 fn lamp(light: Light, position: vec3f, normal: vec3f) -> vec3f {
     let to_light = light.position - position;
     let span = max(length(to_light), 0.001);
     let spread = 1.5 * span * max(span * span, 1.0);
-    let facing = max(dot(normal, to_light) + span / 2.0, 0.0);
+    let height = dot(normal, to_light);
+    let facing = max(height + span / 2.0, 0.0) * smoothstep(-1.0, 0.0, height);
     return light.color * saturate(light.intensity * (1.0 - span / light.reach) * facing / spread);
 }
 
@@ -104,8 +106,10 @@ fn illumination(position: vec3f, normal: vec3f, diffuse: f32, realm: u32) -> vec
         }
         // More of the sky is seen from above than from below, which gives shape to what the sun does not reach.
         general = view.ambient * (0.9 + 0.18 * normal.z) + diffuse * sunlight;
+        // The game stops at full light. A gentle slope beyond that keeps the shape of what the sun is on.
+        general = min(general, 0.7 + 0.3 * general);
     } else {
-        let daylight = select(0.0, 0.4, realm == SHELTERED) * view.ambient;
+        let daylight = select(0.0, 0.3, realm == SHELTERED) * view.ambient;
         general = (ROOM_LIGHT + daylight) * (0.9 + 0.2 * dot(normal, ROOM_KEY));
     }
     // Lamps fill what is left up to full light, so they are faint at noon and never burn a surface out.
