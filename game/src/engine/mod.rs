@@ -72,8 +72,6 @@ impl Default for Input {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FrameStats {
-    /// When the graph began to be declared, as [`real_time`].
-    pub start: Duration,
     /// From then to the return of submit, less waits for the GPU.
     pub frame_time: Duration,
     /// The lanes' part of that.
@@ -206,17 +204,8 @@ impl Engine {
         let is_idle = self.last.backlog + backlog + self.streaming().steps().len() == 0;
         let is_settled = is_idle && self.parts.world.buckets.is_revealed();
         let (drawn, [cpu_bytes, gpu_bytes]) = (self.parts.lists.drawn(), census::bytes(&self.parts));
-        self.last = FrameStats {
-            start,
-            frame_time,
-            stream_time,
-            allocations,
-            is_settled,
-            backlog,
-            drawn,
-            cpu_bytes,
-            gpu_bytes,
-        };
+        self.last =
+            FrameStats { frame_time, stream_time, allocations, is_settled, backlog, drawn, cpu_bytes, gpu_bytes };
 
         self.parts.link.note_progress(&self.parts.streamer);
         self.audit.iter_mut().for_each(|audit| audit.after_frame(self.frames, &self.parts));

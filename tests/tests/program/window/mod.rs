@@ -60,7 +60,7 @@ fn the_go_to_box_takes_names_and_pasted_places_and_a_failed_portal_has_a_way_bac
         client.input("key Return");
     };
     client.location();
-    go_to("type Dungeon");
+    go_to("type Dungeon-st");
     assert_eq!(client.arrival().cell, place("dungeon-start").cell);
     go_to("type A7B6");
     assert_eq!(client.wait_for("the portal failed:"), "this world has no landblock A7B6");
