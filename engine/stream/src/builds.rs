@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use landfall_archive::{Build, BuildError, BuildKind, Generation, Product, Request, Source};
 use landfall_jobs::{Background, Cancel, ClockKind, Priority, Ticket};
+use landfall_space::Place;
 use rustc_hash::FxHashMap;
 
 use crate::faults::{BuildFault, Injector};
-use crate::{Mode, Settings};
+use crate::{Mode, Settings, forecast};
 
 /// A whole default window with the assets of a town, so that a portal's builders never wait for a frame.
 const IN_FLIGHT_MAX: usize = 2048;
@@ -26,6 +27,7 @@ pub(crate) enum Urgency {
     Destination,
     Near,
     Far,
+    Forecast,
 }
 
 impl From<Urgency> for Priority {
@@ -66,6 +68,7 @@ pub(crate) struct Builds {
     generation: Arc<AtomicU32>,
     flights: BTreeMap<Slot, Flight>,
     slots: FxHashMap<Request, Slot>,
+    forecast: Option<Ticket>,
     frame: u64,
     made: u64,
 }
@@ -80,6 +83,7 @@ impl Builds {
             generation: Arc::default(),
             flights: BTreeMap::new(),
             slots: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()),
+            forecast: None,
             frame: 0,
             made: 0,
         }
@@ -87,6 +91,27 @@ impl Builds {
 
     pub fn begin(&mut self, generation: Generation) {
         self.generation.store(generation.0, Relaxed);
+        self.end_forecast();
+    }
+
+    /// Warms the source for a destination, in place of any forecast before. Under the virtual clock a build takes the
+    /// same frames cold or warm, so there it would only make the cache's counts depend on timing.
+    pub fn forecast(&mut self, to: Place, near: u32) {
+        if (self.clock, self.mode) != (ClockKind::Real, Mode::Budgeted) {
+            return;
+        }
+        self.end_forecast();
+        let source = Arc::clone(&self.source);
+        let warm = move |cancel: &Cancel| {
+            forecast::warm(&*source, to, near, &|| cancel.is_cancelled());
+            Err(BuildError::Cancelled)
+        };
+        let subject = to.cell.block().raw().into();
+        self.forecast = self.background.submit(Urgency::Forecast.into(), "forecast", subject, warm).ok();
+    }
+
+    fn end_forecast(&mut self) {
+        self.forecast.take().into_iter().for_each(|ticket| self.background.cancel(ticket));
     }
 
     pub fn next_frame(&mut self) {

@@ -21,6 +21,7 @@ mod chores;
 mod controller;
 mod diagnostics;
 mod faults;
+mod forecast;
 pub mod kinds;
 pub mod lanes;
 mod ledger;

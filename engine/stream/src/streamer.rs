@@ -121,6 +121,11 @@ impl Streamer {
         before.map(|reveal| reveal.passage)
     }
 
+    /// Starts building a destination that the player is likely to take, when the builders have nothing else to do.
+    pub fn anticipate(&mut self, to: Place) {
+        self.state.builds.forecast(to, self.settings.radii.near);
+    }
+
     /// Under the virtual clock, waits for the builds that the next frame will admit. Call it outside the timed frame.
     pub fn wait_for_builds(&mut self) {
         self.state.builds.wait_for_next_frame();

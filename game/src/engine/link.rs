@@ -81,7 +81,10 @@ impl Link {
         self.host.poll(moment.now, world, standing, &mut self.events);
         for event in self.events.drain(..) {
             let HostEvent::Teleport(to) = event else {
-                live.apply(&event, moment.now, &world.buckets, &mut world.assets, plugins);
+                match event {
+                    HostEvent::PortalNear(to) => streamer.anticipate(to),
+                    _ => live.apply(&event, moment.now, &world.buckets, &mut world.assets, plugins),
+                }
                 continue;
             };
             let stood = standing.map(|position| Place::new(position, player.heading()));

@@ -20,6 +20,7 @@ use landfall_space::Heading;
 use landfall_stream::{Mode, Outcome, Passage};
 use landfall_world::{Aim, Controls, Gait};
 use std::{
+    io::Write,
     path::Path,
     thread,
     time::{Duration, Instant},
@@ -46,6 +47,9 @@ pub(super) fn play(plan: &Plan, sink: Sink) -> Result<Ending> {
         Err(Stop::Route(cause)) => Some(cause),
         Err(Stop::Error(error)) => return Err(error.into()),
     };
+    if let Some(folder) = &plan.arguments.out {
+        write_file(&folder.join("graph.dot"), |file| file.write_all(session.engine.jobs().dot().as_bytes()))?;
+    }
     let ending = session.recorder.finish(session.engine, plan.source.counts(), stopped);
     telemetry::linger();
     Ok(ending)

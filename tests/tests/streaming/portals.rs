@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use landfall_archive::{AssetKey, Request};
+use landfall_archive::{AssetKey, Request, Source};
+use landfall_jobs::ClockKind;
 use landfall_space::{CellId, Place};
 use landfall_stream::{BuildFault, Missing, Outcome, Readiness, WAIT_CUE_DELAY, lanes};
 use landfall_world::{HostEvent, LiveKind};
@@ -156,4 +157,24 @@ fn a_second_teleport_supersedes_the_first_and_nothing_of_the_first_ends_its_rese
     });
     rig.tick();
     assert!(rig.frame > 40 && !rig.diagnostics().is_destination_reserved());
+}
+
+#[test]
+fn approaching_a_portal_builds_its_destination_and_publishes_nothing() {
+    let (tell, told) = std::sync::mpsc::channel();
+    let source = atlas::Scripted(move |request, cancelled: &dyn Fn() -> bool| {
+        tell.send(request).unwrap();
+        atlas::Atlas.build(request, cancelled)
+    });
+    let mut settings = settings(1, 1);
+    settings.clock = ClockKind::Real;
+    let mut rig = Rig::with(settings, source, Vice::None);
+    rig.streamer().anticipate(named("dungeon-start"));
+    let next = || told.recv_timeout(Duration::from_secs(60)).unwrap();
+    assert!(is_for(next(), DUNGEON));
+    atlas::near(DUNGEON).unwrap().assets.iter().for_each(|id| assert_eq!(next(), Request::Asset(*id)));
+    rig.run(10);
+    assert_eq!((rig.trace.len(), rig.backlog()), (0, 0));
+    drop(rig);
+    assert_eq!(told.iter().count(), 0, "a dungeon has no surroundings");
 }
