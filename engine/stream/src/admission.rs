@@ -10,35 +10,33 @@ use crate::controller::Progress;
 use crate::pipeline::Publication;
 use crate::task::{State, Task};
 use crate::window::Window;
-use crate::{Missing, Outcome, Radii, loader};
+use crate::{Missing, Outcome, loader};
 
 impl State {
-    pub(crate) fn admit(&mut self, (request, result): Arrival, radii: Radii, assets: &mut Assets) {
+    pub(crate) fn admit(&mut self, (request, result): Arrival, assets: &mut Assets) {
         match (request, result) {
             (Request::Asset(id), Ok(product)) => loader::accept(id, product, self, assets),
             (Request::Asset(id), Err(cause)) if self.awaits_asset(id, assets) => self.fail(Missing::Asset(id, cause)),
-            (Request::Asset(id), Err(cause)) => {
-                log::debug!("{id} could not be built, and will be tried again: {cause}")
-            }
+            (Request::Asset(_), Err(_)) => {}
             (Request::Block(request), Ok(Product::Landblock { terrain, near })) => {
-                self.admit_landblock(request, Layers { terrain, near }, radii);
+                self.admit_landblock(request, Layers { terrain, near });
             }
             (Request::Block(request), Ok(_)) => {
                 if self.controller.answered(request, Progress::Absent).is_some() && self.is_destination(request) {
                     self.fail(Missing::Landblock(request.block));
                 }
             }
-            (Request::Block(request), Err(cause)) => {
-                let Some(tier) = self.controller.answered(request, Progress::Failed) else { return };
-                log::warn!("landblock {} could not be built, and is left out: {cause}", request.block);
-                if tier == Tier::Near && self.controller.window().and_then(|w| w.wants(request.block)) == Some(tier) {
-                    self.fail(Missing::Build(request.block, cause));
-                }
+            (Request::Block(request), Err(cause)) if self.controller.depends_on(request) => {
+                self.fail(Missing::Build(request.block, cause));
+            }
+            (Request::Block(request), Err(_)) => {
+                self.controller.answered(request, Progress::Failed);
+                self.builds.cancel(Request::Block(request));
             }
         }
     }
 
-    fn admit_landblock(&mut self, request: BlockRequest, mut layers: Layers, radii: Radii) {
+    fn admit_landblock(&mut self, request: BlockRequest, mut layers: Layers) {
         let Some(tier) = self.controller.answered(request, Progress::Queued) else {
             return self.builds.discard(layers);
         };
@@ -51,7 +49,7 @@ impl State {
             match reveal.probe(near) {
                 Err(missing) => self.fail(missing),
                 Ok(false) if to.cell.is_indoors() => {
-                    self.set_window(Some(Window::around(request.block, radii, to.heading)))
+                    self.set_window(Some(Window::around(request.block, self.settings.radii, to.heading)))
                 }
                 Ok(_) => {}
             }

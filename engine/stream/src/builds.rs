@@ -16,7 +16,7 @@ use crate::{Mode, Settings, forecast};
 /// A whole default window with the assets of a town, so that a portal's builders never wait for a frame.
 const IN_FLIGHT_MAX: usize = 2048;
 
-/// A build that has failed this often is reported. A landblock's is then given up; an asset's goes on.
+/// From this many failures on, each is reported. The build goes on being retried until it is cancelled.
 const FAILURES_MAX: u32 = 5;
 
 const BACK_OFF: Duration = Duration::from_millis(32);
@@ -57,7 +57,7 @@ struct Flight {
 }
 
 /// The first frame in which a flight may arrive, then the order in which it was made.
-type Slot = (u64, u64);
+pub(crate) type Slot = (u64, u64);
 
 pub(crate) struct Builds {
     source: Arc<dyn Source>,
@@ -205,19 +205,19 @@ impl Builds {
         }
     }
 
-    /// Deals with up to `count` flights that are due, and adds what is to be reported of them to `arrivals`.
-    pub fn land(&mut self, now: Duration, count: usize, faults: &mut Injector, arrivals: &mut Vec<Arrival>) {
-        let mut from = (0, 0);
-        for _ in 0..count {
-            let mut due = self.flights.range(from..(self.frame + 1, 0));
-            let Some((&slot, _)) = due.find(|(_, flight)| self.is_due(flight, now)) else { break };
-            let flight = self.flights.remove(&slot).expect("it has just been found");
-            if self.slots.get(&flight.request) == Some(&slot) {
-                self.slots.remove(&flight.request);
-            }
-            arrivals.extend(self.resolve(flight, now, faults));
-            from = slot;
+    /// The flights that can be dealt with now.
+    pub fn due(&self, now: Duration) -> impl Iterator<Item = Slot> {
+        let flights = self.flights.range(..(self.frame + 1, 0));
+        flights.filter(move |(_, flight)| self.is_due(flight, now)).map(|(slot, _)| *slot)
+    }
+
+    /// Deals with a flight that was [due](Self::due), and returns what is to be reported of it.
+    pub fn land(&mut self, slot: Slot, now: Duration, faults: &mut Injector) -> Option<Arrival> {
+        let flight = self.flights.remove(&slot)?;
+        if self.slots.get(&flight.request) == Some(&slot) {
+            self.slots.remove(&flight.request);
         }
+        self.resolve(flight, now, faults)
     }
 
     fn is_due(&self, flight: &Flight, now: Duration) -> bool {
@@ -260,12 +260,15 @@ impl Builds {
             }
         };
         let failures = failures + 1;
-        if failures < FAILURES_MAX || matches!(request, Request::Asset(_)) {
-            let rest = BACK_OFF.saturating_mul(2_u32.saturating_pow(failures - 1)).min(BACK_OFF_MAX);
-            let slot =
-                self.file(1, Flight { request, urgency, failures, fault: None, phase: Phase::Resting(now + rest) });
-            self.slots.insert(request, slot);
+        if failures == FAILURES_MAX {
+            match request {
+                Request::Block(request) => log::warn!("landblock {} cannot be built: {cause}", request.block),
+                Request::Asset(id) => log::warn!("{id} cannot be built: {cause}"),
+            }
         }
+        let rest = BACK_OFF.saturating_mul(2_u32.saturating_pow(failures - 1)).min(BACK_OFF_MAX);
+        let slot = self.file(1, Flight { request, urgency, failures, fault: None, phase: Phase::Resting(now + rest) });
+        self.slots.insert(request, slot);
         (failures >= FAILURES_MAX).then_some((request, Err(cause)))
     }
 

@@ -1,5 +1,6 @@
 //! The standing tasks, which turn the controller's policy into requests and receipts within the budget.
 
+use arrayvec::ArrayVec;
 use landfall_archive::{BuildKind, Request};
 use landfall_jobs::{Lane, Next, Step};
 use landfall_space::BlockId;
@@ -12,9 +13,14 @@ use crate::{Owners, kinds, lanes, loader};
 /// Places or rows looked at in one step, at some 20 ns each.
 const SURVEY_STEP: u32 = 512;
 
+/// Builds judged in one step, at under a microsecond each.
+const ADMISSION_STEP: usize = 32;
+
 /// A chore never finishes. It stays at the front of its lane, and waits when it has nothing to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Chore {
+    /// Takes in the builds that have arrived.
+    Admit(Lane),
     /// Asks for the blocks that the window lacks, nearest first.
     RequestBlocks(Lane),
     /// Asks for the assets that have been pinned, in id order.
@@ -26,8 +32,10 @@ pub(crate) enum Chore {
 }
 
 impl Chore {
-    /// Requests are the destination's while a reveal is pending, so each of those has a chore in both lanes.
-    pub const ALL: [Self; 6] = [
+    /// Builds are the destination's while a reveal is pending, so each of those has a chore in both lanes.
+    pub const ALL: [Self; 8] = [
+        Self::Admit(lanes::DESTINATION),
+        Self::Admit(lanes::NEAR),
         Self::RequestAssets(lanes::DESTINATION),
         Self::RequestBlocks(lanes::DESTINATION),
         Self::RequestAssets(lanes::NEAR),
@@ -38,50 +46,66 @@ impl Chore {
 
     pub fn lane(self) -> Lane {
         match self {
-            Self::RequestBlocks(lane) | Self::RequestAssets(lane) => lane,
+            Self::Admit(lane) | Self::RequestBlocks(lane) | Self::RequestAssets(lane) => lane,
             Self::Dismiss | Self::Evict => lanes::RETIRE,
         }
     }
 
     pub fn next(self, Context { state, owners }: &Context<'_, '_>) -> Next {
-        let has_room = state.builds.has_room() && !state.is_overflowing;
         match self {
-            Self::RequestBlocks(_) | Self::RequestAssets(_) if !has_room => Next::Waiting,
+            Self::Admit(_) if state.is_overflowing => Next::Waiting,
+            Self::RequestBlocks(_) | Self::RequestAssets(_) if !state.builds.has_room() => Next::Waiting,
             _ => self.step(state, owners).map_or(Next::Waiting, Next::Ready),
         }
     }
 
     pub fn step(self, state: &State, owners: &Owners<'_>) -> Option<Step> {
         let (controller, assets) = (&state.controller, &owners.world.assets);
-        let on = |kind, block: BlockId| Step::new(kind, block.raw().into(), 0, 0);
+        let detach = |block: BlockId, scope| Step::new(&kinds::DETACH, block.raw().into(), 0, scope as u32);
         match self {
-            Self::RequestBlocks(lane) | Self::RequestAssets(lane) if lane != state.request_lane()? => None,
+            Self::Admit(lane) | Self::RequestBlocks(lane) | Self::RequestAssets(lane)
+                if lane != state.request_lane()? =>
+            {
+                None
+            }
+            Self::Admit(_) => {
+                let (due, center) = (state.builds.due(state.now).take(ADMISSION_STEP).count(), controller.origin()?);
+                (due > 0).then(|| Step::new(&kinds::ADMIT_BUILDS, center.raw().into(), 0, due as u32))
+            }
             Self::RequestBlocks(_) => {
                 let window = controller.window().filter(|window| controller.planned < window.places())?;
                 let places = (window.places() - controller.planned).min(SURVEY_STEP);
                 Some(match lack_at_cursor(state) {
-                    Some((block, Lack::Replacement)) => on(&kinds::DETACH, block),
-                    Some((block, Lack::Build(_))) => on(&kinds::REQUEST_BLOCK, block),
+                    Some((block, Lack::Replacement)) => detach(block, Scope::Full),
+                    Some((block, Lack::Build(_))) => Step::new(&kinds::REQUEST_BLOCK, block.raw().into(), 0, 0),
                     None => Step::new(&kinds::SURVEY_WINDOW, window.center.raw().into(), controller.planned, places),
                 })
             }
             Self::RequestAssets(_) => assets.changed().map(|id| Step::new(&kinds::REQUEST_ASSET, id.record(), 0, 0)),
             Self::Dismiss => Some(match controller.surplus(controller.unreviewed.checked_sub(1)?) {
-                Some((block, _)) => on(&kinds::DETACH, block),
+                Some((block, scope)) => detach(block, scope),
                 None => {
                     let (center, rows) = (controller.window()?.center, controller.unreviewed as u32);
                     Step::new(&kinds::SURVEY_RESIDENT, center.raw().into(), rows, rows.min(SURVEY_STEP))
                 }
             }),
-            Self::Evict => {
-                assets.surplus(state.idle_asset_bytes).map(|id| Step::new(&kinds::EVICT_ASSET, id.record(), 0, 0))
-            }
+            Self::Evict => assets
+                .surplus(state.settings.idle_asset_bytes)
+                .map(|id| Step::new(&kinds::EVICT_ASSET, id.record(), 0, 0)),
         }
     }
 
     pub fn perform(self, step: &Step, context: &mut Context<'_, '_>) {
         let Context { state, owners } = context;
         match self {
+            Self::Admit(_) => {
+                let due: ArrayVec<_, ADMISSION_STEP> = state.builds.due(state.now).take(step.units as usize).collect();
+                for slot in due {
+                    if let Some(arrival) = state.builds.land(slot, state.now, &mut state.faults) {
+                        state.admit(arrival, &mut owners.world.assets);
+                    }
+                }
+            }
             Self::RequestBlocks(_) => match lack_at_cursor(state) {
                 Some((block, Lack::Replacement)) => detach(block, Scope::Full, state, owners),
                 Some((block, Lack::Build(request))) => {
@@ -113,7 +137,8 @@ impl Chore {
                 }
             },
             Self::Evict => {
-                let id = owners.world.assets.surplus(state.idle_asset_bytes).expect("the step was for this asset");
+                let id =
+                    owners.world.assets.surplus(state.settings.idle_asset_bytes).expect("the step was for this asset");
                 loader::evict(id, state, owners);
             }
         }

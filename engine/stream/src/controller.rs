@@ -16,7 +16,7 @@ pub enum Progress {
     Ready,
     /// The files have no such landblock.
     Absent,
-    /// Its build failed too often. It stays a hole until it has left the window.
+    /// Its build failed too often. It stays a hole until it leaves the window, or comes within the Near radius.
     Failed,
 }
 
@@ -50,12 +50,12 @@ pub(crate) struct Permit {
     serial: u64,
 }
 
-/// How much of a block is taken away.
+/// How much of a block is taken away, in layers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scope {
     /// A demotion.
-    Near,
-    Full,
+    Near = 1,
+    Full = 2,
 }
 
 /// What stands between a block of the window and its tier.
@@ -97,6 +97,10 @@ impl Controller {
         self.generation
     }
 
+    pub fn origin(&self) -> Option<BlockId> {
+        self.origin
+    }
+
     pub fn window(&self) -> Option<Window> {
         self.window
     }
@@ -130,7 +134,7 @@ impl Controller {
             (Some(status), _) if status.generation != self.generation => return Some(Lack::Replacement),
             (None, Tier::Far) => BuildKind::Far,
             (None, Tier::Near) => BuildKind::Near,
-            (Some(BlockStatus { near: None, .. }), Tier::Near) => BuildKind::Promote,
+            (Some(BlockStatus { near: None | Some(Progress::Failed), .. }), Tier::Near) => BuildKind::Promote,
             (Some(_), _) => return None,
         };
         self.request(block, kind).map(Lack::Build)
@@ -147,6 +151,14 @@ impl Controller {
         if request.kind != BuildKind::Far {
             row.status.near = Some(Progress::Building);
         }
+    }
+
+    /// Whether a block within the Near radius waits for this build. Nobody can walk into such a block, so its build is
+    /// never given up.
+    pub fn depends_on(&self, request: BlockRequest) -> bool {
+        request.kind != BuildKind::Far
+            && self.window.and_then(|window| window.wants(request.block)) == Some(Tier::Near)
+            && self.status(request.block).is_some_and(|status| status.near == Some(Progress::Building))
     }
 
     /// Gives a result its verdict: `Queued` if it holds a landblock, else `Absent` or `Failed`. Returns the tier that

@@ -12,7 +12,7 @@ pub struct Diagnostics<'a>(pub(crate) &'a Streamer);
 
 impl<'a> Diagnostics<'a> {
     pub fn settings(self) -> &'a Settings {
-        &self.0.settings
+        &self.0.state.settings
     }
 
     /// This frame's steps, in the order performed.

@@ -27,6 +27,8 @@ kinds! {
     SURVEY_RESIDENT = "survey_resident", 500 + 10;
     REQUEST_BLOCK = "request_block", 1000 + 0;
     REQUEST_ASSET = "request_asset", 1200 + 0;
+    /// Judges builds that have arrived.
+    ADMIT_BUILDS = "admit_builds", 700 + 700;
     /// Takes a build over from its builder.
     ADOPT = "adopt", 700 + 0;
     /// Lets go of a build that is no longer wanted.
@@ -62,7 +64,7 @@ kinds! {
     SETTLE_ASSET = "settle_asset", 800 + 0;
     EVICT_ASSET = "evict_asset", 1500 + 0;
 
-    /// Takes a block or its Near layer out of the world.
+    /// Takes layers out of the world: one unit for the Near layer, and two for the whole block.
     DETACH = "detach", 600 + 0;
     PARK_LIVE_OBJECTS = "park_live_objects", 700 + 500;
     RETIRE_MESH_REFERENCES = "retire_mesh_references", 1000 + 170;

@@ -21,7 +21,7 @@ pub const ADOPTED: Counter = Counter::new(1);
 pub const GROWN: Counter = Counter::new(2);
 
 /// A receipt for every block of the largest window, with its margin. Tasks that find a lane full wait in the outbox,
-/// and nothing more is requested until it is empty.
+/// and no more builds are admitted until it is empty.
 const CAPACITY: usize = 12_000;
 
 pub(crate) fn options(settings: &Settings) -> [LaneOptions; 4] {

@@ -1,6 +1,6 @@
 //! Shared assets: requesting the pinned ones, uploading them, and evicting those that nothing pins.
 
-use landfall_archive::{Asset, AssetId, Blob, Product, Request};
+use landfall_archive::{Asset, AssetId, Blob, Generation, Product, Request};
 use landfall_jobs::{Next, Step};
 use landfall_world::{AssetState, Assets, GpuKey, Upload};
 use rustc_hash::FxHashMap;
@@ -60,7 +60,14 @@ pub(crate) fn accept(id: AssetId, product: Product, state: &mut State, assets: &
     match (state.loader.errands.get_mut(&id), product) {
         (Some(errand @ Errand::Building), Product::Asset(asset)) => {
             *errand = Errand::Uploading;
-            let load = Load { id, asset: Some(asset), phase: Phase::Adopting(0), pinned: 0, work: Work::Wait };
+            let load = Load {
+                id,
+                asset: Some(asset),
+                phase: Phase::Adopting(0),
+                pinned: 0,
+                pinned_in: None,
+                work: Work::Wait,
+            };
             state.outbox.push_back(Task::Load(load));
         }
         (Some(Errand::Building), _) => {
@@ -107,16 +114,26 @@ pub(crate) struct Load {
     phase: Phase,
     /// How many of its needs it has pinned.
     pinned: u32,
+    /// The generation that wanted it when it last pinned or hurried them.
+    pinned_in: Option<Generation>,
     /// What `next` last described.
     work: Work,
 }
 
 impl Load {
+    /// Whether a later destination now waits for it, and so for its needs.
+    fn has_become_urgent(&self, assets: &Assets) -> bool {
+        self.pinned > 0 && self.pinned_in != assets.wanted_in(self.id)
+    }
+
     pub fn next(&mut self, Context { owners, .. }: &Context<'_, '_>) -> Next {
         let (Some(asset), assets) = (&self.asset, &owners.world.assets) else { return Next::Done };
         let (subject, needs) = (self.id.record(), asset.needs());
         if assets.pins(self.id) == 0 {
             return Work::Whole.describe(&kinds::ABANDON, subject);
+        }
+        if self.has_become_urgent(assets) {
+            return Work::Items { cursor: 0, count: self.pinned }.describe(&kinds::PIN_NEEDS, subject);
         }
         loop {
             let (work, kind, then) = match self.phase {
@@ -150,6 +167,10 @@ impl Load {
             return release(id, self.asset.take(), self.pinned as usize, state, owners);
         }
         let asset = self.asset.as_ref().expect("a finished load has no step");
+        if self.has_become_urgent(assets) {
+            self.pinned_in = assets.wanted_in(id);
+            return asset.needs()[..self.pinned as usize].iter().for_each(|need| assets.hurry(*need));
+        }
         let size = asset.bytes().len() as u64;
         match self.phase {
             Phase::Adopting(bytes) => {
@@ -159,6 +180,7 @@ impl Load {
             Phase::Pinning => {
                 asset.needs()[self.work.rows()].iter().for_each(|need| assets.pin(*need));
                 self.pinned += self.work.count();
+                self.pinned_in = assets.wanted_in(id);
             }
             Phase::Awaiting(_) => self.phase = Phase::Awaiting(self.work.pass_settled(assets, asset.needs())),
             Phase::Uploading => self.work.upload(owners.gpu, Upload::Asset(id, asset)),

@@ -120,7 +120,7 @@ impl Reveal {
         let (block, generation) = (self.block(), self.passage.generation);
         let scene = self.finished == window.places() && live.awaited(block, assets) == 0;
         let textures = assets.is_settled(AssetId::REGION)
-            && assets.changed().is_none()
+            && !assets.has_unrequested()
             && loader.ids().all(|id| assets.wanted_in(id) != Some(generation));
         let mut readiness = Readiness::empty();
         readiness.set(Readiness::COLLISION, controller.status(block).and_then(|s| s.near) == Some(Progress::Ready));

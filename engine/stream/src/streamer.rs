@@ -4,21 +4,20 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use landfall_archive::{AssetId, Generation, Source};
+use landfall_archive::{AssetId, AssetKey, Generation, Source};
 use landfall_jobs::{Lane, Pacing, Scheduler, telemetry};
-use landfall_space::{BlockId, Heading, Place, Position};
-use landfall_world::{Assets, Live, Tier, World};
+use landfall_space::{Heading, Place, Position};
+use landfall_world::{Assets, Live, World};
 
-use crate::builds::{Arrival, Builds};
+use crate::builds::Builds;
 use crate::chores::Chore;
-use crate::controller::{BlockStatus, Progress};
 use crate::reveal::Reveal;
 use crate::task::{Context, State, Task};
 use crate::window::Window;
-use crate::{Diagnostics, Faults, Missing, Mode, Outcome, Owners, Passage, Radii, Readiness, Settings, lanes};
+use crate::{Diagnostics, Faults, Mode, Outcome, Owners, Passage, Radii, Readiness, Settings, lanes};
 
-/// At about a quarter of a microsecond each, a small and fixed part of a frame.
-const ADMISSIONS_PER_FRAME_MAX: usize = 384;
+/// The tasks that a frame's steps begin between two passes over the lanes.
+const OUTBOX_EXPECTED: usize = 2048;
 
 /// Where the player is, and which destination they last arrived in.
 #[derive(Clone, Copy, Debug)]
@@ -28,14 +27,12 @@ pub struct Viewer {
     pub heading: Heading,
 }
 
-/// A frame is [`admit`](Self::admit), [`run_lane`](Self::run_lane) for each of [`lanes::ALL`],
+/// A frame is [`begin_frame`](Self::begin_frame), [`run_lane`](Self::run_lane) for each of [`lanes::ALL`],
 /// [`run_spare`](Self::run_spare) and [`update_reveal`](Self::update_reveal).
 pub struct Streamer {
-    pub(crate) settings: Settings,
     pub(crate) scheduler: Scheduler<Task>,
     pub(crate) state: State,
     viewer: Option<Viewer>,
-    arrivals: Vec<Arrival>,
 }
 
 impl Streamer {
@@ -48,6 +45,7 @@ impl Streamer {
             scheduler.push(chore.lane(), Default::default(), Task::Chore(chore)).expect("the lanes are empty");
         }
         let state = State {
+            settings,
             now: Duration::ZERO,
             controller: Default::default(),
             builds: Builds::new(source, &settings),
@@ -55,14 +53,14 @@ impl Streamer {
             ledger: Default::default(),
             loader: Default::default(),
             reveal: None,
-            idle_asset_bytes: settings.idle_asset_bytes,
+
             faults: Default::default(),
-            outbox: VecDeque::with_capacity(4 * ADMISSIONS_PER_FRAME_MAX),
+            outbox: VecDeque::with_capacity(OUTBOX_EXPECTED),
             is_overflowing: false,
             lanes_changed: false,
             stuck: Vec::new(),
         };
-        Self { settings, scheduler, state, viewer: None, arrivals: Vec::with_capacity(ADMISSIONS_PER_FRAME_MAX) }
+        Self { scheduler, state, viewer: None }
     }
 
     pub fn set_faults(&mut self, faults: Option<Box<dyn Faults>>) {
@@ -76,24 +74,16 @@ impl Streamer {
 
     /// Changes what all lanes together may spend in a frame.
     pub fn set_budget(&mut self, time: Duration, uploaded_bytes: u64, adopted_bytes: u64) {
-        self.settings = Settings { time, uploaded_bytes, adopted_bytes, ..self.settings };
-        self.scheduler.set_budget(lanes::budget(&self.settings));
+        self.state.settings = Settings { time, uploaded_bytes, adopted_bytes, ..self.state.settings };
+        self.scheduler.set_budget(lanes::budget(&self.state.settings));
     }
 
     /// A pending reveal follows the change.
     pub fn set_radii(&mut self, radii: Radii) {
-        self.settings.radii = radii;
+        self.state.settings.radii = radii;
         let Some(window) = self.state.controller.window().filter(|window| !window.is_alone()) else { return };
         let heading = self.viewer.map_or(Heading::NORTH, |viewer| viewer.heading);
-        let window = Window::around(window.center, radii, heading);
-        self.state.set_window(Some(window));
-        let is_lost = |(block, status): &(BlockId, BlockStatus)| {
-            status.near == Some(Progress::Failed) && window.wants(*block) == Some(Tier::Near)
-        };
-        let lost = self.diagnostics().blocks().find(is_lost);
-        if let Some((block, _)) = lost {
-            self.state.fail(Missing::Build(block, "it had failed before the radius grew".to_owned()));
-        }
+        self.state.set_window(Some(Window::around(window.center, radii, heading)));
     }
 
     /// Logs in or teleports. The old world stops here, at a cost that does not depend on its size. Returns the
@@ -103,7 +93,7 @@ impl Streamer {
         state.end_passage(Outcome::Superseded);
         let window = match to.cell.is_indoors() {
             true => Window::alone(block),
-            false => Window::around(block, self.settings.radii, to.heading),
+            false => Window::around(block, state.settings.radii, to.heading),
         };
         let generation = state.controller.begin(window);
         state.builds.begin(generation);
@@ -111,10 +101,11 @@ impl Streamer {
         world.buckets.begin(generation, block);
         world.assets.begin(generation);
         let before = state.reveal.replace(Reveal::new(generation, to, now));
-        // The region is pinned for good. Pinning it anew hurries it for a destination that finds it still loading.
-        world.assets.pin(AssetId::REGION);
-        if before.is_some() {
-            world.assets.unpin(AssetId::REGION);
+        // The region is pinned for good.
+        if before.is_none() {
+            world.assets.pin(AssetId::REGION)
+        } else {
+            world.assets.hurry(AssetId::REGION)
         }
         self.scheduler.reserve(lanes::DESTINATION, era(generation));
         telemetry::message(format_args!("quiesce: the old world stops for {to}"));
@@ -123,7 +114,7 @@ impl Streamer {
 
     /// Starts building a destination that the player is likely to take, when the builders have nothing else to do.
     pub fn anticipate(&mut self, to: Place) {
-        self.state.builds.forecast(to, self.settings.radii.near);
+        self.state.builds.forecast(to, self.state.settings.radii.near);
     }
 
     /// Under the virtual clock, waits for the builds that the next frame will admit. Call it outside the timed frame.
@@ -131,13 +122,13 @@ impl Streamer {
         self.state.builds.wait_for_next_frame();
     }
 
-    /// Begins a frame: moves the window with the viewer, and takes in the builds that have arrived.
-    pub fn admit(&mut self, now: Duration, viewer: Option<Viewer>, world: &mut World) {
+    /// Renews the budget, and moves the window with the viewer.
+    pub fn begin_frame(&mut self, now: Duration, viewer: Option<Viewer>) {
         (self.state.now, self.viewer) = (now, viewer);
         self.scheduler.begin_frame(now);
         self.state.builds.next_frame();
         self.follow();
-        self.take_arrivals(&mut world.assets);
+
         if !self.state.is_pending() {
             self.scheduler.release(lanes::DESTINATION, era(self.state.controller.generation()));
         }
@@ -154,14 +145,8 @@ impl Streamer {
         // Indoors the block is the cell's, wherever the position lies. Only leaving a dungeon widens its window.
         let (block, indoors) = (viewer.position.cell.block(), viewer.position.cell.is_indoors());
         if block != window.center || (window.is_alone() && !indoors) {
-            self.state.set_window(Some(Window::around(block, self.settings.radii, viewer.heading)));
+            self.state.set_window(Some(Window::around(block, self.state.settings.radii, viewer.heading)));
         }
-    }
-
-    fn take_arrivals(&mut self, assets: &mut Assets) -> usize {
-        let state = &mut self.state;
-        state.builds.land(state.now, ADMISSIONS_PER_FRAME_MAX, &mut state.faults, &mut self.arrivals);
-        self.arrivals.drain(..).map(|arrival| state.admit(arrival, self.settings.radii, assets)).count()
     }
 
     /// Runs one lane within its own share.
@@ -172,9 +157,6 @@ impl Streamer {
     /// Hands out what the lanes have left, by priority.
     pub fn run_spare(&mut self, owners: &mut Owners<'_>) {
         self.run_until_quiet(owners, spare);
-        while self.settings.mode == Mode::Sync && self.take_arrivals(&mut owners.world.assets) > 0 {
-            self.run_until_quiet(owners, spare);
-        }
     }
 
     /// A step may begin a task, or end the wait of one that the pass has already left behind. So passes repeat.
@@ -214,9 +196,13 @@ impl Streamer {
     pub fn update_reveal(&mut self, world: &mut World, live: &Live) {
         let state = &mut self.state;
         let Some(reveal) = state.reveal.as_mut().filter(|reveal| reveal.is_pending()) else { return };
+        // The player's model, or a parked creature's, may have been pinned for an earlier destination.
+        if live.awaited(reveal.block(), &world.assets) > 0 {
+            live.iter().for_each(|object| world.assets.hurry(AssetKey::Model(object.model).into()));
+        }
         let viewer = self.viewer.map_or(Generation::default(), |viewer| viewer.generation);
         reveal.assess(state.now, viewer, &state.controller, &state.loader, &world.assets, live);
-        if reveal.passage.readiness.is_all() && state.now - reveal.passage.began >= self.settings.tunnel_minimum {
+        if reveal.passage.readiness.is_all() && state.now - reveal.passage.began >= state.settings.tunnel_minimum {
             telemetry::message(format_args!("reveal: {}", reveal.passage.to));
             world.buckets.reveal();
             state.end_passage(Outcome::Revealed);
@@ -254,7 +240,7 @@ impl Streamer {
         }
         self.state.end_passage(Outcome::Superseded);
         self.state.set_window(None);
-        self.state.idle_asset_bytes = 0;
+        self.state.settings.idle_asset_bytes = 0;
         self.set_faults(None);
         self.scheduler.set_pacing(Pacing::Unbudgeted);
         // No back-off reaches this far.

@@ -17,7 +17,7 @@ use crate::ledger::{Ledger, Receipt};
 use crate::loader::{Load, Loader};
 use crate::pipeline::Publication;
 use crate::reveal::Reveal;
-use crate::{Owners, lanes};
+use crate::{Owners, Settings, lanes};
 
 /// A step that has failed this often in a row is no passing fault, and is named.
 const STUCK_ATTEMPTS: u32 = 5;
@@ -31,6 +31,7 @@ pub(crate) enum Task {
 
 /// Streaming's own state, but for the scheduler that runs the steps on it.
 pub(crate) struct State {
+    pub settings: Settings,
     pub now: Duration,
     pub controller: Controller,
     pub builds: Builds,
@@ -39,11 +40,11 @@ pub(crate) struct State {
     pub loader: Loader,
     /// The latest destination. `None` before login.
     pub reveal: Option<Reveal>,
-    pub idle_asset_bytes: u64,
+
     pub faults: Injector,
     /// Tasks that steps have begun, on their way to a lane.
     pub outbox: VecDeque<Task>,
-    /// A lane was too full for the outbox, so nothing more is requested.
+    /// A lane was too full for the outbox, so no more builds are admitted.
     pub is_overflowing: bool,
     /// Some queued tasks may be in the wrong lane.
     pub lanes_changed: bool,
@@ -124,5 +125,15 @@ impl Operation<Context<'_, '_>> for Task {
             context.state.stuck.push(*step);
         }
         fault.map_or(Ok(()), |_| Err(Retry))
+    }
+
+    /// A publication or a load may end without the step that was stuck.
+    fn finish(self, context: &mut Context<'_, '_>) {
+        let subject = match self {
+            Self::Publish(publication) => publication.permit.block.raw().into(),
+            Self::Load(load) => load.id.record(),
+            Self::Chore(_) | Self::Retire(_) => return,
+        };
+        context.state.stuck.retain(|stuck| stuck.subject != subject);
     }
 }

@@ -148,6 +148,19 @@ impl Assets {
         self.entries.get(&id).filter(|entry| entry.pins > 0).map(|entry| entry.wanted_in)
     }
 
+    /// Makes an asset that is still loading as urgent as one pinned now.
+    pub fn hurry(&mut self, id: AssetId) {
+        if self.state(id) == Some(AssetState::Loading) && self.pins(id) > 0 {
+            self.pin(id);
+            self.unpin(id);
+        }
+    }
+
+    /// Whether an asset that the current generation has pinned is still to be requested.
+    pub fn has_unrequested(&self) -> bool {
+        self.changed.iter().any(|id| self.wanted_in(*id) == Some(self.generation) && !self.is_settled(*id))
+    }
+
     /// The lowest id that has to be requested, hurried or given up.
     pub fn changed(&self) -> Option<AssetId> {
         self.changed.first().copied()

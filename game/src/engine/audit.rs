@@ -62,8 +62,10 @@ impl Audit {
             match step.kind.name() {
                 "publish_bucket" => _ = self.entitled.insert(block, (generation, Tier::Far)),
                 "complete" => _ = self.entitled.insert(block, (generation, Tier::Near)),
+                // Its units are the layers that it takes.
+                "detach" if step.units == 2 => _ = self.entitled.remove(block),
                 "detach" => self.entitled.get_mut(block).into_iter().for_each(|(_, tier)| *tier = Tier::Far),
-                "retire_terrain" => _ = self.entitled.remove(block),
+
                 _ => {}
             }
         }

@@ -66,8 +66,8 @@ pub fn run(
         );
 
         // Streaming. The lanes upload, and the GPU belongs to the calling thread.
-        graph.job("admit_builds", (write(streamer), write(world), read(player)), move |(streamer, world, player)| {
-            streamer.admit(now, viewer(player), world);
+        graph.job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
+            streamer.begin_frame(now, viewer(player));
         });
         let streaming =
             || (write(streamer), write(world), write(scripts), write(plugins), write(live), write(renderer));

@@ -146,12 +146,16 @@ impl Host for LocalHost {
         }
         self.commands.clear();
 
-        if let Some(to) = self.tenants.iter_mut().find_map(|tenant| tenant.watch(player, events)) {
+        let is_ready = |block| world.buckets.get(block).is_some_and(|bucket| bucket.near.is_some());
+        // A portal outlives its block for a while, and a dungeon next door may share its coordinates.
+        let watch =
+            |tenant: &mut Tenant| tenant.watch(player.filter(|_| is_ready(tenant.stance.position.block())), events);
+        if let Some(to) = self.tenants.iter_mut().find_map(watch) {
             self.teleport(to, events);
             player = None;
         }
         let Session::Playing { destination } = self.session else { return };
-        let is_ready = |block| world.buckets.get(block).is_some_and(|bucket| bucket.near.is_some());
+
         // Finding a floor is a search, so one is found in each frame.
         let mut floors_left = 1;
         for tenant in &mut self.tenants {

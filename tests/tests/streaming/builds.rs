@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use landfall_archive::{AssetId, BlockRequest, BuildError, BuildKind, Generation, Request, Source};
+use landfall_archive::{AssetId, AssetKey, BlockRequest, BuildError, BuildKind, Generation, Request, Source};
 use landfall_jobs::ClockKind;
 use landfall_space::BlockId;
 use landfall_stream::{BuildFault, Missing, Outcome, Progress};
@@ -92,14 +92,34 @@ fn a_far_block_that_fails_five_times_is_a_named_hole_and_a_near_one_fails_the_po
 }
 
 #[test]
-fn an_asset_that_cannot_be_built_fails_the_portal_and_is_never_done_without() {
-    let mut rig = Rig::new(0, 0);
-    rig.hazards.on_build(|request, _| (request == Request::Asset(AssetId::REGION)).then_some(BuildFault::Fails));
-    rig.teleport(middle_of(TOWN));
-    rig.run_until(|rig| rig.outcome() != Some(&Outcome::Pending));
-    assert!(matches!(rig.outcome(), Some(Outcome::Failed(Missing::Asset(AssetId::REGION, _)))));
+fn an_asset_that_cannot_be_built_fails_every_portal_that_needs_it_however_indirectly() {
+    let mask = Rig::at(SEA, 0, 0).world.assets.region().unwrap().masks[0];
+    for broken in [AssetId::REGION, mask, AssetKey::Model(MODEL).into()] {
+        let mut rig = Rig::new(0, 0);
+        rig.hazards.on_build(move |request, _| (request == Request::Asset(broken)).then_some(BuildFault::Fails));
+        rig.spawn(1, LiveKind::Player, MODEL, SEA);
+        for _ in 0..2 {
+            rig.teleport(middle_of(SEA));
+            rig.run_until(|rig| rig.outcome() != Some(&Outcome::Pending));
+            assert!(matches!(rig.outcome(), Some(Outcome::Failed(Missing::Asset(id, _))) if *id == broken));
+        }
+        rig.hazards.stop();
+        rig.visit(middle_of(SEA));
+    }
+}
+
+#[test]
+fn a_block_within_the_near_radius_of_a_walker_is_never_given_up() {
+    let mut rig = Rig::at(block(0xA6B4), 1, 2);
+    rig.hazards.on_build(|request, _| is_for(request, TOWN).then_some(BuildFault::Fails));
+    for next in [0xA7B4, 0xA8B4] {
+        rig.walk_to(block(next));
+        rig.run(600);
+    }
+    assert_eq!(rig.tier(TOWN), None);
     rig.hazards.stop();
-    rig.visit(middle_of(TOWN));
+    rig.settle();
+    assert_eq!(rig.tier(TOWN), Some(Tier::Near));
 }
 
 #[test]
@@ -184,7 +204,7 @@ fn a_block_asks_for_its_missing_assets_once_and_in_id_order() {
     rig.forget();
     rig.visit(middle_of(TOWN));
     let launches = rig.hazards.script().launches.clone();
-    let is_model = |id: AssetId| matches!(id.key(), Some(landfall_archive::AssetKey::Model(_)));
+    let is_model = |id: AssetId| matches!(id.key(), Some(AssetKey::Model(_)));
     assert!(launches[1..].iter().all(|launch| matches!(launch.0, Request::Asset(id) if is_model(id))), "{launches:?}");
 }
 

@@ -43,7 +43,8 @@ fn a_teleport_to_where_one_stands_or_into_a_resident_block_keeps_nothing_and_com
 fn each_of_the_four_conditions_holds_the_reveal_back() {
     let mask = *Rig::at(SEA, 0, 0).world.assets.region().unwrap().masks.last().unwrap();
     let all_but_textures = Readiness::all() - Readiness::TEXTURES;
-    let cases: [(Box<dyn Fn(Request) -> bool + Send>, _); 4] = [
+    type IsLate = Box<dyn Fn(Request) -> bool + Send>;
+    let cases: [(IsLate, _); 4] = [
         (Box::new(|request| is_for(request, SEA)), Readiness::TEXTURES),
         (Box::new(|request| is_for(request, SEA.offset(2, -2).unwrap())), Readiness::all() - Readiness::SCENE),
         (Box::new(move |request| request == Request::Asset(mask)), all_but_textures),
@@ -177,4 +178,23 @@ fn approaching_a_portal_builds_its_destination_and_publishes_nothing() {
     assert_eq!((rig.trace.len(), rig.backlog()), (0, 0));
     drop(rig);
     assert_eq!(told.iter().count(), 0, "a dungeon has no surroundings");
+}
+
+#[test]
+fn an_arrival_on_a_floor_on_a_boundary_or_far_from_its_cell_ends_in_that_cell_cold_and_warm() {
+    let (start, room, dungeon) = (named("dungeon-start"), named("building-interior"), atlas::near(DUNGEON).unwrap());
+    let door = dungeon.cells.cells[0].portals.of(&dungeon.cells.portals)[0].corners.of(&dungeon.cells.corners);
+    let doorway = (door.iter().sum::<glam::Vec3>() / door.len() as f32).truncate();
+    let on_floor = Place { height: Some(0.0), ..start };
+    for place in [on_floor, Place { xy: doorway, ..on_floor }, Place { xy: room.xy + 1500.0, ..room }] {
+        let mut rig = Rig::new(0, 8);
+        let [cold, warm] = [(); 2].map(|()| {
+            rig.teleport(place);
+            rig.run_until(|rig| rig.streamer().arrival().is_some());
+            let feet = rig.world.stand(place).unwrap();
+            rig.settle();
+            feet
+        });
+        assert_eq!((cold.cell, cold), (place.cell, warm));
+    }
 }

@@ -27,7 +27,8 @@ impl World {
 pub(super) fn settle(world: &World, place: Place) -> Option<Walker> {
     let ground = world.ground(place.cell.block()).map_or(0.0, |ground| ground.height(place.xy));
     let asked = place.position(ground).normalized().filter(|asked| is_ready(world, *asked))?;
-    let start = match locate(world, asked) {
+    // Streaming has loaded the named cell's block, so an indoor point that lies in another is in no cell.
+    let start = match locate(world, asked).filter(|at| !asked.cell.is_indoors() || at.block() == asked.block()) {
         Some(found) => found,
         // A point in no cell at all is sought from the middle of the cell that was named.
         None => {

@@ -36,7 +36,8 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             }
             let rivals = [
                 rivals::serial("serial", shape),
-                rivals::rayon(&pools, shape),
+                rivals::rayon(&pools, shape, false),
+                rivals::rayon(&pools, shape, true),
                 rivals::bevy_tasks(&pools, shape),
                 rivals::bevy_ecs(shape),
                 // Shows what the choice of when to share is worth.

@@ -69,20 +69,26 @@ pub fn serial(name: &'static str, shape: Shape) -> Contender<'static, u64> {
     })
 }
 
-/// Edges counted by hand: a finished job spawns each successor whose count it takes to zero.
-pub fn rayon(pools: &Pools, shape: Shape) -> Contender<'_, u64> {
+/// Edges counted by hand: a finished job spawns each successor whose count it takes to zero. With `bypass` it
+/// runs one of them itself, as our executor does, so a chain is a single task.
+pub fn rayon(pools: &Pools, shape: Shape, bypass: bool) -> Contender<'_, u64> {
     struct Counted {
         values: Values,
         successors: Vec<Vec<usize>>,
         waiting: Vec<AtomicU32>,
+        bypass: bool,
     }
 
-    fn spawn<'a>(scope: &rayon::Scope<'a>, graph: &'a Counted, job: usize) {
+    fn spawn<'a>(scope: &rayon::Scope<'a>, graph: &'a Counted, first: usize) {
         scope.spawn(move |scope| {
-            graph.values.run(job);
-            for &successor in &graph.successors[job] {
-                if graph.waiting[successor].fetch_sub(1, AcqRel) == 1 {
-                    spawn(scope, graph, successor);
+            let mut next = Some(first);
+            while let Some(job) = next.take() {
+                graph.values.run(job);
+                for &successor in &graph.successors[job] {
+                    if graph.waiting[successor].fetch_sub(1, AcqRel) == 1 {
+                        let surplus = if graph.bypass { next.replace(successor) } else { Some(successor) };
+                        surplus.into_iter().for_each(|job| spawn(scope, graph, job));
+                    }
                 }
             }
         });
@@ -94,8 +100,8 @@ pub fn rayon(pools: &Pools, shape: Shape) -> Contender<'_, u64> {
         values.predecessors(job).into_iter().for_each(|earlier| successors[earlier].push(job));
     }
     let counts: Vec<_> = (0..shape.jobs()).map(|job| values.predecessors(job).len() as u32).collect();
-    let graph = Counted { values, successors, waiting: counts.iter().map(|_| 0.into()).collect() };
-    Contender::new("rayon", move |stopwatch| {
+    let graph = Counted { bypass, values, successors, waiting: counts.iter().map(|_| 0.into()).collect() };
+    Contender::new(if bypass { "rayon-bypass" } else { "rayon" }, move |stopwatch| {
         stopwatch.time(|| {
             graph.waiting.iter().zip(&counts).for_each(|(waiting, &count)| waiting.store(count, Relaxed));
             pools.rayon.scope(|scope| (0..shape.width).for_each(|root| spawn(scope, &graph, root)));

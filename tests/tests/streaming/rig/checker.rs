@@ -132,7 +132,7 @@ impl Rig {
         }
     }
 
-    /// Every block that the files have within the radii is there, unless its build failed five times.
+    /// Every block that the files have within the radii is there, but for a Far one whose build failed five times.
     fn check_window(&self, is_settled: bool) {
         let cell = self.viewer.unwrap().position.cell;
         let center = cell.block();
@@ -147,8 +147,7 @@ impl Rig {
         let span = || -(far as i32)..=far as i32;
         for block in span().flat_map(|x| span().filter_map(move |y| center.offset(x, y))) {
             let wanted = if block.distance(center) <= near { Tier::Near } else { Tier::Far };
-            let is_excused =
-                || atlas::near(block).is_none() || ((is_settled || wanted == Tier::Far) && has_failed(block));
+            let is_excused = || atlas::near(block).is_none() || (wanted == Tier::Far && has_failed(block));
             assert!(self.tier(block) >= Some(wanted) || is_excused(), "{block} is not {wanted:?} around {center}");
         }
         for bucket in self.world.buckets.iter().filter(|_| is_settled || is_dungeon) {

@@ -100,10 +100,11 @@ impl History {
             "adopt" => (past.is_detached, past.publication) = (false, Run::default()),
             "publish_bucket" => past.terrain_from = Some(teleports),
             "complete" => past.near_from = Some(teleports),
-            "retire_terrain" => past.terrain_from = None,
+
             "free_archives" => past.receipt = Run::default(),
             "detach" => {
                 (past.is_detached, past.near_from) = (true, None);
+                past.terrain_from.take_if(|_| call.units == 2);
                 self.lately_detached.retain(|other| *other != block);
                 self.lately_detached.insert(0, block);
                 self.lately_detached.truncate(2);

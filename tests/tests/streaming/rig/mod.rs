@@ -69,7 +69,10 @@ pub struct Call {
 
 impl Call {
     pub fn block(&self) -> Option<BlockId> {
-        u16::try_from(self.subject).ok().filter(|_| !self.name.starts_with("survey")).and_then(BlockId::from_raw)
+        u16::try_from(self.subject)
+            .ok()
+            .filter(|_| !["survey_window", "survey_resident", "admit_builds"].contains(&self.name))
+            .and_then(BlockId::from_raw)
     }
 }
 
@@ -267,7 +270,7 @@ impl Rig {
         self.live.expire(now, &mut self.world.assets, &mut self.plugins);
 
         let (Some(streamer), mut owners) = self.split() else { panic!("it is closed") };
-        streamer.admit(now, viewer, owners.world);
+        streamer.begin_frame(now, viewer);
         lanes::ALL.into_iter().for_each(|lane| streamer.run_lane(lane, &mut owners));
         streamer.run_spare(&mut owners);
         streamer.update_reveal(owners.world, owners.live);
