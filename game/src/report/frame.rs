@@ -174,7 +174,7 @@ impl Frame {
         }
     }
 
-    /// Writes the frame for [`read`](Self::read) in another process of the same program.
+    /// Writes the frame for [`read`](Self::read) in another process. A change to these bytes is a new journal format.
     pub fn write(&self, output: &mut impl Write) -> io::Result<()> {
         output.write_all(bytemuck::bytes_of(&self.row))?;
         output.write_all(bytemuck::bytes_of(&self.between_steps_us))?;

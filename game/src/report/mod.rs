@@ -16,7 +16,7 @@ pub use tally::Tally;
 
 use anyhow::Context;
 use landfall_render::Picture;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::{
     fs::File,
     io::{self, BufWriter, Write},
@@ -71,7 +71,7 @@ pub struct Peak {
 }
 
 /// All the steps of one operation in one lane.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct OperationTime {
     pub name: String,
     pub lane: String,
@@ -83,7 +83,7 @@ pub struct OperationTime {
 }
 
 /// One job of the frame's graph over the whole run, on all threads.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct JobTime {
     pub name: String,
     pub total_us: f64,

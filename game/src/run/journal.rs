@@ -11,7 +11,8 @@ use std::{
 use tempfile::TempDir;
 
 const FRAMES: &str = "frames";
-const ENDING: &str = "ending.json";
+/// Its number rises with any change to the bytes of a frame, so that the gate refuses a build that it would misread.
+const ENDING: &str = "ending-1.json";
 
 /// Takes each frame as it ends.
 pub type Sink<'a> = &'a mut dyn FnMut(&Frame) -> anyhow::Result<()>;
@@ -42,7 +43,7 @@ pub struct Journal {
 impl Journal {
     /// Takes over a folder that [`record`] has filled.
     pub fn open(folder: TempDir) -> anyhow::Result<Self> {
-        let ending = serde_json::from_slice(&fs::read(folder.path().join(ENDING))?)?;
+        let ending = serde_json::from_slice(&fs::read(folder.path().join(ENDING)).context("it is of another format")?)?;
         Ok(Self { folder, ending, replays: 1 })
     }
 

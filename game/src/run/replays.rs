@@ -9,11 +9,13 @@ use anyhow::{Context, anyhow};
 use std::{
     env,
     ffi::OsString,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 use tempfile::TempDir;
 
 pub struct Replays {
+    program: PathBuf,
     arguments: Vec<OsString>,
     least: Journal,
 }
@@ -21,8 +23,13 @@ pub struct Replays {
 impl Replays {
     /// Plays the first. `arguments` start with `run`.
     pub fn start(arguments: Vec<OsString>) -> Result<Self> {
-        let least = replay(&arguments, Stdio::inherit())?;
-        Ok(Self { arguments, least })
+        Self::start_in(env::current_exe()?, arguments)
+    }
+
+    /// The same in another build of the program.
+    pub fn start_in(program: PathBuf, arguments: Vec<OsString>) -> Result<Self> {
+        let least = replay(&program, &arguments, Stdio::inherit())?;
+        Ok(Self { program, arguments, least })
     }
 
     /// Whether a replay has failed, which no further one can mend.
@@ -32,7 +39,7 @@ impl Replays {
 
     pub fn play_another(&mut self) -> Result<()> {
         // Its warnings would be those of the first again.
-        let journal = replay(&self.arguments, Stdio::piped())?;
+        let journal = replay(&self.program, &self.arguments, Stdio::piped())?;
         if journal.facts().failures().next().is_some() {
             self.least = journal;
             return Ok(());
@@ -45,10 +52,10 @@ impl Replays {
     }
 }
 
-fn replay(arguments: &[OsString], messages: Stdio) -> Result<Journal> {
+fn replay(program: &Path, arguments: &[OsString], messages: Stdio) -> Result<Journal> {
     let folder = TempDir::with_prefix("landfall-replay-").context("cannot make a temporary folder")?;
     let (command, options) = arguments.split_at(1);
-    let mut process = Command::new(env::current_exe()?);
+    let mut process = Command::new(program);
     process.args(command).arg("--journal").arg(folder.path()).args(options).stderr(messages);
     let ended = process.output().context("cannot start a replay")?;
     let cause = || anyhow!("a replay ended with {}. {}", ended.status, String::from_utf8_lossy(&ended.stderr).trim());
