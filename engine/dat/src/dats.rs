@@ -95,12 +95,24 @@ impl Dats {
         &self,
         texture: SurfaceTextureId,
     ) -> Result<Option<(RenderSurfaceId, RenderSurface)>, RecordError> {
+        self.first_usable(texture, |id, image| Ok((id, image)))
+    }
+
+    /// A damaged image gives way to the next best, so that the optional file can never make a texture worse.
+    fn first_usable<T>(
+        &self,
+        texture: SurfaceTextureId,
+        take: impl Fn(RenderSurfaceId, RenderSurface) -> Result<T, RecordError>,
+    ) -> Result<Option<T>, RecordError> {
+        let mut outcome = Ok(None);
         for id in self.get(texture)?.map(|texture| texture.images).unwrap_or_default() {
-            if let Some(image) = self.get(id)? {
-                return Ok(Some((id, image)));
+            match self.get(id).and_then(|image| image.map(|image| take(id, image)).transpose()) {
+                Ok(None) => {}
+                Err(damage) if !damage.is_transient() => outcome = outcome.and(Err(damage)),
+                settled => return settled,
             }
         }
-        Ok(None)
+        outcome
     }
 
     /// A texture's best image as RGBA, as a surface with these flags shows it. A `palette` of zero keeps its own.
@@ -110,11 +122,12 @@ impl Dats {
         palette: PaletteId,
         flags: SurfaceFlags,
     ) -> Result<Option<Image>, RecordError> {
-        let Some((id, image)) = self.best_image(texture)? else { return Ok(None) };
-        let palette =
-            if image.format.is_paletted() { self.get(palette.some().unwrap_or(image.palette))? } else { None };
-        let file = self.highres.iter().find(|_| matches!(self.portal.find(id.0), Ok(None))).unwrap_or(&self.portal);
-        image.decode(palette.as_ref(), flags).map(Some).map_err(|damage| file.error(id.0, damage))
+        self.first_usable(texture, |id, image| {
+            let palette =
+                if image.format.is_paletted() { self.get(palette.some().unwrap_or(image.palette))? } else { None };
+            let file = self.highres.iter().find(|_| matches!(self.portal.find(id.0), Ok(None))).unwrap_or(&self.portal);
+            image.decode(palette.as_ref(), flags).map_err(|damage| file.error(id.0, damage))
+        })
     }
 }
 
@@ -128,7 +141,10 @@ impl Folder {
     fn find(path: &Path) -> Result<Self, FileError> {
         let list = || -> io::Result<Self> {
             let absolute = std::path::absolute(path)?;
-            let folder = if fs::metadata(path)?.is_dir() { &absolute } else { absolute.parent().unwrap_or(path) };
+            // A DAT's name may be typed in any case, so it need not exist as it is spelt.
+            let names_dat = !path.is_dir() && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("dat"));
+            let is_file = names_dat || !fs::metadata(path)?.is_dir();
+            let folder = if is_file { absolute.parent().unwrap_or(path) } else { &absolute };
             let paths = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
             let mut files: Vec<_> =
                 paths.filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("dat"))).collect();

@@ -47,6 +47,7 @@ fn mutate<T: Root>(sound: &Blob<T>, dice: &mut fastrand::Rng, walk: impl Fn(&T::
 
 #[test]
 fn a_damaged_archive_is_refused_or_its_indices_can_be_followed() {
+    crate::memory_cap::apply();
     let (builder, mut dice) = (sample(), fastrand::Rng::with_seed(6));
     for block in [TOWN, DUNGEON] {
         let (terrain, near) = layers(&builder, block);

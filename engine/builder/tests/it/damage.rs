@@ -127,6 +127,7 @@ fn counts_that_multiply_are_cut_off() {
 /// Overwrites fields all over the world with the values most likely to hurt, and builds whatever is still there.
 #[test]
 fn mutated_records_give_finite_builds() {
+    crate::memory_cap::apply();
     let floats = [f32::NAN, f32::INFINITY, f32::MAX, -1e30, 6e4, 1e-40, 0.0, -1.0].map(f32::to_bits);
     let values = [&floats[..], &[1, 0xFFFF, u32::MAX, 0x0100_0141, 0x0200_0115, 0x1100_0104]].concat();
     let (whole, mut built) = (Edit::of_sample(), 0);

@@ -4,6 +4,8 @@ mod archives;
 mod assets;
 mod damage;
 mod landblocks;
+#[path = "../../../../tests/memory_cap.rs"]
+mod memory_cap;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};

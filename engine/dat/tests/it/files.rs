@@ -79,3 +79,13 @@ fn the_fingerprint_holds_until_one_byte_is_edited() {
     }
     assert_ne!(fingerprint(), before);
 }
+
+#[test]
+fn a_damaged_high_resolution_image_gives_way_to_the_ordinary_one() {
+    let (folder, texture) = (copy("sample-world"), landfall_space::SurfaceTextureId(0x0500_0111));
+    let mut highres = landfall_dat::DatWriter::new(landfall_dat::FileKind::Highres);
+    highres.insert_bytes(0x0600_0119, vec![0; 10], landfall_dat::Packing::Plain).unwrap();
+    highres.save(folder.path()).unwrap();
+    let dats = Dats::open(folder.path().join("CLIENT_PORTAL.DAT")).unwrap();
+    assert_eq!((dats.files().count(), dats.best_image(texture).unwrap().unwrap().0.0), (3, 0x0600_011E));
+}

@@ -2,6 +2,8 @@ mod container;
 mod decoded;
 mod files;
 mod fixtures;
+#[path = "../../../../tests/memory_cap.rs"]
+mod memory_cap;
 mod mutation;
 mod retail;
 mod traps;

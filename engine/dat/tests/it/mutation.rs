@@ -1,41 +1,7 @@
 //! Damages the sample worlds at random. Nothing may panic, hang or take much memory.
-#![expect(unsafe_code, reason = "the memory cap is an allocator")]
 
 use crate::*;
 use landfall_dat::{AnyRecord, DatFile, RecordKind, records::*};
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
-/// A damaged JPEG header may ask for the largest image allowed, 64 MiB, and its decoder for as much again in planes.
-const MEMORY_CAP: isize = 256 << 20;
-
-thread_local! {
-    /// The bytes that this thread may still allocate.
-    static HEADROOM: Cell<isize> = const { Cell::new(isize::MAX / 2) };
-}
-
-struct Capped;
-
-#[global_allocator]
-static ALLOCATOR: Capped = Capped;
-
-// SAFETY: every block comes from and returns to the system allocator, and null is a permitted refusal.
-unsafe impl GlobalAlloc for Capped {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if HEADROOM.get() < layout.size() as isize {
-            return std::ptr::null_mut();
-        }
-        HEADROOM.set(HEADROOM.get() - layout.size() as isize);
-        // SAFETY: the caller's promises about `layout` are passed on.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        HEADROOM.set(HEADROOM.get() + layout.size() as isize);
-        // SAFETY: `alloc` took this block from the system with this layout.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
 
 /// Overwrites a word with what counts and offsets go most wrong at.
 fn mutate(bytes: &mut [u8], at: usize, dice: &mut fastrand::Rng) {
@@ -47,7 +13,7 @@ fn mutate(bytes: &mut [u8], at: usize, dice: &mut fastrand::Rng) {
 
 #[test]
 fn damaged_records_are_refused_or_rewrite_to_the_same_record() {
-    HEADROOM.set(MEMORY_CAP);
+    memory_cap::apply();
     let (mut dice, mut refused, mut accepted) = (fastrand::Rng::with_seed(4), 0, 0);
     let palette = Palette { colors: vec![Color(1); 100] };
     for file in sample().files() {
@@ -81,7 +47,7 @@ fn damaged_records_are_refused_or_rewrite_to_the_same_record() {
 
 #[test]
 fn damaged_containers_are_refused_or_read_in_part() {
-    HEADROOM.set(MEMORY_CAP);
+    memory_cap::apply();
     let (mut dice, mut refused, mut read) = (fastrand::Rng::with_seed(5), 0, 0);
     let folder = tempfile::tempdir().unwrap();
     for round in 0..80 {
