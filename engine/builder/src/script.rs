@@ -9,6 +9,9 @@ use crate::catalog::Catalog;
 use crate::limits::{fraction_or, is_usable_point, usable_or};
 use crate::{Result, sound};
 
+/// The rate of the game's physics.
+const TICKS_PER_SECOND: f32 = 30.0;
+
 /// The scripts that one model can reach through calls, and the cues of each. The game's have three cues on average.
 const SCRIPTS_MAX: usize = 32;
 const CUES_MAX: usize = 256;
@@ -110,7 +113,8 @@ impl Writer<'_> {
             Hook::DefaultScript | Hook::DefaultScriptPart { .. } => {
                 self.row_of(self.setup.script).map(|row| call(row, 0.0))
             }
-            Hook::SetOmega { omega } => Some(Effect::Spin(Plain(usable(omega)))),
+            // The game turns a static by the whole of it at every tick.
+            Hook::SetOmega { omega } => Some(Effect::Spin(Plain(usable(omega * TICKS_PER_SECOND)))),
             Hook::Scale { end, seconds: over } => {
                 Some(Effect::Scale { to: Plain(usable_or(end, 1.0)), seconds: Plain(seconds(over)) })
             }

@@ -62,7 +62,7 @@ fn hooks_fade_light_scroll_and_replace_the_parts_that_they_name() {
 
 #[test]
 fn a_spin_goes_on_from_where_the_last_one_had_got_to() {
-    let spin = |speed| Effect::SetOmega { omega: Vec3::Z * speed };
+    let spin = |speed| Effect::SetOmega { omega: Vec3::Z * speed / 30.0 };
     let mut stage = Stage::new(Files::new().with_performer(&[(5.0, spin(0.5)), (6.0, spin(1.0)), (6.5, spin(0.0))]));
     stage.run(6.0);
     assert!((stage.scripts.figures()[0].transform.x_axis.truncate().to_angle() - 1.0).abs() < 1e-4);
@@ -87,7 +87,7 @@ fn a_script_that_calls_itself_twice_at_once_stays_bounded() {
 
 #[test]
 fn what_was_far_and_unseen_catches_up_without_its_missed_sounds() {
-    let steps = [(0.0, Effect::SetOmega { omega: Vec3::Z }), (5.0, BEEP), (6.0, BEEP)];
+    let steps = [(0.0, Effect::SetOmega { omega: Vec3::Z / 30.0 }), (5.0, BEEP), (6.0, BEEP)];
     let [mut watched, mut left] = [(); 2].map(|()| Stage::new(Files::new().with_performer(&steps)));
     let camera = left.camera;
     (left.camera.eye, left.camera.forward) = (at(SEA, Vec3::new(96.0, -400.0, 1.0)), Vec3::NEG_Y);
