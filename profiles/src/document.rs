@@ -45,8 +45,10 @@ impl Document {
         if bytes.len() as u64 > FILE_BYTES_MAX {
             return Err(refuse("it is larger than the limit of 1 MiB".into()));
         }
-        let text = String::from_utf8(bytes).map_err(|_| refuse("it is not UTF-8 text; save it as UTF-8".into()))?;
-        Ok(Self::new(&name, text))
+        let (text, _, false) = encoding_rs::UTF_8.decode(&bytes) else {
+            return Err(refuse("it is not UTF-8 text; save it as UTF-8".into()));
+        };
+        Ok(Self::new(&name, text.into_owned()))
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, FileError> {

@@ -9,4 +9,4 @@ mod world;
 pub use document::FileError;
 pub use profile::{Budget, Profile, Quality, Radii, ValueError};
 pub use route::{Destination, Route, Seconds, Step};
-pub use world::{FindError, Gateway, Herd, Landmark, WorldDescription, find_place};
+pub use world::{FindError, Gateway, Herd, Landmark, WorldDescription, find_place, name_key};

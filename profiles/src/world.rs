@@ -98,7 +98,8 @@ pub fn find_place(places: &[Landmark], text: &str) -> Result<Place, FindError> {
     }
 }
 
-fn name_key(name: &str) -> String {
+/// The letters and digits of a name, in lower case: what is left to compare when spacing and punctuation do not matter.
+pub fn name_key(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

@@ -127,7 +127,14 @@ fn without_preamble(text: &str) -> &str {
     let starts_word = |at: &usize| !text[..*at].ends_with(char::is_alphanumeric);
     let text = match text.match_indices("0x").map(|(at, _)| at).find(starts_word) {
         Some(at) => &text[at..],
-        None => text.rsplit_once(':').map_or(text, |(_, rest)| rest),
+        None => match text.rsplit_once(':') {
+            // The colon was a timestamp's, whose last digits follow it.
+            Some((before, rest)) if before.ends_with(char::is_numeric) && rest.starts_with(char::is_numeric) => {
+                rest.trim_start_matches(char::is_numeric).trim_start_matches(']')
+            }
+            Some((_, rest)) => rest,
+            None => text,
+        },
     };
     let is_wrapping = |c: char| c.is_whitespace() || "\"'`()<>\u{feff}\u{201c}\u{201d}".contains(c);
     let text = text.trim_matches(is_wrapping).trim_end_matches(['.', ',', ';']).trim_end_matches(is_wrapping);

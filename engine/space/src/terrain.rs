@@ -13,8 +13,6 @@ pub const VERTEX_COUNT: usize = VERTICES_PER_SIDE * VERTICES_PER_SIDE;
 
 /// The least z of the normal of a surface that can be walked on: a slope of 48.38 degrees.
 pub const WALKABLE_NORMAL_Z: f32 = 0.664_174_14;
-/// The least z of the normal of a surface that a fall can end on: a slope of 85 degrees.
-pub const LANDING_NORMAL_Z: f32 = 0.087_155_7;
 
 /// How far a road reaches from the line between its vertices, in metres.
 const ROAD_REACH: f32 = 5.0;

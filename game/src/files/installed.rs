@@ -1,6 +1,7 @@
 //! Looks for an installed game.
 
 use landfall_dat::Dats;
+use landfall_profiles::name_key;
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -52,16 +53,11 @@ fn expand(start: &Path, pattern: &str) -> Vec<PathBuf> {
     pattern.split('/').fold(vec![start.to_owned()], |folders, wanted| {
         let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
         let matching =
-            entries.filter(|entry| wanted == "*" || essence(&entry.file_name().to_string_lossy()) == essence(wanted));
+            entries.filter(|entry| wanted == "*" || name_key(&entry.file_name().to_string_lossy()) == name_key(wanted));
         let mut paths: Vec<_> = matching.map(|entry| entry.path()).collect();
         paths.sort();
         paths
     })
-}
-
-/// The letters and digits of a name, in lower case: what is left to compare when spacing and punctuation do not matter.
-fn essence(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! What each step of a route does, and how a run ends.
 
-use landfall_tests::{Home, Outcome, column, demo_cache, route_text, sample_world};
+use landfall_tests::{Home, Outcome, column, route_text, sample_world};
 use serde_json::{Value, json};
 use std::process::Stdio;
 
@@ -143,7 +143,21 @@ fn a_built_in_route_visits_the_places_of_a_world_that_lacks_its_own() {
 #[test]
 fn with_no_display_it_says_so_and_tours_the_demo_world() {
     let home = Home::new();
-    let outcome = Outcome::of(home.landfall(["--near", "1", "--far", "2", "--cache"]).arg(demo_cache())).expect(0);
+    let outcome =
+        Outcome::of(home.landfall(["--near", "1", "--far", "2", "--cache"]).arg(landfall_tests::demo_cache()))
+            .expect(0);
     assert!(outcome.stderr.contains("display"), "{}", outcome.stderr);
     assert!(outcome.stdout.starts_with("tour: ") && outcome.stdout.contains("8 revealed"), "{}", outcome.stdout);
+}
+
+#[test]
+fn a_route_saved_as_utf_16_reads_the_same() {
+    let (home, text) = (Home::new(), route_text(&["do = 'settle'"]));
+    let wide: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let [plain, wide] = [text.into_bytes(), wide].map(|bytes| {
+        let mut command = home.landfall(["run", "--near", "0", "--far", "0", "--out", ".", "--dats"]);
+        Outcome::of(command.arg(sample_world()).arg(home.write("route.toml", bytes))).expect(0);
+        serde_json::from_str::<Value>(&home.read("report.json")).unwrap()["state_hash"].clone()
+    });
+    assert!(plain.is_string() && plain == wide);
 }
