@@ -36,16 +36,20 @@ impl Fences {
 
     /// The latest frame that is complete by now.
     pub fn poll(&self, device: &wgpu::Device) -> FrameNumber {
-        // A device that fails here reports it through its own callback.
-        _ = device.poll(wgpu::PollType::Poll);
+        poll(device, wgpu::PollType::Poll);
         FrameNumber(self.completed.load(Ordering::Relaxed))
     }
 
     /// Waits for the frame that is due, and says nothing of any later one that happens to be complete too.
     pub fn wait(&self, device: &wgpu::Device) -> FrameNumber {
         if let [.., Some(due)] = &self.recent {
-            _ = device.poll(wgpu::PollType::Wait { submission_index: Some(due.clone()), timeout: None });
+            poll(device, wgpu::PollType::Wait { submission_index: Some(due.clone()), timeout: None });
         }
         FrameNumber(self.current().0.saturating_sub(LATENCY_FRAMES))
     }
+}
+
+/// wgpu panics if the device is lost during a poll, after it has reported the loss through the device's callback.
+pub(crate) fn poll(device: &wgpu::Device, how: wgpu::PollType) {
+    _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| device.poll(how)));
 }

@@ -195,6 +195,8 @@ impl Engine {
         allocations::count_this_thread(false);
         let frame_time = (real_time() - start).saturating_sub(self.parts.renderer.gpu_wait());
         let allocations = allocations::count() - allocations_before;
+        // A job that panicked on a lost device is not the cause.
+        self.parts.renderer.device().failure().cloned().map_or(Ok(()), Err)?;
         result?;
 
         let lanes = self.jobs().spans().iter().filter(|span| frame::is_lane(span.name));
@@ -212,7 +214,7 @@ impl Engine {
         self.instruments.after_frame(&self.last, &self.parts);
         telemetry::frame_mark();
         self.frames += 1;
-        self.parts.renderer.device().failure().map_or(Ok(self.last), |failure| Err(failure.clone().into()))
+        Ok(self.last)
     }
 
     /// What comes before the timed frame. The virtual clock waits here for the builds and the fence that are due.

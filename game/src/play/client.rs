@@ -64,7 +64,14 @@ impl Launch {
         if let EngineArguments { quality: None, profile: None, near, far, .. } = arguments.engine {
             profile.radii = memory.settings.graphics.radii()?.with(near, far)?;
         }
-        let files = Files::open_installed(&arguments.world, memory.settings.world.game_folder.as_deref())?;
+        let files = match Files::open_installed(&arguments.world, memory.settings.world.game_folder.as_deref()) {
+            // Without a window the player could not reach the setting that names the damaged folder.
+            Err(error) if arguments.world.dats.is_none() && memory.settings.world.game_folder.is_some() => {
+                notices.push(Notice::warning(format!("{error} Until then, this is the demo world.")));
+                Files::open(&arguments.world)?
+            }
+            opened => opened?,
+        };
         let at = arguments.at.as_ref().map_or(Ok(files.atlas().login()), |text| files.place(text))?;
         let workers = arguments.engine.workers.map(usize::from);
         Ok(Self { visit: Visit { files, profile, workers, at }, memory, notices })

@@ -31,7 +31,10 @@ impl Client {
             }
             _ => {}
         }
-        let Some(session) = session else { return self.input.release_all() };
+        let Some(session) = session else {
+            self.desktop.set_pointer(Pointer::Free);
+            return self.input.release_all();
+        };
         let passed = match event {
             // Keys that are down when the window gains focus belong to whatever switched to it.
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => self.on_key(event, session),
@@ -59,7 +62,12 @@ impl Client {
             return Passed::On;
         }
         // The key that opens the go-to box must not go on to fill it.
-        if action.is_some_and(|action| self.input.is_held(action)) || self.interface.rebind(key, keys) {
+        if action.is_some_and(|action| self.input.is_held(action)) {
+            return Passed::No;
+        }
+        if self.interface.rebind(key, keys) {
+            // A key that is down would come up as another action.
+            self.input.release_all();
             return Passed::No;
         }
         if code == KeyCode::Escape {

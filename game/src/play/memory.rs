@@ -34,9 +34,9 @@ impl Memory {
 
     pub fn save_now(&mut self, errands: &Errands) {
         if self.settings != self.saved.0 {
-            let settings = self.settings.clone();
-            self.saved = (settings.clone(), Instant::now());
-            self.update(errands, |stored| *stored = settings);
+            let (before, _) = std::mem::replace(&mut self.saved, (self.settings.clone(), Instant::now()));
+            let after = self.settings.clone();
+            self.update(errands, move |stored: &mut Settings| *stored = stored.with_changes(&before, after));
         }
     }
 

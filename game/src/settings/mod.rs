@@ -2,6 +2,7 @@
 
 mod bookmarks;
 mod keys;
+mod merge;
 mod store;
 
 pub use bookmarks::Bookmarks;
