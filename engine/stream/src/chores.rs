@@ -14,7 +14,7 @@ use crate::{Owners, kinds, lanes, loader};
 const SURVEY_STEP: u32 = 512;
 
 /// Builds judged in one step, at under a microsecond each.
-const ADMISSION_STEP: usize = 32;
+const ADMISSION_STEP: usize = 16;
 
 /// A chore never finishes. It stays at the front of its lane, and waits when it has nothing to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -139,11 +139,6 @@ impl<Op> Scheduler<Op> {
         self.queues[self.ledger.index(lane)].iter().map(|entry| (entry.generation, &entry.operation))
     }
 
-    /// Like [`queued`](Self::queued), to change them in place.
-    pub fn queued_mut(&mut self, lane: Lane) -> impl Iterator<Item = (Generation, &mut Op)> {
-        self.queues[self.ledger.index(lane)].iter_mut().map(|entry| (entry.generation, &mut entry.operation))
-    }
-
     /// The number of operations in `lane`, waiting ones included.
     pub fn backlog(&self, lane: Lane) -> usize {
         self.queues[self.ledger.index(lane)].len()

@@ -166,6 +166,8 @@ fn replays_cannot_be_profiled() {
         .expect_refusal(&["--tracy", "--replays"]);
 }
 
+/// Software Vulkan has timestamps.
+#[cfg(target_os = "linux")]
 #[test]
 fn an_adapter_with_timestamps_has_gpu_zones_in_every_frame() {
     let home = Home::new();
