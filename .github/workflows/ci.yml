@@ -57,8 +57,8 @@ jobs:
         run: target/release/landfall gate --out gate/baseline
       - name: Race the base
         if: github.event_name == 'pull_request'
-        # The step before has shown that the baseline fits, so status 4 can only mean that the change is to the
-        # routes or to the demo world, and that the two builds have no workload in common.
+        # Status 4 means that the base could not play the same routes in the same world: the change is to those or
+        # to the format of replays, or the base itself is broken. The verdict below says which.
         run: |
           status=0
           target/release/landfall gate --against "$RUNNER_TEMP/landfall-base" --out gate/race || status=$?

@@ -40,6 +40,8 @@ impl Tolerance {
     const NO_MORE: Self = Self::Cost { percent: 0, slack: 0 };
     const NO_FEWER: Self = Self::Content { percent: 0 };
     const DRAWN: Self = Self::Content { percent: 2 };
+    /// Smaller textures or coarser meshes show as less on the GPU.
+    const DETAIL: Self = Self::Content { percent: 5 };
     /// Only there so that "no allocations" cannot come of never settling.
     const SETTLED: Self = Self::Content { percent: 25 };
 
@@ -102,6 +104,7 @@ fn figures(report: &Report) -> Vec<Figure> {
             ("blocks", point.near_blocks + point.far_blocks, Tolerance::NO_FEWER),
             ("objects", point.objects, Tolerance::NO_FEWER),
             ("drawn", point.drawn, Tolerance::DRAWN),
+            ("gpu_bytes", point.gpu_bytes, Tolerance::DETAIL),
         ];
         add(&format!("checkpoint {}", point.name), &format!(" (frame {}, cell {})", point.frame, point.cell), &members);
     }

@@ -8,7 +8,6 @@ mod verdict;
 use crate::{
     cli::GateArguments,
     error::{Error, Result, Status},
-    report::Report,
     run::{self, Replays},
     terminal,
 };
@@ -50,23 +49,33 @@ fn check_all(arguments: &GateArguments, baseline: &Baseline, rival: Option<&Riva
         }
         log::info!("Playing {route}");
         let trial = Trial { route, arguments };
-        let mut replays = Replays::start(trial.run_arguments())?;
-        let (report, timing) = timing::judge(&mut replays, &trial)?;
-        if let Some(folder) = &arguments.out {
-            fs::create_dir_all(folder.join(route))?;
-            report.write_files(&folder.join(route))?;
-        }
-        if let Some(broken) = trial.breakage(&report) {
-            verdict.0.push(broken);
-            continue;
-        }
-        verdict.0.push(Check::new(route, Part::Exact, baseline.judge(&report, &trial)));
-        verdict.0.push(Check::new(route, Part::Timing, timing));
-        if let Some(rival) = rival.filter(|_| !verdict.has_failed()) {
-            verdict.0.push(Check::new(route, Part::Race, rival.race(&trial)?));
+        match check_route(&trial, baseline, rival, &mut verdict) {
+            // A replay that crashed, or did other work than the one before it.
+            Err(Error::Failed(cause)) => verdict.0.push(trial.broken(vec![Finding(format!("{cause:#}"))])),
+            checked => checked?,
         }
     }
     Ok(verdict)
+}
+
+fn check_route(trial: &Trial, baseline: &Baseline, rival: Option<&Rival>, verdict: &mut Verdict) -> Result<()> {
+    let route = trial.route;
+    let (report, timing) = timing::judge(&mut Replays::start(trial.run_arguments())?, trial)?;
+    if let Some(folder) = &trial.arguments.out {
+        fs::create_dir_all(folder.join(route))?;
+        report.write_files(&folder.join(route))?;
+    }
+    let failures: Vec<_> = report.facts.failures().map(Finding).collect();
+    if !failures.is_empty() {
+        verdict.0.push(trial.broken(failures));
+        return Ok(());
+    }
+    verdict.0.push(Check::new(route, Part::Exact, baseline.judge(&report, trial)));
+    verdict.0.push(Check::new(route, Part::Timing, timing));
+    if let Some(rival) = rival.filter(|_| !verdict.has_failed()) {
+        verdict.0.push(Check::new(route, Part::Race, rival.race(trial)?));
+    }
+    Ok(())
 }
 
 fn update(arguments: &GateArguments, path: &Path) -> Result<Status> {
@@ -118,9 +127,7 @@ impl Trial<'_> {
     }
 
     /// The failed check of a run that went wrong, whose figures then mean nothing.
-    fn breakage(&self, report: &Report) -> Option<Check> {
-        let findings: Vec<_> = report.facts.failures().map(Finding).collect();
-        let judgement = Judgement::of(findings, self.reproduction(1), String::new());
-        matches!(judgement, Judgement::Failed { .. }).then(|| Check::new(self.route, Part::Run, judgement))
+    fn broken(&self, findings: Vec<Finding>) -> Check {
+        Check::new(self.route, Part::Run, Judgement::Failed { findings, reproduction: self.reproduction(2) })
     }
 }

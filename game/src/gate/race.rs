@@ -87,7 +87,7 @@ impl Rival {
         let mut ours = Replays::start(trial.run_arguments())?;
         loop {
             let (our_report, their_report) = (ours.report()?, theirs.report()?);
-            if ours.has_failed() || theirs.has_failed() || workload(&our_report) != workload(&their_report) {
+            if ours.has_failed() || theirs.has_failed() || !have_one_workload(&our_report, &their_report) {
                 return unfit(Error::from(anyhow::anyhow!("it does not play the same route in the same world")));
             }
             let (our_times, their_times, turns) =
@@ -110,7 +110,12 @@ impl Rival {
     }
 }
 
-fn workload(report: &Report) -> Vec<(&str, u64)> {
+/// Totals say nothing if one route is longer, or its world fuller. A portal may take a frame or two more in one build.
+fn have_one_workload(ours: &Report, theirs: &Report) -> bool {
+    ours.frames.abs_diff(theirs.frames) * 50 <= theirs.frames && stops(ours) == stops(theirs)
+}
+
+fn stops(report: &Report) -> Vec<(&str, u64)> {
     report.facts.checkpoints.iter().map(|Checkpoint { name, objects, .. }| (name.as_str(), *objects)).collect()
 }
 

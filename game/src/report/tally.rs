@@ -20,7 +20,7 @@ pub struct Tally {
     jobs: BTreeMap<Name, Sum>,
     overrun_count: u64,
     overruns: Longest<(usize, StepTime)>,
-    busiest: Longest<(usize, StepTime)>,
+    busiest: Longest<(usize, Option<StepTime>)>,
     worst: Longest<(usize, Frame)>,
 }
 
@@ -93,14 +93,15 @@ impl Tally {
         for job in &frame.jobs {
             self.jobs.entry(job.name).or_default().add(job.us, 0);
         }
-        if !frame.steps.is_empty() {
-            let steps_us: f32 = frame.steps.iter().map(|step| step.us).sum();
-            self.busiest.offer(steps_us + frame.between_steps_us, || (number, culprit(&frame.steps)));
-        }
+        let steps_us: f32 = frame.steps.iter().map(|step| step.us).sum();
+        self.busiest.offer(steps_us + frame.between_steps_us, || (number, culprit(&frame.steps)));
         self.worst.offer(frame.row.frame_us, || (number, frame.clone()));
     }
 
-    pub fn into_report(self, facts: Facts, names: Names, replays: u32) -> Report {
+    pub fn into_report(self, facts: Facts, mut names: Names, replays: u32) -> Report {
+        // The lanes can be slow in a frame without performing any step.
+        let no_step = StepTime { operation: names.of("none"), lane: names.of("none"), ..StepTime::default() };
+        let blamed = |(us, (frame, step)): (f32, (usize, Option<StepTime>))| (us, (frame, step.unwrap_or(no_step)));
         let operation = |(&(name, lane), sum): (&(Name, Name), &Sum)| OperationTime {
             name: names[name].to_owned(),
             lane: names[lane].to_owned(),
@@ -139,7 +140,7 @@ impl Tally {
             jobs,
             overrun_count: self.overrun_count,
             overruns: self.overruns.items.into_iter().map(named).collect(),
-            busiest_frames: self.busiest.items.into_iter().map(named).collect(),
+            busiest_frames: self.busiest.items.into_iter().map(blamed).map(named).collect(),
             worst_frames: self.worst.items.into_iter().map(|(_, frame)| frame).collect(),
             rows: self.rows,
             names,
@@ -148,17 +149,13 @@ impl Tally {
 }
 
 /// The longest step of the operation that took most of the frame.
-fn culprit(steps: &[StepTime]) -> StepTime {
+fn culprit(steps: &[StepTime]) -> Option<StepTime> {
     let mut totals = BTreeMap::<Name, f32>::new();
     for step in steps {
         *totals.entry(step.operation).or_default() += step.us;
     }
     let blame = |step: &StepTime| (totals[&step.operation], step.us);
-    steps
-        .iter()
-        .copied()
-        .reduce(|worst, step| if blame(&step) > blame(&worst) { step } else { worst })
-        .unwrap_or_default()
+    steps.iter().copied().reduce(|worst, step| if blame(&step) > blame(&worst) { step } else { worst })
 }
 
 /// Percentiles by nearest rank, so that each is a time that some frame really took.
@@ -178,6 +175,15 @@ mod tests {
         let times = (1..=2000).rev().map(|time| time as f32).collect();
         assert_eq!(spread(times), Spread { p50: 1000.0, p99: 1980.0, p999: 1998.0, max: 2000.0 });
         assert_eq!(spread(vec![7.0]), Spread { p50: 7.0, p99: 7.0, p999: 7.0, max: 7.0 });
+    }
+
+    #[test]
+    fn a_frame_can_be_the_busiest_without_a_step() {
+        let (mut tally, mut names) = (Tally::new(250), Names::default());
+        tally.add(&Frame::of_steps(&[100.0], &mut names));
+        tally.add(&Frame { between_steps_us: 5000.0, ..Frame::of_steps(&[], &mut names) });
+        let busiest = &tally.into_report(Facts::default(), names, 1).busiest_frames[0];
+        assert_eq!((busiest.frame, busiest.us, busiest.op.as_str()), (1, 5000.0, "none"));
     }
 
     #[test]
