@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
+#[cfg_attr(not(target_os = "linux"), path = "affinity_elsewhere.rs")]
+mod affinity;
 mod background;
 mod clock;
 mod graph;

@@ -116,6 +116,7 @@ impl Builds {
 
     pub fn next_frame(&mut self) {
         self.frame += 1;
+        self.background.keep_off_this_core();
     }
 
     pub fn in_flight(&self) -> usize {

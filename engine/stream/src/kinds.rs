@@ -28,7 +28,7 @@ kinds! {
     REQUEST_BLOCK = "request_block", 1000 + 0;
     REQUEST_ASSET = "request_asset", 1200 + 0;
     /// Judges builds that have arrived.
-    ADMIT_BUILDS = "admit_builds", 700 + 700;
+    ADMIT_BUILDS = "admit_builds", 700 + 900;
     /// Takes a build over from its builder.
     ADOPT = "adopt", 700 + 0;
     /// Lets go of a build that is no longer wanted.
@@ -51,8 +51,8 @@ kinds! {
     PUBLISH_MESH_REFERENCES = "publish_mesh_references", 1000 + 130;
     PUBLISH_DRAW_CLASSIFICATION = "publish_draw_classification", 2000 + 1050;
     PUBLISH_STATIC_SCRIPTS = "publish_static_scripts", 1000 + 250;
-    PUBLISH_BUCKET = "publish_bucket", 400 + 0;
-    PUBLISH_INTERIOR_MESHES = "publish_interior_meshes", 1500 + 280;
+    PUBLISH_BUCKET = "publish_bucket", 1200 + 0;
+    PUBLISH_INTERIOR_MESHES = "publish_interior_meshes", 1500 + 350;
     PUBLISH_LIVE_OBJECTS = "publish_live_objects", 700 + 500;
     /// Passes over the assets of a block that are ready.
     AWAIT_ASSETS = "await_assets", 400 + 25;
@@ -62,7 +62,7 @@ kinds! {
     PIN_NEEDS = "pin_needs", 1000 + 130;
     UPLOAD_ASSET = "upload_asset", 1500 + 200;
     SETTLE_ASSET = "settle_asset", 800 + 0;
-    EVICT_ASSET = "evict_asset", 1500 + 0;
+    EVICT_ASSET = "evict_asset", 1800 + 0;
 
     /// Takes layers out of the world: one unit for the Near layer, and two for the whole block.
     DETACH = "detach", 600 + 0;

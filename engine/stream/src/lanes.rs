@@ -24,6 +24,10 @@ pub const GROWN: Counter = Counter::new(2);
 /// and no more builds are admitted until it is empty.
 const CAPACITY: usize = 12_000;
 
+/// A twentieth of the time is not handed out. It covers the passes between steps, and a last step that takes longer
+/// than was predicted.
+const MARGIN_DIVISOR: u32 = 20;
+
 pub(crate) fn options(settings: &Settings) -> [LaneOptions; 4] {
     [
         LaneOptions::new(DESTINATION, CAPACITY).reserve(settings.reserve_percent),
@@ -34,7 +38,7 @@ pub(crate) fn options(settings: &Settings) -> [LaneOptions; 4] {
 }
 
 pub(crate) fn budget(settings: &Settings) -> Budget {
-    Budget::new(settings.time, settings.step_ceiling)
+    Budget::new(settings.time - settings.time / MARGIN_DIVISOR, settings.step_ceiling)
         .limiting(UPLOADED, settings.uploaded_bytes)
         .limiting(ADOPTED, settings.adopted_bytes)
         .limiting(GROWN, 1)

@@ -227,7 +227,8 @@ impl Engine {
             }
         }
         // A worker that loses its core to a builder while it holds a job costs the frame a whole time slice.
-        let builders = self.streaming().builders_running();
+        let streaming = self.streaming();
+        let builders = streaming.builders_running().max(self.last.backlog.min(streaming.settings().build_threads));
         self.executor.limit_workers(if builders == 0 { usize::MAX } else { self.cores.saturating_sub(1 + builders) });
     }
 

@@ -11,6 +11,7 @@ use bevy_tasks::TaskPool;
 pub use table::Cancel;
 use table::{ABANDONED, Content, FINISHED, FRONT, OWNER, RUNNING, Table, VACANT};
 
+use crate::affinity::Affinity;
 use crate::{Full, JobPanic, pool};
 
 /// How urgent a background job is. Lower starts sooner, and equal ones start in the order submitted.
@@ -57,6 +58,7 @@ pub struct Background<T> {
     table: Arc<Table<T>>,
     /// Dropping it joins the threads.
     _pool: TaskPool,
+    affinity: Affinity,
     threads: usize,
     capacity: usize,
     /// For each slot that has been used, its ticket if that is live.
@@ -81,15 +83,18 @@ impl<T: Send + 'static> Background<T> {
         // Only a running job can be cancelled past that limit, while each thread is finishing one and starting one.
         let slots = 2 * (capacity + threads);
         let table = Arc::new(Table::new(slots, threads));
-        let shared = Arc::clone(&table);
+        let affinity = Affinity::new();
+        let (shared, enrol) = (Arc::clone(&table), affinity.enroller());
         let pool = pool::resident("background", threads, move |thread| {
             priority::lower_this_thread();
+            enrol();
             let table = Arc::clone(&shared);
             move || table.serve(thread)
         });
         Self {
             table,
             _pool: pool,
+            affinity,
             threads,
             capacity,
             tickets: Vec::with_capacity(slots),
@@ -98,6 +103,11 @@ impl<T: Send + 'static> Background<T> {
             free: Vec::with_capacity(slots),
             littered: VecDeque::with_capacity(slots),
         }
+    }
+
+    /// On Linux, keeps the threads off the core that the caller is on now. Call it at the start of each frame.
+    pub fn keep_off_this_core(&mut self) {
+        self.affinity.steer_workers_away();
     }
 
     /// Queues `code`. `name` and `subject` label its Tracy zone, and `name` its panic.

@@ -10,9 +10,10 @@ use bevy_tasks::TaskPool;
 use bumpalo::Bump;
 
 use super::Graph;
-use super::affinity::Affinity;
+
 use super::jobs::{Jobs, Running, SpanLog, lock};
 use super::report::{FrameReport, JobSpan};
+use crate::affinity::Affinity;
 use crate::protocol::{CALLER, Crew, Plan, Seat, Work};
 use crate::{JobPanic, pool};
 

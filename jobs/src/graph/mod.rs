@@ -1,8 +1,6 @@
 //! The frame graph: declared anew each frame, and run with the result of declaration order.
 
 mod access;
-#[cfg_attr(not(target_os = "linux"), path = "affinity_elsewhere.rs")]
-mod affinity;
 mod body;
 mod executor;
 mod jobs;

@@ -22,7 +22,7 @@ fn the_destination_has_its_reserve_inside_the_budget_and_retirement_keeps_its_fl
     for _ in 0..8 {
         rig.tick();
         let [destination, retire] = [lanes::DESTINATION, lanes::RETIRE].map(|lane| charged(&rig, lane));
-        assert!(destination >= budget.mul_f32(0.69) && retire >= budget.mul_f32(0.13), "{destination:?} {retire:?}");
+        assert!(destination >= budget.mul_f32(0.65) && retire >= budget.mul_f32(0.12), "{destination:?} {retire:?}");
     }
 }
 
@@ -39,7 +39,7 @@ fn a_flooded_lane_leaves_the_others_their_shares() {
     rig.run(2);
     for _ in 0..10 {
         rig.tick();
-        assert!(charged(&rig, lanes::NEAR) > budget.mul_f32(0.9) && charged(&rig, lanes::FAR) > budget.mul_f32(0.04));
+        assert!(charged(&rig, lanes::NEAR) > budget.mul_f32(0.8) && charged(&rig, lanes::FAR) > budget.mul_f32(0.03));
     }
 }
 

@@ -1,15 +1,14 @@
-//! Keeps workers off the core that the caller is on.
+//! Keeps a pool's workers off the core that the caller is on.
 //!
 //! When no core is idle, Linux tends to wake a thread on the core of its waker, even if the others run only
 //! low-priority work. The caller does not sleep next, so a worker woken there takes turns with it, and the frame is
-//! no faster than serial. The caller itself is never pinned.
+//! no faster than serial. A background thread there is worse: however low its priority, it is given a whole time
+//! slice now and then, in the middle of a frame. The caller itself is never pinned.
 #![expect(unsafe_code, reason = "system calls that borrow only for the call")]
 
 use std::sync::{Arc, Mutex};
 
-use super::jobs::lock;
-
-pub(super) struct Affinity {
+pub(crate) struct Affinity {
     /// The cores that the workers inherited, unless there are more than a `cpu_set_t` holds.
     allowed: Option<libc::cpu_set_t>,
     workers: Arc<Mutex<Vec<libc::pid_t>>>,
@@ -17,7 +16,7 @@ pub(super) struct Affinity {
 }
 
 impl Affinity {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         // SAFETY: all zeroes is the empty set, and the size is that of the set.
         let allowed = unsafe {
             let mut set: libc::cpu_set_t = std::mem::zeroed();
@@ -27,14 +26,14 @@ impl Affinity {
     }
 
     /// What each worker calls as it starts.
-    pub(super) fn enroller(&self) -> impl Fn() + Clone + Send + use<> {
+    pub(crate) fn enroller(&self) -> impl Fn() + Clone + Send + use<> {
         let workers = Arc::clone(&self.workers);
         // SAFETY: it has no arguments and cannot fail.
-        move || lock(&workers).push(unsafe { libc::gettid() })
+        move || workers.lock().expect("nothing panics under this lock").push(unsafe { libc::gettid() })
     }
 
     /// Costs a few nanoseconds, unless the caller has changed cores since the last time.
-    pub(super) fn steer_workers_away(&mut self) {
+    pub(crate) fn steer_workers_away(&mut self) {
         // SAFETY: it has no arguments.
         let core =
             usize::try_from(unsafe { libc::sched_getcpu() }).ok().filter(|&core| core < libc::CPU_SETSIZE as usize);
@@ -46,7 +45,7 @@ impl Affinity {
         // leaves the workers where they are.
         unsafe {
             libc::CPU_CLR(core, &mut set);
-            for &worker in lock(&self.workers).iter() {
+            for &worker in self.workers.lock().expect("nothing panics under this lock").iter() {
                 libc::sched_setaffinity(worker, size_of_val(&set), &set);
             }
         }
