@@ -15,8 +15,8 @@ use std::{
     process::Command,
 };
 
-/// Leaves room on both sides: a slowdown of 15% is caught, and the layout of code alone moves times by a few percent.
-const SLOWDOWN_MAX: f64 = 0.10;
+/// Between the 15% that must be caught and the 10% by which copying memory has varied on a crowded machine.
+const SLOWDOWN_MAX: f64 = 0.12;
 /// A smaller loss over a whole route cannot be told from noise, and costs the average frame a quarter of a microsecond.
 const LOSS_US_MIN: f64 = 200.0;
 /// With fewer, two builds could look alike because both are still full of noise.
@@ -131,7 +131,7 @@ mod tests {
     fn a_slowdown_of_15_percent_is_named_unless_it_is_too_small_to_measure() {
         let theirs = times(100_000.0, 1000.0);
         assert_eq!(times(109_000.0, 1190.0).slower_than(&theirs), []);
-        let named = "job large: 115000 us, 15% more than 100000 us and past the limit of 110000 us";
+        let named = "job large: 115000 us, 15% more than 100000 us and past the limit of 112000 us";
         assert_eq!(times(115_000.0, 1150.0).slower_than(&theirs), [Finding(named.into())]);
     }
 }
