@@ -60,24 +60,24 @@ kinds! {
     COMPLETE = "complete", 400 + 0;
 
     PIN_NEEDS = "pin_needs", 1000 + 130;
-    UPLOAD_ASSET = "upload_asset", 1500 + 200;
-    SETTLE_ASSET = "settle_asset", 800 + 0;
+    UPLOAD_ASSET = "upload_asset", 1500 + 270;
+    SETTLE_ASSET = "settle_asset", 3000 + 0;
     EVICT_ASSET = "evict_asset", 1800 + 0;
 
     /// Takes layers out of the world: one unit for the Near layer, and two for the whole block.
     DETACH = "detach", 600 + 0;
     PARK_LIVE_OBJECTS = "park_live_objects", 700 + 500;
-    RETIRE_MESH_REFERENCES = "retire_mesh_references", 1000 + 170;
+    RETIRE_MESH_REFERENCES = "retire_mesh_references", 1500 + 350;
     RETIRE_STATIC_SCRIPTS = "retire_static_scripts", 700 + 100;
     RETIRE_DRAW_CLASSIFICATION = "retire_draw_classification", 1000 + 0;
     RETIRE_LIGHTS = "retire_lights", 400 + 0;
     RETIRE_TRANSLUCENCY = "retire_translucency", 400 + 0;
-    RETIRE_PLUGIN_PROJECTION = "retire_plugin_projection", 1000 + 110;
+    RETIRE_PLUGIN_PROJECTION = "retire_plugin_projection", 1000 + 125;
     RETIRE_TERRAIN = "retire_terrain", 800 + 0;
     RETIRE_PHYSICS = "retire_physics", 1000 + 0;
     RETIRE_CELL_VISIBILITY = "retire_cell_visibility", 400 + 0;
     RETIRE_BUILDING_REGISTRY = "retire_building_registry", 400 + 0;
     RETIRE_INTERIOR_SHELLS = "retire_interior_shells", 700 + 0;
     /// Hands a block's archives to the background, to be freed there.
-    FREE_ARCHIVES = "free_archives", 700 + 0;
+    FREE_ARCHIVES = "free_archives", 1200 + 0;
 }

@@ -17,7 +17,7 @@ fn the_destination_has_its_reserve_inside_the_budget_and_retirement_keeps_its_fl
     let mut rig = Rig::at(SEA.offset(-11, 0).unwrap(), 0, 10);
     rig.set_time_budget(budget);
     rig.teleport(middle_of(SEA.offset(11, 0).unwrap()));
-    rig.run(3);
+    rig.gpu.capacity = u64::MAX;
     // Both lanes have more work than the budget in each of these frames. A share is used to within one step.
     for _ in 0..8 {
         rig.tick();

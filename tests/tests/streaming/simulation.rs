@@ -13,7 +13,7 @@ use landfall_world::{HostEvent, LiveId, LiveKind};
 
 use crate::rig::*;
 
-const SEEDS: Range<u64> = 0..200;
+const SEEDS: Range<u64> = 0..1500;
 
 #[test]
 fn the_contract_holds_in_every_frame_of_every_seed() {

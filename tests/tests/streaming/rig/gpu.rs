@@ -20,7 +20,7 @@ pub struct StrictGpu {
     released: VecDeque<(u64, u64)>,
     staged: VecDeque<(u64, u64)>,
     used: u64,
-    capacity: u64,
+    pub capacity: u64,
     last_growth: Option<u64>,
     thread: ThreadId,
 }

@@ -70,7 +70,8 @@ pub struct Past {
     pub terrain_from: Option<u32>,
     pub near_from: Option<u32>,
     requested_in: u32,
-    is_detached: bool,
+    /// The layers that were taken since its last build was adopted: one in a demotion, and two in an unload.
+    detached_layers: u32,
     publication: Run,
     receipt: Run,
 }
@@ -88,22 +89,30 @@ impl History {
         let past = self.blocks.entry(block).or_default();
         if let Some(stage) = PUBLICATION.iter().position(|name| *name == call.name) {
             assert_eq!(past.requested_in, teleports, "a stale build was published: {call:?}");
-            assert!(!past.is_detached, "published with no new build after it was detached: {call:?}");
+            // Giving up a promotion does not stop the terrain that is being published under it.
+            let is_terrain = ["terrain", "bounds", "bucket"].iter().any(|word| call.name.contains(word));
+            assert!(
+                past.detached_layers <= u32::from(is_terrain),
+                "published with no new build after it was detached: {call:?}"
+            );
             assert!(past.receipt.done.is_empty(), "published through the fence of a receipt: {call:?}");
             past.publication.record(stage, call);
         } else if let Some(stage) = RETIREMENT.iter().position(|name| *name == call.name) {
-            assert!(past.is_detached, "retired without being detached, or after being published again: {call:?}");
+            assert!(
+                past.detached_layers > 0,
+                "retired without being detached, or after being published again: {call:?}"
+            );
             past.receipt.record(stage, call);
         }
         match call.name {
             "request_block" => past.requested_in = teleports,
-            "adopt" => (past.is_detached, past.publication) = (false, Run::default()),
+            "adopt" => (past.detached_layers, past.publication) = (0, Run::default()),
             "publish_bucket" => past.terrain_from = Some(teleports),
             "complete" => past.near_from = Some(teleports),
 
             "free_archives" => past.receipt = Run::default(),
             "detach" => {
-                (past.is_detached, past.near_from) = (true, None);
+                (past.detached_layers, past.near_from) = (past.detached_layers.max(call.units), None);
                 past.terrain_from.take_if(|_| call.units == 2);
                 self.lately_detached.retain(|other| *other != block);
                 self.lately_detached.insert(0, block);
