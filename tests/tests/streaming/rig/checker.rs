@@ -33,7 +33,9 @@ impl Rig {
         let (diagnostics, settings) = (self.diagnostics(), self.diagnostics().settings());
         let within = diagnostics.steps().iter().filter(|record| !record.alone).map(|record| record.step);
         assert!(diagnostics.steps().len() - within.clone().count() <= 1, "two steps ran alone in one frame");
-        assert!(within.clone().map(|step| step.kind.cost(step.units)).sum::<std::time::Duration>() <= settings.time);
+        // The real clock charges what a step takes, and not what its model says.
+        let modelled: std::time::Duration = within.clone().map(|step| step.kind.cost(step.units)).sum();
+        assert!(modelled <= settings.time || settings.clock == landfall_jobs::ClockKind::Real);
         assert!(within.clone().map(|step| step.counted[lanes::UPLOADED]).sum::<u64>() <= settings.uploaded_bytes);
         assert!(within.map(|step| step.counted[lanes::ADOPTED]).sum::<u64>() <= settings.adopted_bytes);
     }
