@@ -5,6 +5,7 @@ use super::{
     desktop::Desktop,
     errands::Errands,
     input::Input,
+    launch::{Launch, Visit},
     memory::Memory,
     notices::{Notice, Notices},
     pacing::{HIDDEN_INTERVAL, Pacer, UNSHOWN_INTERVAL},
@@ -12,17 +13,9 @@ use super::{
     status::{Command, whereabouts_text},
     ui::{Interface, Screen},
 };
-use crate::{
-    cli::{EngineArguments, PlayArguments, WorldArguments},
-    engine,
-    error::Result,
-    files::Files,
-    settings::{Action, Store},
-};
+use crate::{cli::WorldArguments, engine, error::Result, files::Files, settings::Action};
 use glam::UVec2;
-use landfall_profiles::Profile;
 use landfall_render::DeviceError;
-use landfall_space::Place;
 use landfall_world::Viewpoint;
 use std::{
     mem,
@@ -39,43 +32,6 @@ pub enum Next {
     Restart,
     Recover(DeviceError),
     Quit,
-}
-
-/// All that can be found wanting before a window is opened.
-pub struct Launch {
-    visit: Visit,
-    memory: Memory,
-    notices: Notices,
-}
-
-/// What the next session starts from.
-struct Visit {
-    files: Files,
-    profile: Profile,
-    workers: Option<usize>,
-    at: Place,
-}
-
-impl Launch {
-    pub fn prepare(arguments: &PlayArguments) -> Result<Self> {
-        let mut notices = Notices::default();
-        let memory = Memory::load(Store::of_user(), &mut notices);
-        let mut profile = arguments.engine.profile()?;
-        if let EngineArguments { quality: None, profile: None, near, far, .. } = arguments.engine {
-            profile.radii = memory.settings.graphics.radii()?.with(near, far)?;
-        }
-        let files = match Files::open_installed(&arguments.world, memory.settings.world.game_folder.as_deref()) {
-            // Without a window the player could not reach the setting that names the damaged folder.
-            Err(error) if arguments.world.dats.is_none() && memory.settings.world.game_folder.is_some() => {
-                notices.push(Notice::warning(format!("{error} Until then, this is the demo world.")));
-                Files::open(&arguments.world)?
-            }
-            opened => opened?,
-        };
-        let at = arguments.at.as_ref().map_or(Ok(files.atlas().login()), |text| files.place(text))?;
-        let workers = arguments.engine.workers.map(usize::from);
-        Ok(Self { visit: Visit { files, profile, workers, at }, memory, notices })
-    }
 }
 
 pub struct Client {

@@ -16,6 +16,7 @@ mod desktop;
 mod errands;
 mod events;
 mod input;
+mod launch;
 mod memory;
 mod notices;
 mod pacing;
@@ -28,8 +29,9 @@ use crate::{
     cli::PlayArguments,
     error::{Result, Status},
 };
-use client::{Client, Launch, Next};
+use client::{Client, Next};
 use landfall_jobs::telemetry;
+use launch::Launch;
 use session::Session;
 use std::time::{Duration, Instant};
 use winit::{

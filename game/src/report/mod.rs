@@ -5,13 +5,15 @@ mod facts;
 mod frame;
 mod html;
 mod markup;
+mod names;
 mod summary;
 mod tally;
 pub mod trace;
 
 pub use facts::{CacheCounts, Checkpoint, Facts, LaneWork, Outcome, Portal};
-pub use frame::{Frame, Name, Names, Row, microseconds};
+pub use frame::{Frame, Row, microseconds};
 pub use markup::Text;
+pub use names::{Name, Names};
 pub use tally::Tally;
 
 use anyhow::Context;

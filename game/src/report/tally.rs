@@ -1,8 +1,8 @@
 //! Sums frames as they pass. Besides each frame's row, what it keeps has a fixed size.
 
 use super::{
-    Culprit, Facts, JobTime, OperationTime, Peak, Report, Spread, VERSION,
-    frame::{Frame, Name, Names, Row, StepTime},
+    Culprit, Facts, JobTime, Name, Names, OperationTime, Peak, Report, Spread, VERSION,
+    frame::{Frame, Row, StepTime},
     trace::Subject,
 };
 use std::collections::BTreeMap;
