@@ -124,6 +124,7 @@ pub enum Asset {
 
 macro_rules! accessors {
     ($($name:ident: $variant:ident -> $archived:ty),*) => {$(
+        #[inline]
         pub fn $name(&self) -> Option<&$archived> {
             if let Self::$variant(inner) = self { Some(inner) } else { None }
         }

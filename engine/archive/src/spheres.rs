@@ -7,7 +7,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use landfall_space::{Aabb, Sphere};
+use landfall_space::Sphere;
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{Column, Damage, Plain};
@@ -39,6 +39,7 @@ impl SpherePack {
         }
     }
 
+    #[inline]
     pub fn get(&self, lane: usize) -> Sphere {
         Sphere::new(Vec3::new(self.x[lane], self.y[lane], self.z[lane]), self.radius[lane])
     }
@@ -64,9 +65,8 @@ impl Spheres {
 }
 
 fn enclose(spheres: &[Sphere]) -> Sphere {
-    let center = spheres.iter().map(|sphere| sphere.aabb()).fold(Aabb::EMPTY, Aabb::union).center();
-    let reach = spheres.iter().map(|sphere| sphere.center.distance(center) + sphere.radius).fold(0.0, f32::max);
-    Sphere::new(center, reach + GROUP_MARGIN)
+    let Sphere { center, radius } = Sphere::enclosing(spheres);
+    Sphere::new(center, radius + GROUP_MARGIN)
 }
 
 impl ArchivedSpheres {
@@ -78,6 +78,7 @@ impl ArchivedSpheres {
         self.len() == 0
     }
 
+    #[inline]
     pub fn get(&self, row: usize) -> Sphere {
         self.packs[row / LANES].get(row % LANES)
     }

@@ -119,6 +119,15 @@ pub struct Sphere {
 }
 
 impl Sphere {
+    /// A sphere around all of these.
+    pub fn enclosing(spheres: &[Self]) -> Self {
+        let center = spheres.iter().map(|sphere| sphere.aabb()).fold(Aabb::EMPTY, Aabb::union).bounding_sphere().center;
+        Self::new(
+            center,
+            spheres.iter().map(|sphere| sphere.center.distance(center) + sphere.radius).fold(0.0, f32::max),
+        )
+    }
+
     #[inline]
     pub const fn new(center: Vec3, radius: f32) -> Self {
         Self { center, radius }

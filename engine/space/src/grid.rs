@@ -2,7 +2,7 @@
 
 use crate::{MapCoordinates, PlaceError};
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec2, Vec2, Vec3};
+use glam::{DVec2, Vec2, Vec3, Vec3A};
 use std::{fmt, str::FromStr};
 
 /// The side of a landblock, in metres.
@@ -102,6 +102,7 @@ impl CellId {
     pub const FIRST_INTERIOR: u16 = 0x100;
 
     /// The outdoor cell under a point of `block`, or the nearest if the point lies outside it.
+    #[inline]
     pub fn outdoor(block: BlockId, local: Vec2) -> Self {
         let [x, y] = local.to_array().map(cell_index);
         Self::interior(block, (8 * x + y + 1) as u16)
@@ -129,8 +130,9 @@ impl CellId {
 }
 
 /// The column or row of the outdoor cell at a local coordinate, held within the block.
+#[inline]
 pub(crate) fn cell_index(metres: f32) -> usize {
-    ((metres / CELL_SIDE) as usize).min(7)
+    usize::from((metres / CELL_SIDE) as u8).min(7)
 }
 
 impl From<CellId> for u32 {
@@ -162,14 +164,15 @@ pub struct Position {
 impl Position {
     /// The outdoor position of a point given in the coordinates of `block`, however far from that block it lies.
     /// Returns `None` off the map.
+    #[inline]
     pub fn outdoors(block: BlockId, local: Vec3) -> Option<Self> {
         if !local.is_finite() {
             return None;
         }
-        let blocks = (local.truncate().as_dvec2() / f64::from(BLOCK_SIDE)).floor();
+        let blocks = (Vec3A::from(local) / BLOCK_SIDE).floor().truncate();
         let block = block.offset(blocks.x as i32, blocks.y as i32)?;
         // Adding a block's side to a tiny negative number can round up to the far edge.
-        let within = (local.truncate() - blocks.as_vec2() * BLOCK_SIDE).min(Vec2::splat(BLOCK_SIDE.next_down()));
+        let within = (local.truncate() - blocks * BLOCK_SIDE).clamp(Vec2::ZERO, Vec2::splat(BLOCK_SIDE.next_down()));
         Some(Self { cell: CellId::outdoor(block, within), local: within.extend(local.z) })
     }
 

@@ -132,8 +132,12 @@ impl Heightfield {
     /// A cell's two triangles, counter-clockwise from above.
     #[inline]
     pub fn triangles(&self, x: usize, y: usize) -> [[Vec3; 3]; 2] {
-        let corners = Self::corners(x, y).map(|index| self.vertex(index));
-        self.diagonal(x, y).triangles().map(|triangle| triangle.map(|corner| corners[corner]))
+        let corner =
+            |x: usize, y: usize| (Vec2::new(x as f32, y as f32) * CELL_SIDE).extend(self.heights[vertex_index(x, y)]);
+        let corners = [corner(x, y), corner(x + 1, y), corner(x + 1, y + 1), corner(x, y + 1)];
+        let triangle = |[a, b, c]: [usize; 3]| [corners[a], corners[b], corners[c]];
+        let [one, other] = self.diagonal(x, y).triangles();
+        [triangle(one), triangle(other)]
     }
 
     /// The height and face normal at a point. A point on the diagonal belongs to the triangle with the south edge.

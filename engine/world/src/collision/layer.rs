@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use fearless_simd::Level;
-use glam::Vec3;
+use glam::{Vec2, Vec2Swizzles, Vec3, Vec4};
 use landfall_archive::{ArchivedNear, ArchivedTree, CellRow, Collider, Portal};
 use landfall_space::{Aabb, BLOCK_SIDE, BlockId, CellId};
 
@@ -49,12 +49,17 @@ impl World {
         let (hosts, bounds) = (Footprint::new(anchor, from, to), Aabb::new(from.min(to), from.max(to)));
         let guests_of = |host: BlockId| self.collision.guests_in(host, bounds.translate(-host.offset_from(anchor)));
         for (count, host) in hosts.enumerate() {
-            let is_new = |guest: &BlockId| {
-                !hosts.covers(*guest)
-                    && !hosts.take(count).any(|earlier| guests_of(earlier).any(|known| known == *guest))
-            };
-            let blocks = std::iter::once(host).chain(guests_of(host).filter(is_new));
-            blocks.filter_map(|block| self.layer(block, anchor)).for_each(&mut visit);
+            if let Some(layer) = self.layer(host, anchor) {
+                visit(layer);
+            }
+            for guest in guests_of(host) {
+                if !hosts.covers(guest)
+                    && !hosts.take(count).any(|earlier| guests_of(earlier).any(|known| known == guest))
+                    && let Some(layer) = self.layer(guest, anchor)
+                {
+                    visit(layer);
+                }
+            }
         }
     }
 }
@@ -70,9 +75,11 @@ pub(super) struct Footprint {
 impl Footprint {
     #[inline]
     pub fn new(anchor: BlockId, from: Vec3, to: Vec3) -> Self {
-        // A conversion to `u8` rounds down and stops at the map's edges. The sum is exact in double precision.
-        let index = |metres: f32, start: u8| ((f64::from(metres / BLOCK_SIDE) + f64::from(start)) as u8).min(254);
-        let [first, last] = [from, to].map(|corner| [index(corner.x, anchor.x()), index(corner.y, anchor.y())]);
+        let corners = Vec4::new(from.x, from.y, to.x, to.y);
+        let start = Vec2::new(anchor.x().into(), anchor.y().into()).xyxy();
+        // A conversion to `u8` stops at the map's west and south edges.
+        let [a, b, c, d] = ((corners / BLOCK_SIDE).floor() + start).min(Vec4::splat(254.0)).to_array();
+        let (first, last) = ([a as u8, b as u8], [c as u8, d as u8]);
         Self { next: Some(first), first, last }
     }
 

@@ -6,7 +6,7 @@ use fearless_simd::Level;
 use glam::{Quat, Vec3, Vec3Swizzles};
 use landfall_archive::{ArchivedShape, AssetId, Collider};
 use landfall_space::Sphere;
-use parry3d::query::{self, PointQuery, RayCast};
+use parry3d::query::{self, PointQuery, RayCast, RayIntersection};
 use parry3d::shape::{Ball, Cylinder, FeatureId, Triangle};
 
 use super::{Beam, tree};
@@ -99,12 +99,7 @@ impl<'a> Placed<'a> {
                 });
                 nearest.map(|met| (met, met.feature == FeatureId::Face(1)))?
             }
-            Form::Cylinder(cylinder) => {
-                let ray = query::Ray::new(origin.xzy(), direction.xzy());
-                let mut met = cylinder.cast_local_ray_and_get_normal(&ray, length, true)?;
-                met.normal = met.normal.xzy();
-                (met, false)
-            }
+            Form::Cylinder(cylinder) => (cast_at_cylinder(cylinder, &ray, length)?, false),
             Form::Ball(ball) => (ball.cast_local_ray_and_get_normal(&ray, length, true)?, false),
         };
         let normal = if met.time_of_impact > 0.0 { self.rotation * met.normal } else { -beam.direction };
@@ -150,6 +145,24 @@ impl<'a> Placed<'a> {
         (depth > 0.0)
             .then(|| Contact { normal: self.rotation * (center - nearest).normalize_or(Vec3::Z) * side, depth })
     }
+}
+
+/// With the cylinder along Z. parry3d iterates towards this answer, at several times the cost.
+fn cast_at_cylinder(cylinder: Cylinder, ray: &query::Ray, length: f32) -> Option<RayIntersection> {
+    let (Cylinder { half_height, radius }, query::Ray { origin, dir }) = (cylinder, *ray);
+    // The ray is within the radius for a stretch around its nearest approach to the axis. An upright ray counts as
+    // leaning ever so slightly, and a level one as climbing.
+    let (speed_squared, climb) = (dir.xy().length_squared().max(1e-30), dir.z.abs().max(1e-20).copysign(dir.z));
+    let approach = -origin.xy().dot(dir.xy()) / speed_squared;
+    let depth_squared = radius * radius - (origin + dir * approach).xy().length_squared();
+    let (around, level) = ((depth_squared / speed_squared).sqrt(), half_height.copysign(climb));
+    let (at_side, at_cap) = (approach - around, (-level - origin.z) / climb);
+    let (enter, leave) = (at_side.max(at_cap).max(0.0), (approach + around).min((level - origin.z) / climb));
+    (depth_squared >= 0.0 && enter <= leave.min(length)).then(|| {
+        let outwards = (origin + dir * enter).with_z(0.0).normalize_or(Vec3::X);
+        let normal = if at_side > at_cap { outwards } else { Vec3::NEG_Z * climb.signum() };
+        RayIntersection::new(enter, normal, FeatureId::Unknown)
+    })
 }
 
 #[inline]

@@ -44,6 +44,9 @@ pub(super) struct Stretch<'a> {
     pub world: &'a World,
     anchor: BlockId,
     seek: Seek,
+    space: Space,
+    /// The length of the stretches before it.
+    travelled: f32,
     pub beam: Beam,
     /// Shortens as nearer ends are found.
     pub length: f32,
@@ -59,9 +62,9 @@ impl<'a> Stretch<'a> {
     }
 
     /// Finds where the stretch ends. Whatever is likely to be nearest is tried first, as it shortens the other tests.
-    fn search(&mut self, space: Space) {
+    fn search(&mut self) {
         let world = self.world;
-        let Space::Cell(block, row) = space else {
+        let Space::Cell(block, row) = self.space else {
             world.layers_in(self.anchor, self.beam.origin, self.beam.at(self.length), |layer| {
                 self.meet_items(&layer, &layer.near.colliders.outdoors, CellRow::OUTDOORS);
             });
@@ -111,9 +114,14 @@ impl<'a> Stretch<'a> {
         }
     }
 
-    fn position(&self, space: Space) -> Position {
+    fn hit(&self) -> Option<Hit> {
+        let End::Surface(target, normal) = self.end else { return None };
+        Some(Hit { target, distance: self.travelled + self.length, at: self.position(), normal })
+    }
+
+    fn position(&self) -> Position {
         let point = self.beam.at(self.length);
-        if let Space::Cell(block, row) = space
+        if let Space::Cell(block, row) = self.space
             && let Some(layer) = self.world.layer(block, self.anchor)
         {
             return Position { cell: layer.cell_id(row), local: point - layer.offset };
@@ -126,7 +134,7 @@ impl<'a> Stretch<'a> {
 impl World {
     /// The first solid thing along a ray.
     pub fn ray(&self, ray: Ray) -> Option<Hit> {
-        self.trace(ray, Seek::Solid).0
+        self.last_stretch(ray, Seek::Solid)?.hit()
     }
 
     /// Where a ray ends if nothing stops it, with the cell that its portals lead to.
@@ -136,26 +144,29 @@ impl World {
 
     /// What a ray meets, and where it ends.
     pub(super) fn trace(&self, ray: Ray, seek: Seek) -> (Option<Hit>, Position) {
+        self.last_stretch(ray, seek).map_or((None, ray.from), |last| (last.hit(), last.position()))
+    }
+
+    /// `None` for a ray that starts nowhere.
+    #[inline]
+    fn last_stretch(&self, ray: Ray, seek: Seek) -> Option<Stretch<'_>> {
         let space = if ray.from.cell.is_indoors() {
             self.room(ray.from.cell).map(|(layer, row)| Space::Cell(layer.block, row))
         } else {
             Some(Space::Outdoors)
         };
         let is_sound = ray.from.local.is_finite() && ray.direction.is_finite() && ray.length >= 0.0;
-        let Some(mut space) = space.filter(|_| is_sound) else { return (None, ray.from) };
+        let (space, anchor) = (space.filter(|_| is_sound)?, ray.from.block());
         let (beam, length) = (Beam::new(ray.from.local, ray.direction), ray.length.min(LENGTH_MAX));
-        let mut stretch = Stretch { world: self, anchor: ray.from.block(), seek, beam, length, end: End::Spent };
-        let mut travelled = 0.0;
+        let mut stretch = Stretch { world: self, anchor, seek, space, travelled: 0.0, beam, length, end: End::Spent };
         for _ in 0..PORTALS_MAX {
-            stretch.search(space);
+            stretch.search();
             let End::Portal(behind) = stretch.end else { break };
-            travelled += stretch.length;
-            stretch.beam.origin = beam.at(travelled);
-            (space, stretch.length, stretch.end) = (behind, length - travelled, End::Spent);
+            stretch.travelled += stretch.length;
+            stretch.beam.origin = beam.at(stretch.travelled);
+            (stretch.space, stretch.length, stretch.end) = (behind, length - stretch.travelled, End::Spent);
         }
-        let at = stretch.position(space);
-        let End::Surface(target, normal) = stretch.end else { return (None, at) };
-        (Some(Hit { target, distance: travelled + stretch.length, at, normal }), at)
+        Some(stretch)
     }
 }
 

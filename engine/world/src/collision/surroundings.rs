@@ -25,31 +25,36 @@ pub(crate) struct Surroundings<'a> {
 impl<'a> Surroundings<'a> {
     /// Everything is in the space of the centre's block.
     pub fn new(world: &'a World, center: Position, radius: f32) -> Self {
-        Self::explore(world, center, radius, |_, _| {})
+        let mut this = Self::empty(world, center.block());
+        this.explore(center, radius, |_, _| {});
+        this
+    }
+
+    #[inline]
+    fn empty(world: &'a World, anchor: BlockId) -> Self {
+        Self { world, anchor, is_outdoors: false, cells: ArrayVec::new() }
     }
 
     /// Looking for entrances comes across the outdoor colliders anyway, and shows them to `visit`.
     #[inline]
-    fn explore(world: &'a World, center: Position, radius: f32, mut visit: impl FnMut(&Layer<'a>, &Collider)) -> Self {
-        let mut this = Self { world, anchor: center.block(), is_outdoors: false, cells: ArrayVec::new() };
-        let sphere = Sphere::new(center.local, radius);
+    fn explore(&mut self, center: Position, radius: f32, mut visit: impl FnMut(&Layer<'a>, &Collider)) {
+        let (world, sphere) = (self.world, Sphere::new(center.local, radius));
         if !center.cell.is_indoors() {
-            this.go_outdoors(sphere, &mut visit);
+            self.go_outdoors(sphere, &mut visit);
         } else if let Some((layer, row)) = world.room(center.cell) {
-            this.add(layer.block, row);
+            self.add(layer.block, row);
         }
         let mut done = 0;
-        while let Some(&(block, row)) = this.cells.get(done) {
+        while let Some(&(block, row)) = self.cells.get(done) {
             done += 1;
-            let Some(layer) = world.layer(block, this.anchor) else { continue };
+            let Some(layer) = world.layer(block, self.anchor) else { continue };
             for portal in layer.portals(row).iter().filter(|portal| touches(&layer, portal, sphere)) {
                 match portal.to {
-                    CellRow::OUTDOORS => this.go_outdoors(sphere, &mut visit),
-                    to => this.add(block, to),
+                    CellRow::OUTDOORS => self.go_outdoors(sphere, &mut visit),
+                    to => self.add(block, to),
                 }
             }
         }
-        this
     }
 
     fn go_outdoors(&mut self, sphere: Sphere, visit: &mut impl FnMut(&Layer<'a>, &Collider)) {
@@ -126,10 +131,11 @@ impl World {
                 touched.push(target);
             }
         };
-        let surroundings = Surroundings::explore(self, center, sphere.radius, &mut test);
+        let mut surroundings = Surroundings::empty(self, center.block());
+        surroundings.explore(center, sphere.radius, &mut test);
         surroundings.indoors(sphere.into(), test);
         if surroundings.is_outdoors {
-            touched.extend(self.grounds_touching(center.block(), sphere).map(Target::Terrain));
+            self.grounds_touching(center.block(), sphere).for_each(|block| touched.push(Target::Terrain(block)));
         }
         touched.sort_unstable();
     }

@@ -4,6 +4,8 @@ use std::time::Duration;
 use glam::{Vec2, Vec3};
 use landfall_archive::{Asset, Blob, Generation, Near, Shape};
 use landfall_space::{Aabb, Heading, Place, Sphere};
+use parry3d::query::{PointQuery, RayCast};
+use parry3d::shape::Triangle;
 
 use super::*;
 use crate::set::*;
@@ -113,6 +115,53 @@ fn a_ray_meets_rough_ground_where_it_first_goes_under() {
         }
     }
     assert!(hits > 80, "only {hits} rays came down");
+}
+
+#[test]
+fn no_triangle_of_twisted_ground_is_passed_over() {
+    let (mut dice, mut found) = (fastrand::Rng::with_seed(4), [0; 2]);
+    let noise = |point: Vec2| fastrand::Rng::with_seed((point.x * 999.0 + point.y) as u64).f32();
+    let world = Set::new(HOME).with_heights(|point| point.x * 0.2 + noise(point) * 30.0).world();
+    let ground = world.ground(HOME).unwrap();
+    let triangles: Vec<_> = (0..64).flat_map(|cell| ground.triangles(cell / 8, cell % 8)).map(Triangle::from).collect();
+    for turn in 0..3000 {
+        // Every fourth starts on a line of the grid, and every third runs along an axis.
+        let point = Vec2::new(dice.f32(), dice.f32()) * 191.0;
+        let point = if turn % 4 == 0 { (point / 24.0).floor() * 24.0 + Vec2::Y * 0.5 } else { point };
+        let from = outdoors(point.x, point.y, ground.height(point) + dice.f32() * 20.0 - 5.0);
+        let direction = if turn % 3 == 0 { -Vec3::AXES[turn / 3 % 3] } else { scatter(&mut dice).normalize() };
+
+        let ray = parry3d::query::Ray::new(from.local, direction);
+        let wanted = triangles.iter().filter_map(|it| it.cast_local_ray(&ray, 150.0, false)).reduce(f32::min);
+        let met = world.ray(Ray { from, direction, length: 150.0 }).map(|hit| hit.distance);
+        assert!((met.unwrap_or(-1.0) - wanted.unwrap_or(-1.0)).abs() < 1e-3, "{met:?}, not {wanted:?}, in turn {turn}");
+
+        let radius = dice.f32() * 8.0;
+        let is_touched = triangles.iter().any(|it| it.distance_to_local_point(from.local, false) < radius);
+        assert_eq!(touching(&world, from, radius).len(), usize::from(is_touched), "turn {turn}");
+        found = [found[0] + usize::from(met.is_some()), found[1] + usize::from(is_touched)];
+    }
+    assert!(found.iter().all(|count| (500..2500).contains(count)), "{found:?}");
+}
+
+#[test]
+fn a_ray_meets_a_cylinder_where_it_first_gets_inside() {
+    let (mut dice, mut hits) = (fastrand::Rng::with_seed(5), 0);
+    let body = Body { id: 7, feet: outdoors(50.0, 50.0, 0.0), radius: 1.5, height: 3.0 };
+    // Metres outside its surface.
+    let gap = |point: Vec3| (point.truncate().distance(Vec2::splat(50.0)) - 1.5).max((point.z - 1.5).abs() - 1.5);
+    for turn in 0..3000 {
+        let start = Vec3::new(50.0, 50.0, 1.5) + scatter(&mut dice) * 3.0;
+        let direction = if turn % 2 == 0 { Vec3::AXES[turn % 3] } else { scatter(&mut dice).normalize() };
+        let hit = body.hit_by(Ray { from: outdoors(start.x, start.y, start.z), direction, length: 3.0 });
+        let centimetres = (hit.map_or(3.0, |hit| hit.distance) * 100.0) as u16;
+        assert!((0..centimetres).all(|step| gap(start + direction * f32::from(step) / 100.0) > -1e-3), "turn {turn}");
+        let Some(Hit { distance, at, normal, .. }) = hit else { continue };
+        hits += 1;
+        assert!(distance <= 3.0 && gap(at.local) < 1e-3, "turn {turn}");
+        assert!(distance == 0.0 || (gap(at.local + normal) - 1.0).abs() < 1e-3, "{normal} in turn {turn}");
+    }
+    assert!((300..2000).contains(&hits), "{hits} hits");
 }
 
 #[test]

@@ -23,7 +23,7 @@ pub(crate) struct Beam {
     pub origin: Vec3,
     pub direction: Vec3,
     /// Large but finite along an axis that the ray does not move on, so that no product is undefined.
-    inverse: Vec3,
+    pub(super) inverse: Vec3,
 }
 
 impl Beam {

@@ -24,6 +24,7 @@ const NEAR_RADIUS: u32 = 4;
 /// Too many for a branch predictor to learn.
 const QUERIES: usize = 4096;
 const RAY_LENGTH: f32 = 100.0;
+const RAYS_PER_GRAZE: usize = 400;
 const PACE: Pace = Pace { turns: 7, runs_per_turn: 5, pause: Duration::ZERO };
 
 pub fn run(bench: &mut Bench, dats: &Path) -> Result<()> {
@@ -98,9 +99,11 @@ fn is_outdoors(world: &World, target: Target) -> bool {
 /// How far each ray got.
 struct Distances(Vec<f32>);
 
+/// To the millimetre. parry3d only iterates towards a cylinder, so it may misjudge the odd ray that grazes one.
 impl PartialEq for Distances {
     fn eq(&self, other: &Self) -> bool {
-        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(|(one, other)| (one - other).abs() < 0.001)
+        let agreeing = self.0.iter().zip(&other.0).filter(|(one, other)| (*one - *other).abs() < 0.001).count();
+        self.0.len() == other.0.len() && self.0.len() - agreeing <= self.0.len() / RAYS_PER_GRAZE
     }
 }
 
