@@ -44,6 +44,7 @@ impl VisibleBlock {
     }
 
     /// Finds the visible parts, outdoors and in the visible cells.
+    #[inline]
     pub fn cull(&mut self, world: &World) {
         if let Some(near) = world.buckets.get(self.block).and_then(|bucket| bucket.near) {
             self.cull_with(Level::new(), near);

@@ -46,10 +46,11 @@ impl<S: Simd> Sides<S> {
         let y = f32x16::load_array_ref(self.simd, &pack.y);
         let z = f32x16::load_array_ref(self.simd, &pack.z);
         let radius = f32x16::load_array_ref(self.simd, &pack.radius);
-        let mut depth = f32x16::splat(self.simd, f32::INFINITY);
-        for &[a, b, c, d] in &self.planes {
-            depth = depth.min(a * x + b * y + c * z + d);
+        let mut depths = [x; 4];
+        for (depth, &[a, b, c, d]) in depths.iter_mut().zip(&self.planes) {
+            *depth = a * x + b * y + c * z + d;
         }
+        let depth = depths[0].min(depths[1]).min(depths[2].min(depths[3]));
         (depth.simd_ge(-radius).to_bitmask() as Lanes, depth.simd_ge(radius).to_bitmask() as Lanes)
     }
 
@@ -82,25 +83,30 @@ impl<S: Simd> Sides<S> {
     }
 }
 
-/// Up to sixteen visible cells that have parts. A cell has few parts, so making its frustum costs more than using it,
-/// and this layout makes sixteen frusta at once.
+/// Up to sixteen tests, each of one visible cell's parts within one pack. A cell has few parts, so making its frustum
+/// costs more than using it, and this layout makes sixteen frusta at once.
 #[derive(Clone, Copy, Default)]
 pub(super) struct CellPack {
     /// Each cell's [`Window::edges`].
     edges: [[f32; LANES]; 4],
-    parts: [Run; LANES],
+    packs: [u32; LANES],
+    /// The lanes of that pack that are the cell's.
+    lanes: [Lanes; LANES],
     len: usize,
 }
 
 impl CellPack {
-    pub fn push(packs: &mut Vec<Self>, parts: Run, window: Window) {
-        if packs.last().is_none_or(|pack| pack.len == LANES) {
-            packs.push(Self::default());
+    pub fn push(all: &mut Vec<Self>, parts: Run, window: Window) {
+        let rows = parts.range();
+        for pack in rows.start / LANES..rows.end.div_ceil(LANES) {
+            if all.last().is_none_or(|last| last.len == LANES) {
+                all.push(Self::default());
+            }
+            let last = all.last_mut().expect("there is one with room");
+            last.edges.iter_mut().zip(window.edges().to_array()).for_each(|(lanes, edge)| lanes[last.len] = edge);
+            (last.packs[last.len], last.lanes[last.len]) = (pack as u32, lanes_within(pack, &rows));
+            last.len += 1;
         }
-        let pack = packs.last_mut().expect("there is one with room");
-        pack.edges.iter_mut().zip(window.edges().to_array()).for_each(|(lanes, edge)| lanes[pack.len] = edge);
-        pack.parts[pack.len] = parts;
-        pack.len += 1;
     }
 
     /// Adds to `visible` the parts of each cell that `view` sees through that cell's window.
@@ -117,11 +123,9 @@ impl CellPack {
             planes[side] =
                 [x.to_array(), y.to_array(), z.to_array(), (-(x * eye.x + y * eye.y + z * eye.z)).to_array()];
         }
-        for (cell, parts) in self.parts[..self.len].iter().enumerate() {
-            let (sides, rows) = (Sides::with(simd, |side, term| planes[side][term][cell]), parts.range());
-            for pack in rows.start / LANES..rows.end.div_ceil(LANES) {
-                visible[pack] |= sides.test(&packs[pack]).0 & lanes_within(pack, &rows);
-            }
+        for (test, &pack) in self.packs[..self.len].iter().enumerate() {
+            let (sides, pack) = (Sides::with(simd, |side, term| planes[side][term][test]), pack as usize);
+            visible[pack] |= sides.test(&packs[pack]).0 & self.lanes[test];
         }
     }
 }

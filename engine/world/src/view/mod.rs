@@ -11,6 +11,7 @@ mod portals;
 mod tests;
 
 use glam::Vec3;
+use landfall_archive::LANES;
 use landfall_space::{BlockId, CellId, Sphere};
 
 pub use block::VisibleBlock;
@@ -104,7 +105,10 @@ impl Visible {
     fn reset(&mut self, world: &World) {
         let (mut count, mut cells, mut parts) = (0, 0, 0);
         for near in world.buckets.iter().filter_map(|bucket| bucket.near) {
-            (count, cells, parts) = (count + 1, near.cells.cells.len().max(cells), near.parts.bounds.len().max(parts));
+            // A cell is tested once more for each further pack that its parts reach into.
+            let indoor_parts = near.parts.bounds.len().saturating_sub(near.summary.outdoor_parts.len as usize);
+            let cell_tests = near.cells.cells.len() + indoor_parts.div_ceil(LANES);
+            (count, cells, parts) = (count + 1, cell_tests.max(cells), near.parts.bounds.len().max(parts));
         }
         self.reset_blocks(count, cells, parts);
         self.terrain.clear();
