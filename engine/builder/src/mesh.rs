@@ -44,10 +44,3 @@ pub(crate) fn bounds(geometry: &Geometry) -> (Aabb, Sphere) {
     let center = bounds.bounding_sphere().center;
     (bounds, Sphere::new(center, points().map(|point| point.distance_squared(center)).fold(0.0, f32::max).sqrt()))
 }
-
-/// A sphere around all of these.
-pub(crate) fn enclose(spheres: &[Sphere]) -> Sphere {
-    let center =
-        spheres.iter().fold(Aabb::EMPTY, |bounds, sphere| bounds.union(sphere.aabb())).bounding_sphere().center;
-    Sphere::new(center, spheres.iter().map(|sphere| sphere.center.distance(center) + sphere.radius).fold(0.0, f32::max))
-}

@@ -7,7 +7,7 @@ use landfall_space::{Frame, GfxObjId, ModelId, SetupId, Sphere};
 
 use crate::catalog::{Catalog, resting_parts};
 use crate::limits::{PIECES_MAX, POSE_FRAMES_MAX, is_usable_point, is_usable_size};
-use crate::{Result, mesh, script};
+use crate::{Result, script};
 
 /// The holding location of the right hand.
 const RIGHT_HAND: u32 = 1;
@@ -39,14 +39,14 @@ pub(crate) fn build(catalog: &Catalog, id: ModelId) -> Result<Option<Model>> {
     model.needs.sort_unstable();
     model.needs.dedup();
 
-    let still = mesh::enclose(&spheres);
+    let still = Sphere::enclosing(&spheres);
     let size = |stated: f32, seen: f32| if is_usable_size(stated) { stated } else { seen };
     let Stature { height, radius } = model.stature.0;
     model.stature.0 =
         Stature { height: size(height, still.center.z + still.radius), radius: size(radius, still.radius / 2.0) };
     model.bounds.0 = model.cues.iter().fold(still, |bounds, cue| match cue.effect {
         Effect::Spin(_) => about_origin(bounds, 1.0),
-        Effect::Scale { to, .. } => mesh::enclose(&[bounds, about_origin(still, to.abs())]),
+        Effect::Scale { to, .. } => Sphere::enclosing(&[bounds, about_origin(still, to.abs())]),
         _ => bounds,
     });
     Ok(Some(model))

@@ -2,6 +2,7 @@
 
 use crate::records::{Palette, PixelFormat, RenderSurface, SurfaceFlags};
 use crate::{Damage, RECORD_BYTES_MAX};
+use fearless_simd::{Level, dispatch};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
@@ -32,9 +33,10 @@ impl RenderSurface {
         let indexed = || {
             let colors = &palette.ok_or(Damage::Invalid("its palette is missing"))?.colors;
             let holes = if is_clip_map { CLIPPED_INDICES } else { 0 };
-            Ok::<_, Damage>(move |index: usize| {
-                colors.get(index).filter(|_| index >= holes).map_or(HOLE, |color| color.rgba())
-            })
+            // The last entry serves every index beyond the palette.
+            let mut table: Vec<_> = colors.iter().map(|color| color.rgba()).chain([HOLE]).collect();
+            table.iter_mut().take(holes).for_each(|entry| *entry = HOLE);
+            Ok::<_, Damage>(move |index: usize| table[index.min(table.len() - 1)])
         };
         let pixels = match self.format {
             PixelFormat::R8G8B8 => self.convert(|[blue, green, red]| [red, green, blue, 255]),
@@ -64,7 +66,12 @@ impl RenderSurface {
 
     fn convert<const N: usize>(&self, to_rgba: impl Fn([u8; N]) -> [u8; 4]) -> Result<Vec<[u8; 4]>, Damage> {
         let stored = self.stored(self.width as usize * self.height as usize * N)?;
-        Ok(stored.as_chunks().0.iter().copied().map(to_rgba).collect())
+        let mut pixels = vec![HOLE; stored.len() / N];
+        // The loop is compiled for each instruction set, since the oldest cannot shuffle bytes within a vector.
+        dispatch!(Level::new(), _ => for (pixel, &stored) in pixels.iter_mut().zip(stored.as_chunks().0) {
+            *pixel = to_rgba(stored);
+        });
+        Ok(pixels)
     }
 
     fn decompress(
@@ -93,6 +100,7 @@ impl RenderSurface {
 }
 
 /// A channel of a 16-bit pixel, scaled so that its largest value is 255.
+#[inline(always)]
 fn widen(word: [u8; 2], shift: u32, bits: u32) -> u8 {
     let largest = (1 << bits) - 1;
     (((u16::from_le_bytes(word) >> shift & largest) * 255 + largest / 2) / largest) as u8

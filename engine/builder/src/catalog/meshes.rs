@@ -108,7 +108,7 @@ impl Catalog {
         }
         needs.sort_unstable();
         needs.dedup();
-        let sphere = mesh::enclose(&spheres);
+        let sphere = Sphere::enclosing(&spheres);
         Ok((!spheres.is_empty()).then_some(MeshFacts { bounds, sphere, levels, needs, is_blended }))
     }
 }

@@ -1,93 +1,106 @@
 //! Mip chains.
+//!
+//! A colour is averaged as light, which is taken to be the square of its value: averaging the values themselves would
+//! darken every contrast in the distance. Each merge is arithmetic on one word without a branch or a table, so the
+//! compiler makes vector code of it for every instruction set, and all of them give the same bits.
 
-use std::sync::LazyLock;
-
+use fearless_simd::{Level, dispatch};
 use landfall_archive::{Texture, TextureUse};
 
 use super::{Picture, Texel, clip};
 
+/// Four texels that become one, each with red in its lowest byte.
+type Quad = [u32; 4];
+
 /// Appends every smaller level to a square picture.
-pub(super) fn chain(picture: Picture, usage: TextureUse) -> Vec<Texel> {
+pub(super) fn chain(level: Level, picture: Picture, usage: TextureUse) -> Vec<Texel> {
     let Picture { width: side, mut texels, .. } = picture;
-    let gamma = &*GAMMA;
     texels.resize(Texture::texel_count(side as u32), [0; 4]);
-    match usage {
-        // A mask holds weights, which are linear already.
-        TextureUse::BlendMask => fill(&mut texels, side, |quad| [mean(quad, 0); 4]),
-        TextureUse::ClipMap => {
-            fill(&mut texels, side, |quad| gamma.mean_of_visible(quad));
-            clip::keep_coverage(&mut texels, side);
-        }
-        TextureUse::Plain | TextureUse::Additive | TextureUse::Ground => {
-            fill(&mut texels, side, |quad| gamma.mean(quad))
-        }
+    dispatch!(level, _ => match usage {
+        TextureUse::BlendMask => fill::<Weights>(&mut texels, side),
+        TextureUse::ClipMap => fill::<VisibleLight>(&mut texels, side),
+        TextureUse::Plain | TextureUse::Additive | TextureUse::Ground => fill::<Light>(&mut texels, side),
+    });
+    if usage == TextureUse::ClipMap {
+        clip::keep_coverage(&mut texels, side);
     }
     texels
 }
 
 /// Makes each level from the one above it.
-fn fill(mut levels: &mut [Texel], mut side: usize, merge: impl Fn([Texel; 4]) -> Texel) {
+#[inline(always)]
+fn fill<M: Merge>(mut levels: &mut [Texel], mut side: usize) {
     while side > 1 {
         let (above, below) = levels.split_at_mut(side * side);
         for (rows, out) in above.chunks_exact(2 * side).zip(below.chunks_exact_mut(side / 2)) {
             let (top, bottom) = rows.split_at(side);
             for ((out, &[a, b]), &[c, d]) in out.iter_mut().zip(top.as_chunks().0).zip(bottom.as_chunks().0) {
-                *out = merge([a, b, c, d]);
+                let word = u32::from_le_bytes;
+                *out = M::merge([word(a), word(b), word(c), word(d)]).to_le_bytes();
             }
         }
         (levels, side) = (below, side / 2);
     }
 }
 
+trait Merge {
+    fn merge(quad: Quad) -> u32;
+}
+
+/// A mask holds weights, which are linear already.
+struct Weights;
+
+impl Merge for Weights {
+    #[inline(always)]
+    fn merge(quad: Quad) -> u32 {
+        mean(channel(quad, 0)) * 0x0101_0101
+    }
+}
+
+struct Light;
+
+impl Merge for Light {
+    #[inline(always)]
+    fn merge(quad: Quad) -> u32 {
+        weighted(quad, [1; 4])
+    }
+}
+
+/// Weighs each colour by its alpha, so that the holes of a clip map lend it none of theirs.
+struct VisibleLight;
+
+impl Merge for VisibleLight {
+    #[inline(always)]
+    fn merge(quad: Quad) -> u32 {
+        let [a, b, c, d] = channel(quad, 3);
+        let all_holes = u32::from(a | b | c | d == 0);
+        weighted(quad, [a + all_holes, b + all_holes, c + all_holes, d + all_holes])
+    }
+}
+
 #[inline(always)]
-fn mean([a, b, c, d]: [Texel; 4], channel: usize) -> u8 {
-    ((u32::from(a[channel]) + u32::from(b[channel]) + u32::from(c[channel]) + u32::from(d[channel]) + 2) / 4) as u8
+fn weighted(quad: Quad, weights: Quad) -> u32 {
+    /// In a float of this size the lowest bits are the nearest whole number.
+    const ROUNDER: f32 = (1 << 23) as f32;
+    let (mut merged, [p, q, r, s]) = (mean(channel(quad, 3)) << 24, weights);
+    let share = ((p + q + r + s) as i32 as f32).recip();
+    for index in 0..3 {
+        let [a, b, c, d] = channel(quad, index);
+        let light = (a * a * p + b * b * q + c * c * r + d * d * s) as i32 as f32 * share;
+        merged |= ((light.sqrt() + ROUNDER).to_bits() & 255) << (8 * index);
+    }
+    merged
 }
 
-/// Enough steps of linear light to tell the darkest sRGB values apart, in a table that fits the first-level cache.
-const LIGHT_STEPS: usize = 1 << 13;
-
-/// Between sRGB and linear light. Averaging sRGB values would darken every contrast in the distance.
-struct Gamma {
-    light: [u32; 256],
-    srgb: [u8; LIGHT_STEPS],
+#[inline(always)]
+fn channel([a, b, c, d]: Quad, index: u32) -> Quad {
+    let shift = 8 * index;
+    [a >> shift & 255, b >> shift & 255, c >> shift & 255, d >> shift & 255]
 }
 
-static GAMMA: LazyLock<Gamma> = LazyLock::new(|| {
-    let white = (LIGHT_STEPS - 1) as f64;
-    let decode = |srgb: f64| if srgb <= 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4) };
-    let light_of = |srgb: f64| decode(srgb / 255.0) * white;
-    let boundaries: [f64; 255] = std::array::from_fn(|srgb| light_of(srgb as f64 + 0.5));
-    Gamma {
-        light: std::array::from_fn(|srgb| light_of(srgb as f64).round() as u32),
-        srgb: std::array::from_fn(|light| boundaries.partition_point(|&boundary| boundary < light as f64) as u8),
-    }
-});
-
-impl Gamma {
-    #[inline(always)]
-    fn mean(&self, quad: [Texel; 4]) -> Texel {
-        let channel = |channel: usize| {
-            let light = |texel: usize| self.light[usize::from(quad[texel][channel])];
-            self.srgb[(light(0) + light(1) + light(2) + light(3) + 2) as usize / 4 % LIGHT_STEPS]
-        };
-        [channel(0), channel(1), channel(2), mean(quad, 3)]
-    }
-
-    /// Weighs each colour by its alpha, so that the holes of a clip map lend it none of theirs.
-    #[inline(always)]
-    fn mean_of_visible(&self, quad: [Texel; 4]) -> Texel {
-        let weights = quad.map(|texel| u32::from(texel[3]));
-        if weights == [weights[0]; 4] {
-            return self.mean(quad);
-        }
-        let channel = |channel: usize| {
-            let light =
-                quad.iter().zip(weights).map(|(texel, weight)| self.light[usize::from(texel[channel])] * weight);
-            self.srgb[(light.sum::<u32>() / weights.iter().sum::<u32>()) as usize]
-        };
-        [channel(0), channel(1), channel(2), mean(quad, 3)]
-    }
+#[inline(always)]
+fn mean([a, b, c, d]: Quad) -> u32 {
+    (a + b + c + d + 2) / 4
 }
 
 #[cfg(test)]
@@ -96,14 +109,23 @@ mod tests {
 
     #[test]
     fn a_flat_colour_keeps_its_value() {
-        for value in 0..=255 {
-            assert_eq!(GAMMA.mean([[value; 4]; 4]), [value; 4]);
+        for word in (0..=255).map(|value| value * 0x0101_0101) {
+            assert_eq!([Light::merge([word; 4]), VisibleLight::merge([word; 4]), Weights::merge([word; 4])], [word; 3]);
         }
     }
 
     #[test]
     fn black_and_white_average_to_half_the_light() {
-        let (black, white) = ([0, 0, 0, 255], [255; 4]);
-        assert_eq!(GAMMA.mean([black, white, white, black]), [188, 188, 188, 255]);
+        let (black, white) = (0xFF00_0000, u32::MAX);
+        assert_eq!(Light::merge([black, white, white, black]).to_le_bytes(), [180, 180, 180, 255]);
+    }
+
+    #[test]
+    fn the_widest_vectors_give_the_same_levels_as_the_narrowest() {
+        let texel = |at: u32| at.wrapping_mul(0x9E37_79B9).rotate_left(at % 32).to_le_bytes();
+        for usage in [TextureUse::Plain, TextureUse::ClipMap, TextureUse::BlendMask] {
+            let picture = || Picture { width: 128, height: 128, texels: (0..128 * 128).map(texel).collect() };
+            assert!(chain(Level::new(), picture(), usage) == chain(Level::baseline(), picture(), usage), "{usage:?}");
+        }
     }
 }

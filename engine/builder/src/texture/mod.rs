@@ -4,6 +4,7 @@ mod clip;
 mod mips;
 mod resize;
 
+use fearless_simd::Level;
 use landfall_archive::{Column, Plain, Texture, TextureUse};
 use landfall_dat::Image;
 use landfall_dat::records::SurfaceFlags;
@@ -44,7 +45,8 @@ fn prepare(image: Image, usage: TextureUse) -> Texture {
         _ => {}
     }
     let edges = if usage == TextureUse::Ground { Edges::Repeat } else { Edges::Clamp };
-    Texture { side: Plain(side), texels: Column(mips::chain(picture.into_square(side as usize, edges), usage)) }
+    let square = picture.into_square(side as usize, edges);
+    Texture { side: Plain(side), texels: Column(mips::chain(Level::new(), square, usage)) }
 }
 
 #[cfg(test)]
