@@ -8,7 +8,7 @@
 
 use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Mat4, Vec3};
 use landfall_space::{Aabb, Frame, GfxObjId, ModelId};
 use rkyv::{Archive, Deserialize, Serialize};
 
@@ -103,14 +103,17 @@ pub struct Parts {
 pub struct Transform(pub [[f32; 4]; 3]);
 
 impl From<Affine3A> for Transform {
+    #[inline]
     fn from(affine: Affine3A) -> Self {
-        Self([0, 1, 2].map(|row| affine.matrix3.row(row).extend(affine.translation[row]).to_array()))
+        let [x, y, z, _] = Mat4::from(affine).transpose().to_cols_array_2d();
+        Self([x, y, z])
     }
 }
 
 impl From<Transform> for Affine3A {
-    fn from(Transform(rows): Transform) -> Self {
-        Self::from_cols_array_2d(&[0, 1, 2, 3].map(|column| rows.map(|row| row[column])))
+    #[inline]
+    fn from(Transform([x, y, z]): Transform) -> Self {
+        Self::from_mat4(Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose())
     }
 }
 

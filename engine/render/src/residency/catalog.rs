@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use glam::{Affine3A, Vec3};
-use landfall_archive::{ArchivedNear, AssetId, AssetKey, Blob, Cell, CellFlags, Near};
+use glam::Vec3;
+use landfall_archive::{ArchivedNear, AssetId, AssetKey, Blob, Cell, CellFlags, LANES, Near, Transform};
 use landfall_space::BlockId;
 use landfall_world::{BlockMap, GpuKey, Upload};
 use rustc_hash::FxHashMap;
@@ -97,17 +97,22 @@ impl Catalog {
     /// Classifies the next `rows` of a block's parts, whose transforms go to `transforms`.
     pub(super) fn classify(&mut self, block: BlockId, near: &ArchivedNear, transforms: Span, rows: Range<usize>) {
         let empty = || BlockParts { transforms, rows: Vec::with_capacity(transforms.len as usize) };
-        let parts = &near.parts;
         self.last_parts_page = self.last_parts_page.max(transforms.page);
-        self.parts.get_or_insert_with(block, empty).rows.extend(rows.map(|row| {
-            let cell = near.objects[parts.objects[row] as usize].cell.index();
-            Part {
-                center: parts.bounds.get(row).center,
-                smallness: Affine3A::from(parts.transforms[row]).z_axis.length_squared().recip(),
-                slot: self.meshes.slot_for(parts.meshes[row]),
+        let (parts, outdoors) = (&near.parts, near.summary.outdoor_parts.range());
+        let (packs, placements, meshes) = (&*parts.bounds.packs, &*parts.transforms, &*parts.meshes);
+        let cell_of = |row: usize| near.objects[parts.objects[row] as usize].cell.index();
+        let classified = &mut self.parts.get_or_insert_with(block, empty).rows;
+        for row in rows {
+            let Transform([x, y, z]) = placements[row];
+            // Most parts are outdoors, and their objects need not be fetched from memory to learn that.
+            let cell = if outdoors.contains(&row) { None } else { cell_of(row) };
+            classified.push(Part {
+                center: packs[row / LANES].get(row % LANES).center,
+                smallness: Vec3::new(x[2], y[2], z[2]).length_squared().recip(),
+                slot: self.meshes.slot_for(meshes[row]),
                 realm: cell.map_or(Realm::Outdoors, |cell| Realm::of(&near.cells.cells[cell])),
-            }
-        }));
+            });
+        }
     }
 
     /// Lists an upload whose last byte has been staged.

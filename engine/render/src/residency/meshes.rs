@@ -92,13 +92,18 @@ impl Default for Meshes {
 }
 
 impl Meshes {
+    #[inline]
     pub(super) fn slot_for(&mut self, id: GfxObjId) -> Slot {
-        *self.slots.entry(id).or_insert_with(|| {
-            let slot = Slot(self.rows.len() as u32);
-            self.ladders.push(Ladder::only(Detail::new(slot, 0)));
-            self.rows.push((id, None));
-            slot
-        })
+        self.slot(id).unwrap_or_else(|| self.add_row(id))
+    }
+
+    #[cold]
+    fn add_row(&mut self, id: GfxObjId) -> Slot {
+        let slot = Slot(self.rows.len() as u32);
+        self.slots.insert(id, slot);
+        self.ladders.push(Ladder::only(Detail::new(slot, 0)));
+        self.rows.push((id, None));
+        slot
     }
 
     pub(super) fn insert(&mut self, id: GfxObjId, mesh: &ArchivedMesh, placed: Placed) {
@@ -131,6 +136,7 @@ impl Meshes {
         self.rows.len()
     }
 
+    #[inline]
     pub fn slot(&self, id: GfxObjId) -> Option<Slot> {
         self.slots.get(&id).copied()
     }

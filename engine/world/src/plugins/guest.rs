@@ -10,7 +10,9 @@ use super::{Plugin, Projection, Snapshot};
 
 /// What a call may take on average. Time beyond it is a debt, which quicker calls pay off.
 const ALLOWANCE: Duration = Duration::from_micros(3);
-/// The most that one call is charged, because the thread may have been preempted through no fault of the plugin's.
+/// Reading the clock costs more than a quick call does, so so many are timed together.
+pub(super) const CALLS_PER_READING: u32 = 8;
+/// The most that one reading is charged, because the thread may have been preempted through no fault of the plugin's.
 const CHARGE_MAX: Duration = Duration::from_micros(500);
 /// Eight stalls in close succession are no accident.
 const DEBT_MAX: Duration = CHARGE_MAX.saturating_mul(8);
@@ -84,40 +86,54 @@ impl Guest {
         PluginReport { name: &self.name, isolation, spawns: self.spawns, removals: self.removals.load(Relaxed) }
     }
 
-    pub fn tell(&mut self, news: News, object: &Snapshot, told: &Projection) {
-        let State::Trusted { plugin, debt } = &mut self.state else { return };
-        let start = Instant::now();
-        let outcome = catch_unwind(AssertUnwindSafe(|| match news {
-            News::Spawned => {
-                self.spawns += 1;
-                plugin.spawned(object);
+    /// Tells it of `objects`, of which `told` already knows.
+    pub fn tell(&mut self, news: News, objects: &[Snapshot], told: &Projection) {
+        let mut unheard = objects.iter();
+        while let State::Trusted { plugin, debt } = &mut self.state
+            && let before @ 1.. = unheard.len()
+        {
+            // One that is in debt is watched call by call.
+            let mut batch = unheard.by_ref().take(if debt.is_zero() { before } else { 1 });
+            let start = Instant::now();
+            let outcome = catch_unwind(AssertUnwindSafe(|| match news {
+                News::Spawned => batch.by_ref().for_each(|object| plugin.spawned(object)),
+                News::Removed => batch.by_ref().for_each(|object| plugin.removed(object)),
+            }));
+            let calls = (before - unheard.len()) as u32;
+            *debt = (*debt + start.elapsed().min(CHARGE_MAX)).saturating_sub(ALLOWANCE * calls);
+            match news {
+                News::Spawned => self.spawns += u64::from(calls),
+                News::Removed => _ = self.removals.fetch_add(calls.into(), Relaxed),
             }
-            News::Removed => {
-                self.removals.fetch_add(1, Relaxed);
-                plugin.removed(object);
+            if outcome.is_err() || *debt > DEBT_MAX {
+                let cause = if outcome.is_err() { Isolation::Panicked } else { Isolation::Slow };
+                self.isolate(cause, told, news, unheard.as_slice());
             }
-        }));
-        *debt = (*debt + start.elapsed().min(CHARGE_MAX)).saturating_sub(ALLOWANCE);
-        if outcome.is_err() {
-            self.isolate(Isolation::Panicked, told);
-        } else if *debt > DEBT_MAX {
-            self.isolate(Isolation::Slow, told);
         }
     }
 
-    fn isolate(&mut self, cause: Isolation, told: &Projection) {
+    /// The plugin is owed the removals of what it has heard of: what `told` holds, but for the `news` of `unheard`.
+    fn isolate(&mut self, cause: Isolation, told: &Projection, news: News, unheard: &[Snapshot]) {
         log::warn!("the plugin `{}` was isolated, because {cause}", self.name);
         let (finishing, finished) = mpsc::channel();
         let isolated = State::Isolated { cause, finished: finished.into() };
         let State::Trusted { mut plugin, .. } = std::mem::replace(&mut self.state, isolated) else { return };
         let blocks: Vec<_> = told.blocks.iter().map(|(block, (near, held))| (block, near.clone(), *held)).collect();
         let live: Vec<_> = told.live.values().cloned().collect();
+        let (unspawned, unremoved) = match news {
+            News::Spawned => (unheard.to_vec(), Vec::new()),
+            News::Removed => (Vec::new(), unheard.to_vec()),
+        };
         let removals = Arc::clone(&self.removals);
         let settle = move || {
             let statics = blocks
                 .iter()
                 .flat_map(|(block, near, held)| (0..*held).rev().map(|row| Snapshot::of_static(*block, near, row)));
-            for object in statics.chain(live) {
+            let is_spawned = |object: &Snapshot| {
+                let place = |object: &Snapshot| object.position.block();
+                !unspawned.iter().any(|other| (place(other), &other.subject) == (place(object), &object.subject))
+            };
+            for object in unremoved.into_iter().chain(statics.filter(is_spawned)).chain(live) {
                 removals.fetch_add(1, Relaxed);
                 // It has been named once already.
                 drop(catch_unwind(AssertUnwindSafe(|| plugin.removed(&object))));

@@ -6,12 +6,13 @@ mod nearby;
 use std::any::Any;
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
 use landfall_archive::{ArchivedNear, Blob, Near, ObjectFlags};
 use landfall_space::{BlockId, ModelId, Position};
 use rustc_hash::FxHashMap;
 
 use crate::{BlockMap, LiveId, LiveKind, Owner};
-use guest::{Guest, News};
+use guest::{CALLS_PER_READING, Guest, News};
 
 pub use guest::{Isolation, PluginReport};
 pub use nearby::{Find, Nearby};
@@ -78,6 +79,7 @@ pub enum Subject {
 }
 
 impl Snapshot {
+    #[inline]
     fn of_static(block: BlockId, near: &ArchivedNear, row: u32) -> Self {
         let object = &near.objects[row as usize];
         let subject = Subject::Static { row, count: near.objects.len() as u32, flags: object.flags };
@@ -134,17 +136,17 @@ impl Plugins {
 
     pub(crate) fn spawn_live(&mut self, id: LiveId, object: Snapshot) {
         self.told.live.insert(id, object.clone());
-        self.tell(News::Spawned, &object);
+        self.tell(News::Spawned, &[object]);
     }
 
     pub(crate) fn remove_live(&mut self, id: LiveId) {
         let object = self.told.live.remove(&id).expect("only what has spawned is removed");
-        self.tell(News::Removed, &object);
+        self.tell(News::Removed, &[object]);
     }
 
-    /// `told` already includes the news, so a plugin that fails on it is owed exactly the removals of what is there.
-    fn tell(&mut self, news: News, object: &Snapshot) {
-        self.guests.iter_mut().for_each(|guest| guest.tell(news, object, &self.told));
+    /// `told` already includes the news.
+    fn tell(&mut self, news: News, objects: &[Snapshot]) {
+        self.guests.iter_mut().for_each(|guest| guest.tell(news, objects, &self.told));
     }
 }
 
@@ -167,25 +169,33 @@ impl Owner for Plugins {
     }
 
     fn acquire(&mut self, block: BlockId, near: &Blob<Near>, count: u32) {
-        for _ in 0..count {
+        for count in batches(count) {
             let (_, held) = self.told.blocks.get_or_insert_with(block, || (near.clone(), 0));
-            let object = Snapshot::of_static(block, near, *held);
-            *held += 1;
-            self.total += 1;
-            self.tell(News::Spawned, &object);
+            let objects: Batch = (*held..*held + count).map(|row| Snapshot::of_static(block, near, row)).collect();
+            *held += count;
+            self.total += u64::from(count);
+            self.tell(News::Spawned, &objects);
         }
     }
 
     fn release(&mut self, block: BlockId, count: u32) {
-        for _ in 0..count {
+        for count in batches(count) {
             let (near, held) = self.told.blocks.get_mut(block).expect("only what is held is released");
-            *held -= 1;
-            let object = Snapshot::of_static(block, near, *held);
+            *held -= count;
+            let objects: Batch =
+                (*held..*held + count).rev().map(|row| Snapshot::of_static(block, near, row)).collect();
             if *held == 0 {
                 self.told.blocks.remove(block);
             }
-            self.total -= 1;
-            self.tell(News::Removed, &object);
+            self.total -= u64::from(count);
+            self.tell(News::Removed, &objects);
         }
     }
+}
+
+type Batch = ArrayVec<Snapshot, { CALLS_PER_READING as usize }>;
+
+/// The sizes of the batches that make up `count`.
+fn batches(count: u32) -> impl Iterator<Item = u32> {
+    (0..count).step_by(CALLS_PER_READING as usize).map(move |done| (count - done).min(CALLS_PER_READING))
 }

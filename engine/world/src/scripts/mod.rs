@@ -231,6 +231,7 @@ pub(crate) fn reach_of(model: &ArchivedModel) -> f32 {
 }
 
 /// Where a static object stands.
+#[inline]
 pub(crate) fn position(block: BlockId, near: &ArchivedNear, object: &Object) -> Position {
     let local = object.frame.origin;
     let cell = object.cell.index().map_or(CellId::outdoor(block, local.truncate()), |row| near.cells.cells[row].id);
