@@ -1,7 +1,7 @@
 //! Just enough of a Tracy viewer (protocol 82) to see which frames, zones, plots and messages a program sends.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{HashMap, HashSet, VecDeque},
     io::{self, BufReader, Read, Write},
     mem,
     net::{Ipv4Addr, TcpStream},
@@ -22,7 +22,9 @@ const PATIENCE: Duration = Duration::from_secs(120);
 /// Something that has a name, which the viewer must ask for. The values are the protocol's numbers for the questions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Named {
+    Text = 1,
     Thread = 2,
+    Site = 3,
     Plot = 4,
     FrameSet = 5,
 }
@@ -35,6 +37,8 @@ pub struct Zone {
     pub parent: Option<usize>,
     pub color: Option<u32>,
     pub value: Option<u64>,
+    /// Where its name and colour are to be had, if they did not come with it.
+    site: Option<u64>,
 }
 
 #[derive(Debug, Default)]
@@ -66,6 +70,10 @@ pub struct Viewer {
     socket: BufReader<TcpStream>,
     history: Vec<u8>,
     asked: HashSet<(Named, u64)>,
+    /// The sites that were asked for and are still to be described, which is done in order.
+    undescribed: VecDeque<u64>,
+    /// The text that names each site, and its colour.
+    sites: HashMap<u64, (u64, u32)>,
     /// Whose items these are.
     thread: u64,
     /// Text comes ahead of the item that it belongs to.
@@ -94,20 +102,25 @@ impl Viewer {
         socket.read_exact(&mut answer)?;
         assert_ne!(answer, [2], "the program speaks another protocol than {PROTOCOL}");
         socket.read_exact(&mut [0; GREETING_BYTES])?;
-        let (history, asked, thread, text, capture) = Default::default();
-        Ok(Self { socket: BufReader::new(socket), history, asked, thread, text, capture })
+        let (history, asked, undescribed, sites, thread, text, capture) = Default::default();
+        Ok(Self { socket: BufReader::new(socket), history, asked, undescribed, sites, thread, text, capture })
     }
 
     /// Reads until the capture `is_enough`, or the program ends. Returns whether it was enough.
     pub fn read_until(&mut self, is_enough: impl Fn(&Capture) -> bool) -> bool {
         while !is_enough(&self.capture) {
-            let Ok(block) = self.next_block() else { return false };
+            let Ok(block) = self.next_block() else { break };
             let mut items = &block[..];
             while !items.is_empty() {
                 self.read_item(&mut items);
             }
         }
-        true
+        for zone in &mut self.capture.zones {
+            let Some(&(text, color)) = zone.site.and_then(|site| self.sites.get(&site)) else { continue };
+            zone.name = self.capture.names.get(&(Named::Text, text)).cloned().unwrap_or_default();
+            zone.color = Some(color);
+        }
+        is_enough(&self.capture)
     }
 
     fn next_block(&mut self) -> io::Result<Vec<u8>> {
@@ -135,6 +148,15 @@ impl Viewer {
                 open.push(self.capture.zones.len());
                 let name = mem::take(&mut self.text);
                 self.capture.zones.push(Zone { name, thread: self.thread, parent: innermost, ..Zone::default() });
+            }
+            // The beginning of a zone at a site, with its time in 8, 4 or 2 bytes.
+            kind @ 19..=21 => {
+                take(items, 8 >> (kind - 19));
+                open.push(self.capture.zones.len());
+                let site = number(items, 8);
+                let zone = Zone { site: Some(site), thread: self.thread, parent: innermost, ..Zone::default() };
+                self.capture.zones.push(zone);
+                self.ask(Named::Site, site);
             }
             // The end of a zone, with its time in 8, 4 or 2 bytes.
             kind @ 25..=27 => {
@@ -170,8 +192,15 @@ impl Viewer {
                     _ => self.capture.set_frames.1 += 1,
                 }
             }
+            87 => {
+                let name = number(items, 8);
+                take(items, 20);
+                self.sites.insert(self.undescribed.pop_front().unwrap(), (name, number(items, 3) as u32));
+                self.ask(Named::Text, name);
+            }
             112 | 113 => self.text = text(items, 2, 256),
             114 | 115 => self.text = text(items, 1, 0),
+            119 => self.read_name(Named::Text, items),
             120 => self.read_name(Named::Thread, items),
             121 => self.read_name(Named::Plot, items),
             125 => self.read_name(Named::FrameSet, items),
@@ -186,6 +215,7 @@ impl Viewer {
 
     fn ask(&mut self, kind: Named, id: u64) {
         if self.asked.insert((kind, id)) {
+            self.undescribed.extend((kind == Named::Site).then_some(id));
             // If the program has gone, the next read says so.
             let _ = self.socket.get_mut().write_all(&[&[kind as u8][..], &id.to_le_bytes(), &[0; 4]].concat());
         }

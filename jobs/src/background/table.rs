@@ -15,6 +15,8 @@
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::thread;
+use std::time::Duration;
 
 use crate::panic::contain;
 use crate::protocol::Sleepers;
@@ -27,6 +29,10 @@ pub(super) const ABANDONED: u64 = u64::MAX - 2;
 pub(super) const RUNNING: u64 = u64::MAX - 3;
 /// The place of things that are only to be dropped. They free memory and take little time, so they go first.
 pub(super) const FRONT: u64 = 0;
+
+/// Work comes in bursts, and waking a sleeper costs the frame a system call of several microseconds. So a thread that
+/// runs out first naps, and is not woken.
+const NAP: Duration = Duration::from_micros(100);
 
 /// The owner's number among the sleepers. Background threads count from 1.
 pub(super) const OWNER: usize = 0;
@@ -85,7 +91,11 @@ impl<T> Table<T> {
     pub(super) fn serve(&self, me: usize) {
         self.sleepers.register(me);
         while !self.stopping.load(Relaxed) {
-            let Some((place, slot)) = self.first_in_line() else {
+            let after_a_nap = || {
+                thread::sleep(NAP);
+                self.first_in_line()
+            };
+            let Some((place, slot)) = self.first_in_line().or_else(after_a_nap) else {
                 self.sleepers.sleep_unless(me, || self.stopping.load(Relaxed) || self.first_in_line().is_some());
                 continue;
             };

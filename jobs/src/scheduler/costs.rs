@@ -18,7 +18,7 @@ const RISE: f32 = 1.0 / 4.0;
 const FALL: f32 = 1.0 / 8.0;
 
 /// More kinds than this still work, but meeting one may allocate.
-const KINDS_EXPECTED: usize = 128;
+pub(super) const KINDS_EXPECTED: usize = 128;
 
 /// What is known of one kind.
 pub(super) struct Cost {
@@ -73,8 +73,12 @@ impl Costs {
     }
 
     #[inline]
-    pub(super) fn of(&mut self, kind: &'static StepKind) -> &mut Cost {
-        let row = self.kinds.iter().position(|&known| std::ptr::eq(known, kind)).unwrap_or_else(|| self.add(kind));
+    pub(super) fn row(&mut self, kind: &'static StepKind) -> usize {
+        self.kinds.iter().position(|&known| std::ptr::eq(known, kind)).unwrap_or_else(|| self.add(kind))
+    }
+
+    #[inline]
+    pub(super) fn at(&mut self, row: usize) -> &mut Cost {
         &mut self.costs[row]
     }
 
@@ -102,7 +106,8 @@ mod tests {
 
     /// The prediction for `units` after `count` steps of that size that each took `measured_ns`.
     fn after(costs: &mut Costs, count: usize, units: u32, measured_ns: u64) -> u64 {
-        let (cost, step) = (costs.of(&KIND), Step::new(&KIND, 0, 0, units));
+        let row = costs.row(&KIND);
+        let (cost, step) = (costs.at(row), Step::new(&KIND, 0, 0, units));
         (0..count).for_each(|_| cost.learn(&step, measured_ns));
         cost.predict_ns(&step)
     }

@@ -11,11 +11,12 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 pub use budget::{Budget, Counted, Counter, LaneOptions, Pacing};
-use costs::Costs;
+use costs::{Costs, KINDS_EXPECTED};
 use ledger::{Ledger, Round};
 pub use operation::{Generation, Next, Operation, Retry, Step, StepKind};
 pub use record::{LaneUse, Moved, StepRecord};
 
+use crate::telemetry::Site;
 use crate::{ClockKind, Full, Lane};
 
 /// A queued operation.
@@ -43,6 +44,8 @@ pub struct Scheduler<Op> {
     /// One for each account of the ledger.
     queues: Vec<VecDeque<Entry<Op>>>,
     costs: Costs,
+    /// For each row of `costs` and then each lane, the zone of its steps.
+    sites: Vec<Option<Site>>,
     records: Vec<StepRecord>,
 }
 
@@ -60,6 +63,7 @@ impl<Op> Scheduler<Op> {
             ledger: Ledger::new(lanes, budget.amounts()),
             queues: lanes.iter().map(|lane| VecDeque::with_capacity(lane.capacity)).collect(),
             costs: Costs::new(),
+            sites: Vec::with_capacity(KINDS_EXPECTED * lanes.len()),
             records: Vec::with_capacity(budget.steps as usize),
         }
     }

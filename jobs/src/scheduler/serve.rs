@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::budget::{Amounts, nanoseconds};
 use super::ledger::{Admission, Round};
 use super::{Counted, Next, Operation, Pacing, Scheduler, Step, StepRecord};
+use crate::telemetry::Site;
 use crate::{ClockKind, real_time, telemetry};
 
 /// Where a pass has got to.
@@ -57,7 +58,8 @@ impl<Op> Scheduler<Op> {
     {
         let lane = self.ledger.accounts[pass.lane].options.lane;
         loop {
-            let cost = self.costs.of(step.kind);
+            let row = self.costs.row(step.kind);
+            let cost = self.costs.at(row);
             let planted = cost.planted;
             let predicted_ns = match self.clock {
                 ClockKind::Real => cost.predict_ns(&step),
@@ -71,8 +73,12 @@ impl<Op> Scheduler<Op> {
             };
             let Some(admission) = admission else { return Next::Ready(step) };
 
-            let value = u64::from(step.subject) << 32 | u64::from(step.cursor);
-            let zone = telemetry::zone(step.kind.name()).color(lane.color()).value(value);
+            let zone = telemetry::is_connected().then(|| {
+                let site = row * self.queues.len() + pass.lane;
+                self.sites.resize(self.sites.len().max(site + 1), None);
+                let value = u64::from(step.subject) << 32 | u64::from(step.cursor);
+                Site::enter(&mut self.sites[site], step.kind.name(), lane.color(), value)
+            });
             let entry = &mut self.queues[pass.lane][index];
             let failed = entry.operation.perform(&step, entry.failures, context).is_err();
             let next = if failed {
@@ -92,6 +98,9 @@ impl<Op> Scheduler<Op> {
 
             let start = std::mem::replace(&mut pass.mark, real_time());
             let (duration, alone) = (pass.mark - start, admission == Admission::Alone);
+            if self.clock == ClockKind::Real && !failed {
+                self.costs.at(row).learn(&step, nanoseconds(duration));
+            }
             self.settle(pass, StepRecord { lane, step, start, duration, failed, alone }, predicted_ns);
             match next {
                 Next::Ready(following) => step = following,
@@ -100,13 +109,10 @@ impl<Op> Scheduler<Op> {
         }
     }
 
-    /// Learns from a step, pays for it and records it.
+    /// Pays for a step and records it.
     #[inline]
     fn settle(&mut self, pass: &mut Pass, record: StepRecord, predicted_ns: u64) {
         let measured_ns = nanoseconds(record.duration);
-        if self.clock == ClockKind::Real && !record.failed {
-            self.costs.of(record.step.kind).learn(&record.step, measured_ns);
-        }
         // A step that was let in alone keeps the frame to itself, even if it turns out to be quick.
         let charged_ns = match self.clock {
             ClockKind::Real if record.alone => measured_ns.max(predicted_ns),

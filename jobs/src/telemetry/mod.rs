@@ -2,8 +2,11 @@
 //!
 //! Jobs, steps and background jobs get their zones by themselves. The rest is for the program to call.
 
+mod site;
+
 use std::time::{Duration, Instant};
 
+pub(crate) use site::Site;
 pub use tracy_client;
 use tracy_client::{Client, FrameName, PlotName};
 

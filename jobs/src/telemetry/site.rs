@@ -1,0 +1,58 @@
+//! Zones for what happens thousands of times in a frame.
+//!
+//! An ordinary [`zone`](super::zone) copies its name and sends its colour every time. A site is a name and a colour
+//! that Tracy knows by their address. `tracy-client` makes those only from literals and without a colour, so this calls
+//! Tracy itself: always while it is running, which a [`Client`] proves, and with a site that is never freed.
+#![allow(unsafe_code)]
+
+use std::ffi::CString;
+use std::marker::PhantomData;
+
+use tracy_client::{Client, sys};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Site(&'static sys::___tracy_source_location_data);
+
+// SAFETY: a site and the texts that it points to never change.
+unsafe impl Send for Site {}
+// SAFETY: as above.
+unsafe impl Sync for Site {}
+
+impl Site {
+    /// Make each once, since it is kept for good. `color` is `0xRRGGBB`.
+    #[cold]
+    fn new(name: &str, color: u32) -> Self {
+        let name = CString::new(name).unwrap_or_default().into_raw().cast_const();
+        let location = sys::___tracy_source_location_data { name, function: name, file: c"".as_ptr(), line: 0, color };
+        Self(Box::leak(Box::new(location)))
+    }
+
+    /// Begins a zone with a value while a viewer is attached, making its site if that is still `None`.
+    #[inline]
+    pub fn enter(site: &mut Option<Self>, name: &str, color: u32, value: u64) -> Option<Visit> {
+        let client = super::viewer()?;
+        let Self(location) = *site.get_or_insert_with(|| Self::new(name, color));
+        // SAFETY: as for the module. The value goes to the zone that has just begun.
+        let zone = unsafe {
+            let zone = sys::___tracy_emit_zone_begin(location, 1);
+            sys::___tracy_emit_zone_value(zone, value);
+            zone
+        };
+        Some(Visit { zone, _client: client, _on_this_thread: PhantomData })
+    }
+}
+
+/// A zone, which ends when this is dropped.
+pub(crate) struct Visit {
+    zone: sys::___tracy_c_zone_context,
+    _client: Client,
+    _on_this_thread: PhantomData<*const ()>,
+}
+
+impl Drop for Visit {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: as for the module. The zone ends once, on the thread that began it.
+        unsafe { sys::___tracy_emit_zone_end(self.zone) }
+    }
+}
