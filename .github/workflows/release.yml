@@ -31,7 +31,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo install --locked --path game --root staged
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y libasound2-dev
+      - run: cargo install --locked --path game --root staged --features audio
       - name: Gather the files, and play the tour from among them
         run: |
           mv staged/bin "$NAME"

@@ -7,7 +7,12 @@ use landfall_profiles::{
     limits::{FAR_RADIUS_MAX, NEAR_RADIUS_MAX, PIXELS_PER_SIDE_MAX, WORKERS_MAX},
 };
 use landfall_stream::kinds;
-use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    str::FromStr,
+    time::Duration,
+};
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (profiles with the Tracy 0.14 viewer, protocol 82)");
 
@@ -103,10 +108,14 @@ pub struct EngineArguments {
     pub tracy: bool,
 }
 
+/// The profile in a file, or else the default one.
+pub fn load_profile(file: Option<&Path>) -> Result<Profile> {
+    file.map_or_else(|| Ok(Profile::default()), Profile::load).or_bad_input()
+}
+
 impl EngineArguments {
     pub fn profile(&self) -> Result<Profile> {
-        let mut profile =
-            self.profile.as_deref().map_or_else(|| Ok(Profile::default()), Profile::load).or_bad_input()?;
+        let mut profile = load_profile(self.profile.as_deref())?;
         profile.radii = self.quality.map_or(profile.radii, Quality::radii).with(self.near, self.far).or_bad_input()?;
         Ok(profile)
     }
@@ -174,6 +183,9 @@ pub struct GateArguments {
     /// Spin for this long in every step of an operation, to prove that the gate sees it
     #[arg(long, value_name = "OP=MICROS")]
     pub slow: Vec<Slowdown>,
+    /// Take the built-in demo world, as the gate always does
+    #[arg(long)]
+    pub demo: bool,
     /// Where the demo world and its builds are kept [default: the platform's cache folder]
     #[arg(long, value_name = "DIR")]
     pub cache: Option<PathBuf>,

@@ -7,6 +7,7 @@ mod error;
 mod files;
 mod gate;
 mod host;
+mod output;
 mod play;
 mod report;
 mod run;

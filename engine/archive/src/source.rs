@@ -33,6 +33,13 @@ pub struct BlockRequest {
     pub origin: BlockId,
 }
 
+impl BlockRequest {
+    /// For all of a block, by someone who streams no world.
+    pub fn near(block: BlockId) -> Self {
+        Self { block, kind: BuildKind::Near, generation: Generation::default(), origin: block }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Request {
     Block(BlockRequest),

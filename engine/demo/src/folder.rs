@@ -67,12 +67,24 @@ fn has_demo_region(folder: &Path) -> bool {
     bytes.is_some_and(|bytes| RegionKey::parse(&bytes).is_ok_and(|region| region.name == REGION_NAME))
 }
 
+/// Deletes whichever files [`write()`] has made in `folder`, finished or not, and no others.
+pub fn remove(folder: &Path) {
+    let dats = [FileKind::Cell, FileKind::Portal].into_iter().flat_map(|kind| [kind.name().into(), partial_name(kind)]);
+    dats.chain([LOCK.into()]).for_each(|name| _ = fs::remove_file(folder.join(name)));
+}
+
+const LOCK: &str = ".lock";
+
+fn partial_name(kind: FileKind) -> String {
+    format!(".{}.partial", kind.name())
+}
+
 fn publish(folder: &Path, cell: &DatWriter, portal: &DatWriter) -> io::Result<()> {
-    let lock = File::create(folder.join(".lock"))?;
+    let lock = File::create(folder.join(LOCK))?;
     lock.lock()?;
     // Fixed names, so that what a killed run leaves behind is reused and does not pile up.
     let stage = |file: &DatWriter, kind: FileKind| {
-        let partial = folder.join(format!(".{}.partial", kind.name()));
+        let partial = folder.join(partial_name(kind));
         let mut out = BufWriter::with_capacity(1 << 18, File::create(&partial)?);
         file.write(&mut out)?;
         out.into_inner()?.sync_all()?;

@@ -24,7 +24,7 @@ mod sound;
 mod town;
 mod world;
 
-pub use folder::{WriteError, write};
+pub use folder::{WriteError, remove, write};
 
 /// Changes whenever the bytes that a seed gives do, so it can name a folder in which they are kept.
 pub const VERSION: u32 = 3;

@@ -110,6 +110,10 @@ impl Renderer {
         zones.iter_mut().for_each(|zones| zones.begin(encoder));
         residency.record(encoder);
         zones.iter_mut().for_each(|zones| zones.next(encoder));
+        if canvas.is_some() {
+            painter.prepare(device, residency.pages(), lists, encoder);
+        }
+        zones.iter_mut().for_each(|zones| zones.next(encoder));
         if let Some(canvas) = &canvas {
             painter.paint(device, residency.pages(), lists, encoder, &canvas.view);
         }
@@ -155,6 +159,7 @@ impl Renderer {
     pub fn picture(&mut self, lists: &DrawLists) -> Result<Picture, DeviceError> {
         let Self { residency, painter, device, .. } = self;
         Picture::take(device, self.target.size().max(UVec2::ONE), |encoder, target| {
+            painter.prepare(device, residency.pages(), lists, encoder);
             painter.paint(device, residency.pages(), lists, encoder, target);
         })
     }

@@ -1,6 +1,7 @@
 //! What a renderer is made for.
 
 use glam::UVec2;
+use landfall_world::Tier;
 
 /// How many landblocks around the player are resident with everything, and with their terrain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,15 +11,12 @@ pub struct Radii {
 }
 
 impl Radii {
-    /// Blocks are let go only this far beyond their radius.
-    const MARGIN: u32 = 2;
-
     pub(crate) fn near_blocks(self) -> u32 {
-        (2 * (self.near + Self::MARGIN) + 1).pow(2)
+        (2 * (self.near + Tier::MARGIN) + 1).pow(2)
     }
 
     pub(crate) fn far_blocks(self) -> u32 {
-        (2 * (self.far + Self::MARGIN) + 1).pow(2)
+        (2 * (self.far + Tier::MARGIN) + 1).pow(2)
     }
 }
 

@@ -128,9 +128,14 @@ fn without_preamble(text: &str) -> &str {
     let text = match text.match_indices("0x").map(|(at, _)| at).find(starts_word) {
         Some(at) => &text[at..],
         None => match text.rsplit_once(':') {
-            // The colon was a timestamp's, whose last digits follow it.
-            Some((before, rest)) if before.ends_with(char::is_numeric) && rest.starts_with(char::is_numeric) => {
-                rest.trim_start_matches(char::is_numeric).trim_start_matches(']')
+            // The colon was a timestamp's, whose last digits follow it and end a word.
+            Some((before, rest))
+                if before.ends_with(char::is_numeric)
+                    && let Some(after) = rest.strip_prefix(char::is_numeric)
+                    && let Some(place) =
+                        after.trim_start_matches(char::is_numeric).strip_prefix([']', ')', ' ', '\t', '\u{a0}']) =>
+            {
+                place
             }
             Some((_, rest)) => rest,
             None => text,

@@ -11,7 +11,8 @@ use landfall_space::Place;
 use rustc_hash::FxHashMap;
 
 use crate::faults::{BuildFault, Injector};
-use crate::{Mode, Settings, forecast};
+use crate::forecast::Forecast;
+use crate::{Mode, Settings};
 
 /// A whole default window with the assets of a town, so that a portal's builders never wait for a frame.
 const IN_FLIGHT_MAX: usize = 2048;
@@ -39,7 +40,7 @@ impl From<Urgency> for Priority {
 /// A product, or the cause of the last of too many failures.
 pub(crate) type Arrival = (Request, Result<Product, String>);
 
-type Outcome = Result<Build, BuildError>;
+pub(crate) type Outcome = Result<Build, BuildError>;
 
 enum Phase {
     Running(Ticket),
@@ -68,7 +69,7 @@ pub(crate) struct Builds {
     generation: Arc<AtomicU32>,
     flights: BTreeMap<Slot, Flight>,
     slots: FxHashMap<Request, Slot>,
-    forecast: Option<Ticket>,
+    forecast: Forecast,
     frame: u64,
     made: u64,
 }
@@ -83,7 +84,7 @@ impl Builds {
             generation: Arc::default(),
             flights: BTreeMap::new(),
             slots: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()),
-            forecast: None,
+            forecast: Forecast::default(),
             frame: 0,
             made: 0,
         }
@@ -91,32 +92,23 @@ impl Builds {
 
     pub fn begin(&mut self, generation: Generation) {
         self.generation.store(generation.0, Relaxed);
-        self.end_forecast();
+        self.forecast.aim(None, &mut self.background);
     }
 
     /// Warms the source for a destination, in place of any forecast before. Under the virtual clock a build takes the
     /// same frames cold or warm, so there it would only make the cache's counts depend on timing.
     pub fn forecast(&mut self, to: Place, near: u32) {
-        if (self.clock, self.mode) != (ClockKind::Real, Mode::Budgeted) {
-            return;
+        if (self.clock, self.mode) == (ClockKind::Real, Mode::Budgeted) {
+            self.forecast.aim(Some((to, near)), &mut self.background);
         }
-        self.end_forecast();
-        let source = Arc::clone(&self.source);
-        let warm = move |cancel: &Cancel| {
-            forecast::warm(&*source, to, near, &|| cancel.is_cancelled());
-            Err(BuildError::Cancelled)
-        };
-        let subject = to.cell.block().raw().into();
-        self.forecast = self.background.submit(Urgency::Forecast.into(), "forecast", subject, warm).ok();
-    }
-
-    fn end_forecast(&mut self) {
-        self.forecast.take().into_iter().for_each(|ticket| self.background.cancel(ticket));
     }
 
     pub fn next_frame(&mut self) {
         self.frame += 1;
         self.background.keep_off_this_core();
+        if self.flights.is_empty() {
+            self.forecast.carry_on(&self.source, &mut self.background);
+        }
     }
 
     pub fn in_flight(&self) -> usize {
@@ -169,6 +161,7 @@ impl Builds {
     }
 
     fn launch(&mut self, request: Request, urgency: Urgency, failures: u32, faults: &mut Injector) {
+        self.forecast.give_way(&mut self.background);
         let (name, subject, virtual_frames) = describe(request);
         let phase = if self.mode == Mode::Sync {
             Phase::Finished(self.source.build(request, &|| false))

@@ -3,9 +3,21 @@
 //! A step's subject is its landblock, or the record id of its asset. The two cannot be confused, since every record id
 //! is above `0xFFFF`.
 
+use std::fmt;
 use std::time::Duration;
 
 use landfall_jobs::StepKind;
+
+/// What a step was done to: four hex digits for a landblock, and eight for an asset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Subject(pub u32);
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let digits = if self.0 <= u16::MAX.into() { 4 } else { 8 };
+        write!(f, "{:0digits$X}", self.0)
+    }
+}
 
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident = $name:literal, $base_ns:literal + $unit_ns:literal;)*) => {

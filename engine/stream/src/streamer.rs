@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use landfall_archive::{AssetId, AssetKey, Generation, Source};
+use landfall_archive::{AssetId, Generation, Source};
 use landfall_jobs::{Lane, Pacing, Scheduler, telemetry};
 use landfall_space::{Heading, Place, Position};
 use landfall_world::{Assets, Live, World};
@@ -197,9 +197,7 @@ impl Streamer {
         let state = &mut self.state;
         let Some(reveal) = state.reveal.as_mut().filter(|reveal| reveal.is_pending()) else { return };
         // The player's model, or a parked creature's, may have been pinned for an earlier destination.
-        if live.awaited(reveal.block(), &world.assets) > 0 {
-            live.iter().for_each(|object| world.assets.hurry(AssetKey::Model(object.model).into()));
-        }
+        live.hurry(reveal.block(), &mut world.assets);
         let viewer = self.viewer.map_or(Generation::default(), |viewer| viewer.generation);
         reveal.assess(state.now, viewer, &state.controller, &state.loader, &world.assets, live);
         if reveal.passage.readiness.is_all() && state.now - reveal.passage.began >= state.settings.tunnel_minimum {

@@ -13,6 +13,7 @@ use crate::builds::Builds;
 use crate::chores::Chore;
 use crate::controller::Controller;
 use crate::faults::{Injector, StepFault};
+use crate::kinds::Subject;
 use crate::ledger::{Ledger, Receipt};
 use crate::loader::{Load, Loader};
 use crate::pipeline::Publication;
@@ -120,7 +121,7 @@ impl Operation<Context<'_, '_>> for Task {
         }
         if fault == Some(StepFault::Before) && attempt + 1 >= STUCK_ATTEMPTS {
             if attempt + 1 == STUCK_ATTEMPTS {
-                log::warn!("{} of {:04X} keeps failing at cursor {}", step.kind.name(), step.subject, step.cursor);
+                log::warn!("{} of {} keeps failing at cursor {}", step.kind.name(), Subject(step.subject), step.cursor);
             }
             context.state.stuck.push(*step);
         }

@@ -5,9 +5,6 @@ use landfall_world::Tier;
 
 use crate::Radii;
 
-/// A block keeps its tier for this many landblocks beyond the radius, so that pacing along a border loads nothing.
-const MARGIN: u32 = 2;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Window {
     pub center: BlockId,
@@ -38,7 +35,7 @@ impl Window {
 
     /// The highest tier that `block` may keep.
     pub fn allows(self, block: BlockId) -> Option<Tier> {
-        self.tier(block, MARGIN)
+        self.tier(block, Tier::MARGIN)
     }
 
     fn tier(self, block: BlockId, margin: u32) -> Option<Tier> {

@@ -14,6 +14,11 @@ pub enum Tier {
     Near,
 }
 
+impl Tier {
+    /// A block keeps its tier for this many landblocks beyond the radius, so that pacing along a border loads nothing.
+    pub const MARGIN: u32 = 2;
+}
+
 enum Layers {
     /// The bounds are known and the rest is still being published.
     Reserved,
@@ -78,6 +83,12 @@ impl Buckets {
     #[inline]
     pub fn get(&self, block: BlockId) -> Option<Bucket<'_>> {
         self.view(block, self.rows.get(block)?)
+    }
+
+    /// Whether all of the block is in the world, and not only its terrain.
+    #[inline]
+    pub fn has_near(&self, block: BlockId) -> bool {
+        self.get(block).is_some_and(|bucket| bucket.near.is_some())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Bucket<'_>> {

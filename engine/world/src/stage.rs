@@ -1,8 +1,7 @@
 //! A world put up at once, with no streaming and no GPU, for tests and benchmarks of its queries.
 
 use landfall_archive::{
-    Asset, AssetId, AssetKey, Blob, BlockRequest, BuildError, BuildKind, Generation, Near, Product, Request, Source,
-    Terrain,
+    Asset, AssetId, AssetKey, Blob, BlockRequest, BuildError, Near, Product, Request, Source, Terrain,
 };
 use landfall_space::BlockId;
 
@@ -35,7 +34,7 @@ pub fn load(source: &dyn Source, center: BlockId, radius: u32) -> Result<World, 
 
 /// `None` for a block that the world lacks.
 pub fn build(source: &dyn Source, block: BlockId) -> Result<Option<Layers>, BuildError> {
-    let request = BlockRequest { block, kind: BuildKind::Near, generation: Generation::default(), origin: block };
+    let request = BlockRequest::near(block);
     Ok(match source.build(Request::Block(request), &|| false)?.product {
         Product::Landblock { terrain, near: Some(near) } => Some(Layers { terrain, near }),
         _ => None,

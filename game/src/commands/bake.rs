@@ -1,15 +1,14 @@
 //! Fills the cache ahead of time. What is there already is checked and kept, so a stopped bake resumes.
 
 use crate::{
-    cli::BakeArguments,
-    error::{OrBadInput, Result, Status},
+    cli::{BakeArguments, load_profile},
+    error::{Result, Status},
     files::Files,
     terminal,
 };
 use indicatif::HumanBytes;
-use landfall_archive::{AssetId, BlockRequest, BuildKind, Cache, CacheUsage, Generation, Product, Request, Source};
+use landfall_archive::{AssetId, BlockRequest, Cache, CacheUsage, Product, Request, Source};
 use landfall_builder::Builder;
-use landfall_profiles::Profile;
 use landfall_space::BlockId;
 use rustc_hash::FxHashSet;
 use std::{
@@ -22,8 +21,12 @@ use std::{
 };
 
 pub fn bake(arguments: &BakeArguments) -> Result<Status> {
-    let profile = arguments.profile.as_deref().map_or_else(|| Ok(Profile::default()), Profile::load).or_bad_input()?;
+    let profile = load_profile(arguments.profile.as_deref())?;
     let files = Files::open(&arguments.world)?;
+    if !files.has_cache() {
+        // Opening the world has given the cause.
+        return Ok(Status::Failed);
+    }
     let around = arguments.around.as_deref().map(|text| files.place(text)).transpose()?;
     let start = around.unwrap_or(files.atlas().login()).cell.block();
     let radius = if around.is_some() { profile.radii.far.into() } else { u32::MAX };
@@ -35,8 +38,8 @@ pub fn bake(arguments: &BakeArguments) -> Result<Status> {
     let oven = Oven { cache: &cache, claimed: Mutex::default(), bytes: 0.into() };
     let is_complete = oven.bake_all(&blocks)?;
     let (counts, folder) = (cache.counts(), files.cache_folder().display());
-    if cache.failure().is_some() {
-        // The cache has given the cause.
+    if let Some(error) = cache.failure() {
+        log::error!("the bake stopped: {error}");
         return Ok(Status::Failed);
     }
     let (built, size) = (counts.misses + counts.rebuilt, HumanBytes(oven.bytes.into_inner()));
@@ -68,12 +71,7 @@ impl Oven<'_> {
             while self.has_room()
                 && let Some(&block) = blocks.get(next.fetch_add(1, Relaxed))
             {
-                self.bake(Request::Block(BlockRequest {
-                    block,
-                    kind: BuildKind::Near,
-                    generation: Generation::default(),
-                    origin: block,
-                }))?;
+                self.bake(Request::Block(BlockRequest::near(block)))?;
                 progress.inc(1);
             }
             Ok(())

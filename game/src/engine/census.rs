@@ -2,7 +2,7 @@
 
 use landfall_space::Position;
 use landfall_stream::RetireStage;
-use landfall_world::Gpu;
+use landfall_world::{Gpu, Tier};
 
 use super::Parts;
 
@@ -21,15 +21,20 @@ pub struct Census {
 impl Census {
     pub(super) fn take(parts: &mut Parts) -> Self {
         let layers = || parts.world.buckets.iter().filter_map(|bucket| bucket.near);
-        let near_blocks = layers().count() as u64;
+        let [near_blocks, far_blocks] = blocks(parts);
         Self {
             position: parts.player.position(),
             near_blocks,
-            far_blocks: parts.world.buckets.iter().count() as u64 - near_blocks,
+            far_blocks,
             objects: layers().map(|near| u64::from(near.summary.object_count())).sum(),
             owners: RetireStage::ORDER.map(|stage| (stage.name(), parts.streaming().1.total(stage))),
         }
     }
+}
+
+/// Those that are resident at Near, and at Far only.
+pub(super) fn blocks(parts: &Parts) -> [u64; 2] {
+    [Tier::Near, Tier::Far].map(|tier| parts.world.buckets.iter().filter(|bucket| bucket.tier() == tier).count() as u64)
 }
 
 /// The archives that are held, and the GPU memory that is reserved for them.

@@ -7,7 +7,7 @@ use landfall_render::{Overlay, Scene};
 use landfall_stream::{Owners, Viewer, lanes};
 use landfall_world::{Player, Viewpoint};
 
-use super::{Input, Parts, allocations, link};
+use super::{Input, Parts, allocations};
 
 /// A block's parts are culled in a microsecond or so, and handing a chunk to another core costs about as much.
 const BLOCKS_PER_CULL_CHUNK: usize = 8;
@@ -129,7 +129,7 @@ pub fn run(
             |(particles, world, visible, scripts, live)| particles.gather(world, visible, scripts, live),
         );
         graph.job("radar", (write(radar), read(world), read(live), read(player)), |(radar, world, live, player)| {
-            link::sweep_radar(radar, world, live, player);
+            super::radar::sweep(radar, world, live, player);
         });
         graph.job(
             "audio",

@@ -2,9 +2,9 @@
 
 use landfall_archive::Generation;
 use landfall_jobs::telemetry::{self, FrameSet, Plot};
-use landfall_stream::{Outcome, lanes};
+use landfall_stream::{Outcome, Streamer, lanes};
 
-use super::{FrameStats, Parts};
+use super::{FrameStats, Parts, census};
 
 pub struct Instruments {
     /// Each lane's microseconds and backlog.
@@ -14,9 +14,6 @@ pub struct Instruments {
     far_blocks: Plot,
     cpu_bytes: Plot,
     gpu_bytes: Plot,
-    portals: FrameSet,
-    /// The portal whose frame is open.
-    pending: Option<Generation>,
 }
 
 impl Instruments {
@@ -28,18 +25,10 @@ impl Instruments {
             far_blocks: Plot::new("far blocks"),
             cpu_bytes: Plot::new("cpu bytes"),
             gpu_bytes: Plot::new("gpu bytes"),
-            portals: FrameSet::new("portal"),
-            pending: None,
         }
     }
 
-    pub fn after_frame(&mut self, stats: &FrameStats, parts: &Parts) {
-        let pending = parts.streamer.passage().filter(|passage| passage.outcome == Outcome::Pending);
-        // A viewer that attaches in mid-portal must see that frame begin: it gives up on one that only ends.
-        let pending = pending.map(|passage| passage.generation).filter(|_| telemetry::is_connected());
-        if std::mem::replace(&mut self.pending, pending) != pending {
-            if pending.is_some() { self.portals.begin() } else { self.portals.end() }
-        }
+    pub fn after_frame(&self, stats: &FrameStats, parts: &Parts) {
         if !telemetry::is_connected() {
             return;
         }
@@ -49,11 +38,33 @@ impl Instruments {
             backlog.set(streaming.lane_backlog(lane) as f64);
         }
         let uploaded: u64 = lanes::ALL.map(|lane| streaming.lane_use(lane).counted[lanes::UPLOADED]).iter().sum();
-        let near_blocks = parts.world.buckets.iter().filter(|bucket| bucket.near.is_some()).count();
+        let [near_blocks, far_blocks] = census::blocks(parts);
         self.uploaded.set(uploaded as f64);
         self.near_blocks.set(near_blocks as f64);
-        self.far_blocks.set((parts.world.buckets.iter().count() - near_blocks) as f64);
+        self.far_blocks.set(far_blocks as f64);
         self.cpu_bytes.set(stats.cpu_bytes as f64);
         self.gpu_bytes.set(stats.gpu_bytes as f64);
+    }
+}
+
+pub struct PortalFrames {
+    set: FrameSet,
+    /// The portal whose frame is open.
+    pending: Option<Generation>,
+}
+
+impl PortalFrames {
+    pub fn new() -> Self {
+        Self { set: FrameSet::new("portal"), pending: None }
+    }
+
+    /// Call it when a portal may have begun or ended.
+    pub fn follow(&mut self, streamer: &Streamer) {
+        let pending = streamer.passage().filter(|passage| passage.outcome == Outcome::Pending);
+        // A viewer that attaches in mid-portal must see that frame begin: it gives up on one that only ends.
+        let pending = pending.map(|passage| passage.generation).filter(|_| telemetry::is_connected());
+        if std::mem::replace(&mut self.pending, pending) != pending {
+            if pending.is_some() { self.set.begin() } else { self.set.end() }
+        }
     }
 }

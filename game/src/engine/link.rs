@@ -1,18 +1,12 @@
 //! The client's side of its talk with the host: commands out, events in.
 
-use glam::Vec3;
 use landfall_space::Place;
 use landfall_stream::{Passage, Streamer};
-use landfall_world::{HostEvent, Live, LiveId, LiveKind, Player, Plugins, World};
+use landfall_world::{HostEvent, Live, LiveId, Player, Plugins, World};
 
 use super::frame::Moment;
-use crate::host::{Command, Host, LocalHost};
-
-/// In metres.
-pub const RADAR_RANGE: f32 = 75.0;
-
-/// More than a radar can show apart.
-pub const BLIPS_MAX: usize = 256;
+use super::instruments::PortalFrames;
+use crate::host::{Command, Host};
 
 /// A move for every live object that the client can hold.
 const EVENTS_EXPECTED: usize = 2048;
@@ -27,26 +21,24 @@ pub struct Portal {
     pub from: Option<Place>,
 }
 
-/// A live object on the radar.
-#[derive(Clone, Copy, Debug)]
-pub struct Blip {
-    pub id: LiveId,
-    pub kind: LiveKind,
-    /// From the player, in metres east, north and up.
-    pub offset: Vec3,
-}
-
 pub struct Link {
     host: Box<dyn Host>,
     events: Vec<HostEvent>,
     portals: Vec<Portal>,
+    frames: PortalFrames,
     /// It lapses when the creature falls or leaves the world.
     pub target: Option<LiveId>,
 }
 
 impl Link {
     pub fn new(host: Box<dyn Host>) -> Self {
-        Self { host, events: Vec::with_capacity(EVENTS_EXPECTED), portals: Vec::new(), target: None }
+        Self {
+            host,
+            events: Vec::with_capacity(EVENTS_EXPECTED),
+            portals: Vec::new(),
+            frames: PortalFrames::new(),
+            target: None,
+        }
     }
 
     pub fn command(&mut self, command: Command) {
@@ -61,8 +53,9 @@ impl Link {
     pub(super) fn aim(&mut self, attack: bool, world: &World, live: &Live, player: &Player) {
         self.target.take_if(|target| live.target(&world.buckets, *target).is_none());
         if attack {
-            self.target =
-                self.target.or_else(|| live.nearest_target(&world.buckets, player.position(), LocalHost::STRIKE_RANGE));
+            self.target = self
+                .target
+                .or_else(|| live.nearest_target(&world.buckets, player.position(), self.host.strike_range()));
             self.target.into_iter().for_each(|target| self.host.send(Command::Attack(target)));
         }
     }
@@ -96,6 +89,7 @@ impl Link {
                 streamer.passage().map(|passage| Portal { frame: moment.number, passage: passage.clone(), from });
             self.portals.extend(begun);
             self.target = None;
+            self.frames.follow(streamer);
         }
         for id in live.expire(moment.now, &mut world.assets, plugins) {
             self.host.send(Command::Forget(*id));
@@ -103,14 +97,9 @@ impl Link {
     }
 
     pub(super) fn note_progress(&mut self, streamer: &Streamer) {
+        self.frames.follow(streamer);
         if let (Some(portal), Some(passage)) = (self.portals.last_mut(), streamer.passage()) {
             portal.passage.clone_from(passage);
         }
     }
-}
-
-pub(super) fn sweep_radar(radar: &mut Vec<Blip>, world: &World, live: &Live, player: &Player) {
-    let around = live.around(&world.buckets, player.position(), RADAR_RANGE).take(BLIPS_MAX);
-    radar.clear();
-    radar.extend(around.map(|(object, offset)| Blip { id: object.id, kind: object.kind, offset }));
 }

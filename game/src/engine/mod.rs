@@ -8,6 +8,7 @@ mod census;
 mod frame;
 mod instruments;
 mod link;
+mod radar;
 mod tunnel;
 
 use std::sync::Arc;
@@ -29,7 +30,8 @@ use audit::Audit;
 pub use census::Census;
 use instruments::Instruments;
 use link::Link;
-pub use link::{Blip, Portal, RADAR_RANGE};
+pub use link::Portal;
+pub use radar::{Blip, RADAR_RANGE};
 use tunnel::TunnelFade;
 
 /// What the owners allocate for a block of a dense town, and again for its old self that is still retiring.
@@ -72,7 +74,7 @@ impl Default for Input {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FrameStats {
-    /// From then to the return of submit, less waits for the GPU.
+    /// From the frame's start to the return of submit, less waits for the GPU.
     pub frame_time: Duration,
     /// The lanes' part of that.
     pub stream_time: Duration,
@@ -159,7 +161,7 @@ impl Engine {
             player: Player::default(),
             camera: *visible.camera(),
             visible,
-            radar: Vec::with_capacity(link::BLIPS_MAX),
+            radar: Vec::with_capacity(radar::BLIPS_MAX),
             audio: Audio::headless(),
             tunnel: TunnelFade::default(),
             lists: DrawLists::new(render_radii(options.profile.radii)),
@@ -271,7 +273,7 @@ impl Engine {
     }
 
     /// Whether the last frame ended with no backlog and no portal pending.
-    pub fn is_settled(&self) -> bool {
+    pub fn has_caught_up(&self) -> bool {
         self.last.backlog == 0 && self.portals().last().is_some_and(|portal| portal.passage.outcome != Outcome::Pending)
     }
 

@@ -6,7 +6,7 @@
 use super::{Origin, program_identity};
 use crate::{commands::demo_world, error::Result};
 use anyhow::Context;
-use landfall_dat::{Dats, FileKind};
+use landfall_dat::Dats;
 use landfall_demo::{Seed, WriteError};
 use std::{
     cmp::Reverse,
@@ -82,9 +82,7 @@ fn remove_oldest(cache: &Path) {
 
 /// Deletes the files that generating makes, and the folder if it holds no others.
 fn remove(folder: &Path) {
-    let dats = [FileKind::Cell, FileKind::Portal].map(|kind| [kind.name().into(), format!(".{}.partial", kind.name())]);
-    for name in [STAMP, ".lock"].into_iter().chain(dats.as_flattened().iter().map(String::as_str)) {
-        _ = fs::remove_file(folder.join(name));
-    }
+    _ = fs::remove_file(folder.join(STAMP));
+    landfall_demo::remove(folder);
     _ = fs::remove_dir(folder);
 }

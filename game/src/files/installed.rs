@@ -19,10 +19,15 @@ const WINE_PREFIXES: [&str; 6] = [
 ];
 const PARENTS_IN_PREFIX: [&str; 3] = ["drive_c/Turbine", "drive_c/users/*/Documents", "drive_c/users/*/My Documents"];
 
-/// The folder that `LANDFALL_DATS` names, whatever it holds; else the saved one or a usual one that has the files.
+/// The folder that `LANDFALL_DATS` names.
+pub fn named() -> Option<PathBuf> {
+    env::var_os("LANDFALL_DATS").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+/// The [`named`] folder, whatever it holds; else the saved one or a usual one that has the files.
 pub fn find(saved: Option<&Path>) -> Option<PathBuf> {
-    if let Some(named) = env::var_os("LANDFALL_DATS").filter(|path| !path.is_empty()) {
-        return Some(named.into());
+    if let Some(named) = named() {
+        return Some(named);
     }
     match saved {
         Some(saved) if Dats::exist_at(saved) => return Some(saved.to_owned()),

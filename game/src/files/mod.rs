@@ -44,6 +44,11 @@ enum Origin {
     },
 }
 
+/// Whether the player has said which world to play this time.
+pub fn is_named(arguments: &WorldArguments) -> bool {
+    arguments.demo || arguments.dats.is_some() || installed::named().is_some()
+}
+
 impl Located {
     /// The files that `--dats` names, or else the demo world.
     pub fn open(arguments: &WorldArguments) -> Result<Self> {
@@ -94,12 +99,15 @@ impl Files {
         &self.located.cache_folder
     }
 
+    /// False once the player has been told that the cache's folder cannot be written to.
+    pub fn has_cache(&self) -> bool {
+        !matches!(self.located.origin, Origin::TemporaryDemo { .. })
+    }
+
     /// The world's builder, behind the cache.
     pub fn source(&self, profile: &Profile) -> Arc<Cache<Builder>> {
         let key = xxh3_64([self.dats().fingerprint(), program_identity()].map(u64::to_le_bytes).as_flattened());
-        // The player has been told once already that the folder cannot be written to.
-        let is_writable = !matches!(self.located.origin, Origin::TemporaryDemo { .. });
-        let limit_bytes = if is_writable { profile.disk_cache_bytes } else { 0 };
+        let limit_bytes = if self.has_cache() { profile.disk_cache_bytes } else { 0 };
         Arc::new(Cache::new(Builder::new(self.dats().clone()), self.cache_folder(), key, limit_bytes))
     }
 

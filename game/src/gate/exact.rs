@@ -6,13 +6,17 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    report::{Report, write_file, write_json},
+    output::{write_file, write_json},
+    report::Report,
 };
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fs, io, path::Path};
 
 const VERSION: u32 = 1;
+
+/// Begins the names of the figures of what owners hold. A baseline may have none of them, and is then whole without.
+const OWNER: &str = "held by";
 
 /// Each route's figures by name. Written out, that is one sorted line a figure, which diffs well.
 #[derive(Serialize, Deserialize)]
@@ -106,7 +110,13 @@ fn figures(report: &Report) -> Vec<Figure> {
             ("drawn", point.drawn, Tolerance::DRAWN),
             ("gpu_bytes", point.gpu_bytes, Tolerance::DETAIL),
         ];
-        add(&format!("checkpoint {}", point.name), &format!(" (frame {}, cell {})", point.frame, point.cell), &members);
+        let (group, place) =
+            (format!("checkpoint {}", point.name), format!(" (frame {}, cell {})", point.frame, point.cell));
+        add(&group, &place, &members);
+        // While there is a backlog, owners also hold what is retiring.
+        for (owner, held) in point.owners.iter().filter(|_| point.backlog == 0) {
+            add(&group, &place, &[(&format!("{OWNER} {owner}"), *held, Tolerance::NO_FEWER)]);
+        }
     }
     figures
 }
@@ -161,14 +171,16 @@ fn compare(before: &Figures, now: &[Figure], reproduction: String) -> Judgement 
     let lost = before.keys().filter(|name| now.iter().all(|figure| figure.name != **name));
     let lost = lost.map(|name| Finding(format!("{name} is in the baseline, but the route no longer measures it")));
     let findings: Vec<_> = worse.chain(lost).collect();
-    if findings.is_empty() && known.len() < now.len() {
-        let lacking = now.len() - known.len();
+    let has_owners = before.keys().any(|name| name.contains(OWNER));
+    let lacking = now.iter().filter(|figure| !before.contains_key(&figure.name));
+    let lacking = lacking.filter(|figure| has_owners || !figure.name.contains(OWNER)).count();
+    if findings.is_empty() && lacking > 0 {
         return Judgement::Incomparable(format!("the baseline lacks {lacking} figures, which --update adds"));
     }
     let remark =
         match known.iter().filter(|(figure, was)| figure.tolerance.broken(figure.value, *was).is_some()).count() {
-            0 => format!("{} figures", now.len()),
-            better => format!("{} figures, of which {better} are now better; --update holds them there", now.len()),
+            0 => format!("{} figures", known.len()),
+            better => format!("{} figures, of which {better} are now better; --update holds them there", known.len()),
         };
     Judgement::of(findings, reproduction, remark)
 }
@@ -192,6 +204,21 @@ mod tests {
         assert!(judged(&before, 1071, 1000).contains("steps is 1071, past the limit of 1070; the baseline has 1000"));
         assert!(judged(&before, 1000, 979).contains("drawn is 979, past the limit of 980"));
         assert!(judged(&before, 500, 1000).contains("1 are now better"));
+    }
+
+    #[test]
+    fn a_baseline_without_owners_is_whole_and_one_with_them_holds_them() {
+        let figure =
+            |name: &str| Figure { name: name.into(), value: 5, tolerance: Tolerance::NO_FEWER, place: String::new() };
+        let now = ["objects", "held by lights"].map(figure);
+        let judged = |before: &[(&str, u64)]| {
+            format!(
+                "{:?}",
+                compare(&before.iter().map(|&(name, value)| (name.into(), value)).collect(), &now, String::new())
+            )
+        };
+        assert_eq!(judged(&[("objects", 5)]), r#"Passed("1 figures")"#);
+        assert!(judged(&[("objects", 5), ("held by lights", 6)]).contains("held by lights is 5, past the limit of 6"));
     }
 
     #[test]

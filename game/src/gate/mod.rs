@@ -2,13 +2,16 @@
 
 mod exact;
 mod race;
+mod times;
 mod timing;
 mod verdict;
 
 use crate::{
-    cli::GateArguments,
+    cli::{GateArguments, WorldArguments},
     error::{Error, Result, Status},
-    run::{self, Replays},
+    files::Located,
+    output,
+    run::Replays,
     terminal,
 };
 use exact::Baseline;
@@ -21,7 +24,7 @@ const BASELINE: &str = "profiles/baseline.json";
 
 pub fn gate(arguments: &GateArguments) -> Result<Status> {
     let path = arguments.baseline.as_deref().unwrap_or(Path::new(BASELINE));
-    arguments.out.as_deref().map(run::make_output_folder).transpose()?;
+    arguments.out.as_deref().map(output::make_folder).transpose()?;
     if arguments.update {
         return update(arguments, path);
     }
@@ -40,6 +43,7 @@ pub fn gate(arguments: &GateArguments) -> Result<Status> {
 }
 
 fn check_all(arguments: &GateArguments, baseline: &Baseline, rival: Option<&Rival>) -> Result<Verdict> {
+    generate_world(arguments)?;
     let mut verdict = Verdict(Vec::new());
     for route in Route::built_in_names() {
         // Whatever failed would mostly fail again, and a failure is slow to make sure of.
@@ -56,6 +60,11 @@ fn check_all(arguments: &GateArguments, baseline: &Baseline, rival: Option<&Riva
         }
     }
     Ok(verdict)
+}
+
+/// The first replay would do it too, but could not show its progress.
+fn generate_world(arguments: &GateArguments) -> Result<()> {
+    Located::open(&WorldArguments { dats: None, demo: true, cache: arguments.cache.clone() }).map(drop)
 }
 
 fn check_route(trial: &Trial, baseline: &Baseline, rival: Option<&Rival>, verdict: &mut Verdict) -> Result<()> {
@@ -79,6 +88,7 @@ fn check_route(trial: &Trial, baseline: &Baseline, rival: Option<&Rival>, verdic
 }
 
 fn update(arguments: &GateArguments, path: &Path) -> Result<Status> {
+    generate_world(arguments)?;
     let mut baseline = Baseline::default();
     for route in Route::built_in_names() {
         log::info!("Playing {route}");

@@ -2,12 +2,13 @@
 
 use super::{
     Trial,
+    times::Times,
     verdict::{Finding, Judgement},
 };
 use crate::{
     error::{Error, Result},
-    report::{Checkpoint, Report},
-    run::Replays,
+    report::Checkpoint,
+    run::{Journal, Runner},
 };
 use std::{
     collections::BTreeMap,
@@ -15,52 +16,17 @@ use std::{
     process::Command,
 };
 
-/// Between the 15% that must be caught and the 10% by which copying memory has varied on a crowded machine.
-const SLOWDOWN_MAX: f64 = 0.12;
+/// Between the 15% that must be caught and the 5% or so by which equal builds differ.
+const SLOWDOWN_MAX: f64 = 0.10;
 /// A smaller loss over a whole route cannot be told from noise, and costs the average frame a quarter of a microsecond.
 const LOSS_US_MIN: f64 = 200.0;
-/// With fewer, two builds could look alike because both are still full of noise.
-const TURNS_MIN: u32 = 4;
-/// A slowdown has to outlast all of these. On a crowded machine a lane's job is interrupted in most replays.
-const TURNS_MAX: u32 = 30;
+/// The median of fewer is still mostly noise.
+const HEATS_MIN: u32 = 4;
+/// A slowdown has to outlast all of these.
+const HEATS_MAX: u32 = 24;
 
 pub(super) struct Rival {
     binary: PathBuf,
-}
-
-/// The microseconds that each job and operation took over a whole route.
-struct Times(BTreeMap<String, f64>);
-
-impl Times {
-    fn of(report: &Report) -> Self {
-        let mut times = BTreeMap::new();
-        let mut add = |name: String, us| *times.entry(name).or_default() += us;
-        // An operation may have moved between lanes, and work between operations, so the sums are compared too.
-        for op in &report.ops {
-            add(format!("operation {}", op.name), op.total_us);
-            add("all operations".to_owned(), op.total_us);
-        }
-        for job in &report.jobs {
-            add(format!("job {}", job.name), job.total_us);
-            add("all jobs".to_owned(), job.total_us);
-        }
-        Self(times)
-    }
-
-    /// The greatest slowdown first.
-    fn slower_than(&self, theirs: &Self) -> Vec<Finding> {
-        let pairs = self.0.iter().filter_map(|(name, &ours)| Some((name, ours, *theirs.0.get(name)?)));
-        let limit = |theirs: f64| theirs + (theirs * SLOWDOWN_MAX).max(LOSS_US_MIN);
-        let mut slower: Vec<_> = pairs.filter(|&(_, ours, theirs)| ours > limit(theirs)).collect();
-        slower.sort_by(|a, b| (b.1 / b.2).total_cmp(&(a.1 / a.2)));
-        let finding = |(name, ours, theirs): (&String, f64, f64)| {
-            let (percent, limit) = ((ours / theirs - 1.0) * 100.0, limit(theirs));
-            Finding(format!(
-                "{name}: {ours:.0} us, {percent:.0}% more than {theirs:.0} us and past the limit of {limit:.0} us"
-            ))
-        };
-        slower.into_iter().map(finding).collect()
-    }
 }
 
 impl Rival {
@@ -76,62 +42,88 @@ impl Rival {
         Ok(Self { binary })
     }
 
-    /// Each build keeps the minimum of every step and job over all of its turns.
+    /// A heat is one replay of each build, in turns.
     pub fn race(&self, trial: &Trial) -> Result<Judgement> {
         log::info!("Racing {}", trial.route);
-        let unfit = |error| Ok(Judgement::Incomparable(format!("the other build: {error}")));
-        let mut theirs = match Replays::start_in(self.binary.clone(), trial.shared_arguments().collect()) {
-            Ok(replays) => replays,
-            Err(error) => return unfit(error),
-        };
-        let mut ours = Replays::start(trial.run_arguments())?;
+        let us = Runner::this_build(trial.run_arguments())?;
+        let them = Runner { program: self.binary.clone(), arguments: trial.shared_arguments().collect() };
+        let (mut our_times, mut their_times, mut heats) = (Times::default(), Times::default(), 0);
         loop {
-            let (our_report, their_report) = (ours.report()?, theirs.report()?);
-            if ours.has_failed() || theirs.has_failed() || !have_one_workload(&our_report, &their_report) {
-                return unfit(Error::from(anyhow::anyhow!("it does not play the same route in the same world")));
+            // Whichever goes first copies memory a few percent more slowly, so each does so once.
+            let ([ours, theirs], [theirs_again, ours_again]) =
+                (Runner::play_in_turns([&us, &them]), Runner::play_in_turns([&them, &us]));
+            for (ours, theirs) in [(ours?, theirs), (ours_again?, theirs_again)] {
+                let theirs = match theirs {
+                    Ok(theirs) if have_one_workload(&ours, &theirs)? => theirs,
+                    Ok(_) => return Ok(unfit("it does not play the same route in the same world")),
+                    Err(error) => return Ok(unfit(error)),
+                };
+                our_times.add(&ours)?;
+                their_times.add(&theirs)?;
+                heats += 1;
             }
-            let (our_times, their_times, turns) =
-                (Times::of(&our_report), Times::of(&their_report), our_report.replays);
-            let findings = our_times.slower_than(&their_times);
-            // While the other build looks slower, its times may yet fall below ours.
-            let are_level = findings.is_empty() && their_times.slower_than(&our_times).is_empty();
-            if turns >= TURNS_MAX || (turns >= TURNS_MIN && are_level) {
-                let [jobs, operations] =
-                    ["all jobs", "all operations"].map(|sum| our_times.0[sum] / their_times.0[sum]);
-                let remark = format!("jobs take {jobs:.2} of its time, operations {operations:.2}, after turn {turns}");
+            let (ours, theirs) = (our_times.totals(), their_times.totals());
+            let findings = slowdowns(&ours, &theirs, heats);
+            if heats >= HEATS_MAX || (heats >= HEATS_MIN && findings.is_empty()) {
+                let [jobs, operations] = ["all jobs", "all operations"].map(|sum| ours[sum] / theirs[sum]);
+                let remark = format!("jobs take {jobs:.2} of its time, operations {operations:.2}, after heat {heats}");
                 let reproduction = format!("landfall gate --against {:?}{}", self.binary, trial.slow_options());
                 return Ok(Judgement::of(findings, reproduction, remark));
             }
-            if let Err(error) = theirs.play_another() {
-                return unfit(error);
-            }
-            ours.play_another()?;
         }
     }
 }
 
-/// Totals say nothing if one route is longer, or its world fuller. A portal may take a frame or two more in one build.
-fn have_one_workload(ours: &Report, theirs: &Report) -> bool {
-    ours.frames.abs_diff(theirs.frames) * 50 <= theirs.frames && stops(ours) == stops(theirs)
+fn unfit(cause: impl std::fmt::Display) -> Judgement {
+    Judgement::Incomparable(format!("the other build: {cause}"))
 }
 
-fn stops(report: &Report) -> Vec<(&str, u64)> {
-    report.facts.checkpoints.iter().map(|Checkpoint { name, objects, .. }| (name.as_str(), *objects)).collect()
+/// What may be too slow after so many heats, the worst first. Few heats could hide a slowdown in their noise, so the
+/// allowance starts small, and grows as the noise falls: with the square root of their number.
+fn slowdowns(ours: &BTreeMap<String, f64>, theirs: &BTreeMap<String, f64>, heats: u32) -> Vec<Finding> {
+    let confidence = (f64::from(heats) / f64::from(HEATS_MAX)).sqrt();
+    let limit = |theirs: f64| theirs + (theirs * SLOWDOWN_MAX).max(LOSS_US_MIN) * confidence;
+    let pairs = ours.iter().filter_map(|(name, &ours)| Some((name, ours, *theirs.get(name)?)));
+    let mut slower: Vec<_> = pairs.filter(|&(_, ours, theirs)| ours > limit(theirs)).collect();
+    slower.sort_by(|a, b| (b.1 / b.2).total_cmp(&(a.1 / a.2)));
+    let finding = |(name, ours, theirs): (&String, f64, f64)| {
+        let (percent, limit) = ((ours / theirs - 1.0) * 100.0, limit(theirs));
+        Finding(format!(
+            "{name}: {ours:.0} us, {percent:.0}% more than {theirs:.0} us and past the limit of {limit:.0} us"
+        ))
+    };
+    slower.into_iter().map(finding).collect()
+}
+
+/// Totals say nothing if one route is longer, or its world fuller. A portal may take a frame or two more in one build.
+fn have_one_workload(ours: &Journal, theirs: &Journal) -> anyhow::Result<bool> {
+    let (our_frames, their_frames) = (ours.report()?.frames, theirs.report()?.frames);
+    let is_as_long = our_frames.abs_diff(their_frames) * 50 <= their_frames;
+    Ok(is_as_long && stops(ours) == stops(theirs) && !ours.has_failed() && !theirs.has_failed())
+}
+
+fn stops(journal: &Journal) -> Vec<(&str, u64)> {
+    journal.facts().checkpoints.iter().map(|Checkpoint { name, objects, .. }| (name.as_str(), *objects)).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn times(large: f64, small: f64) -> Times {
-        Times([("job large".to_owned(), large), ("job small".to_owned(), small)].into())
+    fn after(heats: u32, large: f64, small: f64) -> Vec<Finding> {
+        let totals = |large, small| [("job large".to_owned(), large), ("job small".to_owned(), small)].into();
+        slowdowns(&totals(large, small), &totals(100_000.0, 1000.0), heats)
     }
 
     #[test]
     fn a_slowdown_of_15_percent_is_named_unless_it_is_too_small_to_measure() {
-        let theirs = times(100_000.0, 1000.0);
-        assert_eq!(times(109_000.0, 1190.0).slower_than(&theirs), []);
-        let named = "job large: 115000 us, 15% more than 100000 us and past the limit of 112000 us";
-        assert_eq!(times(115_000.0, 1150.0).slower_than(&theirs), [Finding(named.into())]);
+        assert_eq!(after(HEATS_MAX, 109_000.0, 1190.0), []);
+        let named = "job large: 115000 us, 15% more than 100000 us and past the limit of 110000 us";
+        assert_eq!(after(HEATS_MAX, 115_000.0, 1150.0), [Finding(named.into())]);
+    }
+
+    #[test]
+    fn only_a_close_finish_ends_the_race_early() {
+        assert_eq!((after(HEATS_MIN, 104_000.0, 1000.0).len(), after(HEATS_MIN, 105_000.0, 1000.0).len()), (0, 1));
     }
 }

@@ -1,9 +1,6 @@
 //! What the gate found, as plain text, Markdown and JUnit.
 
-use crate::{
-    error::Status,
-    report::{Text, write_file},
-};
+use crate::{error::Status, output::write_file, report::Text};
 use std::{
     fmt,
     io::{self, Write},

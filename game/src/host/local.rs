@@ -76,10 +76,10 @@ pub struct LocalHost {
     last_poll: Duration,
 }
 
-impl LocalHost {
-    /// A blow lands within this many metres.
-    pub const STRIKE_RANGE: f32 = 30.0;
+/// In metres.
+const STRIKE_RANGE: f32 = 30.0;
 
+impl LocalHost {
     /// The player logs in at `start`, or else where the atlas says.
     pub fn new(atlas: &Atlas, start: Option<Place>) -> Self {
         let ids = (FIRST_INHABITANT..).step_by(2).map(LiveId);
@@ -119,6 +119,10 @@ impl LocalHost {
 }
 
 impl Host for LocalHost {
+    fn strike_range(&self) -> f32 {
+        STRIKE_RANGE
+    }
+
     fn send(&mut self, command: Command) {
         self.commands.push(command);
     }
@@ -146,7 +150,7 @@ impl Host for LocalHost {
         }
         self.commands.clear();
 
-        let is_ready = |block| world.buckets.get(block).is_some_and(|bucket| bucket.near.is_some());
+        let is_ready = |block| world.buckets.has_near(block);
         // A portal outlives its block for a while, and a dungeon next door may share its coordinates.
         let watch =
             |tenant: &mut Tenant| tenant.watch(player.filter(|_| is_ready(tenant.stance.position.block())), events);
@@ -241,7 +245,7 @@ impl Tenant {
     }
 
     fn strike(&mut self, now: Duration, from: Position, events: &mut Vec<HostEvent>) {
-        let is_in_reach = self.stance.offset_to(from).length() <= LocalHost::STRIKE_RANGE;
+        let is_in_reach = self.stance.offset_to(from).length() <= STRIKE_RANGE;
         if matches!(self.life, Life::Announced | Life::Standing) && self.health > 0 && is_in_reach {
             self.health -= 1;
             self.mind.provoke(now);

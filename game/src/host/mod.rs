@@ -31,6 +31,9 @@ pub enum Command {
 pub trait Host: Send + Sync {
     fn send(&mut self, command: Command);
 
+    /// A blow lands within this many metres.
+    fn strike_range(&self) -> f32;
+
     /// Adds what has happened by `now` to `events`. `player` is `None` behind the tunnel. A host without a world of
     /// its own walks its creatures on the client's `world`.
     fn poll(&mut self, now: Duration, world: &World, player: Option<Position>, events: &mut Vec<HostEvent>);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3};
 use landfall_dat::records::{LandBlockInfo, Region, Setup};
-use landfall_dat::{Dats, FileKind};
+use landfall_dat::{Dats, FileKind, RecordKind};
 use landfall_profiles::{Gateway, Herd, Landmark};
 use landfall_space::terrain::{Heightfield, is_walkable};
 use landfall_space::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Heading, ModelId, Place, SetupId};
@@ -73,10 +73,10 @@ impl<'a> Land<'a> {
         for id in ids(dats, FileKind::Cell) {
             let Some(block) = BlockId::from_raw((id >> 16) as u16) else { continue };
             let extent = blocks.entry(block).or_default();
-            match id as u16 {
-                0xFFFF => extent.has_terrain = true,
-                0xFFFE => extent.has_objects = true,
-                _ => extent.rooms += 1,
+            match RecordKind::of(FileKind::Cell, id) {
+                Some(RecordKind::LandBlock) => extent.has_terrain = true,
+                Some(RecordKind::LandBlockInfo) => extent.has_objects = true,
+                kind => extent.rooms += u32::from(kind == Some(RecordKind::EnvCell)),
             }
         }
         Self { dats, region, blocks: blocks.into_iter().filter(|(_, extent)| extent.has_terrain).collect() }

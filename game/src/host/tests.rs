@@ -35,7 +35,7 @@ fn in_town() -> (Engine, Atlas) {
         slow: Vec::new(),
         audit: true,
     });
-    run_until(&mut engine, Input::default(), |engine| engine.is_settled());
+    run_until(&mut engine, Input::default(), |engine| engine.has_caught_up());
     (engine, atlas)
 }
 
@@ -125,7 +125,7 @@ fn walking_into_a_portal_teleports_and_arriving_in_one_does_not() {
     let (inside, to) = (Place::new(portal.position, Heading::NORTH), portal.name.replace("Portal to ", ""));
     let controls = Controls::towards(Heading::from_direction(offset), Gait::Fly(6.0));
     run_until(&mut engine, Input { controls, ..Input::default() }, |engine| engine.portals().len() == 2);
-    run_until(&mut engine, Input::default(), |engine| engine.is_settled());
+    run_until(&mut engine, Input::default(), |engine| engine.has_caught_up());
     assert_eq!(engine.parts.player.position().block(), atlas.find(&to).unwrap().cell.block());
 
     engine.teleport(inside);

@@ -1,9 +1,9 @@
 //! Screenshots and traces on their way to the disk. Each function here is an errand.
 
 use super::notices::Notice;
-use crate::report::{
-    trace::{self, Event},
-    write_png,
+use crate::{
+    output::{write_file, write_png},
+    report::trace::{self, Event},
 };
 use anyhow::{Context, Result};
 use landfall_render::Picture;
@@ -34,13 +34,10 @@ pub fn save_hitch(length: Duration, events: Vec<Event>) -> Result<Option<Notice>
     let paths = (1..=HITCH_TRACES_KEPT).map(|number| folder.join(format!("hitch-{number}.json")));
     let path =
         paths.min_by_key(|path| path.metadata().and_then(|file| file.modified()).ok()).context("none is kept")?;
-    let write = || {
-        let mut file = BufWriter::new(fs::create_dir_all(&folder).and_then(|()| File::create(&path))?);
-        trace::write(&mut file, events).and_then(|()| file.flush())
-    };
-    match write() {
+    _ = fs::create_dir_all(&folder);
+    match write_file(&path, |file| trace::write(file, events)) {
         Ok(()) => log::info!("A frame took {} ms. Its trace is {}", length.as_millis(), path.display()),
-        Err(error) => log::warn!("{} cannot be saved: {error}", path.display()),
+        Err(error) => log::warn!("{error:#}"),
     }
     Ok(None)
 }

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{cli::WorldArguments, engine, error::Result, files::Files, settings::Action};
 use glam::UVec2;
+use landfall_jobs::real_time;
 use landfall_render::DeviceError;
 use landfall_world::Viewpoint;
 use std::{
@@ -43,6 +44,8 @@ pub struct Client {
     pub pacer: Pacer,
     /// From keys and from the interface, for the next frame.
     pub commands: Vec<Command>,
+    /// The player asked for the loss that is coming.
+    pub has_dropped_device: bool,
     notices: Notices,
     visit: Visit,
     /// A world that is being opened, with the folder to remember if it does. The demo takes seconds to generate.
@@ -63,6 +66,7 @@ impl Client {
             errands: Errands::start(),
             pacer: Pacer::new(Instant::now()),
             commands: Vec::new(),
+            has_dropped_device: false,
             notices,
             visit,
             opening: None,
@@ -83,6 +87,7 @@ impl Client {
 
     pub fn frame(&mut self, session: &mut Session) -> Result<Next> {
         let (interval, is_hidden) = (self.pacer.begin(Instant::now()), self.desktop.is_hidden());
+        let began = real_time();
         let was_fullscreen = self.memory.settings.graphics.fullscreen;
         self.notices.extend(self.errands.notices());
         if !is_hidden {
@@ -111,12 +116,12 @@ impl Client {
         input.field_of_view = (settings.graphics.field_of_view as f32).to_radians();
         let cap = settings.graphics.frame_cap.map_or(Duration::ZERO, |cap| Duration::from_secs(1) / cap);
 
-        let is_shown = match session.frame(&input, interval) {
+        let is_shown = match session.frame(&input, began, interval) {
             Ok(is_shown) => is_shown,
             Err(error) => return Ok(Next::Recover(error.downcast()?)),
         };
         self.visit.at = session.status.whereabouts.place();
-        if let Some(length) = session.recorder.hitch() {
+        if is_shown && let Some(length) = session.hitch(began) {
             let events = session.recorder.trace();
             self.errands.run(move || captures::save_hitch(length, events));
         }
@@ -130,7 +135,7 @@ impl Client {
     }
 
     fn show_interface(&mut self, session: &mut Session) {
-        let (settings, bookmarks) = self.memory.parts();
+        let Memory { settings, bookmarks, .. } = &mut self.memory;
         if settings.interface.performance {
             session.recorder.observe(session.engine.streaming());
         }
@@ -163,10 +168,10 @@ impl Client {
             Command::AddBookmark(name) => {
                 let Some(place) = session.status.whereabouts.standing() else { return };
                 let name = if name.is_empty() { whereabouts_text(&place) } else { name };
-                let name = self.memory.add_bookmark(&name, place, &self.errands);
+                let name = self.memory.bookmarks.add(&name, place);
                 self.notices.push(Notice::info(format!("Bookmarked as {name}")));
             }
-            Command::RemoveBookmark(name) => self.memory.remove_bookmark(name, &self.errands),
+            Command::RemoveBookmark(name) => self.memory.bookmarks.remove(&name),
             Command::SetRadii(radii) => {
                 session.set_radii(radii);
                 self.visit.profile.radii = radii;
@@ -212,7 +217,10 @@ impl Client {
                 self.errands.run(move || captures::save_trace(events));
             }
             // The way back from this is the one that a real loss takes.
-            Action::RestartGraphics => session.engine.parts.renderer.device().raw().destroy(),
+            Action::RestartGraphics => {
+                self.has_dropped_device = true;
+                session.engine.parts.renderer.device().raw().destroy();
+            }
             _ => {}
         }
     }
@@ -234,7 +242,13 @@ impl Client {
         let Some((folder, thread)) = self.opening.take_if(|(_, thread)| thread.is_finished()) else { return false };
         match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
             Ok(files) => {
-                self.memory.settings.world.game_folder = folder.map(|_| files.dats().folder().to_owned());
+                match folder.map(|_| files.dats().folder()) {
+                    Some(folder) if folder.to_str().is_none() => {
+                        self.notices
+                            .push(Notice::warning("This folder's name is not UTF-8, so it is not saved".into()));
+                    }
+                    folder => self.memory.settings.world.game_folder = folder.map(PathBuf::from),
+                }
                 self.interface.close_panel();
                 (self.visit.at, self.visit.files) = (files.atlas().login(), files);
                 true

@@ -2,59 +2,90 @@
 
 use super::{errands::Errands, notices::Notice};
 use crate::settings::{Bookmarks, Settings, Store, Stored};
-use landfall_space::Place;
-use std::time::{Duration, Instant};
+use std::{
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
 
 /// A slider that is dragged changes a setting in every frame.
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Memory {
     pub settings: Settings,
-    bookmarks: Bookmarks,
-    saved: (Settings, Instant),
-    store: Store,
+    pub bookmarks: Bookmarks,
+    files: (Saver<Settings>, Saver<Bookmarks>),
+    next_save: Instant,
 }
 
 impl Memory {
     pub fn load(store: Store, notices: &mut impl Extend<Notice>) -> Self {
-        let ((settings, first), (bookmarks, second)) = (store.load::<Settings>(), store.load());
+        let ((settings, first), (bookmarks, second)) = (store.load(), store.load());
         notices.extend(first.into_iter().chain(second).map(Notice::warning));
-        Self { saved: (settings.clone(), Instant::now()), settings, bookmarks, store }
-    }
-
-    pub fn parts(&mut self) -> (&mut Settings, &Bookmarks) {
-        (&mut self.settings, &self.bookmarks)
+        let files = (Saver::new(store.clone(), &settings), Saver::new(store, &bookmarks));
+        Self { settings, bookmarks, files, next_save: Instant::now() }
     }
 
     pub fn save_if_due(&mut self, errands: &Errands) {
-        if self.saved.1.elapsed() >= SAVE_INTERVAL {
+        let has_changed = self.settings != self.files.0.sent || self.bookmarks != self.files.1.sent;
+        if has_changed && Instant::now() >= self.next_save {
             self.save_now(errands);
         }
     }
 
+    /// Saves whatever has not been, which includes what could not be before.
     pub fn save_now(&mut self, errands: &Errands) {
-        if self.settings != self.saved.0 {
-            let (before, _) = std::mem::replace(&mut self.saved, (self.settings.clone(), Instant::now()));
-            let after = self.settings.clone();
-            self.update(errands, move |stored: &mut Settings| *stored = stored.with_changes(&before, after));
-        }
+        self.files.0.save(&self.settings, errands);
+        self.files.1.save(&self.bookmarks, errands);
+        self.next_save = Instant::now() + SAVE_INTERVAL;
+    }
+}
+
+/// How far one file has been brought up to date.
+struct Saver<T> {
+    store: Store,
+    /// What the latest errand was given.
+    sent: T,
+    /// What the latest errand that succeeded was given. Only errands lock it.
+    written: Arc<Mutex<T>>,
+}
+
+impl<T: Stored> Saver<T> {
+    fn new(store: Store, loaded: &T) -> Self {
+        Self { store, sent: loaded.clone(), written: Arc::new(loaded.clone().into()) }
     }
 
-    /// Returns the name that it was given.
-    pub fn add_bookmark(&mut self, name: &str, place: Place, errands: &Errands) -> String {
-        let name = self.bookmarks.add(name, place);
-        let stored_name = name.clone();
-        self.update(errands, move |stored: &mut Bookmarks| drop(stored.add(&stored_name, place)));
-        name
+    fn save(&mut self, value: &T, errands: &Errands) {
+        self.sent.clone_from(value);
+        let (store, written, value) = (self.store.clone(), Arc::clone(&self.written), value.clone());
+        errands.run(move || {
+            let mut written = written.lock().expect("no errand has panicked");
+            let warning = if *written == value { None } else { store.update(&*written, &value)? };
+            *written = value;
+            Ok(warning.map(Notice::warning))
+        });
     }
+}
 
-    pub fn remove_bookmark(&mut self, name: String, errands: &Errands) {
-        self.bookmarks.remove(&name);
-        self.update(errands, move |stored: &mut Bookmarks| stored.remove(&name));
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::fs;
 
-    fn update<T: Stored>(&self, errands: &Errands, change: impl FnOnce(&mut T) + Send + 'static) {
-        let store = self.store.clone();
-        errands.run(move || Ok(store.update(change)?.map(Notice::warning)));
+    #[test]
+    fn what_could_not_be_saved_goes_along_with_the_next_save() {
+        let home = tempfile::tempdir().unwrap();
+        let (folder, mut notices) = (home.path().join("config"), Vec::new());
+        let store = Store::new(folder.clone());
+        let mut memory = Memory::load(store.clone(), &mut notices);
+        memory.settings.world.volume = 0.25;
+        memory.bookmarks.add("home", "42.1N, 33.6E".parse().unwrap());
+
+        // A file in the folder's place stops everyone, and dropping the errands waits for them.
+        fs::write(&folder, []).unwrap();
+        memory.save_now(&Errands::start());
+        fs::remove_file(&folder).unwrap();
+        memory.save_now(&Errands::start());
+        memory.save_now(&Errands::start());
+        assert_eq!((store.load::<Settings>().0.world.volume, store.load::<Bookmarks>().0.list.len()), (0.25, 1));
     }
 }

@@ -32,8 +32,12 @@ use crate::{
 use client::{Client, Next};
 use landfall_jobs::telemetry;
 use launch::Launch;
+use log::Level;
 use session::Session;
-use std::time::{Duration, Instant};
+use std::{
+    env, mem,
+    time::{Duration, Instant},
+};
 use winit::{
     application::ApplicationHandler,
     event::{DeviceEvent, DeviceId, WindowEvent},
@@ -49,7 +53,10 @@ const RESTARTS_MAX: u32 = 10;
 const STEADY_AFTER: Duration = Duration::from_secs(30);
 
 pub fn play(arguments: &PlayArguments) -> Result<Status> {
-    let Ok(event_loop) = EventLoop::new().inspect_err(|error| log::debug!("{error}")) else {
+    let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().filter_map(env::var_os).any(|name| !name.is_empty());
+    let level = if has_display { Level::Warn } else { Level::Debug };
+    let Ok(event_loop) = EventLoop::new().inspect_err(|error| log::log!(level, "the display cannot be used: {error}"))
+    else {
         return crate::run::tour_without_display(arguments);
     };
     if arguments.engine.tracy {
@@ -91,7 +98,8 @@ impl Running {
             }
         };
         if let Next::Recover(error) = &next {
-            self.failures = if self.started.elapsed() < STEADY_AFTER { self.failures + 1 } else { 1 };
+            let was_asked_for = mem::take(&mut self.client.has_dropped_device);
+            self.failures = if self.started.elapsed() < STEADY_AFTER && !was_asked_for { self.failures + 1 } else { 1 };
             if self.failures > RESTARTS_MAX {
                 return Err(error.clone().into());
             }

@@ -4,7 +4,7 @@ use crate::report::trace::{self, Event};
 use landfall_jobs::{JobSpan, StepRecord};
 use landfall_space::BlockId;
 use landfall_stream::{BlockStatus, Diagnostics, lanes};
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, ops::Range, time::Duration};
 
 /// Four seconds at 60 frames a second, and one to a point of the overlay's graph.
 pub const FRAMES_KEPT: usize = 240;
@@ -12,7 +12,7 @@ const OVERRUNS_KEPT: usize = 5;
 const TRACE_LENGTH: Duration = Duration::from_secs(10);
 /// Ten seconds of fifty jobs at 240 frames a second, in 11 MiB. Beyond that a trace is shorter.
 const EVENTS_MAX: usize = 1 << 17;
-/// A frame whose own work takes this long has missed two refreshes of a 60 Hz display.
+/// A frame that takes this long has missed two refreshes of a 60 Hz display.
 const HITCH: Duration = Duration::from_millis(34);
 /// Saving a trace costs time too, and a machine that is simply slow should not do so all the while.
 const HITCH_TRACE_INTERVAL: Duration = Duration::from_secs(60);
@@ -83,11 +83,18 @@ impl Recorder {
         streaming.retiring.extend(diagnostics.retiring());
     }
 
-    /// The length of the latest frame, if it was a hitch and it is time for another trace of one.
-    pub fn hitch(&mut self) -> Option<Duration> {
-        let (work, now) = (self.frames.back()?.work, self.events.back()?.start);
-        let is_due = work >= HITCH && now >= self.next_hitch_trace;
-        is_due.then(|| self.next_hitch_trace = now + HITCH_TRACE_INTERVAL).map(|()| work)
+    /// Keeps a stretch of the calling thread's time that belongs to no job.
+    pub fn note(&mut self, name: &'static str, Range { start, end }: Range<Duration>) {
+        self.keep(
+            [Event { name, kind: trace::Kind::Job, thread: 0, start, length: end.saturating_sub(start) }].into_iter(),
+        );
+    }
+
+    /// The length of `frame`, if it was a hitch and it is time for another trace of one.
+    pub fn hitch(&mut self, frame: Range<Duration>) -> Option<Duration> {
+        let length = frame.end.saturating_sub(frame.start);
+        let is_due = length >= HITCH && frame.start >= self.next_hitch_trace;
+        is_due.then(|| self.next_hitch_trace = frame.start + HITCH_TRACE_INTERVAL).map(|()| length)
     }
 
     /// The last ten seconds.
@@ -132,9 +139,8 @@ mod tests {
     fn hitches_are_traced_once_a_minute() {
         let mut recorder = Recorder::default();
         let is_traced = [(1, 5), (2, 50), (3, 50), (61, 50), (62, 50)].map(|(second, milliseconds)| {
-            recorder.frames.push_back(FrameTimes { work: Duration::from_millis(milliseconds), ..Default::default() });
-            recorder.keep([event(Duration::from_secs(second))].into_iter());
-            recorder.hitch().is_some()
+            let start = Duration::from_secs(second);
+            recorder.hitch(start..start + Duration::from_millis(milliseconds)).is_some()
         });
         assert_eq!(is_traced, [false, true, false, false, true]);
     }

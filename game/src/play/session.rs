@@ -14,7 +14,7 @@ use crate::{
 };
 use glam::{UVec2, Vec2};
 use landfall_audio::Audio;
-use landfall_jobs::ClockKind;
+use landfall_jobs::{ClockKind, real_time};
 use landfall_profiles::{Profile, Radii};
 use landfall_render::{AntiAliasing, Device, DeviceError, Renderer};
 use landfall_space::{Place, Position};
@@ -98,16 +98,27 @@ impl Session {
         self.status.radii = radii;
     }
 
-    /// Runs the engine for a frame, and says whether that frame was shown.
-    pub fn frame(&mut self, input: &Input, interval: Duration) -> anyhow::Result<bool> {
-        let mut is_shown = false;
+    /// Runs the engine for a frame, and says whether that frame was shown. The client's own frame `began` earlier.
+    pub fn frame(&mut self, input: &Input, began: Duration, interval: Duration) -> anyhow::Result<bool> {
+        let (mut is_shown, handed_over) = (false, real_time());
         let stats = self.engine.frame_with(input, |overlay| {
             is_shown = true;
             self.bridge.paint(overlay);
         })?;
-        self.recorder.record(interval, stats.frame_time, self.engine.jobs().spans(), self.engine.streaming());
+        let spans = self.engine.jobs().spans();
+        self.recorder.note("interface", began..handed_over);
+        self.recorder.note("fences", handed_over..spans.iter().map(|span| span.start).min().unwrap_or(handed_over));
+        self.recorder.record(interval, stats.frame_time, spans, self.engine.streaming());
         self.take_snapshot();
         Ok(is_shown)
+    }
+
+    /// The length of the frame that `began` then, if it was a hitch and it is time for another trace of one.
+    pub fn hitch(&mut self, began: Duration) -> Option<Duration> {
+        let renderer = &self.engine.parts.renderer;
+        // Drawing in software takes that long in every frame.
+        let excused = if renderer.device().is_software() { renderer.gpu_wait() } else { Duration::ZERO };
+        self.recorder.hitch(began + excused..real_time())
     }
 
     /// Targets what is under a point of the screen, or nothing if that is the ground or the sky.

@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use landfall_jobs::{FrameReport, StepRecord};
 use landfall_stream::lanes;
 use std::{
+    collections::BTreeMap,
     io::{self, BufRead, Write},
     time::Duration,
 };
@@ -73,6 +74,13 @@ pub(super) struct Interval {
     pub length_us: f32,
 }
 
+/// Something that takes time in a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Timed {
+    Job(Name),
+    Operation(Name),
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frame {
     pub(super) row: Row,
@@ -116,6 +124,13 @@ impl Frame {
             interval: interval(span.thread, span.start, span.end - span.start),
             critical: critical_path.contains(span).into(),
         }));
+    }
+
+    /// The microseconds of each job, and of all the steps of each operation.
+    pub fn times(&self) -> BTreeMap<Timed, f32> {
+        let mut times: BTreeMap<_, _> = self.jobs.iter().map(|job| (Timed::Job(job.name), job.us)).collect();
+        self.steps.iter().for_each(|step| *times.entry(Timed::Operation(step.operation)).or_default() += step.us);
+        times
     }
 
     /// Whether the two performed the same steps, as replays must.
@@ -164,13 +179,18 @@ impl Frame {
         Ok(true)
     }
 
-    /// The frame, its jobs and its steps, placed where frame `number` would be at 60 frames a second.
-    pub(super) fn events<'a>(&'a self, number: usize, names: &'a Names) -> impl Iterator<Item = Event<'a>> {
+    /// The frame, its jobs and its steps, from `start` on.
+    pub(super) fn events<'a>(
+        &'a self,
+        number: usize,
+        start: Duration,
+        names: &'a Names,
+    ) -> impl Iterator<Item = Event<'a>> {
         let event = move |name, kind, Interval { thread, start_us, length_us }| Event {
             name,
             kind,
             thread: thread as usize,
-            start: landfall_jobs::FRAME_TIME * number as u32 + Duration::from_secs_f32(start_us / 1e6),
+            start: start + Duration::from_secs_f32(start_us / 1e6),
             length: Duration::from_secs_f32(length_us / 1e6),
         };
         let whole = Interval { length_us: self.length_us(), ..Interval::default() };

@@ -11,19 +11,15 @@ mod tally;
 pub mod trace;
 
 pub use facts::{CacheCounts, Checkpoint, Facts, LaneWork, Outcome, Portal};
-pub use frame::{Frame, Row, microseconds};
+pub use frame::{Frame, Row, Timed, microseconds};
 pub use markup::Text;
 pub use names::{Name, Names};
 pub use tally::Tally;
 
-use anyhow::Context;
-use landfall_render::Picture;
+use crate::output::{write_file, write_json};
+use landfall_jobs::FRAME_TIME;
 use serde::Serialize;
-use std::{
-    fs::File,
-    io::{self, BufWriter, Write},
-    path::Path,
-};
+use std::{collections::BTreeMap, path::Path, time::Duration};
 
 /// Fields may be added to `report.json` within a version, and none renamed.
 pub const VERSION: u32 = 1;
@@ -116,8 +112,19 @@ impl Report {
         write_file(&folder.join("report.json"), |file| write_json(file, self))?;
         write_file(&folder.join("frames.csv"), |file| csv::write(file, self))?;
         write_file(&folder.join("report.html"), |file| html::write(file, self))?;
-        let events = self.worst_frames.iter().flat_map(|(number, frame)| frame.events(*number, &self.names));
-        write_file(&folder.join("trace.json"), |file| trace::write(file, events))
+        write_file(&folder.join("trace.json"), |file| trace::write(file, self.events()))
+    }
+
+    /// The worst frames, each where it would be at 60 frames a second unless the one before is still running then.
+    fn events(&self) -> impl Iterator<Item = trace::Event<'_>> {
+        let lengths: BTreeMap<_, _> =
+            self.worst_frames.iter().map(|(number, frame)| (*number, frame.length_us())).collect();
+        let (mut starts, mut free_from) = (BTreeMap::new(), Duration::ZERO);
+        for (number, length_us) in lengths {
+            let start = *starts.entry(number).or_insert(free_from.max(FRAME_TIME * number as u32));
+            free_from = start + Duration::from_micros(length_us as u64 + 1);
+        }
+        self.worst_frames.iter().flat_map(move |(number, frame)| frame.events(*number, starts[number], &self.names))
     }
 
     /// One screen that says whether the budget held, and if not, why.
@@ -128,22 +135,4 @@ impl Report {
     fn frames_over_budget(&self) -> usize {
         self.rows.iter().filter(|row| row.stream_us > self.facts.budget_us as f32).count()
     }
-}
-
-pub fn write_file(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> anyhow::Result<()> {
-    let written = File::create(path).map(BufWriter::new).and_then(|mut file| write(&mut file).and(file.flush()));
-    written.with_context(|| format!("cannot write {}", path.display()))
-}
-
-pub fn write_json(mut output: impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut output, value)?;
-    writeln!(output)
-}
-
-pub fn write_png(output: impl Write, picture: &Picture) -> io::Result<()> {
-    let mut encoder = png::Encoder::new(output, picture.size.x, picture.size.y);
-    encoder.set_color(png::ColorType::Rgba);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&picture.rgba)?;
-    Ok(writer.finish()?)
 }

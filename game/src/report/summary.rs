@@ -1,6 +1,6 @@
 //! The run in one screen of a terminal.
 
-use super::{Outcome, Report, Spread};
+use super::{Culprit, Outcome, Report, Spread};
 use indicatif::HumanBytes;
 use std::fmt;
 
@@ -47,8 +47,11 @@ impl Report {
             self.frames,
             self.overrun_count
         )];
-        let busiest = self.busiest_frames.first().filter(|frame| frame.us > budget as f32);
-        lines.extend(busiest.map(|frame| format!("{:.0} us of streaming: {frame}", frame.us)));
+        // A frame's least time may be over the budget though the least times of its steps add up to less.
+        let streamed = |frame: &&Culprit| self.rows[frame.frame].stream_us;
+        let busiest = self.busiest_frames.iter().max_by(|a, b| streamed(a).total_cmp(&streamed(b)));
+        let busiest = busiest.filter(|_| self.frames_over_budget() > 0);
+        lines.extend(busiest.map(|frame| format!("{:.0} us of streaming: {frame}", streamed(&frame))));
         lines.extend(self.overruns.iter().take(LINES_MAX).map(|step| format!("{:.0} us in one step: {step}", step.us)));
         if self.replays == 1 && facts.clock == "virtual" && facts.scheduler == "budgeted" {
             lines.push("One pass includes the machine's own interruptions; `--replays 4` removes them.".to_owned());

@@ -3,8 +3,8 @@
 use super::{
     Culprit, Facts, JobTime, Name, Names, OperationTime, Peak, Report, Spread, VERSION,
     frame::{Frame, Row, StepTime},
-    trace::Subject,
 };
+use landfall_stream::kinds::Subject;
 use std::collections::BTreeMap;
 
 /// Enough to tell one bad step from a bad operation. All are counted.
@@ -169,6 +169,7 @@ fn spread(mut times: Vec<f32>) -> Spread {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::report::frame::{Interval, Span};
 
     #[test]
     fn percentiles_are_by_nearest_rank() {
@@ -184,6 +185,19 @@ mod tests {
         tally.add(&Frame { between_steps_us: 5000.0, ..Frame::of_steps(&[], &mut names) });
         let busiest = &tally.into_report(Facts::default(), names, 1).busiest_frames[0];
         assert_eq!((busiest.frame, busiest.us, busiest.op.as_str()), (1, 5000.0, "none"));
+    }
+
+    #[test]
+    fn long_frames_do_not_overlap_in_the_trace() {
+        let (mut tally, mut names) = (Tally::new(250), Names::default());
+        for length_us in [40_000.0, 90_000.0, 10.0] {
+            let span =
+                Span { name: names.of("job"), interval: Interval { length_us, ..Interval::default() }, critical: 0 };
+            tally.add(&Frame { spans: vec![span], ..Frame::of_steps(&[length_us], &mut names) });
+        }
+        let report = tally.into_report(Facts::default(), names, 1);
+        let starts = report.events().filter(|event| event.name == "frame").map(|event| event.start.as_millis());
+        assert_eq!(Vec::from_iter(starts), [40, 0, 130]);
     }
 
     #[test]

@@ -1,10 +1,10 @@
 //! Chrome's trace format, which Perfetto and Tracy's importer also read.
 
 use landfall_jobs::{JobSpan, StepRecord};
+use landfall_stream::kinds::Subject;
 use serde_json::json;
 use std::{
     collections::BTreeSet,
-    fmt,
     io::{self, Write},
     time::Duration,
 };
@@ -25,16 +25,6 @@ pub enum Kind<'a> {
     Frame { number: u64 },
     Job,
     Step { lane: &'a str, subject: u32, cursor: u32 },
-}
-
-/// What a step was done to: four hex digits for a landblock, and eight for an asset.
-pub(super) struct Subject(pub u32);
-
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let digits = if self.0 <= u16::MAX.into() { 4 } else { 8 };
-        write!(f, "{:0digits$X}", self.0)
-    }
 }
 
 /// A frame that has just ended, its jobs and its steps. It allocates nothing.

@@ -1,6 +1,10 @@
 //! A run written to a folder, frame by frame, for the process that started it.
 
-use crate::report::{Facts, Frame, Names, Report, Tally, write_file, write_json};
+use super::turns::Turns;
+use crate::{
+    output::{write_file, write_json},
+    report::{Facts, Frame, Names, Report, Tally},
+};
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use std::{
@@ -28,7 +32,11 @@ pub struct Ending {
 pub fn record<E: From<anyhow::Error>>(folder: &Path, play: impl FnOnce(Sink) -> Result<Ending, E>) -> Result<(), E> {
     let cannot = || format!("cannot write a replay to {}", folder.display());
     let mut frames = BufWriter::new(File::create(folder.join(FRAMES)).with_context(cannot)?);
-    let ending = play(&mut |frame| frame.write(&mut frames).with_context(cannot))?;
+    let mut turns = Turns::join();
+    let ending = play(&mut |frame| {
+        frame.write(&mut frames).with_context(cannot)?;
+        turns.iter_mut().try_for_each(Turns::after_frame).context("the race has been called off")
+    })?;
     frames.flush().with_context(cannot)?;
     Ok(write_file(&folder.join(ENDING), |file| write_json(file, &ending))?)
 }
@@ -49,6 +57,14 @@ impl Journal {
 
     pub fn facts(&self) -> &Facts {
         &self.ending.facts
+    }
+
+    pub fn names(&self) -> &Names {
+        &self.ending.names
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.facts().failures().next().is_some()
     }
 
     /// Keeps the lesser of each time. It is an error if the other did different work.
@@ -80,12 +96,19 @@ impl Journal {
     }
 
     pub fn report(&self) -> anyhow::Result<Report> {
-        let (mut frames, mut frame) = (self.frames()?, Frame::default());
         let mut tally = Tally::new(self.facts().ceiling_us);
+        self.for_each_frame(|_, frame| tally.add(frame))?;
+        Ok(tally.into_report(self.facts().clone(), self.names().clone(), self.replays))
+    }
+
+    /// Visits each frame with its number.
+    pub fn for_each_frame(&self, mut visit: impl FnMut(usize, &Frame)) -> anyhow::Result<()> {
+        let (mut frames, mut frame, mut number) = (self.frames()?, Frame::default(), 0);
         while frame.read(&mut frames)? {
-            tally.add(&frame);
+            visit(number, &frame);
+            number += 1;
         }
-        Ok(tally.into_report(self.facts().clone(), self.ending.names.clone(), self.replays))
+        Ok(())
     }
 
     fn frames(&self) -> anyhow::Result<BufReader<File>> {

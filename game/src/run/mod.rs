@@ -5,14 +5,18 @@ mod journal;
 mod recorder;
 mod replays;
 mod session;
+mod turns;
 
-pub use replays::Replays;
+pub use journal::Journal;
+pub use replays::{Replays, Runner};
 
 use crate::{
     cli::{ClockChoice, GpuChoice, PlayArguments, RunArguments, WorldArguments},
     error::{Error, OrBadInput, Result, Status},
     files::Files,
+    output,
     report::{Report, Tally},
+    settings::{Settings, Store},
     terminal,
 };
 use itinerary::Itinerary;
@@ -20,18 +24,18 @@ use journal::Ending;
 use landfall_archive::Cache;
 use landfall_builder::Builder;
 use landfall_profiles::{Profile, Route, Step};
-use std::{env, fs, path::Path, sync::Arc};
+use std::{env, path::Path, sync::Arc};
 
 pub fn run(arguments: &RunArguments) -> Result<Status> {
     run_in(arguments, Files::open)
 }
 
-fn run_in(arguments: &RunArguments, open_world: fn(&WorldArguments) -> Result<Files>) -> Result<Status> {
+fn run_in(arguments: &RunArguments, open_world: impl FnOnce(&WorldArguments) -> Result<Files>) -> Result<Status> {
     // Whatever can be refused is, before the demo world takes its seconds to generate.
     let (route, origin) = find_route(&arguments.route)?;
     let profile = arguments.engine.profile()?;
-    refuse_conflicts(arguments, &route)?;
-    arguments.out.as_deref().map(make_output_folder).transpose()?;
+    refuse_conflicts(arguments, &route, origin)?;
+    arguments.out.as_deref().map(output::make_folder).transpose()?;
     let files = open_world(&arguments.world)?;
     let itinerary = Itinerary::new(route, origin, files.atlas())?;
     let plan = Plan { itinerary, source: files.source(&profile), files, profile, arguments };
@@ -54,12 +58,13 @@ pub fn tour_without_display(arguments: &PlayArguments) -> Result<Status> {
     log::info!("There is no display, so Landfall plays its tour without a window.");
     let (world, engine) = (arguments.world.clone(), arguments.engine.clone());
     let tour = RunArguments { route: "tour".into(), replays: 1, world, engine, ..Default::default() };
-    run_in(&tour, |world| Files::open_installed(world, None))
-}
-
-pub fn make_output_folder(folder: &Path) -> Result<()> {
-    let writable = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder).map(drop));
-    writable.map_err(|error| Error::bad_input(format!("cannot write to the folder {}: {error}", folder.display())))
+    run_in(&tour, |world| {
+        let (settings, warning) = Store::of_user().load::<Settings>();
+        warning.inspect(|warning| log::warn!("{warning}"));
+        let files = Files::open_installed(world, settings.world.game_folder.as_deref())?;
+        arguments.at.as_deref().map(|text| files.place(text)).transpose()?;
+        Ok(files)
+    })
 }
 
 /// All that one pass over a route needs.
@@ -89,18 +94,26 @@ fn find_route(name: &Path) -> Result<(Route, Origin)> {
     Ok((Route::load(name).or_bad_input()?, Origin::File))
 }
 
-fn refuse_conflicts(arguments: &RunArguments, route: &Route) -> Result<()> {
+fn refuse_conflicts(arguments: &RunArguments, route: &Route, origin: Origin) -> Result<()> {
     let has_shot = route.steps.iter().any(|step| matches!(step, Step::Shot { .. }));
+    let mut files = arguments.engine.profile.iter().chain((origin == Origin::File).then_some(&arguments.route));
     let conflict = if arguments.replays > 1 && arguments.clock == ClockChoice::Real {
         "--replays needs the virtual clock, under which every replay does the same work"
     } else if arguments.replays > 1 && arguments.engine.tracy {
         "--tracy shows one process, so it cannot be used with --replays"
+    } else if arguments.replays > 1 && files.any(|path| !is_read_alike_by_all(path)) {
+        "--replays reads the route and the profile once for each replay, so they must be files and not pipes"
     } else if has_shot && arguments.gpu == GpuChoice::None {
         "the route takes a shot, and nothing is drawn without --gpu auto"
     } else {
         return Ok(());
     };
     Err(Error::bad_input(conflict))
+}
+
+/// `/dev/stdin` may lead to a file here, and to none in a replay.
+fn is_read_alike_by_all(path: &Path) -> bool {
+    path.is_file() && path != Path::new("/dev/stdin")
 }
 
 fn play_once(plan: &Plan) -> Result<Report> {

@@ -1,6 +1,6 @@
 //! Plays one route again and again, each time in a fresh process: a warm heap would hide what first touches cost.
 
-use super::journal::Journal;
+use super::{journal::Journal, turns};
 use crate::{
     error::{Error, Result, Status},
     report::Report,
@@ -9,38 +9,90 @@ use anyhow::{Context, anyhow};
 use std::{
     env,
     ffi::OsString,
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
+    fs::{self, File},
+    io::{self, Write},
+    path::PathBuf,
+    process::{Child, Command, Stdio},
 };
 use tempfile::TempDir;
 
+/// What a replay says goes to this file beside its journal, since nobody reads a pipe while it plays.
+const MESSAGES: &str = "messages";
+
+/// A build of the program, and the arguments with which it plays a route. They start with `run`.
+pub struct Runner {
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+}
+
+impl Runner {
+    pub fn this_build(arguments: Vec<OsString>) -> Result<Self> {
+        Ok(Self { program: env::current_exe()?, arguments })
+    }
+
+    /// Plays both once, [in turns](turns).
+    pub fn play_in_turns(runners: [&Self; 2]) -> [Result<Journal>; 2] {
+        let mut replays = runners.map(|runner| runner.start(turns::invite));
+        turns::give(replays.iter_mut().flatten().map(|replay| &mut replay.process));
+        replays.map(|replay| Ok(replay?.finish()?.0))
+    }
+
+    fn play(&self) -> Result<(Journal, String)> {
+        self.start(|command| command.stdin(Stdio::null()).stdout(Stdio::null()))?.finish()
+    }
+
+    fn start(&self, connect: fn(&mut Command) -> &mut Command) -> Result<Replay> {
+        let folder = TempDir::with_prefix("landfall-replay-").context("cannot make a temporary folder")?;
+        let (verb, options) = self.arguments.split_at(1);
+        let mut command = Command::new(&self.program);
+        command.args(verb).arg("--journal").arg(folder.path()).args(options);
+        command.stderr(File::create(folder.path().join(MESSAGES))?);
+        Ok(Replay { process: connect(&mut command).spawn().context("cannot start a replay")?, folder })
+    }
+}
+
+struct Replay {
+    process: Child,
+    folder: TempDir,
+}
+
+impl Replay {
+    /// Its journal, and what it had to say.
+    fn finish(mut self) -> Result<(Journal, String)> {
+        let status = self.process.wait()?;
+        let messages = String::from_utf8_lossy(&fs::read(self.folder.path().join(MESSAGES))?).into_owned();
+        let cause = || anyhow!("a replay ended with {status}. {}", messages.trim());
+        match status.code() {
+            Some(0) => Ok((Journal::open(self.folder).context("cannot read a replay")?, messages)),
+            Some(code) if code == Status::BadInput as i32 => Err(Error::BadInput(cause())),
+            _ => Err(Error::Failed(cause())),
+        }
+    }
+}
+
+/// The least times of this build's replays so far.
 pub struct Replays {
-    program: PathBuf,
-    arguments: Vec<OsString>,
+    runner: Runner,
     least: Journal,
 }
 
 impl Replays {
-    /// Plays the first. `arguments` start with `run`.
+    /// Plays the first, and passes its warnings on. Those of the others would be the same.
     pub fn start(arguments: Vec<OsString>) -> Result<Self> {
-        Self::start_in(env::current_exe()?, arguments)
-    }
-
-    /// The same in another build of the program.
-    pub fn start_in(program: PathBuf, arguments: Vec<OsString>) -> Result<Self> {
-        let least = replay(&program, &arguments, Stdio::inherit())?;
-        Ok(Self { program, arguments, least })
+        let runner = Runner::this_build(arguments)?;
+        let (least, messages) = runner.play()?;
+        _ = io::stderr().write_all(messages.as_bytes());
+        Ok(Self { runner, least })
     }
 
     /// Whether a replay has failed, which no further one can mend.
     pub fn has_failed(&self) -> bool {
-        self.least.facts().failures().next().is_some()
+        self.least.has_failed()
     }
 
     pub fn play_another(&mut self) -> Result<()> {
-        // Its warnings would be those of the first again.
-        let journal = replay(&self.program, &self.arguments, Stdio::piped())?;
-        if journal.facts().failures().next().is_some() {
+        let (journal, _) = self.runner.play()?;
+        if journal.has_failed() {
             self.least = journal;
             return Ok(());
         }
@@ -49,19 +101,5 @@ impl Replays {
 
     pub fn report(&self) -> Result<Report> {
         Ok(self.least.report()?)
-    }
-}
-
-fn replay(program: &Path, arguments: &[OsString], messages: Stdio) -> Result<Journal> {
-    let folder = TempDir::with_prefix("landfall-replay-").context("cannot make a temporary folder")?;
-    let (command, options) = arguments.split_at(1);
-    let mut process = Command::new(program);
-    process.args(command).arg("--journal").arg(folder.path()).args(options).stderr(messages);
-    let ended = process.output().context("cannot start a replay")?;
-    let cause = || anyhow!("a replay ended with {}. {}", ended.status, String::from_utf8_lossy(&ended.stderr).trim());
-    match ended.status.code() {
-        Some(0) => Ok(Journal::open(folder).context("cannot read a replay")?),
-        Some(code) if code == Status::BadInput as i32 => Err(Error::BadInput(cause())),
-        _ => Err(Error::Failed(cause())),
     }
 }

@@ -10,14 +10,17 @@ use crate::{
     engine::{Engine, EngineOptions, Input, render_settings},
     error::Result,
     host::LocalHost,
-    report::{write_file, write_png},
+    output::{write_file, write_png},
 };
 use glam::UVec2;
 use landfall_jobs::{ClockKind, FRAME_TIME, telemetry};
 use landfall_profiles::{Destination, Seconds, Step, limits::ROUTE_FRAMES_MAX};
 use landfall_render::{Device, Renderer};
 use landfall_space::Heading;
-use landfall_stream::{Mode, Outcome, Passage};
+use landfall_stream::{
+    Mode, Outcome, Passage,
+    kinds::{self, Subject},
+};
 use landfall_world::{Aim, Controls, Gait};
 use std::{
     io::Write,
@@ -127,7 +130,9 @@ impl Session<'_> {
                 if *wait { self.await_outcome() } else { Ok(()) }
             }
             // What the step before did may not show as a backlog until a frame has run.
-            Step::Settle {} => self.frame(&Input::default()).and_then(|()| self.wait("settling", Engine::is_settled)),
+            Step::Settle {} => {
+                self.frame(&Input::default()).and_then(|()| self.wait("settling", Engine::has_caught_up))
+            }
             Step::Checkpoint { name } => {
                 self.recorder.checkpoint(name, &mut self.engine);
                 Ok(())
@@ -181,12 +186,15 @@ impl Session<'_> {
         while !is_over(&self.engine) {
             self.frame(&Input::default())?;
             let streaming = self.engine.streaming();
-            if streaming.steps().iter().any(|step| !step.failed) {
+            // A build that fails is admitted as well, and is then tried again for ever.
+            if streaming.steps().iter().any(|record| !record.failed && *record.step.kind != kinds::ADMIT_BUILDS) {
                 last_progress = self.engine.now();
             } else if self.engine.now() - last_progress > STALL_MAX {
-                let stuck = streaming.stuck().first().map(|step| (step.kind.name(), step.subject));
-                let cause =
-                    stuck.map_or(String::new(), |(name, subject)| format!("; {name} of {subject:04X} keeps failing"));
+                let cause = match streaming.stuck().first() {
+                    Some(step) => format!("; {} of {} keeps failing", step.kind.name(), Subject(step.subject)),
+                    None if streaming.builds_in_flight() > 0 => "; a build keeps failing, which the log names".into(),
+                    None => String::new(),
+                };
                 return Err(Stop::Route(format!("the wait for {what} made no progress in {STALL_MAX:?}{cause}")));
             }
         }

@@ -21,6 +21,27 @@ pub struct Bookmark {
 
 impl Stored for Bookmarks {
     const FILE_NAME: &str = "bookmarks.toml";
+
+    fn with_changes(mut self, before: &Self, after: &Self) -> Self {
+        for removed in before.list.iter().filter(|bookmark| !after.list.contains(bookmark)) {
+            let rows = || (0..self.list.len()).filter(|&row| self.list[row].is_stored_form_of(removed));
+            if let Some(row) = rows().min_by_key(|&row| self.list[row].name != removed.name) {
+                self.list.remove(row);
+            }
+        }
+        for added in after.list.iter().filter(|bookmark| !before.list.contains(bookmark)) {
+            self.add(&added.name, added.place);
+        }
+        self
+    }
+}
+
+impl Bookmark {
+    /// In the file its place is rounded, and its name has a number if another client had taken the plain one.
+    fn is_stored_form_of(&self, other: &Self) -> bool {
+        let is_there = self.place.cell == other.place.cell && self.place.xy.abs_diff_eq(other.place.xy, 0.01);
+        is_there && self.name.starts_with(&other.name)
+    }
 }
 
 impl Bookmarks {

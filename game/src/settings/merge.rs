@@ -4,17 +4,15 @@ use toml::Table;
 
 use super::{Settings, store::Stored};
 
-impl Settings {
-    /// These settings, with the values that differ between `before` and `after`. Should the two sets of changes not
-    /// fit together, such as a Near radius beyond another's Far, `after` wins.
-    pub fn with_changes(&self, before: &Self, after: Self) -> Self {
-        let merged = || {
-            let [mut stored, before, after] = [self, before, &after].map(|it| Table::try_from(it).unwrap_or_default());
-            carry(&mut stored, &before, &after);
-            stored.try_into::<Self>().ok().filter(|merged| merged.check().is_ok())
-        };
-        merged().unwrap_or(after)
-    }
+/// Should the two sets of changes not fit together, such as a Near radius beyond another's Far, `after` wins.
+pub(super) fn with_changes(stored: &Settings, before: &Settings, after: &Settings) -> Settings {
+    let merged = || {
+        let [stored, before, after] = [stored, before, after].map(|settings| Table::try_from(settings).ok());
+        let mut stored = stored?;
+        carry(&mut stored, &before?, &after?);
+        stored.try_into::<Settings>().ok().filter(|merged| merged.check().is_ok())
+    };
+    merged().unwrap_or_else(|| after.clone())
 }
 
 fn carry(stored: &mut Table, before: &Table, after: &Table) {
@@ -41,6 +39,6 @@ mod tests {
         (after.graphics.window, after.world.game_folder) = ([900, 500], None);
         let mut both = after.clone();
         both.graphics.fullscreen = true;
-        assert_eq!(edited.with_changes(&before, after), both);
+        assert_eq!(edited.with_changes(&before, &after), both);
     }
 }

@@ -114,6 +114,10 @@ impl Graphics {
 impl Stored for Settings {
     const FILE_NAME: &str = "settings.toml";
 
+    fn with_changes(self, before: &Self, after: &Self) -> Self {
+        merge::with_changes(&self, before, after)
+    }
+
     fn check(&self) -> Result<()> {
         let Self { world, graphics, interface, keys: _ } = self;
         graphics.radii()?;
@@ -164,7 +168,7 @@ mod tests {
         );
         assert_eq!(settings.keys.key(Action::Forward).to_string(), "Up");
 
-        store.update(|_: &mut Settings| {}).unwrap();
+        store.update(&settings, &settings).unwrap();
         let written = fs::read_to_string(folder.path().join(Settings::FILE_NAME)).unwrap();
         assert_eq!(written.parse::<toml::Table>(), sample.parse());
     }
@@ -175,16 +179,35 @@ mod tests {
         let cellar = store.load::<Bookmarks>().0.find(" the \"CELLAR\" ").unwrap().place;
         assert_eq!((cellar.cell.0, cellar.height), (0x01D9_0100, Some(0.005)));
 
-        store.update(|bookmarks: &mut Bookmarks| drop(bookmarks.add("home", cellar))).unwrap();
+        let mut added = Bookmarks::default();
+        added.add("home", cellar);
+        store.update(&Bookmarks::default(), &added).unwrap();
         let list = store.load::<Bookmarks>().0.list;
         assert_eq!(Vec::from_iter(list.iter().map(|each| &each.name)), ["Home", "The \"cellar\"", "home (2)"]);
         assert_eq!((list[0].place.height, list[2].place.cell), (None, cellar.cell));
+
+        // The client that added it still knows it as "home".
+        store.update(&added, &Bookmarks::default()).unwrap();
+        assert_eq!(store.load::<Bookmarks>().0.list, list[..2]);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_folder_whose_name_is_not_text_is_refused_and_costs_no_setting() {
+        use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+        let (_folder, store) = store_with(Settings::FILE_NAME, include_str!("samples/settings-1.toml"));
+        let (before, mut after) = (store.load::<Settings>().0, store.load::<Settings>().0);
+        after.world.game_folder = Some(OsStr::from_bytes(b"caf\xE9").into());
+        assert!(format!("{:#}", store.update(&before, &after).unwrap_err()).contains("UTF-8"));
+        assert_eq!(store.load(), (before, None));
     }
 
     #[test]
     fn an_unreadable_file_is_kept_aside_and_its_fault_is_named() {
         let (folder, store) = store_with(Settings::FILE_NAME, "");
         assert_eq!(store.load(), (Settings::default(), None));
+        let mut in_use = Settings::default();
+        in_use.world.volume = 0.5;
         let large = vec![b'#'; 2 << 20];
         let faults: [(&[u8], &str); 9] = [
             (b"\n[graphics", "line 2"),
@@ -199,7 +222,7 @@ mod tests {
         ];
         for (number, (content, cause)) in (1..).zip(faults) {
             fs::write(folder.path().join(Settings::FILE_NAME), content).unwrap();
-            let warning = store.update(|settings: &mut Settings| settings.world.volume = 0.5).unwrap().unwrap();
+            let warning = store.update(&in_use, &in_use).unwrap().unwrap();
             let aside = format!("settings.unreadable-{number}.toml");
             assert!(warning.contains(cause) && warning.contains(&aside), "{warning}");
             assert!(fs::read(folder.path().join(aside)).unwrap() == content);

@@ -1,6 +1,7 @@
 //! TOML files in the configuration folder, which are replaced whole or not at all.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use landfall_profiles::limits::FILE_BYTES_MAX;
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
     fs::{self, File},
@@ -11,12 +12,13 @@ use tempfile::NamedTempFile;
 
 /// Every file states it. Later releases go on reading the formats of earlier ones.
 const VERSION: i64 = 1;
-/// Room for thousands of bookmarks.
-const BYTES_MAX: u64 = 1 << 20;
 
 /// The content of one file.
-pub trait Stored: Default + Serialize + DeserializeOwned {
+pub trait Stored: Clone + Default + PartialEq + Serialize + DeserializeOwned + Send + 'static {
     const FILE_NAME: &str;
+
+    /// This, changed as `before` was to become `after`.
+    fn with_changes(self, before: &Self, after: &Self) -> Self;
 
     /// Refuses values that the types alone let through.
     fn check(&self) -> Result<()> {
@@ -44,11 +46,11 @@ impl Store {
         self.read_or_set_aside().unwrap_or_else(|error| (T::default(), Some(format!("{error:#}"))))
     }
 
-    /// Changes the file as it is now, since an editor or a second client may have changed it meanwhile. The text, if
-    /// there is one, is as for [`Self::load`].
-    pub fn update<T: Stored>(&self, change: impl FnOnce(&mut T)) -> Result<Option<String>> {
-        let (mut value, warning) = self.read_or_set_aside()?;
-        change(&mut value);
+    /// Changes the file as it is now, since an editor or a second client may have changed it meanwhile. If it has
+    /// become unreadable, all of `after` takes its place, and the text is as for [`Self::load`].
+    pub fn update<T: Stored>(&self, before: &T, after: &T) -> Result<Option<String>> {
+        let (stored, warning) = self.read_or_set_aside::<T>()?;
+        let value = if warning.is_some() { after.clone() } else { stored.with_changes(before, after) };
         let path = self.folder.join(T::FILE_NAME);
         write(&path, &value).with_context(|| format!("{} cannot be saved", path.display()))?;
         Ok(warning)
@@ -69,10 +71,10 @@ impl Store {
 
 fn read<T: Stored>(path: &Path) -> Result<T> {
     let mut text = String::new();
-    match File::open(path).and_then(|file| file.take(BYTES_MAX + 1).read_to_string(&mut text)) {
+    match File::open(path).and_then(|file| file.take(FILE_BYTES_MAX + 1).read_to_string(&mut text)) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
         Err(error) if error.kind() == ErrorKind::InvalidData => bail!("it is not UTF-8 text"),
-        read => ensure!(read? as u64 <= BYTES_MAX, "it is larger than 1 MiB"),
+        read => ensure!(read? as u64 <= FILE_BYTES_MAX, "it is larger than 1 MiB"),
     }
     let mut table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
         let before = text.bytes().take(error.span().map_or(0, |span| span.start));
@@ -88,7 +90,7 @@ fn read<T: Stored>(path: &Path) -> Result<T> {
 
 fn write<T: Stored>(path: &Path, value: &T) -> Result<()> {
     let text = format!("version = {VERSION}\n{}", toml::to_string(value)?);
-    ensure!(text.len() as u64 <= BYTES_MAX, "it would be larger than 1 MiB");
+    ensure!(text.len() as u64 <= FILE_BYTES_MAX, "it would be larger than 1 MiB");
     // Renaming onto a link would replace the link, and not the file that it leads to.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().context("it has no folder")?;

@@ -1,6 +1,6 @@
 //! Writes a starting corpus for each target, from the sample world.
 
-use landfall_archive::{AssetId, BlockRequest, BuildKind, Generation, Product, Request, Source};
+use landfall_archive::{AssetId, BlockRequest, Product, Request, Source};
 use landfall_dat::{DatWriter, Dats, FileKind, Packing, RecordKind};
 use std::{error::Error, fs, path::Path, sync::Arc};
 
@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut assets = vec![AssetId::REGION];
     for block in ["A7B3", "AAB4", "0000", "2030"].map(str::parse) {
         let block = block?;
-        let request = BlockRequest { block, kind: BuildKind::Near, generation: Generation::default(), origin: block };
+        let request = BlockRequest::near(block);
         let product = builder.build(Request::Block(request), &|| false)?.product;
         let Product::Landblock { terrain, near: Some(near) } = product else { continue };
         save("archive", format!("terrain-{block}"), &[&[0], terrain.bytes()].concat())?;

@@ -1,6 +1,6 @@
 //! Help, version, usage errors and limits.
 
-use landfall_tests::{Home, Outcome};
+use landfall_tests::{Home, Outcome, sample_world};
 
 #[test]
 fn every_command_has_examples_in_its_help() {
@@ -13,7 +13,8 @@ fn every_command_has_examples_in_its_help() {
 
 #[test]
 fn the_version_names_the_tracy_viewer() {
-    assert!(Outcome::of(&mut Home::new().landfall(["--version"])).expect(0).stdout.contains("Tracy 0.14"));
+    let viewer = format!("Tracy {} viewer", landfall_jobs::telemetry::VIEWER_VERSION.trim_end_matches(".x"));
+    assert!(Outcome::of(&mut Home::new().landfall(["--version"])).expect(0).stdout.contains(&viewer));
 }
 
 #[test]
@@ -37,4 +38,18 @@ fn the_demo_world_is_never_written_over_a_players_files() {
     home.write("client_portal.dat", "precious");
     Outcome::of(&mut home.landfall(["demo-world", "."])).expect_refusal(&["client_portal.dat", "empty folder"]);
     assert_eq!(home.read("client_portal.dat"), "precious");
+}
+
+#[test]
+fn with_no_display_a_place_is_still_checked() {
+    let home = Home::new();
+    let mut play = home.landfall(["play", "--at", "Nowhere", "--dats"]);
+    Outcome::of(play.arg(sample_world())).expect_refusal(&["Nowhere"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn replays_refuse_a_profile_that_only_the_first_reader_would_get() {
+    let options = ["run", "tour", "--replays", "2", "--profile", "/dev/stdin"];
+    Outcome::of(&mut Home::new().landfall(options)).expect_refusal(&["--replays", "pipes"]);
 }

@@ -10,6 +10,5 @@ mod reports;
 mod routes;
 mod structure;
 mod tracy;
-mod walking;
 #[cfg(target_os = "linux")]
 mod window;

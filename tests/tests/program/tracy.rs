@@ -179,11 +179,11 @@ fn an_adapter_with_timestamps_has_gpu_zones_in_every_frame() {
     let (capture, frames) = (viewer.capture, home.report()["frames"].as_u64().unwrap() as usize);
 
     assert!(
-        capture.gpu_zones.chunks(3).all(|frame| frame == ["uploads", "world", "overlay"]),
+        capture.gpu_zones.chunks(4).all(|frame| frame == ["uploads", "shadows", "world", "overlay"]),
         "{:?}",
         capture.gpu_zones
     );
-    assert!(capture.gpu_zones.len() >= 3 * frames, "{} zones in {frames} frames", capture.gpu_zones.len());
+    assert!(capture.gpu_zones.len() >= 4 * frames, "{} zones in {frames} frames", capture.gpu_zones.len());
     // Those of the last two frames may still be on the GPU when the program ends.
-    assert!(capture.gpu_times >= 2 * (capture.gpu_zones.len() - 6), "only {} timestamps came", capture.gpu_times);
+    assert!(capture.gpu_times >= 2 * (capture.gpu_zones.len() - 8), "only {} timestamps came", capture.gpu_times);
 }

@@ -7,3 +7,4 @@ mod plugins;
 mod scripts;
 mod sky;
 mod stage;
+mod walking;

@@ -14,7 +14,7 @@ use landfall_world::view::Visible;
 use landfall_world::*;
 use tempfile::TempDir;
 
-pub const FRAME: Duration = Duration::from_micros(16_667);
+pub const FRAME: Duration = landfall_jobs::FRAME_TIME;
 pub const SAMPLE_RATE: u32 = 48_000;
 pub const TOWN: BlockId = block(0xA9B4);
 pub const BESIDE_TOWN: BlockId = block(0xAAB4);

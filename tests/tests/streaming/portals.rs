@@ -171,6 +171,7 @@ fn approaching_a_portal_builds_its_destination_and_publishes_nothing() {
     settings.clock = ClockKind::Real;
     let mut rig = Rig::with(settings, source, Vice::None);
     rig.streamer().anticipate(named("dungeon-start"));
+    rig.run(1);
     let next = || told.recv_timeout(Duration::from_secs(60)).unwrap();
     assert!(is_for(next(), DUNGEON));
     atlas::near(DUNGEON).unwrap().assets.iter().for_each(|id| assert_eq!(next(), Request::Asset(*id)));
@@ -178,6 +179,33 @@ fn approaching_a_portal_builds_its_destination_and_publishes_nothing() {
     assert_eq!((rig.trace.len(), rig.backlog()), (0, 0));
     drop(rig);
     assert_eq!(told.iter().count(), 0, "a dungeon has no surroundings");
+}
+
+#[test]
+fn a_forecast_gives_the_only_builder_up_to_a_real_build_and_then_begins_again() {
+    let (tell, told) = std::sync::mpsc::channel();
+    let source = atlas::Scripted(move |request, cancelled: &dyn Fn() -> bool| {
+        if is_for(request, DUNGEON) {
+            tell.send("began").unwrap();
+            (0..60_000).take_while(|_| !cancelled()).for_each(|_| std::thread::sleep(Duration::from_millis(1)));
+            (!cancelled()).then(|| tell.send("kept the builder"));
+        }
+        atlas::Atlas.build(request, cancelled)
+    });
+    let mut settings = settings(0, 0);
+    (settings.clock, settings.build_threads) = (ClockKind::Real, 1);
+    let mut rig = Rig::with(settings, source, Vice::None);
+    let has_begun = |rig: &mut Rig| {
+        rig.run(1);
+        told.recv_timeout(Duration::from_secs(60)) == Ok("began")
+    };
+    rig.teleport(named("town-square"));
+    rig.settle();
+    rig.streamer().anticipate(named("dungeon-start"));
+    assert!(has_begun(&mut rig));
+    rig.streamer().set_radii(landfall_stream::Radii { near: 0, far: 1 });
+    rig.settle();
+    assert!(has_begun(&mut rig));
 }
 
 #[test]

@@ -6,7 +6,7 @@
 //! | pass 3 | order 14 | records page 8 | geometry page 8 | texture store 4 | texture page 8 | draw 19 |
 //! ```
 
-use std::ops::Range;
+use std::ops::{Range, RangeBounds};
 
 use bytemuck::{Pod, Zeroable};
 use landfall_archive::{Material, MaterialFlags, Run};
@@ -231,6 +231,12 @@ impl Commands {
         let draw = self.unsorted.len();
         self.push(Turn::any(Pass::CastOpaque), &Surface { texture: None, ..surface }, records, instances.clone());
         self.last_caster = (self.unsorted.len() == draw + 1).then_some((draw, instances));
+    }
+
+    pub fn runs_of(&self, passes: impl RangeBounds<Pass>) -> &[(State, Range<u32>)] {
+        let is_wanted = |(state, _): &(State, _)| passes.contains(&state.pass);
+        let rest = &self.runs[self.runs.iter().position(is_wanted).unwrap_or(self.runs.len())..];
+        &rest[..rest.partition_point(is_wanted)]
     }
 
     pub(super) fn sort(&mut self) {

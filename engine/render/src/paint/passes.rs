@@ -72,6 +72,21 @@ impl Painter {
         _ = device.device.poll(wgpu::PollType::wait_indefinitely());
     }
 
+    /// Writes the frame's tables, and draws its shadows.
+    pub fn prepare(&mut self, device: &Device, pages: &Pages, lists: &DrawLists, encoder: &mut wgpu::CommandEncoder) {
+        self.tables.write(device, lists);
+        if let Some(side) = lists.shadow_side {
+            self.shadow_map.resize(device, side);
+            let mut recorder = self.recorder(self.begin_shadows(encoder), device, pages, lists);
+            for (place, cascade) in (0..).zip(&self.shadow_map.cascades) {
+                recorder.pass.set_viewport((place * side) as f32, 0.0, side as f32, side as f32, 0.0, 1.0);
+                recorder.pass.set_bind_group(3, cascade, &[]);
+                recorder.draw_runs(lists.commands.runs_of(..Pass::Sky));
+            }
+        }
+    }
+
+    /// Draws lists that have been [prepared](Self::prepare).
     pub fn paint(
         &mut self,
         device: &Device,
@@ -80,20 +95,6 @@ impl Painter {
         encoder: &mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
     ) {
-        self.tables.write(device, lists);
-        let runs = &lists.commands.runs;
-        let [seen, blended] =
-            [Pass::Sky, Pass::Blended].map(|pass| runs.partition_point(|(state, _)| state.pass < pass));
-        if let Some(side) = lists.shadow_side {
-            self.shadow_map.resize(device, side);
-            let mut recorder = self.recorder(self.begin_shadows(encoder), device, pages, lists);
-            for (place, cascade) in (0..).zip(&self.shadow_map.cascades) {
-                recorder.pass.set_viewport((place * side) as f32, 0.0, side as f32, side as f32, 0.0, 1.0);
-                recorder.pass.set_bind_group(3, cascade, &[]);
-                recorder.draw_runs(&runs[..seen]);
-            }
-        }
-
         let stencil = if lists.ground.is_in_entrance { IN_ENTRANCE } else { 0 };
         let pass = self.begin(device, encoder, target, stencil);
         let (mut recorder, pipelines) = (self.recorder(pass, device, pages, lists), &self.pipelines);
@@ -101,9 +102,9 @@ impl Painter {
             recorder.mark_entrances();
             recorder.cover(&pipelines.backdrop);
         }
-        recorder.draw_runs(&runs[seen..blended]);
+        recorder.draw_runs(lists.commands.runs_of(Pass::Sky..Pass::Blended));
         recorder.draw_terrain();
-        recorder.draw_runs(&runs[blended..]);
+        recorder.draw_runs(lists.commands.runs_of(Pass::Blended..));
         if lists.view.tunnel_opacity > 0.0 {
             recorder.cover(&pipelines.tunnel);
         }

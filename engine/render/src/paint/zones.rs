@@ -1,4 +1,4 @@
-//! GPU zones for Tracy: how long the GPU took over a frame's uploads, its world and its overlay.
+//! GPU zones for Tracy: how long the GPU took over a frame's uploads, and over each of its passes.
 //!
 //! The marks between zones are the timestamps of empty passes, which every adapter with timestamps can write. They are
 //! recorded only while a viewer is attached.
@@ -13,7 +13,7 @@ use wgpu::BufferUsages;
 use crate::Device;
 
 /// In the order in which a frame records them.
-const NAMES: [&str; 3] = ["uploads", "world", "overlay"];
+const NAMES: [&str; 4] = ["uploads", "shadows", "world", "overlay"];
 const MARKS: u32 = NAMES.len() as u32 + 1;
 const BYTES: u64 = MARKS as u64 * wgpu::QUERY_SIZE as u64;
 

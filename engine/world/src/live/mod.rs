@@ -12,7 +12,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use landfall_archive::AssetKey;
+use landfall_archive::{AssetId, AssetKey};
 use landfall_space::{BlockId, Heading, ModelId, Position};
 use rustc_hash::FxHashMap;
 
@@ -272,10 +272,19 @@ impl Live {
 
     /// How many objects that would be seen in `block`, the player and held items included, still wait for their model.
     pub fn awaited(&self, block: BlockId, assets: &Assets) -> u32 {
+        self.models_in(block).filter(|model| !assets.is_settled(*model)).count() as u32
+    }
+
+    /// Makes the [awaited](Self::awaited) models as urgent as ones pinned now.
+    pub fn hurry(&self, block: BlockId, assets: &mut Assets) {
+        self.models_in(block).for_each(|model| assets.hurry(model));
+    }
+
+    fn models_in(&self, block: BlockId) -> impl Iterator<Item = AssetId> {
         let listed = self.resident.of(block).iter().chain(self.parked.of(block)).map(|&(_, slot)| self.at(slot));
         let holders = listed.chain(self.player.and_then(|id| self.get(id)));
         let objects = holders.flat_map(|holder| std::iter::successors(Some(holder), |object| self.get(object.holds?)));
-        objects.filter(|object| !assets.is_settled(AssetKey::Model(object.model).into())).count() as u32
+        objects.map(|object| AssetKey::Model(object.model).into())
     }
 }
 

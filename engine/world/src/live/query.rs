@@ -71,5 +71,5 @@ impl Live {
 }
 
 pub(super) fn is_running(buckets: &Buckets, block: BlockId) -> bool {
-    buckets.is_revealed() && buckets.get(block).is_some_and(|bucket| bucket.near.is_some())
+    buckets.is_revealed() && buckets.has_near(block)
 }

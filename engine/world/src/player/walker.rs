@@ -171,7 +171,7 @@ fn drift_to(stance: &Stance<'_>, mut feet: Vec3, velocity: &mut Vec3) -> Option<
 }
 
 pub(super) fn is_ready(world: &World, feet: Position) -> bool {
-    world.buckets.get(feet.block()).is_some_and(|bucket| bucket.near.is_some())
+    world.buckets.has_near(feet.block())
 }
 
 /// The open sea cannot be walked into, though one who has arrived there can wade on.

@@ -5,7 +5,7 @@ use crate::{
     files::Files,
 };
 use indicatif::HumanBytes;
-use landfall_archive::{BlockRequest, BuildKind, Generation, ObjectFlags, Product, Request, Source};
+use landfall_archive::{BlockRequest, ObjectFlags, Product, Request, Source};
 use landfall_builder::Builder;
 use landfall_space::BlockId;
 use serde::Serialize;
@@ -33,7 +33,7 @@ struct Scenery {
 }
 
 pub fn describe(files: &Files, block: BlockId) -> Result<Description> {
-    let request = BlockRequest { block, kind: BuildKind::Near, generation: Generation::default(), origin: block };
+    let request = BlockRequest::near(block);
     // A fresh build names the records that it had to leave out, which a cached one could not.
     let build = Builder::new(files.dats().clone()).build(Request::Block(request), &|| false)?;
     let Product::Landblock { near: Some(near), .. } = build.product else {

@@ -99,6 +99,10 @@ impl View {
             let fits = at.x + 10.0 + text.size().x < response.rect.right();
             let side = if fits { Align2::LEFT_CENTER } else { Align2::RIGHT_CENTER };
             let label = side.anchor_size(at - side.to_sign() * 10.0, text.size());
+            let label = Rect::from_min_size(
+                label.min.min(response.rect.max - label.size()).max(response.rect.min),
+                label.size(),
+            );
             if !labels.iter().any(|earlier| earlier.intersects(label)) {
                 painter.rect_filled(label.expand2(vec2(3.0, 0.0)), 3, GLASS);
                 painter.galley(label.min, text, TEXT);

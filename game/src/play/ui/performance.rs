@@ -10,7 +10,7 @@ use egui::{
 };
 use landfall_jobs::Lane;
 use landfall_space::BlockId;
-use landfall_stream::{BlockStatus, Progress, lanes};
+use landfall_stream::{BlockStatus, Progress, kinds::Subject, lanes};
 use std::time::Duration;
 
 const GRAPH: Vec2 = vec2(FRAMES_KEPT as f32, 64.0);
@@ -41,7 +41,9 @@ pub fn show(context: &Context, screen: &Screen) {
                 ui.label(faint("No step has overrun"));
             }
             for overrun in recorder.overruns.iter().rev() {
-                ui.colored_label(WARNING, overrun.to_string());
+                let (name, subject, us) =
+                    (overrun.step.kind.name(), Subject(overrun.step.subject), overrun.duration.as_micros());
+                ui.colored_label(WARNING, format!("{name} of {subject} took {us} us in lane {}", overrun.lane.name()));
             }
         })
     });

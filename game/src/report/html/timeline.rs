@@ -4,8 +4,9 @@ use super::chart::{MARGIN, WIDTH, ticks};
 use crate::report::{
     Report, Text,
     frame::{Frame, Interval},
-    trace::{Subject, thread_name},
+    trace::thread_name,
 };
+use landfall_stream::kinds::Subject;
 use std::{
     collections::BTreeSet,
     io::{self, Write},

@@ -2,6 +2,7 @@
 
 use landfall_space::Place;
 use landfall_tests::{Home, Outcome, sample_world};
+use serde_json::json;
 use std::{
     fs,
     io::{BufRead, BufReader},
@@ -77,7 +78,25 @@ impl Desk {
 
     /// Starts the client in the sample world, and gives it the keyboard.
     pub fn play(&self, arguments: &[&str]) -> Client<'_> {
-        let mut process = Process(self.command(arguments).stderr(Stdio::piped()).spawn().unwrap());
+        self.start(&mut self.command(arguments))
+    }
+
+    /// The same on a driver that fails as the file `fault` says.
+    pub fn play_on_faulty_driver(&self) -> Client<'_> {
+        let source = self.home.write("driver.c", include_str!("faulty_driver.c"));
+        let (library, fault) = (source.with_extension("so"), self.home.path().join("fault"));
+        Outcome::of(Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).arg("-ldl"))
+            .expect(0);
+        let manifest =
+            json!({"file_format_version": "1.0.0", "ICD": {"library_path": library, "api_version": "1.3.0"}});
+        let manifest = self.home.write("driver.json", manifest.to_string());
+        self.start(
+            self.command(&[]).env("VK_ICD_FILENAMES", manifest).env("WGPU_BACKEND", "vulkan").env("FAULT", fault),
+        )
+    }
+
+    fn start(&self, command: &mut Command) -> Client<'_> {
+        let mut process = Process(command.stderr(Stdio::piped()).spawn().unwrap());
         let (sender, lines) = mpsc::channel();
         let log = BufReader::new(process.0.stderr.take().unwrap());
         thread::spawn(move || log.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));

@@ -92,6 +92,7 @@ fn settings_bookmarks_and_captures_are_kept() {
     client.input("key F4");
     let trace: serde_json::Value = serde_json::from_slice(&fs::read(client.wait_for("Saved ")).unwrap()).unwrap();
     assert!(trace["traceEvents"].as_array().unwrap().iter().any(|event| event["cat"] == "job"));
+    assert!(trace["traceEvents"].as_array().unwrap().iter().any(|event| event["name"] == "interface"));
     client.quit();
 
     let read = |name| fs::read_to_string(desk.config(name)).unwrap();
@@ -135,6 +136,25 @@ fn it_survives_resizes_hiding_and_a_lost_device() {
     let before = desk.picture();
     client.hold_until("Right", |here| (60.0..300.0).contains(&here.heading.turned(-arrived.heading.0).0));
     desk.wait_for_change(&before, 0.05);
+    client.quit();
+}
+
+#[test]
+fn it_survives_a_surface_that_times_out_is_outdated_or_is_lost() {
+    let desk = Desk::new("[interface]\nhelp_at_start = false");
+    let client = desk.play_on_faulty_driver();
+    client.arrival();
+    // VK_TIMEOUT, VK_ERROR_OUT_OF_DATE_KHR and VK_ERROR_SURFACE_LOST_KHR.
+    for result in ["2", "-1000001004", "-1000000000"] {
+        let fault = desk.home.write("fault", result);
+        eventually("the driver fails a few times", || desk.home.read("fault").ends_with("..."));
+        let frozen = desk.picture();
+        client.input("key p");
+        client.arrival();
+        assert!(desk.picture() == frozen, "something was shown in spite of {result}");
+        fs::remove_file(fault).unwrap();
+        desk.wait_for_change(&frozen, 0.2);
+    }
     client.quit();
 }
 

@@ -12,7 +12,7 @@ use landfall_tests::{sample_place, sample_places, sample_world};
 use landfall_world::view::Visible;
 use landfall_world::{Controls, Gait, Player, Ray, Target, Viewpoint, World, stage};
 
-const FRAME: Duration = Duration::from_nanos(16_666_667);
+use crate::stage::FRAME;
 
 /// The blocks around a place, and the place.
 fn visit(name: &str) -> (World, Place) {
