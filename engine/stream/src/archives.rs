@@ -4,7 +4,12 @@ use landfall_archive::{Blob, Near, Terrain};
 use landfall_space::BlockId;
 use landfall_world::BlockMap;
 
+use crate::builds::Builds;
 use crate::controller::Scope;
+
+/// Terrain is a kilobyte or two, and is handed to the background in batches of this many. Even that little must not be
+/// freed on the frame, which would wait for the lock on the heap of the builder that made it.
+const SPENT_BATCH: usize = 64;
 
 #[derive(Clone)]
 pub(crate) struct Layers {
@@ -23,6 +28,7 @@ impl Layers {
 pub(crate) struct Archives {
     blocks: BlockMap<Layers>,
     bytes: u64,
+    spent: Vec<Blob<Terrain>>,
 }
 
 impl Archives {
@@ -39,18 +45,22 @@ impl Archives {
         if let Some(earlier) = self.blocks.remove(block) {
             debug_assert!(earlier.near.is_none(), "{block} was adopted before its Near layer had retired");
             self.bytes -= earlier.bytes(Scope::Full);
-            layers.terrain = earlier.terrain;
+            self.spent.push(std::mem::replace(&mut layers.terrain, earlier.terrain));
         }
         self.bytes += layers.bytes(Scope::Full);
         self.blocks.insert(block, layers);
     }
 
-    pub fn release(&mut self, block: BlockId, scope: Scope) -> Option<Layers> {
-        let held = self.blocks.get_mut(block)?;
+    /// Lets go of a block's archives of that scope, to be freed in the background.
+    pub fn release(&mut self, block: BlockId, scope: Scope, builds: &mut Builds) {
+        let Some(held) = self.blocks.get_mut(block) else { return };
         self.bytes -= held.bytes(scope);
-        match scope {
-            Scope::Near => Some(Layers { terrain: held.terrain.clone(), near: held.near.take() }),
-            Scope::Full => self.blocks.remove(block),
+        held.near.take().into_iter().for_each(|near| builds.discard(near));
+        if scope == Scope::Full {
+            self.spent.extend(self.blocks.remove(block).map(|layers| layers.terrain));
+        }
+        if self.spent.len() >= SPENT_BATCH {
+            builds.discard(std::mem::replace(&mut self.spent, Vec::with_capacity(2 * SPENT_BATCH)));
         }
     }
 }

@@ -58,13 +58,13 @@ kinds! {
     PUBLISH_STATIC_COLLISION = "publish_static_collision", 500 + 0;
     PUBLISH_LIGHTS = "publish_lights", 500 + 0;
     PUBLISH_TRANSLUCENCY = "publish_translucency", 500 + 0;
-    PUBLISH_PLUGIN_PROJECTION = "publish_plugin_projection", 1000 + 135;
+    PUBLISH_PLUGIN_PROJECTION = "publish_plugin_projection", 1000 + 60;
     PUBLISH_REFLOOD = "publish_reflood", 2000 + 0;
     PUBLISH_MESH_REFERENCES = "publish_mesh_references", 1000 + 130;
-    PUBLISH_DRAW_CLASSIFICATION = "publish_draw_classification", 2000 + 1050;
+    PUBLISH_DRAW_CLASSIFICATION = "publish_draw_classification", 1500 + 500;
     PUBLISH_STATIC_SCRIPTS = "publish_static_scripts", 1000 + 250;
-    PUBLISH_BUCKET = "publish_bucket", 1200 + 0;
-    PUBLISH_INTERIOR_MESHES = "publish_interior_meshes", 1500 + 350;
+    PUBLISH_BUCKET = "publish_bucket", 600 + 0;
+    PUBLISH_INTERIOR_MESHES = "publish_interior_meshes", 1500 + 270;
     PUBLISH_LIVE_OBJECTS = "publish_live_objects", 700 + 500;
     /// Passes over the assets of a block that are ready.
     AWAIT_ASSETS = "await_assets", 400 + 25;
@@ -73,18 +73,18 @@ kinds! {
 
     PIN_NEEDS = "pin_needs", 1000 + 130;
     UPLOAD_ASSET = "upload_asset", 1500 + 270;
-    SETTLE_ASSET = "settle_asset", 3000 + 0;
+    SETTLE_ASSET = "settle_asset", 1800 + 0;
     EVICT_ASSET = "evict_asset", 1800 + 0;
 
     /// Takes layers out of the world: one unit for the Near layer, and two for the whole block.
     DETACH = "detach", 600 + 0;
     PARK_LIVE_OBJECTS = "park_live_objects", 700 + 500;
-    RETIRE_MESH_REFERENCES = "retire_mesh_references", 1500 + 350;
+    RETIRE_MESH_REFERENCES = "retire_mesh_references", 1500 + 150;
     RETIRE_STATIC_SCRIPTS = "retire_static_scripts", 700 + 100;
     RETIRE_DRAW_CLASSIFICATION = "retire_draw_classification", 1000 + 0;
     RETIRE_LIGHTS = "retire_lights", 400 + 0;
     RETIRE_TRANSLUCENCY = "retire_translucency", 400 + 0;
-    RETIRE_PLUGIN_PROJECTION = "retire_plugin_projection", 1000 + 125;
+    RETIRE_PLUGIN_PROJECTION = "retire_plugin_projection", 1000 + 55;
     RETIRE_TERRAIN = "retire_terrain", 800 + 0;
     RETIRE_PHYSICS = "retire_physics", 1000 + 0;
     RETIRE_CELL_VISIBILITY = "retire_cell_visibility", 400 + 0;

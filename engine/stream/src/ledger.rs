@@ -215,10 +215,7 @@ impl Receipt {
             Phase::Parking => owners.live.park(self.block, self.work.count(), state.now),
             Phase::Releasing(index) => Stage::ORDER[index].perform(self.work, self.block, self.scope, owners),
             Phase::Freeing => {
-                // Terrain alone is a kilobyte or two, and cheaper to free than to hand over.
-                if let Some(near) = state.archives.release(self.block, self.scope).and_then(|layers| layers.near) {
-                    state.builds.discard(near);
-                }
+                state.archives.release(self.block, self.scope, &mut state.builds);
                 state.ledger.close(self);
                 self.phase = Phase::Finished;
             }

@@ -129,7 +129,8 @@ impl Reveal {
         readiness.set(Readiness::VIEWER, viewer == generation);
 
         let passage = &mut self.passage;
-        for (name, _) in readiness.difference(passage.readiness).iter_names() {
+        // A frame that reveals may be settled otherwise, and must not allocate for a message that nobody reads.
+        for (name, _) in readiness.difference(passage.readiness).iter_names().filter(|_| telemetry::is_connected()) {
             telemetry::message(format_args!("ready: {}", name.to_lowercase()));
         }
         self.frames += 1;

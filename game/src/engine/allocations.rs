@@ -11,6 +11,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// The smallest page of any platform.
 const PAGE_BYTES: usize = 4096;
 
+/// glibc gives a freed block up to this size to whichever thread freed it, but resizes it in the heap that it came
+/// from, under that heap's lock. So such blocks are moved instead, lest the frame and a builder wait for each other.
+const SMALL_BYTES: usize = 1032;
+
 static COUNT: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
@@ -43,7 +47,7 @@ unsafe fn touched(block: *mut u8, size: usize) -> *mut u8 {
     block
 }
 
-// SAFETY: every call goes to `System` unchanged, under the caller's own guarantees, and only a block that
+// SAFETY: every block comes from `System` and goes back to it, under the caller's own guarantees, and only a block that
 // `System` has just made is touched.
 unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
@@ -59,9 +63,20 @@ unsafe impl GlobalAlloc for CountingAllocator {
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        note();
-        // SAFETY: as for the impl.
-        unsafe { System.realloc(block, layout, size) }
+        if layout.size() > SMALL_BYTES {
+            note();
+            // SAFETY: as for the impl.
+            return unsafe { System.realloc(block, layout, size) };
+        }
+        // SAFETY: the caller promises that `size` is valid at this alignment, and that `block` has `layout`.
+        unsafe {
+            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {

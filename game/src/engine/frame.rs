@@ -139,8 +139,8 @@ pub fn run(
             },
         );
 
-        // Drawing.
-        graph.job(
+        // Drawing. The caller has nothing else to do by now, and would only fall asleep waiting for the lists.
+        graph.job_on_caller(
             "draw_lists",
             (
                 write(lists),

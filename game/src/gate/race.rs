@@ -64,6 +64,7 @@ impl Rival {
             }
             let (ours, theirs) = (our_times.totals(), their_times.totals());
             let findings = slowdowns(&ours, &theirs, heats);
+            findings.iter().for_each(|finding| log::debug!("after heat {heats}, {}", finding.0));
             if heats >= HEATS_MAX || (heats >= HEATS_MIN && findings.is_empty()) {
                 let [jobs, operations] = ["all jobs", "all operations"].map(|sum| ours[sum] / theirs[sum]);
                 let remark = format!("jobs take {jobs:.2} of its time, operations {operations:.2}, after heat {heats}");
