@@ -22,6 +22,8 @@ jobs:
         include:
           # The oldest image, since the program needs a C library no older than the one that it was built with.
           - { os: ubuntu-22.04, name: landfall-linux-x86_64 }
+          # This one needs libasound to start at all, which servers and containers lack.
+          - { os: ubuntu-22.04, name: landfall-linux-x86_64-audio, features: audio }
           - { os: windows-latest, name: landfall-windows-x86_64 }
           - { os: macos-latest, name: landfall-macos-arm64 }
     runs-on: ${{ matrix.os }}
@@ -31,9 +33,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - if: runner.os == 'Linux'
+      - if: matrix.features == 'audio'
         run: sudo apt-get update && sudo apt-get install -y libasound2-dev
-      - run: cargo install --locked --path game --root staged --features audio
+      - run: cargo install --locked --path game --root staged --features "${{ matrix.features }}"
       - name: Gather the files, and play the tour from among them
         run: |
           mv staged/bin "$NAME"

@@ -128,14 +128,14 @@ fn without_preamble(text: &str) -> &str {
     let text = match text.match_indices("0x").map(|(at, _)| at).find(starts_word) {
         Some(at) => &text[at..],
         None => match text.rsplit_once(':') {
-            // The colon was a timestamp's, whose last digits follow it and end a word.
+            // The colon was a timestamp's, whose last digits follow it, unless those go on as a coordinate does.
             Some((before, rest))
                 if before.ends_with(char::is_numeric)
-                    && let Some(after) = rest.strip_prefix(char::is_numeric)
-                    && let Some(place) =
-                        after.trim_start_matches(char::is_numeric).strip_prefix([']', ')', ' ', '\t', '\u{a0}']) =>
+                    && rest.starts_with(char::is_numeric)
+                    && let after = rest.trim_start_matches(char::is_numeric)
+                    && !after.starts_with(|c: char| c == '.' || c.is_alphabetic()) =>
             {
-                place
+                after.trim_start_matches(']')
             }
             Some((_, rest)) => rest,
             None => text,

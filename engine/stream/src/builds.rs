@@ -100,15 +100,20 @@ impl Builds {
     pub fn forecast(&mut self, to: Place, near: u32) {
         if (self.clock, self.mode) == (ClockKind::Real, Mode::Budgeted) {
             self.forecast.aim(Some((to, near)), &mut self.background);
+            self.forecast_if_idle();
+        }
+    }
+
+    fn forecast_if_idle(&mut self) {
+        if self.flights.values().all(|flight| matches!(flight.phase, Phase::Resting(_))) {
+            self.forecast.carry_on(&self.source, &mut self.background);
         }
     }
 
     pub fn next_frame(&mut self) {
         self.frame += 1;
         self.background.keep_off_this_core();
-        if self.flights.is_empty() {
-            self.forecast.carry_on(&self.source, &mut self.background);
-        }
+        self.forecast_if_idle();
     }
 
     pub fn in_flight(&self) -> usize {

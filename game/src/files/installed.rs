@@ -29,10 +29,8 @@ pub fn find(saved: Option<&Path>) -> Option<PathBuf> {
     if let Some(named) = named() {
         return Some(named);
     }
-    match saved {
-        Some(saved) if Dats::exist_at(saved) => return Some(saved.to_owned()),
-        Some(saved) => log::warn!("the game's files are no longer in {}, so other folders are tried", saved.display()),
-        None => {}
+    if let Some(saved) = saved.filter(|saved| Dats::exist_at(saved)) {
+        return Some(saved.to_owned());
     }
     let home = dirs::home_dir();
     let mut parents = if cfg!(windows) { vec![PathBuf::from(r"C:\Turbine")] } else { Vec::new() };

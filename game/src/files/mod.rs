@@ -87,6 +87,20 @@ impl Files {
         Ok(files)
     }
 
+    /// As [`Self::open_installed`], but the demo stands in for files that were only found or remembered and cannot be
+    /// opened, since a player needs a window to choose others. The text says what was passed over.
+    pub fn open_to_play(arguments: &WorldArguments, saved: Option<&Path>) -> Result<(Self, Option<String>)> {
+        match Self::open_installed(arguments, saved) {
+            opened if is_named(arguments) => Ok((opened?, None)),
+            Ok(files) => {
+                let gone = saved.filter(|saved| !Dats::exist_at(saved)).map(Path::display);
+                let text = gone.map(|gone| format!("The game is no longer in {gone}, so this is {files}."));
+                Ok((files, text))
+            }
+            Err(error) => Ok((Self::open(arguments)?, Some(format!("{error} Until then, this is the demo world.")))),
+        }
+    }
+
     pub fn dats(&self) -> &Arc<Dats> {
         &self.located.dats
     }

@@ -2,7 +2,7 @@
 
 use super::{
     Trial,
-    times::Times,
+    times::{Times, Total},
     verdict::{Finding, Judgement},
 };
 use crate::{
@@ -22,8 +22,10 @@ const SLOWDOWN_MAX: f64 = 0.10;
 const LOSS_US_MIN: f64 = 200.0;
 /// The median of fewer is still mostly noise.
 const HEATS_MIN: u32 = 4;
-/// A slowdown has to outlast all of these.
-const HEATS_MAX: u32 = 24;
+/// After so many, a total is good to about 2%.
+const HEATS_FOR_CONFIDENCE: u32 = 24;
+/// A slowdown has to outlast all of these, which a bad minute on the machine does not.
+const HEATS_MAX: u32 = 40;
 
 pub(super) struct Rival {
     binary: PathBuf,
@@ -64,9 +66,9 @@ impl Rival {
             }
             let (ours, theirs) = (our_times.totals(), their_times.totals());
             let findings = slowdowns(&ours, &theirs, heats);
-            findings.iter().for_each(|finding| log::debug!("after heat {heats}, {}", finding.0));
+            findings.first().inspect(|worst| log::debug!("after heat {heats}, {}", worst.0));
             if heats >= HEATS_MAX || (heats >= HEATS_MIN && findings.is_empty()) {
-                let [jobs, operations] = ["all jobs", "all operations"].map(|sum| ours[sum] / theirs[sum]);
+                let [jobs, operations] = ["all jobs", "all operations"].map(|sum| ours[sum].us / theirs[sum].us);
                 let remark = format!("jobs take {jobs:.2} of its time, operations {operations:.2}, after heat {heats}");
                 let reproduction = format!("landfall gate --against {:?}{}", self.binary, trial.slow_options());
                 return Ok(Judgement::of(findings, reproduction, remark));
@@ -81,13 +83,14 @@ fn unfit(cause: impl std::fmt::Display) -> Judgement {
 
 /// What may be too slow after so many heats, the worst first. Few heats could hide a slowdown in their noise, so the
 /// allowance starts small, and grows as the noise falls: with the square root of their number.
-fn slowdowns(ours: &BTreeMap<String, f64>, theirs: &BTreeMap<String, f64>, heats: u32) -> Vec<Finding> {
-    let confidence = (f64::from(heats) / f64::from(HEATS_MAX)).sqrt();
+fn slowdowns(ours: &BTreeMap<String, Total>, theirs: &BTreeMap<String, Total>, heats: u32) -> Vec<Finding> {
+    let confidence = (f64::from(heats) / f64::from(HEATS_FOR_CONFIDENCE)).min(1.0).sqrt();
     let limit = |theirs: f64| theirs + (theirs * SLOWDOWN_MAX).max(LOSS_US_MIN) * confidence;
-    let pairs = ours.iter().filter_map(|(name, &ours)| Some((name, ours, *theirs.get(name)?)));
+    let pairs =
+        ours.iter().filter_map(|(name, ours)| Some((name.clone() + &ours.place, ours.us, theirs.get(name)?.us)));
     let mut slower: Vec<_> = pairs.filter(|&(_, ours, theirs)| ours > limit(theirs)).collect();
     slower.sort_by(|a, b| (b.1 / b.2).total_cmp(&(a.1 / a.2)));
-    let finding = |(name, ours, theirs): (&String, f64, f64)| {
+    let finding = |(name, ours, theirs): (String, f64, f64)| {
         let (percent, limit) = ((ours / theirs - 1.0) * 100.0, limit(theirs));
         Finding(format!(
             "{name}: {ours:.0} us, {percent:.0}% more than {theirs:.0} us and past the limit of {limit:.0} us"
@@ -112,7 +115,8 @@ mod tests {
     use super::*;
 
     fn after(heats: u32, large: f64, small: f64) -> Vec<Finding> {
-        let totals = |large, small| [("job large".to_owned(), large), ("job small".to_owned(), small)].into();
+        let total = |name: &str, us| (name.to_owned(), Total { us, ..Total::default() });
+        let totals = |large, small| [total("job large", large), total("job small", small)].into();
         slowdowns(&totals(large, small), &totals(100_000.0, 1000.0), heats)
     }
 

@@ -6,11 +6,25 @@ use crate::{
 };
 use std::collections::BTreeMap;
 
-/// For each job and operation, and each frame in which it ran, its microseconds in every replay.
 #[derive(Default)]
 pub(super) struct Times {
-    samples: BTreeMap<Timed, BTreeMap<usize, Vec<f32>>>,
+    /// For each job and operation, the frames in which it ran.
+    samples: BTreeMap<Timed, BTreeMap<usize, Samples>>,
     names: Names,
+}
+
+/// One job or operation in one frame.
+struct Samples {
+    /// In each replay.
+    us: Vec<f32>,
+    longest_step: Option<String>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Total {
+    pub us: f64,
+    /// Where it takes longest, as text that follows its name. A sum has none.
+    pub place: String,
 }
 
 impl Times {
@@ -21,23 +35,29 @@ impl Times {
 
     fn add_frame(&mut self, number: usize, frame: &Frame) {
         for (timed, us) in frame.times() {
-            self.samples.entry(timed).or_default().entry(number).or_default().push(us);
+            let first = || Samples { us: Vec::new(), longest_step: frame.place_of(timed, &self.names) };
+            self.samples.entry(timed).or_default().entry(number).or_insert_with(first).us.push(us);
         }
     }
 
-    /// Microseconds by name, as the sum of each frame's median. A minimum would drop interruptions as well, but it
+    /// By name, as the sum of each frame's median. A minimum would drop interruptions as well, but it
     /// belongs to whichever build once had the machine at its best.
-    pub fn totals(&mut self) -> BTreeMap<String, f64> {
-        let mut totals = BTreeMap::new();
+    pub fn totals(&mut self) -> BTreeMap<String, Total> {
+        let mut totals = BTreeMap::<_, Total>::new();
         for (timed, frames) in &mut self.samples {
-            let total: f64 = frames.values_mut().map(|samples| f64::from(median(samples))).sum();
+            let medians: Vec<_> =
+                frames.iter_mut().map(|(number, samples)| (median(&mut samples.us), *number)).collect();
+            let us = medians.iter().map(|(us, _)| f64::from(*us)).sum();
+            let Some((_, number)) = medians.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
+            let step = frames[&number].longest_step.as_ref().map_or(String::new(), |step| format!(", {step}"));
+            let total = Total { us, place: format!(" (longest in frame {number}{step})") };
             let (kind, name) = match *timed {
                 Timed::Job(name) => ("job", name),
                 Timed::Operation(name) => ("operation", name),
             };
             totals.insert(format!("{kind} {}", &self.names[name]), total);
             // Work may have moved from one to another, so their sums are compared too.
-            *totals.entry(format!("all {kind}s")).or_default() += total;
+            totals.entry(format!("all {kind}s")).or_default().us += us;
         }
         totals
     }
@@ -61,6 +81,7 @@ mod tests {
                 times.add_frame(number, &frame);
             }
         }
-        assert_eq!(times.totals(), [("all operations".into(), 36.0), ("operation publish".into(), 36.0)].into());
+        let (totals, place) = (times.totals(), " (longest in frame 0, lane near, block 0000, cursor 1)".into());
+        assert_eq!((&totals["operation publish"], totals["all operations"].us), (&Total { us: 36.0, place }, 36.0));
     }
 }

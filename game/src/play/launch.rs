@@ -7,10 +7,9 @@ use super::{
 use crate::{
     cli::{EngineArguments, PlayArguments},
     error::Result,
-    files::{self, Files},
+    files::Files,
     settings::Store,
 };
-use landfall_dat::Dats;
 use landfall_profiles::Profile;
 use landfall_space::Place;
 
@@ -38,17 +37,8 @@ impl Launch {
             profile.radii = memory.settings.graphics.radii()?.with(near, far)?;
         }
         let saved = memory.settings.world.game_folder.as_deref();
-        let files = match Files::open_installed(&arguments.world, saved) {
-            // Without a window the player could not reach the setting that names another folder.
-            Err(error) if !files::is_named(&arguments.world) => {
-                notices.push(Notice::warning(format!("{error} Until then, this is the demo world.")));
-                Files::open(&arguments.world)?
-            }
-            opened => opened?,
-        };
-        if let Some(saved) = saved.filter(|saved| !files::is_named(&arguments.world) && !Dats::exist_at(saved)) {
-            notices.push(Notice::info(format!("The game is no longer in {}, so this is {files}.", saved.display())));
-        }
+        let (files, passed_over) = Files::open_to_play(&arguments.world, saved)?;
+        notices.extend(passed_over.map(Notice::warning));
         let at = arguments.at.as_ref().map_or(Ok(files.atlas().login()), |text| files.place(text))?;
         let workers = arguments.engine.workers.map(usize::from);
         Ok(Self { visit: Visit { files, profile, workers, at }, memory, notices })

@@ -6,7 +6,7 @@ use super::{
 };
 use bytemuck::{Pod, Zeroable};
 use landfall_jobs::{FrameReport, StepRecord};
-use landfall_stream::lanes;
+use landfall_stream::{kinds::Subject, lanes};
 use std::{
     collections::BTreeMap,
     io::{self, BufRead, Write},
@@ -131,6 +131,13 @@ impl Frame {
         let mut times: BTreeMap<_, _> = self.jobs.iter().map(|job| (Timed::Job(job.name), job.us)).collect();
         self.steps.iter().for_each(|step| *times.entry(Timed::Operation(step.operation)).or_default() += step.us);
         times
+    }
+
+    /// The lane, block and cursor of an operation's longest step.
+    pub fn place_of(&self, timed: Timed, names: &Names) -> Option<String> {
+        let steps = self.steps.iter().filter(|step| Timed::Operation(step.operation) == timed);
+        let StepTime { lane, subject, cursor, .. } = *steps.max_by(|a, b| a.us.total_cmp(&b.us))?;
+        Some(format!("lane {}, block {}, cursor {cursor}", &names[lane], Subject(subject)))
     }
 
     /// Whether the two performed the same steps, as replays must.

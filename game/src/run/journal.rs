@@ -1,6 +1,6 @@
 //! A run written to a folder, frame by frame, for the process that started it.
 
-use super::turns::Turns;
+use super::turns;
 use crate::{
     output::{write_file, write_json},
     report::{Facts, Frame, Names, Report, Tally},
@@ -32,10 +32,10 @@ pub struct Ending {
 pub fn record<E: From<anyhow::Error>>(folder: &Path, play: impl FnOnce(Sink) -> Result<Ending, E>) -> Result<(), E> {
     let cannot = || format!("cannot write a replay to {}", folder.display());
     let mut frames = BufWriter::new(File::create(folder.join(FRAMES)).with_context(cannot)?);
-    let mut turns = Turns::join();
+    let takes_turns = turns::is_invited();
     let ending = play(&mut |frame| {
         frame.write(&mut frames).with_context(cannot)?;
-        turns.iter_mut().try_for_each(Turns::after_frame).context("the race has been called off")
+        if takes_turns { turns::pass().context("the race has been called off") } else { Ok(()) }
     })?;
     frames.flush().with_context(cannot)?;
     Ok(write_file(&folder.join(ENDING), |file| write_json(file, &ending))?)

@@ -13,7 +13,7 @@ pub use replays::{Replays, Runner};
 use crate::{
     cli::{ClockChoice, GpuChoice, PlayArguments, RunArguments, WorldArguments},
     error::{Error, OrBadInput, Result, Status},
-    files::Files,
+    files::{self, Files},
     output,
     report::{Report, Tally},
     settings::{Settings, Store},
@@ -59,9 +59,10 @@ pub fn tour_without_display(arguments: &PlayArguments) -> Result<Status> {
     let (world, engine) = (arguments.world.clone(), arguments.engine.clone());
     let tour = RunArguments { route: "tour".into(), replays: 1, world, engine, ..Default::default() };
     run_in(&tour, |world| {
-        let (settings, warning) = Store::of_user().load::<Settings>();
-        warning.inspect(|warning| log::warn!("{warning}"));
-        let files = Files::open_installed(world, settings.world.game_folder.as_deref())?;
+        let (settings, unreadable) = if files::is_named(world) { Default::default() } else { Store::of_user().load() };
+        let Settings { world: saved, .. } = settings;
+        let (files, passed_over) = Files::open_to_play(world, saved.game_folder.as_deref())?;
+        unreadable.iter().chain(&passed_over).for_each(|warning| log::warn!("{warning}"));
         arguments.at.as_deref().map(|text| files.place(text)).transpose()?;
         Ok(files)
     })
@@ -111,9 +112,8 @@ fn refuse_conflicts(arguments: &RunArguments, route: &Route, origin: Origin) -> 
     Err(Error::bad_input(conflict))
 }
 
-/// `/dev/stdin` may lead to a file here, and to none in a replay.
 fn is_read_alike_by_all(path: &Path) -> bool {
-    path.is_file() && path != Path::new("/dev/stdin")
+    path.is_file() || path == Path::new("/dev/null")
 }
 
 fn play_once(plan: &Plan) -> Result<Report> {

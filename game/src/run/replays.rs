@@ -38,7 +38,7 @@ impl Runner {
     }
 
     fn play(&self) -> Result<(Journal, String)> {
-        self.start(|command| command.stdin(Stdio::null()).stdout(Stdio::null()))?.finish()
+        self.start(|command| command.stdout(Stdio::null()))?.finish()
     }
 
     fn start(&self, connect: fn(&mut Command) -> &mut Command) -> Result<Replay> {

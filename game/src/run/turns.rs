@@ -1,7 +1,7 @@
-//! Two replays that take turns, a few frames at a time.
+//! Two replays that take turns, a frame each.
 //!
 //! A shared machine's speed wanders by a fifth within one second, so two replays that follow each other meet different
-//! machines. Two that alternate every few milliseconds meet the same one. A replay ends its turn by writing a byte, and
+//! machines. Two that alternate with every frame meet the same one. A replay ends its turn by writing a byte, and
 //! begins the next when it has read one.
 
 use std::{
@@ -13,30 +13,15 @@ use std::{
 /// Not a flag, which a build from before it would refuse. Such a build plays its whole route as one turn.
 const VARIABLE: &str = "LANDFALL_TAKE_TURNS";
 
-/// A turn's first frame finds the caches cold, so it should be one of many.
-const FRAMES_PER_TURN: u64 = 16;
-
-/// The replay's side.
-pub(super) struct Turns {
-    frames: u64,
+pub(super) fn is_invited() -> bool {
+    env::var_os(VARIABLE).is_some()
 }
 
-impl Turns {
-    /// `None` unless this process was started to take turns.
-    pub fn join() -> Option<Self> {
-        env::var_os(VARIABLE).map(|_| Self { frames: 0 })
-    }
-
-    /// Fails if the process that gives the turns has gone.
-    pub fn after_frame(&mut self) -> io::Result<()> {
-        if self.frames.is_multiple_of(FRAMES_PER_TURN) {
-            io::stdout().write_all(&[0])?;
-            io::stdout().flush()?;
-            io::stdin().read_exact(&mut [0])?;
-        }
-        self.frames += 1;
-        Ok(())
-    }
+/// Ends this replay's turn and waits for its next. Fails if the process that gives the turns has gone.
+pub(super) fn pass() -> io::Result<()> {
+    io::stdout().write_all(&[0])?;
+    io::stdout().flush()?;
+    io::stdin().read_exact(&mut [0])
 }
 
 pub(super) fn invite(replay: &mut Command) -> &mut Command {

@@ -23,13 +23,13 @@ impl Stored for Bookmarks {
     const FILE_NAME: &str = "bookmarks.toml";
 
     fn with_changes(mut self, before: &Self, after: &Self) -> Self {
-        for removed in before.list.iter().filter(|bookmark| !after.list.contains(bookmark)) {
+        for removed in before.beyond(after) {
             let rows = || (0..self.list.len()).filter(|&row| self.list[row].is_stored_form_of(removed));
             if let Some(row) = rows().min_by_key(|&row| self.list[row].name != removed.name) {
                 self.list.remove(row);
             }
         }
-        for added in after.list.iter().filter(|bookmark| !before.list.contains(bookmark)) {
+        for added in after.beyond(before) {
             self.add(&added.name, added.place);
         }
         self
@@ -40,7 +40,10 @@ impl Bookmark {
     /// In the file its place is rounded, and its name has a number if another client had taken the plain one.
     fn is_stored_form_of(&self, other: &Self) -> bool {
         let is_there = self.place.cell == other.place.cell && self.place.xy.abs_diff_eq(other.place.xy, 0.01);
-        is_there && self.name.starts_with(&other.name)
+        let is_number = |text: &str| {
+            text.strip_prefix(" (").and_then(|it| it.strip_suffix(')')).is_some_and(|it| it.parse::<u32>().is_ok())
+        };
+        is_there && self.name.strip_prefix(&other.name).is_some_and(|rest| rest.is_empty() || is_number(rest))
     }
 }
 
@@ -60,6 +63,14 @@ impl Bookmarks {
         name
     }
 
+    /// Those that `other` lacks, or has fewer copies of.
+    fn beyond(&self, other: &Self) -> impl Iterator<Item = &Bookmark> {
+        let mut unmatched = Vec::from_iter(&other.list);
+        self.list
+            .iter()
+            .filter(move |ours| unmatched.iter().position(|it| it == ours).map(|row| unmatched.remove(row)).is_none())
+    }
+
     pub fn remove(&mut self, name: &str) {
         if let Some(index) = self.list.iter().position(|bookmark| bookmark.name == name) {
             self.list.remove(index);
@@ -73,4 +84,22 @@ fn write_place<S: Serializer>(place: &Place, serializer: S) -> Result<S::Ok, S::
 
 fn read_place<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Place, D::Error> {
     String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn named(names: &[&str]) -> Bookmarks {
+        let place = "42.1N, 33.6E".parse().unwrap();
+        Bookmarks { list: names.iter().map(|&name| Bookmark { name: name.into(), place }).collect() }
+    }
+
+    #[test]
+    fn removing_takes_one_bookmark_and_no_other_at_its_place() {
+        let stored = |stored, before, after| named(stored).with_changes(&named(before), &named(after));
+        assert_eq!(stored(&["Homestead"], &["Home"], &[]), named(&["Homestead"]));
+        assert_eq!(stored(&["Home (2)", "Home"], &["Home"], &[]), named(&["Home (2)"]));
+        assert_eq!(stored(&["Home", "Home"], &["Home", "Home"], &["Home"]), named(&["Home"]));
+    }
 }

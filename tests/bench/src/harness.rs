@@ -61,7 +61,7 @@ pub struct Row {
 /// Two contenders, or two runs of one, computed different results.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Disagreement(String);
+pub struct Disagreement(pub String);
 
 /// Collects the rows of a suite.
 pub struct Bench {

@@ -51,5 +51,16 @@ fn with_no_display_a_place_is_still_checked() {
 #[test]
 fn replays_refuse_a_profile_that_only_the_first_reader_would_get() {
     let options = ["run", "tour", "--replays", "2", "--profile", "/dev/stdin"];
-    Outcome::of(&mut Home::new().landfall(options)).expect_refusal(&["--replays", "pipes"]);
+    Outcome::of(Home::new().landfall(options).stdin(std::process::Stdio::piped()))
+        .expect_refusal(&["--replays", "pipes"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn replays_all_read_a_profile_that_is_redirected_from_a_file() {
+    let home = Home::new();
+    let profile = std::fs::File::open(home.write("small.toml", "budget = { frame_us = 1234 }")).unwrap();
+    let mut run = home.run(&landfall_tests::route_text(&[]));
+    Outcome::of(run.args(["--replays", "2", "--profile", "/dev/fd/0"]).stdin(profile)).expect(0);
+    assert_eq!(home.report()["budget_us"], 1234);
 }

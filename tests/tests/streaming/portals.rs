@@ -171,7 +171,6 @@ fn approaching_a_portal_builds_its_destination_and_publishes_nothing() {
     settings.clock = ClockKind::Real;
     let mut rig = Rig::with(settings, source, Vice::None);
     rig.streamer().anticipate(named("dungeon-start"));
-    rig.run(1);
     let next = || told.recv_timeout(Duration::from_secs(60)).unwrap();
     assert!(is_for(next(), DUNGEON));
     atlas::near(DUNGEON).unwrap().assets.iter().for_each(|id| assert_eq!(next(), Request::Asset(*id)));

@@ -127,9 +127,15 @@ fn written_places_read_back() {
 #[test]
 fn a_timestamp_before_map_coordinates_is_dropped() {
     let plain = "42.1N, 33.6E".parse::<Place>().unwrap();
-    for text in
-        ["[12:30:01] 42.1N, 33.6E", "12:30 42.1N, 33.6E", "[12:30:01] Meet at:42.1N, 33.6E", "Town 1:42.1N, 33.6E"]
-    {
+    for text in [
+        "[12:30:01] 42.1N, 33.6E",
+        "12:30 42.1N, 33.6E",
+        "[12:30:01] Meet at:42.1N, 33.6E",
+        "Town 1:42.1N, 33.6E",
+        "<12:30> 42.1N, 33.6E",
+        "12:30, 42.1N, 33.6E",
+        "12:30\n42.1N, 33.6E",
+    ] {
         assert_eq!(text.parse(), Ok(plain), "{text}");
     }
 }

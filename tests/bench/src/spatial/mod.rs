@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use glam::{Vec2, Vec3};
 use landfall_archive::CellRow;
 use landfall_builder::Builder;
@@ -16,7 +16,7 @@ use landfall_dat::Dats;
 use landfall_space::{BLOCK_SIDE, BlockId, CellId, Heading, Place, Position};
 use landfall_world::{Ray, Target, World, stage};
 
-use crate::harness::{Bench, Contender, Pace, Stopwatch};
+use crate::harness::{Bench, Contender, Disagreement, Pace, Stopwatch};
 use parry::Scene;
 
 /// That of the default quality.
@@ -24,7 +24,6 @@ const NEAR_RADIUS: u32 = 4;
 /// Too many for a branch predictor to learn.
 const QUERIES: usize = 4096;
 const RAY_LENGTH: f32 = 100.0;
-const RAYS_PER_GRAZE: usize = 400;
 const PACE: Pace = Pace { turns: 7, runs_per_turn: 5, pause: Duration::ZERO };
 
 pub fn run(bench: &mut Bench, dats: &Path) -> Result<()> {
@@ -99,11 +98,9 @@ fn is_outdoors(world: &World, target: Target) -> bool {
 /// How far each ray got.
 struct Distances(Vec<f32>);
 
-/// To the millimetre. parry3d only iterates towards a cylinder, so it may misjudge the odd ray that grazes one.
 impl PartialEq for Distances {
     fn eq(&self, other: &Self) -> bool {
-        let agreeing = self.0.iter().zip(&other.0).filter(|(one, other)| (*one - *other).abs() < 0.001).count();
-        self.0.len() == other.0.len() && self.0.len() - agreeing <= self.0.len() / RAYS_PER_GRAZE
+        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(|(one, other)| (one - other).abs() < 0.001)
     }
 }
 
@@ -115,12 +112,19 @@ impl std::fmt::Debug for Distances {
 
 fn rays(bench: &mut Bench, world: &World, scene: &Scene, looks: &[Ray]) -> Result<()> {
     let stays_outdoors = |ray: &Ray| world.ray(*ray).is_none_or(|hit| is_outdoors(world, hit.target));
-    let rays: Vec<Ray> = looks.iter().copied().filter(stays_outdoors).collect();
+    // parry3d only iterates towards a cylinder, so it may misjudge a ray that grazes one.
+    let grazes_cylinder = |ray: &Ray| {
+        let (ours, theirs) = (world.ray(*ray).map(|hit| (hit.target, hit.distance)), scene.ray(ray));
+        let [one, other] = [ours, theirs].map(|hit| Distances(vec![hit.map_or(ray.length, |hit| hit.1)]));
+        one != other && ours.into_iter().chain(theirs).any(|(target, _)| scene.has_cylinder(target))
+    };
+    let (grazing, rays): (Vec<Ray>, Vec<Ray>) = looks.iter().copied().filter(stays_outdoors).partition(grazes_cylinder);
+    ensure!(grazing.len() <= rays.len() / 100, Disagreement(format!("ray: {} differ at cylinders", grazing.len())));
     let all = |cast: &dyn Fn(&Ray) -> Option<f32>, watch: &mut Stopwatch| {
         Distances(watch.time(|| rays.iter().map(|ray| cast(ray).unwrap_or(ray.length)).collect()))
     };
     let ours = Contender::new("ours", |watch| all(&|ray| Some(world.ray(*ray)?.distance), watch));
-    let rival = Contender::new("parry3d", |watch| all(&|ray| scene.ray(ray), watch));
+    let rival = Contender::new("parry3d", |watch| all(&|ray| Some(scene.ray(ray)?.1), watch));
     bench.race("ray", PACE, ours, [rival])
 }
 

@@ -93,7 +93,11 @@ impl Scene {
         self.blocks[&block].clone().for_each(|leaf| self.bvh.remove(leaf));
     }
 
-    pub fn ray(&self, ray: &Ray) -> Option<f32> {
+    pub fn has_cylinder(&self, target: Target) -> bool {
+        self.solids.iter().any(|solid| solid.target == target && matches!(solid.form, Form::Cylinder(_)))
+    }
+
+    pub fn ray(&self, ray: &Ray) -> Option<(Target, f32)> {
         let (origin, direction) = (ray.from.local, ray.direction);
         let cast = |leaf: u32, length: f32| {
             let solid = &self.solids[leaf as usize];
@@ -106,7 +110,8 @@ impl Scene {
                 Form::Ball(ball) => ball.cast_local_ray(&ray, length, true),
             }
         };
-        self.bvh.cast_ray(&query::Ray::new(origin, direction), ray.length, cast).map(|(_, distance)| distance)
+        let (leaf, distance) = self.bvh.cast_ray(&query::Ray::new(origin, direction), ray.length, cast)?;
+        Some((self.solids[leaf as usize].target, distance))
     }
 
     pub fn sphere(&self, center: Vec3, radius: f32, touched: &mut Vec<Target>) {
