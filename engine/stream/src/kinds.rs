@@ -63,7 +63,7 @@ kinds! {
     PUBLISH_MESH_REFERENCES = "publish_mesh_references", 1000 + 130;
     PUBLISH_DRAW_CLASSIFICATION = "publish_draw_classification", 1500 + 500;
     PUBLISH_STATIC_SCRIPTS = "publish_static_scripts", 1000 + 250;
-    PUBLISH_BUCKET = "publish_bucket", 600 + 0;
+    PUBLISH_BUCKET = "publish_bucket", 800 + 0;
     PUBLISH_INTERIOR_MESHES = "publish_interior_meshes", 1500 + 270;
     PUBLISH_LIVE_OBJECTS = "publish_live_objects", 700 + 500;
     /// Passes over the assets of a block that are ready.

@@ -29,6 +29,12 @@ struct Entry<Op> {
     not_before: Duration,
 }
 
+/// The front of one lane, while a pass is further along it.
+struct Aside<Op> {
+    lane: usize,
+    entries: Vec<Entry<Op>>,
+}
+
 /// Spends a budget each frame on queues of operations.
 ///
 /// A frame is [`begin_frame`](Self::begin_frame), [`run_lane`](Self::run_lane) for each lane, and then
@@ -43,6 +49,7 @@ pub struct Scheduler<Op> {
     ledger: Ledger,
     /// One for each account of the ledger.
     queues: Vec<VecDeque<Entry<Op>>>,
+    aside: Aside<Op>,
     costs: Costs,
     /// For each row of `costs` and then each lane, the zone of its steps.
     sites: Vec<Option<Site>>,
@@ -62,6 +69,10 @@ impl<Op> Scheduler<Op> {
             now: Duration::ZERO,
             ledger: Ledger::new(lanes, budget.amounts()),
             queues: lanes.iter().map(|lane| VecDeque::with_capacity(lane.capacity)).collect(),
+            aside: Aside {
+                lane: 0,
+                entries: Vec::with_capacity(lanes.iter().map(|lane| lane.capacity).max().unwrap_or(0)),
+            },
             costs: Costs::new(),
             sites: Vec::with_capacity(KINDS_EXPECTED * lanes.len()),
             records: Vec::with_capacity(budget.steps as usize),
@@ -71,6 +82,8 @@ impl<Op> Scheduler<Op> {
     /// Renews the budget, ends pauses and forgets the last frame's records.
     /// `now` is the frame's [`Clock`](crate::Clock) time.
     pub fn begin_frame(&mut self, now: Duration) {
+        // A pass that panicked did not get to it.
+        self.put_back();
         self.now = now;
         self.records.clear();
         self.ledger.begin_frame();

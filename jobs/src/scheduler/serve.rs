@@ -23,6 +23,7 @@ impl<Op> Scheduler<Op> {
     where
         Op: Operation<Context>,
     {
+        self.put_back();
         let paused = self.ledger.accounts[lane].tab.paused && self.pacing == Pacing::Budgeted;
         if paused || self.queues[lane].is_empty() {
             return 0;
@@ -39,13 +40,18 @@ impl<Op> Scheduler<Op> {
                 match self.advance(&mut pass, index, step, context) {
                     Next::Ready(_) => break,
                     Next::Waiting => index += 1,
-                    Next::Done => {}
+                    Next::Done => index = 0,
                 }
                 continue;
             }
             passed_over = true;
-            if next == Next::Done { self.finish(lane, index, context) } else { index += 1 }
+            if next == Next::Done {
+                self.finish(lane, std::mem::take(&mut index), context);
+            } else {
+                index += 1;
+            }
         }
+        self.put_back();
         self.charge_looking(&mut pass);
         self.ledger.accounts[lane].tab.real_time += pass.mark - began;
         self.records.len() - steps_before
@@ -142,11 +148,21 @@ impl<Op> Scheduler<Op> {
         self.ledger.charge(pass.lane, cost);
     }
 
+    /// Ends an operation. Those before it, which are waiting, are set aside until the pass is over: closing the gap
+    /// would move all of them again for each one that ends.
     fn finish<Context: ?Sized>(&mut self, lane: usize, index: usize, context: &mut Context)
     where
         Op: Operation<Context>,
     {
-        self.queues[lane].remove(index).expect("the pass is at this entry").operation.finish(context);
+        self.aside.lane = lane;
+        self.aside.entries.extend(self.queues[lane].drain(..index));
+        self.queues[lane].pop_front().expect("the pass is at this entry").operation.finish(context);
+    }
+
+    pub(super) fn put_back(&mut self) {
+        while let Some(entry) = self.aside.entries.pop() {
+            self.queues[self.aside.lane].push_front(entry);
+        }
     }
 }
 
