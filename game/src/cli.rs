@@ -136,7 +136,7 @@ pub struct PlayArguments {
 pub struct RunArguments {
     /// A TOML file, or one of tour, fast-travel and portal-storm
     pub route: PathBuf,
-    /// Write report.json, frames.csv, report.html, trace.json and shots here
+    /// Write report.json, frames.csv, report.html, trace.json, graph.dot and shots here
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]

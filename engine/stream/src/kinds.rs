@@ -79,7 +79,7 @@ kinds! {
     /// Takes layers out of the world: one unit for the Near layer, and two for the whole block.
     DETACH = "detach", 600 + 0;
     PARK_LIVE_OBJECTS = "park_live_objects", 700 + 500;
-    RETIRE_MESH_REFERENCES = "retire_mesh_references", 1500 + 150;
+    RETIRE_MESH_REFERENCES = "retire_mesh_references", 1500 + 300;
     RETIRE_STATIC_SCRIPTS = "retire_static_scripts", 700 + 100;
     RETIRE_DRAW_CLASSIFICATION = "retire_draw_classification", 1000 + 0;
     RETIRE_LIGHTS = "retire_lights", 400 + 0;

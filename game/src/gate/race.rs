@@ -20,10 +20,12 @@ use std::{
 const SLOWDOWN_MAX: f64 = 0.10;
 /// A smaller loss over a whole route cannot be told from noise, and costs the average frame a quarter of a microsecond.
 const LOSS_US_MIN: f64 = 200.0;
-/// The median of fewer is still mostly noise.
-const HEATS_MIN: u32 = 4;
-/// After so many, a total is good to about 2%.
-const HEATS_FOR_CONFIDENCE: u32 = 24;
+/// A race ends early only when nothing can be as much as this many allowances slower: 15%, or 300 us.
+const MUST_CATCH: f64 = 1.5;
+/// What "cannot be" means, in standard errors.
+const DOUBT: f64 = 3.0;
+/// Fewer say little of their own spread.
+const HEATS_MIN: u32 = 6;
 /// A slowdown has to outlast all of these, which a bad minute on the machine does not.
 const HEATS_MAX: u32 = 40;
 
@@ -65,9 +67,8 @@ impl Rival {
                 heats += 1;
             }
             let (ours, theirs) = (our_times.totals(), their_times.totals());
-            let findings = slowdowns(&ours, &theirs, heats);
-            findings.first().inspect(|worst| log::debug!("after heat {heats}, {}", worst.0));
-            if heats >= HEATS_MAX || (heats >= HEATS_MIN && findings.is_empty()) {
+            let findings = slowdowns(&ours, &theirs);
+            if heats >= HEATS_MAX || (heats >= HEATS_MIN && findings.is_empty() && !is_in_doubt(&ours, &theirs)) {
                 let [jobs, operations] = ["all jobs", "all operations"].map(|sum| ours[sum].us / theirs[sum].us);
                 let remark = format!("jobs take {jobs:.2} of its time, operations {operations:.2}, after heat {heats}");
                 let reproduction = format!("landfall gate --against {:?}{}", self.binary, trial.slow_options());
@@ -81,22 +82,36 @@ fn unfit(cause: impl std::fmt::Display) -> Judgement {
     Judgement::Incomparable(format!("the other build: {cause}"))
 }
 
-/// What may be too slow after so many heats, the worst first. Few heats could hide a slowdown in their noise, so the
-/// allowance starts small, and grows as the noise falls: with the square root of their number.
-fn slowdowns(ours: &BTreeMap<String, Total>, theirs: &BTreeMap<String, Total>, heats: u32) -> Vec<Finding> {
-    let confidence = (f64::from(heats) / f64::from(HEATS_FOR_CONFIDENCE)).min(1.0).sqrt();
-    let limit = |theirs: f64| theirs + (theirs * SLOWDOWN_MAX).max(LOSS_US_MIN) * confidence;
-    let pairs =
-        ours.iter().filter_map(|(name, ours)| Some((name.clone() + &ours.place, ours.us, theirs.get(name)?.us)));
-    let mut slower: Vec<_> = pairs.filter(|&(_, ours, theirs)| ours > limit(theirs)).collect();
-    slower.sort_by(|a, b| (b.1 / b.2).total_cmp(&(a.1 / a.2)));
-    let finding = |(name, ours, theirs): (String, f64, f64)| {
-        let (percent, limit) = ((ours / theirs - 1.0) * 100.0, limit(theirs));
+type Totals = BTreeMap<String, Total>;
+
+fn pairs<'a>(ours: &'a Totals, theirs: &'a Totals) -> impl Iterator<Item = (&'a String, &'a Total, &'a Total)> {
+    ours.iter().filter_map(|(name, ours)| Some((name, ours, theirs.get(name)?)))
+}
+
+fn allowance_us(theirs: &Total) -> f64 {
+    (theirs.us * SLOWDOWN_MAX).max(LOSS_US_MIN)
+}
+
+/// The greatest first.
+fn slowdowns(ours: &Totals, theirs: &Totals) -> Vec<Finding> {
+    let mut slower: Vec<_> =
+        pairs(ours, theirs).filter(|(_, ours, theirs)| ours.us > theirs.us + allowance_us(theirs)).collect();
+    slower.sort_by(|a, b| (b.1.us / b.2.us).total_cmp(&(a.1.us / a.2.us)));
+    let finding = |(name, Total { us, place, .. }, theirs): (&String, &Total, &Total)| {
+        let (percent, was, limit) = ((us / theirs.us - 1.0) * 100.0, theirs.us, theirs.us + allowance_us(theirs));
         Finding(format!(
-            "{name}: {ours:.0} us, {percent:.0}% more than {theirs:.0} us and past the limit of {limit:.0} us"
+            "{name}{place}: {us:.0} us, {percent:.0}% more than {was:.0} us and past the limit of {limit:.0} us"
         ))
     };
     slower.into_iter().map(finding).collect()
+}
+
+/// Whether the noise so far could be hiding a slowdown that has to be caught.
+fn is_in_doubt(ours: &Totals, theirs: &Totals) -> bool {
+    let doubtful = pairs(ours, theirs).find(|(_, ours, theirs)| {
+        ours.us + DOUBT * ours.error_against(theirs) > theirs.us + MUST_CATCH * allowance_us(theirs)
+    });
+    doubtful.inspect(|(name, ..)| log::debug!("{name} is still in doubt")).is_some()
 }
 
 /// Totals say nothing if one route is longer, or its world fuller. A portal may take a frame or two more in one build.
@@ -114,21 +129,27 @@ fn stops(journal: &Journal) -> Vec<(&str, u64)> {
 mod tests {
     use super::*;
 
-    fn after(heats: u32, large: f64, small: f64) -> Vec<Finding> {
-        let total = |name: &str, us| (name.to_owned(), Total { us, ..Total::default() });
-        let totals = |large, small| [total("job large", large), total("job small", small)].into();
-        slowdowns(&totals(large, small), &totals(100_000.0, 1000.0), heats)
+    /// Over eight heats, which are `noise` of the total above and below it in turn.
+    fn totals(large: f64, small: f64, noise: f64) -> Totals {
+        let total = |us: f64| Total {
+            us,
+            replays_us: [us * (1.0 + noise), us * (1.0 - noise)].repeat(4),
+            place: String::new(),
+        };
+        [("job large".into(), total(large)), ("job small".into(), total(small))].into()
     }
 
     #[test]
     fn a_slowdown_of_15_percent_is_named_unless_it_is_too_small_to_measure() {
-        assert_eq!(after(HEATS_MAX, 109_000.0, 1190.0), []);
+        let theirs = totals(100_000.0, 1000.0, 0.0);
+        assert_eq!(slowdowns(&totals(109_000.0, 1190.0, 0.0), &theirs), []);
         let named = "job large: 115000 us, 15% more than 100000 us and past the limit of 110000 us";
-        assert_eq!(after(HEATS_MAX, 115_000.0, 1150.0), [Finding(named.into())]);
+        assert_eq!(slowdowns(&totals(115_000.0, 1150.0, 0.0), &theirs), [Finding(named.into())]);
     }
 
     #[test]
-    fn only_a_close_finish_ends_the_race_early() {
-        assert_eq!((after(HEATS_MIN, 104_000.0, 1000.0).len(), after(HEATS_MIN, 105_000.0, 1000.0).len()), (0, 1));
+    fn a_race_goes_on_while_its_noise_could_hide_one_unless_both_builds_met_that_noise() {
+        let doubts = |ours, theirs| is_in_doubt(&totals(102_000.0, 1000.0, ours), &totals(100_000.0, 1000.0, theirs));
+        assert_eq!([doubts(0.05, 0.0), doubts(0.12, 0.0), doubts(0.3, 0.3)], [false, true, false]);
     }
 }

@@ -85,7 +85,7 @@ pub struct Checkpoint {
     pub gpu_bytes: u64,
 }
 
-/// Of frames with no backlog.
+/// Of frames with the world on show and no streaming work.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Allocations {
     pub settled_frames: u64,

@@ -32,10 +32,11 @@ pub struct Ending {
 pub fn record<E: From<anyhow::Error>>(folder: &Path, play: impl FnOnce(Sink) -> Result<Ending, E>) -> Result<(), E> {
     let cannot = || format!("cannot write a replay to {}", folder.display());
     let mut frames = BufWriter::new(File::create(folder.join(FRAMES)).with_context(cannot)?);
-    let takes_turns = turns::is_invited();
+    let mut takes_turns = turns::is_invited();
     let ending = play(&mut |frame| {
         frame.write(&mut frames).with_context(cannot)?;
-        if takes_turns { turns::pass().context("the race has been called off") } else { Ok(()) }
+        takes_turns = takes_turns && turns::pass().context("the race has been called off")?;
+        Ok(())
     })?;
     frames.flush().with_context(cannot)?;
     Ok(write_file(&folder.join(ENDING), |file| write_json(file, &ending))?)

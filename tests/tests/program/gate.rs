@@ -48,16 +48,17 @@ fn a_slow_step_and_a_worse_figure_are_each_named_with_a_way_to_reproduce_them() 
 fn a_replay_plays_one_frame_for_each_turn_and_stops_when_the_turns_do() {
     let (home, route) = (Home::new(), route_text(&["do = 'wait', seconds = 1"]));
     Outcome::of(&mut home.run(&route)).expect(0);
-    let play = |turns_max: u64| {
+    let play = |turns_max: u64, turn: u8| {
         let mut command = home.run(&route);
         command.args(["--journal", "."]).env("LANDFALL_TAKE_TURNS", "1").stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut replay = command.spawn().unwrap();
         let (mut go, mut done) = replay.stdin.take().zip(replay.stdout.take()).unwrap();
-        let turns = (0..turns_max).take_while(|_| done.read_exact(&mut [0]).and_then(|()| go.write_all(&[0])).is_ok());
+        let turns =
+            (0..turns_max).take_while(|_| done.read_exact(&mut [0]).and_then(|()| go.write_all(&[turn])).is_ok());
         let turns = turns.count() as u64;
         drop(go);
         (turns, replay.wait().unwrap().code())
     };
-    assert_eq!(play(u64::MAX), (home.report()["frames"].as_u64().unwrap(), Some(0)));
-    assert_eq!(play(2), (2, Some(1)));
+    assert_eq!(play(u64::MAX, 0), (home.report()["frames"].as_u64().unwrap(), Some(0)));
+    assert_eq!((play(2, 0), play(u64::MAX, 1)), ((2, Some(1)), (1, Some(0))));
 }
