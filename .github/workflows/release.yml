@@ -40,6 +40,7 @@ jobs:
         run: |
           mv staged/bin "$NAME"
           cp -R README.md LICENSE-APACHE LICENSE-MIT docs "$NAME"
+          tar -cf - jobs/README.md profiles/*.toml profiles/quality profiles/routes profiles/worlds | tar -xf - -C "$NAME"
           cd "$NAME" && ./landfall run tour
       - name: Pack
         run: |

@@ -133,7 +133,8 @@ fn without_preamble(text: &str) -> &str {
                 if before.ends_with(char::is_numeric)
                     && rest.starts_with(char::is_numeric)
                     && let after = rest.trim_start_matches(char::is_numeric)
-                    && !after.starts_with(|c: char| c == '.' || c.is_alphabetic()) =>
+                    && !after.starts_with(|c: char| c == '.' || c.is_alphabetic())
+                    && !after.strip_prefix(',').is_some_and(|decimals| decimals.starts_with(char::is_numeric)) =>
             {
                 after.trim_start_matches(']')
             }

@@ -57,6 +57,9 @@ impl Rival {
             let ([ours, theirs], [theirs_again, ours_again]) =
                 (Runner::play_in_turns([&us, &them]), Runner::play_in_turns([&them, &us]));
             for (ours, theirs) in [(ours?, theirs), (ours_again?, theirs_again)] {
+                if let Some(failure) = ours.facts().failures().next() {
+                    return Err(anyhow::anyhow!(failure).into());
+                }
                 let theirs = match theirs {
                     Ok(theirs) if have_one_workload(&ours, &theirs)? => theirs,
                     Ok(_) => return Ok(unfit("it does not play the same route in the same world")),
@@ -118,7 +121,7 @@ fn is_in_doubt(ours: &Totals, theirs: &Totals) -> bool {
 fn have_one_workload(ours: &Journal, theirs: &Journal) -> anyhow::Result<bool> {
     let (our_frames, their_frames) = (ours.report()?.frames, theirs.report()?.frames);
     let is_as_long = our_frames.abs_diff(their_frames) * 50 <= their_frames;
-    Ok(is_as_long && stops(ours) == stops(theirs) && !ours.has_failed() && !theirs.has_failed())
+    Ok(is_as_long && stops(ours) == stops(theirs) && !theirs.has_failed())
 }
 
 fn stops(journal: &Journal) -> Vec<(&str, u64)> {

@@ -82,8 +82,6 @@ impl<Op> Scheduler<Op> {
     /// Renews the budget, ends pauses and forgets the last frame's records.
     /// `now` is the frame's [`Clock`](crate::Clock) time.
     pub fn begin_frame(&mut self, now: Duration) {
-        // A pass that panicked did not get to it.
-        self.put_back();
         self.now = now;
         self.records.clear();
         self.ledger.begin_frame();

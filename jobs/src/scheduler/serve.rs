@@ -17,27 +17,46 @@ struct Pass {
     mark: Duration,
 }
 
+/// Returns what a pass has set aside to its lane, even if an operation panics.
+struct PutBack<'a, Op>(&'a mut Scheduler<Op>);
+
+impl<Op> Drop for PutBack<'_, Op> {
+    fn drop(&mut self) {
+        let Scheduler { aside, queues, .. } = &mut *self.0;
+        aside.entries.drain(..).rev().for_each(|entry| queues[aside.lane].push_front(entry));
+    }
+}
+
 impl<Op> Scheduler<Op> {
     /// Advances the lane's operations in order, until one has a step that does not fit. Returns the steps performed.
     pub(super) fn serve<Context: ?Sized>(&mut self, lane: usize, round: Round, context: &mut Context) -> usize
     where
         Op: Operation<Context>,
     {
-        self.put_back();
         let paused = self.ledger.accounts[lane].tab.paused && self.pacing == Pacing::Budgeted;
         if paused || self.queues[lane].is_empty() {
             return 0;
         }
         let (began, steps_before) = (real_time(), self.records.len());
         let mut pass = Pass { lane, room: self.ledger.room(lane, round), mark: began };
-        let (mut index, mut passed_over) = (0, false);
+        PutBack(self).0.walk(&mut pass, context);
+        self.charge_looking(&mut pass);
+        self.ledger.accounts[lane].tab.real_time += pass.mark - began;
+        self.records.len() - steps_before
+    }
+
+    fn walk<Context: ?Sized>(&mut self, pass: &mut Pass, context: &mut Context)
+    where
+        Op: Operation<Context>,
+    {
+        let (lane, mut index, mut passed_over) = (pass.lane, 0, false);
         while let Some(entry) = self.queues[lane].get_mut(index) {
             let next = if entry.not_before > self.now { Next::Waiting } else { entry.operation.next(context) };
             if let Next::Ready(step) = next {
                 if std::mem::take(&mut passed_over) {
-                    self.charge_looking(&mut pass);
+                    self.charge_looking(pass);
                 }
-                match self.advance(&mut pass, index, step, context) {
+                match self.advance(pass, index, step, context) {
                     Next::Ready(_) => break,
                     Next::Waiting => index += 1,
                     Next::Done => index = 0,
@@ -51,10 +70,6 @@ impl<Op> Scheduler<Op> {
                 index += 1;
             }
         }
-        self.put_back();
-        self.charge_looking(&mut pass);
-        self.ledger.accounts[lane].tab.real_time += pass.mark - began;
-        self.records.len() - steps_before
     }
 
     /// Performs one operation's steps, from `step` on. Returns what it is left wanting: `Ready` is a refused step.
@@ -157,12 +172,6 @@ impl<Op> Scheduler<Op> {
         self.aside.lane = lane;
         self.aside.entries.extend(self.queues[lane].drain(..index));
         self.queues[lane].pop_front().expect("the pass is at this entry").operation.finish(context);
-    }
-
-    pub(super) fn put_back(&mut self) {
-        while let Some(entry) = self.aside.entries.pop() {
-            self.queues[self.aside.lane].push_front(entry);
-        }
     }
 }
 

@@ -1,6 +1,8 @@
 use std::time::Duration;
 
-use landfall_jobs::{Budget, Clock, ClockKind, Full, Generation, LaneOptions, Pacing, Scheduler};
+use landfall_jobs::{
+    Budget, Clock, ClockKind, Full, Generation, LaneOptions, Next, Operation, Pacing, Retry, Scheduler, Step,
+};
 
 use crate::support::*;
 
@@ -208,4 +210,28 @@ fn sixty_virtual_frames_are_a_second() {
     let mut clock = Clock::new(ClockKind::Virtual);
     let times: Vec<_> = (0..=60).map(|_| clock.tick().as_millis()).collect();
     assert_eq!((times[0], times[1], times[60]), (0, 16, 1000));
+}
+
+#[test]
+fn operations_keep_their_places_when_a_later_one_ends_or_panics() {
+    struct Fixed(&'static str);
+
+    impl Operation<()> for Fixed {
+        fn next(&mut self, (): &()) -> Next {
+            assert_ne!(self.0, "panics");
+            if self.0 == "ends" { Next::Done } else { Next::Waiting }
+        }
+
+        fn perform(&mut self, _: &Step, _: u32, (): &mut ()) -> Result<(), Retry> {
+            unreachable!("it has no step")
+        }
+    }
+
+    let mut scheduler = Scheduler::new(ClockKind::Virtual, BUDGET, &[LaneOptions::new(NEAR, 8)]);
+    for name in ["first", "ends", "second", "ends", "third", "panics", "last"] {
+        scheduler.push(NEAR, Generation(0), Fixed(name)).unwrap();
+    }
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| scheduler.run_spare(&mut ()))).is_err());
+    let names = Vec::from_iter(scheduler.queued(NEAR).map(|(_, operation)| operation.0));
+    assert_eq!(names, ["first", "second", "third", "panics", "last"]);
 }

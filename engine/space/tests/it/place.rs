@@ -132,6 +132,7 @@ fn a_timestamp_before_map_coordinates_is_dropped() {
         "12:30 42.1N, 33.6E",
         "[12:30:01] Meet at:42.1N, 33.6E",
         "Town 1:42.1N, 33.6E",
+        "Town 1:42,1N 33,6E",
         "<12:30> 42.1N, 33.6E",
         "12:30, 42.1N, 33.6E",
         "12:30\n42.1N, 33.6E",
