@@ -131,7 +131,7 @@ impl CellId {
 
 /// The column or row of the outdoor cell at a local coordinate, held within the block.
 #[inline]
-pub(crate) fn cell_index(metres: f32) -> usize {
+pub fn cell_index(metres: f32) -> usize {
     usize::from((metres / CELL_SIDE) as u8).min(7)
 }
 

@@ -13,7 +13,7 @@ pub mod terrain;
 
 pub use bounds::{Aabb, Plane, Sphere};
 pub use frame::{Frame, Heading};
-pub use grid::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Position};
+pub use grid::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Position, cell_index};
 pub use ids::*;
 pub use map::MapCoordinates;
 pub use place::{Place, PlaceError};

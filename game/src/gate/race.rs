@@ -61,12 +61,12 @@ impl Rival {
                     return Err(anyhow::anyhow!(failure).into());
                 }
                 let theirs = match theirs {
-                    Ok(theirs) if have_one_workload(&ours, &theirs)? => theirs,
-                    Ok(_) => return Ok(unfit("it does not play the same route in the same world")),
+                    Ok(theirs) => theirs,
                     Err(error) => return Ok(unfit(error)),
                 };
-                our_times.add(&ours)?;
-                their_times.add(&theirs)?;
+                if !have_one_workload((&ours, our_times.add(&ours)?), (&theirs, their_times.add(&theirs)?)) {
+                    return Ok(unfit("it does not play the same route in the same world"));
+                }
                 heats += 1;
             }
             let (ours, theirs) = (our_times.totals(), their_times.totals());
@@ -118,10 +118,8 @@ fn is_in_doubt(ours: &Totals, theirs: &Totals) -> bool {
 }
 
 /// Totals say nothing if one route is longer, or its world fuller. A portal may take a frame or two more in one build.
-fn have_one_workload(ours: &Journal, theirs: &Journal) -> anyhow::Result<bool> {
-    let (our_frames, their_frames) = (ours.report()?.frames, theirs.report()?.frames);
-    let is_as_long = our_frames.abs_diff(their_frames) * 50 <= their_frames;
-    Ok(is_as_long && stops(ours) == stops(theirs) && !theirs.has_failed())
+fn have_one_workload((ours, our_frames): (&Journal, usize), (theirs, their_frames): (&Journal, usize)) -> bool {
+    our_frames.abs_diff(their_frames) * 50 <= their_frames && stops(ours) == stops(theirs) && !theirs.has_failed()
 }
 
 fn stops(journal: &Journal) -> Vec<(&str, u64)> {

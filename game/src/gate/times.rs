@@ -35,7 +35,8 @@ pub(super) struct Total {
 }
 
 impl Times {
-    pub fn add(&mut self, journal: &Journal) -> anyhow::Result<()> {
+    /// Returns the number of its frames.
+    pub fn add(&mut self, journal: &Journal) -> anyhow::Result<usize> {
         self.names.extend(journal.names());
         journal.for_each_frame(|number, frame| self.add_frame(number, frame))
     }

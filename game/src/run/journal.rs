@@ -102,14 +102,14 @@ impl Journal {
         Ok(tally.into_report(self.facts().clone(), self.names().clone(), self.replays))
     }
 
-    /// Visits each frame with its number.
-    pub fn for_each_frame(&self, mut visit: impl FnMut(usize, &Frame)) -> anyhow::Result<()> {
+    /// Visits each frame with its number, and returns their count.
+    pub fn for_each_frame(&self, mut visit: impl FnMut(usize, &Frame)) -> anyhow::Result<usize> {
         let (mut frames, mut frame, mut number) = (self.frames()?, Frame::default(), 0);
         while frame.read(&mut frames)? {
             visit(number, &frame);
             number += 1;
         }
-        Ok(())
+        Ok(number)
     }
 
     fn frames(&self) -> anyhow::Result<BufReader<File>> {

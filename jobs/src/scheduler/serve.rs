@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::budget::{Amounts, nanoseconds};
 use super::ledger::{Admission, Round};
-use super::{Counted, Next, Operation, Pacing, Scheduler, Step, StepRecord};
+use super::{Counted, Next, Operation, Pacing, Scheduler, Step, StepKind, StepRecord};
 use crate::telemetry::Site;
 use crate::{ClockKind, real_time, telemetry};
 
@@ -94,12 +94,8 @@ impl<Op> Scheduler<Op> {
             };
             let Some(admission) = admission else { return Next::Ready(step) };
 
-            let zone = telemetry::is_connected().then(|| {
-                let site = row * self.queues.len() + pass.lane;
-                self.sites.resize(self.sites.len().max(site + 1), None);
-                let value = u64::from(step.subject) << 32 | u64::from(step.cursor);
-                Site::enter(&mut self.sites[site], step.kind.name(), lane.color(), value)
-            });
+            let value = u64::from(step.subject) << 32 | u64::from(step.cursor);
+            let zone = telemetry::viewer().map(|client| self.site(row, pass.lane, step.kind).enter(client, value));
             let entry = &mut self.queues[pass.lane][index];
             let failed = entry.operation.perform(&step, entry.failures, context).is_err();
             let next = if failed {
@@ -128,6 +124,17 @@ impl<Op> Scheduler<Op> {
                 Next::Waiting | Next::Done => return next,
             }
         }
+    }
+
+    /// The zone of the kind in `row` of the costs, in one lane.
+    #[inline]
+    fn site(&mut self, row: usize, lane: usize, kind: &StepKind) -> Site {
+        let index = row * self.queues.len() + lane;
+        if index >= self.sites.len() {
+            self.sites.resize(index + 1, None);
+        }
+        *self.sites[index]
+            .get_or_insert_with(|| Site::new(kind.name(), self.ledger.accounts[lane].options.lane.color()))
     }
 
     /// Pays for a step and records it.

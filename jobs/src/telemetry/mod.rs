@@ -37,7 +37,7 @@ pub fn is_connected() -> bool {
 
 /// The client, while a viewer is attached.
 #[inline]
-fn viewer() -> Option<Client> {
+pub(crate) fn viewer() -> Option<Client> {
     Client::running().filter(|_| Client::is_connected())
 }
 

@@ -21,24 +21,22 @@ unsafe impl Sync for Site {}
 impl Site {
     /// Make each once, since it is kept for good. `color` is `0xRRGGBB`.
     #[cold]
-    fn new(name: &str, color: u32) -> Self {
+    pub fn new(name: &str, color: u32) -> Self {
         let name = CString::new(name).unwrap_or_default().into_raw().cast_const();
         let location = sys::___tracy_source_location_data { name, function: name, file: c"".as_ptr(), line: 0, color };
         Self(Box::leak(Box::new(location)))
     }
 
-    /// Begins a zone with a value while a viewer is attached, making its site if that is still `None`.
+    /// Begins a zone with a value.
     #[inline]
-    pub fn enter(site: &mut Option<Self>, name: &str, color: u32, value: u64) -> Option<Visit> {
-        let client = super::viewer()?;
-        let Self(location) = *site.get_or_insert_with(|| Self::new(name, color));
+    pub fn enter(self, client: Client, value: u64) -> Visit {
         // SAFETY: as for the module. The value goes to the zone that has just begun.
         let zone = unsafe {
-            let zone = sys::___tracy_emit_zone_begin(location, 1);
+            let zone = sys::___tracy_emit_zone_begin(self.0, 1);
             sys::___tracy_emit_zone_value(zone, value);
             zone
         };
-        Some(Visit { zone, _client: client, _on_this_thread: PhantomData })
+        Visit { zone, _client: client, _on_this_thread: PhantomData }
     }
 }
 

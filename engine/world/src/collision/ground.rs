@@ -8,7 +8,7 @@ use fearless_simd::{Level, dispatch, f32x16};
 use glam::{Vec2, Vec3Swizzles};
 use landfall_archive::{ArchivedTerrain, LANES};
 use landfall_space::terrain::{Heightfield, VERTEX_COUNT, VERTICES_PER_SIDE, vertex_index};
-use landfall_space::{BlockId, CELL_SIDE, Sphere};
+use landfall_space::{BlockId, CELL_SIDE, Sphere, cell_index};
 use parry3d::query::{Ray, RayCast};
 use parry3d::shape::Triangle;
 
@@ -89,8 +89,7 @@ where
 /// The columns or rows of cells between two coordinates.
 #[inline]
 fn cells_between(one: f32, other: f32) -> std::ops::Range<usize> {
-    let index = |metres: f32| usize::from((metres / CELL_SIDE) as u8).min(7);
-    index(one.min(other))..index(one.max(other)) + 1
+    cell_index(one.min(other))..cell_index(one.max(other)) + 1
 }
 
 fn touches(ground: &Heightfield, sphere: Sphere) -> bool {
