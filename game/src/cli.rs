@@ -4,8 +4,9 @@ use crate::error::{OrBadInput, Result};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use landfall_profiles::{
     Profile, Quality,
-    limits::{FAR_RADIUS_MAX, NEAR_RADIUS_MAX, PIXELS_PER_SIDE_MAX, WORKERS_MAX},
+    limits::{PIXELS_PER_SIDE_MAX, WORKERS_MAX},
 };
+use landfall_space::Radii;
 use landfall_stream::kinds;
 use std::{
     fmt,
@@ -92,10 +93,10 @@ pub struct EngineArguments {
     #[arg(long, value_name = "NAME")]
     pub quality: Option<Quality>,
     /// Radius, in landblocks, inside which everything is loaded (at most 16)
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(NEAR_RADIUS_MAX)))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(Radii::NEAR_MAX)))]
     pub near: Option<u32>,
     /// Radius inside which terrain is loaded (at most 48)
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(FAR_RADIUS_MAX)))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(Radii::FAR_MAX)))]
     pub far: Option<u32>,
     /// A TOML file of radii and budgets, which the three options above override
     #[arg(long, value_name = "FILE")]

@@ -2,17 +2,17 @@
 
 mod cli;
 mod commands;
-mod engine;
 mod error;
 mod files;
 mod gate;
-mod host;
+mod heap;
 mod output;
 mod play;
 mod report;
 mod run;
 mod settings;
 mod terminal;
+mod world_data;
 
 use clap::Parser;
 use cli::{Cli, Command};

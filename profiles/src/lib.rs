@@ -7,6 +7,6 @@ mod route;
 mod world;
 
 pub use document::FileError;
-pub use profile::{Budget, Profile, Quality, Radii, ValueError};
+pub use profile::{Budget, Profile, Quality, UnknownQuality};
 pub use route::{Destination, Route, Seconds, Step};
-pub use world::{FindError, Gateway, Herd, Landmark, WorldDescription, find_place, name_key};
+pub use world::{CreatureGroup, FindError, Landmark, PortalSpawn, WorldDescription, find_place, name_key};

@@ -1,26 +1,15 @@
 //! How much of the world is loaded, and how much of a frame loading may take.
 
-use crate::{
-    document::{Document, FileError, Whole, within},
-    limits::{FAR_RADIUS_MAX, NEAR_RADIUS_MAX},
-};
+use crate::document::{Document, FileError, Whole, within};
+use landfall_space::Radii;
 use serde::{Deserialize, Deserializer};
 use std::{fmt, path::Path, str::FromStr, time::Duration};
 use toml::Spanned;
 
-/// A value that no profile may hold.
+/// A name that is none of the presets.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ValueError {
-    #[error("`{0}` is not a quality: choose low, medium, high or ultra")]
-    Quality(String),
-    #[error("the Near radius is at most {NEAR_RADIUS_MAX}, not {0}")]
-    NearRadius(u32),
-    #[error("the Far radius is at most {FAR_RADIUS_MAX}, not {0}")]
-    FarRadius(u32),
-    #[error("the Near radius ({near}) cannot be larger than the Far radius ({far})")]
-    NearBeyondFar { near: u32, far: u32 },
-}
+#[error("`{0}` is not a quality: choose low, medium, high or ultra")]
+pub struct UnknownQuality(String);
 
 /// A preset of radii. The budget is the same for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -61,47 +50,19 @@ impl fmt::Display for Quality {
 }
 
 impl FromStr for Quality {
-    type Err = ValueError;
+    type Err = UnknownQuality;
 
-    fn from_str(name: &str) -> Result<Self, ValueError> {
+    fn from_str(name: &str) -> Result<Self, UnknownQuality> {
         let known = Self::ALL.into_iter().find(|quality| quality.name().eq_ignore_ascii_case(name.trim()));
-        known.ok_or_else(|| ValueError::Quality(name.to_owned()))
+        known.ok_or_else(|| UnknownQuality(name.to_owned()))
     }
 }
 
 impl TryFrom<String> for Quality {
-    type Error = ValueError;
+    type Error = UnknownQuality;
 
-    fn try_from(name: String) -> Result<Self, ValueError> {
+    fn try_from(name: String) -> Result<Self, UnknownQuality> {
         name.parse()
-    }
-}
-
-/// How many landblocks around the player hold everything (Near), and how many hold at least terrain (Far).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Radii {
-    pub near: u8,
-    pub far: u8,
-}
-
-impl Radii {
-    pub fn new(near: u32, far: u32) -> Result<Self, ValueError> {
-        if near > NEAR_RADIUS_MAX.into() {
-            Err(ValueError::NearRadius(near))
-        } else if far > FAR_RADIUS_MAX.into() {
-            Err(ValueError::FarRadius(far))
-        } else if near > far {
-            Err(ValueError::NearBeyondFar { near, far })
-        } else {
-            Ok(Self { near: near as u8, far: far as u8 })
-        }
-    }
-
-    /// Changes the radii that are given. One that is not given gives way, so that Near stays inside Far.
-    pub fn with(self, near: Option<u32>, far: Option<u32>) -> Result<Self, ValueError> {
-        let near = near.unwrap_or(u32::from(self.near).min(far.unwrap_or(u32::MAX)));
-        Self::new(near, far.unwrap_or(u32::from(self.far).max(near)))
     }
 }
 
@@ -241,8 +202,8 @@ struct ProfileFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 struct RadiiFile {
-    near: Option<Whole<0, { NEAR_RADIUS_MAX as u32 }>>,
-    far: Option<Whole<0, { FAR_RADIUS_MAX as u32 }>>,
+    near: Option<Whole<0, { Radii::NEAR_MAX }>>,
+    far: Option<Whole<0, { Radii::FAR_MAX }>>,
 }
 
 #[derive(Deserialize)]
@@ -320,7 +281,7 @@ mod tests {
         let high = Quality::High.radii();
         assert_eq!(high.with(Some(14), None), Radii::new(14, 14));
         assert_eq!(high.with(None, Some(2)), Radii::new(2, 2));
-        assert_eq!(high.with(Some(3), Some(2)), Err(ValueError::NearBeyondFar { near: 3, far: 2 }));
+        assert_eq!(high.with(Some(3), Some(2)), Err(landfall_space::RadiiError::NearBeyondFar { near: 3, far: 2 }));
     }
 
     #[test]

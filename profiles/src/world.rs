@@ -21,8 +21,8 @@ pub struct WorldDescription {
     pub player_model: ModelId,
     pub portal_model: ModelId,
     pub places: Vec<Landmark>,
-    pub portals: Vec<Gateway>,
-    pub creatures: Vec<Herd>,
+    pub portals: Vec<PortalSpawn>,
+    pub creatures: Vec<CreatureGroup>,
 }
 
 /// A place with a name.
@@ -41,14 +41,14 @@ impl Landmark {
 
 /// A portal that one walks into.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Gateway {
+pub struct PortalSpawn {
     pub at: Place,
     pub to: Landmark,
 }
 
 /// Creatures of one kind that wander around one place.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Herd {
+pub struct CreatureGroup {
     pub name: String,
     pub model: ModelId,
     pub holds: Option<ModelId>,
@@ -129,10 +129,10 @@ impl WorldDescription {
         }
         let portal = |entry: PortalEntry| {
             let to = Landmark { place: find(&places, &entry.to)?, name: entry.to.into_inner() };
-            Ok(Gateway { at: find(&places, &entry.at)?, to })
+            Ok(PortalSpawn { at: find(&places, &entry.at)?, to })
         };
         let herd = |entry: CreatureEntry| {
-            Ok(Herd {
+            Ok(CreatureGroup {
                 around: find(&places, &entry.around)?,
                 name: entry.name,
                 model: entry.model.0,

@@ -5,7 +5,7 @@ use glam::Vec3;
 use landfall_space::{Frame, GfxObjId, Sphere, WaveId};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{AssetId, Column, Cue, Damage, Emitter, Plain, Run};
+use crate::{AssetId, Column, Damage, Emitter, Plain, Run, TimedEffect};
 
 /// A Setup, or a bare GfxObj as its only part.
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
@@ -17,14 +17,14 @@ pub struct Model {
     pub bounds: Plain<Sphere>,
     /// The looping default animation: one frame for each part, pose after pose. Empty when there is none.
     pub poses: Column<Frame>,
-    pub stature: Plain<Stature>,
+    pub body_size: Plain<BodySize>,
     /// Where it can hold an item, the right hand first.
-    pub grips: Column<Grip>,
+    pub attachments: Column<Attachment>,
     /// Each is a run of `cues` in order of time. The animation's hooks are a script that ends by calling itself.
     pub scripts: Column<Run>,
     /// The rows of `scripts` that start when the object enters the world.
     pub openers: Column<u32>,
-    pub cues: Vec<Cue>,
+    pub cues: Vec<TimedEffect>,
     pub emitters: Column<Emitter>,
     pub sounds: Column<SoundChoice>,
 }
@@ -46,14 +46,14 @@ pub struct ModelPart {
 /// The upright cylinder that a live object fills.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Stature {
+pub struct BodySize {
     pub height: f32,
     pub radius: f32,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Grip {
+pub struct Attachment {
     /// A row of the model's parts. Any other number means the object itself.
     pub part: u32,
     pub frame: Frame,

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{Almanac, Ambience, AssetId, Column, Damage};
+use crate::{Ambience, AssetId, Column, Damage, SkyCycle};
 
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Region {
@@ -12,7 +12,7 @@ pub struct Region {
     pub grounds: Column<Ground>,
     /// Corner, side and road masks, in that order.
     pub masks: Column<AssetId>,
-    pub almanac: Almanac,
+    pub sky_cycle: SkyCycle,
     pub ambience: Ambience,
 }
 
@@ -28,7 +28,7 @@ pub struct Ground {
 
 impl ArchivedRegion {
     pub(crate) fn check(&self) -> Result<(), Damage> {
-        self.almanac.check()?;
+        self.sky_cycle.check()?;
         self.ambience.check()?;
         // A blend names them in one byte.
         Damage::unless(self.grounds.len() <= 256 && self.masks.len() <= 256, "terrain textures")

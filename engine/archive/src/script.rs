@@ -11,7 +11,7 @@ use crate::{ArchivedModel, Plain, Run};
 pub const WHOLE_OBJECT: u32 = u32::MAX;
 
 #[derive(Archive, Serialize, Deserialize, Clone, Debug)]
-pub struct Cue {
+pub struct TimedEffect {
     /// Seconds from the start of its script.
     pub at: Plain<f32>,
     pub effect: Effect,

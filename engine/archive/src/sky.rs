@@ -10,7 +10,7 @@ use crate::{Column, Damage, Plain, Run, SoundChoice};
 
 /// Times are fractions of a day, from midnight.
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
-pub struct Almanac {
+pub struct SkyCycle {
     /// Zero when the region does not say.
     pub day_seconds: Plain<f32>,
     /// The number of the day on which the clock starts, which picks the weather.
@@ -80,7 +80,7 @@ pub struct SkyChange {
     pub luminosity: f32,
 }
 
-impl ArchivedAlmanac {
+impl ArchivedSkyCycle {
     pub(crate) fn check(&self) -> Result<(), Damage> {
         let fits = |day: &Day| day.objects.fits(&self.objects) && day.keys.fits(&self.keys);
         Damage::unless(

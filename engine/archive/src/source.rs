@@ -1,18 +1,9 @@
 //! Where streaming meets the builder: a request in, a build out.
 
+pub use landfall_jobs::Generation;
 use landfall_space::BlockId;
 
 use crate::{Asset, AssetId, Blob, Near, Terrain};
-
-/// Counts destinations. Login and every teleport begin a new generation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Generation(pub u32);
-
-impl Generation {
-    pub fn next(self) -> Self {
-        Self(self.0 + 1)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BuildKind {

@@ -1,7 +1,7 @@
 //! Models that move or run scripts.
 
 use glam::{Affine3A, Vec3};
-use landfall_archive::{Column, Effect, Grip, Model, ModelPart, Plain, Stature};
+use landfall_archive::{Attachment, BodySize, Column, Effect, Model, ModelPart, Plain};
 use landfall_dat::records::{Animation, Setup};
 use landfall_space::{Frame, GfxObjId, ModelId, SetupId, Sphere};
 
@@ -41,9 +41,9 @@ pub(crate) fn build(catalog: &Catalog, id: ModelId) -> Result<Option<Model>> {
 
     let still = Sphere::enclosing(&spheres);
     let size = |stated: f32, seen: f32| if is_usable_size(stated) { stated } else { seen };
-    let Stature { height, radius } = model.stature.0;
-    model.stature.0 =
-        Stature { height: size(height, still.center.z + still.radius), radius: size(radius, still.radius / 2.0) };
+    let BodySize { height, radius } = model.body_size.0;
+    model.body_size.0 =
+        BodySize { height: size(height, still.center.z + still.radius), radius: size(radius, still.radius / 2.0) };
     model.bounds.0 = model.cues.iter().fold(still, |bounds, cue| match cue.effect {
         Effect::Spin(_) => about_origin(bounds, 1.0),
         Effect::Scale { to, .. } => Sphere::enclosing(&[bounds, about_origin(still, to.abs())]),
@@ -69,8 +69,10 @@ fn assembly(catalog: &Catalog, id: SetupId, setup: &Setup) -> Result<Model> {
     let mut model = Model {
         poses: animation.as_ref().map(|animation| poses(catalog, setup, animation, &parts)).unwrap_or_default(),
         parts: Column(parts),
-        stature: Plain(Stature { height: setup.height, radius: setup.radius }),
-        grips: locations.map(|location| Grip { part: location.part as u32, frame: location.frame }).collect(),
+        body_size: Plain(BodySize { height: setup.height, radius: setup.radius }),
+        attachments: locations
+            .map(|location| Attachment { part: location.part as u32, frame: location.frame })
+            .collect(),
         ..Model::default()
     };
     script::add(catalog, setup, animation.as_ref(), &mut model)?;

@@ -14,11 +14,12 @@ pub(crate) fn build(catalog: &Catalog) -> Result<Region> {
     let masks: Column<AssetId> = maps.map(|map| texture(map.texture, TextureUse::BlendMask)).collect();
 
     let mut needs: Vec<AssetId> = grounds.iter().map(|ground| ground.texture).chain(masks.iter().copied()).collect();
-    let (almanac, ambience) = (sky::almanac(catalog, record, &mut needs)?, sky::ambience(catalog, record, &mut needs)?);
+    let (sky_cycle, ambience) =
+        (sky::sky_cycle(catalog, record, &mut needs)?, sky::ambience(catalog, record, &mut needs)?);
     needs.retain(|&id| id != AssetId::NONE);
     needs.sort_unstable();
     needs.dedup();
-    Ok(Region { needs: Column(needs), grounds, masks, almanac, ambience })
+    Ok(Region { needs: Column(needs), grounds, masks, sky_cycle, ambience })
 }
 
 /// A terrain type that the region has no texture for takes the first.

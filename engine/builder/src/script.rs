@@ -1,7 +1,7 @@
 //! A model's scripts, with every record that they name looked up.
 
 use glam::{Vec2, Vec3};
-use landfall_archive::{Cue, Effect, Emitter, Fade, Model, Plain, Ramp, Run, Spread, WHOLE_OBJECT};
+use landfall_archive::{Effect, Emitter, Fade, Model, Plain, Ramp, Run, Spread, TimedEffect, WHOLE_OBJECT};
 use landfall_dat::records::{self, Animation, Hook, OverLife, RandomVector, Setup, SoundEntry, SoundTable};
 use landfall_space::{EmitterId, Frame, GfxObjId, ScriptId};
 
@@ -42,14 +42,14 @@ pub(crate) fn add(catalog: &Catalog, setup: &Setup, animation: Option<&Animation
     if !looping.is_empty() {
         let script = model.scripts.len() as u32;
         let again = Effect::Call { script: Plain(script), pause: Plain(0.0) };
-        looping.push(Cue { at: Plain(time(poses.len())), effect: again });
+        looping.push(TimedEffect { at: Plain(time(poses.len())), effect: again });
         append(model, looping);
         model.openers.push(script);
     }
     Ok(())
 }
 
-fn append(model: &mut Model, cues: Vec<Cue>) {
+fn append(model: &mut Model, cues: Vec<TimedEffect>) {
     model.scripts.push(Run::from(model.cues.len()..model.cues.len() + cues.len()));
     model.cues.extend(cues);
 }
@@ -71,11 +71,11 @@ impl Writer<'_> {
         self.called.iter().position(|&called| called == id).map(|row| row as u32)
     }
 
-    fn cues(&mut self, hooks: impl Iterator<Item = (f32, Hook)>) -> Result<Vec<Cue>> {
+    fn cues(&mut self, hooks: impl Iterator<Item = (f32, Hook)>) -> Result<Vec<TimedEffect>> {
         let mut cues = Vec::new();
         // Nothing here is ever played backwards.
         for (at, hook) in hooks.filter(|(_, hook)| hook.direction >= 0).take(CUES_MAX) {
-            cues.extend(self.effect(hook.effect)?.map(|effect| Cue { at: Plain(seconds(at)), effect }));
+            cues.extend(self.effect(hook.effect)?.map(|effect| TimedEffect { at: Plain(seconds(at)), effect }));
         }
         cues.sort_by(|a, b| a.at.total_cmp(&b.at));
         Ok(cues)

@@ -1,7 +1,7 @@
 //! The region's days, and the sounds of its outdoors.
 
 use glam::Vec3;
-use landfall_archive::{Almanac, Ambience, AmbientSound, AssetId, AssetKey, Day, Plain, SkyChange, SkyKey, SkyObject};
+use landfall_archive::{Ambience, AmbientSound, AssetId, AssetKey, Day, Plain, SkyChange, SkyCycle, SkyKey, SkyObject};
 use landfall_dat::records::{self, Color, Region, SkyOverride, SkyTime};
 use landfall_space::ModelId;
 
@@ -18,21 +18,21 @@ const SCATTERED: f32 = 0.2;
 /// There are this many terrain types, and as many scenery selectors.
 const SELECTORS: usize = 32;
 
-pub(crate) fn almanac(catalog: &Catalog, region: &Region, needs: &mut Vec<AssetId>) -> Result<Almanac> {
-    let mut almanac = Almanac {
+pub(crate) fn sky_cycle(catalog: &Catalog, region: &Region, needs: &mut Vec<AssetId>) -> Result<SkyCycle> {
+    let mut sky_cycle = SkyCycle {
         day_seconds: Plain(usable_or(region.time.day_seconds, 0.0)),
         first_day: Plain(region.time.zero_year.wrapping_mul(DAYS_PER_YEAR)),
-        ..Almanac::default()
+        ..SkyCycle::default()
     };
     for group in region.sky.iter().flat_map(|sky| &sky.day_groups).take(PIECES_MAX) {
-        let mut keys: Vec<_> = group.times.iter().take(PIECES_MAX).map(|time| key(time, &mut almanac)).collect();
+        let mut keys: Vec<_> = group.times.iter().take(PIECES_MAX).map(|time| key(time, &mut sky_cycle)).collect();
         keys.sort_by(|a, b| a.time.total_cmp(&b.time));
-        let objects = almanac.objects.append_run(group.objects.iter().take(PIECES_MAX).map(object));
-        almanac.days.push(Day { objects, keys: almanac.keys.append_run(keys) });
+        let objects = sky_cycle.objects.append_run(group.objects.iter().take(PIECES_MAX).map(object));
+        sky_cycle.days.push(Day { objects, keys: sky_cycle.keys.append_run(keys) });
     }
 
-    let mut models: Vec<_> = almanac.objects.iter().map(|object| object.model).collect();
-    models.extend(almanac.changes.iter().map(|change| change.model));
+    let mut models: Vec<_> = sky_cycle.objects.iter().map(|object| object.model).collect();
+    models.extend(sky_cycle.changes.iter().map(|change| change.model));
     models.sort_unstable();
     models.dedup();
     for id in models.into_iter().filter_map(ModelId::some) {
@@ -41,7 +41,7 @@ pub(crate) fn almanac(catalog: &Catalog, region: &Region, needs: &mut Vec<AssetI
             needs.extend(model.needs.iter());
         }
     }
-    Ok(almanac)
+    Ok(sky_cycle)
 }
 
 fn object(stored: &records::SkyObject) -> SkyObject {
@@ -53,7 +53,7 @@ fn object(stored: &records::SkyObject) -> SkyObject {
     }
 }
 
-fn key(stored: &SkyTime, almanac: &mut Almanac) -> SkyKey {
+fn key(stored: &SkyTime, sky_cycle: &mut SkyCycle) -> SkyKey {
     let rgb = |color: Color| Vec3::from_slice(&color.rgba().map(f32::from)) / 255.0;
     let [sun, ambient] = [stored.sun_brightness, stored.ambient_brightness].map(|value| usable_or(value, 0.0).max(0.0));
     let fog = [stored.fog_start, stored.fog_end].map(|metres| usable_or(metres, 0.0));
@@ -67,7 +67,7 @@ fn key(stored: &SkyTime, almanac: &mut Almanac) -> SkyKey {
         fog_start,
         fog_end,
         fog_color: rgb(stored.fog_color),
-        changes: almanac.changes.append_run(stored.overrides.iter().take(PIECES_MAX).map(change)),
+        changes: sky_cycle.changes.append_run(stored.overrides.iter().take(PIECES_MAX).map(change)),
     }
 }
 

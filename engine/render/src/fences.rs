@@ -8,7 +8,7 @@ const LATENCY_FRAMES: u64 = 2;
 
 /// Counts submitted frames from 1. Frame 0 was complete before the renderer existed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct FrameNumber(pub u64);
+pub struct FrameNumber(pub u64);
 
 #[derive(Default)]
 pub(crate) struct Fences {

@@ -16,8 +16,9 @@ mod residency;
 mod settings;
 
 pub use device::{Device, DeviceError};
+pub use fences::FrameNumber;
 pub use lists::{DrawLists, Scene, Tunnel};
 pub use paint::{Overlay, Picture};
 pub use renderer::Renderer;
-pub use settings::{AntiAliasing, Radii, Settings};
+pub use settings::{AntiAliasing, Settings};
 pub use wgpu;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use glam::UVec2;
 use landfall_world::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 
-use crate::fences::Fences;
+use crate::fences::{Fences, FrameNumber};
 use crate::paint::{Canvas, Painter, ShadowMap, Target, Zones};
 use crate::residency::{Catalog, Residency};
 use crate::{AntiAliasing, Device, DeviceError, DrawLists, Overlay, Picture, Settings};
@@ -80,24 +80,23 @@ impl Renderer {
         self.painter.set_anti_aliasing(&self.device, self.residency.pages(), anti_aliasing);
     }
 
-    /// Begins a frame under the real clock: takes back the memory of whichever frames have completed. It never waits.
-    pub fn poll_fences(&mut self) {
-        self.residency.reclaim(self.fences.poll(&self.device.device));
+    /// The latest frame that the GPU has completed by now. It never waits.
+    pub fn poll_fences(&self) -> FrameNumber {
+        self.fences.poll(&self.device.device)
     }
 
-    /// Begins a frame under the virtual clock: waits for the frame before the last, and takes back the memory of no
-    /// later one.
-    pub fn await_fences(&mut self) {
-        self.residency.reclaim(self.fences.wait(&self.device.device));
+    /// Waits for the frame before the last and returns it, even if a later one is complete too.
+    pub fn await_fences(&self) -> FrameNumber {
+        self.fences.wait(&self.device.device)
     }
 
-    /// Records this frame's uploads and draws.
-    pub fn encode(&mut self, lists: &DrawLists) {
-        self.encode_with(lists, |_| {});
+    /// Begins a frame: takes back the memory that the frames up to `completed` were using.
+    pub fn reclaim(&mut self, completed: FrameNumber) {
+        self.residency.reclaim(completed);
     }
 
-    /// [`Self::encode`], with `overlay` drawing over the world. It is not called when there is nowhere to draw.
-    pub fn encode_with(&mut self, lists: &DrawLists, overlay: impl FnOnce(Overlay<'_>)) {
+    /// Records this frame's uploads and draws. `overlay` draws over the world, unless there is nowhere to draw.
+    pub fn encode(&mut self, lists: &DrawLists, overlay: impl FnOnce(Overlay<'_>)) {
         // Uploads that were recorded must reach the GPU, even if the rest of their frame failed.
         self.submit();
         let since = Instant::now();

@@ -1,23 +1,12 @@
 //! What a renderer is made for.
 
 use glam::UVec2;
+use landfall_space::Radii;
 use landfall_world::Tier;
 
-/// How many landblocks around the player are resident with everything, and with their terrain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Radii {
-    pub near: u32,
-    pub far: u32,
-}
-
-impl Radii {
-    pub(crate) fn near_blocks(self) -> u32 {
-        (2 * (self.near + Tier::MARGIN) + 1).pow(2)
-    }
-
-    pub(crate) fn far_blocks(self) -> u32 {
-        (2 * (self.far + Tier::MARGIN) + 1).pow(2)
-    }
+/// The most landblocks that can be resident within `radius`, counting those that are kept a little beyond it.
+pub(crate) fn blocks_within(radius: u32) -> u32 {
+    (2 * (radius + Tier::MARGIN) + 1).pow(2)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,17 +3,23 @@
 //! Axes are right-handed, with +X east, +Y north and +Z up, and lengths are metres. A position is always relative to
 //! the south-west corner of some landblock: across the whole map an `f32` would step by 4 mm.
 
+mod bits;
 mod bounds;
 mod frame;
 mod grid;
 mod ids;
+mod live;
 mod map;
 mod place;
+mod radii;
 pub mod terrain;
 
+pub use bits::set_bits;
 pub use bounds::{Aabb, Plane, Sphere};
 pub use frame::{Frame, Heading};
 pub use grid::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Position, cell_index};
 pub use ids::*;
+pub use live::{Health, LiveEvent, LiveId, LiveKind, Spawn};
 pub use map::MapCoordinates;
 pub use place::{Place, PlaceError};
+pub use radii::{Radii, RadiiError};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use landfall_archive::{Build, BuildError, BuildKind, Generation, Product, Request, Source};
@@ -66,7 +66,7 @@ pub(crate) struct Builds {
     clock: ClockKind,
     mode: Mode,
     /// Shared with the builders, so that one store cancels every block of the generations before.
-    generation: Arc<AtomicU32>,
+    generation: Arc<AtomicU64>,
     flights: BTreeMap<Slot, Flight>,
     slots: FxHashMap<Request, Slot>,
     forecast: Forecast,
@@ -277,7 +277,7 @@ impl Builds {
     }
 }
 
-fn is_stale(request: Request, generation: &AtomicU32) -> bool {
+fn is_stale(request: Request, generation: &AtomicU64) -> bool {
     matches!(request, Request::Block(request) if request.generation.0 != generation.load(Relaxed))
 }
 

@@ -10,9 +10,9 @@ use landfall_jobs::{Background, Cancel, Ticket};
 use landfall_space::Place;
 use rustc_hash::FxHashSet;
 
-use crate::Radii;
 use crate::builds::{Outcome, Urgency};
 use crate::window::Window;
+use landfall_space::Radii;
 
 /// One long job, which may have the only builder. So it stops for any real build, and begins again when there are
 /// none, passing quickly over what it has cached.

@@ -56,7 +56,7 @@ pub enum Outcome {
 /// A login or a teleport, as far as it has come.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Passage {
+pub struct Teleport {
     pub generation: Generation,
     pub to: Place,
     pub began: Duration,
@@ -69,7 +69,7 @@ pub struct Passage {
 }
 
 pub(crate) struct Reveal {
-    pub passage: Passage,
+    pub passage: Teleport,
     frames: u32,
     /// The places of the window before this one are finished. Within one window none ever falls back.
     finished: u32,
@@ -78,7 +78,7 @@ pub(crate) struct Reveal {
 impl Reveal {
     pub fn new(generation: Generation, to: Place, began: Duration) -> Self {
         let (outcome, readiness) = (Outcome::Pending, Readiness::empty());
-        let passage = Passage { generation, to, began, outcome, readiness, ready_frames: 0, wait_cue: false };
+        let passage = Teleport { generation, to, began, outcome, readiness, ready_frames: 0, wait_cue: false };
         Self { passage, frames: 0, finished: 0 }
     }
 

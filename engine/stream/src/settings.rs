@@ -3,15 +3,7 @@
 use std::time::Duration;
 
 use landfall_jobs::ClockKind;
-
-/// In landblocks, by Chebyshev distance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Radii {
-    /// Everything is resident.
-    pub near: u32,
-    /// The terrain is resident.
-    pub far: u32,
-}
+use landfall_space::Radii;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {

@@ -14,14 +14,15 @@ use crate::chores::Chore;
 use crate::reveal::Reveal;
 use crate::task::{Context, State, Task};
 use crate::window::Window;
-use crate::{Diagnostics, Faults, Mode, Outcome, Owners, Passage, Radii, Readiness, Settings, lanes};
+use crate::{Diagnostics, Faults, Mode, Outcome, Owners, Readiness, Settings, Teleport, lanes};
+use landfall_space::Radii;
 
 /// The tasks that a frame's steps begin between two passes over the lanes.
 const OUTBOX_EXPECTED: usize = 2048;
 
 /// Where the player is, and which destination they last arrived in.
 #[derive(Clone, Copy, Debug)]
-pub struct Viewer {
+pub struct PlayerPose {
     pub generation: Generation,
     pub position: Position,
     pub heading: Heading,
@@ -32,7 +33,7 @@ pub struct Viewer {
 pub struct Streamer {
     pub(crate) scheduler: Scheduler<Task>,
     pub(crate) state: State,
-    viewer: Option<Viewer>,
+    viewer: Option<PlayerPose>,
 }
 
 impl Streamer {
@@ -88,7 +89,7 @@ impl Streamer {
 
     /// Logs in or teleports. The old world stops here, at a cost that does not depend on its size. Returns the
     /// passage before, as it ended.
-    pub fn teleport(&mut self, to: Place, now: Duration, world: &mut World) -> Option<Passage> {
+    pub fn teleport(&mut self, to: Place, now: Duration, world: &mut World) -> Option<Teleport> {
         let (state, block) = (&mut self.state, to.cell.block());
         state.end_passage(Outcome::Superseded);
         let window = match to.cell.is_indoors() {
@@ -107,13 +108,13 @@ impl Streamer {
         } else {
             world.assets.hurry(AssetId::REGION)
         }
-        self.scheduler.reserve(lanes::DESTINATION, era(generation));
+        self.scheduler.reserve(lanes::DESTINATION, generation);
         telemetry::message(format_args!("quiesce: the old world stops for {to}"));
         before.map(|reveal| reveal.passage)
     }
 
     /// Starts building a destination that the player is likely to take, when the builders have nothing else to do.
-    pub fn anticipate(&mut self, to: Place) {
+    pub fn prefetch(&mut self, to: Place) {
         self.state.builds.forecast(to, self.state.settings.radii.near);
     }
 
@@ -123,14 +124,14 @@ impl Streamer {
     }
 
     /// Renews the budget, and moves the window with the viewer.
-    pub fn begin_frame(&mut self, now: Duration, viewer: Option<Viewer>) {
+    pub fn begin_frame(&mut self, now: Duration, viewer: Option<PlayerPose>) {
         (self.state.now, self.viewer) = (now, viewer);
         self.scheduler.begin_frame(now);
         self.state.builds.next_frame();
         self.follow();
 
         if !self.state.is_pending() {
-            self.scheduler.release(lanes::DESTINATION, era(self.state.controller.generation()));
+            self.scheduler.release(lanes::DESTINATION, self.state.controller.generation());
         }
         if self.state.ledger.is_behind() {
             self.scheduler.pause(lanes::NEAR);
@@ -185,7 +186,7 @@ impl Streamer {
         }
         for _ in 0..state.outbox.len() {
             let task = state.outbox.pop_front().expect("it held this many");
-            if let Err(full) = scheduler.push(task.lane(state, assets), era(state.controller.generation()), task) {
+            if let Err(full) = scheduler.push(task.lane(state, assets), state.controller.generation(), task) {
                 state.outbox.push_back(full.0);
             }
         }
@@ -208,14 +209,14 @@ impl Streamer {
     }
 
     /// The latest login or teleport.
-    pub fn passage(&self) -> Option<&Passage> {
+    pub fn latest_teleport(&self) -> Option<&Teleport> {
         self.state.reveal.as_ref().map(|reveal| &reveal.passage)
     }
 
     /// The passage whose ground is solid, and waits for the player to be put on it.
-    pub fn arrival(&self) -> Option<&Passage> {
+    pub fn arrival(&self) -> Option<&Teleport> {
         let wants_player = |readiness: Readiness| readiness.contains(Readiness::COLLISION);
-        self.passage().filter(|passage| passage.outcome == Outcome::Pending && wants_player(passage.readiness))
+        self.latest_teleport().filter(|passage| passage.outcome == Outcome::Pending && wants_player(passage.readiness))
     }
 
     /// Builds and tasks that are not finished, and chores that have something to do.
@@ -253,8 +254,4 @@ impl Streamer {
 
 fn spare(scheduler: &mut Scheduler<Task>, context: &mut Context<'_, '_>) -> usize {
     scheduler.run_spare(context)
-}
-
-fn era(generation: Generation) -> landfall_jobs::Generation {
-    landfall_jobs::Generation(generation.0.into())
 }

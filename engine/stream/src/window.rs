@@ -3,7 +3,7 @@
 use landfall_space::{BlockId, Heading};
 use landfall_world::Tier;
 
-use crate::Radii;
+use landfall_space::Radii;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Window {

@@ -5,7 +5,7 @@ use landfall_space::{CellId, GfxObjId};
 
 /// One mesh posed for this frame: a turning part, a limb, a particle, or a piece of the sky.
 #[derive(Clone, Copy, Debug)]
-pub struct Figure {
+pub struct PosedMesh {
     pub mesh: GfxObjId,
     /// Where it stands. `transform` leads to the space of this cell's block, and indoors the cell decides whether it
     /// can be seen.
@@ -20,12 +20,12 @@ pub struct Figure {
 }
 
 /// A frame's figures, in memory that is set aside once. Those that find no room are counted.
-pub(crate) struct Figures {
-    list: Vec<Figure>,
+pub(crate) struct PosedMeshes {
+    list: Vec<PosedMesh>,
     dropped: u64,
 }
 
-impl Figures {
+impl PosedMeshes {
     pub fn new(capacity: usize) -> Self {
         Self { list: Vec::with_capacity(capacity), dropped: 0 }
     }
@@ -40,7 +40,7 @@ impl Figures {
     }
 
     /// Leaves out a figure that would show nothing.
-    pub fn push(&mut self, figure: Figure) {
+    pub fn push(&mut self, figure: PosedMesh) {
         if self.is_full() {
             self.dropped += 1;
         } else if figure.mesh.some().is_some() && figure.opacity > 0.0 && figure.transform.is_finite() {
@@ -48,7 +48,7 @@ impl Figures {
         }
     }
 
-    pub fn as_slice(&self) -> &[Figure] {
+    pub fn as_slice(&self) -> &[PosedMesh] {
         &self.list
     }
 

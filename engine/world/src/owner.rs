@@ -28,13 +28,13 @@ pub trait Owner {
 
 /// The owner of items that are used where they lie in the archive. Taking them is keeping the handle, so any number is
 /// one short step.
-pub struct Holdings {
+pub struct BlockRefs {
     count: fn(&ArchivedNear) -> usize,
     blocks: BlockMap<(Blob<Near>, u32)>,
     total: u64,
 }
 
-impl Holdings {
+impl BlockRefs {
     pub fn new(count: fn(&ArchivedNear) -> usize) -> Self {
         Self { count, blocks: BlockMap::default(), total: 0 }
     }
@@ -46,7 +46,7 @@ impl Holdings {
     }
 }
 
-impl Owner for Holdings {
+impl Owner for BlockRefs {
     fn wanted(&self, near: &ArchivedNear) -> u32 {
         (self.count)(near) as u32
     }

@@ -9,10 +9,10 @@ use glam::{Affine3A, FloatExt, Quat, Vec2, Vec3};
 use landfall_archive::{Emitter, Fade, Spread};
 use landfall_space::Sphere;
 
-use crate::figure::Figures;
+use crate::figure::PosedMeshes;
 use crate::scripts::{Actor, NEAR_RANGE, dice, reach_of};
 use crate::view::Visible;
-use crate::{Figure, Live, Scripts, World};
+use crate::{Live, PosedMesh, Scripts, World};
 
 /// Each is sorted and blended. When more are in view, the farthest objects go without.
 const PARTICLES_MAX: usize = 4096;
@@ -31,12 +31,12 @@ enum Source {
 pub struct Particles {
     /// With their distances from the eye.
     sources: Vec<(f32, Source)>,
-    figures: Figures,
+    figures: PosedMeshes,
 }
 
 impl Default for Particles {
     fn default() -> Self {
-        Self { sources: Vec::with_capacity(SOURCES_MAX), figures: Figures::new(PARTICLES_MAX) }
+        Self { sources: Vec::with_capacity(SOURCES_MAX), figures: PosedMeshes::new(PARTICLES_MAX) }
     }
 }
 
@@ -69,7 +69,7 @@ impl Particles {
         }
     }
 
-    pub fn figures(&self) -> &[Figure] {
+    pub fn meshes(&self) -> &[PosedMesh] {
         self.figures.as_slice()
     }
 }
@@ -89,7 +89,7 @@ fn reach(actor: &Actor) -> f32 {
     (reach_of(actor.model) + actor.model.emitters.iter().map(flight).fold(0.0, f32::max)) * scale + MARGIN
 }
 
-fn emit(actor: &Actor, figures: &mut Figures) {
+fn emit(actor: &Actor, figures: &mut PosedMeshes) {
     for standing in actor.performance.standing() {
         let Some(emitter) = standing.emitter(actor.model) else { continue };
         let frame = |ago: f64| {
@@ -123,7 +123,7 @@ fn emit(actor: &Actor, figures: &mut Figures) {
             let (moved, spin) = flight(emitter, turn, age, &mut dice);
             let transform = Affine3A::from_scale_rotation_translation(Vec3::splat(scale), spin * turn, origin + moved);
             let (mesh, cell) = (emitter.mesh, actor.cell);
-            figures.push(Figure { mesh, cell, transform, opacity, luminosity: 0.0, scroll: Vec2::ZERO });
+            figures.push(PosedMesh { mesh, cell, transform, opacity, luminosity: 0.0, scroll: Vec2::ZERO });
         }
     }
 }

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use glam::{Affine3A, FloatExt, Quat, Vec3};
-use landfall_archive::{ArchivedAlmanac, ArchivedAsset, AssetKey, Day, Run, SkyChange, SkyKey, SkyObject};
+use landfall_archive::{ArchivedAsset, ArchivedSkyCycle, AssetKey, Day, Run, SkyChange, SkyKey, SkyObject};
 use landfall_space::{CellId, Heading};
 
-use crate::figure::Figures;
+use crate::figure::PosedMeshes;
 use crate::scripts::ready_model;
-use crate::{Figure, World};
+use crate::{PosedMesh, World};
 
 /// The clock starts with the sun well up and the whole day ahead.
 const MORNING: f64 = 0.4;
@@ -91,12 +91,12 @@ pub struct Sky {
     /// The same in seconds, for the drift of clouds, which setting the time leaves alone.
     seconds: f64,
     atmosphere: Atmosphere,
-    figures: Figures,
+    figures: PosedMeshes,
 }
 
 impl Default for Sky {
     fn default() -> Self {
-        Self { days: MORNING, seconds: 0.0, atmosphere: Atmosphere::default(), figures: Figures::new(FIGURES_MAX) }
+        Self { days: MORNING, seconds: 0.0, atmosphere: Atmosphere::default(), figures: PosedMeshes::new(FIGURES_MAX) }
     }
 }
 
@@ -118,20 +118,20 @@ impl Sky {
         if !world.buckets.is_revealed() {
             return;
         }
-        let almanac = world.assets.region().map(|region| &region.almanac);
-        let day_seconds = almanac.map(|almanac| almanac.day_seconds.0).filter(|&seconds| seconds >= 1.0);
+        let sky_cycle = world.assets.region().map(|region| &region.sky_cycle);
+        let day_seconds = sky_cycle.map(|sky_cycle| sky_cycle.day_seconds.0).filter(|&seconds| seconds >= 1.0);
         self.seconds += elapsed.as_secs_f64();
         self.days += elapsed.as_secs_f64() / f64::from(day_seconds.unwrap_or(DAY_SECONDS));
 
-        let today = almanac.and_then(|almanac| Some((almanac, weather(almanac, self.days as u32)?)));
-        let keys = today.map(|(almanac, day)| day.keys.of(&almanac.keys)).filter(|keys| !keys.is_empty());
+        let today = sky_cycle.and_then(|sky_cycle| Some((sky_cycle, weather(sky_cycle, self.days as u32)?)));
+        let keys = today.map(|(sky_cycle, day)| day.keys.of(&sky_cycle.keys)).filter(|keys| !keys.is_empty());
         let (before, after, blend) = around(keys.unwrap_or(&FAIR_DAY), self.time_of_day());
         self.atmosphere = Atmosphere::between(before, after, blend);
 
-        let Some((almanac, day)) = today else { return };
-        for (row, object) in day.objects.of(&almanac.objects).iter().enumerate() {
+        let Some((sky_cycle, day)) = today else { return };
+        for (row, object) in day.objects.of(&sky_cycle.objects).iter().enumerate() {
             let looks = [before, after].map(|key| {
-                let change = key.changes.of(&almanac.changes).iter().find(|change| change.object as usize == row);
+                let change = key.changes.of(&sky_cycle.changes).iter().find(|change| change.object as usize == row);
                 change.copied().unwrap_or(SkyChange { opacity: 1.0, ..SkyChange::default() })
             });
             self.draw(world, object, looks, blend);
@@ -144,7 +144,7 @@ impl Sky {
 
     /// The pieces of the sky, back to front. Their transforms lead to a space centred on the eye, and their cells mean
     /// nothing.
-    pub fn figures(&self) -> &[Figure] {
+    pub fn meshes(&self) -> &[PosedMesh] {
         self.figures.as_slice()
     }
 
@@ -163,7 +163,7 @@ impl Sky {
             let own = mesh.and_then(|mesh| mesh.geometry.materials.first()).map_or(0.0, |material| material.luminosity);
             let [from, to] =
                 [look.luminosity, next.luminosity].map(|given| if given > 0.0 { given - own } else { 0.0 });
-            self.figures.push(Figure {
+            self.figures.push(PosedMesh {
                 mesh: part.mesh,
                 cell: CellId::default(),
                 transform: turn * part.resting.affine() * Affine3A::from_scale(part.scale),
@@ -176,9 +176,9 @@ impl Sky {
 }
 
 /// The game's own choice among the kinds of day.
-fn weather(almanac: &ArchivedAlmanac, days_passed: u32) -> Option<Day> {
-    let hash = almanac.first_day.wrapping_add(days_passed).wrapping_mul(0x6A42_FDB2).wrapping_add(0x8ABE_1652);
-    almanac.days.get(((u64::from(hash) * almanac.days.len() as u64) >> 32) as usize).copied()
+fn weather(sky_cycle: &ArchivedSkyCycle, days_passed: u32) -> Option<Day> {
+    let hash = sky_cycle.first_day.wrapping_add(days_passed).wrapping_mul(0x6A42_FDB2).wrapping_add(0x8ABE_1652);
+    sky_cycle.days.get(((u64::from(hash) * sky_cycle.days.len() as u64) >> 32) as usize).copied()
 }
 
 /// The keys before and after `time`, wrapping at midnight, and how far it lies between them.

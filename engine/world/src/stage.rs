@@ -5,7 +5,7 @@ use landfall_archive::{
 };
 use landfall_space::BlockId;
 
-use crate::{AssetState, Holdings, Owner, World};
+use crate::{AssetState, BlockRefs, Owner, World};
 
 /// A landblock's two layers.
 #[derive(Clone)]
@@ -74,6 +74,6 @@ pub fn hide(world: &mut World, block: BlockId) {
     }
 }
 
-fn owners(world: &mut World) -> [&mut Holdings; 4] {
+fn owners(world: &mut World) -> [&mut BlockRefs; 4] {
     [&mut world.cells, &mut world.buildings, &mut world.collision.structures, &mut world.collision.statics]
 }

@@ -1,20 +1,20 @@
 //! The state that only streaming changes, and that the rest of the frame reads.
 
-use crate::{Assets, Buckets, Collision, Holdings};
+use crate::{Assets, BlockRefs, Buckets, Collision};
 
 pub struct World {
     pub buckets: Buckets,
     pub assets: Assets,
     /// How many of its assets each block has pinned.
-    pub pins: Holdings,
+    pub pins: BlockRefs,
     pub collision: Collision,
     /// Interior cells and their portals, for visibility and for finding the cell around a point.
-    pub cells: Holdings,
+    pub cells: BlockRefs,
     /// Buildings, through whose entrances the outdoors leads to cells.
-    pub buildings: Holdings,
-    pub lights: Holdings,
+    pub buildings: BlockRefs,
+    pub lights: BlockRefs,
     /// The parts that are drawn sorted and blended.
-    pub translucency: Holdings,
+    pub translucency: BlockRefs,
 }
 
 impl Default for World {
@@ -22,12 +22,12 @@ impl Default for World {
         Self {
             buckets: Buckets::default(),
             assets: Assets::default(),
-            pins: Holdings::new(|near| near.assets.len()),
+            pins: BlockRefs::new(|near| near.assets.len()),
             collision: Collision::default(),
-            cells: Holdings::new(|near| near.cells.cells.len()),
-            buildings: Holdings::new(|near| near.cells.buildings.len()),
-            lights: Holdings::new(|near| near.lights.len()),
-            translucency: Holdings::new(|near| near.translucent.len()),
+            cells: BlockRefs::new(|near| near.cells.cells.len()),
+            buildings: BlockRefs::new(|near| near.cells.buildings.len()),
+            lights: BlockRefs::new(|near| near.lights.len()),
+            translucency: BlockRefs::new(|near| near.translucent.len()),
         }
     }
 }

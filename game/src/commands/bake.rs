@@ -28,8 +28,8 @@ pub fn bake(arguments: &BakeArguments) -> Result<Status> {
         return Ok(Status::Failed);
     }
     let around = arguments.around.as_deref().map(|text| files.place(text)).transpose()?;
-    let start = around.unwrap_or(files.atlas().login()).cell.block();
-    let radius = if around.is_some() { profile.radii.far.into() } else { u32::MAX };
+    let start = around.unwrap_or(files.data().login()).cell.block();
+    let radius = if around.is_some() { profile.radii.far } else { u32::MAX };
     // Nearest first, so that a bake that is stopped or runs out of room has done what is needed soonest.
     let mut blocks: Vec<_> = BlockId::all().filter(|block| block.distance(start) <= radius).collect();
     blocks.sort_by_key(|block| block.distance(start));

@@ -6,7 +6,7 @@ mod installed;
 use crate::{
     cli::WorldArguments,
     error::{Error, OrBadInput, Result},
-    host::Atlas,
+    world_data::WorldData,
 };
 use landfall_archive::Cache;
 use landfall_builder::Builder;
@@ -25,7 +25,7 @@ use xxhash_rust::xxh3::xxh3_64;
 pub struct Files {
     located: Located,
     region: Region,
-    atlas: Atlas,
+    data: WorldData,
 }
 
 /// A world's files, open but not yet known to hold a world.
@@ -74,8 +74,8 @@ impl Files {
             let path = portal.map_or(located.dats.folder(), |file| file.path()).display();
             Error::bad_input(format!("{path}: {error}. Copy it again from a complete installation of the game."))
         })?;
-        let atlas = Atlas::new(&located.dats).or_bad_input()?;
-        Ok(Self { located, region, atlas })
+        let data = WorldData::new(&located.dats).or_bad_input()?;
+        Ok(Self { located, region, data })
     }
 
     /// As [`Self::open`], but with no world named it first looks for an installed game. It says which world it took.
@@ -125,18 +125,18 @@ impl Files {
         Arc::new(Cache::new(Builder::new(self.dats().clone()), self.cache_folder(), key, limit_bytes))
     }
 
-    pub fn atlas(&self) -> &Atlas {
-        &self.atlas
+    pub fn data(&self) -> &WorldData {
+        &self.data
     }
 
     /// The places that have names in this world.
     pub fn places(&self) -> &[Landmark] {
-        self.atlas.places()
+        self.data.places()
     }
 
     /// Reads a name or any form of coordinates.
     pub fn place(&self, text: &str) -> Result<Place> {
-        self.atlas.find(text).or_bad_input()
+        self.data.find(text).or_bad_input()
     }
 
     /// The height of the terrain at a place, unless it is indoors or its landblock cannot be read.

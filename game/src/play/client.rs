@@ -13,11 +13,11 @@ use super::{
     status::{Command, whereabouts_text},
     ui::{Interface, Screen},
 };
-use crate::{cli::WorldArguments, engine, error::Result, files::Files, settings::Action};
+use crate::{cli::WorldArguments, error::Result, files::Files, settings::Action};
 use glam::UVec2;
 use landfall_jobs::real_time;
 use landfall_render::DeviceError;
-use landfall_world::Viewpoint;
+use landfall_runtime::{FrameError, Intent, Portal};
 use std::{
     mem,
     path::PathBuf,
@@ -75,8 +75,7 @@ impl Client {
 
     pub fn start_session(&mut self) -> std::result::Result<Session, DeviceError> {
         self.interface.forget_map();
-        let Visit { files, profile, workers, at } = &self.visit;
-        Session::start(&self.desktop, files, *profile, *workers, &self.memory.settings, *at)
+        Session::start(&self.desktop, &self.visit, &self.memory.settings)
     }
 
     pub fn pause_for_device(&mut self, error: &DeviceError, pause: Duration) {
@@ -93,11 +92,11 @@ impl Client {
         if !is_hidden {
             self.show_interface(session);
         }
-        let mut input = engine::Input::default();
+        let mut intent = Intent::default();
         for command in mem::take(&mut self.commands) {
             match command {
                 Command::Act(Action::Quit) => return Ok(Next::Quit),
-                Command::Act(Action::Attack) => input.attack = true,
+                Command::Act(Action::Attack) => intent.attack = true,
                 command => self.execute(command, session),
             }
         }
@@ -110,15 +109,17 @@ impl Client {
         if settings.graphics.fullscreen != was_fullscreen {
             self.desktop.set_fullscreen(settings.graphics.fullscreen);
         }
-        session.apply(settings, if is_hidden { UVec2::ZERO } else { self.desktop.size() });
-        input.controls = self.input.take_controls(interval, session.engine.parts.player.pitch(), &settings.interface);
-        input.viewpoint = if settings.interface.third_person { Viewpoint::ThirdPerson } else { Viewpoint::FirstPerson };
-        input.field_of_view = (settings.graphics.field_of_view as f32).to_radians();
+        session.bridge.context().set_zoom_factor(settings.interface.scale as f32);
+        let size = if is_hidden { UVec2::ZERO } else { self.desktop.size() };
+        let engine_settings = session::engine_settings(settings, size, self.visit.profile.radii);
+        intent.controls =
+            self.input.take_controls(interval, session.engine.view().player().pitch(), &settings.interface);
         let cap = settings.graphics.frame_cap.map_or(Duration::ZERO, |cap| Duration::from_secs(1) / cap);
 
-        let is_shown = match session.frame(&input, began, interval) {
+        let is_shown = match session.frame(&mut self.visit.driver, intent, engine_settings, began, interval) {
             Ok(is_shown) => is_shown,
-            Err(error) => return Ok(Next::Recover(error.downcast()?)),
+            Err(FrameError::Device(error)) => return Ok(Next::Recover(error)),
+            Err(error) => return Err(error.into()),
         };
         self.visit.at = session.status.whereabouts.place();
         if is_shown && let Some(length) = session.hitch(began) {
@@ -137,9 +138,9 @@ impl Client {
     fn show_interface(&mut self, session: &mut Session) {
         let Memory { settings, bookmarks, .. } = &mut self.memory;
         if settings.interface.performance {
-            session.recorder.observe(session.engine.streaming());
+            session.recorder.observe(session.engine.view().streaming());
         }
-        let parts = &session.engine.parts;
+        let engine = session.engine.view();
         let mut screen = Screen {
             status: &session.status,
             recorder: &session.recorder,
@@ -147,13 +148,13 @@ impl Client {
             travel: self.input.travel,
             pointer: self.desktop.pointer(),
             bookmarks,
-            search: &|query, count| session::search(parts, query, count),
+            search: &|query, count| session::search(engine, query, count),
             settings,
             notices: &mut self.notices,
             commands: &mut self.commands,
         };
         let show = |context: &egui::Context| self.interface.show(context, &mut screen);
-        if let Some(text) = session.bridge.run(self.desktop.window(), parts.renderer.device(), show) {
+        if let Some(text) = session.bridge.run(self.desktop.window(), engine.device(), show) {
             self.desktop.copy(&text).ok();
         }
     }
@@ -163,7 +164,7 @@ impl Client {
             Command::Act(action) => self.act(action, session),
             Command::Portal(to) => {
                 self.interface.close_panel();
-                session.engine.teleport(to);
+                self.visit.driver.teleport(to);
             }
             Command::AddBookmark(name) => {
                 let Some(place) = session.status.whereabouts.standing() else { return };
@@ -173,10 +174,9 @@ impl Client {
             }
             Command::RemoveBookmark(name) => self.memory.bookmarks.remove(&name),
             Command::SetRadii(radii) => {
-                session.set_radii(radii);
                 self.visit.profile.radii = radii;
                 let graphics = &mut self.memory.settings.graphics;
-                (graphics.near, graphics.far) = (Some(radii.near.into()), Some(radii.far.into()));
+                (graphics.near, graphics.far) = (Some(radii.near), Some(radii.far));
             }
             Command::OpenWorld(folder) if self.opening.is_none() => {
                 let cache = Some(self.visit.files.cache_folder().to_owned());
@@ -219,7 +219,7 @@ impl Client {
             // The way back from this is the one that a real loss takes.
             Action::RestartGraphics => {
                 self.has_dropped_device = true;
-                session.engine.parts.renderer.device().raw().destroy();
+                session.engine.view().device().raw().destroy();
             }
             _ => {}
         }
@@ -228,8 +228,8 @@ impl Client {
     /// The one after the named place that was last portalled to.
     fn portal_to_next_place(&mut self, session: &mut Session) {
         let places = self.visit.files.places();
-        let index_of = |portal: &engine::Portal| places.iter().rposition(|named| named.place == portal.passage.to);
-        let last = session.engine.portals().iter().rev().find_map(index_of);
+        let index_of = |portal: &Portal| places.iter().rposition(|named| named.place == portal.teleport.to);
+        let last = session.engine.view().portals().iter().rev().find_map(index_of);
         let Some(named) = places.iter().cycle().nth(last.map_or(0, |last| last + 1)) else {
             return self.notices.push(Notice::warning("This world has no named places; try the map".into()));
         };
@@ -250,7 +250,8 @@ impl Client {
                     folder => self.memory.settings.world.game_folder = folder.map(PathBuf::from),
                 }
                 self.interface.close_panel();
-                (self.visit.at, self.visit.files) = (files.atlas().login(), files);
+                let at = files.data().login();
+                self.visit = Visit::new(files, self.visit.profile, self.visit.workers, at);
                 true
             }
             Err(error) => {

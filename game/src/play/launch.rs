@@ -10,7 +10,10 @@ use crate::{
     files::Files,
     settings::Store,
 };
+use landfall_host::{Connection, LocalHost};
+use landfall_jobs::ClockKind;
 use landfall_profiles::Profile;
+use landfall_runtime::Driver;
 use landfall_space::Place;
 
 /// All that can be found wanting before a window is opened.
@@ -26,6 +29,16 @@ pub struct Visit {
     pub profile: Profile,
     pub workers: Option<usize>,
     pub at: Place,
+    /// The host and the clock, which go on from one session to the next.
+    pub driver: Driver,
+}
+
+impl Visit {
+    /// Starts a game in the world of `files`.
+    pub fn new(files: Files, profile: Profile, workers: Option<usize>, at: Place) -> Self {
+        let host = Connection::new(LocalHost::new(files.data().population(), at));
+        Self { files, profile, workers, at, driver: Driver::new(ClockKind::Real, host) }
+    }
 }
 
 impl Launch {
@@ -39,8 +52,8 @@ impl Launch {
         let saved = memory.settings.world.game_folder.as_deref();
         let (files, passed_over) = Files::open_to_play(&arguments.world, saved)?;
         notices.extend(passed_over.map(Notice::warning));
-        let at = arguments.at.as_ref().map_or(Ok(files.atlas().login()), |text| files.place(text))?;
+        let at = arguments.at.as_ref().map_or(Ok(files.data().login()), |text| files.place(text))?;
         let workers = arguments.engine.workers.map(usize::from);
-        Ok(Self { visit: Visit { files, profile, workers, at }, memory, notices })
+        Ok(Self { visit: Visit::new(files, profile, workers, at), memory, notices })
     }
 }

@@ -7,7 +7,8 @@
 //! ```
 //!
 //! A [`Session`] is all that lives on one graphics device in one world. When either changes, the session is replaced
-//! and the player logs in again, behind the tunnel. The [`Client`] outlasts it, and holds no streaming state.
+//! and the world loads again, behind the tunnel. The [`Client`] outlasts it and keeps the host, so a new device finds
+//! the game as it was.
 
 mod atlas;
 mod captures;

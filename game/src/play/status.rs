@@ -1,8 +1,9 @@
 //! All that the interface knows of the game, and all that it can ask of it.
 
-use crate::{engine::Blip, settings::Action};
-use landfall_profiles::Radii;
+use crate::settings::Action;
+use landfall_runtime::Blip;
 use landfall_space::Place;
+use landfall_space::Radii;
 use landfall_world::LiveId;
 use std::path::PathBuf;
 

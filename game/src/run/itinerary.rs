@@ -3,7 +3,7 @@
 use super::Origin;
 use crate::{
     error::{Error, OrBadInput, Result},
-    host::Atlas,
+    world_data::WorldData,
 };
 use landfall_profiles::{Destination, Landmark, Route};
 use rustc_hash::FxHashMap;
@@ -16,9 +16,9 @@ pub(super) struct Itinerary {
 
 impl Itinerary {
     /// A built-in route names places of the demo. In a world without them it visits that world's own, in their order.
-    pub fn new(route: Route, origin: Origin, atlas: &Atlas) -> Result<Self> {
-        let is_abroad = origin == Origin::BuiltIn && route.destinations().any(|to| atlas.find(to.text()).is_err());
-        let mut stand_ins = atlas.places().iter().cycle();
+    pub fn new(route: Route, origin: Origin, data: &WorldData) -> Result<Self> {
+        let is_abroad = origin == Origin::BuiltIn && route.destinations().any(|to| data.find(to.text()).is_err());
+        let mut stand_ins = data.places().iter().cycle();
         let mut places = FxHashMap::default();
         for destination in route.destinations() {
             let text = destination.text();
@@ -28,7 +28,7 @@ impl Itinerary {
             let landmark = if is_abroad {
                 stand_ins.next().cloned().ok_or_else(|| Error::bad_input("this world has no land to visit"))?
             } else {
-                let place = atlas.find(text).map_err(|cause| route.refuse(destination, cause)).or_bad_input()?;
+                let place = data.find(text).map_err(|cause| route.refuse(destination, cause)).or_bad_input()?;
                 Landmark { name: text.to_owned(), place }
             };
             places.insert(text.to_owned(), landmark);

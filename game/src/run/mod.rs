@@ -37,7 +37,7 @@ fn run_in(arguments: &RunArguments, open_world: impl FnOnce(&WorldArguments) -> 
     refuse_conflicts(arguments, &route, origin)?;
     arguments.out.as_deref().map(output::make_folder).transpose()?;
     let files = open_world(&arguments.world)?;
-    let itinerary = Itinerary::new(route, origin, files.atlas())?;
+    let itinerary = Itinerary::new(route, origin, files.data())?;
     let plan = Plan { itinerary, source: files.source(&profile), files, profile, arguments };
 
     if let Some(folder) = &arguments.journal {

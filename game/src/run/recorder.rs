@@ -6,10 +6,10 @@ use super::{
 };
 use crate::{
     cli::GpuChoice,
-    engine::{self, Engine, FrameStats},
     report::{CacheCounts, Checkpoint, Facts, Frame, LaneWork, Name, Names, Outcome, Portal, Row, microseconds},
 };
 use clap::ValueEnum;
+use landfall_runtime::{Engine, EngineView};
 use landfall_stream::{self as stream, lanes};
 use std::{collections::BTreeMap, time::Duration};
 
@@ -19,7 +19,6 @@ pub(super) struct Recorder<'a> {
     names: Names,
     /// Reused, so that recording does not stir the heap between frames.
     frame: Frame,
-    stats: FrameStats,
     phase: Name,
     place: Name,
     /// The route's own words for the portals that it asked for, by their number. The player may walk into others.
@@ -29,7 +28,7 @@ pub(super) struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(plan: &Plan, engine: &Engine, startup: Duration, sink: Sink<'a>) -> Self {
+    pub fn new(plan: &Plan, engine: EngineView, startup: Duration, sink: Sink<'a>) -> Self {
         let (arguments, budget) = (plan.arguments, plan.profile.budget);
         let lane = |lane: landfall_jobs::Lane| LaneWork {
             name: lane.name().to_owned(),
@@ -42,7 +41,7 @@ impl<'a> Recorder<'a> {
             scheduler: word_for(arguments.scheduler),
             gpu: match arguments.gpu {
                 GpuChoice::None => word_for(arguments.gpu),
-                GpuChoice::Auto => engine.parts.renderer.device().name(),
+                GpuChoice::Auto => engine.device().name(),
             },
             workers: engine.workers(),
             budget_us: budget.frame_time.as_micros() as u64,
@@ -51,8 +50,8 @@ impl<'a> Recorder<'a> {
             lanes: lanes::ALL.map(lane).into(),
             ..Facts::default()
         };
-        let (names, frame, stats, phase, place, asked, portal_frames) = Default::default();
-        Self { sink, facts, names, frame, stats, phase, place, asked, portal_frames }
+        let (names, frame, phase, place, asked, portal_frames) = Default::default();
+        Self { sink, facts, names, frame, phase, place, asked, portal_frames }
     }
 
     pub fn begin_phase(&mut self, phase: &str) {
@@ -69,8 +68,8 @@ impl<'a> Recorder<'a> {
         &self.names[self.place]
     }
 
-    pub fn frame(&mut self, stats: &FrameStats, engine: &Engine) -> anyhow::Result<()> {
-        self.stats = *stats;
+    pub fn frame(&mut self, engine: EngineView, allocated: u64) -> anyhow::Result<()> {
+        let stats = engine.stats();
         let uses = lanes::ALL.map(|lane| engine.streaming().lane_use(lane));
         for (total, used) in self.facts.lanes.iter_mut().zip(&uses) {
             total.steps += used.steps;
@@ -80,11 +79,11 @@ impl<'a> Recorder<'a> {
         if stats.is_settled {
             let allocations = &mut self.facts.allocations;
             allocations.settled_frames += 1;
-            allocations.settled_max = allocations.settled_max.max(stats.allocations);
+            allocations.settled_max = allocations.settled_max.max(allocated);
         }
         self.portal_frames.resize(engine.portals().len(), 0);
         if let Some((portal, frames)) = engine.portals().last().zip(self.portal_frames.last_mut()) {
-            *frames += u64::from(portal.passage.outcome == stream::Outcome::Pending);
+            *frames += u64::from(portal.teleport.outcome == stream::Outcome::Pending);
         }
         let row = Row {
             phase: self.phase,
@@ -102,10 +101,10 @@ impl<'a> Recorder<'a> {
 
     /// Describes the world as the last frame left it.
     pub fn checkpoint(&mut self, name: &str, engine: &mut Engine) {
-        let (census, stats) = (engine.census(), self.stats);
+        let (census, stats) = (engine.census(), *engine.view().stats());
         self.facts.checkpoints.push(Checkpoint {
             name: name.to_owned(),
-            frame: engine.frames() - 1,
+            frame: stats.frames - 1,
             cell: census.position.cell.to_string(),
             position: census.position.local.into(),
             near_blocks: census.near_blocks,
@@ -121,38 +120,39 @@ impl<'a> Recorder<'a> {
 
     /// Closes the engine, to learn what it leaks.
     pub fn finish(self, engine: Engine, cache: landfall_archive::CacheCounts, stopped: Option<String>) -> Ending {
+        let view = engine.view();
         let facts = Facts {
-            state_hash: format!("{:016X}", engine.state_hash().expect("a run is audited")),
-            portals: engine.portals().iter().enumerate().map(|(number, portal)| self.portal(number, portal)).collect(),
+            state_hash: format!("{:016X}", view.state_hash().expect("a run is audited")),
+            portals: view.portals().iter().enumerate().map(|(number, portal)| self.portal(number, portal)).collect(),
             cache: CacheCounts { hits: cache.hits, misses: cache.misses, rebuilt: cache.rebuilt },
-            faults_injected: engine.streaming().faults_injected(),
+            faults_injected: view.streaming().faults_injected(),
             stopped,
-            violations: engine.violations().expect("a run is audited").to_vec(),
+            violations: view.violations().expect("a run is audited").to_vec(),
             leaks: engine.close(),
             ..self.facts
         };
         Ending { facts, names: self.names }
     }
 
-    fn portal(&self, number: usize, portal: &engine::Portal) -> Portal {
-        let passage = &portal.passage;
-        let (outcome, missing) = match &passage.outcome {
+    fn portal(&self, number: usize, portal: &landfall_runtime::Portal) -> Portal {
+        let teleport = &portal.teleport;
+        let (outcome, missing) = match &teleport.outcome {
             stream::Outcome::Revealed => (Outcome::Revealed, Vec::new()),
             stream::Outcome::Superseded => (Outcome::Superseded, Vec::new()),
             stream::Outcome::Failed(missing) => (Outcome::Failed, vec![missing.to_string()]),
             // The run gave up on it.
             stream::Outcome::Pending => {
-                let unmet = passage.readiness.complement();
+                let unmet = teleport.readiness.complement();
                 (Outcome::Failed, unmet.iter_names().map(|(name, _)| name.to_lowercase()).collect())
             }
         };
         Portal {
-            to: self.asked.get(&number).map_or_else(|| passage.to.to_string(), |&name| self.names[name].to_owned()),
+            to: self.asked.get(&number).map_or_else(|| teleport.to.to_string(), |&name| self.names[name].to_owned()),
             outcome,
             frame: portal.frame,
             frames: self.portal_frames[number] + 1,
-            ready_frames: passage.ready_frames.into(),
-            wait_cue: passage.wait_cue,
+            ready_frames: teleport.ready_frames.into(),
+            wait_cue: teleport.wait_cue,
             missing,
         }
     }

@@ -7,21 +7,22 @@ use super::{
 };
 use crate::{
     cli::{ClockChoice, GpuChoice, SchedulerChoice},
-    engine::{Engine, EngineOptions, Input, render_settings},
     error::Result,
-    host::LocalHost,
+    heap,
     output::{write_file, write_png},
 };
 use glam::UVec2;
+use landfall_host::{Connection, LocalHost};
 use landfall_jobs::{ClockKind, FRAME_TIME, telemetry};
 use landfall_profiles::{Destination, Seconds, Step, limits::ROUTE_FRAMES_MAX};
 use landfall_render::{Device, Renderer};
+use landfall_runtime::{Driver, Engine, EngineBuilder, EngineView, Intent, Settings, render_settings};
 use landfall_space::Heading;
 use landfall_stream::{
-    Mode, Outcome, Passage,
+    Mode, Outcome, Teleport,
     kinds::{self, Subject},
 };
-use landfall_world::{Aim, Controls, Gait};
+use landfall_world::{Aim, Controls, Gait, Nearby};
 use std::{
     io::Write,
     path::Path,
@@ -37,52 +38,52 @@ pub(super) fn play(plan: &Plan, sink: Sink) -> Result<Ending> {
         telemetry::start();
     }
     let started = Instant::now();
-    let engine = start_engine(plan)?;
-    let recorder = Recorder::new(plan, &engine, started.elapsed(), sink);
+    let size = UVec2::new(plan.arguments.size.width, plan.arguments.size.height);
+    let settings = Settings::new(size, plan.profile.radii);
+    let (engine, driver) = start_engine(plan, &settings)?;
+    let recorder = Recorder::new(plan, engine.view(), started.elapsed(), sink);
     if plan.arguments.engine.tracy {
         log::info!("Waiting for a Tracy {} viewer to attach on this machine.", telemetry::VIEWER_VERSION);
         telemetry::wait_for_viewer(Duration::MAX);
     }
 
-    let mut session = Session { plan, engine, recorder, next_frame: Instant::now() };
+    let mut session = Session { plan, engine, driver, settings, recorder, next_frame: Instant::now() };
     let stopped = match session.play_route() {
         Ok(()) => None,
         Err(Stop::Route(cause)) => Some(cause),
         Err(Stop::Error(error)) => return Err(error.into()),
     };
     if let Some(folder) = &plan.arguments.out {
-        write_file(&folder.join("graph.dot"), |file| file.write_all(session.engine.jobs().dot().as_bytes()))?;
+        write_file(&folder.join("graph.dot"), |file| file.write_all(session.engine.view().jobs().dot().as_bytes()))?;
     }
     let ending = session.recorder.finish(session.engine, plan.source.counts(), stopped);
     telemetry::linger();
     Ok(ending)
 }
 
-fn start_engine(plan: &Plan) -> Result<Engine> {
+fn start_engine(plan: &Plan, settings: &Settings) -> Result<(Engine, Driver)> {
     let Plan { arguments, profile, itinerary, .. } = plan;
     let device = match arguments.gpu {
         GpuChoice::None => Device::noop(),
         GpuChoice::Auto => Device::offscreen()?,
     };
-    let size = UVec2::new(arguments.size.width, arguments.size.height);
-    Ok(Engine::new(EngineOptions {
-        source: plan.source.clone(),
-        renderer: Renderer::new(device, &render_settings(profile, size)),
-        host: Box::new(LocalHost::new(plan.files.atlas(), Some(itinerary.place(&itinerary.route.start).place))),
-        profile: *profile,
-        workers: arguments.engine.workers.map(usize::from),
-        clock: match arguments.clock {
-            ClockChoice::Virtual => ClockKind::Virtual,
-            ClockChoice::Real => ClockKind::Real,
-        },
-        mode: match arguments.scheduler {
+    let clock = match arguments.clock {
+        ClockChoice::Virtual => ClockKind::Virtual,
+        ClockChoice::Real => ClockKind::Real,
+    };
+    let renderer = Renderer::new(device, &render_settings(profile, settings));
+    let builder = EngineBuilder::new(plan.source.clone(), renderer, *profile, clock)
+        .workers(arguments.engine.workers.map(usize::from))
+        .mode(match arguments.scheduler {
             SchedulerChoice::Budgeted => Mode::Budgeted,
             SchedulerChoice::Sync => Mode::Sync,
-        },
-        faults: arguments.faults,
-        slow: arguments.slow.iter().map(|slow| (slow.operation.clone(), slow.spin)).collect(),
-        audit: true,
-    }))
+        })
+        .plugin(Nearby::default())
+        .faults(arguments.faults)
+        .audited();
+    let builder = arguments.slow.iter().fold(builder, |builder, slow| builder.slow_down(&slow.operation, slow.spin));
+    let host = LocalHost::new(plan.files.data().population(), itinerary.place(&itinerary.route.start).place);
+    Ok((heap::build_engine(builder, profile.radii), Driver::new(clock, Connection::new(host))))
 }
 
 enum Stop {
@@ -103,6 +104,8 @@ type Played = std::result::Result<(), Stop>;
 struct Session<'a> {
     plan: &'a Plan<'a>,
     engine: Engine,
+    driver: Driver,
+    settings: Settings,
     recorder: Recorder<'a>,
     /// When the real clock lets the next frame begin.
     next_frame: Instant,
@@ -125,13 +128,13 @@ impl Session<'_> {
         let mut controls = Controls::default();
         match step {
             Step::Teleport { to, wait } => {
-                self.engine.teleport(self.plan.itinerary.place(to).place);
+                self.driver.teleport(self.plan.itinerary.place(to).place);
                 self.enter_portal(to)?;
                 if *wait { self.await_outcome() } else { Ok(()) }
             }
             // What the step before did may not show as a backlog until a frame has run.
             Step::Settle {} => {
-                self.frame(&Input::default()).and_then(|()| self.wait("settling", Engine::has_caught_up))
+                self.frame(Intent::default()).and_then(|()| self.wait("settling", |engine| engine.has_caught_up()))
             }
             Step::Checkpoint { name } => {
                 self.recorder.checkpoint(name, &mut self.engine);
@@ -148,16 +151,17 @@ impl Session<'_> {
             }
             Step::Jump {} => {
                 controls.jump = true;
-                self.frame(&Input { controls, ..Input::default() })
+                self.frame(Intent { controls, ..Intent::default() })
             }
-            Step::Attack {} => self.frame(&Input { attack: true, ..Input::default() }),
+            Step::Attack {} => self.frame(Intent { attack: true, ..Intent::default() }),
             Step::Quality { to } => {
-                self.engine.set_radii(to.radii());
+                self.settings.radii = to.radii();
                 Ok(())
             }
             Step::Shot { name } => {
-                self.wait("the tunnel to fade", |engine| engine.parts.tunnel.is_gone())?;
-                let (picture, folder) = (self.engine.screenshot()?, self.plan.arguments.out.as_deref());
+                self.wait("the tunnel to fade", |engine| engine.is_tunnel_gone())?;
+                let (picture, folder) =
+                    (self.engine.screenshot().map_err(anyhow::Error::from)?, self.plan.arguments.out.as_deref());
                 let path = folder.unwrap_or(Path::new("")).join(format!("{name}.png"));
                 Ok(write_file(&path, |file| write_png(file, &picture))?)
             }
@@ -166,30 +170,30 @@ impl Session<'_> {
 
     /// Plays until the host has begun the portal that it was asked for.
     fn enter_portal(&mut self, to: &Destination) -> Played {
-        let (portals_before, landmark) = (self.engine.portals().len(), self.plan.itinerary.place(to));
+        let (portals_before, landmark) = (self.engine.view().portals().len(), self.plan.itinerary.place(to));
         self.recorder.expect_portal(portals_before, &landmark.name);
         self.wait("the host", |engine| engine.portals().len() > portals_before)
     }
 
     fn await_outcome(&mut self) -> Played {
         self.wait("the portal", |engine| {
-            engine.portals().last().is_none_or(|portal| portal.passage.outcome != Outcome::Pending)
+            engine.portals().last().is_none_or(|portal| portal.teleport.outcome != Outcome::Pending)
         })
     }
 
     fn hold(&mut self, controls: Controls, seconds: Seconds) -> Played {
-        (0..seconds.frames()).try_for_each(|_| self.frame(&Input { controls, ..Input::default() }))
+        (0..seconds.frames()).try_for_each(|_| self.frame(Intent { controls, ..Intent::default() }))
     }
 
-    fn wait(&mut self, what: &str, is_over: impl Fn(&Engine) -> bool) -> Played {
-        let mut last_progress = self.engine.now();
-        while !is_over(&self.engine) {
-            self.frame(&Input::default())?;
-            let streaming = self.engine.streaming();
+    fn wait(&mut self, what: &str, is_over: impl Fn(EngineView) -> bool) -> Played {
+        let mut last_progress = self.engine.view().stats().now;
+        while !is_over(self.engine.view()) {
+            self.frame(Intent::default())?;
+            let streaming = self.engine.view().streaming();
             // A build that fails is admitted as well, and is then tried again for ever.
             if streaming.steps().iter().any(|record| !record.failed && *record.step.kind != kinds::ADMIT_BUILDS) {
-                last_progress = self.engine.now();
-            } else if self.engine.now() - last_progress > STALL_MAX {
+                last_progress = self.engine.view().stats().now;
+            } else if self.engine.view().stats().now - last_progress > STALL_MAX {
                 let cause = match streaming.stuck().first() {
                     Some(step) => format!("; {} of {} keeps failing", step.kind.name(), Subject(step.subject)),
                     None if streaming.builds_in_flight() > 0 => "; a build keeps failing, which the log names".into(),
@@ -201,8 +205,8 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn frame(&mut self, input: &Input) -> Played {
-        if self.engine.frames() >= ROUTE_FRAMES_MAX {
+    fn frame(&mut self, intent: Intent) -> Played {
+        if self.engine.view().stats().frames >= ROUTE_FRAMES_MAX {
             return Err(Stop::Route(format!("the route has reached its limit of {ROUTE_FRAMES_MAX} frames")));
         }
         if self.plan.arguments.clock == ClockChoice::Real {
@@ -210,10 +214,11 @@ impl Session<'_> {
             // After a late frame the next ones keep their distance, as a display's would, and do not catch up.
             self.next_frame = (self.next_frame + FRAME_TIME).max(Instant::now());
         }
-        let stats = self.engine.frame(input)?;
-        self.recorder.frame(&stats, &self.engine)?;
-        match self.engine.portals().last().map(|portal| &portal.passage) {
-            Some(Passage { outcome: Outcome::Failed(missing), .. }) => {
+        let allocated_before = heap::frame_allocations();
+        self.driver.frame(&mut self.engine, intent, self.settings, |_| {}).map_err(anyhow::Error::from)?;
+        self.recorder.frame(self.engine.view(), heap::frame_allocations() - allocated_before)?;
+        match self.engine.view().portals().last().map(|portal| &portal.teleport) {
+            Some(Teleport { outcome: Outcome::Failed(missing), .. }) => {
                 Err(Stop::Route(format!("the portal to {} failed: {missing}", self.recorder.place())))
             }
             _ => Ok(()),

@@ -10,7 +10,8 @@ pub use keys::{Action, Key, Keys};
 pub use store::{Store, Stored};
 
 use anyhow::{Result, ensure};
-use landfall_profiles::{Profile, Radii, limits::PIXELS_PER_SIDE_MAX};
+use landfall_profiles::{Profile, limits::PIXELS_PER_SIDE_MAX};
+use landfall_space::Radii;
 use serde::{Deserialize, Serialize};
 use std::{fmt::Display, ops::RangeInclusive, path::PathBuf};
 

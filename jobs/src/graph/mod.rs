@@ -34,6 +34,13 @@ pub struct Graph<'graph, 'env: 'graph> {
 #[derive(Clone, Copy, Debug)]
 pub struct JobId<'graph>(u32, Brand<'graph>);
 
+impl JobId<'_> {
+    /// Its place in declaration order, as in [`JobSpan::job`].
+    pub fn number(self) -> u32 {
+        self.0
+    }
+}
+
 /// The job just declared.
 pub struct Job<'a, 'graph> {
     jobs: &'a mut Jobs,

@@ -43,6 +43,8 @@ fn each_crate_is_kept_from_what_is_not_its_business() {
         ("landfall-world", &["landfall-dat", "wgpu"]),
         ("landfall-stream", &["landfall-dat", "wgpu"]),
         ("landfall-render", &["landfall-dat"]),
+        ("landfall-host", &["landfall-world", "landfall-dat", "wgpu"]),
+        ("landfall-runtime", &["winit", "egui", "clap", "landfall-dat", "landfall-builder"]),
     ] {
         let reached = reach(name);
         for other in forbidden {

@@ -12,10 +12,10 @@ const CLUB: LiveId = LiveId(2);
 /// The lamp has a holding location.
 const MODEL: AssetId = AssetId::new(AssetKey::Model(landfall_space::ModelId(LAMP.0)));
 
-pub fn spawn(id: LiveId, kind: LiveKind, position: Position) -> HostEvent {
+pub fn spawn(id: LiveId, kind: LiveKind, position: Position) -> LiveEvent {
     let health = if kind == LiveKind::Creature { Health { left: 2, full: 2 } } else { Health::default() };
     let name = format!("Beast {}", id.0).into();
-    HostEvent::Spawn(Spawn { id, kind, name, model: LAMP.into(), position, heading: Heading::NORTH, health })
+    LiveEvent::Spawn(Spawn { id, kind, name, model: LAMP.into(), position, heading: Heading::NORTH, health })
 }
 
 /// A creature with an item, at the spot in the sea. Their model is not loaded yet.
@@ -31,7 +31,7 @@ fn senses(stage: &mut Stage) -> [bool; 5] {
     stage.tick(FRAME);
     let Stage { live, world, camera, .. } = &*stage;
     [
-        !live.figures().is_empty(),
+        !live.meshes().is_empty(),
         !live.ticked().is_empty(),
         live.around(&world.buckets, camera.eye, 50.0).count() > 0,
         live.nearest_target(&world.buckets, camera.eye, 50.0).is_some(),
@@ -55,7 +55,7 @@ fn an_object_is_awaited_and_not_drawn_until_its_model_is_ready() {
 #[test]
 fn the_reveal_stops_waiting_for_an_object_that_despawns() {
     let mut stage = stage();
-    stage.apply(HostEvent::Despawn(BEAST));
+    stage.apply(LiveEvent::Despawn(BEAST));
     assert_eq!((stage.live.awaited(SEA, &stage.world.assets), stage.world.assets.pins(MODEL)), (0, 0));
 }
 
@@ -78,7 +78,7 @@ fn an_object_survives_demotion_but_is_not_sensed_without_its_block() {
 fn a_parked_object_comes_back_as_itself_and_its_deadline_is_cancelled() {
     let mut stage = stage();
     stage.fetch(MODEL);
-    stage.apply(HostEvent::Struck { id: BEAST, health_left: 1 });
+    stage.apply(LiveEvent::Struck { id: BEAST, health_left: 1 });
     stage.retire(SEA);
     stage.live.park(SEA, 8, Duration::ZERO);
     stage.publish(SEA);
@@ -104,7 +104,7 @@ fn an_object_moves_between_buckets_and_is_parked_where_there_is_none() {
     let mut stage = stage();
     stage.publish(TOWN);
     let lists = [TOWN, BESIDE_TOWN, SEA].map(|to| {
-        stage.apply(HostEvent::Move { id: BEAST, position: at(to, SPOT), heading: Heading::NORTH });
+        stage.apply(LiveEvent::Move { id: BEAST, position: at(to, SPOT), heading: Heading::NORTH });
         [stage.live.resident_in(SEA), stage.live.resident_in(TOWN), stage.live.parked_in(BESIDE_TOWN)]
     });
     assert_eq!(lists, [[0, 1, 0], [0, 0, 1], [1, 0, 0]]);
@@ -115,13 +115,13 @@ fn a_held_item_is_drawn_in_the_grip_and_falls_with_its_holder() {
     let mut stage = stage();
     stage.fetch(MODEL);
     stage.tick(FRAME);
-    let (body, item) = stage.live.figures().split_at(stage.live.figures().len() / 2);
+    let (body, item) = stage.live.meshes().split_at(stage.live.meshes().len() / 2);
     let reach = item[0].transform.translation.distance(body[0].transform.translation);
     assert!((0.1..5.0).contains(&reach), "{reach}");
-    stage.apply(HostEvent::Struck { id: BEAST, health_left: 0 });
+    stage.apply(LiveEvent::Struck { id: BEAST, health_left: 0 });
     stage.run(1.0);
     assert_eq!(senses(&mut stage), [true, true, true, false, false]);
-    assert!(stage.live.figures().iter().all(|figure| figure.transform.z_axis.z.abs() < 0.01));
+    assert!(stage.live.meshes().iter().all(|figure| figure.transform.z_axis.z.abs() < 0.01));
 }
 
 #[test]
@@ -135,8 +135,8 @@ fn any_sequence_of_events_keeps_lists_pins_and_plugins_in_step() {
             0 | 1 => stage.apply(spawn(id, LiveKind::Creature, position)),
             2 => stage.apply(spawn(id, LiveKind::Item { holder: other }, position)),
             3 => stage.apply(spawn(id, LiveKind::Player, position)),
-            4 => stage.apply(HostEvent::Move { id, position, heading: Heading::NORTH }),
-            5 => stage.apply(HostEvent::Despawn(id)),
+            4 => stage.apply(LiveEvent::Move { id, position, heading: Heading::NORTH }),
+            5 => stage.apply(LiveEvent::Despawn(id)),
             6 => stage.live.park(block, 2, stage.now),
             7 => stage.live.restore(block, 2),
             _ => drop(stage.live.expire(stage.now, &mut stage.world.assets, &mut stage.plugins)),

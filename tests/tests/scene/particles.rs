@@ -43,9 +43,9 @@ fn every_type_of_particle_follows_its_law() {
         let one = ParticleEmitterInfo { particle_type, initial_particles: 1, total_particles: 1, ..fountain() };
         let mut stage =
             stage(ParticleEmitterInfo { a: exactly(a), b: exactly(b), c: exactly(c), ..one }, &[create(5.0)]);
-        stage.run_until(|stage| !stage.particles.figures().is_empty());
+        stage.run_until(|stage| !stage.particles.meshes().is_empty());
         stage.run(1.5);
-        let [particle] = stage.particles.figures() else { panic!("type {particle_type}") };
+        let [particle] = stage.particles.meshes() else { panic!("type {particle_type}") };
         // It grows by one each second, which gives its exact age.
         let (scale, turn, origin) = particle.transform.to_scale_rotation_translation();
         let (t, moved) = (scale.x - 1.0, origin - SPOT);
@@ -71,9 +71,9 @@ fn every_type_of_particle_follows_its_law() {
 fn an_emitter_keeps_to_its_rate_and_its_limits() {
     let alive_after_five_seconds = |info| {
         let mut stage = stage(info, &[create(5.0)]);
-        stage.run_until(|stage| !stage.particles.figures().is_empty());
+        stage.run_until(|stage| !stage.particles.meshes().is_empty());
         stage.run(5.04);
-        stage.particles.figures().len()
+        stage.particles.meshes().len()
     };
     assert_eq!(alive_after_five_seconds(fountain()), 20);
     assert_eq!(alive_after_five_seconds(ParticleEmitterInfo { max_particles: 6, ..fountain() }), 6);
@@ -86,9 +86,9 @@ fn a_stopped_emitter_lets_its_particles_die_and_a_destroyed_one_does_not() {
     for (ending, seconds) in [(Effect::StopParticle { handle: 7 }, 2.9), (Effect::DestroyParticle { handle: 7 }, 0.95)]
     {
         let mut stage = stage(fountain(), &[create(5.0), (6.05, ending)]);
-        stage.run_until(|stage| !stage.particles.figures().is_empty());
+        stage.run_until(|stage| !stage.particles.meshes().is_empty());
         let first = stage.now;
-        stage.run_until(|stage| stage.particles.figures().is_empty());
+        stage.run_until(|stage| stage.particles.meshes().is_empty());
         assert!(((stage.now - first).as_secs_f32() - seconds).abs() < 0.04, "{:?}", stage.now - first);
     }
 }
@@ -98,7 +98,7 @@ fn a_crowd_of_emitters_fills_the_frames_pool_and_no_more() {
     let files = Files::new().with(EMITTER, fountain()).with_performer(&[create(0.0)]);
     let mut stage = Stage::new(files.with_placed(OURS, 3000));
     stage.tick(FRAME);
-    assert_eq!(stage.particles.figures().len(), 4096);
+    assert_eq!(stage.particles.meshes().len(), 4096);
 }
 
 #[test]
@@ -109,5 +109,5 @@ fn nonsense_in_an_emitter_draws_nothing_that_is_not_finite() {
     let mut stage =
         stage(ParticleEmitterInfo { particle_type: 6, a: nowhere, offset: nowhere, ..info }, &[create(f64::NAN)]);
     stage.run(10.0);
-    assert_eq!(stage.particles.figures().iter().filter(|figure| figure.transform.is_finite()).count(), 256);
+    assert_eq!(stage.particles.meshes().iter().filter(|figure| figure.transform.is_finite()).count(), 256);
 }

@@ -78,7 +78,7 @@ fn the_nearby_list_finds_by_name_kind_and_model_nearest_first() {
     stage.plugins.add(Nearby::default());
     let (near, from) = (stage.publish(TOWN), at(TOWN, Vec3::new(96.0, 96.0, 74.2)));
     stage.apply(spawn(LiveId(7), LiveKind::Creature, at(TOWN, Vec3::ZERO)));
-    stage.apply(HostEvent::Move {
+    stage.apply(LiveEvent::Move {
         id: LiveId(7),
         position: at(TOWN, from.local + Vec3::X),
         heading: Default::default(),

@@ -21,9 +21,9 @@ fn sounds_in(stage: &mut Stage, seconds: u32) -> usize {
 fn the_windmill_turns_its_sails_and_sounds_as_they_pass() {
     let mut stage = Stage::new(Files::new().with_placed(WINDMILL, 1));
     stage.tick(FRAME);
-    let before = stage.scripts.figures().to_vec();
+    let before = stage.scripts.meshes().to_vec();
     stage.tick(Duration::from_millis(100));
-    let moved: Vec<_> = before.iter().zip(stage.scripts.figures()).map(|(a, b)| a.transform != b.transform).collect();
+    let moved: Vec<_> = before.iter().zip(stage.scripts.meshes()).map(|(a, b)| a.transform != b.transform).collect();
     assert_eq!(moved, [false, true]);
     assert!(sounds_in(&mut stage, 10) >= 2);
 }
@@ -33,8 +33,8 @@ fn a_script_that_changes_no_look_leaves_its_parts_in_the_archive() {
     let mut stage = Stage::empty(Files::new().with_placed(LAMP, 1));
     let near = stage.publish(SEA);
     stage.tick(FRAME);
-    assert!(!near.parts.meshes.is_empty() && stage.scripts.figures().is_empty());
-    assert!(!stage.particles.figures().is_empty());
+    assert!(!near.parts.meshes.is_empty() && stage.scripts.meshes().is_empty());
+    assert!(!stage.particles.meshes().is_empty());
 }
 
 #[test]
@@ -49,15 +49,15 @@ fn hooks_fade_light_scroll_and_replace_the_parts_that_they_name() {
         (8.0, Effect::NoDraw { is_on: true }),
     ]));
     assert!(stage.publish(SEA).parts.meshes.is_empty(), "the parts would be drawn twice");
-    stage.run_until(|stage| stage.scripts.figures()[0].mesh == other);
+    stage.run_until(|stage| stage.scripts.meshes()[0].mesh == other);
     stage.run(1.0);
-    let [first, second] = stage.scripts.figures() else { panic!() };
+    let [first, second] = stage.scripts.meshes() else { panic!() };
     let seen =
         [first.opacity, second.opacity, first.luminosity, first.scroll.x, second.scroll.x, first.transform.x_axis.x];
     let is_close = seen.iter().zip([1.0, 0.6, 0.75, 0.25, 0.0, 2.0]).all(|(seen, due)| (seen - due).abs() < 0.02);
     assert!(is_close && second.mesh == SPARK, "{seen:?}");
     stage.run(2.1);
-    assert!(stage.scripts.figures().is_empty());
+    assert!(stage.scripts.meshes().is_empty());
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn a_spin_goes_on_from_where_the_last_one_had_got_to() {
     let spin = |speed| Effect::SetOmega { omega: Vec3::Z * speed / 30.0 };
     let mut stage = Stage::new(Files::new().with_performer(&[(5.0, spin(0.5)), (6.0, spin(1.0)), (6.5, spin(0.0))]));
     stage.run(6.0);
-    assert!((stage.scripts.figures()[0].transform.x_axis.truncate().to_angle() - 1.0).abs() < 1e-4);
+    assert!((stage.scripts.meshes()[0].transform.x_axis.truncate().to_angle() - 1.0).abs() < 1e-4);
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn what_was_far_and_unseen_catches_up_without_its_missed_sounds() {
     assert!(left.scripts.ticked().is_empty());
     left.camera = camera;
     assert_eq!([sounds_in(&mut watched, 1), sounds_in(&mut left, 1)], [0, 0]);
-    assert_eq!(left.scripts.figures()[0].transform, watched.scripts.figures()[0].transform);
+    assert_eq!(left.scripts.meshes()[0].transform, watched.scripts.meshes()[0].transform);
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn a_detached_or_old_block_stops_at_once_though_it_is_still_held() {
         .flat_map(|model| [detach, Stage::begin_portal, arrive_elsewhere].map(|leave| (model, leave)))
     {
         let mut stage = Stage::new(Files::new().with_placed(model, 100));
-        let shown = |stage: &Stage| stage.scripts.figures().len() + stage.particles.figures().len();
+        let shown = |stage: &Stage| stage.scripts.meshes().len() + stage.particles.meshes().len();
         stage.tick(FRAME);
         assert!(shown(&stage) >= 100 && stage.scripts.ticked() == [SEA]);
         leave(&mut stage);

@@ -57,11 +57,11 @@ fn the_sun_is_in_the_sky_only_between_its_rising_and_setting() {
     let mut stage = stage(|_| ());
     let has_sun = [0.19, 0.21, 0.84, 0.86].map(|time| {
         at_time(&mut stage, time);
-        stage.sky.figures().iter().any(|figure| figure.mesh == SUN)
+        stage.sky.meshes().iter().any(|figure| figure.mesh == SUN)
     });
     assert_eq!(has_sun, [false, true, true, false]);
     at_time(&mut stage, 0.525);
-    assert!(stage.sky.figures()[1].transform.transform_vector3(Vec3::X).abs_diff_eq(Vec3::Z, 1e-3));
+    assert!(stage.sky.meshes()[1].transform.transform_vector3(Vec3::X).abs_diff_eq(Vec3::Z, 1e-3));
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn game_time_starts_in_the_morning_and_stops_in_a_portal() {
     assert_eq!(stage.sky.time_of_day(), 0.5);
     stage.begin_portal();
     stage.tick(Duration::from_secs(720));
-    assert!(stage.sky.time_of_day() == 0.5 && stage.sky.figures().is_empty());
+    assert!(stage.sky.time_of_day() == 0.5 && stage.sky.meshes().is_empty());
 }
 
 #[test]

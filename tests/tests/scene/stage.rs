@@ -185,7 +185,7 @@ impl Stage {
         self.world.buckets.begin(self.world.buckets.generation().next(), SEA);
     }
 
-    pub fn apply(&mut self, event: HostEvent) {
+    pub fn apply(&mut self, event: LiveEvent) {
         self.live.apply(&event, self.now, &self.world.buckets, &mut self.world.assets, &mut self.plugins);
     }
 

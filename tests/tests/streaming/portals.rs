@@ -6,7 +6,7 @@ use landfall_archive::{AssetKey, Request, Source};
 use landfall_jobs::ClockKind;
 use landfall_space::{CellId, Place};
 use landfall_stream::{BuildFault, Missing, Outcome, Readiness, WAIT_CUE_DELAY, lanes};
-use landfall_world::{HostEvent, LiveKind};
+use landfall_world::{LiveEvent, LiveKind};
 
 use crate::builds::is_for;
 use crate::rig::*;
@@ -56,7 +56,7 @@ fn each_of_the_four_conditions_holds_the_reveal_back() {
         rig.holds_player = !readiness.contains(Readiness::VIEWER);
         rig.teleport(middle_of(SEA));
         rig.run(90);
-        assert_eq!((rig.outcome(), rig.passage().readiness), (Some(&Outcome::Pending), readiness));
+        assert_eq!((rig.outcome(), rig.latest_teleport().readiness), (Some(&Outcome::Pending), readiness));
         rig.holds_player = false;
         rig.settle();
         assert_eq!(rig.outcome(), Some(&Outcome::Revealed));
@@ -65,12 +65,12 @@ fn each_of_the_four_conditions_holds_the_reveal_back() {
 
 #[test]
 fn the_tunnel_lasts_its_minimum_which_is_not_counted_as_waiting() {
-    let quick = Rig::at(SEA, 0, 0).passage().ready_frames;
+    let quick = Rig::at(SEA, 0, 0).latest_teleport().ready_frames;
     let mut settings = settings(0, 0);
     settings.tunnel_minimum = Duration::from_millis(500);
     let mut rig = Rig::with(settings, atlas::Atlas, Vice::None);
     rig.visit(middle_of(SEA));
-    assert_eq!((rig.frame, rig.passage().ready_frames), (31, quick));
+    assert_eq!((rig.frame, rig.latest_teleport().ready_frames), (31, quick));
 }
 
 #[test]
@@ -78,12 +78,12 @@ fn a_destination_delayed_thirty_seconds_holds_the_tunnel_with_the_cue_from_five(
     let mut rig = Rig::at(TOWN, 1, 2);
     rig.hazards.on_build(|request, _| is_for(request, SEA).then_some(BuildFault::Late(30 * 60)));
     rig.teleport(middle_of(SEA));
-    rig.run_until(|rig| rig.passage().wait_cue);
-    assert_eq!((rig.now() - rig.passage().began).as_millis(), WAIT_CUE_DELAY.as_millis());
+    rig.run_until(|rig| rig.latest_teleport().wait_cue);
+    assert_eq!((rig.now() - rig.latest_teleport().began).as_millis(), WAIT_CUE_DELAY.as_millis());
     assert_eq!((rig.diagnostics().retiring().len(), rig.world.buckets.held()), (0, 24), "the other lanes have drained");
     assert!(rig.streamer().arrival().is_none(), "nobody is put where there is no ground");
     rig.settle();
-    assert!(rig.passage().ready_frames > 30 * 60 && rig.outcome() == Some(&Outcome::Revealed));
+    assert!(rig.latest_teleport().ready_frames > 30 * 60 && rig.outcome() == Some(&Outcome::Revealed));
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn a_tiny_upload_budget_makes_the_reveal_late_and_not_incomplete() {
     let mut rig = Rig::new(1, 2);
     rig.streamer().set_budget(Duration::from_millis(2), 4 << 10, 8 << 20);
     rig.visit(middle_of(TOWN));
-    assert!(rig.passage().ready_frames > 5 * usual.passage().ready_frames);
+    assert!(rig.latest_teleport().ready_frames > 5 * usual.latest_teleport().ready_frames);
     assert_eq!(rig.totals(), usual.totals());
 }
 
@@ -121,7 +121,7 @@ fn a_reveal_stops_waiting_for_an_object_that_despawns() {
     let id = rig.spawn(1, LiveKind::Creature, MODEL, SEA);
     rig.run(60);
     assert_eq!(rig.outcome(), Some(&Outcome::Pending));
-    rig.tell(HostEvent::Despawn(id));
+    rig.tell(LiveEvent::Despawn(id));
     rig.run(1);
     assert_eq!((rig.backlog(), rig.outcome()), (0, Some(&Outcome::Revealed)));
 }
@@ -170,7 +170,7 @@ fn approaching_a_portal_builds_its_destination_and_publishes_nothing() {
     let mut settings = settings(1, 1);
     settings.clock = ClockKind::Real;
     let mut rig = Rig::with(settings, source, Vice::None);
-    rig.streamer().anticipate(named("dungeon-start"));
+    rig.streamer().prefetch(named("dungeon-start"));
     let next = || told.recv_timeout(Duration::from_secs(60)).unwrap();
     assert!(is_for(next(), DUNGEON));
     atlas::near(DUNGEON).unwrap().assets.iter().for_each(|id| assert_eq!(next(), Request::Asset(*id)));
@@ -200,9 +200,9 @@ fn a_forecast_gives_the_only_builder_up_to_a_real_build_and_then_begins_again() 
     };
     rig.teleport(named("town-square"));
     rig.settle();
-    rig.streamer().anticipate(named("dungeon-start"));
+    rig.streamer().prefetch(named("dungeon-start"));
     assert!(has_begun(&mut rig));
-    rig.streamer().set_radii(landfall_stream::Radii { near: 0, far: 1 });
+    rig.streamer().set_radii(landfall_space::Radii { near: 0, far: 1 });
     rig.settle();
     assert!(has_begun(&mut rig));
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use landfall_space::{BlockId, CellId, Heading, ModelId, Place};
 use landfall_stream::{BuildFault, Outcome, StepFault};
-use landfall_world::{HostEvent, LiveId, LiveKind};
+use landfall_world::{LiveEvent, LiveId, LiveKind};
 
 use crate::rig::*;
 
@@ -124,8 +124,8 @@ fn act(rig: &mut Rig, dice: &mut Rng) {
         17 => _ = rig.spawn(10 + id, LiveKind::Item { holder: LiveId(id) }, model, here),
         18 => {
             let position = spot_in(around(here, 3, dice));
-            rig.tell(HostEvent::Move { id: LiveId(id), position, heading: Heading::NORTH });
+            rig.tell(LiveEvent::Move { id: LiveId(id), position, heading: Heading::NORTH });
         }
-        _ => rig.tell(HostEvent::Despawn(LiveId(id))),
+        _ => rig.tell(LiveEvent::Despawn(LiveId(id))),
     }
 }

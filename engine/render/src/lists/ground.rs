@@ -9,8 +9,9 @@ use landfall_world::GpuKey;
 use landfall_world::view::{Opening, Way};
 
 use super::{Scene, Tally};
-use crate::Radii;
 use crate::residency::{Catalog, Store};
+use crate::settings::blocks_within;
+use landfall_space::Radii;
 
 /// The corners of every door and window of several towns.
 const ENTRANCE_CORNERS_EXPECTED: usize = 1 << 15;
@@ -59,8 +60,8 @@ pub(crate) struct Ground {
 impl Ground {
     pub(super) fn new(radii: Radii) -> Self {
         Self {
-            seen: Vec::with_capacity(radii.far_blocks() as usize),
-            patches: Vec::with_capacity(radii.far_blocks() as usize),
+            seen: Vec::with_capacity(blocks_within(radii.far) as usize),
+            patches: Vec::with_capacity(blocks_within(radii.far) as usize),
             runs: Vec::with_capacity(u8::MAX.into()),
             entrances: Vec::with_capacity(ENTRANCE_CORNERS_EXPECTED),
             is_in_entrance: false,

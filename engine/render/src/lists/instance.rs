@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 use landfall_archive::Transform;
 use landfall_space::BLOCK_SIDE;
-use landfall_world::Figure;
+use landfall_world::PosedMesh;
 
 use crate::residency::Realm;
 
@@ -14,7 +14,7 @@ pub(super) enum Source {
     /// In the bound page of records.
     Part = 0,
     /// Among the frame's figures.
-    Figure = 1,
+    PosedMesh = 1,
     /// It has none: a cell's walls are placed already.
     Shell = 2,
 }
@@ -40,18 +40,18 @@ impl Instance {
     }
 }
 
-/// `Figure` in the shader.
+/// `PosedMesh` in the shader.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct FigureRecord {
+pub(crate) struct PosedMeshRecord {
     transform: Transform,
     opacity: f32,
     luminosity: f32,
     scroll: Vec2,
 }
 
-impl From<&Figure> for FigureRecord {
-    fn from(&Figure { transform, opacity, luminosity, scroll, .. }: &Figure) -> Self {
+impl From<&PosedMesh> for PosedMeshRecord {
+    fn from(&PosedMesh { transform, opacity, luminosity, scroll, .. }: &PosedMesh) -> Self {
         Self { transform: transform.into(), opacity, luminosity, scroll }
     }
 }

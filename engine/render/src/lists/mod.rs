@@ -14,18 +14,20 @@ use std::time::Duration;
 use bytemuck::Zeroable;
 use landfall_space::BlockId;
 use landfall_world::view::Visible;
-use landfall_world::{Atmosphere, Figure, GpuKey, World};
+use landfall_world::{Atmosphere, GpuKey, PosedMesh, World};
 
 pub(crate) use self::commands::{Command, Commands, DrawRecord, Pass, State};
 pub(crate) use self::ground::{Ground, Patch};
-pub(crate) use self::instance::{FigureRecord, Instance};
+pub(crate) use self::instance::{Instance, PosedMeshRecord};
 use self::lights::Lights;
 pub(crate) use self::lights::LightsUniform;
 use self::objects::{Context, Objects};
 pub(crate) use self::shadows::CASCADES;
 use self::shadows::Shadows;
 pub(crate) use self::view::ViewUniform;
-use crate::{Radii, Renderer};
+use crate::Renderer;
+use crate::settings::blocks_within;
+use landfall_space::Radii;
 
 /// The portal's tunnel, which is drawn over the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,9 +45,9 @@ pub struct Scene<'a> {
     /// Found and culled for this frame.
     pub visible: &'a Visible,
     /// All that moves, visible or not.
-    pub figures: &'a [&'a [Figure]],
+    pub figures: &'a [&'a [PosedMesh]],
     /// Back to front, and centred on the eye.
-    pub sky: &'a [Figure],
+    pub sky: &'a [PosedMesh],
     pub atmosphere: &'a Atmosphere,
     /// The Far radius in force. The land fades into the sky before it ends.
     pub far_radius: u32,
@@ -98,7 +100,7 @@ impl DrawLists {
             commands: Commands::default(),
             is_outdoors_seen: false,
             shadow_side: None,
-            near_blocks: Vec::with_capacity(radii.near_blocks() as usize),
+            near_blocks: Vec::with_capacity(blocks_within(radii.near) as usize),
             tally: Tally::default(),
         }
     }

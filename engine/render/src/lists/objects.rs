@@ -6,15 +6,16 @@ use glam::Vec3;
 use landfall_archive::{AssetId, AssetKey, Material, MaterialFlags, Run};
 use landfall_space::{BlockId, CellId, GfxObjId, Sphere};
 use landfall_world::view::{Sight, VisibleBlock};
-use landfall_world::{Figure, GpuKey};
+use landfall_world::{GpuKey, PosedMesh};
 
 use super::bins::{Bin, Bins, Role, Sighting};
 use super::commands::{Commands, Pass, Surface, Turn};
-use super::instance::{FigureRecord, Instance, Source};
+use super::instance::{Instance, PosedMeshRecord, Source};
 use super::shadows::Casters;
 use super::{Scene, Tally};
-use crate::Radii;
 use crate::residency::{Catalog, Detail, Mesh, Meshes, Part, Placed, Realm, Slot};
+use crate::settings::blocks_within;
+use landfall_space::Radii;
 
 /// Twice the parts of the densest town, and what a block of forest adds.
 const INSTANCES_EXPECTED: usize = 1 << 17;
@@ -26,7 +27,7 @@ const CASTER_BLOCKS: i32 = 2;
 
 pub(crate) struct Objects {
     pub instances: Vec<Instance>,
-    pub figures: Vec<FigureRecord>,
+    pub figures: Vec<PosedMeshRecord>,
     bins: Bins,
 }
 
@@ -66,7 +67,7 @@ impl<'a> Context<'a> {
         mesh
     }
 
-    fn mesh_of(&mut self, figure: &Figure) -> Option<(Slot, &'a Mesh)> {
+    fn mesh_of(&mut self, figure: &PosedMesh) -> Option<(Slot, &'a Mesh)> {
         let Some(slot) = self.catalog.meshes.slot(figure.mesh) else {
             self.lack_mesh(figure.mesh);
             return None;
@@ -120,7 +121,7 @@ impl<'a> Context<'a> {
 
 impl Objects {
     pub(super) fn new(radii: Radii) -> Self {
-        let instances = INSTANCES_EXPECTED + radii.near_blocks() as usize * INSTANCES_PER_BLOCK;
+        let instances = INSTANCES_EXPECTED + blocks_within(radii.near) as usize * INSTANCES_PER_BLOCK;
         Self {
             instances: Vec::with_capacity(instances),
             figures: Vec::with_capacity(FIGURES_EXPECTED),
@@ -158,7 +159,7 @@ impl Objects {
         self.instances.len() as u32 - 1
     }
 
-    fn add_figure(&mut self, figure: &Figure) -> u32 {
+    fn add_figure(&mut self, figure: &PosedMesh) -> u32 {
         self.figures.push(figure.into());
         self.figures.len() as u32 - 1
     }
@@ -166,7 +167,7 @@ impl Objects {
     fn draw_sky(&mut self, context: &mut Context<'_>) {
         for (place, figure) in context.scene.sky.iter().enumerate().filter(|(_, figure)| figure.opacity > 0.0) {
             if let Some((slot, _)) = context.mesh_of(figure) {
-                let instance = Instance::new(Source::Figure, self.add_figure(figure), 0, 0, Realm::Sky);
+                let instance = Instance::new(Source::PosedMesh, self.add_figure(figure), 0, 0, Realm::Sky);
                 context.draw_whole(slot, Turn::sky(place), self.add(instance));
             }
         }
@@ -222,7 +223,7 @@ impl Objects {
                 // A figure may shrink to a speck, so only a large one's scale counts.
                 let detail = context.catalog.meshes.detail(slot, distance_squared / scales.z.max(1.0));
                 let instance =
-                    Instance::new(Source::Figure, self.add_figure(figure), block_bits, detail.facing(), realm);
+                    Instance::new(Source::PosedMesh, self.add_figure(figure), block_bits, detail.facing(), realm);
                 if figure.opacity < 1.0 {
                     context.draw_whole(detail.slot(), Turn::blended(distance_squared), self.add(instance));
                 } else {

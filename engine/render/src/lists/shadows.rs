@@ -8,7 +8,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Mat4, Vec3, Vec4};
 use landfall_archive::{ArchivedSpheres, LANES, SpherePack};
-use landfall_space::Plane;
+use landfall_space::{Plane, set_bits};
 
 use super::Scene;
 
@@ -123,10 +123,6 @@ impl Casters {
             }
             bits |= within.bitmask() << first;
         }
-        std::iter::from_fn(move || {
-            let lane = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
-            bits &= bits - 1;
-            Some(lane)
-        })
+        set_bits(bits)
     }
 }

@@ -18,7 +18,8 @@ use super::tables::{Table, Tables};
 use super::target::attachment;
 use crate::lists::Pass;
 use crate::residency::{Pages, Store};
-use crate::{AntiAliasing, Device, DrawLists, Radii};
+use crate::{AntiAliasing, Device, DrawLists};
+use landfall_space::Radii;
 
 /// What is drawn in besides the target.
 struct Attachments {

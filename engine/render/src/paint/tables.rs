@@ -5,8 +5,10 @@ use glam::Vec3;
 use wgpu::{BufferUsages, ShaderStages};
 
 use crate::device::DrawPath;
-use crate::lists::{Command, DrawRecord, FigureRecord, Instance, LightsUniform, Patch, ViewUniform};
-use crate::{Device, DrawLists, Radii};
+use crate::lists::{Command, DrawRecord, Instance, LightsUniform, Patch, PosedMeshRecord, ViewUniform};
+use crate::settings::blocks_within;
+use crate::{Device, DrawLists};
+use landfall_space::Radii;
 
 /// In the order of their bindings. The last two are not bound in the group.
 #[derive(Clone, Copy)]
@@ -15,7 +17,7 @@ pub(super) enum Table {
     Lights,
     Instances,
     Draws,
-    Figures,
+    PosedMeshes,
     Patches,
     Commands,
     Entrances,
@@ -33,7 +35,7 @@ pub(super) struct Tables {
 
 impl Tables {
     pub fn new(device: &Device, radii: Radii) -> Self {
-        let [near, far] = [radii.near_blocks(), radii.far_blocks()].map(|blocks| blocks as usize);
+        let [near, far] = [blocks_within(radii.near), blocks_within(radii.far)].map(|blocks| blocks as usize);
         // Each is several times what the densest town needs. One that falls short is replaced.
         let table = |rows: usize, row_bytes: usize, usage| buffer(&device.device, rows * row_bytes, usage);
         let buffers = [
@@ -41,7 +43,7 @@ impl Tables {
             table(1, size_of::<LightsUniform>(), BufferUsages::UNIFORM),
             table((1 << 16) + 256 * near, size_of::<Instance>(), BufferUsages::STORAGE),
             table(1 << 15, size_of::<DrawRecord>(), BufferUsages::STORAGE),
-            table(1 << 14, size_of::<FigureRecord>(), BufferUsages::STORAGE),
+            table(1 << 14, size_of::<PosedMeshRecord>(), BufferUsages::STORAGE),
             table(far, size_of::<Patch>(), BufferUsages::STORAGE),
             match device.draw_path {
                 DrawPath::Indirect => table(1 << 15, size_of::<Command>(), BufferUsages::INDIRECT),
@@ -74,7 +76,7 @@ impl Tables {
             (Table::Lights, bytes_of(&*lists.lights.uniform)),
             (Table::Instances, cast_slice(&lists.objects.instances)),
             (Table::Draws, cast_slice(&lists.commands.records)),
-            (Table::Figures, cast_slice(&lists.objects.figures)),
+            (Table::PosedMeshes, cast_slice(&lists.objects.figures)),
             (Table::Patches, cast_slice(&lists.ground.patches)),
             (Table::Commands, cast_slice(commands)),
             (Table::Entrances, cast_slice(&lists.ground.entrances)),

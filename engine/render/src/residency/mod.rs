@@ -29,6 +29,7 @@ use self::staging::Staging;
 pub(crate) use self::store::Store;
 use crate::Settings;
 use crate::fences::FrameNumber;
+use crate::settings::blocks_within;
 
 /// The meshes and textures of a window of dense towns and of a full cache.
 const ASSETS_EXPECTED: u32 = 1 << 13;
@@ -57,7 +58,8 @@ pub(crate) struct Residency {
 impl Residency {
     pub fn new(device: &wgpu::Device, settings: &Settings, frame: FrameNumber) -> Self {
         // Room for an old window beside a new one, so that the table does not rehash inside a step.
-        let entries = ASSETS_EXPECTED + 2 * (settings.radii.far_blocks() + 2 * settings.radii.near_blocks());
+        let entries =
+            ASSETS_EXPECTED + 2 * (blocks_within(settings.radii.far) + 2 * blocks_within(settings.radii.near));
         let mut residency = Self {
             pools: Default::default(),
             pages: Pages::new(device),

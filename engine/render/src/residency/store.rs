@@ -2,7 +2,9 @@
 
 use landfall_archive::{Texture, Transform, Vertex};
 
-use crate::Radii;
+use landfall_space::Radii;
+
+use crate::settings::blocks_within;
 
 const MIB: u32 = 1 << 20;
 
@@ -94,7 +96,7 @@ impl Store {
     /// arriving, and the cache of assets that neither uses.
     pub fn first_pages(self, radii: Radii) -> impl Iterator<Item = u32> {
         let in_units = |bytes: u64| (bytes / u64::from(self.unit_bytes())).min(self.page_units_max().into()) as u32;
-        let [mib, near, far] = [MIB, radii.near_blocks(), radii.far_blocks()].map(u64::from);
+        let [mib, near, far] = [MIB, blocks_within(radii.near), blocks_within(radii.far)].map(u64::from);
         let (units, count) = match self {
             Self::Geometry => (in_units(40 * mib + near * mib / 16), 1),
             Self::Records => (in_units(4 * mib + near * mib / 32 + 2 * far * u64::from(TERRAIN_BYTES)), 1),

@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec2, Vec3, vec3};
 use landfall_archive::{Blob, Level, Light, Material, MaterialFlags, Run};
 use landfall_render::{AntiAliasing, Device};
 use landfall_space::GfxObjId;
-use landfall_world::{Figure, Gpu, Upload};
+use landfall_world::{Gpu, PosedMesh, Upload};
 
 use crate::shapes::*;
 use crate::stage::Stage;
@@ -23,8 +23,8 @@ fn at(x: f32, y: f32, z: f32) -> Affine3A {
     Affine3A::from_translation(vec3(x, y, z))
 }
 
-fn figure(stage: &Stage, mesh: u32, transform: Affine3A, opacity: f32) -> Figure {
-    Figure {
+fn figure(stage: &Stage, mesh: u32, transform: Affine3A, opacity: f32) -> PosedMesh {
+    PosedMesh {
         mesh: GfxObjId(mesh),
         cell: stage.camera.eye.cell,
         transform,

@@ -57,11 +57,11 @@ fn under_the_real_clock_memory_comes_back_when_its_frame_is_complete() {
     let mut stage = Stage::new(Device::noop());
     stage.add(texture_id(1), quarters(64));
     stage.renderer.release(GpuKey::Asset(texture_id(1)));
-    stage.renderer.poll_fences();
+    stage.renderer.reclaim(stage.renderer.poll_fences());
     assert!(stage.renderer.usage().bytes > 0, "its frame has not even been submitted");
-    stage.renderer.encode(&stage.lists);
+    stage.renderer.encode(&stage.lists, |_| {});
     stage.renderer.submit();
-    stage.renderer.poll_fences();
+    stage.renderer.reclaim(stage.renderer.poll_fences());
     assert_eq!(stage.renderer.usage().bytes, 0);
 }
 
@@ -136,7 +136,7 @@ fn any_size_and_any_change_of_settings_is_survived() {
         stage.renderer.set_shadows(turn % 3 != 2);
         stage.frame();
         let mut overlaid = None;
-        stage.renderer.encode_with(&stage.lists, |overlay| overlaid = Some(overlay.size));
+        stage.renderer.encode(&stage.lists, |overlay| overlaid = Some(overlay.size));
         assert_eq!(overlaid, Some(stage.renderer.size()).filter(|size| size.min_element() > 0));
     }
     assert_eq!(stage.shoot().picture.rgba.len(), 4 * 333 * 777);
@@ -151,11 +151,11 @@ fn a_lost_device_is_noticed_and_nothing_panics() {
     let texture = Blob::new(&quarters(64)).unwrap();
     let upload = Upload::Asset(texture_id(1), &texture);
     for _ in 0..6 {
-        stage.renderer.poll_fences();
+        stage.renderer.reclaim(stage.renderer.poll_fences());
         stage.renderer.step(upload, stage.renderer.next_step(upload, STEP_BYTES));
-        stage.renderer.encode(&stage.lists);
+        stage.renderer.encode(&stage.lists, |_| {});
         stage.renderer.submit();
-        stage.renderer.await_fences();
+        stage.renderer.reclaim(stage.renderer.await_fences());
     }
     assert!(matches!(stage.renderer.device().failure(), Some(DeviceError::Lost(_))));
     assert!(stage.renderer.picture(&stage.lists).is_err());

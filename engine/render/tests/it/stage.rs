@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use glam::{UVec2, Vec3};
 use landfall_archive::{Asset, AssetId, Blob, Near, Terrain};
-use landfall_render::{Device, DrawLists, Picture, Radii, Renderer, Scene, Settings, Tunnel};
+use landfall_render::{Device, DrawLists, Picture, Renderer, Scene, Settings, Tunnel};
+use landfall_space::Radii;
 use landfall_space::{CellId, Position};
 use landfall_world::view::Visible;
-use landfall_world::{AssetState, Atmosphere, Camera, Figure, Gpu, GpuKey, Owner, Upload, UploadStep, World};
+use landfall_world::{AssetState, Atmosphere, Camera, Gpu, GpuKey, Owner, PosedMesh, Upload, UploadStep, World};
 
 use crate::shapes::{Color, home};
 
@@ -20,7 +21,7 @@ pub struct Stage {
     pub world: World,
     pub camera: Camera,
     pub atmosphere: Atmosphere,
-    pub figures: Vec<Figure>,
+    pub figures: Vec<PosedMesh>,
     pub tunnel: Tunnel,
     visible: Visible,
 }
@@ -118,9 +119,9 @@ impl Stage {
             tunnel: self.tunnel,
         };
         self.lists.build(&self.renderer, &scene);
-        self.renderer.encode(&self.lists);
+        self.renderer.encode(&self.lists, |_| {});
         self.renderer.submit();
-        self.renderer.await_fences();
+        self.renderer.reclaim(self.renderer.await_fences());
         assert!(self.renderer.device().failure().is_none(), "{:?}", self.renderer.device().failure());
     }
 

@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 use glam::{Vec2, Vec3Swizzles};
 use landfall_archive::{ArchivedTerrain, LANES};
+use landfall_space::set_bits;
 use landfall_space::terrain::{Heightfield, VERTEX_COUNT, VERTICES_PER_SIDE, vertex_index};
 use landfall_space::{BlockId, CELL_SIDE, Sphere, cell_index};
 use parry3d::query::{Ray, RayCast};
@@ -16,7 +17,7 @@ use super::layer::Footprint;
 use super::placed::{Crossing, triangle_touches};
 use super::tree::Beam;
 use crate::World;
-use crate::lanes::{Lanes, ones};
+use crate::lanes::Lanes;
 
 /// A sheet counts as this much thicker and wider, in metres, so that rounding cannot make a query miss its triangles.
 const SHEET_MARGIN: f32 = 0.01;
@@ -123,7 +124,8 @@ fn cast(terrain: &ArchivedTerrain, beam: &Beam, length: f32) -> Option<Crossing>
         // The last cell's pack ends with it, since the heights end soon after.
         let first = first.min(vertex_index(7, 7) + 1 - LANES);
         let entered = dispatch!(Level::new(), simd => sheets_entered(simd, ground, first, beam, length));
-        let cells = ones(entered).map(|lane| ((first + lane) / VERTICES_PER_SIDE, (first + lane) % VERTICES_PER_SIDE));
+        let cells =
+            set_bits(entered).map(|lane| ((first + lane) / VERTICES_PER_SIDE, (first + lane) % VERTICES_PER_SIDE));
         for (x, y) in cells.filter(|&(_, y)| y < 8) {
             for corners in ground.triangles(x, y) {
                 if let Some(met) = Triangle::from(corners).cast_local_ray_and_get_normal(&ray, length, false) {

@@ -3,7 +3,7 @@
 use landfall_archive::{ArchivedNear, ArchivedTerrain, Blob, Terrain};
 use landfall_space::{Aabb, BLOCK_SIDE, BlockId};
 
-use crate::{BlockMap, Holdings, Owner};
+use crate::{BlockMap, BlockRefs, Owner};
 
 /// No outdoor object reaches further from its block than this, in landblocks. It bounds the reflood of a damaged one.
 const REACH_MAX: i32 = 2;
@@ -11,8 +11,8 @@ const REACH_MAX: i32 = 2;
 pub struct Collision {
     grounds: BlockMap<Blob<Terrain>>,
     /// Cell walls, portals and building shells.
-    pub structures: Holdings,
-    pub statics: Holdings,
+    pub structures: BlockRefs,
+    pub statics: BlockRefs,
     /// For each block, resident or not, the other blocks whose objects reach into it.
     guests: BlockMap<Guests>,
 }
@@ -29,8 +29,8 @@ impl Default for Collision {
     fn default() -> Self {
         Self {
             grounds: BlockMap::default(),
-            structures: Holdings::new(|near| near.colliders.structures.len()),
-            statics: Holdings::new(|near| near.colliders.statics.len()),
+            structures: BlockRefs::new(|near| near.colliders.structures.len()),
+            statics: BlockRefs::new(|near| near.colliders.statics.len()),
             guests: BlockMap::default(),
         }
     }

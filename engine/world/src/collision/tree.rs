@@ -8,9 +8,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 use glam::{Vec3, Vec3A};
 use landfall_archive::{ArchivedTree, LANES, TREE_DEPTH_MAX};
-use landfall_space::{Aabb, Sphere};
+use landfall_space::{Aabb, Sphere, set_bits};
 
-use crate::lanes::{Lanes, ones};
+use crate::lanes::Lanes;
 
 /// Each level leaves at most one node's children waiting.
 const WAITING_MAX: usize = LANES * TREE_DEPTH_MAX;
@@ -102,7 +102,7 @@ fn overlap_with<S: Simd>(simd: S, tree: &ArchivedTree, region: Region, visit: Vi
             distance_squared += gap * gap;
         }
         let touched = distance_squared.simd_le(region.radius * region.radius).to_bitmask() as Lanes;
-        for child in ones(touched).map(|lane| node as usize * LANES + lane + 1) {
+        for child in set_bits(touched).map(|lane| node as usize * LANES + lane + 1) {
             if child < nodes.len() {
                 waiting.push(child as u32);
             } else if let Some(row) = tree.row(child)
@@ -148,7 +148,7 @@ fn cast_with<S: Simd>(simd: S, tree: &ArchivedTree, beam: &Beam, mut length: f32
         }
         // Children are few, so an insertion sort puts the nearest on top.
         let (first, distances) = (waiting.len(), enter.to_array());
-        for lane in ones(enter.simd_le(leave).to_bitmask() as Lanes) {
+        for lane in set_bits(enter.simd_le(leave).to_bitmask() as Lanes) {
             let entry = (child * LANES as u32 + lane as u32 + 1, distances[lane]);
             let mut place = waiting.len();
             waiting.push(entry);

@@ -3,7 +3,6 @@
 //! An object is on one of two lists of its landblock: resident, or parked while the block is not loaded. As with
 //! everything else, being held is not being shown, and each query asks the buckets first.
 
-mod event;
 mod query;
 mod roster;
 mod show;
@@ -20,7 +19,7 @@ use crate::{Assets, Buckets, Plugins, Snapshot, Subject};
 use roster::{Roster, Slot};
 use show::{Bearing, Shown};
 
-pub use event::{Health, HostEvent, LiveId, LiveKind, Spawn};
+pub use landfall_space::{Health, LiveEvent, LiveId, LiveKind, Spawn};
 
 /// Several times what a busy town of the retail game holds. A host's further objects are refused.
 const OBJECTS_MAX: usize = 2048;
@@ -99,15 +98,15 @@ impl Live {
     /// Applies an event. One that concerns no known object changes nothing.
     pub fn apply(
         &mut self,
-        event: &HostEvent,
+        event: &LiveEvent,
         now: Duration,
         buckets: &Buckets,
         assets: &mut Assets,
         plugins: &mut Plugins,
     ) {
         match *event {
-            HostEvent::Spawn(ref spawn) => self.spawn(spawn, now, buckets, assets, plugins),
-            HostEvent::Move { id, position, heading } => {
+            LiveEvent::Spawn(ref spawn) => self.spawn(spawn, now, buckets, assets, plugins),
+            LiveEvent::Move { id, position, heading } => {
                 let Some(&slot) = self.slots.get(&id) else { return };
                 let object = self.at(slot);
                 let stays = object.residency == Residency::Resident && object.position.block() == position.block();
@@ -118,14 +117,13 @@ impl Live {
                 self.file(slot, position, residency);
                 self.at_mut(slot).heading = heading;
             }
-            HostEvent::Struck { id, health_left } => {
+            LiveEvent::Struck { id, health_left } => {
                 let (Some(&slot), moment) = (self.slots.get(&id), self.shown.now) else { return };
                 let object = self.at_mut(slot);
                 object.health.left = health_left;
                 object.bearing.struck_at = moment;
             }
-            HostEvent::Despawn(id) => self.destroy(id, assets, plugins),
-            HostEvent::Teleport(_) | HostEvent::PortalNear(_) => {}
+            LiveEvent::Despawn(id) => self.destroy(id, assets, plugins),
         }
     }
 

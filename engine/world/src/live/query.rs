@@ -1,7 +1,7 @@
 //! Finding live objects: by identity, and for the radar, targeting and collision.
 
 use glam::Vec3;
-use landfall_archive::Stature;
+use landfall_archive::BodySize;
 use landfall_space::{BlockId, Position};
 
 use super::{Live, LiveId, LiveObject};
@@ -64,7 +64,7 @@ impl Live {
     ) -> impl Iterator<Item = Body> + Clone + 'a {
         let standing = self.around(&world.buckets, from, range).filter(|(object, _)| object.is_standing());
         standing.filter_map(|(object, _)| {
-            let Stature { height, radius } = ready_model(&world.assets, object.model)?.stature.0;
+            let BodySize { height, radius } = ready_model(&world.assets, object.model)?.body_size.0;
             Some(Body { id: object.id.0, feet: object.position, radius, height })
         })
     }

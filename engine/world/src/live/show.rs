@@ -10,10 +10,10 @@ use landfall_space::{BlockId, Heading, Position, Sphere};
 use super::query::is_running;
 use super::roster::Slot;
 use super::{Live, LiveId, LiveKind, LiveObject, OBJECTS_MAX, Residency};
-use crate::figure::Figures;
+use crate::figure::PosedMeshes;
 use crate::scripts::{Actor, NEAR_RANGE, Performance, SOUNDS_MAX, reach_of, ready_model};
 use crate::view::Visible;
-use crate::{Figure, Sound, World};
+use crate::{PosedMesh, Sound, World};
 
 /// Room for 240 human models, of 34 parts each, in view at once.
 const FIGURES_MAX: usize = 1 << 13;
@@ -44,7 +44,7 @@ impl Bearing {
 pub(super) struct Shown {
     /// Seconds for which the world has been running.
     pub now: f64,
-    figures: Figures,
+    figures: PosedMeshes,
     sounds: Vec<Sound>,
     emitting: Vec<LiveId>,
     ticked: Vec<BlockId>,
@@ -54,7 +54,7 @@ impl Default for Shown {
     fn default() -> Self {
         Self {
             now: 0.0,
-            figures: Figures::new(FIGURES_MAX),
+            figures: PosedMeshes::new(FIGURES_MAX),
             sounds: Vec::with_capacity(SOUNDS_MAX),
             emitting: Vec::with_capacity(OBJECTS_MAX),
             ticked: Vec::with_capacity(OBJECTS_MAX),
@@ -93,7 +93,7 @@ impl Live {
     }
 
     /// The parts that were posed in this frame.
-    pub fn figures(&self) -> &[Figure] {
+    pub fn meshes(&self) -> &[PosedMesh] {
         self.shown.figures.as_slice()
     }
 
@@ -169,10 +169,10 @@ fn actor<'a>(
     let own = standing_alone(object, world, now)?;
     let LiveKind::Item { holder } = object.kind else { return Some(own) };
     let holder = standing_alone(find(holder)?, world, now)?;
-    let placement = match holder.model.grips.first() {
+    let placement = match holder.model.attachments.first() {
         Some(grip) => holder.frame_of(grip.part, 0.0) * grip.frame.affine(),
         None => {
-            let at_its_side = Vec3::new(holder.model.stature.radius, 0.0, holder.model.stature.height / 2.0);
+            let at_its_side = Vec3::new(holder.model.body_size.radius, 0.0, holder.model.body_size.height / 2.0);
             holder.frame_of(WHOLE_OBJECT, 0.0) * Affine3A::from_translation(at_its_side)
         }
     };
@@ -185,7 +185,7 @@ fn standing_alone<'a>(object: &'a LiveObject, world: &'a World, now: f64) -> Opt
     let has_fallen = object.health.full > 0 && !object.is_standing();
     let fallen = if has_fallen { (since_struck / FALL_SECONDS).min(1.0).powi(2) } else { 0.0 };
     let rotation = object.heading.to_quat() * Quat::from_rotation_y(fallen * FRAC_PI_2);
-    let origin = object.position.local + Vec3::Z * (fallen * model.stature.radius / 2.0);
+    let origin = object.position.local + Vec3::Z * (fallen * model.body_size.radius / 2.0);
     let placement = Affine3A::from_rotation_translation(rotation, origin);
     let actor = Actor::new(model, &bearing.performance, object.position.cell, placement, now);
     Some(Actor { played: bearing.played, luminosity: (1.0 - since_struck / FLASH_SECONDS).max(0.0), ..actor })

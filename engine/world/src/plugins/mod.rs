@@ -15,7 +15,7 @@ use crate::{BlockMap, LiveId, LiveKind, Owner};
 use guest::{CALLS_PER_READING, Guest, News};
 
 pub use guest::{Isolation, PluginReport};
-pub use nearby::{Find, Nearby};
+pub use nearby::{Nearby, NearbyObject};
 
 /// Receives one [`removed`](Self::removed) for every [`spawned`](Self::spawned), whatever happens.
 ///

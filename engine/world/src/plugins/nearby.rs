@@ -15,7 +15,7 @@ const RANGE: f32 = 150.0;
 /// One line of a search's result.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Find {
+pub struct NearbyObject {
     /// Only live objects have one.
     pub name: Option<Arc<str>>,
     /// A word such as `building` or `creature`.
@@ -47,14 +47,21 @@ impl Default for Nearby {
 
 impl Nearby {
     /// The nearest `count` objects within 150 m of `from` whose name, kind or model id holds each word of `query`.
-    pub fn search(&self, query: &str, from: Position, buckets: &Buckets, live: &Live, count: usize) -> Vec<Find> {
+    pub fn search(
+        &self,
+        query: &str,
+        from: Position,
+        buckets: &Buckets,
+        live: &Live,
+        count: usize,
+    ) -> Vec<NearbyObject> {
         if !buckets.is_revealed() {
             return Vec::new();
         }
         let find = |name: Option<&Arc<str>>, kind, model, position: Position| {
             let offset = position.relative_to(from.block()) - from.local;
             let (distance, bearing) = (offset.length(), Heading::from_direction(offset));
-            (distance <= RANGE).then(|| Find { name: name.cloned(), kind, model, position, distance, bearing })
+            (distance <= RANGE).then(|| NearbyObject { name: name.cloned(), kind, model, position, distance, bearing })
         };
         // The lists may still hold what is being retired, so the buckets say which of them count.
         let blocks = buckets.iter().filter(|bucket| bucket.near.is_some());
@@ -68,7 +75,7 @@ impl Nearby {
         finds.sort_by(|a, b| a.distance.total_cmp(&b.distance));
 
         let query = query.to_lowercase();
-        let matches = |find: &Find| {
+        let matches = |find: &NearbyObject| {
             let text = format!("{} {} 0x{}", find.name.as_deref().unwrap_or(""), find.kind, find.model).to_lowercase();
             query.split_whitespace().all(|word| text.contains(word))
         };

@@ -5,8 +5,8 @@ use landfall_archive::{ArchivedEffect, ArchivedModel, Model, WHOLE_OBJECT};
 use landfall_space::CellId;
 
 use super::performance::{Performance, part_of};
-use crate::Figure;
-use crate::figure::Figures;
+use crate::PosedMesh;
+use crate::figure::PosedMeshes;
 
 /// An object as it is at one moment.
 #[derive(Clone, Copy)]
@@ -39,11 +39,11 @@ impl<'a> Actor<'a> {
         object * Affine3A::from_rotation_translation(rotation, origin)
     }
 
-    pub fn draw(&self, figures: &mut Figures) {
+    pub fn draw(&self, figures: &mut PosedMeshes) {
         let (object, pose) = (self.object_frame(0.0), self.pose(0.0));
         for (row, part) in self.model.parts.iter().enumerate() {
             let (rotation, origin) = pose.of(row);
-            let mut figure = Figure {
+            let mut figure = PosedMesh {
                 mesh: part.mesh,
                 cell: self.cell,
                 transform: object * Affine3A::from_scale_rotation_translation(part.scale, rotation, origin),

@@ -14,9 +14,9 @@ use glam::{Affine3A, Vec3};
 use landfall_archive::{ArchivedModel, ArchivedNear, AssetKey, Blob, Near, Object, ObjectFlags, SoundChoice};
 use landfall_space::{BlockId, CellId, ModelId, Position, Sphere, WaveId};
 
-use crate::figure::Figures;
+use crate::figure::PosedMeshes;
 use crate::view::Visible;
-use crate::{Assets, BlockMap, Figure, Owner, World};
+use crate::{Assets, BlockMap, Owner, PosedMesh, World};
 
 pub(crate) use actor::Actor;
 pub(crate) use performance::{Performance, dice};
@@ -68,7 +68,7 @@ pub struct Scripts {
     total: u64,
     /// Seconds for which the world has been running.
     now: f64,
-    figures: Figures,
+    figures: PosedMeshes,
     sounds: Vec<Sound>,
     emitting: Vec<(BlockId, u32)>,
     ticked: Vec<BlockId>,
@@ -80,7 +80,7 @@ impl Default for Scripts {
             troupes: BlockMap::default(),
             total: 0,
             now: 0.0,
-            figures: Figures::new(FIGURES_MAX),
+            figures: PosedMeshes::new(FIGURES_MAX),
             sounds: Vec::with_capacity(SOUNDS_MAX),
             emitting: Vec::with_capacity(EMITTING_MAX),
             ticked: Vec::new(),
@@ -130,7 +130,7 @@ impl Scripts {
     }
 
     /// The parts that were posed in this frame.
-    pub fn figures(&self) -> &[Figure] {
+    pub fn meshes(&self) -> &[PosedMesh] {
         self.figures.as_slice()
     }
 

@@ -3,12 +3,12 @@
 use fearless_simd::{Level, dispatch};
 use glam::Vec3;
 use landfall_archive::{ArchivedNear, CellRow, LANES};
-use landfall_space::BlockId;
+use landfall_space::{BlockId, set_bits};
 
 use super::cull::{CellPack, Sides};
 use super::{Frustum, VisibleCell};
 use crate::World;
-use crate::lanes::{Lanes, ones};
+use crate::lanes::Lanes;
 
 /// The parts in one entry of [`VisibleBlock::parts`].
 const GROUP_PARTS: usize = LANES * LANES;
@@ -93,7 +93,7 @@ impl VisibleBlock {
     /// The visible rows of the layer's `parts`, ascending. Empty until [`Self::cull`].
     pub fn parts(&self) -> impl Iterator<Item = u32> {
         let packs = self.parts.as_flattened().iter().enumerate();
-        packs.flat_map(|(pack, &lanes)| ones(lanes).map(move |lane| (pack * LANES + lane) as u32))
+        packs.flat_map(|(pack, &lanes)| set_bits(lanes).map(move |lane| (pack * LANES + lane) as u32))
     }
 
     pub fn part_count(&self) -> usize {

@@ -9,9 +9,10 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask16x16, u16x16};
 use landfall_archive::{ArchivedSpheres, LANES, Run, SpherePack};
+use landfall_space::set_bits;
 
 use super::{Frustum, Window};
-use crate::lanes::{Lanes, ones};
+use crate::lanes::Lanes;
 
 /// Their lanes fill a `u64`.
 const GROUPS_AT_ONCE: usize = 4;
@@ -73,7 +74,7 @@ impl<S: Simd> Sides<S> {
                 whole.select(all, none).store_array(&mut visible[group]);
                 cut |= u64::from(touched & !inside & lanes) << ((group - first) * LANES);
             }
-            for pack in ones(cut).map(|lane| first * LANES + lane) {
+            for pack in set_bits(cut).map(|lane| first * LANES + lane) {
                 visible.as_flattened_mut()[pack] = self.test(&packs[pack]).0;
             }
         }

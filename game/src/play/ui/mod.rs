@@ -24,7 +24,7 @@ use crate::{
 };
 pub use bridge::Bridge;
 use egui::{Align2, Context, Id, Vec2};
-use landfall_world::Find;
+use landfall_world::NearbyObject;
 
 /// What one frame of interface works with.
 pub struct Screen<'a> {
@@ -35,7 +35,7 @@ pub struct Screen<'a> {
     pub pointer: Pointer,
     pub bookmarks: &'a Bookmarks,
     /// Asks the plugin for so many of the nearest objects that match a text.
-    pub search: &'a dyn Fn(&str, usize) -> Vec<Find>,
+    pub search: &'a dyn Fn(&str, usize) -> Vec<NearbyObject>,
     pub settings: &'a mut Settings,
     pub notices: &'a mut Notices,
     pub commands: &'a mut Vec<Command>,

@@ -3,7 +3,7 @@
 use super::{Screen, theme::faint};
 use egui::{Grid, ScrollArea, TextEdit, Ui};
 use landfall_space::Heading;
-use landfall_world::Find;
+use landfall_world::NearbyObject;
 
 const FINDS_MAX: usize = 50;
 /// A search goes through thousands of objects, and a list that changed every frame could not be read.
@@ -12,7 +12,7 @@ const REFRESH_SECONDS: f64 = 0.5;
 #[derive(Default)]
 pub struct Search {
     query: String,
-    finds: Vec<Find>,
+    finds: Vec<NearbyObject>,
     /// On egui's clock.
     stale_at: f64,
 }

@@ -6,10 +6,8 @@ use crate::{
     settings::{self, Action, Graphics, Interface, Keys},
 };
 use egui::{Align, Button, DragValue, Grid, Key, Label, Layout, ScrollArea, Slider, TextEdit, Ui};
-use landfall_profiles::{
-    Quality,
-    limits::{FAR_RADIUS_MAX, NEAR_RADIUS_MAX},
-};
+use landfall_profiles::Quality;
+use landfall_space::Radii;
 use std::{path::PathBuf, sync::LazyLock};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -111,16 +109,16 @@ fn note(ui: &mut Ui, text: &str) {
 }
 
 fn distance(ui: &mut Ui, screen: &mut Screen) {
-    static PRESETS: LazyLock<[(&str, landfall_profiles::Radii); 4]> =
+    static PRESETS: LazyLock<[(&str, Radii); 4]> =
         LazyLock::new(|| Quality::ALL.map(|quality| (quality.name(), quality.radii())));
     let current = screen.status.radii;
-    let (mut wanted, mut near, mut far) = (current, u32::from(current.near), u32::from(current.far));
+    let (mut wanted, mut near, mut far) = (current, current.near, current.far);
     row(ui, "Quality", |ui| {
         PRESETS.iter().for_each(|&(name, radii)| drop(ui.selectable_value(&mut wanted, radii, name)))
     });
-    let radius = |value, max: u8| Slider::new(value, 0..=u32::from(max)).text("landblocks").update_while_editing(false);
-    let near_changed = row(ui, "Objects within", |ui| ui.add(radius(&mut near, NEAR_RADIUS_MAX)).changed());
-    let far_changed = row(ui, "Terrain within", |ui| ui.add(radius(&mut far, FAR_RADIUS_MAX)).changed());
+    let radius = |value, max| Slider::new(value, 0..=max).text("landblocks").update_while_editing(false);
+    let near_changed = row(ui, "Objects within", |ui| ui.add(radius(&mut near, Radii::NEAR_MAX)).changed());
+    let far_changed = row(ui, "Terrain within", |ui| ui.add(radius(&mut far, Radii::FAR_MAX)).changed());
     let wanted = wanted.with(near_changed.then_some(near), far_changed.then_some(far));
     screen.commands.extend(wanted.ok().filter(|&radii| radii != current).map(Command::SetRadii));
 }

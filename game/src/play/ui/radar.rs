@@ -4,11 +4,9 @@ use super::{
     Screen,
     theme::{self, FAINT, GLASS, GOLD, PORTAL, RULE, arrow, corner},
 };
-use crate::{
-    engine::RADAR_RANGE,
-    play::{input::Travel, status::whereabouts_text},
-};
+use crate::play::{input::Travel, status::whereabouts_text};
 use egui::{Align2, Color32, Context, FontId, Rect, Sense, Stroke, emath::Rot2, vec2};
+use landfall_runtime::RADAR_RANGE;
 use landfall_world::LiveKind;
 
 const RADIUS: f32 = 58.0;

@@ -101,8 +101,8 @@ impl Rig {
         };
         check("drawn", Tier::Far, &mut self.visible.terrain().iter().map(|terrain| terrain.block));
         check("drawn", Tier::Near, &mut self.visible.blocks().iter().map(|item| item.block()));
-        check("drawn", Tier::Near, &mut self.scripts.figures().iter().map(|figure| figure.cell.block()));
-        check("drawn", Tier::Far, &mut self.live.figures().iter().map(|figure| figure.cell.block()));
+        check("drawn", Tier::Near, &mut self.scripts.meshes().iter().map(|figure| figure.cell.block()));
+        check("drawn", Tier::Far, &mut self.live.meshes().iter().map(|figure| figure.cell.block()));
         check("ticked", Tier::Near, &mut self.scripts.ticked().iter().copied());
         check("ticked", Tier::Far, &mut self.live.ticked().iter().copied());
         check("heard", Tier::Near, &mut self.scripts.sounds().iter().map(|sound| sound.position.block()));

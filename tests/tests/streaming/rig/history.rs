@@ -67,9 +67,9 @@ impl Run {
 #[derive(Default)]
 pub struct Past {
     /// The teleport during which its terrain was last attached, and its Near layer last completed.
-    pub terrain_from: Option<u32>,
-    pub near_from: Option<u32>,
-    requested_in: u32,
+    pub terrain_from: Option<u64>,
+    pub near_from: Option<u64>,
+    requested_in: u64,
     /// The layers that were taken since its last build was adopted: one in a demotion, and two in an unload.
     detached_layers: u32,
     publication: Run,
@@ -84,7 +84,7 @@ pub struct History {
 }
 
 impl History {
-    pub fn record(&mut self, call: &Call, teleports: u32) {
+    pub fn record(&mut self, call: &Call, teleports: u64) {
         let Some(block) = call.block().filter(|_| call.fault != Some(StepFault::Before)) else { return };
         let past = self.blocks.entry(block).or_default();
         if let Some(stage) = PUBLICATION.iter().position(|name| *name == call.name) {

@@ -13,12 +13,13 @@ use std::time::Duration;
 use glam::{Vec2, Vec3};
 use landfall_archive::{BlockRequest, Request, Source};
 use landfall_jobs::{Clock, ClockKind, FRAME_TIME, Lane};
+use landfall_space::Radii;
 use landfall_space::{BlockId, Heading, ModelId, Place, Position};
 use landfall_stream::{
-    Diagnostics, Outcome, Owners, Passage, Radii, RetireStage, Settings, StepFault, Streamer, Viewer, lanes,
+    Diagnostics, Outcome, Owners, PlayerPose, RetireStage, Settings, StepFault, Streamer, Teleport, lanes,
 };
 use landfall_world::view::Visible;
-use landfall_world::{Camera, Health, HostEvent, Live, LiveId, LiveKind, Plugins, Scripts, Spawn, Tier, World};
+use landfall_world::{Camera, Health, Live, LiveEvent, LiveId, LiveKind, Plugins, Scripts, Spawn, Tier, World};
 pub use tally::{Tally, Vice};
 
 /// It has something for every owner, and land for three blocks around.
@@ -90,12 +91,12 @@ pub struct Rig {
     /// Every step since the last [`Self::forget`].
     pub trace: Vec<Call>,
     pub frame: u32,
-    pub viewer: Option<Viewer>,
+    pub viewer: Option<PlayerPose>,
     /// The player is not put down at the destination while this is set.
     pub holds_player: bool,
     clock: Clock,
     radii: Radii,
-    teleports: u32,
+    teleports: u64,
     was_revealed: bool,
     history: history::History,
 }
@@ -157,12 +158,12 @@ impl Rig {
         self.clock.now()
     }
 
-    pub fn passage(&self) -> &Passage {
-        self.streamer.as_ref().unwrap().passage().unwrap()
+    pub fn latest_teleport(&self) -> &Teleport {
+        self.streamer.as_ref().unwrap().latest_teleport().unwrap()
     }
 
     pub fn outcome(&self) -> Option<&Outcome> {
-        Some(&self.streamer.as_ref()?.passage()?.outcome)
+        Some(&self.streamer.as_ref()?.latest_teleport()?.outcome)
     }
 
     pub fn tier(&self, block: BlockId) -> Option<Tier> {
@@ -199,7 +200,7 @@ impl Rig {
         self.hazards.script().launches.clear();
     }
 
-    pub fn teleport(&mut self, to: Place) -> Option<Passage> {
+    pub fn teleport(&mut self, to: Place) -> Option<Teleport> {
         (self.teleports, self.was_revealed) = (self.teleports + 1, false);
         self.streamer.as_mut().unwrap().teleport(to, self.clock.now(), &mut self.world)
     }
@@ -230,13 +231,13 @@ impl Rig {
         self.set_time_budget(Duration::from_nanos(1));
     }
 
-    pub fn tell(&mut self, event: HostEvent) {
+    pub fn tell(&mut self, event: LiveEvent) {
         self.live.apply(&event, self.clock.now(), &self.world.buckets, &mut self.world.assets, &mut self.plugins);
     }
 
     pub fn spawn(&mut self, id: u32, kind: LiveKind, model: ModelId, block: BlockId) -> LiveId {
         let (id, position, health) = (LiveId(id), spot_in(block), Health { left: 3, full: 3 });
-        self.tell(HostEvent::Spawn(Spawn {
+        self.tell(LiveEvent::Spawn(Spawn {
             id,
             kind,
             name: "wisp".into(),
@@ -249,7 +250,7 @@ impl Rig {
     }
 
     fn camera(&self) -> Option<Camera> {
-        let Viewer { position, heading, .. } = self.viewer?;
+        let PlayerPose { position, heading, .. } = self.viewer?;
         let eye = Position { local: position.local + Vec3::Z * 1.5, ..position };
         Some(Camera {
             eye,
@@ -274,10 +275,10 @@ impl Rig {
         lanes::ALL.into_iter().for_each(|lane| streamer.run_lane(lane, &mut owners));
         streamer.run_spare(&mut owners);
         streamer.update_reveal(owners.world, owners.live);
-        if let Some(&Passage { generation, to, .. }) = streamer.arrival()
+        if let Some(&Teleport { generation, to, .. }) = streamer.arrival()
             && !self.holds_player
         {
-            self.viewer = Some(Viewer { generation, position: to.position(76.0), heading: to.heading });
+            self.viewer = Some(PlayerPose { generation, position: to.position(76.0), heading: to.heading });
         }
         if let Some(camera) = self.camera() {
             self.visible.find_and_cull(&self.world, &camera);
@@ -307,7 +308,7 @@ impl Rig {
                 return;
             }
         }
-        panic!("it did not converge: {:?}, with a backlog of {}", self.passage().clone(), self.backlog());
+        panic!("it did not converge: {:?}, with a backlog of {}", self.latest_teleport().clone(), self.backlog());
     }
 
     /// Runs until a step of that name has been taken on the block.

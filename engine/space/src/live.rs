@@ -1,9 +1,9 @@
-//! What a host tells the client.
+//! Live objects, as hosts and the client both describe them.
 
 use std::fmt;
 use std::sync::Arc;
 
-use landfall_space::{Heading, ModelId, Place, Position};
+use crate::{Heading, ModelId, Position};
 
 /// The identity of a live object, which the host gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,7 +16,6 @@ impl fmt::Display for LiveId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum LiveKind {
     /// The player's own body, which belongs to no landblock and is never parked.
     Player,
@@ -58,13 +57,9 @@ pub struct Spawn {
     pub health: Health,
 }
 
+/// A change to one live object.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum HostEvent {
-    /// Sends the player somewhere. The first of these is the login.
-    Teleport(Place),
-    /// The player has come close to a portal that leads there.
-    PortalNear(Place),
+pub enum LiveEvent {
     /// Replaces any object with the same id.
     Spawn(Spawn),
     Move {

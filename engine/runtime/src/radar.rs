@@ -7,7 +7,7 @@ use landfall_world::{Live, LiveId, LiveKind, Player, World};
 pub const RADAR_RANGE: f32 = 75.0;
 
 /// More than a radar can show apart.
-pub(super) const BLIPS_MAX: usize = 256;
+pub(crate) const BLIPS_MAX: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Blip {
@@ -17,7 +17,7 @@ pub struct Blip {
     pub offset: Vec3,
 }
 
-pub(super) fn sweep(blips: &mut Vec<Blip>, world: &World, live: &Live, player: &Player) {
+pub(crate) fn sweep(blips: &mut Vec<Blip>, world: &World, live: &Live, player: &Player) {
     let around = live.around(&world.buckets, player.position(), RADAR_RANGE).take(BLIPS_MAX);
     blips.clear();
     blips.extend(around.map(|(object, offset)| Blip { id: object.id, kind: object.kind, offset }));

@@ -1,4 +1,4 @@
-//! The heap as the frame needs it: counted, and already paged in.
+//! The program's allocator. It counts the frame's allocations, and pages memory in before the frame needs it.
 //!
 //! The first touch of a page costs microseconds, so a step that fills a fresh table spends most of its time in the
 //! kernel. That cost is paid before frame 0 instead.
@@ -8,18 +8,23 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use landfall_runtime::{Engine, EngineBuilder};
+use landfall_space::Radii;
+
+/// What streaming allocates for a block of a dense town, twice: its earlier copy may still be retiring.
+const HEAP_BYTES_PER_NEAR_BLOCK: usize = 128 << 10;
+
 /// The smallest page of any platform.
 const PAGE_BYTES: usize = 4096;
 
 /// glibc gives a freed block up to this size to whichever thread freed it, but resizes it in the heap that it came
-/// from, under that heap's lock. So such blocks are moved instead, lest the frame and a builder wait for each other.
+/// from, under that heap's lock. Such blocks are copied instead, so that the frame never waits for a builder.
 const SMALL_BYTES: usize = 1032;
 
 static COUNT: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
     // Constant and without a destructor, so that reading it never allocates and never fails.
-    static IS_COUNTED: Cell<bool> = const { Cell::new(false) };
     static IS_TOUCHING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -30,7 +35,7 @@ static ALLOCATOR: CountingAllocator = CountingAllocator;
 struct CountingAllocator;
 
 fn note() {
-    if IS_COUNTED.get() {
+    if landfall_runtime::is_frame_work() {
         COUNT.fetch_add(1, Relaxed);
     }
 }
@@ -85,24 +90,19 @@ unsafe impl GlobalAlloc for CountingAllocator {
     }
 }
 
-/// The allocations of all counted threads so far.
-pub fn count() -> u64 {
+/// How often the frames so far have allocated, on any of their threads, outside wgpu and egui.
+pub fn frame_allocations() -> u64 {
     COUNT.load(Relaxed)
 }
 
-pub fn count_this_thread(is_counted: bool) {
-    IS_COUNTED.set(is_counted);
-}
-
-/// For calls into wgpu and egui, whose allocations are their own.
-pub fn uncounted(call: impl FnOnce()) {
-    let was_counted = IS_COUNTED.replace(false);
-    call();
-    IS_COUNTED.set(was_counted);
+/// Builds an engine whose tables are paged in, with spare heap for streaming within `radii`.
+pub fn build_engine(builder: EngineBuilder, radii: Radii) -> Engine {
+    let near_blocks = (2 * radii.near as usize + 1).pow(2);
+    paged_in(near_blocks * HEAP_BYTES_PER_NEAR_BLOCK, || builder.build())
 }
 
 /// Runs `make` with all that it allocates paged in, and leaves `spare_bytes` of paged-in heap for the steps to come.
-pub fn paged_in<T>(spare_bytes: usize, make: impl FnOnce() -> T) -> T {
+fn paged_in<T>(spare_bytes: usize, make: impl FnOnce() -> T) -> T {
     /// Small enough for every allocator to take from its heap, and not straight from the system.
     const PIECE_BYTES: usize = 64 << 10;
 
@@ -122,23 +122,5 @@ fn keep_freed_memory() {
     unsafe {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::hint::black_box;
-
-    use super::*;
-
-    #[test]
-    fn it_counts_new_and_grown_blocks_of_counted_threads_only() {
-        let before = count();
-        drop(black_box(vec![1]));
-        count_this_thread(true);
-        black_box(vec![1]).reserve(100);
-        uncounted(|| drop(black_box(vec![1])));
-        count_this_thread(false);
-        assert_eq!(count() - before, 2);
     }
 }

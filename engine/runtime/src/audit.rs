@@ -5,22 +5,24 @@ use std::hash::{Hash, Hasher};
 
 use landfall_archive::{AssetId, AssetKey, Generation};
 use landfall_space::BlockId;
-use landfall_stream::{Owners, Progress, RetireStage, lanes};
+use landfall_stream::{Owners, Progress, RetireStage, kinds, lanes};
 use landfall_world::{AssetState, BlockMap, Gpu, GpuKey, Tier};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::Parts;
+use crate::parts::Parts;
 
 /// One broken rule tends to be broken in every frame, and the first few say all that there is to say.
 const VIOLATIONS_MAX: usize = 32;
+/// The units of a `detach` step are the layers that it removes: the Near layer, or that and the terrain.
+const LAYERS_OF_A_BLOCK: u32 = 2;
 
 #[derive(Default)]
-pub struct Audit {
+pub(crate) struct Audit {
     hasher: Xxh3Default,
     violations: Vec<String>,
     frame: u64,
-    /// What the steps say that each block may show, and in which generation.
-    entitled: BlockMap<(Generation, Tier)>,
+    /// For each block, the generation and the tier that the steps have published.
+    published: BlockMap<(Generation, Tier)>,
     last_revealed: Option<Generation>,
 }
 
@@ -37,7 +39,7 @@ impl Audit {
         self.frame = frame;
         self.follow_steps(parts);
         self.check_budget(parts);
-        self.check_senses(parts);
+        self.check_only_current_blocks_are_used(parts);
         let generation = parts.world.buckets.generation();
         if parts.world.buckets.is_revealed() && self.last_revealed.replace(generation) != Some(generation) {
             self.check_reveal(parts);
@@ -45,7 +47,7 @@ impl Audit {
         self.hash_state(parts);
     }
 
-    fn demand(&mut self, holds: bool, otherwise: Arguments<'_>) {
+    fn require(&mut self, holds: bool, otherwise: Arguments<'_>) {
         if !holds && self.violations.len() < VIOLATIONS_MAX {
             self.violations.push(format!("frame {}: {otherwise}", self.frame));
         }
@@ -58,15 +60,15 @@ impl Audit {
             let what = (record.lane.name(), step.kind.name(), step.subject, step.cursor, step.units, record.failed);
             what.hash(&mut self.hasher);
             let Some(block) = u16::try_from(step.subject).ok().and_then(BlockId::from_raw) else { continue };
-            // A step that failed may have done its work, so trying is what counts.
-            match step.kind.name() {
-                "publish_bucket" => _ = self.entitled.insert(block, (generation, Tier::Far)),
-                "complete" => _ = self.entitled.insert(block, (generation, Tier::Near)),
-                // Its units are the layers that it takes.
-                "detach" if step.units == 2 => _ = self.entitled.remove(block),
-                "detach" => self.entitled.get_mut(block).into_iter().for_each(|(_, tier)| *tier = Tier::Far),
-
-                _ => {}
+            // A step that failed may still have done its work, so it counts too.
+            if *step.kind == kinds::PUBLISH_BUCKET {
+                self.published.insert(block, (generation, Tier::Far));
+            } else if *step.kind == kinds::COMPLETE {
+                self.published.insert(block, (generation, Tier::Near));
+            } else if *step.kind == kinds::DETACH && step.units == LAYERS_OF_A_BLOCK {
+                self.published.remove(block);
+            } else if *step.kind == kinds::DETACH {
+                self.published.get_mut(block).into_iter().for_each(|(_, tier)| *tier = Tier::Far);
             }
         }
     }
@@ -84,20 +86,20 @@ impl Audit {
         for (counter, limit, what) in limits {
             let steps = streaming.steps().iter().filter(|record| !record.alone);
             let bytes: u64 = steps.map(|record| record.step.counted[counter]).sum();
-            self.demand(bytes <= limit, format_args!("{bytes} bytes were {what}, and the budget is {limit}"));
+            self.require(bytes <= limit, format_args!("{bytes} bytes were {what}, and the budget is {limit}"));
         }
     }
 
     /// Nothing of an old generation or a detached block is drawn, ticked or heard, and nothing behind the tunnel.
-    fn check_senses(&mut self, parts: &Parts) {
+    fn check_only_current_blocks_are_used(&mut self, parts: &Parts) {
         let (generation, is_revealed) = (parts.world.buckets.generation(), parts.world.buckets.is_revealed());
-        let mut check = |sense: &str, tier: Tier, blocks: &mut dyn Iterator<Item = BlockId>| {
+        let mut check = |used: &str, tier: Tier, blocks: &mut dyn Iterator<Item = BlockId>| {
             for block in blocks {
-                let is_entitled =
-                    self.entitled.get(block).is_some_and(|&(of, up_to)| of == generation && up_to >= tier);
-                self.demand(
-                    is_revealed && is_entitled,
-                    format_args!("{block} was {sense} while it was not in the world"),
+                let is_published =
+                    self.published.get(block).is_some_and(|&(of, up_to)| of == generation && up_to >= tier);
+                self.require(
+                    is_revealed && is_published,
+                    format_args!("{block} was {used} while it was not in the world"),
                 );
             }
         };
@@ -112,18 +114,21 @@ impl Audit {
             &mut parts.radar.iter().filter_map(|blip| Some(parts.live.get(blip.id)?.position.block())),
         );
         if let Some(key) = parts.lists.lacking() {
-            self.demand(false, format_args!("{key:?} was to be drawn, and is not uploaded"));
+            self.require(false, format_args!("{key:?} was to be drawn, and is not uploaded"));
         }
     }
 
-    /// The four conditions, asked of the owners themselves.
+    /// The contract's four conditions for a reveal, checked against the owners and not against streaming's own records.
     fn check_reveal(&mut self, parts: &Parts) {
         let (world, streaming, cell) = (&parts.world, parts.streamer.diagnostics(), parts.player.position().cell);
-        let Some(center) = parts.streamer.passage().map(|passage| passage.to.cell.block()) else { return };
+        let Some(center) = parts.streamer.latest_teleport().map(|teleport| teleport.to.cell.block()) else { return };
         let has_arrived = parts.player.generation() == Some(world.buckets.generation());
         let sees_it = world.buckets.get(parts.camera.anchor()).is_some();
-        self.demand(has_arrived && sees_it, format_args!("{center} was revealed without the player and the camera"));
-        self.demand(world.collision.ground(center).is_some(), format_args!("{center} was revealed without its ground"));
+        self.require(has_arrived && sees_it, format_args!("{center} was revealed without the player and the camera"));
+        self.require(
+            world.collision.ground(center).is_some(),
+            format_args!("{center} was revealed without its ground"),
+        );
 
         let own = world.buckets.get(center).and_then(|bucket| bucket.near);
         let is_alone = cell.is_indoors() && own.is_some_and(|near| near.summary.is_dungeon());
@@ -134,13 +139,13 @@ impl Audit {
         for block in (-reach..=reach).flat_map(|x| (-reach..=reach).filter_map(move |y| center.offset(x, y))) {
             let wanted = if block.distance(center) <= radii.near { Tier::Near } else { Tier::Far };
             let bucket = world.buckets.get(block);
-            let is_excused = matches!(
+            let is_hole = matches!(
                 (progress.get(&block), wanted),
                 (Some(Progress::Absent), _) | (Some(Progress::Failed), Tier::Far)
             );
             let is_there =
                 bucket.is_some_and(|bucket| bucket.tier() >= wanted) && parts.renderer.holds(GpuKey::Terrain(block));
-            self.demand(is_there || is_excused, format_args!("{center} was revealed with {block} not {wanted:?}"));
+            self.require(is_there || is_hole, format_args!("{center} was revealed with {block} not {wanted:?}"));
             for id in bucket.and_then(|bucket| bucket.near).iter().flat_map(|near| near.assets.iter()) {
                 self.check_asset(*id, center, parts);
             }
@@ -157,14 +162,14 @@ impl Audit {
             Some(AssetState::Ready) => !is_texture || parts.renderer.holds(GpuKey::Asset(id)),
             state => state == Some(AssetState::Missing),
         };
-        self.demand(is_there, format_args!("{center} was revealed without {id}"));
+        self.require(is_there, format_args!("{center} was revealed without {id}"));
     }
 
     fn hash_state(&mut self, parts: &Parts) {
         let (hasher, position) = (&mut self.hasher, parts.player.position());
         (position.cell.0, position.local.to_array().map(f32::to_bits), parts.player.heading().degrees().to_bits())
             .hash(hasher);
-        (parts.world.buckets.is_revealed(), parts.lists.drawn(), super::census::bytes(parts)).hash(hasher);
+        (parts.world.buckets.is_revealed(), parts.lists.drawn(), crate::census::bytes(parts)).hash(hasher);
         parts.world.buckets.iter().for_each(|bucket| (bucket.block, bucket.tier()).hash(hasher));
         parts.scripts.hash_state(hasher);
         parts.live.hash_state(hasher);

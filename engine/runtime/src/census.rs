@@ -4,7 +4,7 @@ use landfall_space::Position;
 use landfall_stream::RetireStage;
 use landfall_world::{Gpu, Tier};
 
-use super::Parts;
+use crate::parts::Parts;
 
 #[derive(Clone, Debug)]
 pub struct Census {
@@ -19,7 +19,7 @@ pub struct Census {
 }
 
 impl Census {
-    pub(super) fn take(parts: &mut Parts) -> Self {
+    pub(crate) fn take(parts: &mut Parts) -> Self {
         let layers = || parts.world.buckets.iter().filter_map(|bucket| bucket.near);
         let [near_blocks, far_blocks] = blocks(parts);
         Self {
@@ -33,11 +33,11 @@ impl Census {
 }
 
 /// Those that are resident at Near, and at Far only.
-pub(super) fn blocks(parts: &Parts) -> [u64; 2] {
+pub(crate) fn blocks(parts: &Parts) -> [u64; 2] {
     [Tier::Near, Tier::Far].map(|tier| parts.world.buckets.iter().filter(|bucket| bucket.tier() == tier).count() as u64)
 }
 
 /// The archives that are held, and the GPU memory that is reserved for them.
-pub(super) fn bytes(parts: &Parts) -> [u64; 2] {
+pub(crate) fn bytes(parts: &Parts) -> [u64; 2] {
     [parts.streamer.diagnostics().archive_bytes() + parts.world.assets.cpu_bytes(), parts.renderer.usage().bytes]
 }

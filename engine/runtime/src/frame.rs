@@ -1,13 +1,16 @@
 //! The frame: every job, top to bottom. Each says what it reads and writes, and the edges follow from that.
 
-use std::time::Duration;
+use std::ops::Range;
 
 use landfall_jobs::{Executor, JobPanic, Lane, read, write};
 use landfall_render::{Overlay, Scene};
-use landfall_stream::{Owners, Viewer, lanes};
+use landfall_stream::{Owners, PlayerPose, lanes};
 use landfall_world::{Player, Viewpoint};
 
-use super::{Input, Parts, allocations};
+use crate::host_link::EventTargets;
+use crate::input::FrameInput;
+use crate::parts::Parts;
+use crate::{frame_thread, radar};
 
 /// A block's parts are culled in a microsecond or so, and handing a chunk to another core costs about as much.
 const BLOCKS_PER_CULL_CHUNK: usize = 8;
@@ -19,29 +22,18 @@ const LANE_JOBS: [(&str, Lane); 4] = [
     ("lane_far", lanes::FAR),
 ];
 
-/// Whether a job's time is streaming time.
-pub fn is_lane(job: &str) -> bool {
-    job.starts_with("lane_")
-}
-
-#[derive(Clone, Copy)]
-pub struct Moment {
-    pub number: u64,
-    pub now: Duration,
-    /// Since the frame before.
-    pub elapsed: Duration,
-}
-
-pub fn run(
+/// Declares frame `number` and runs it. Returns the numbers of the jobs whose time is streaming time.
+pub(crate) fn run(
     executor: &mut Executor,
     parts: &mut Parts,
-    moment: Moment,
-    input: &Input,
+    number: u64,
+    input: &FrameInput,
     overlay: impl FnOnce(Overlay<'_>),
-) -> Result<(), JobPanic> {
-    let Moment { now, elapsed, .. } = moment;
+) -> Result<Range<u32>, JobPanic> {
+    let FrameInput { now, elapsed, intent, settings, .. } = *input;
     let size = parts.renderer.size().max(glam::UVec2::ONE).as_vec2();
-    let far_radius = parts.streamer.diagnostics().settings().radii.far;
+    let far_radius = settings.radii.far;
+    let mut streaming_jobs = 0..0;
 
     executor.run(|graph| {
         let (link, streamer) = (graph.resource(&mut parts.link), graph.resource(&mut parts.streamer));
@@ -55,20 +47,21 @@ pub fn run(
 
         // What the player and the host have done.
         graph.job("input", (write(link), read(world), read(live), read(player)), move |(link, world, live, player)| {
-            link.aim(input.attack, world, live, player);
+            link.begin_frame(number, &intent, world, live, player);
         });
         graph.job(
             "host_events",
             (write(link), write(streamer), write(world), write(live), write(plugins), read(player)),
             move |(link, streamer, world, live, plugins, player)| {
-                link.exchange(moment, streamer, world, live, plugins, player);
+                link.apply_events(number, input, player, &mut EventTargets { streamer, world, live, plugins });
             },
         );
 
         // Streaming. The lanes upload, and the GPU belongs to the calling thread.
-        graph.job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
-            streamer.begin_frame(now, viewer(player));
+        let follow = graph.job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
+            streamer.begin_frame(now, pose(player));
         });
+        streaming_jobs.start = follow.id().number() + 1;
         let streaming =
             || (write(streamer), write(world), write(scripts), write(plugins), write(live), write(renderer));
         for (name, lane) in LANE_JOBS {
@@ -81,9 +74,10 @@ pub fn run(
         graph.job_on_caller("lane_spare", streaming(), |(streamer, world, scripts, plugins, live, gpu)| {
             streamer.run_spare(&mut Owners { world, scripts, plugins, live, gpu });
         });
-        graph.job("reveal", (write(streamer), write(world), read(live)), |(streamer, world, live)| {
+        let reveal = graph.job("reveal", (write(streamer), write(world), read(live)), |(streamer, world, live)| {
             streamer.update_reveal(world, live);
         });
+        streaming_jobs.end = reveal.id().number();
 
         // The player. Behind the tunnel nothing moves, here or below.
         graph.job(
@@ -93,12 +87,12 @@ pub fn run(
                 Some(to) if player.generation() != Some(to.generation) => player.arrive(world, to.to, to.generation),
                 _ => {
                     let bodies = live.bodies_near(world, player.position(), Player::BODY_RANGE);
-                    player.update_among(world, bodies, &input.controls, elapsed);
+                    player.update_among(world, bodies, &intent.controls, elapsed);
                 }
             },
         );
         graph.job("camera", (write(camera), read(player), read(world)), move |(camera, player, world)| {
-            *camera = player.camera(world, input.viewpoint, input.field_of_view, size.x / size.y);
+            *camera = player.camera(world, settings.viewpoint, settings.field_of_view, size.x / size.y);
         });
 
         // All that follows from the viewpoint, side by side.
@@ -115,7 +109,7 @@ pub fn run(
             "live_objects",
             (write(live), read(world), read(visible), read(player)),
             move |(live, world, visible, player)| {
-                let body = (input.viewpoint == Viewpoint::ThirdPerson).then(|| (player.shown(), player.heading()));
+                let body = (settings.viewpoint == Viewpoint::ThirdPerson).then(|| (player.shown(), player.heading()));
                 live.tick(world, visible, body, elapsed);
             },
         );
@@ -129,7 +123,7 @@ pub fn run(
             |(particles, world, visible, scripts, live)| particles.gather(world, visible, scripts, live),
         );
         graph.job("radar", (write(radar), read(world), read(live), read(player)), |(radar, world, live, player)| {
-            super::radar::sweep(radar, world, live, player);
+            radar::sweep(radar, world, live, player);
         });
         graph.job(
             "audio",
@@ -154,8 +148,8 @@ pub fn run(
                 read(tunnel),
             ),
             move |(lists, renderer, world, visible, scripts, live, particles, sky, tunnel)| {
-                let figures = &[scripts.figures(), live.figures(), particles.figures()];
-                let (atmosphere, sky, tunnel) = (sky.atmosphere(), sky.figures(), tunnel.at(now));
+                let figures = &[scripts.meshes(), live.meshes(), particles.meshes()];
+                let (atmosphere, sky, tunnel) = (sky.atmosphere(), sky.meshes(), tunnel.at(now));
                 lists.build(
                     renderer,
                     &Scene { world, visible, figures, sky, atmosphere, far_radius, time: now, tunnel },
@@ -163,12 +157,13 @@ pub fn run(
             },
         );
         graph.job_on_caller("encode", (write(renderer), read(lists)), |(renderer, lists)| {
-            allocations::uncounted(|| renderer.encode_with(lists, overlay));
+            frame_thread::outside(|| renderer.encode(lists, overlay));
         });
-        graph.job_on_caller("submit", write(renderer), |renderer| allocations::uncounted(|| renderer.submit()));
-    })
+        graph.job_on_caller("submit", write(renderer), |renderer| frame_thread::outside(|| renderer.submit()));
+    })?;
+    Ok(streaming_jobs)
 }
 
-fn viewer(player: &Player) -> Option<Viewer> {
-    Some(Viewer { generation: player.generation()?, position: player.position(), heading: player.heading() })
+fn pose(player: &Player) -> Option<PlayerPose> {
+    Some(PlayerPose { generation: player.generation()?, position: player.position(), heading: player.heading() })
 }

@@ -6,11 +6,20 @@ use std::collections::BTreeMap;
 use glam::{Vec2, Vec3};
 use landfall_dat::records::{LandBlockInfo, Region, Setup};
 use landfall_dat::{Dats, FileKind, RecordKind};
-use landfall_profiles::{Gateway, Herd, Landmark};
+use landfall_profiles::{CreatureGroup, Landmark, PortalSpawn};
 use landfall_space::terrain::{Heightfield, is_walkable};
 use landfall_space::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Heading, ModelId, Place, SetupId};
 
-use super::atlas::Plan;
+/// What a world is meant to have, before it is checked against the files.
+#[derive(Default)]
+pub(super) struct Plan {
+    pub login: Option<Place>,
+    pub player_model: ModelId,
+    pub portal_model: ModelId,
+    pub places: Vec<Landmark>,
+    pub portals: Vec<PortalSpawn>,
+    pub creatures: Vec<CreatureGroup>,
+}
 
 /// With the dungeons, the wilds and the edge, enough different places for the built-in tour.
 const TOWNS_MAX: usize = 4;
@@ -41,9 +50,17 @@ pub(super) fn survey(dats: &Dats, region: &Region) -> Plan {
         let (offset, range) =
             if here.place.cell.is_indoors() { (Vec2::new(-1.3, -2.1), 3.0) } else { (Vec2::new(2.5, 6.0), 6.0) };
         let at = Place { xy: here.place.xy + offset, ..here.place };
-        plan.portals.extend((here != next).then(|| Gateway { at, to: next.clone() }));
+        plan.portals.extend((here != next).then(|| PortalSpawn { at, to: next.clone() }));
         let name = "Wanderer".to_owned();
-        plan.creatures.push(Herd { name, model: person, holds: item, around: here.place, count: 2, range, health: 3 });
+        plan.creatures.push(CreatureGroup {
+            name,
+            model: person,
+            holds: item,
+            around: here.place,
+            count: 2,
+            range,
+            health: 3,
+        });
     }
     Plan { places, ..plan }
 }

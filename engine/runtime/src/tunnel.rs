@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use landfall_render::Tunnel;
 
-/// The tunnel covers the world at once, since that has stopped. It takes this long to uncover a new one.
+/// The tunnel appears at once when a teleport begins, and takes this long to fade after the reveal.
 const FADE: Duration = Duration::from_millis(250);
 
 #[derive(Default)]

@@ -1,12 +1,13 @@
-//! What Tracy is shown besides zones: plots, and a frame for each portal.
+//! The plots that Tracy shows under the zones.
 
-use landfall_archive::Generation;
-use landfall_jobs::telemetry::{self, FrameSet, Plot};
-use landfall_stream::{Outcome, Streamer, lanes};
+use landfall_jobs::telemetry::{self, Plot};
+use landfall_stream::lanes;
 
-use super::{FrameStats, Parts, census};
+use crate::census;
+use crate::parts::Parts;
+use crate::view::FrameStats;
 
-pub struct Instruments {
+pub(crate) struct Plots {
     /// Each lane's microseconds and backlog.
     lanes: [[Plot; 2]; 4],
     uploaded: Plot,
@@ -16,7 +17,7 @@ pub struct Instruments {
     gpu_bytes: Plot,
 }
 
-impl Instruments {
+impl Plots {
     pub fn new() -> Self {
         Self {
             lanes: lanes::ALL.map(|lane| ["us", "backlog"].map(|what| Plot::new(&format!("{} {what}", lane.name())))),
@@ -44,27 +45,5 @@ impl Instruments {
         self.far_blocks.set(far_blocks as f64);
         self.cpu_bytes.set(stats.cpu_bytes as f64);
         self.gpu_bytes.set(stats.gpu_bytes as f64);
-    }
-}
-
-pub struct PortalFrames {
-    set: FrameSet,
-    /// The portal whose frame is open.
-    pending: Option<Generation>,
-}
-
-impl PortalFrames {
-    pub fn new() -> Self {
-        Self { set: FrameSet::new("portal"), pending: None }
-    }
-
-    /// Call it when a portal may have begun or ended.
-    pub fn follow(&mut self, streamer: &Streamer) {
-        let pending = streamer.passage().filter(|passage| passage.outcome == Outcome::Pending);
-        // A viewer that attaches in mid-portal must see that frame begin: it gives up on one that only ends.
-        let pending = pending.map(|passage| passage.generation).filter(|_| telemetry::is_connected());
-        if std::mem::replace(&mut self.pending, pending) != pending {
-            if pending.is_some() { self.set.begin() } else { self.set.end() }
-        }
     }
 }

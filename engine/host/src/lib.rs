@@ -1,0 +1,51 @@
+//! The host owns the game: it decides where the player goes and what lives in the world.
+//!
+//! ```text
+//!          Command
+//! client -----------> Connection -> Host
+//!        <-----------
+//!           Event
+//! ```
+//!
+//! Those two queues are all that the two share. So a host outlives the client's engine, and a player whose graphics
+//! driver resets stays logged in.
+
+mod local;
+mod message;
+
+use std::time::Duration;
+
+pub use local::{Inhabitant, LocalHost, Population, Role};
+pub use message::{Command, Event, STRIKE_RANGE};
+
+/// What answers a client.
+pub trait Host: Send {
+    /// Obeys `commands` in order, and adds to `events` what has happened by `now`.
+    fn update(&mut self, now: Duration, commands: &[Command], events: &mut Vec<Event>);
+}
+
+/// A host, with the queues to and from it.
+pub struct Connection {
+    host: Box<dyn Host>,
+    commands: Vec<Command>,
+    events: Vec<Event>,
+}
+
+impl Connection {
+    pub fn new(host: impl Host + 'static) -> Self {
+        Self { host: Box::new(host), commands: Vec::new(), events: Vec::new() }
+    }
+
+    /// Queues a command. Its answer, if it has one, comes from a later [`receive`](Self::receive).
+    pub fn send(&mut self, command: Command) {
+        self.commands.push(command);
+    }
+
+    /// Hands the queued commands over, and returns the events since the last call.
+    pub fn receive(&mut self, now: Duration) -> &[Event] {
+        self.events.clear();
+        self.host.update(now, &self.commands, &mut self.events);
+        self.commands.clear();
+        &self.events
+    }
+}

@@ -1,0 +1,121 @@
+//! The engine, and what happens around each frame's graph.
+
+use landfall_jobs::{Executor, JobPanic, real_time, telemetry};
+use landfall_render::{DeviceError, Overlay, Picture};
+use landfall_stream::Owners;
+
+use crate::audit::{self, Audit};
+use crate::census::{self, Census};
+use crate::input::{Arrivals, FrameInput};
+use crate::parts::Parts;
+use crate::plots::Plots;
+use crate::view::{EngineView, FrameStats};
+use crate::{frame, frame_thread};
+
+/// Why a frame did not finish. The engine can then only be closed.
+#[derive(Debug, thiserror::Error)]
+pub enum FrameError {
+    /// A new engine on a new device may well succeed.
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    #[error(transparent)]
+    Job(#[from] JobPanic),
+}
+
+/// The client's world on one graphics device.
+pub struct Engine {
+    parts: Parts,
+    executor: Executor,
+    cores: usize,
+    last: FrameStats,
+    audit: Option<Audit>,
+    plots: Plots,
+}
+
+impl Engine {
+    pub(crate) fn new(parts: Parts, executor: Executor, cores: usize, audit: Option<Audit>) -> Self {
+        Self { parts, executor, cores, last: FrameStats::default(), audit, plots: Plots::new() }
+    }
+
+    /// What has finished by now, for the next frame's input. It never waits.
+    pub fn poll_arrivals(&mut self) -> Arrivals {
+        Arrivals { gpu_frame: self.parts.renderer.poll_fences() }
+    }
+
+    /// Waits for what a fixed schedule makes due in the next frame, and returns only that. With these, a run does the
+    /// same work in the same frames on any machine.
+    pub fn await_arrivals(&mut self) -> Arrivals {
+        self.parts.streamer.wait_for_builds();
+        Arrivals { gpu_frame: self.parts.renderer.await_fences() }
+    }
+
+    /// Runs one frame, with `overlay` drawing over the world.
+    pub fn frame(&mut self, input: &FrameInput, overlay: impl FnOnce(Overlay<'_>)) -> Result<FrameStats, FrameError> {
+        self.parts.renderer.reclaim(input.arrivals.gpu_frame);
+        self.parts.apply(&input.settings);
+        self.leave_cores_to_builders();
+
+        let (number, start) = (self.last.frames, real_time());
+        let result = frame_thread::inside(|| frame::run(&mut self.executor, &mut self.parts, number, input, overlay));
+        let frame_time = (real_time() - start).saturating_sub(self.parts.renderer.gpu_wait());
+        // Losing the device can make a job panic, so it is the first suspect.
+        self.parts.renderer.device().failure().cloned().map_or(Ok(()), Err)?;
+        let streaming_jobs = result?;
+
+        let spans = self.executor.last_frame().spans().iter().filter(|span| streaming_jobs.contains(&span.job));
+        let stream_time = spans.map(|span| span.end - span.start).sum();
+        let (streamer, owners) = self.parts.streaming();
+        let backlog = streamer.backlog(&owners);
+        let is_idle = self.last.backlog + backlog + streamer.diagnostics().steps().len() == 0;
+        let [cpu_bytes, gpu_bytes] = census::bytes(&self.parts);
+        self.last = FrameStats {
+            frames: number + 1,
+            now: input.now,
+            frame_time,
+            stream_time,
+            is_settled: is_idle && self.parts.world.buckets.is_revealed(),
+            backlog,
+            drawn: self.parts.lists.drawn(),
+            cpu_bytes,
+            gpu_bytes,
+        };
+
+        let Parts { link, streamer, world, player, .. } = &mut self.parts;
+        link.end_frame(streamer, world, player);
+        self.audit.iter_mut().for_each(|audit| audit.after_frame(number, &self.parts));
+        self.plots.after_frame(&self.last, &self.parts);
+        telemetry::frame_mark();
+        Ok(self.last)
+    }
+
+    /// A worker that loses its core to a builder while it holds a job costs the frame a whole time slice.
+    fn leave_cores_to_builders(&mut self) {
+        let streaming = self.parts.streamer.diagnostics();
+        let builders = streaming.builders_running().max(self.last.backlog.min(streaming.settings().build_threads));
+        self.executor.limit_workers(if builders == 0 { usize::MAX } else { self.cores.saturating_sub(1 + builders) });
+    }
+
+    /// The state that the last frame left.
+    pub fn view(&self) -> EngineView<'_> {
+        EngineView { parts: &self.parts, executor: &self.executor, last: &self.last, audit: self.audit.as_ref() }
+    }
+
+    pub fn census(&mut self) -> Census {
+        Census::take(&mut self.parts)
+    }
+
+    /// Draws the last frame's picture again, without the overlay. It changes nothing that a later frame reads.
+    pub fn screenshot(&mut self) -> Result<Picture, DeviceError> {
+        self.parts.renderer.picture(&self.parts.lists)
+    }
+
+    /// Retires everything, and says what was still held after that.
+    pub fn close(self) -> Vec<String> {
+        let Parts { streamer, mut world, mut scripts, mut plugins, mut live, mut renderer, .. } = self.parts;
+        let (world, scripts, plugins, live) = (&mut world, &mut scripts, &mut plugins, &mut live);
+        let mut owners = Owners { world, scripts, plugins, live, gpu: &mut renderer };
+        streamer.close(&mut owners);
+        owners.plugins.finish();
+        audit::leaks(&owners)
+    }
+}

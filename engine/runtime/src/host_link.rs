@@ -1,0 +1,158 @@
+//! The client's side of its talk with the host: it applies events, and gathers commands.
+
+use std::time::Duration;
+
+use landfall_archive::Generation;
+use landfall_host::{Command, Event, STRIKE_RANGE};
+use landfall_jobs::telemetry::{self, FrameSet};
+use landfall_space::{BlockId, LiveEvent, LiveId, Place};
+use landfall_stream::{Outcome, Streamer, Teleport, kinds};
+use landfall_world::{Live, Player, Plugins, World};
+
+use crate::input::{FrameInput, Intent, TargetChange};
+
+/// Room for an answer about every live object that the client can hold, so that a frame need not allocate.
+const COMMANDS_EXPECTED: usize = 4096;
+/// The metres that a walking creature leaves between its middle and a wall.
+const WALL_GAP: f32 = 0.6;
+
+/// A login or a teleport.
+#[derive(Clone, Debug)]
+pub struct Portal {
+    /// The frame in which it began.
+    pub frame: u64,
+    pub teleport: Teleport,
+    /// Where the player last stood before it, which is the way back if it fails.
+    pub from: Option<Place>,
+}
+
+/// What the host's events change.
+pub(crate) struct EventTargets<'a> {
+    pub streamer: &'a mut Streamer,
+    pub world: &'a mut World,
+    pub live: &'a mut Live,
+    pub plugins: &'a mut Plugins,
+}
+
+pub(crate) struct HostLink {
+    commands: Vec<Command>,
+    portals: Vec<Portal>,
+    /// It is dropped when the creature falls or leaves the world.
+    target: Option<LiveId>,
+    /// Tracy shows each portal as one frame of this set.
+    tracy_frames: FrameSet,
+    /// The portal whose Tracy frame is open.
+    traced: Option<Generation>,
+}
+
+impl HostLink {
+    pub fn new() -> Self {
+        Self {
+            commands: Vec::with_capacity(COMMANDS_EXPECTED),
+            portals: Vec::new(),
+            target: None,
+            tracy_frames: FrameSet::new("portal"),
+            traced: None,
+        }
+    }
+
+    pub fn commands(&self) -> &[Command] {
+        &self.commands
+    }
+
+    pub fn portals(&self) -> &[Portal] {
+        &self.portals
+    }
+
+    pub fn target(&self) -> Option<LiveId> {
+        self.target
+    }
+
+    /// Starts the frame's commands with what the player asks for.
+    pub fn begin_frame(&mut self, frame: u64, intent: &Intent, world: &World, live: &Live, player: &Player) {
+        self.commands.clear();
+        self.commands.extend((frame == 0).then_some(Command::EnterWorld));
+        match intent.target {
+            TargetChange::Keep => {}
+            TargetChange::Select(id) => self.target = Some(id),
+            TargetChange::Clear => self.target = None,
+        }
+        self.target.take_if(|target| live.target(&world.buckets, *target).is_none());
+        if intent.attack {
+            self.target = self.target.or_else(|| live.nearest_target(&world.buckets, player.position(), STRIKE_RANGE));
+            self.commands.extend(self.target.map(Command::Attack));
+        }
+    }
+
+    /// Applies what the host has said. This goes on during a teleport too.
+    pub fn apply_events(&mut self, frame: u64, input: &FrameInput, player: &Player, to: &mut EventTargets<'_>) {
+        for event in input.host_events {
+            match *event {
+                Event::Teleport(place) => self.begin_portal(frame, input.now, place, player, to),
+                Event::PortalNear(place) => to.streamer.prefetch(place),
+                Event::Object(ref event) => apply(event, input.now, to),
+                Event::Stand(id) => {
+                    let Some(object) = to.live.get(id) else { continue };
+                    let (from, heading) = (object.position, object.heading);
+                    let position = to.world.stand(Place::new(from, heading)).unwrap_or(from);
+                    apply(&LiveEvent::Move { id, position, heading }, input.now, to);
+                    self.commands.push(Command::ObjectAt { id, position });
+                }
+                Event::Walk { id, heading, by } => {
+                    let Some(object) = to.live.get(id) else { continue };
+                    let position = to.world.stroll(object.position, by, WALL_GAP);
+                    apply(&LiveEvent::Move { id, position, heading }, input.now, to);
+                    self.commands.push(Command::ObjectAt { id, position });
+                }
+            }
+        }
+        let expired = to.live.expire(input.now, &mut to.world.assets, to.plugins);
+        self.commands.extend(expired.iter().copied().map(Command::Forget));
+    }
+
+    fn begin_portal(&mut self, frame: u64, now: Duration, place: Place, player: &Player, to: &mut EventTargets<'_>) {
+        let from = standing_at(to.world, player).or(self.portals.last().and_then(|last| last.from));
+        if let (Some(before), Some(last)) = (to.streamer.teleport(place, now, to.world), self.portals.last_mut()) {
+            last.teleport = before;
+        }
+        let begun = to.streamer.latest_teleport().map(|teleport| Portal { frame, teleport: teleport.clone(), from });
+        self.portals.extend(begun);
+        self.target = None;
+        self.trace_portal(to.streamer);
+    }
+
+    /// Notes how the latest portal is getting on, and ends the frame's commands with what the frame has changed.
+    pub fn end_frame(&mut self, streamer: &Streamer, world: &World, player: &Player) {
+        self.trace_portal(streamer);
+        if let (Some(last), Some(teleport)) = (self.portals.last_mut(), streamer.latest_teleport()) {
+            last.teleport.clone_from(teleport);
+        }
+        let steps = streamer.diagnostics().steps().iter().map(|record| &record.step);
+        let changes = steps.filter(|step| *step.kind == kinds::COMPLETE || *step.kind == kinds::DETACH);
+        let blocks = changes.filter_map(|step| BlockId::from_raw(step.subject.try_into().ok()?));
+        self.commands.extend(blocks.map(|block| match world.buckets.has_near(block) {
+            true => Command::BlockLoaded(block),
+            false => Command::BlockUnloaded(block),
+        }));
+        self.commands.extend(standing_at(world, player).map(Command::PlayerAt));
+    }
+
+    /// Call it when a portal may have begun or ended.
+    fn trace_portal(&mut self, streamer: &Streamer) {
+        let pending = streamer.latest_teleport().filter(|teleport| teleport.outcome == Outcome::Pending);
+        // A viewer that attaches in mid-portal must see that frame begin: it gives up on one that only ends.
+        let pending = pending.map(|teleport| teleport.generation).filter(|_| telemetry::is_connected());
+        if std::mem::replace(&mut self.traced, pending) != pending {
+            if pending.is_some() { self.tracy_frames.begin() } else { self.tracy_frames.end() }
+        }
+    }
+}
+
+fn apply(event: &LiveEvent, now: Duration, to: &mut EventTargets<'_>) {
+    to.live.apply(event, now, &to.world.buckets, &mut to.world.assets, to.plugins);
+}
+
+/// `None` during a teleport.
+fn standing_at(world: &World, player: &Player) -> Option<Place> {
+    world.buckets.is_revealed().then(|| Place::new(player.position(), player.heading()))
+}

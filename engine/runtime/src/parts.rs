@@ -1,0 +1,56 @@
+//! The state that a frame works on.
+
+use landfall_audio::Audio;
+use landfall_render::{DrawLists, Renderer};
+use landfall_stream::{Owners, Streamer};
+use landfall_world::view::Visible;
+use landfall_world::{Camera, Live, Particles, Player, Plugins, Scripts, Sky, World};
+
+use crate::host_link::HostLink;
+use crate::input::Settings;
+use crate::radar::Blip;
+use crate::tunnel::TunnelFade;
+
+/// Each field is a resource of the frame's graph.
+pub(crate) struct Parts {
+    pub link: HostLink,
+    pub streamer: Streamer,
+    pub world: World,
+    pub scripts: Scripts,
+    pub plugins: Plugins,
+    pub live: Live,
+    pub particles: Particles,
+    pub sky: Sky,
+    pub player: Player,
+    pub camera: Camera,
+    pub visible: Visible,
+    /// The live objects around the player.
+    pub radar: Vec<Blip>,
+    pub audio: Audio,
+    pub tunnel: TunnelFade,
+    pub lists: DrawLists,
+    pub renderer: Renderer,
+}
+
+impl Parts {
+    /// The streamer, and all that it fills and empties.
+    pub fn streaming(&mut self) -> (&mut Streamer, Owners<'_>) {
+        let Self { streamer, world, scripts, plugins, live, renderer, .. } = self;
+        (streamer, Owners { world, scripts, plugins, live, gpu: renderer })
+    }
+
+    /// Cheap when nothing has changed.
+    pub fn apply(&mut self, settings: &Settings) {
+        if settings.radii != self.streamer.diagnostics().settings().radii {
+            self.streamer.set_radii(settings.radii);
+        }
+        self.renderer.resize(settings.size);
+        self.renderer.set_vsync(settings.vsync);
+        self.renderer.set_anti_aliasing(settings.anti_aliasing);
+        self.renderer.set_shadows(settings.shadows);
+        self.audio.set_volume(settings.volume);
+        if let Some(time_of_day) = settings.time_of_day {
+            self.sky.set_time_of_day(time_of_day);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! What a front end may see of the engine.
+
+use std::time::Duration;
+
+use glam::Vec2;
+use landfall_host::Command;
+use landfall_jobs::{Executor, FrameReport};
+use landfall_render::Device;
+use landfall_stream::{Diagnostics, Outcome};
+use landfall_world::{Hit, Live, LiveObject, Player, Plugin, World};
+
+use crate::audit::Audit;
+use crate::host_link::Portal;
+use crate::parts::Parts;
+use crate::radar::Blip;
+
+/// Creatures farther off than this many metres are a few pixels, and a click goes past them.
+const PICK_RANGE: f32 = 150.0;
+
+/// The figures of one frame.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct FrameStats {
+    /// How many frames have run, this one included.
+    pub frames: u64,
+    /// The time that its input gave.
+    pub now: Duration,
+    /// From declaring the graph to the return of submit, less waits for the GPU.
+    pub frame_time: Duration,
+    /// The time in the lanes.
+    pub stream_time: Duration,
+    /// Streaming had nothing to do from the frame's start to its end, and the world was on show.
+    pub is_settled: bool,
+    /// The builds and operations that were not finished at its end.
+    pub backlog: usize,
+    /// The instances submitted.
+    pub drawn: u64,
+    pub cpu_bytes: u64,
+    pub gpu_bytes: u64,
+}
+
+/// The state that the last frame left, read-only.
+#[derive(Clone, Copy)]
+pub struct EngineView<'a> {
+    pub(crate) parts: &'a Parts,
+    pub(crate) executor: &'a Executor,
+    pub(crate) last: &'a FrameStats,
+    pub(crate) audit: Option<&'a Audit>,
+}
+
+/// The game.
+impl<'a> EngineView<'a> {
+    pub fn world(self) -> &'a World {
+        &self.parts.world
+    }
+
+    pub fn player(self) -> &'a Player {
+        &self.parts.player
+    }
+
+    pub fn live(self) -> &'a Live {
+        &self.parts.live
+    }
+
+    /// The creature that the player has chosen to strike.
+    pub fn target(self) -> Option<&'a LiveObject> {
+        self.parts.live.get(self.parts.link.target()?)
+    }
+
+    /// The live objects around the player.
+    pub fn radar(self) -> &'a [Blip] {
+        &self.parts.radar
+    }
+
+    /// As a fraction of a day after midnight.
+    pub fn time_of_day(self) -> f32 {
+        self.parts.sky.time_of_day()
+    }
+
+    /// What is under a point of the picture.
+    pub fn pick(self, point: Vec2) -> Option<Hit> {
+        let Parts { world, live, camera, .. } = self.parts;
+        world.pick(camera, point, live.bodies_near(world, camera.eye, PICK_RANGE))
+    }
+
+    /// `None` if no such plugin was added, or it has been isolated.
+    pub fn plugin<P: Plugin>(self) -> Option<&'a P> {
+        self.parts.plugins.get()
+    }
+
+    /// The login and every teleport since.
+    pub fn portals(self) -> &'a [Portal] {
+        self.parts.link.portals()
+    }
+
+    /// Whether the world shows with no trace of the portal's tunnel.
+    pub fn is_tunnel_gone(self) -> bool {
+        self.parts.tunnel.is_gone()
+    }
+
+    /// What the last frame had to say to the host.
+    pub fn commands(self) -> &'a [Command] {
+        self.parts.link.commands()
+    }
+}
+
+/// The machinery.
+impl<'a> EngineView<'a> {
+    pub fn stats(self) -> &'a FrameStats {
+        self.last
+    }
+
+    /// Whether the last frame ended with no backlog and no portal pending.
+    pub fn has_caught_up(self) -> bool {
+        self.last.backlog == 0 && self.portals().last().is_some_and(|last| last.teleport.outcome != Outcome::Pending)
+    }
+
+    /// The frame's threads besides the calling one.
+    pub fn workers(self) -> usize {
+        self.executor.workers()
+    }
+
+    /// The last frame's jobs.
+    pub fn jobs(self) -> FrameReport<'a> {
+        self.executor.last_frame()
+    }
+
+    /// The last frame's steps and lanes, and the state of every block.
+    pub fn streaming(self) -> Diagnostics<'a> {
+        self.parts.streamer.diagnostics()
+    }
+
+    pub fn device(self) -> &'a Device {
+        self.parts.renderer.device()
+    }
+
+    /// How long the last frame waited for the GPU or the display.
+    pub fn gpu_wait(self) -> Duration {
+        self.parts.renderer.gpu_wait()
+    }
+
+    /// Whether there is sound, and if not why.
+    pub fn sound(self) -> &'a landfall_audio::Status {
+        self.parts.audio.status()
+    }
+
+    /// A hash of every step taken and of the state after every frame. `None` unless the engine is
+    /// [audited](crate::EngineBuilder::audited).
+    pub fn state_hash(self) -> Option<u64> {
+        self.audit.map(Audit::state_hash)
+    }
+
+    /// The rules of the streaming contract that were found broken. `None` unless the engine is audited.
+    pub fn violations(self) -> Option<&'a [String]> {
+        self.audit.map(Audit::violations)
+    }
+}
