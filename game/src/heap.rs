@@ -11,21 +11,21 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use landfall_runtime::{Engine, EngineBuilder};
 use landfall_space::Radii;
 
-/// What streaming allocates for a block of a dense town, twice: its earlier copy may still be retiring.
+/// Twice what streaming allocates for a block of a dense town, since its earlier copy may still be retiring.
 const HEAP_BYTES_PER_NEAR_BLOCK: usize = 128 << 10;
 
 /// The smallest page of any platform.
 const PAGE_BYTES: usize = 4096;
 
-/// glibc gives a freed block up to this size to whichever thread freed it, but resizes it in the heap that it came
-/// from, under that heap's lock. Such blocks are copied instead, so that the frame never waits for a builder.
+/// glibc caches freed blocks up to this size for each thread, so the frame may be given one from a builder's heap.
+/// Resizing it would take that heap's lock, and the frame could wait for the builder. Such blocks are copied instead.
 const SMALL_BYTES: usize = 1032;
 
 static COUNT: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
     // Constant and without a destructor, so that reading it never allocates and never fails.
-    static IS_TOUCHING: Cell<bool> = const { Cell::new(false) };
+    static IS_PAGING_IN: Cell<bool> = const { Cell::new(false) };
 }
 
 #[global_allocator]
@@ -34,7 +34,7 @@ static ALLOCATOR: CountingAllocator = CountingAllocator;
 /// The system's allocator, with a count.
 struct CountingAllocator;
 
-fn note() {
+fn count_allocation() {
     if landfall_runtime::is_frame_work() {
         COUNT.fetch_add(1, Relaxed);
     }
@@ -44,8 +44,8 @@ fn note() {
 ///
 /// # Safety
 /// `block` is null, or `size` writable bytes that are zero or not yet initialised.
-unsafe fn touched(block: *mut u8, size: usize) -> *mut u8 {
-    if IS_TOUCHING.get() && !block.is_null() {
+unsafe fn page_in(block: *mut u8, size: usize) -> *mut u8 {
+    if IS_PAGING_IN.get() && !block.is_null() {
         // SAFETY: every offset is within the block, and a zero changes nothing that its owner may read.
         (0..size).step_by(PAGE_BYTES).for_each(|offset| unsafe { block.add(offset).write_volatile(0) });
     }
@@ -53,23 +53,23 @@ unsafe fn touched(block: *mut u8, size: usize) -> *mut u8 {
 }
 
 // SAFETY: every block comes from `System` and goes back to it, under the caller's own guarantees, and only a block that
-// `System` has just made is touched.
+// `System` has just made is paged in.
 unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        note();
+        count_allocation();
         // SAFETY: as for the impl.
-        unsafe { touched(System.alloc(layout), layout.size()) }
+        unsafe { page_in(System.alloc(layout), layout.size()) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        note();
+        count_allocation();
         // SAFETY: as for the impl.
-        unsafe { touched(System.alloc_zeroed(layout), layout.size()) }
+        unsafe { page_in(System.alloc_zeroed(layout), layout.size()) }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         if layout.size() > SMALL_BYTES {
-            note();
+            count_allocation();
             // SAFETY: as for the impl.
             return unsafe { System.realloc(block, layout, size) };
         }
@@ -90,7 +90,7 @@ unsafe impl GlobalAlloc for CountingAllocator {
     }
 }
 
-/// How often the frames so far have allocated, on any of their threads, outside wgpu and egui.
+/// How many allocations the frames so far have made, on any of their threads, outside wgpu and egui.
 pub fn frame_allocations() -> u64 {
     COUNT.load(Relaxed)
 }
@@ -107,15 +107,16 @@ fn paged_in<T>(spare_bytes: usize, make: impl FnOnce() -> T) -> T {
     const PIECE_BYTES: usize = 64 << 10;
 
     keep_freed_memory();
-    IS_TOUCHING.set(true);
+    IS_PAGING_IN.set(true);
     let made = make();
     let spare: Vec<Vec<u8>> = (0..spare_bytes / PIECE_BYTES).map(|_| Vec::with_capacity(PIECE_BYTES)).collect();
     drop(std::hint::black_box(spare));
-    IS_TOUCHING.set(false);
+    IS_PAGING_IN.set(false);
     made
 }
 
-/// Left to itself, glibc hands freed memory back inside whichever step frees it, and maps each large block afresh.
+/// Changes two defaults of glibc, which otherwise hands freed memory back to the system inside whichever step frees
+/// it, and maps each large block afresh.
 fn keep_freed_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it takes plain values, and locks the heap itself.

@@ -1,4 +1,4 @@
-//! Screenshots and traces on their way to the disk. Each function here is an errand.
+//! Saves screenshots and traces. These functions run on the [`FileWriter`](super::file_writer::FileWriter)'s thread.
 
 use super::notices::Notice;
 use crate::{
@@ -14,7 +14,7 @@ use std::{
     time::Duration,
 };
 
-/// Traces of hitches are written unasked, so only this many are kept.
+/// Traces of hitches are written automatically, so only this many are kept.
 const HITCH_TRACES_KEPT: usize = 5;
 
 pub fn save_screenshot(picture: &Picture) -> Result<Option<Notice>> {
@@ -28,7 +28,7 @@ pub fn save_trace(events: Vec<Event>) -> Result<Option<Notice>> {
     Ok(Some(Notice::info(format!("Saved {}", path.display()))))
 }
 
-/// It replaces the oldest, and does not interrupt the player, even to say that it failed.
+/// Replaces the oldest trace of a hitch. The outcome goes only to the log, since the player did not ask for it.
 pub fn save_hitch(length: Duration, events: Vec<Event>) -> Result<Option<Notice>> {
     let folder = data_folder("traces");
     let paths = (1..=HITCH_TRACES_KEPT).map(|number| folder.join(format!("hitch-{number}.json")));

@@ -9,16 +9,17 @@ const KEY_TURN_DEGREES_PER_SECOND: f32 = 120.0;
 /// A tap during a stall must not spin the view as if it had lasted the whole stall.
 const KEY_TURN_TIME_MAX: Duration = Duration::from_millis(100);
 const MOUSE_DEGREES_PER_COUNT: f32 = 0.12;
-/// A town in a few seconds, and with the run key a landblock a second.
+/// Metres a second, without and with the run key. The second is about a landblock a second.
 const FLIGHT_SPEEDS: [f32; 2] = [30.0, 200.0];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Travel {
+pub enum Movement {
     #[default]
     OnFoot,
     Flying,
 }
 
+/// A set of actions, with a bit for each.
 #[derive(Clone, Copy, Default)]
 struct Actions(u64);
 
@@ -34,9 +35,9 @@ impl Actions {
 
 #[derive(Default)]
 pub struct Input {
-    pub travel: Travel,
+    pub movement: Movement,
     held: Actions,
-    /// Since the last frame, so that a tap shorter than a frame still counts.
+    /// Pressed since the last frame, so that a tap shorter than a frame still counts.
     pressed: Actions,
     mouse: Vec2,
 }
@@ -57,16 +58,16 @@ impl Input {
     }
 
     pub fn toggle_flight(&mut self) {
-        self.travel = if self.travel == Travel::OnFoot { Travel::Flying } else { Travel::OnFoot };
-        // A flier hovers until it walks or jumps, and a jump in the air only lets it fall.
-        self.pressed.set(Action::Jump, self.travel == Travel::OnFoot);
+        self.movement = if self.movement == Movement::OnFoot { Movement::Flying } else { Movement::OnFoot };
+        // A player who stops flying hovers until they move. A jump in mid-air starts the fall and does nothing else.
+        self.pressed.set(Action::Jump, self.movement == Movement::OnFoot);
     }
 
     pub fn is_held(&self, action: Action) -> bool {
         self.held.has(action)
     }
 
-    /// Rightwards and downwards, in the mouse's own counts.
+    /// Adds mouse motion, rightwards and downwards, in the mouse's own counts.
     pub fn look(&mut self, counts: Vec2) {
         self.mouse += counts;
     }
@@ -78,13 +79,13 @@ impl Input {
         let (right, forward) = (axis(Action::Left, Action::Right), axis(Action::Back, Action::Forward));
 
         let mut controls = Controls::default();
-        match self.travel {
-            Travel::OnFoot => {
+        match self.movement {
+            Movement::OnFoot => {
                 controls.axes = Vec3::new(right, forward, 0.0);
                 controls.gait = if active.has(Action::Run) { Gait::Run } else { Gait::Walk };
                 controls.jump = active.has(Action::Jump);
             }
-            Travel::Flying => {
+            Movement::Flying => {
                 let (rise, level) = pitch.to_radians().sin_cos();
                 controls.axes = Vec3::new(right, forward * level, forward * rise + axis(Action::Descend, Action::Jump));
                 controls.gait = Gait::Fly(FLIGHT_SPEEDS[usize::from(active.has(Action::Run))]);
@@ -121,7 +122,7 @@ mod tests {
         let mut input = Input::default();
         input.press(Action::Forward);
         assert_eq!(take(&mut input, 30.0).axes, Vec3::Y);
-        input.travel = Travel::Flying;
+        input.movement = Movement::Flying;
         assert!(take(&mut input, 30.0).axes.abs_diff_eq(Vec3::new(0.0, 0.866, 0.5), 0.001));
         input.release_all();
         assert_eq!(take(&mut input, 30.0).axes, Vec3::ZERO);

@@ -1,40 +1,41 @@
 //! The client's window.
 //!
 //! ```text
-//! winit -> App -> Client --- controls, commands ---> Session -> Engine
-//!                   |                                   |
-//!                   +-- Interface <---- snapshots ------+
+//! winit -> App -> Client --- controls, commands ---> EngineSession -> Engine
+//!                   |                                     |
+//!                   +-- UiState <------ GameStatus -------+
 //! ```
 //!
-//! A [`Session`] is all that lives on one graphics device in one world. When either changes, the session is replaced
-//! and the world loads again, behind the tunnel. The [`Client`] outlasts it and keeps the host, so a new device finds
-//! the game as it was.
+//! An [`EngineSession`] holds everything that depends on the graphics device or on the world. When either changes, the
+//! session is replaced and the world loads again while the portal tunnel is shown. The [`Client`] outlives sessions and
+//! owns the host, so the game carries on unchanged on a new device.
 
-mod atlas;
 mod captures;
 mod client;
-mod desktop;
-mod errands;
 mod events;
+mod file_writer;
+mod game;
 mod input;
-mod launch;
-mod memory;
+mod map_image;
 mod notices;
 mod pacing;
 mod recorder;
 mod session;
+mod startup;
 mod status;
 mod ui;
+mod user_files;
+mod window;
 
 use crate::{
     cli::PlayArguments,
     error::{Result, Status},
 };
-use client::{Client, Next};
+use client::{AfterFrame, Client};
 use landfall_jobs::telemetry;
-use launch::Launch;
 use log::Level;
-use session::Session;
+use session::EngineSession;
+use startup::Startup;
 use std::{
     env, mem,
     time::{Duration, Instant},
@@ -48,10 +49,10 @@ use winit::{
 
 /// A driver that has been reset may take some seconds to offer a device again.
 const RESTART_INTERVAL: Duration = Duration::from_secs(1);
-/// So many failures in a row are no passing fault.
+/// After this many failures in a row, the client gives up.
 const RESTARTS_MAX: u32 = 10;
-/// A session that lasts this long ends a row of failures.
-const STEADY_AFTER: Duration = Duration::from_secs(30);
+/// A session that lasts this long resets the count of failures.
+const STABLE_AFTER: Duration = Duration::from_secs(30);
 
 pub fn play(arguments: &PlayArguments) -> Result<Status> {
     let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().filter_map(env::var_os).any(|name| !name.is_empty());
@@ -63,51 +64,54 @@ pub fn play(arguments: &PlayArguments) -> Result<Status> {
     if arguments.engine.tracy {
         telemetry::start();
     }
-    let mut app = App { launch: Some(Launch::prepare(arguments)?), running: None, outcome: Ok(()) };
+    let mut app = App { startup: Some(Startup::prepare(arguments)?), running: None, outcome: Ok(()) };
     event_loop.run_app(&mut app)?;
     app.outcome.map(|()| Status::Success)
 }
 
 struct App {
-    /// Until the event loop allows a window.
-    launch: Option<Launch>,
+    /// Kept here until the event loop allows a window to be opened.
+    startup: Option<Startup>,
     running: Option<Running>,
     outcome: Result<()>,
 }
 
 struct Running {
     /// `None` while there is no device.
-    session: Option<Session>,
+    session: Option<EngineSession>,
     client: Client,
     failures: u32,
     started: Instant,
 }
 
 impl Running {
-    fn start(launch: Launch, event_loop: &ActiveEventLoop) -> Result<Self> {
-        let mut client = Client::open(launch, event_loop)?;
+    fn start(startup: Startup, event_loop: &ActiveEventLoop) -> Result<Self> {
+        let mut client = Client::open(startup, event_loop)?;
         Ok(Self { session: Some(client.start_session()?), client, failures: 0, started: Instant::now() })
     }
 
-    fn frame(&mut self) -> Result<Next> {
+    fn frame(&mut self) -> Result<AfterFrame> {
         let next = match &mut self.session {
             Some(session) => self.client.frame(session)?,
             None => {
                 self.started = Instant::now();
                 let started = self.client.start_session().map(|session| self.session = Some(session));
-                started.map_or_else(Next::Recover, |()| Next::Frame)
+                started.map_or_else(AfterFrame::Recover, |()| AfterFrame::Continue)
             }
         };
-        if let Next::Recover(error) = &next {
-            let was_asked_for = mem::take(&mut self.client.has_dropped_device);
-            self.failures = if self.started.elapsed() < STEADY_AFTER && !was_asked_for { self.failures + 1 } else { 1 };
+        if let AfterFrame::Recover(error) = &next {
+            let was_asked_for = mem::take(&mut self.client.is_restart_requested);
+            self.failures = if self.started.elapsed() < STABLE_AFTER && !was_asked_for { self.failures + 1 } else { 1 };
             if self.failures > RESTARTS_MAX {
                 return Err(error.clone().into());
             }
             self.client.pause_for_device(error, if self.failures == 1 { Duration::ZERO } else { RESTART_INTERVAL });
         }
         // Direct3D makes no new device while anything still holds the one that was lost.
-        self.session.take_if(|_| matches!(next, Next::Recover(_) | Next::Restart)).into_iter().for_each(Session::close);
+        self.session
+            .take_if(|_| matches!(next, AfterFrame::Recover(_) | AfterFrame::Restart))
+            .into_iter()
+            .for_each(EngineSession::close);
         Ok(next)
     }
 }
@@ -115,7 +119,7 @@ impl Running {
 impl App {
     fn frame(&mut self, event_loop: &ActiveEventLoop) {
         match self.running.as_mut().filter(|_| !event_loop.exiting()).map(Running::frame) {
-            Some(Ok(Next::Quit)) => self.stop(event_loop, Ok(())),
+            Some(Ok(AfterFrame::Quit)) => self.stop(event_loop, Ok(())),
             Some(Err(error)) => self.stop(event_loop, Err(error)),
             _ => {}
         }
@@ -129,7 +133,7 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match self.launch.take().map(|launch| Running::start(launch, event_loop)) {
+        match self.startup.take().map(|startup| Running::start(startup, event_loop)) {
             Some(Ok(running)) => self.running = Some(running),
             Some(Err(error)) => self.stop(event_loop, Err(error)),
             None => {}
@@ -156,21 +160,21 @@ impl ApplicationHandler for App {
         let (now, due) = (Instant::now(), client.pacer.due());
         if now < due {
             event_loop.set_control_flow(ControlFlow::WaitUntil(due));
-        } else if client.desktop.is_hidden() {
+        } else if client.window.is_hidden() {
             // A hidden window is never asked to redraw.
             event_loop.set_control_flow(ControlFlow::Poll);
             self.frame(event_loop);
         } else {
             // A compositor may hold the redraw back for as long as it likes.
             event_loop.set_control_flow(ControlFlow::WaitUntil(now + pacing::HIDDEN_INTERVAL));
-            client.desktop.window().request_redraw();
+            client.window.raw().request_redraw();
         }
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         if let Some(Running { session, mut client, .. }) = self.running.take() {
-            client.memory.save_now(&client.errands);
-            session.into_iter().for_each(Session::close);
+            client.user_files.save_now(&client.writer);
+            session.into_iter().for_each(EngineSession::close);
         }
     }
 }

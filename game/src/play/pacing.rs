@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-/// A window that nobody sees still finishes its portal and takes back its fences, a few frames a second.
+/// A hidden window still runs a few frames a second, so that a portal finishes and GPU memory is freed.
 pub const HIDDEN_INTERVAL: Duration = Duration::from_millis(100);
-/// A frame that was not shown has not waited for the display, and would otherwise be tried again at once.
+/// Follows a frame that could not be shown. Vsync did not delay that frame, so without this the loop would spin.
 pub const UNSHOWN_INTERVAL: Duration = Duration::from_millis(16);
 
 pub struct Pacer {
@@ -26,7 +26,8 @@ impl Pacer {
         now - std::mem::replace(&mut self.last, now)
     }
 
-    /// Counts from when this frame was due, so that late wake-ups do not lower the rate. A stall is not made up for.
+    /// Schedules the next frame. It counts from when this one was due, so that late wake-ups do not lower the rate.
+    /// Time lost in a stall is not made up.
     pub fn next_in(&mut self, interval: Duration) {
         self.due = (self.due + interval).clamp(self.last, self.last + interval);
     }

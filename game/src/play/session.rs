@@ -1,11 +1,11 @@
-//! The engine on one device and in one world, and the snapshots that are taken of it.
+//! The engine on one device and in one world, and the status that is read from it for the interface.
 
 use super::{
-    desktop::Desktop,
-    launch::Visit,
+    game::Game,
     recorder::Recorder,
-    status::{Status, Target, Whereabouts},
-    ui::Bridge,
+    status::{GameStatus, Location, Target},
+    ui::EguiBackend,
+    window::MainWindow,
 };
 use crate::{heap, settings::Settings};
 use glam::{UVec2, Vec2};
@@ -13,32 +13,31 @@ use landfall_audio::Audio;
 use landfall_jobs::{ClockKind, real_time};
 use landfall_render::{AntiAliasing, Device, DeviceError, Renderer};
 use landfall_runtime::{self as runtime, Driver, Engine, EngineBuilder, EngineView, FrameError, Intent, TargetChange};
-use landfall_space::Radii;
-use landfall_space::{Place, Position};
+use landfall_space::{Place, Position, Radii};
 use landfall_stream::Outcome;
 use landfall_world::{LiveId, Nearby, NearbyObject, Target as Hit, Viewpoint};
 use std::time::Duration;
 
-pub struct Session {
+pub struct EngineSession {
     pub engine: Engine,
-    pub bridge: Bridge,
-    pub status: Status,
+    pub egui: EguiBackend,
+    pub status: GameStatus,
     pub recorder: Recorder,
-    /// What was clicked on, if it is nothing that the engine would strike.
+    /// The name and position of the scenery that was clicked on. The engine itself targets only creatures.
     picked: Option<(String, Position)>,
     /// What a click has done to the target, for the next frame.
     target_change: TargetChange,
-    /// The way back from a login that fails.
-    home: Place,
+    /// The world's default login place, which is the way back if the first portal fails.
+    default_login: Place,
 }
 
-impl Session {
-    pub fn start(desktop: &Desktop, visit: &Visit, settings: &Settings) -> Result<Self, DeviceError> {
-        let &Visit { ref files, profile, workers, at, .. } = visit;
-        let device = Device::for_window(desktop.window().clone())?;
-        let (bridge, adapter) = (Bridge::new(desktop.window(), &device), device.name());
+impl EngineSession {
+    pub fn start(window: &MainWindow, game: &Game, settings: &Settings) -> Result<Self, DeviceError> {
+        let &Game { ref files, profile, workers, at, .. } = game;
+        let device = Device::for_window(window.raw().clone())?;
+        let (egui, adapter) = (EguiBackend::new(window.raw(), &device), device.name());
         log::info!("Drawing with {adapter}.");
-        let first_settings = engine_settings(settings, desktop.size(), profile.radii);
+        let first_settings = engine_settings(settings, window.size(), profile.radii);
         let renderer = Renderer::new(device, &runtime::render_settings(&profile, &first_settings));
         let builder = EngineBuilder::new(files.source(&profile), renderer, profile, ClockKind::Real)
             .workers(workers)
@@ -47,9 +46,9 @@ impl Session {
         let engine = heap::build_engine(builder, profile.radii);
         let sound = engine.view().sound().to_string();
         log::info!("{sound}");
-        let whereabouts = Whereabouts::InPortal { to: at, is_slow: false };
-        let status = Status {
-            whereabouts,
+        let location = Location::InPortal { to: at, is_slow: false };
+        let status = GameStatus {
+            location,
             way_back: None,
             blips: Vec::new(),
             target: None,
@@ -60,16 +59,17 @@ impl Session {
         };
         Ok(Self {
             engine,
-            bridge,
+            egui,
             status,
             recorder: Recorder::default(),
             picked: None,
             target_change: TargetChange::Keep,
-            home: files.data().login(),
+            default_login: files.data().login(),
         })
     }
 
-    /// Runs the engine for a frame, and says whether that frame was shown. The client's own frame `began` earlier.
+    /// Runs the engine for a frame, and says whether that frame was shown. `began` is when the client started
+    /// on this frame, with the interface.
     pub fn frame(
         &mut self,
         driver: &mut Driver,
@@ -82,23 +82,23 @@ impl Session {
         let intent = Intent { target: std::mem::take(&mut self.target_change), ..intent };
         let stats = driver.frame(&mut self.engine, intent, settings, |overlay| {
             is_shown = true;
-            self.bridge.paint(overlay);
+            self.egui.paint(overlay);
         })?;
         self.status.radii = settings.radii;
         let spans = self.engine.view().jobs().spans();
         self.recorder.note("interface", began..handed_over);
         self.recorder.note("fences", handed_over..spans.iter().map(|span| span.start).min().unwrap_or(handed_over));
         self.recorder.record(interval, stats.frame_time, spans, self.engine.view().streaming());
-        self.take_snapshot();
+        self.update_status();
         Ok(is_shown)
     }
 
     /// The length of the frame that `began` then, if it was a hitch and it is time for another trace of one.
     pub fn hitch(&mut self, began: Duration) -> Option<Duration> {
         let engine = self.engine.view();
-        // Drawing in software takes that long in every frame.
-        let excused = if engine.device().is_software() { engine.gpu_wait() } else { Duration::ZERO };
-        self.recorder.hitch(began + excused..real_time())
+        // A software adapter is slow in every frame, so the wait for it is no hitch.
+        let software_drawing = if engine.device().is_software() { engine.gpu_wait() } else { Duration::ZERO };
+        self.recorder.hitch(began + software_drawing..real_time())
     }
 
     /// Targets what is under a point of the screen, or nothing if that is the ground or the sky.
@@ -120,25 +120,25 @@ impl Session {
         }
     }
 
-    fn take_snapshot(&mut self) {
+    fn update_status(&mut self) {
         let (engine, status) = (self.engine.view(), &mut self.status);
         let Some(portal) = engine.portals().last() else { return };
         let (here, to) = (engine.player().position(), portal.teleport.to);
-        let whereabouts = match &portal.teleport.outcome {
-            Outcome::Revealed => Whereabouts::At(Place::new(here, engine.player().heading())),
-            Outcome::Failed(missing) => Whereabouts::Stranded { to, missing: missing.to_string() },
-            Outcome::Pending | Outcome::Superseded => Whereabouts::InPortal { to, is_slow: portal.teleport.wait_cue },
+        let location = match &portal.teleport.outcome {
+            Outcome::Revealed => Location::At(Place::new(here, engine.player().heading())),
+            Outcome::Failed(missing) => Location::PortalFailed { to, missing: missing.to_string() },
+            Outcome::Pending | Outcome::Superseded => Location::InPortal { to, is_slow: portal.teleport.wait_cue },
         };
-        match (&status.whereabouts, &whereabouts) {
-            (Whereabouts::InPortal { .. }, Whereabouts::At(place)) => log::info!("Arrived at {place}"),
-            (_, Whereabouts::Stranded { missing, .. }) if status.whereabouts != whereabouts => {
+        match (&status.location, &location) {
+            (Location::InPortal { .. }, Location::At(place)) => log::info!("Arrived at {place}"),
+            (_, Location::PortalFailed { missing, .. }) if status.location != location => {
                 log::warn!("the portal failed: {missing}");
             }
-            (_, Whereabouts::InPortal { .. }) => self.picked = None,
+            (_, Location::InPortal { .. }) => self.picked = None,
             _ => {}
         }
-        status.whereabouts = whereabouts;
-        status.way_back = portal.from.or(Some(self.home).filter(|&home| home != to));
+        status.location = location;
+        status.way_back = portal.from.or(Some(self.default_login).filter(|&login| login != to));
         engine.radar().clone_into(&mut status.blips);
         status.hour = f64::from(engine.time_of_day()) * 24.0;
 
@@ -150,24 +150,24 @@ impl Session {
             health: Some(object.health.left as f32 / object.health.full.max(1) as f32),
         });
         self.picked.take_if(|_| creature.is_some());
-        let still = |(name, at): &(String, Position)| Target {
+        let scenery = |(name, at): &(String, Position)| Target {
             id: None,
             name: name.clone(),
             distance: distance(*at),
             health: None,
         };
-        status.target = creature.or_else(|| self.picked.as_ref().map(still));
+        status.target = creature.or_else(|| self.picked.as_ref().map(scenery));
     }
 }
 
-/// Asks the shipped plugin what is around the player.
+/// Asks the [`Nearby`] plugin for the `count` nearest objects that match `query`.
 pub fn search(engine: EngineView, query: &str, count: usize) -> Vec<NearbyObject> {
     let from = engine.player().position();
     let search = |nearby: &Nearby| nearby.search(query, from, &engine.world().buckets, engine.live(), count);
     engine.plugin().map(search).unwrap_or_default()
 }
 
-/// The engine's share of the player's settings.
+/// Those of the player's settings that the engine needs.
 pub fn engine_settings(settings: &Settings, size: UVec2, radii: Radii) -> runtime::Settings {
     let Settings { graphics, world, interface, .. } = settings;
     let mut chosen = runtime::Settings::new(size, radii);

@@ -2,15 +2,14 @@
 
 use crate::settings::Action;
 use landfall_runtime::Blip;
-use landfall_space::Place;
-use landfall_space::Radii;
+use landfall_space::{Place, Radii};
 use landfall_world::LiveId;
 use std::path::PathBuf;
 
-/// A snapshot, taken after each frame.
-pub struct Status {
-    pub whereabouts: Whereabouts,
-    /// Where the last portal was taken from, or else where a visit starts.
+/// A copy of what the interface shows, made after each frame.
+pub struct GameStatus {
+    pub location: Location,
+    /// Where the last portal was taken from, or else the world's default login place.
     pub way_back: Option<Place>,
     pub blips: Vec<Blip>,
     pub target: Option<Target>,
@@ -18,19 +17,19 @@ pub struct Status {
     /// From 0 up to 24.
     pub hour: f64,
     pub adapter: String,
-    /// Whether there is any, and if not why.
+    /// A sentence that says whether there is sound, and if not why.
     pub sound: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Whereabouts {
+pub enum Location {
     At(Place),
     InPortal {
         to: Place,
         is_slow: bool,
     },
     /// The portal cannot finish.
-    Stranded {
+    PortalFailed {
         to: Place,
         missing: String,
     },
@@ -38,7 +37,7 @@ pub enum Whereabouts {
 
 /// What the player has clicked on, or is fighting.
 pub struct Target {
-    /// If it is alive.
+    /// `None` for scenery.
     pub id: Option<LiveId>,
     pub name: String,
     pub distance: f32,
@@ -47,7 +46,7 @@ pub struct Target {
 }
 
 #[derive(Clone, Debug)]
-pub enum Command {
+pub enum UiCommand {
     /// As if the action's key had been tapped.
     Act(Action),
     Portal(Place),
@@ -58,20 +57,20 @@ pub enum Command {
     OpenWorld(Option<PathBuf>),
 }
 
-impl Whereabouts {
-    /// Where the player stands, unless that is in portal space.
+impl Location {
+    /// Where the player stands, or `None` in a portal.
     pub fn standing(&self) -> Option<Place> {
         if let Self::At(place) = self { Some(*place) } else { None }
     }
 
-    /// Where the player is, or is bound for.
+    /// Where the player is, or is going.
     pub fn place(&self) -> Place {
-        let (Self::At(place) | Self::InPortal { to: place, .. } | Self::Stranded { to: place, .. }) = self;
+        let (Self::At(place) | Self::InPortal { to: place, .. } | Self::PortalFailed { to: place, .. }) = self;
         *place
     }
 }
 
 /// Map coordinates, or indoors the cell.
-pub fn whereabouts_text(place: &Place) -> String {
+pub fn place_label(place: &Place) -> String {
     place.map().map_or_else(|| format!("Indoors, {}", place.cell), |coordinates| coordinates.to_string())
 }

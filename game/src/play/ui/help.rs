@@ -1,18 +1,18 @@
-//! What a newcomer sees first.
+//! The list of keys, which is open when the client first starts.
 
 use super::{
-    Screen,
+    UiModel,
     theme::{GOLD, faint},
 };
 use crate::settings::Action::{self, *};
 use egui::{Grid, RichText, ScrollArea, Ui};
 
-/// Two columns of keys need this much.
-const WIDE: f32 = 540.0;
+/// In points.
+const TWO_COLUMNS_WIDTH: f32 = 540.0;
 
-pub fn show(ui: &mut Ui, screen: &Screen) {
+pub fn show(ui: &mut Ui, model: &UiModel) {
     let keys = |actions: &[Action]| {
-        Vec::from_iter(actions.iter().map(|&each| screen.settings.keys.key(each).to_string())).join(" ")
+        Vec::from_iter(actions.iter().map(|&each| model.settings.keys.key(each).to_string())).join(" ")
     };
     let row = |action: Action| (keys(&[action]), action.label());
     let moving = [
@@ -33,9 +33,9 @@ pub fn show(ui: &mut Ui, screen: &Screen) {
             .map(row);
 
     ScrollArea::vertical().show(ui, |ui| {
-        ui.label(format!("Welcome to Landfall. You are in {}.", screen.files));
+        ui.label(format!("Welcome to Landfall. You are in {}.", model.files));
         ui.separator();
-        let per_row = if ui.available_width() >= WIDE { 2 } else { 1 };
+        let per_row = if ui.available_width() >= TWO_COLUMNS_WIDTH { 2 } else { 1 };
         let rows: Vec<_> = match per_row {
             1 => moving.iter().chain(&others).collect(),
             _ => moving.iter().zip(&others).flat_map(<[_; 2]>::from).collect(),

@@ -1,55 +1,58 @@
-//! What is always on the screen: the toolbar, the target, notices, and the words of portal space.
+//! What is always on the screen: the toolbar, the target, notices, and the state of a slow or failed portal.
 
 use super::{
-    Panel, Screen,
-    theme::{self, GOLD, WARNING, corner, faint, plate},
+    UiModel,
+    theme::{self, GOLD, WARNING, anchored_area, faint, with_background},
 };
 use crate::{
-    play::desktop::Pointer,
-    play::status::{Command, Target, Whereabouts, whereabouts_text},
+    play::status::{Location, Target, UiCommand, place_label},
+    play::window::Pointer,
     settings::Action,
 };
 use egui::{Align2, Button, Color32, Context, FontId, Id, Label, LayerId, Order, ProgressBar, RichText, Ui, vec2};
 use landfall_stream::WAIT_CUE;
 
-pub fn show(context: &Context, screen: &mut Screen, open: Option<Action>) {
-    corner("toolbar", Align2::CENTER_BOTTOM).interactable(true).show(context, |ui| toolbar(ui, screen, open));
-    if let Some(target) = &screen.status.target {
-        corner("target", Align2::CENTER_TOP).show(context, |ui| plate(ui, |ui| describe(ui, target)));
+/// The actions that open the panels, in the toolbar's order.
+const PANEL_ACTIONS: [Action; 5] = [Action::Help, Action::GoTo, Action::Map, Action::Nearby, Action::Settings];
+
+pub fn show(context: &Context, model: &mut UiModel, open: Option<Action>) {
+    anchored_area("toolbar", Align2::CENTER_BOTTOM).interactable(true).show(context, |ui| toolbar(ui, model, open));
+    if let Some(target) = &model.status.target {
+        anchored_area("target", Align2::CENTER_TOP).show(context, |ui| with_background(ui, |ui| describe(ui, target)));
     }
-    notices(context, screen);
-    if screen.pointer == Pointer::Captured {
+    notices(context, model);
+    if model.pointer == Pointer::Captured {
         let painter = context.layer_painter(LayerId::background());
         painter.circle(context.content_rect().center(), 2.0, Color32::WHITE, (1.0, Color32::BLACK));
     }
-    portal_space(context, screen);
+    portal_message(context, model);
 }
 
-fn toolbar(ui: &mut Ui, screen: &mut Screen, open: Option<Action>) {
-    plate(ui, |ui| {
+fn toolbar(ui: &mut Ui, model: &mut UiModel, open: Option<Action>) {
+    with_background(ui, |ui| {
         ui.horizontal(|ui| {
-            for action in Panel::ACTIONS {
-                let key = faint(screen.settings.keys.key(action).to_string());
+            for action in PANEL_ACTIONS {
+                let key = faint(model.settings.keys.key(action).to_string());
                 if ui.add(Button::selectable(open == Some(action), (key, action.label()))).clicked() {
-                    screen.commands.push(Command::Act(action));
+                    model.commands.push(UiCommand::Act(action));
                 }
             }
         })
     });
 }
 
-/// Painted upwards from the toolbar, newest first. An area would lag a frame behind each change of its height.
-fn notices(context: &Context, screen: &mut Screen) {
+/// Painted upwards from the toolbar, newest first. An egui `Area` would lag a frame behind each change of its height.
+fn notices(context: &Context, model: &mut UiModel) {
     let (window, padding) = (context.content_rect(), vec2(8.0, 4.0));
     let painter = context.layer_painter(LayerId::new(Order::Tooltip, Id::unique("notices")));
-    let mut foot = window.left_bottom() + vec2(theme::MARGIN + padding.x, -56.0);
-    for notice in screen.notices.current().rev() {
+    let mut bottom = window.left_bottom() + vec2(theme::MARGIN + padding.x, -56.0);
+    for notice in model.notices.current().rev() {
         let (color, width) = (if notice.is_warning { WARNING } else { theme::TEXT }, window.width() - 40.0);
         let text = painter.layout(notice.text.clone(), FontId::proportional(14.0), color, width.clamp(100.0, 560.0));
-        let area = Align2::LEFT_BOTTOM.anchor_size(foot, text.size());
-        painter.rect_filled(area.expand2(padding), 6, theme::GLASS);
+        let area = Align2::LEFT_BOTTOM.anchor_size(bottom, text.size());
+        painter.rect_filled(area.expand2(padding), 6, theme::BACKGROUND);
         painter.galley(area.min, text, color);
-        foot.y -= area.height() + 3.0 * padding.y;
+        bottom.y -= area.height() + 3.0 * padding.y;
     }
 }
 
@@ -63,32 +66,32 @@ fn describe(ui: &mut Ui, target: &Target) {
     }
 }
 
-fn portal_space(context: &Context, screen: &mut Screen) {
-    let middle = corner("portal space", Align2::CENTER_CENTER);
-    match &screen.status.whereabouts {
-        Whereabouts::InPortal { is_slow: true, .. } => {
-            middle.show(context, |ui| plate(ui, |ui| ui.add(Label::new(RichText::new(WAIT_CUE).size(20.0)).extend())));
+fn portal_message(context: &Context, model: &mut UiModel) {
+    let middle = anchored_area("portal message", Align2::CENTER_CENTER);
+    match &model.status.location {
+        Location::InPortal { is_slow: true, .. } => {
+            middle.show(context, |ui| {
+                with_background(ui, |ui| ui.add(Label::new(RichText::new(WAIT_CUE).size(20.0)).extend()))
+            });
         }
-        Whereabouts::Stranded { to, missing } => {
+        Location::PortalFailed { to, missing } => {
             middle.interactable(true).show(context, |ui| {
-                plate(ui, |ui| {
+                with_background(ui, |ui| {
                     ui.set_width(340.0);
                     ui.label(RichText::new("The portal leads nowhere").size(20.0).color(WARNING));
-                    ui.label(format!("You cannot reach {}: {missing}.", whereabouts_text(to)));
+                    ui.label(format!("You cannot reach {}: {missing}.", place_label(to)));
                     ui.horizontal(|ui| {
-                        let way_back = screen.status.way_back.map(|_| Action::WayBack);
+                        let way_back = model.status.way_back.map(|_| Action::WayBack);
                         for action in way_back.into_iter().chain([Action::GoTo, Action::Map]) {
-                            if ui
-                                .button((faint(screen.settings.keys.key(action).to_string()), action.label()))
-                                .clicked()
+                            if ui.button((faint(model.settings.keys.key(action).to_string()), action.label())).clicked()
                             {
-                                screen.commands.push(Command::Act(action));
+                                model.commands.push(UiCommand::Act(action));
                             }
                         }
                     });
                 })
             });
         }
-        Whereabouts::At(_) | Whereabouts::InPortal { .. } => {}
+        Location::At(_) | Location::InPortal { .. } => {}
     }
 }

@@ -1,12 +1,12 @@
 //! The world map, on which a click portals.
 
 use super::{
-    Screen,
-    theme::{GLASS, GOLD, PORTAL, TEXT, arrow, faint},
+    UiModel,
+    theme::{BACKGROUND, GOLD, PORTAL, TEXT, arrow, faint},
 };
 use crate::play::{
-    atlas::{self, BLOCKS_PER_TILE, Tile},
-    status::{Command, whereabouts_text},
+    map_image::{self, BLOCKS_PER_TILE, Tile},
+    status::{UiCommand, place_label},
 };
 use egui::{
     Align2, Color32, FontId, Painter, Pos2, Rect, Response, Sense, Stroke, TextureHandle, TextureOptions, Ui, Vec2,
@@ -16,21 +16,22 @@ use landfall_space::{BLOCK_SIDE, BlockId, Place};
 use std::sync::{Arc, mpsc::Receiver};
 
 const MAP_BLOCKS: f32 = 255.0;
-/// Four landblocks then fill the view, and the picture has nothing finer to show.
+/// At this zoom four landblocks fill the view, and the picture has no finer detail.
 const ZOOM_MAX: f32 = 64.0;
-/// A click within this many points of a marker means the marker.
+/// A click within this many points of a marker goes to the marker's place.
 const MARKER_REACH: f32 = 8.0;
-const UNCHARTED: Color32 = Color32::from_rgb(8, 10, 16);
+const NO_LAND: Color32 = Color32::from_rgb(8, 10, 16);
 
-pub struct Atlas {
+/// The tiles of the map that have been painted and uploaded so far.
+pub struct MapTextures {
     arriving: Receiver<Tile>,
     tiles: Vec<(BlockId, TextureHandle)>,
 }
 
-impl Atlas {
-    pub fn new(screen: &Screen) -> Self {
-        let first = screen.status.whereabouts.place().cell.block();
-        Self { arriving: atlas::paint(Arc::clone(screen.files.dats()), first), tiles: Vec::new() }
+impl MapTextures {
+    pub fn new(model: &UiModel) -> Self {
+        let first = model.status.location.place().cell.block();
+        Self { arriving: map_image::paint(Arc::clone(model.files.dats()), first), tiles: Vec::new() }
     }
 }
 
@@ -47,17 +48,17 @@ impl Default for View {
 }
 
 impl View {
-    pub fn show(&mut self, ui: &mut Ui, atlas: &mut Atlas, screen: &mut Screen) {
-        for Tile { south_west, image } in atlas.arriving.try_iter().take(2) {
-            atlas.tiles.push((south_west, ui.ctx().load_texture("map", image, TextureOptions::LINEAR)));
+    pub fn show(&mut self, ui: &mut Ui, textures: &mut MapTextures, model: &mut UiModel) {
+        for Tile { south_west, image } in textures.arriving.try_iter().take(2) {
+            textures.tiles.push((south_west, ui.ctx().load_texture("map", image, TextureOptions::LINEAR)));
         }
         let size = (ui.available_size() - vec2(0.0, 22.0)).max(Vec2::splat(50.0));
         let (response, painter) = ui.allocate_painter(size, Sense::click_and_drag());
-        self.steer(ui, &response);
+        self.pan_and_zoom(ui, &response);
 
         let area = response.rect;
-        painter.rect_filled(area, 0, UNCHARTED);
-        for (corner, texture) in &atlas.tiles {
+        painter.rect_filled(area, 0, NO_LAND);
+        for (corner, texture) in &textures.tiles {
             let corner = vec2(corner.x().into(), corner.y().into());
             let [from, to] = [corner, corner + Vec2::splat(BLOCKS_PER_TILE.into())].map(|at| self.on_screen(area, at));
             painter.image(
@@ -67,27 +68,27 @@ impl View {
                 Color32::WHITE,
             );
         }
-        let marker = self.markers(&painter, &response, screen);
-        let here = screen.status.whereabouts.place();
+        let marker = self.markers(&painter, &response, model);
+        let here = model.status.location.place();
         painter.add(arrow(self.on_screen(area, on_map(&here)), here.heading.degrees()));
 
         let pointed = marker.or_else(|| {
-            let place = ground_at(self.under(area, response.hover_pos()?))?;
-            Some((whereabouts_text(&place), place))
+            let place = ground_at(self.map_point(area, response.hover_pos()?))?;
+            Some((place_label(&place), place))
         });
         match pointed {
             Some((name, place)) => {
                 ui.label(format!("Click to portal to {name}"));
-                screen.commands.extend(response.clicked().then_some(Command::Portal(place)));
+                model.commands.extend(response.clicked().then_some(UiCommand::Portal(place)));
             }
             None => drop(ui.label(faint("Click to portal, scroll to zoom, drag to move"))),
         }
     }
 
     /// Draws the named places and the bookmarks. Returns the one that is pointed at.
-    fn markers(&self, painter: &Painter, response: &Response, screen: &Screen) -> Option<(String, Place)> {
-        let places = screen.files.places().iter().map(|named| (&named.name, named.place, GOLD));
-        let bookmarks = screen.bookmarks.list.iter().map(|bookmark| (&bookmark.name, bookmark.place, PORTAL));
+    fn markers(&self, painter: &Painter, response: &Response, model: &UiModel) -> Option<(String, Place)> {
+        let places = model.files.places().iter().map(|named| (&named.name, named.place, GOLD));
+        let bookmarks = model.bookmarks.list.iter().map(|bookmark| (&bookmark.name, bookmark.place, PORTAL));
         let (mut labels, mut nearest) = (Vec::<Rect>::new(), (MARKER_REACH, None));
         for (name, place, color) in places.chain(bookmarks) {
             let at = self.on_screen(response.rect, on_map(&place));
@@ -104,7 +105,7 @@ impl View {
                 label.size(),
             );
             if !labels.iter().any(|earlier| earlier.intersects(label)) {
-                painter.rect_filled(label.expand2(vec2(3.0, 0.0)), 3, GLASS);
+                painter.rect_filled(label.expand2(vec2(3.0, 0.0)), 3, BACKGROUND);
                 painter.galley(label.min, text, TEXT);
                 labels.push(label);
             }
@@ -118,20 +119,20 @@ impl View {
     }
 
     /// Zooming keeps the point under the pointer where it is.
-    fn steer(&mut self, ui: &Ui, response: &Response) {
+    fn pan_and_zoom(&mut self, ui: &Ui, response: &Response) {
         let area = response.rect;
         if let Some(pointer) = response.hover_pos() {
-            let before = self.under(area, pointer);
+            let before = self.map_point(area, pointer);
             let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / 120.0).exp());
             self.zoom = (self.zoom * factor).clamp(1.0, ZOOM_MAX);
-            self.center += before - self.under(area, pointer);
+            self.center += before - self.map_point(area, pointer);
         }
         self.center -= response.drag_delta() / self.scale(area);
         let reach = Vec2::splat(MAP_BLOCKS / 2.0 / self.zoom);
         self.center = self.center.max(reach).min(Vec2::splat(MAP_BLOCKS) - reach);
     }
 
-    /// Points of the screen to a landblock. North is up.
+    /// Points of the screen for each landblock. The y is negative because north is up.
     fn scale(&self, area: Rect) -> Vec2 {
         vec2(1.0, -1.0) * area.size().min_elem() * self.zoom / MAP_BLOCKS
     }
@@ -140,7 +141,7 @@ impl View {
         area.center() + (point - self.center) * self.scale(area)
     }
 
-    fn under(&self, area: Rect, pointer: Pos2) -> Vec2 {
+    fn map_point(&self, area: Rect, pointer: Pos2) -> Vec2 {
         self.center + (pointer - area.center()) / self.scale(area)
     }
 }
@@ -166,7 +167,7 @@ mod tests {
             (View { center: vec2(160.0, 170.0), zoom: 8.0 }, Rect::from_min_size(pos2(40.0, 30.0), vec2(600.0, 400.0)));
         let at = view.on_screen(area, on_map(&"42.1N, 33.6E".parse().unwrap()));
         assert!(at.x > area.center().x && at.y < area.center().y, "it lies to the north-east");
-        assert_eq!(whereabouts_text(&ground_at(view.under(area, at)).unwrap()), "42.1N, 33.6E");
+        assert_eq!(place_label(&ground_at(view.map_point(area, at)).unwrap()), "42.1N, 33.6E");
         assert_eq!([vec2(-0.1, 9.0), vec2(9.0, 255.0)].map(ground_at), [None; 2]);
     }
 }

@@ -1,58 +1,32 @@
-//! The interface. It shows snapshots, changes settings and issues commands, and never touches the engine.
+//! The interface. It shows the game's status, changes settings and issues commands, and never touches the engine.
 
-mod bridge;
+mod backend;
 mod go_to;
 mod help;
 mod hud;
 mod map;
+mod model;
 mod nearby;
 mod performance;
-mod preferences;
 mod radar;
+mod settings;
 mod theme;
 
-use super::{
-    desktop::Pointer,
-    input::Travel,
-    notices::Notices,
-    recorder::Recorder,
-    status::{Command, Status},
-};
-use crate::{
-    files::Files,
-    settings::{Action, Bookmarks, Key, Keys, Settings},
-};
-pub use bridge::Bridge;
+use crate::settings::{Action, Key, Keys};
+pub use backend::EguiBackend;
 use egui::{Align2, Context, Id, Vec2};
-use landfall_world::NearbyObject;
+pub use model::UiModel;
 
-/// What one frame of interface works with.
-pub struct Screen<'a> {
-    pub status: &'a Status,
-    pub recorder: &'a Recorder,
-    pub files: &'a Files,
-    pub travel: Travel,
-    pub pointer: Pointer,
-    pub bookmarks: &'a Bookmarks,
-    /// Asks the plugin for so many of the nearest objects that match a text.
-    pub search: &'a dyn Fn(&str, usize) -> Vec<NearbyObject>,
-    pub settings: &'a mut Settings,
-    pub notices: &'a mut Notices,
-    pub commands: &'a mut Vec<Command>,
-}
-
-/// One is open at a time, with what the player has entered in it.
+/// A panel, with what the player has entered in it. Only one is open at a time.
 enum Panel {
     Help,
     GoTo(go_to::GoTo),
     Map(map::View),
     Nearby(nearby::Search),
-    Settings(preferences::Preferences),
+    Settings(settings::SettingsPanel),
 }
 
 impl Panel {
-    const ACTIONS: [Action; 5] = [Action::Help, Action::GoTo, Action::Map, Action::Nearby, Action::Settings];
-
     fn of(action: Action) -> Option<Self> {
         Some(match action {
             Action::Help => Self::Help,
@@ -75,14 +49,15 @@ impl Panel {
     }
 }
 
+/// What the interface keeps from one frame to the next.
 #[derive(Default)]
-pub struct Interface {
+pub struct UiState {
     panel: Option<Panel>,
     /// Painted when the map is first opened.
-    atlas: Option<map::Atlas>,
+    map: Option<map::MapTextures>,
 }
 
-impl Interface {
+impl UiState {
     /// The action that opened the panel that is open.
     pub fn open_panel(&self) -> Option<Action> {
         self.panel.as_ref().map(Panel::action)
@@ -98,8 +73,8 @@ impl Interface {
     }
 
     /// Call it when the world or the device changes.
-    pub fn forget_map(&mut self) {
-        self.atlas = None;
+    pub fn drop_map(&mut self) {
+        self.map = None;
     }
 
     /// Whether keys are text now, and not actions.
@@ -107,21 +82,21 @@ impl Interface {
         matches!(self.panel, Some(Panel::GoTo(_))) || context.text_edit_focused()
     }
 
-    /// Takes a key if an action is waiting for a new one. A key that cannot be bound ends the wait.
+    /// If the settings panel is waiting for a key, binds `key` and returns true. `None` only ends the wait.
     pub fn rebind(&mut self, key: Option<Key>, keys: &mut Keys) -> bool {
-        let Some(Panel::Settings(preferences)) = &mut self.panel else { return false };
-        preferences.rebinding.take().map(|action| key.map(|key| keys.bind(action, key))).is_some()
+        let Some(Panel::Settings(panel)) = &mut self.panel else { return false };
+        panel.rebinding.take().map(|action| key.map(|key| keys.bind(action, key))).is_some()
     }
 
-    pub fn show(&mut self, context: &Context, screen: &mut Screen) {
-        hud::show(context, screen, self.open_panel());
-        radar::show(context, screen);
-        if screen.settings.interface.performance {
-            performance::show(context, screen);
+    pub fn show(&mut self, context: &Context, model: &mut UiModel) {
+        hud::show(context, model, self.open_panel());
+        radar::show(context, model);
+        if model.settings.interface.performance {
+            performance::show(context, model);
         }
         let Some(panel) = &mut self.panel else { return };
 
-        // What is left above the toolbar, inside the panel's own frame and title.
+        // The size that is left above the toolbar, inside the panel's own frame and title.
         let room = (context.content_rect().size() - Vec2::new(40.0, 110.0)).max(Vec2::splat(120.0));
         let (title, mut is_open) = (panel.action().label(), true);
         let anchor = if matches!(panel, Panel::Nearby(_)) { Align2::LEFT_TOP } else { Align2::CENTER_TOP };
@@ -136,11 +111,11 @@ impl Interface {
             ui.set_width(room.x.min(width));
             ui.set_max_height(room.y);
             match panel {
-                Panel::Help => help::show(ui, screen),
-                Panel::GoTo(go_to) => go_to.show(ui, screen),
-                Panel::Map(view) => view.show(ui, self.atlas.get_or_insert_with(|| map::Atlas::new(screen)), screen),
-                Panel::Nearby(search) => search.show(ui, screen),
-                Panel::Settings(preferences) => preferences.show(ui, screen),
+                Panel::Help => help::show(ui, model),
+                Panel::GoTo(go_to) => go_to.show(ui, model),
+                Panel::Map(view) => view.show(ui, self.map.get_or_insert_with(|| map::MapTextures::new(model)), model),
+                Panel::Nearby(search) => search.show(ui, model),
+                Panel::Settings(panel) => panel.show(ui, model),
             }
         });
         if !is_open {

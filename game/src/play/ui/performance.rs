@@ -1,8 +1,8 @@
 //! The performance overlay: frames against the budget, the lanes, the last overruns, and the state of each landblock.
 
 use super::{
-    Screen,
-    theme::{FAINT, GOLD, RULE, TEXT, WARNING, corner, faint, plate},
+    UiModel,
+    theme::{BORDER, FAINT, GOLD, TEXT, WARNING, anchored_area, faint, with_background},
 };
 use crate::play::recorder::{FRAMES_KEPT, FrameTimes, Recorder, Streaming};
 use egui::{
@@ -18,15 +18,15 @@ const MINIMAP_SIDE: f32 = 124.0;
 const BUILDING: Color32 = Color32::from_rgb(96, 100, 116);
 const FAILED: Color32 = Color32::from_rgb(230, 50, 60);
 
-pub fn show(context: &Context, screen: &Screen) {
-    let recorder = screen.recorder;
-    corner("performance", Align2::LEFT_TOP).show(context, |ui| {
-        plate(ui, |ui| {
+pub fn show(context: &Context, model: &UiModel) {
+    let recorder = model.recorder;
+    anchored_area("performance", Align2::LEFT_TOP).show(context, |ui| {
+        with_background(ui, |ui| {
             ui.style_mut().override_text_style = Some(TextStyle::Small);
             ui.style_mut().wrap_mode = Some(TextWrapMode::Extend);
             ui.spacing_mut().item_spacing.y = 2.0;
             ui.spacing_mut().interact_size.y = 0.0;
-            ui.label(faint(&screen.status.adapter));
+            ui.label(faint(&model.status.adapter));
             let (interval, work) = (spread(recorder, |frame| frame.interval), spread(recorder, |frame| frame.work));
             ui.label(format!(
                 "{:.0} frames a second; work {:.2} ms, at most {:.2}",
@@ -36,7 +36,7 @@ pub fn show(context: &Context, screen: &Screen) {
             ));
             graph(ui, recorder);
             lane_table(ui, recorder);
-            ui.horizontal(|ui| minimap(ui, &recorder.streaming, screen.status.whereabouts.place().cell.block()));
+            ui.horizontal(|ui| minimap(ui, &recorder.streaming, model.status.location.place().cell.block()));
             if recorder.overruns.is_empty() {
                 ui.label(faint("No step has overrun"));
             }
@@ -77,7 +77,7 @@ fn graph(ui: &mut Ui, recorder: &Recorder) {
         let mut bar = |from, to, color| {
             bars.add_colored_rect(Rect::from_x_y_ranges(right - 1.0..=right, height(to)..=height(from)), color)
         };
-        bar(0.0, milliseconds(frame.work), RULE);
+        bar(0.0, milliseconds(frame.work), BORDER);
         let mut below = 0.0;
         for (lane, time) in lanes::ALL.into_iter().zip(frame.lanes.map(milliseconds)) {
             bar(below, below + time, color(lane));

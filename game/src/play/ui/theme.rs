@@ -9,8 +9,8 @@ pub const PORTAL: Color32 = Color32::from_rgb(196, 140, 255);
 pub const WARNING: Color32 = Color32::from_rgb(255, 150, 120);
 pub const TEXT: Color32 = Color32::from_rgb(226, 228, 234);
 pub const FAINT: Color32 = Color32::from_rgb(150, 156, 172);
-pub const GLASS: Color32 = Color32::from_rgba_premultiplied(10, 13, 22, 200);
-pub const RULE: Color32 = Color32::from_rgb(70, 78, 100);
+pub const BACKGROUND: Color32 = Color32::from_rgba_premultiplied(10, 13, 22, 200);
+pub const BORDER: Color32 = Color32::from_rgb(70, 78, 100);
 /// Between the window's edge and what is anchored to it.
 pub const MARGIN: f32 = 10.0;
 
@@ -28,7 +28,7 @@ pub fn apply(context: &Context) {
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
         visuals.window_fill = Color32::from_rgba_premultiplied(16, 20, 32, 245);
-        visuals.window_stroke = Stroke::new(1.0, RULE);
+        visuals.window_stroke = Stroke::new(1.0, BORDER);
         visuals.selection.bg_fill = Color32::from_rgb(104, 80, 32);
         visuals.selection.stroke.color = GOLD;
         visuals.widgets.noninteractive.fg_stroke.color = TEXT;
@@ -38,13 +38,14 @@ pub fn apply(context: &Context) {
     });
 }
 
-/// A place at the window's edge, beneath the panels, through which clicks reach the world.
-pub fn corner(name: &'static str, anchor: Align2) -> Area {
+/// An area that is fixed to the window's edge or middle, beneath the panels. Clicks pass through it to the world.
+pub fn anchored_area(name: &'static str, anchor: Align2) -> Area {
     Area::new(Id::unique(name)).anchor(anchor, -anchor.to_sign() * MARGIN).order(Order::Background).interactable(false)
 }
 
-pub fn plate<R>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> R) -> R {
-    Frame::new().fill(GLASS).corner_radius(6).inner_margin(Vec2::new(8.0, 5.0)).show(ui, content).inner
+/// Shows `content` on a dark, rounded background.
+pub fn with_background<R>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> R) -> R {
+    Frame::new().fill(BACKGROUND).corner_radius(6).inner_margin(Vec2::new(8.0, 5.0)).show(ui, content).inner
 }
 
 pub fn heading(ui: &mut Ui, text: &str) {

@@ -1,8 +1,8 @@
 //! The real window, under Xvfb, driven by keys and mouse.
 
-mod desk;
+mod display;
 
-use desk::{Desk, SIZE, eventually};
+use display::{SIZE, TestDisplay, eventually};
 use landfall_space::Place;
 use landfall_tests::{Outcome, sample_place, sample_places};
 use std::{fs, io::BufReader};
@@ -13,18 +13,18 @@ fn place(name: &str) -> Place {
 
 #[test]
 fn a_player_walks_looks_flies_and_portals() {
-    let desk = Desk::new("");
-    let client = desk.play(&[]);
+    let display = TestDisplay::new("");
+    let client = display.play(&[]);
     let start = client.arrival();
     assert_eq!(start.cell, place("town-square").cell);
     client.pass_frames(8);
-    let with_help = desk.picture();
+    let with_help = display.picture();
     client.input("key Escape");
-    desk.wait_for_change(&with_help, 0.4);
+    display.wait_for_change(&with_help, 0.4);
 
-    let before = desk.picture();
+    let before = display.picture();
     client.hold_until("w", |here| (here.xy - start.xy).dot(start.heading.forward().truncate()) > 5.0);
-    desk.wait_for_change(&before, 0.05);
+    display.wait_for_change(&before, 0.05);
 
     client.input("mousemove 240 200 mousedown 3");
     client.pass_frames(1);
@@ -37,11 +37,11 @@ fn a_player_walks_looks_flies_and_portals() {
     client.input("key f");
     eventually("the flier lands", || client.location().height.unwrap() < ground + 1.0);
 
-    let (left, before) = (client.location(), desk.picture());
+    let (left, before) = (client.location(), display.picture());
     client.input("key p");
     assert_eq!(client.arrival().cell, sample_places()[1].1.parse::<Place>().unwrap().cell);
     client.pass_frames(8);
-    desk.wait_for_change(&before, 0.4);
+    display.wait_for_change(&before, 0.4);
     client.input("key BackSpace");
     assert!(client.arrival().xy.distance(left.xy) < 0.5);
     client.quit();
@@ -49,8 +49,8 @@ fn a_player_walks_looks_flies_and_portals() {
 
 #[test]
 fn the_go_to_box_takes_names_and_pasted_places_and_a_failed_portal_has_a_way_back() {
-    let desk = Desk::new("");
-    let client = desk.play(&[]);
+    let display = TestDisplay::new("");
+    let client = display.play(&[]);
     let start = client.arrival();
     let go_to = |keys: &str| {
         client.input("key g");
@@ -81,9 +81,9 @@ fn the_go_to_box_takes_names_and_pasted_places_and_a_failed_portal_has_a_way_bac
 
 #[test]
 fn settings_bookmarks_and_captures_are_kept() {
-    let desk = Desk::new("[keys]\nbookmark = \"K\"");
-    fs::write(desk.config("bookmarks.toml"), "[[bookmark").unwrap();
-    let client = desk.play(&["--at", "dungeon-start"]);
+    let display = TestDisplay::new("[keys]\nbookmark = \"K\"");
+    fs::write(display.config("bookmarks.toml"), "[[bookmark").unwrap();
+    let client = display.play(&["--at", "dungeon-start"]);
     client.arrival();
     client.input("key Escape v k F12");
     let screenshot = fs::File::open(client.wait_for("Saved ")).unwrap();
@@ -95,7 +95,7 @@ fn settings_bookmarks_and_captures_are_kept() {
     assert!(trace["traceEvents"].as_array().unwrap().iter().any(|event| event["name"] == "interface"));
     client.quit();
 
-    let read = |name| fs::read_to_string(desk.config(name)).unwrap();
+    let read = |name| fs::read_to_string(display.config(name)).unwrap();
     let settings = read("settings.toml");
     for line in ["version = 1", "third_person = true", "help_at_start = false", "bookmark = \"K\""] {
         assert!(settings.contains(line), "`{line}` is not in: {settings}");
@@ -106,8 +106,8 @@ fn settings_bookmarks_and_captures_are_kept() {
 
 #[test]
 fn it_survives_resizes_hiding_and_a_lost_device() {
-    let desk = Desk::new("[interface]\nperformance = true");
-    let client = desk.play(&[]);
+    let display = TestDisplay::new("[interface]\nperformance = true");
+    let client = display.play(&[]);
     client.arrival();
     for panel in ["m", "n", "F2", "g", "F1"] {
         client.input(&format!("key {panel}"));
@@ -124,45 +124,45 @@ fn it_survives_resizes_hiding_and_a_lost_device() {
     client.wait_for("Portal to");
     client.window_command("windowunmap --sync");
     let arrived = client.arrival();
-    let blank = desk.picture();
+    let blank = display.picture();
     client.window_command("windowmap --sync");
     client.window_command("windowfocus --sync");
-    desk.wait_for_change(&blank, 0.5);
+    display.wait_for_change(&blank, 0.5);
 
     client.input("key F9");
     client.wait_for("the graphics device was lost");
     assert_eq!(client.arrival().cell, arrived.cell);
     client.pass_frames(8);
-    let before = desk.picture();
+    let before = display.picture();
     client.hold_until("Right", |here| (60.0..300.0).contains(&here.heading.turned(-arrived.heading.0).0));
-    desk.wait_for_change(&before, 0.05);
+    display.wait_for_change(&before, 0.05);
     client.quit();
 }
 
 #[test]
 fn it_survives_a_surface_that_times_out_is_outdated_or_is_lost() {
-    let desk = Desk::new("[interface]\nhelp_at_start = false");
-    let client = desk.play_on_faulty_driver();
+    let display = TestDisplay::new("[interface]\nhelp_at_start = false");
+    let client = display.play_on_faulty_driver();
     client.arrival();
     // VK_TIMEOUT, VK_ERROR_OUT_OF_DATE_KHR and VK_ERROR_SURFACE_LOST_KHR.
     for result in ["2", "-1000001004", "-1000000000"] {
-        let fault = desk.home.write("fault", result);
-        eventually("the driver fails a few times", || desk.home.read("fault").ends_with("..."));
-        let frozen = desk.picture();
+        let fault = display.home.write("fault", result);
+        eventually("the driver fails a few times", || display.home.read("fault").ends_with("..."));
+        let frozen = display.picture();
         client.input("key p");
         client.arrival();
-        assert!(desk.picture() == frozen, "something was shown in spite of {result}");
+        assert!(display.picture() == frozen, "something was shown in spite of {result}");
         fs::remove_file(fault).unwrap();
-        desk.wait_for_change(&frozen, 0.2);
+        display.wait_for_change(&frozen, 0.2);
     }
     client.quit();
 }
 
 #[test]
 fn with_no_adapter_it_says_what_to_install() {
-    let desk = Desk::new("");
+    let display = TestDisplay::new("");
     // No such backend exists on Linux.
-    let outcome = Outcome::of(desk.command(&[]).env("WGPU_BACKEND", "metal")).expect(1);
+    let outcome = Outcome::of(display.command(&[]).env("WGPU_BACKEND", "metal")).expect(1);
     assert!(outcome.stderr.contains("mesa-vulkan-drivers") && !outcome.stderr.contains("panicked"), "{outcome:?}");
-    Outcome::of(&mut desk.command(&["--at", "Nowhere"])).expect_refusal(&["Nowhere"]);
+    Outcome::of(&mut display.command(&["--at", "Nowhere"])).expect_refusal(&["Nowhere"]);
 }

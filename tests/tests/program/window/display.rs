@@ -15,7 +15,7 @@ use std::{
 
 pub const SIZE: [usize; 2] = [480, 360];
 /// Only a hang takes this long, even with software drawing on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(180);
+const TIMEOUT: Duration = Duration::from_secs(180);
 
 /// Software drawing may manage one frame a second, at which the usual budget would make a portal last minutes.
 const PROFILE: &str = "radii = { near = 1, far = 1 }\nbudget = { frame_us = 500000, upload_mib = 16, adopt_mib = 64 }";
@@ -30,19 +30,20 @@ impl Drop for Process {
     }
 }
 
-pub struct Desk {
+/// An X server and a home folder.
+pub struct TestDisplay {
     pub home: Home,
-    display: String,
+    name: String,
     _server: Process,
     /// Software drawing takes every core, so two clients at once would gain nothing.
-    _turn: MutexGuard<'static, ()>,
+    _lock: MutexGuard<'static, ()>,
 }
 
-impl Desk {
-    /// With these tables in the settings.
+impl TestDisplay {
+    /// Starts an X server. `tables` is added to the client's settings.
     pub fn new(tables: &str) -> Self {
-        static TURN: Mutex<()> = Mutex::new(());
-        let (turn, home) = (TURN.lock().unwrap_or_else(PoisonError::into_inner), Home::new());
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        let (lock, home) = (ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner), Home::new());
         let mut server = Command::new("Xvfb");
         server.args([
             "-displayfd",
@@ -58,11 +59,11 @@ impl Desk {
         let mut server = Process(server.spawn().expect("Xvfb is installed, as tests/run sees to"));
         let number = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().expect("Xvfb starts").unwrap();
 
-        let desk = Self { home, display: format!(":{number}"), _server: server, _turn: turn };
-        fs::create_dir_all(desk.config("")).unwrap();
+        let display = Self { home, name: format!(":{number}"), _server: server, _lock: lock };
+        fs::create_dir_all(display.config("")).unwrap();
         let settings = format!("[graphics]\nwindow = {SIZE:?}\nframe_cap = 20\nshadows = false\n{tables}");
-        fs::write(desk.config("settings.toml"), settings).unwrap();
-        desk
+        fs::write(display.config("settings.toml"), settings).unwrap();
+        display
     }
 
     pub fn config(&self, name: &str) -> PathBuf {
@@ -71,7 +72,7 @@ impl Desk {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.home.landfall(["play", "--dats"]);
-        command.arg(sample_world()).args(arguments).env("DISPLAY", &self.display);
+        command.arg(sample_world()).args(arguments).env("DISPLAY", &self.name);
         command.arg("--profile").arg(self.home.write("profile.toml", PROFILE));
         command
     }
@@ -81,7 +82,7 @@ impl Desk {
         self.start(&mut self.command(arguments))
     }
 
-    /// The same on a driver that fails as the file `fault` says.
+    /// As [`Self::play`], on a Vulkan driver that fails as the file `fault` says.
     pub fn play_on_faulty_driver(&self) -> Client<'_> {
         let source = self.home.write("driver.c", include_str!("faulty_driver.c"));
         let (library, fault) = (source.with_extension("so"), self.home.path().join("fault"));
@@ -100,7 +101,7 @@ impl Desk {
         let (sender, lines) = mpsc::channel();
         let log = BufReader::new(process.0.stderr.take().unwrap());
         thread::spawn(move || log.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        let mut client = Client { desk: self, process, lines, window: String::new() };
+        let mut client = Client { display: self, process, lines, window: String::new() };
         client.wait_for("Drawing with");
         client.window = self.xdotool(&["search", "--name", "^Landfall$"]).trim().to_owned();
         client.window_command("windowfocus --sync");
@@ -108,7 +109,7 @@ impl Desk {
     }
 
     pub fn xdotool(&self, arguments: &[&str]) -> String {
-        Outcome::of(Command::new("xdotool").args(arguments).env("DISPLAY", &self.display)).expect(0).stdout
+        Outcome::of(Command::new("xdotool").args(arguments).env("DISPLAY", &self.name)).expect(0).stdout
     }
 
     /// What the screen shows, as blue, green and red.
@@ -126,7 +127,7 @@ impl Desk {
 }
 
 pub struct Client<'a> {
-    desk: &'a Desk,
+    display: &'a TestDisplay,
     process: Process,
     lines: mpsc::Receiver<String>,
     window: String,
@@ -137,7 +138,7 @@ impl Client<'_> {
     #[track_caller]
     pub fn wait_for(&self, text: &str) -> String {
         loop {
-            let Ok(line) = self.lines.recv_timeout(PATIENCE) else { panic!("the log never said `{text}`") };
+            let Ok(line) = self.lines.recv_timeout(TIMEOUT) else { panic!("the log never said `{text}`") };
             println!("{line}");
             if let Some((_, rest)) = line.split_once(text) {
                 return rest.trim().to_owned();
@@ -152,7 +153,7 @@ impl Client<'_> {
 
     /// Runs xdotool's commands, such as `keydown w`.
     pub fn input(&self, commands: &str) {
-        self.desk.xdotool(&Vec::from_iter(commands.split(' ')));
+        self.display.xdotool(&Vec::from_iter(commands.split(' ')));
     }
 
     pub fn window_command(&self, command: &str) {
@@ -170,7 +171,7 @@ impl Client<'_> {
         self.wait_for("Copied").parse().unwrap()
     }
 
-    /// Lets some frames pass, by a key that works while typing too.
+    /// Waits for at least `count` frames, by saving a trace in each. That key works while a text box is open too.
     pub fn pass_frames(&self, count: usize) {
         for _ in 0..count {
             self.input("key F4");
@@ -199,7 +200,7 @@ impl Client<'_> {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < PATIENCE, "it never happened that {what}");
+        assert!(start.elapsed() < TIMEOUT, "it never happened that {what}");
         thread::sleep(Duration::from_millis(50));
     }
 }

@@ -1,8 +1,8 @@
 //! The settings panel. Whatever it changes applies from the next frame.
 
-use super::{Screen, theme::faint};
+use super::{UiModel, theme::faint};
 use crate::{
-    play::status::Command,
+    play::status::UiCommand,
     settings::{self, Action, Graphics, Interface, Keys},
 };
 use egui::{Align, Button, DragValue, Grid, Key, Label, Layout, ScrollArea, Slider, TextEdit, Ui};
@@ -20,16 +20,16 @@ enum Tab {
 }
 
 #[derive(Default)]
-pub struct Preferences {
+pub struct SettingsPanel {
     tab: Tab,
-    /// What has been typed for the game folder, which counts only once it opens.
+    /// What has been typed for the game folder. It is saved only once the world in it has opened.
     folder: Option<String>,
-    /// The action that the next key goes to.
+    /// The action that the next key pressed will be bound to.
     pub rebinding: Option<Action>,
 }
 
-impl Preferences {
-    pub fn show(&mut self, ui: &mut Ui, screen: &mut Screen) {
+impl SettingsPanel {
+    pub fn show(&mut self, ui: &mut Ui, model: &mut UiModel) {
         ui.horizontal(|ui| {
             for (tab, name) in
                 [(Tab::Graphics, "Graphics"), (Tab::World, "World"), (Tab::Interface, "Interface"), (Tab::Keys, "Keys")]
@@ -39,35 +39,35 @@ impl Preferences {
                 }
             }
             let quit = ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.button("Quit")).inner;
-            screen.commands.extend(quit.clicked().then_some(Command::Act(Action::Quit)));
+            model.commands.extend(quit.clicked().then_some(UiCommand::Act(Action::Quit)));
         });
         ui.separator();
         ScrollArea::vertical().auto_shrink([false, true]).show(ui, |ui| {
             Grid::new(self.tab as u8).num_columns(2).spacing([16.0, 7.0]).show(ui, |ui| match self.tab {
                 Tab::Graphics => {
-                    distance(ui, screen);
-                    graphics(ui, &mut screen.settings.graphics);
+                    distance(ui, model);
+                    graphics(ui, &mut model.settings.graphics);
                 }
                 Tab::World => {
-                    world(ui, screen);
-                    self.folder(ui, screen);
+                    world(ui, model);
+                    self.folder(ui, model);
                 }
-                Tab::Interface => interface(ui, &mut screen.settings.interface),
-                Tab::Keys => self.keys(ui, &mut screen.settings.keys),
+                Tab::Interface => interface(ui, &mut model.settings.interface),
+                Tab::Keys => self.keys(ui, &mut model.settings.keys),
             });
         });
     }
 
-    fn folder(&mut self, ui: &mut Ui, screen: &mut Screen) {
-        let saved = screen.settings.world.game_folder.as_deref();
+    fn folder(&mut self, ui: &mut Ui, model: &mut UiModel) {
+        let saved = model.settings.world.game_folder.as_deref();
         let text = self.folder.get_or_insert_with(|| saved.map(|path| path.display().to_string()).unwrap_or_default());
         row(ui, "Game folder", |ui| {
             let edit = ui.add(TextEdit::singleline(text).hint_text("Where client_portal.dat is").desired_width(230.0));
             if ui.button("Open").clicked() || (edit.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))) {
-                screen.commands.push(Command::OpenWorld(typed_folder(text)));
+                model.commands.push(UiCommand::OpenWorld(typed_folder(text)));
             }
         });
-        note(ui, &format!("You are in {}. You can also drop a folder on the window.", screen.files));
+        note(ui, &format!("You are in {}. You can also drop a folder on the window.", model.files));
     }
 
     fn keys(&mut self, ui: &mut Ui, keys: &mut Keys) {
@@ -108,10 +108,10 @@ fn note(ui: &mut Ui, text: &str) {
     ui.end_row();
 }
 
-fn distance(ui: &mut Ui, screen: &mut Screen) {
+fn distance(ui: &mut Ui, model: &mut UiModel) {
     static PRESETS: LazyLock<[(&str, Radii); 4]> =
         LazyLock::new(|| Quality::ALL.map(|quality| (quality.name(), quality.radii())));
-    let current = screen.status.radii;
+    let current = model.status.radii;
     let (mut wanted, mut near, mut far) = (current, current.near, current.far);
     row(ui, "Quality", |ui| {
         PRESETS.iter().for_each(|&(name, radii)| drop(ui.selectable_value(&mut wanted, radii, name)))
@@ -120,7 +120,7 @@ fn distance(ui: &mut Ui, screen: &mut Screen) {
     let near_changed = row(ui, "Objects within", |ui| ui.add(radius(&mut near, Radii::NEAR_MAX)).changed());
     let far_changed = row(ui, "Terrain within", |ui| ui.add(radius(&mut far, Radii::FAR_MAX)).changed());
     let wanted = wanted.with(near_changed.then_some(near), far_changed.then_some(far));
-    screen.commands.extend(wanted.ok().filter(|&radii| radii != current).map(Command::SetRadii));
+    model.commands.extend(wanted.ok().filter(|&radii| radii != current).map(UiCommand::SetRadii));
 }
 
 fn graphics(ui: &mut Ui, graphics: &mut Graphics) {
@@ -139,10 +139,10 @@ fn graphics(ui: &mut Ui, graphics: &mut Graphics) {
     });
 }
 
-fn world(ui: &mut Ui, screen: &mut Screen) {
-    let (world, mut hour) = (&mut screen.settings.world, screen.status.hour);
+fn world(ui: &mut Ui, model: &mut UiModel) {
+    let (world, mut hour) = (&mut model.settings.world, model.status.hour);
     row(ui, "Volume", |ui| ui.add(Slider::new(&mut world.volume, settings::VOLUME).max_decimals(2)));
-    note(ui, &screen.status.sound);
+    note(ui, &model.status.sound);
     row(ui, "Time of day", |ui| {
         let clock = format!("{:02}:{:02}", hour as u32, (hour.fract() * 60.0) as u32);
         if ui.add(Slider::new(&mut hour, settings::HOUR).show_value(false).text(clock)).changed() {
@@ -153,7 +153,7 @@ fn world(ui: &mut Ui, screen: &mut Screen) {
 }
 
 fn interface(ui: &mut Ui, interface: &mut Interface) {
-    // A slider would move from under the pointer as it took effect.
+    // Buttons, because a slider would move from under the pointer as it resized the interface.
     row(ui, "Size", |ui| {
         for scale in [0.75, 1.0, 1.25, 1.5, 2.0] {
             ui.selectable_value(&mut interface.scale, scale, format!("{}%", scale * 100.0));

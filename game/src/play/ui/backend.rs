@@ -6,16 +6,16 @@ use egui_wgpu::{RendererOptions, ScreenDescriptor};
 use landfall_render::{Device, Overlay};
 use winit::{event::WindowEvent, window::Window};
 
-/// It lives as long as the device does, since the device holds egui's textures.
-pub struct Bridge {
+/// It is replaced with the device, which holds egui's textures.
+pub struct EguiBackend {
     state: egui_winit::State,
     renderer: egui_wgpu::Renderer,
     primitives: Vec<ClippedPrimitive>,
-    /// Freed once the frame that last drew them has been submitted.
-    spent: Vec<TextureId>,
+    /// Textures to free once the frame that last drew them has been submitted.
+    to_free: Vec<TextureId>,
 }
 
-impl Bridge {
+impl EguiBackend {
     pub fn new(window: &Window, device: &Device) -> Self {
         let context = Context::default();
         theme::apply(&context);
@@ -24,7 +24,7 @@ impl Bridge {
             state: egui_winit::State::new(context, ViewportId::ROOT, window, Some(scale), None, Some(side_max)),
             renderer: egui_wgpu::Renderer::new(device.raw(), device.color_format(), RendererOptions::default()),
             primitives: Vec::new(),
-            spent: Vec::new(),
+            to_free: Vec::new(),
         }
     }
 
@@ -42,7 +42,7 @@ impl Bridge {
         self.context().layer_id_at(point).is_some_and(|layer| layer != egui::LayerId::background())
     }
 
-    /// What the next paste inserts.
+    /// Sets what the next paste inserts.
     pub fn set_pasted(&mut self, text: String) {
         self.state.set_clipboard_text(text);
     }
@@ -53,8 +53,8 @@ impl Bridge {
         let mut output = self.context().run_ui(input, |ui| show(ui.ctx()));
         self.primitives = self.context().tessellate(output.shapes, output.pixels_per_point);
 
-        self.spent.drain(..).for_each(|id| self.renderer.free_texture(&id));
-        self.spent.extend(output.textures_delta.free.drain());
+        self.to_free.drain(..).for_each(|id| self.renderer.free_texture(&id));
+        self.to_free.extend(output.textures_delta.free.drain());
         for (id, deltas) in output.textures_delta.set.drain() {
             deltas.iter().for_each(|delta| self.renderer.update_texture(device.raw(), device.queue(), id, delta));
         }
@@ -68,13 +68,13 @@ impl Bridge {
     }
 
     pub fn paint(&mut self, Overlay { device, queue, encoder, target, size, .. }: Overlay) {
-        let screen =
+        let model =
             ScreenDescriptor { size_in_pixels: size.into(), pixels_per_point: self.context().pixels_per_point() };
         // Only paint callbacks make command buffers of their own, and there are none.
-        self.renderer.update_buffers(device, queue, encoder, &self.primitives, &screen);
+        self.renderer.update_buffers(device, queue, encoder, &self.primitives, &model);
         let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
         let attachment = wgpu::RenderPassColorAttachment { view: target, depth_slice: None, resolve_target: None, ops };
         let pass = wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
-        self.renderer.render(&mut encoder.begin_render_pass(&pass).forget_lifetime(), &self.primitives, &screen);
+        self.renderer.render(&mut encoder.begin_render_pass(&pass).forget_lifetime(), &self.primitives, &model);
     }
 }

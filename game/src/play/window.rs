@@ -11,7 +11,7 @@ use winit::{
     window::{CursorGrabMode, Fullscreen, Window},
 };
 
-/// A window smaller than this is not worth opening again at that size.
+/// A smaller size is not saved, so that the next window is large enough to use.
 const REMEMBERED_SIDE_MIN: u32 = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,11 +19,11 @@ pub enum Pointer {
     Free,
     /// It turns the view for as long as the right button is down.
     Dragging,
-    /// It turns the view until it is let go.
+    /// It turns the view until the player frees it with a key.
     Captured,
 }
 
-pub struct Desktop {
+pub struct MainWindow {
     window: Arc<Window>,
     clipboard: Option<arboard::Clipboard>,
     pointer: Pointer,
@@ -32,7 +32,7 @@ pub struct Desktop {
     pub is_occluded: bool,
 }
 
-impl Desktop {
+impl MainWindow {
     pub fn open(event_loop: &ActiveEventLoop, graphics: &Graphics) -> Result<Self> {
         let [width, height] = graphics.window;
         let attributes =
@@ -47,7 +47,7 @@ impl Desktop {
         })
     }
 
-    pub fn window(&self) -> &Arc<Window> {
+    pub fn raw(&self) -> &Arc<Window> {
         &self.window
     }
 
@@ -56,7 +56,7 @@ impl Desktop {
         UVec2::from_array(self.window.inner_size().into())
     }
 
-    /// The size to open at next time, unless the present one is not of the player's choosing.
+    /// The size to open at next time. `None` while the window is fullscreen, maximised or out of range.
     pub fn size_to_remember(&self) -> Option<[u32; 2]> {
         let size: [u32; 2] = self.window.inner_size().to_logical::<u32>(self.window.scale_factor()).into();
         let is_ordinary = self.window.fullscreen().is_none() && !self.window.is_maximized();
@@ -105,7 +105,7 @@ impl Desktop {
         Vec2::from_array(self.position.into())
     }
 
-    /// What a click aims at, from -1 to 1 rightwards and upwards.
+    /// The point that a click aims at, from -1 to 1 rightwards and upwards. With a grabbed pointer it is the middle.
     pub fn aim(&self) -> Vec2 {
         let fraction = self.position() / self.size().max(UVec2::ONE).as_vec2();
         if self.pointer == Pointer::Free { (fraction * 2.0 - 1.0) * Vec2::new(1.0, -1.0) } else { Vec2::ZERO }

@@ -9,7 +9,7 @@ use std::{
     thread,
 };
 
-/// A tile is then 256 KiB, which uploads without a hitch.
+/// This makes a tile 256 KiB, which is small enough to upload within a frame.
 pub const BLOCKS_PER_TILE: u8 = 64;
 pub const TILES_PER_SIDE: u8 = 4;
 const PIXELS_PER_BLOCK: usize = 4;
@@ -17,10 +17,10 @@ const CELLS_PER_PIXEL: usize = 8 / PIXELS_PER_BLOCK;
 const PIXELS_PER_TILE: usize = BLOCKS_PER_TILE as usize * PIXELS_PER_BLOCK;
 
 const ROAD: Vec3 = Vec3::new(214.0, 190.0, 140.0);
-/// From the north-west, as on a printed map.
+/// The direction to the light that shades the hills: north-west, as on a printed map.
 const SUN: Vec3 = Vec3::new(-0.5, 0.5, std::f32::consts::FRAC_1_SQRT_2);
 
-/// A square of the map, north up. It is clear where the world has no landblock.
+/// A square of the map, north up. It is transparent where the world has no landblock.
 pub struct Tile {
     pub south_west: BlockId,
     pub image: ColorImage,
@@ -77,7 +77,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_map_is_north_up_and_clear_where_there_is_no_land() {
+    fn the_map_is_north_up_and_transparent_where_there_is_no_land() {
         let dats = Dats::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/sample-world")).unwrap();
         let Tile { south_west, image } = paint(Arc::new(dats), BlockId::new(0xA9, 0xB4).unwrap()).recv().unwrap();
         assert_eq!(south_west, BlockId::new(0x80, 0x80).unwrap());
