@@ -25,15 +25,15 @@ impl Affinity {
         Self { allowed, workers: Arc::default(), avoided: None }
     }
 
-    /// What each worker calls as it starts.
-    pub(crate) fn enroller(&self) -> impl Fn() + Clone + Send + use<> {
+    /// A function for each worker to call as it starts, which adds it to the threads that are kept off the core.
+    pub(crate) fn thread_registration(&self) -> impl Fn() + Clone + Send + use<> {
         let workers = Arc::clone(&self.workers);
         // SAFETY: it has no arguments and cannot fail.
         move || workers.lock().expect("nothing panics under this lock").push(unsafe { libc::gettid() })
     }
 
     /// Costs a few nanoseconds, unless the caller has changed cores since the last time.
-    pub(crate) fn steer_workers_away(&mut self) {
+    pub(crate) fn avoid_current_core(&mut self) {
         // SAFETY: it has no arguments.
         let core =
             usize::try_from(unsafe { libc::sched_getcpu() }).ok().filter(|&core| core < libc::CPU_SETSIZE as usize);

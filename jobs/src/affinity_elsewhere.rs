@@ -7,9 +7,9 @@ impl Affinity {
         Self
     }
 
-    pub(crate) fn enroller(&self) -> impl Fn() + Clone + Send + use<> {
+    pub(crate) fn thread_registration(&self) -> impl Fn() + Clone + Send + use<> {
         || ()
     }
 
-    pub(crate) fn steer_workers_away(&mut self) {}
+    pub(crate) fn avoid_current_core(&mut self) {}
 }

@@ -6,23 +6,23 @@ use std::time::{Duration, Instant};
 /// One sixtieth of a second, rounded up so that 60 virtual frames reach a whole second.
 pub const FRAME_TIME: Duration = Duration::from_nanos(16_666_667);
 
-/// Real time since the process first asked for it. Job spans and step records are all on this one axis.
+/// Real time since the process first asked for it. Job spans and step records all use it.
 #[inline]
 pub fn real_time() -> Duration {
     static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
     EPOCH.elapsed()
 }
 
-/// What time follows.
+/// Where time comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ClockKind {
-    /// The wall. Steps cost what they take, and predictions are learned.
+    /// Wall-clock time. Steps cost what they take, and predictions are learned.
     Real,
     /// The count of frames. Steps cost what their model says, so every run makes the same decisions.
     Virtual,
 }
 
-/// Gives each frame its time, which holds still for the whole frame.
+/// Gives each frame its time, which stays the same for the whole frame.
 #[derive(Clone, Debug)]
 pub struct Clock {
     kind: ClockKind,
@@ -62,7 +62,7 @@ impl Clock {
         self.delta
     }
 
-    /// What this clock follows.
+    /// Where its time comes from.
     pub fn kind(&self) -> ClockKind {
         self.kind
     }

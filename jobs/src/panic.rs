@@ -11,9 +11,9 @@ pub struct JobPanic {
     pub message: String,
 }
 
-/// Runs code that belongs to `job`. Never unwinds.
+/// Runs code that belongs to `job`, and returns its panic as an error.
 #[inline]
-pub(crate) fn contain<T>(job: &'static str, code: impl FnOnce() -> T) -> Result<T, JobPanic> {
+pub(crate) fn catch_panic<T>(job: &'static str, code: impl FnOnce() -> T) -> Result<T, JobPanic> {
     catch_unwind(AssertUnwindSafe(code)).map_err(|payload| describe(job, payload))
 }
 

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use bumpalo::Bump;
 
-use crate::protocol::Word;
+use crate::protocol::Declaration;
 
 /// Ties a handle to one graph. It is invariant, and each frame's `'graph` is a lifetime of its own.
 pub(super) type Brand<'graph> = PhantomData<fn(&'graph ()) -> &'graph ()>;
@@ -66,7 +66,7 @@ pub trait Declare {
     const USES_SCRATCH: bool = false;
 
     /// Reports each resource that it names, with the name of its type.
-    fn declare(&self, report: &mut impl FnMut(Word, &'static str));
+    fn declare(&self, report: &mut impl FnMut(Declaration, &'static str));
 }
 
 /// The references that an [`Access`] turns into, for the length `'job` of one call.
@@ -91,8 +91,8 @@ pub trait ReadOnly: Declare {}
 
 impl<T: ?Sized> Declare for Read<'_, T> {
     #[inline]
-    fn declare(&self, report: &mut impl FnMut(Word, &'static str)) {
-        report(Word::read(self.0.index), type_name::<T>());
+    fn declare(&self, report: &mut impl FnMut(Declaration, &'static str)) {
+        report(Declaration::read(self.0.index), type_name::<T>());
     }
 }
 
@@ -110,8 +110,8 @@ impl<T: ?Sized> ReadOnly for Read<'_, T> {}
 
 impl<T: ?Sized> Declare for Write<'_, T> {
     #[inline]
-    fn declare(&self, report: &mut impl FnMut(Word, &'static str)) {
-        report(Word::write(self.0.index), type_name::<T>());
+    fn declare(&self, report: &mut impl FnMut(Declaration, &'static str)) {
+        report(Declaration::write(self.0.index), type_name::<T>());
     }
 }
 
@@ -130,7 +130,7 @@ impl Declare for Scratch {
     const RESOURCES: usize = 0;
     const USES_SCRATCH: bool = true;
 
-    fn declare(&self, _: &mut impl FnMut(Word, &'static str)) {}
+    fn declare(&self, _: &mut impl FnMut(Declaration, &'static str)) {}
 }
 
 impl<'job> Lend<'job> for Scratch {
@@ -154,7 +154,7 @@ macro_rules! tuples {
             const USES_SCRATCH: bool = false $(|| $part::USES_SCRATCH)*;
 
             #[inline]
-            fn declare(&self, report: &mut impl FnMut(Word, &'static str)) {
+            fn declare(&self, report: &mut impl FnMut(Declaration, &'static str)) {
                 let ($($part,)*) = self;
                 $($part.declare(report);)*
             }

@@ -9,24 +9,23 @@ use std::time::{Duration, Instant};
 use bevy_tasks::TaskPool;
 use bumpalo::Bump;
 
-use super::Graph;
-
-use super::jobs::{Jobs, Running, SpanLog, lock};
-use super::report::{FrameReport, JobSpan};
+use super::declare::Graph;
+use super::jobs::{JobSpan, Jobs, Running, SpanLog, lock};
+use super::report::FrameReport;
 use crate::affinity::Affinity;
-use crate::protocol::{CALLER, Crew, Plan, Seat, Work};
-use crate::{JobPanic, pool};
+use crate::protocol::{CALLER, JobRunner, Plan, ThreadContext, WorkerPool};
+use crate::{JobPanic, threads};
 
-/// About what it costs the caller to wake a worker. Less work than this cannot repay it.
+/// About what it costs the caller to wake a worker. Less work than this is not worth a wake.
 const WAKE_COST: Duration = Duration::from_micros(5);
 
 /// About what it costs to pass a job to another core: a few cache lines have to follow it.
 const HANDOVER_COST: Duration = Duration::from_nanos(250);
 
 /// The most jobs between two looks at the clock while running alone. A look costs as much as several empty jobs.
-const STRETCH_MAX: u32 = 128;
+const BATCH_MAX: u32 = 128;
 
-fn repays_sharing(time: Duration, jobs: u32) -> bool {
+fn is_worth_sharing(time: Duration, jobs: u32) -> bool {
     time > WAKE_COST + HANDOVER_COST * jobs
 }
 
@@ -73,15 +72,15 @@ impl ExecutorOptions {
 
 /// Runs one graph a frame, on the calling thread and its own workers.
 pub struct Executor {
-    crew: Arc<Crew>,
+    pool: Arc<WorkerPool>,
     /// Dropping it joins the workers.
-    _pool: Option<TaskPool>,
+    _threads: Option<TaskPool>,
     affinity: Affinity,
     workers: usize,
     worker_limit: usize,
     sharing: Sharing,
-    last_frame_repaid_sharing: bool,
-    seat: Seat,
+    last_frame_was_worth_sharing: bool,
+    context: ThreadContext,
     jobs: Jobs,
     plan: Plan,
     /// One for each thread while spans are recorded, else none.
@@ -98,28 +97,28 @@ impl Executor {
     /// An executor as described.
     pub fn with_options(options: ExecutorOptions) -> Self {
         let ExecutorOptions { workers, on_worker_start, sharing, spin, scratch_bytes } = options;
-        let new_seat = move |thread| Seat { thread, scratch: Bump::with_capacity(scratch_bytes) };
-        let seat = new_seat(CALLER);
-        let crew = Arc::new(Crew::new(workers, spin));
+        let new_context = move |thread| ThreadContext { thread, scratch: Bump::with_capacity(scratch_bytes) };
+        let context = new_context(CALLER);
+        let pool = Arc::new(WorkerPool::new(workers, spin));
         let affinity = Affinity::new();
-        let pool = (workers > 0).then(|| {
-            let (crew, enrol) = (Arc::clone(&crew), affinity.enroller());
-            pool::resident("frame worker", workers, move |thread| {
-                let (crew, mut seat) = (Arc::clone(&crew), new_seat(thread));
-                enrol();
+        let threads = (workers > 0).then(|| {
+            let (pool, register) = (Arc::clone(&pool), affinity.thread_registration());
+            threads::spawn_loops("frame worker", workers, move |thread| {
+                let (pool, mut context) = (Arc::clone(&pool), new_context(thread));
+                register();
                 on_worker_start(thread);
-                move || crew.serve(&mut seat)
+                move || pool.run_worker(&mut context)
             })
         });
         Self {
-            crew,
-            _pool: pool,
+            pool,
+            _threads: threads,
             affinity,
             workers,
             worker_limit: workers,
             sharing,
-            last_frame_repaid_sharing: true,
-            seat,
+            last_frame_was_worth_sharing: true,
+            context,
             jobs: Jobs::default(),
             plan: Plan::default(),
             logs: Vec::new(),
@@ -157,8 +156,8 @@ impl Executor {
     pub fn run<'env>(&mut self, declare: impl for<'graph> FnOnce(&mut Graph<'graph, 'env>)) -> Result<(), JobPanic> {
         if self.shares_from_the_start() {
             // A wake takes longer than declaring most graphs, and this one probably starts as wide as the last.
-            self.affinity.steer_workers_away();
-            self.crew.rouse(self.worker_limit, self.plan.roots_for_workers());
+            self.affinity.avoid_current_core();
+            self.pool.wake_early(self.worker_limit, self.plan.roots_for_workers());
         }
         self.jobs.clear();
         self.spans.clear();
@@ -173,13 +172,13 @@ impl Executor {
     }
 
     fn shares_from_the_start(&self) -> bool {
-        self.worker_limit > 0 && (self.sharing == Sharing::Always || self.last_frame_repaid_sharing)
+        self.worker_limit > 0 && (self.sharing == Sharing::Always || self.last_frame_was_worth_sharing)
     }
 
     /// # Safety
     /// The jobs are fresh, were declared on this thread, and what they borrow is alive.
     unsafe fn execute(&mut self) -> Result<(), JobPanic> {
-        let outline = &self.jobs.outline;
+        let declarations = &self.jobs.declarations;
         let jobs = self.jobs.len();
         // No thread has more than one span of a job.
         self.logs.iter().for_each(|log| lock(log).reserve(jobs as usize));
@@ -191,14 +190,16 @@ impl Executor {
             0
         } else {
             // SAFETY: passed on from the caller.
-            unsafe { run_in_order(&running, &mut self.seat, (self.worker_limit > 0).then_some(start)) }
+            unsafe { run_in_order(&running, &mut self.context, (self.worker_limit > 0).then_some(start)) }
         };
         if first < jobs {
-            self.affinity.steer_workers_away();
+            self.affinity.avoid_current_core();
             // SAFETY: the jobs before `first` are through, and `&mut self` rules out another frame.
-            unsafe { self.crew.run((outline, first), &running, &mut self.plan, &mut self.seat, self.worker_limit) };
+            unsafe {
+                self.pool.run((declarations, first), &running, &mut self.plan, &mut self.context, self.worker_limit)
+            };
         }
-        self.last_frame_repaid_sharing = repays_sharing(start.elapsed(), jobs);
+        self.last_frame_was_worth_sharing = is_worth_sharing(start.elapsed(), jobs);
 
         self.logs.iter().for_each(|log| self.spans.append(&mut lock(log)));
         self.spans.sort_unstable_by_key(|span| (span.job, span.start));
@@ -208,27 +209,27 @@ impl Executor {
 
 impl Drop for Executor {
     fn drop(&mut self) {
-        self.crew.stop();
+        self.pool.stop();
     }
 }
 
 /// Runs jobs in declaration order, which needs no edges and no atomics. Returns how many are through.
 ///
-/// Given the time that it started, it stops when the rest looks worth sharing: after a slow stretch of jobs, or before
-/// a chunked one. Stretches begin at one job and grow.
+/// Given the time that it started, it stops when the rest looks worth sharing: after a slow batch of jobs, or before
+/// a chunked one. Batches begin at one job and grow.
 ///
 /// # Safety
 /// Like `Executor::execute`.
-unsafe fn run_in_order(running: &Running<'_>, seat: &mut Seat, mut since: Option<Instant>) -> u32 {
+unsafe fn run_in_order(running: &Running<'_>, context: &mut ThreadContext, mut since: Option<Instant>) -> u32 {
     let jobs = running.jobs.len();
     let stop = since.and(running.jobs.first_chunked).unwrap_or(jobs);
-    let (mut next, mut stretch) = (0, 1);
+    let (mut next, mut batch) = (0, 1);
     while next < stop {
-        let end = next + stretch.min(stop - next);
+        let end = next + batch.min(stop - next);
         for job in next..end {
             // SAFETY: every earlier job is through, and the later ones are untouched.
             unsafe {
-                if running.run(job, seat).is_err() {
+                if running.run(job, context).is_err() {
                     // From the failed job itself, since a chunked one keeps its closure when it panics.
                     discard_from(job, running);
                     return jobs;
@@ -238,11 +239,11 @@ unsafe fn run_in_order(running: &Running<'_>, seat: &mut Seat, mut since: Option
         next = end;
         if let Some(since) = &mut since {
             let before = std::mem::replace(since, Instant::now());
-            if repays_sharing(*since - before, stretch) {
+            if is_worth_sharing(*since - before, batch) {
                 break;
             }
         }
-        stretch = STRETCH_MAX.min(4 * stretch);
+        batch = BATCH_MAX.min(4 * batch);
     }
     next
 }

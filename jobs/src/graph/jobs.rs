@@ -3,13 +3,13 @@
 
 use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 
 use bumpalo::Bump;
 
 use super::body::{self, Body};
-use super::report::JobSpan;
-use crate::panic::contain;
-use crate::protocol::{Failed, Outline, Seat, Work};
+use crate::panic::catch_panic;
+use crate::protocol::{Declarations, Failed, JobRunner, ThreadContext};
 use crate::{JobPanic, Lane, real_time, telemetry};
 
 /// Some twenty jobs ahead, which take as long to declare as a cache line takes to come from another core.
@@ -30,7 +30,7 @@ fn prefetch_to_write(_address: *const u8) {
 #[derive(Default)]
 pub(super) struct Jobs {
     arena: Bump,
-    pub(super) outline: Outline,
+    pub(super) declarations: Declarations,
     /// The first job that several threads could share.
     pub(super) first_chunked: Option<u32>,
     /// In job order. The bodies are followed only during `Executor::run`.
@@ -45,8 +45,8 @@ unsafe impl Send for Jobs {}
 impl Jobs {
     pub(super) fn clear(&mut self) {
         self.arena.reset();
-        self.outline.resources = 0;
-        self.outline.words.clear();
+        self.declarations.resources = 0;
+        self.declarations.items.clear();
         self.first_chunked = None;
         self.entries.clear();
         self.lanes.clear();
@@ -81,6 +81,24 @@ impl Jobs {
     }
 }
 
+/// When and where a job ran. A chunked job has one for each thread that took part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct JobSpan {
+    /// Its place in declaration order.
+    pub job: u32,
+    /// The job's name.
+    pub name: &'static str,
+    /// The lane that it was tagged with.
+    pub lane: Option<Lane>,
+    /// 0 for the caller; workers count from 1.
+    pub thread: usize,
+    /// As [`real_time`](crate::real_time).
+    pub start: Duration,
+    /// Likewise.
+    pub end: Duration,
+}
+
 /// One thread's spans. Only that thread locks it during a frame.
 pub(super) type SpanLog = Mutex<Vec<JobSpan>>;
 
@@ -100,7 +118,7 @@ pub(super) struct Running<'a> {
     failure: Mutex<Option<JobPanic>>,
 }
 
-// SAFETY: the arena is not touched while jobs run, and `Work`'s contract says which thread may follow which body.
+// SAFETY: the arena is not touched while jobs run, and `JobRunner`'s contract says which thread may follow which body.
 // `Graph` requires `Send` of a body that is not pinned, and `Sync` of what chunks share.
 unsafe impl Sync for Running<'_> {}
 
@@ -119,8 +137,8 @@ impl<'a> Running<'a> {
     }
 
     #[inline]
-    fn contain<T>(&self, job: u32, code: impl FnOnce() -> T) -> Result<T, Failed> {
-        contain(self.jobs.name(job), code).map_err(|panic| self.fail(panic))
+    fn catch_panic<T>(&self, job: u32, code: impl FnOnce() -> T) -> Result<T, Failed> {
+        catch_panic(self.jobs.name(job), code).map_err(|panic| self.fail(panic))
     }
 
     #[cold]
@@ -131,7 +149,7 @@ impl<'a> Running<'a> {
 
     #[inline(always)]
     fn observe(&self, job: u32, thread: usize, code: impl FnOnce()) -> Result<(), Failed> {
-        if self.observed { self.record(job, thread, code) } else { self.contain(job, code) }
+        if self.observed { self.record(job, thread, code) } else { self.catch_panic(job, code) }
     }
 
     #[inline(never)]
@@ -141,15 +159,15 @@ impl<'a> Running<'a> {
             Some(lane) => telemetry::zone(name).color(lane.color()),
             None => telemetry::zone(name),
         };
-        let Some(log) = self.logs.get(thread) else { return self.contain(job, code) };
+        let Some(log) = self.logs.get(thread) else { return self.catch_panic(job, code) };
         let start = real_time();
-        let outcome = self.contain(job, code);
+        let outcome = self.catch_panic(job, code);
         lock(log).push(JobSpan { job, name, lane, thread, start, end: real_time() });
         outcome
     }
 }
 
-impl Work for Running<'_> {
+impl JobRunner for Running<'_> {
     /// The caller has just written every body, so on a worker each would begin with a miss.
     fn prefetch(&self, job: u32) {
         let body = self.body(job).as_ptr().cast::<u8>();
@@ -158,35 +176,35 @@ impl Work for Running<'_> {
     }
 
     #[inline(always)]
-    unsafe fn run(&self, job: u32, seat: &mut Seat) -> Result<(), Failed> {
+    unsafe fn run(&self, job: u32, context: &mut ThreadContext) -> Result<(), Failed> {
         let mut body = self.body(job);
         // SAFETY: the body is ours alone, and its predecessors include every job that conflicts with it.
-        self.observe(job, seat.thread, move || unsafe { body.as_mut().run(&mut seat.scratch) })
+        self.observe(job, context.thread, move || unsafe { body.as_mut().run(&mut context.scratch) })
     }
 
-    unsafe fn open(&self, job: u32, seat: &mut Seat) -> Result<usize, Failed> {
+    unsafe fn open(&self, job: u32, context: &mut ThreadContext) -> Result<usize, Failed> {
         let mut body = self.body(job);
         // SAFETY: as in `run`. Its successors wait for the last chunk.
-        self.contain(job, || unsafe { body.as_mut().open(&seat.scratch) })
+        self.catch_panic(job, || unsafe { body.as_mut().open(&context.scratch) })
     }
 
     unsafe fn run_chunks(
         &self,
         job: u32,
         chunks: &mut dyn Iterator<Item = usize>,
-        seat: &mut Seat,
+        context: &mut ThreadContext,
     ) -> Result<(), Failed> {
         let body = self.body(job);
-        self.observe(job, seat.thread, || {
+        self.observe(job, context.thread, || {
             for chunk in &mut *chunks {
                 // SAFETY: an open body is only read, and each chunk comes up once.
-                unsafe { body.as_ref().run_chunk(chunk, &mut seat.scratch) };
+                unsafe { body.as_ref().run_chunk(chunk, &mut context.scratch) };
             }
         })
     }
 
     unsafe fn discard(&self, job: u32) -> Result<(), Failed> {
         // SAFETY: the body is ours alone.
-        self.contain(job, || unsafe { self.body(job).as_mut().discard() })
+        self.catch_panic(job, || unsafe { self.body(job).as_mut().discard() })
     }
 }

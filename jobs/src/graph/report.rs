@@ -3,27 +3,8 @@
 use std::fmt::Write as _;
 use std::time::Duration;
 
-use super::jobs::Jobs;
-use crate::Lane;
+use super::jobs::{JobSpan, Jobs};
 use crate::protocol::{Edges, Placement};
-
-/// When and where a job ran. A chunked job has one for each thread that took part.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct JobSpan {
-    /// Its place in declaration order.
-    pub job: u32,
-    /// The job's name.
-    pub name: &'static str,
-    /// The lane that it was tagged with.
-    pub lane: Option<Lane>,
-    /// 0 for the caller; workers count from 1.
-    pub thread: usize,
-    /// As [`real_time`](crate::real_time).
-    pub start: Duration,
-    /// Likewise.
-    pub end: Duration,
-}
 
 /// A finished frame.
 #[derive(Clone, Copy)]
@@ -89,7 +70,7 @@ impl<'a> FrameReport<'a> {
 
     fn edges(&self) -> Edges {
         let mut edges = Edges::default();
-        edges.link(&self.jobs.outline, 0);
+        edges.link(&self.jobs.declarations, 0);
         edges
     }
 }

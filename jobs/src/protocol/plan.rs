@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-use super::outline::{Edges, Outline, Placement, Word};
+use super::edges::{Declaration, Declarations, Edges, Placement};
 use super::ready::ReadySet;
 use crate::sync::{AtomicU32, AtomicUsize};
 
@@ -41,13 +41,13 @@ impl Chunks {
 /// Keeps a counter that is written often off the cache lines of fields that are only read.
 #[derive(Default)]
 #[repr(align(128))]
-struct Apart<T>(T);
+struct CachePadded<T>(T);
 
-/// Where a run of the edges starts and ends. Like them, it holds for as long as frames keep their shape.
+/// The roots and sinks of the edges. Both are reused for as long as frames have the same declarations.
 #[derive(Default)]
-struct Survey {
-    /// The outline that was linked, and the job that it was linked from.
-    words: Vec<Word>,
+struct Summary {
+    /// The declarations that were linked, and the first job that was included.
+    items: Vec<Declaration>,
     first: u32,
     roots: Vec<u32>,
     pinned_roots: Vec<u32>,
@@ -57,9 +57,9 @@ struct Survey {
     sinks: u32,
 }
 
-impl Survey {
-    fn take(&mut self, outline: &Outline, first: u32, edges: &Edges) {
-        self.words.clone_from(&outline.words);
+impl Summary {
+    fn update(&mut self, declarations: &Declarations, first: u32, edges: &Edges) {
+        self.items.clone_from(&declarations.items);
         (self.first, self.pinned_end, self.sinks) = (first, 0, 0);
         for list in [&mut self.roots, &mut self.pinned_roots, &mut self.chunked] {
             list.clear();
@@ -85,7 +85,7 @@ impl Survey {
 #[derive(Default)]
 pub(crate) struct Plan {
     pub(super) edges: Edges,
-    survey: Survey,
+    summary: Summary,
     pub(super) ready: ReadySet,
     pub(super) ready_for_caller: ReadySet,
     /// For each job, the predecessors that have not finished.
@@ -93,36 +93,36 @@ pub(crate) struct Plan {
     /// In job order.
     chunks: Vec<Chunks>,
     /// Unfinished jobs with no successor. Every other job leads to one, so only these need counting.
-    sinks: Apart<AtomicU32>,
+    sinks: CachePadded<AtomicU32>,
 }
 
 impl Plan {
     /// Prepares to run the jobs from `first` on.
-    pub(super) fn reset(&mut self, outline: &Outline, first: u32) {
+    pub(super) fn reset(&mut self, declarations: &Declarations, first: u32) {
         // Most frames have the shape of the one before.
         // Its edges are then still right, and still in every core's cache.
-        if self.survey.first != first || self.survey.words != outline.words {
-            self.edges.link(outline, first);
-            self.survey.take(outline, first, &self.edges);
+        if self.summary.first != first || self.summary.items != declarations.items {
+            self.edges.link(declarations, first);
+            self.summary.update(declarations, first, &self.edges);
         }
-        let (edges, survey) = (&self.edges, &self.survey);
+        let (edges, summary) = (&self.edges, &self.summary);
         self.waiting.clear();
         self.waiting.extend((0..edges.jobs()).map(|job| AtomicU32::new(edges.predecessor_count(job))));
-        self.sinks.0 = AtomicU32::new(survey.sinks);
+        self.sinks.0 = AtomicU32::new(summary.sinks);
         self.chunks.clear();
-        self.chunks.extend(survey.chunked.iter().map(|&job| Chunks {
+        self.chunks.extend(summary.chunked.iter().map(|&job| Chunks {
             job,
             count: AtomicUsize::new(Chunks::UNKNOWN),
             next: AtomicUsize::new(0),
             finished: AtomicUsize::new(0),
         }));
-        self.ready.reset(edges.jobs(), &survey.roots);
-        self.ready_for_caller.reset(survey.pinned_end, &survey.pinned_roots);
+        self.ready.reset(edges.jobs(), &summary.roots);
+        self.ready_for_caller.reset(summary.pinned_end, &summary.pinned_roots);
     }
 
     /// How many jobs can start at once, besides the one that the caller takes.
     pub(crate) fn roots_for_workers(&self) -> usize {
-        self.survey.roots.len().saturating_sub(usize::from(self.survey.pinned_roots.is_empty()))
+        self.summary.roots.len().saturating_sub(usize::from(self.summary.pinned_roots.is_empty()))
     }
 
     /// Records that one predecessor of `job` has finished. True for the last of them.
@@ -133,7 +133,7 @@ impl Plan {
 
     /// Records that a job with no successor has finished. True when the frame has.
     pub(super) fn finish_sink(&self) -> bool {
-        // Relaxed is enough: results reach the caller through the gate.
+        // Relaxed is enough: results reach the caller through the slot.
         self.sinks.0.fetch_sub(1, Relaxed) == 1
     }
 

@@ -1,12 +1,12 @@
 //! Sleeping without missing a wake.
 //!
 //! ```text
-//! sleeper:  set my bit        fence   look for a reason to stay up   park until my bit is cleared
+//! sleeper:  set my bit        fence   look for a reason not to       park until my bit is cleared
 //! waker:    create a reason   fence   look for set bits              clear one, unpark its thread
 //! ```
 //!
 //! One of the two fences comes first, so either the sleeper sees the reason or the waker sees the bit. The waker
-//! clears the bit, so no sleeper is paid for twice.
+//! clears the bit, so no sleeper is unparked twice.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};

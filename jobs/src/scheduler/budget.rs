@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::Lane;
 
-/// Enough for bytes in two directions and a couple of rationed events, and small enough to copy with every step.
+/// Enough for bytes in two directions and two kinds of limited event, and small enough to copy with every step.
 const COUNTERS: usize = 4;
 
 /// A dimension besides time that steps use and a budget limits, such as bytes uploaded. Keep each in a `const`.

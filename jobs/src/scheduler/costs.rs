@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::operation::{Step, StepKind};
 
-/// Steps of a kind are told apart by the number of bits in their units, since no model is right at every size.
+/// Costs are learned separately for each power of two of units, since no model is right at every size.
 const SIZES: usize = u32::BITS as usize + 1;
 
 /// A measurement counts as at most this many times the prediction. So a stall of any length raises the prediction by
 /// three quarters, while a real tenfold rise is learned in about six steps.
-const SURPRISE_MAX: f32 = 4.0;
+const OUTLIER_RATIO_MAX: f32 = 4.0;
 
 /// How far the prediction moves towards a slower measurement. Guessing too low breaks the budget, so it rises quickly.
 const RISE: f32 = 1.0 / 4.0;
@@ -24,10 +24,10 @@ pub(super) const KINDS_EXPECTED: usize = 128;
 pub(super) struct Cost {
     /// For each size, measured time over modelled time, once there is a measurement.
     ratios: [Option<f32>; SIZES],
-    /// Stands in for the sizes that have none.
+    /// The ratio learned last, which is used for sizes that have not been measured.
     latest_ratio: f32,
-    /// Time to waste in each step, on request.
-    pub(super) planted: Duration,
+    /// Time to spin in each step, from `Scheduler::slow_down`.
+    pub(super) delay: Duration,
 }
 
 fn size(step: &Step) -> usize {
@@ -52,9 +52,9 @@ impl Cost {
 
     #[inline]
     pub(super) fn learn(&mut self, step: &Step, measured_ns: u64) {
-        let believed = self.ratio(step);
-        let measured = (measured_ns.max(1) as f32 / modelled(step)).min(believed * SURPRISE_MAX);
-        self.latest_ratio = believed + (measured - believed) * if measured > believed { RISE } else { FALL };
+        let predicted = self.ratio(step);
+        let measured = (measured_ns.max(1) as f32 / modelled(step)).min(predicted * OUTLIER_RATIO_MAX);
+        self.latest_ratio = predicted + (measured - predicted) * if measured > predicted { RISE } else { FALL };
         self.ratios[size(step)] = Some(self.latest_ratio);
     }
 }
@@ -63,13 +63,14 @@ pub(super) struct Costs {
     /// Searched for every step, so kept apart from the costs. Row `i` of both is the same kind.
     kinds: Vec<&'static StepKind>,
     costs: Vec<Cost>,
-    planted: Vec<(String, Duration)>,
+    /// By name, since a kind may be slowed before its first step is seen.
+    delays: Vec<(String, Duration)>,
 }
 
 impl Costs {
     pub(super) fn new() -> Self {
         let (kinds, costs) = (Vec::with_capacity(KINDS_EXPECTED), Vec::with_capacity(KINDS_EXPECTED));
-        Self { kinds, costs, planted: Vec::new() }
+        Self { kinds, costs, delays: Vec::new() }
     }
 
     #[inline]
@@ -84,16 +85,16 @@ impl Costs {
 
     #[cold]
     fn add(&mut self, kind: &'static StepKind) -> usize {
-        let planted = self.planted.iter().rfind(|(name, _)| name == kind.name()).map(|&(_, time)| time);
+        let delay = self.delays.iter().rfind(|(name, _)| name == kind.name()).map(|&(_, time)| time);
         self.kinds.push(kind);
-        self.costs.push(Cost { ratios: [None; SIZES], latest_ratio: 1.0, planted: planted.unwrap_or_default() });
+        self.costs.push(Cost { ratios: [None; SIZES], latest_ratio: 1.0, delay: delay.unwrap_or_default() });
         self.costs.len() - 1
     }
 
-    pub(super) fn plant(&mut self, name: &str, time: Duration) {
-        self.planted.push((name.to_owned(), time));
+    pub(super) fn add_delay(&mut self, name: &str, time: Duration) {
+        self.delays.push((name.to_owned(), time));
         for (_, cost) in self.kinds.iter().zip(&mut self.costs).filter(|(kind, _)| kind.name() == name) {
-            cost.planted = time;
+            cost.delay = time;
         }
     }
 }

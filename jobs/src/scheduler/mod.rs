@@ -2,21 +2,21 @@
 
 mod budget;
 mod costs;
-mod ledger;
 mod operation;
+mod pass;
 mod record;
-mod serve;
+mod shares;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 pub use budget::{Budget, Counted, Counter, LaneOptions, Pacing};
 use costs::{Costs, KINDS_EXPECTED};
-use ledger::{Ledger, Round};
 pub use operation::{Generation, Next, Operation, Retry, Step, StepKind};
 pub use record::{LaneUse, Moved, StepRecord};
+use shares::LaneBudgets;
 
-use crate::telemetry::Site;
+use crate::telemetry::ZoneLocation;
 use crate::{ClockKind, Full, Lane};
 
 /// A queued operation.
@@ -29,8 +29,8 @@ struct Entry<Op> {
     not_before: Duration,
 }
 
-/// The front of one lane, while a pass is further along it.
-struct Aside<Op> {
+/// Waiting operations that a pass has taken off the front of a lane. They go back when the pass ends.
+struct Skipped<Op> {
     lane: usize,
     entries: Vec<Entry<Op>>,
 }
@@ -46,13 +46,13 @@ pub struct Scheduler<Op> {
     budget: Budget,
     pacing: Pacing,
     now: Duration,
-    ledger: Ledger,
-    /// One for each account of the ledger.
+    budgets: LaneBudgets,
+    /// One for each lane, in the order of `budgets.lanes`.
     queues: Vec<VecDeque<Entry<Op>>>,
-    aside: Aside<Op>,
+    skipped: Skipped<Op>,
     costs: Costs,
-    /// For each row of `costs` and then each lane, the zone of its steps.
-    sites: Vec<Option<Site>>,
+    /// The Tracy zone for each kind of step in each lane, indexed by row of `costs` and then by lane.
+    zones: Vec<Option<ZoneLocation>>,
     records: Vec<StepRecord>,
 }
 
@@ -67,14 +67,14 @@ impl<Op> Scheduler<Op> {
             budget,
             pacing: Pacing::Budgeted,
             now: Duration::ZERO,
-            ledger: Ledger::new(lanes, budget.amounts()),
+            budgets: LaneBudgets::new(lanes, budget.amounts()),
             queues: lanes.iter().map(|lane| VecDeque::with_capacity(lane.capacity)).collect(),
-            aside: Aside {
+            skipped: Skipped {
                 lane: 0,
                 entries: Vec::with_capacity(lanes.iter().map(|lane| lane.capacity).max().unwrap_or(0)),
             },
             costs: Costs::new(),
-            sites: Vec::with_capacity(KINDS_EXPECTED * lanes.len()),
+            zones: Vec::with_capacity(KINDS_EXPECTED * lanes.len()),
             records: Vec::with_capacity(budget.steps as usize),
         }
     }
@@ -84,23 +84,7 @@ impl<Op> Scheduler<Op> {
     pub fn begin_frame(&mut self, now: Duration) {
         self.now = now;
         self.records.clear();
-        self.ledger.begin_frame();
-    }
-
-    /// Runs `lane` within its own share, oldest operation first. Returns the number of steps performed.
-    pub fn run_lane<Context: ?Sized>(&mut self, lane: Lane, context: &mut Context) -> usize
-    where
-        Op: Operation<Context>,
-    {
-        self.serve(self.ledger.index(lane), Round::Share, context)
-    }
-
-    /// Hands what is left of the budget to the lanes, by priority. Returns the number of steps performed.
-    pub fn run_spare<Context: ?Sized>(&mut self, context: &mut Context) -> usize
-    where
-        Op: Operation<Context>,
-    {
-        self.ledger.spare_order().map(|lane| self.serve(lane, Round::Spare, context)).sum()
+        self.budgets.begin_frame();
     }
 
     /// Queues `operation` at the back of `lane`.
@@ -112,7 +96,7 @@ impl<Op> Scheduler<Op> {
             return Err(Full(operation));
         }
         let entry = Entry { operation, generation, failures: 0, not_before: Duration::ZERO };
-        self.queues[self.ledger.index(lane)].push_back(entry);
+        self.queues[self.budgets.index(lane)].push_back(entry);
         Ok(())
     }
 
@@ -127,8 +111,8 @@ impl<Op> Scheduler<Op> {
         mut matches: impl FnMut(Lane, Generation, &Op) -> bool,
         mut take_back: impl FnMut(Op),
     ) {
-        for (queue, account) in self.queues.iter_mut().zip(&self.ledger.accounts) {
-            let matches = |entry: &Entry<Op>| matches(account.options.lane, entry.generation, &entry.operation);
+        for (queue, state) in self.queues.iter_mut().zip(&self.budgets.lanes) {
+            let matches = |entry: &Entry<Op>| matches(state.options.lane, entry.generation, &entry.operation);
             extract(queue, matches, |entry| take_back(entry.operation));
         }
     }
@@ -136,7 +120,7 @@ impl<Op> Scheduler<Op> {
     /// Moves the operations of `from` that `matches` to the back of `to`, in order, for as long as that has room.
     pub fn move_where(&mut self, from: Lane, to: Lane, mut matches: impl FnMut(Generation, &Op) -> bool) -> Moved {
         let (mut outcome, vacancies) = (Moved::default(), self.vacancies(to));
-        let Ok([from, to]) = self.queues.get_disjoint_mut([self.ledger.index(from), self.ledger.index(to)]) else {
+        let Ok([from, to]) = self.queues.get_disjoint_mut([self.budgets.index(from), self.budgets.index(to)]) else {
             return outcome;
         };
         let moves = |entry: &Entry<Op>| {
@@ -151,18 +135,18 @@ impl<Op> Scheduler<Op> {
 
     /// The operations queued in `lane`, oldest first.
     pub fn queued(&self, lane: Lane) -> impl Iterator<Item = (Generation, &Op)> {
-        self.queues[self.ledger.index(lane)].iter().map(|entry| (entry.generation, &entry.operation))
+        self.queues[self.budgets.index(lane)].iter().map(|entry| (entry.generation, &entry.operation))
     }
 
     /// The number of operations in `lane`, waiting ones included.
     pub fn backlog(&self, lane: Lane) -> usize {
-        self.queues[self.ledger.index(lane)].len()
+        self.queues[self.budgets.index(lane)].len()
     }
 
     /// How many more operations `lane` can take.
     pub fn vacancies(&self, lane: Lane) -> usize {
-        let lane = self.ledger.index(lane);
-        self.ledger.accounts[lane].options.capacity - self.queues[lane].len()
+        let lane = self.budgets.index(lane);
+        self.budgets.lanes[lane].options.capacity - self.queues[lane].len()
     }
 
     /// Whether every lane is empty.
@@ -172,25 +156,25 @@ impl<Op> Scheduler<Op> {
 
     /// Gives `lane` its reserve until it is released. Ignored if a later generation has reserved or released it.
     pub fn reserve(&mut self, lane: Lane, generation: Generation) {
-        let lane = self.ledger.index(lane);
-        self.ledger.accounts[lane].set_reserved(true, generation);
+        let lane = self.budgets.index(lane);
+        self.budgets.lanes[lane].set_reserved(true, generation);
     }
 
     /// Takes `lane` back to its floor. Ignored if a later generation has reserved it.
     pub fn release(&mut self, lane: Lane, generation: Generation) {
-        let lane = self.ledger.index(lane);
-        self.ledger.accounts[lane].set_reserved(false, generation);
+        let lane = self.budgets.index(lane);
+        self.budgets.lanes[lane].set_reserved(false, generation);
     }
 
     /// Whether `lane` has its reserve.
     pub fn is_reserved(&self, lane: Lane) -> bool {
-        self.ledger.accounts[self.ledger.index(lane)].is_reserved()
+        self.budgets.lanes[self.budgets.index(lane)].is_reserved()
     }
 
     /// Stops `lane` until the next [`begin_frame`](Self::begin_frame). Its share is lent to the others.
     pub fn pause(&mut self, lane: Lane) {
-        let lane = self.ledger.index(lane);
-        self.ledger.accounts[lane].tab.paused = true;
+        let lane = self.budgets.index(lane);
+        self.budgets.lanes[lane].usage.paused = true;
     }
 
     /// The budget in force.
@@ -201,7 +185,7 @@ impl<Op> Scheduler<Op> {
     /// Changes the budget at once. What this frame has spent counts against the new one.
     pub fn set_budget(&mut self, budget: Budget) {
         self.budget = budget;
-        self.ledger.budget = budget.amounts();
+        self.budgets.budget = budget.amounts();
         self.records.reserve((budget.steps as usize).saturating_sub(self.records.len()));
     }
 
@@ -212,7 +196,7 @@ impl<Op> Scheduler<Op> {
 
     /// Spins for `time` of real time in every step of the kind named `kind`, to prove that a check notices.
     pub fn slow_down(&mut self, kind: &str, time: Duration) {
-        self.costs.plant(kind, time);
+        self.costs.add_delay(kind, time);
     }
 
     /// This frame's steps, in the order performed.
@@ -232,12 +216,12 @@ impl<Op> Scheduler<Op> {
 
     /// What `lane` has used of this frame.
     pub fn used(&self, lane: Lane) -> LaneUse {
-        let tab = &self.ledger.accounts[self.ledger.index(lane)].tab;
+        let usage = &self.budgets.lanes[self.budgets.index(lane)].usage;
         LaneUse {
-            steps: tab.spent.steps(),
-            charged: tab.spent.time(),
-            real: tab.real_time,
-            counted: tab.spent.counted(),
+            steps: usage.spent.steps(),
+            charged: usage.spent.time(),
+            real: usage.real_time,
+            counted: usage.spent.counted(),
         }
     }
 }

@@ -6,7 +6,7 @@ use super::budget::{Counted, Counter, nanoseconds};
 
 /// A sort of step, with a stable name and a fixed model of its cost. Keep each in a `static`.
 ///
-/// The model is what a step costs under the virtual clock, and what the real clock believes until it has measured one.
+/// The model is what a step costs under the virtual clock, and the prediction under the real clock until it has measured one.
 #[derive(Debug, PartialEq, Eq)]
 pub struct StepKind {
     name: &'static str,
@@ -72,9 +72,9 @@ impl Step {
 pub enum Next {
     /// This step, when there is room for it.
     Ready(Step),
-    /// Nothing yet. It keeps its place, and holds up no other operation.
+    /// It has no step yet. It keeps its place, and holds up no other operation.
     Waiting,
-    /// Nothing ever again. It leaves the queue.
+    /// It has finished, and leaves the queue.
     Done,
 }
 
@@ -102,7 +102,7 @@ pub trait Operation<Context: ?Sized> {
     }
 }
 
-/// The era that an operation belongs to, such as the count of teleports. Later is greater.
+/// A counter, such as the number of teleports so far, by which outdated operations are cancelled. Later is greater.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Generation(pub u64);
 

@@ -40,7 +40,7 @@ pub struct LaneUse {
     pub steps: u64,
     /// Time charged to the budget: modelled under the virtual clock, and measured under the real one.
     pub charged: Duration,
-    /// Time really spent in the lane, looking at waiting operations included.
+    /// Time really spent in the lane, including the time to scan waiting operations.
     pub real: Duration,
     /// The sum of its steps' counters.
     pub counted: Counted,

@@ -2,11 +2,11 @@
 //!
 //! Jobs, steps and background jobs get their zones by themselves. The rest is for the program to call.
 
-mod site;
+mod location;
 
 use std::time::{Duration, Instant};
 
-pub(crate) use site::Site;
+pub(crate) use location::ZoneLocation;
 pub use tracy_client;
 use tracy_client::{Client, FrameName, PlotName};
 
@@ -41,10 +41,10 @@ pub(crate) fn viewer() -> Option<Client> {
     Client::running().filter(|_| Client::is_connected())
 }
 
-/// Blocks until a viewer attaches. False if none did within `patience`, or if Tracy was not started.
-pub fn wait_for_viewer(patience: Duration) -> bool {
+/// Blocks until a viewer attaches. False if none did within `timeout`, or if Tracy was not started.
+pub fn wait_for_viewer(timeout: Duration) -> bool {
     let since = Instant::now();
-    while Client::is_running() && !Client::is_connected() && since.elapsed() < patience {
+    while Client::is_running() && !Client::is_connected() && since.elapsed() < timeout {
         std::thread::sleep(POLL_INTERVAL);
     }
     is_connected()
@@ -111,7 +111,7 @@ impl Zone {
     }
 }
 
-/// A named graph of one value over time. Make each once: Tracy keeps its name for good.
+/// A named graph of one value over time. Make each once: its name is never freed.
 #[derive(Clone, Copy)]
 pub struct Plot(Option<PlotName>);
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use landfall_jobs::{Background, ClockKind, Executor, ExecutorOptions, Sharing, read, scratch, write};
 
-use crate::support::{FAR, NEAR, World, chore, frame, push, scheduler};
+use crate::support::{FAR, NEAR, World, frame, operation, push, scheduler};
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
@@ -56,7 +56,7 @@ fn steady_frames_allocate_nothing() {
                     graph.job("lanes", (), |()| {
                         _ = lanes.move_where(FAR, NEAR, |_, _| true);
                         lanes.cancel_where(|_, _, _| true, drop);
-                        push(&mut lanes, FAR, chore(0, 20, 1));
+                        push(&mut lanes, FAR, operation(0, 20, 1));
                         frame(&mut lanes, &mut world);
                         assert_eq!(background.drain().count(), 0);
                     });

@@ -32,16 +32,16 @@ fn with_capacity<T: Send + 'static>(threads: usize, capacity: usize) -> Backgrou
 }
 
 /// Tells which thread drops it.
-struct Witness(mpsc::Sender<ThreadId>);
+struct DropReporter(mpsc::Sender<ThreadId>);
 
-impl Drop for Witness {
+impl Drop for DropReporter {
     fn drop(&mut self) {
         self.0.send(thread::current().id()).unwrap();
     }
 }
 
 #[test]
-fn jobs_start_by_priority_then_in_order_with_nobody_pumping() {
+fn jobs_start_by_priority_then_in_order_while_the_owner_does_nothing() {
     with_watchdog(|| {
         let (mut background, (log, order)) = (Background::new(1), mpsc::channel());
         let blocker = occupy(&mut background, ());
@@ -88,7 +88,7 @@ fn a_panic_comes_back_as_a_result_and_the_thread_lives_on() {
 fn what_is_cancelled_or_discarded_is_dropped_on_another_thread() {
     with_watchdog(|| {
         let (mut background, (sender, drops)) = (Background::new(1), mpsc::channel());
-        let [a, b, c, d] = [(); 4].map(|()| Witness(sender.clone()));
+        let [a, b, c, d] = [(); 4].map(|()| DropReporter(sender.clone()));
         let finished = background.submit(Priority(0), "finished", 0, |_| a).unwrap();
         background.wait_until_finished(finished);
         let running = occupy(&mut background, b);
@@ -103,11 +103,11 @@ fn what_is_cancelled_or_discarded_is_dropped_on_another_thread() {
 }
 
 #[test]
-fn only_live_tickets_count_against_the_capacity_and_litter_is_bounded() {
+fn only_live_tickets_count_against_the_capacity_and_garbage_is_bounded() {
     with_watchdog(|| {
         let ((sender, drops), mut background) = (mpsc::channel(), with_capacity(1, 3));
         occupy(&mut background, 0);
-        (0..5).for_each(|_| background.discard(Witness(sender.clone())));
+        (0..5).for_each(|_| background.discard(DropReporter(sender.clone())));
         assert_eq!(drops.try_iter().count(), 2, "three wait for the thread, and the rest are dropped at once");
         for _ in 0..10 {
             let tickets = [1, 2].map(|value| background.submit(Priority(0), "fits", 0, move |_| value).unwrap());
@@ -171,5 +171,5 @@ fn only_the_background_threads_are_lowered() {
     let before = niceness();
     let mut background = Background::new(1);
     let ticket = background.submit(Priority(0), "niceness", 0, |_| niceness()).unwrap();
-    assert_eq!((background.wait(ticket), niceness()), (Some(Ok((before + 10).min(19))), before));
+    assert_eq!((background.wait(ticket), niceness()), (Some(Ok(before.max(10))), before));
 }

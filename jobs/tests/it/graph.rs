@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use landfall_jobs::{Executor, ExecutorOptions, read, scratch, write};
 
-use crate::support::{NEAR, eager, with_watchdog};
+use crate::support::{NEAR, always_sharing, with_watchdog};
 
 #[test]
 fn jobs_borrow_stack_data_that_itself_borrows() {
@@ -19,7 +19,7 @@ fn jobs_borrow_stack_data_that_itself_borrows() {
     for workers in [0, 2] {
         let (mut number, mut total, mut items) = (1, 0, Vec::new());
         let mut view = View(&mut number);
-        let frame = eager(workers).run(|graph| {
+        let frame = always_sharing(workers).run(|graph| {
             let (view, total, items) =
                 (graph.resource(&mut view), graph.resource(&mut total), graph.resource(&mut items));
             graph.job("add", write(view), |view| *view.0 += 2);
@@ -38,7 +38,7 @@ fn readers_and_chunks_really_overlap() {
     with_watchdog(|| {
         let (all_three, mut value, mut items) = (Barrier::new(3), 0, [0; 3]);
         let meet = || _ = all_three.wait();
-        let mut executor = eager(2);
+        let mut executor = always_sharing(2);
         let readers = executor.run(|graph| {
             let value = graph.resource(&mut value);
             (0..3).for_each(|_| _ = graph.job("read", read(value), |_| meet()));
@@ -67,13 +67,13 @@ fn a_frame_that_begins_alone_is_shared_once_its_jobs_turn_out_slow() {
 }
 
 #[test]
-fn workers_past_the_limit_sit_the_frame_out() {
-    let mut executor = eager(4);
+fn workers_past_the_limit_take_no_part() {
+    let mut executor = always_sharing(4);
     executor.record_spans(true);
     for limit in [0, 1, 2] {
         executor.limit_workers(limit);
-        let nap = |()| thread::sleep(Duration::from_micros(200));
-        executor.run(|graph| (0..40).for_each(|_| _ = graph.job("nap", (), nap))).unwrap();
+        let sleep = |()| thread::sleep(Duration::from_micros(200));
+        executor.run(|graph| (0..40).for_each(|_| _ = graph.job("sleep", (), sleep))).unwrap();
         assert!(executor.last_frame().spans().iter().all(|span| span.thread <= limit));
     }
 }
@@ -100,9 +100,9 @@ fn scratch_is_empty_for_every_job() {
 }
 
 /// Notes the thread that drops it.
-struct Homebound(Rc<Cell<Option<ThreadId>>>);
+struct NotSend(Rc<Cell<Option<ThreadId>>>);
 
-impl Drop for Homebound {
+impl Drop for NotSend {
     fn drop(&mut self) {
         self.0.set(Some(thread::current().id()));
     }
@@ -112,28 +112,28 @@ impl Drop for Homebound {
 fn a_panic_is_named_and_drops_what_follows_and_the_next_frame_runs() {
     with_watchdog(|| {
         for (workers, in_a_chunk) in [(0, false), (0, true), (3, false), (3, true)] {
-            let mut executor = eager(workers);
+            let mut executor = always_sharing(workers);
             let (token, dropped_on, mut items) = (Arc::new(()), Rc::default(), vec![0_u8; 100]);
             let [a, b, c] = [(); 3].map(|()| Arc::clone(&token));
-            let homebound = Homebound(Rc::clone(&dropped_on));
+            let not_send = NotSend(Rc::clone(&dropped_on));
             let frame = executor.run(|graph| {
                 let items = graph.resource(&mut items);
                 if in_a_chunk {
-                    graph.for_chunks("culprit", write(items), 7, (), move |start, _, ()| {
+                    graph.for_chunks("failing", write(items), 7, (), move |start, _, ()| {
                         assert!(start != 49, "bad {a:?}")
                     });
                 } else {
-                    graph.job("culprit", write(items), move |_| panic!("bad {a:?}"));
+                    graph.job("failing", write(items), move |_| panic!("bad {a:?}"));
                 }
                 graph.job("plain", write(items), move |items| items.push(Arc::strong_count(&b) as u8));
                 graph.for_chunks("chunked", write(items), 7, (), move |_, chunk, ()| {
                     chunk.fill(Arc::strong_count(&c) as u8)
                 });
                 graph.job_on_caller("pinned", write(items), move |items| {
-                    items.push(Rc::strong_count(&homebound.0) as u8)
+                    items.push(Rc::strong_count(&not_send.0) as u8)
                 });
             });
-            assert_eq!(frame.unwrap_err().to_string(), "job `culprit` panicked: bad ()");
+            assert_eq!(frame.unwrap_err().to_string(), "job `failing` panicked: bad ()");
             assert_eq!(items, [0; 100]);
             assert_eq!((Arc::strong_count(&token), dropped_on.get()), (1, Some(thread::current().id())));
 
@@ -145,18 +145,18 @@ fn a_panic_is_named_and_drops_what_follows_and_the_next_frame_runs() {
 
 #[test]
 fn panics_in_destructors_do_not_hide_the_first_or_escape() {
-    struct Bomb;
-    impl Drop for Bomb {
+    struct PanicsOnDrop;
+    impl Drop for PanicsOnDrop {
         fn drop(&mut self) {
             panic!("second");
         }
     }
     with_watchdog(|| {
         for workers in [0, 2] {
-            let bomb = Bomb;
-            let frame = eager(workers).run(|graph| {
-                let first = graph.job("first", (), |()| std::panic::panic_any(Bomb)).id();
-                graph.job("second", (), move |()| drop(bomb)).after(first);
+            let value = PanicsOnDrop;
+            let frame = always_sharing(workers).run(|graph| {
+                let first = graph.job("first", (), |()| std::panic::panic_any(PanicsOnDrop)).id();
+                graph.job("second", (), move |()| drop(value)).after(first);
             });
             assert_eq!(frame.unwrap_err().job, "first");
         }
@@ -166,22 +166,22 @@ fn panics_in_destructors_do_not_hide_the_first_or_escape() {
 #[test]
 fn naming_a_written_resource_twice_is_refused_and_leaks_nothing() {
     for misuse in 0..4 {
-        let (mut executor, token, mut items) = (eager(1), Arc::new(()), vec![0_u8]);
+        let (mut executor, token, mut items) = (always_sharing(1), Arc::new(()), vec![0_u8]);
         let held = Arc::clone(&token);
         let refusal = catch_unwind(AssertUnwindSafe(|| {
             executor.run(|graph| {
                 let items = graph.resource(&mut items);
-                graph.job("innocent", write(items), move |items| items.push(Arc::strong_count(&held) as u8));
+                graph.job("valid", write(items), move |items| items.push(Arc::strong_count(&held) as u8));
                 match misuse {
-                    0 => graph.job("greedy", (read(items), write(items)), |_| ()),
-                    1 => graph.job("greedy", (write(items), write(items)), |_| ()),
-                    2 => graph.job_on_caller("greedy", (write(items), (scratch(), read(items))), |_| ()),
-                    _ => graph.for_chunks("greedy", write(items), 1, read(items), |_, _: &mut [u8], _| ()),
+                    0 => graph.job("twice", (read(items), write(items)), |_| ()),
+                    1 => graph.job("twice", (write(items), write(items)), |_| ()),
+                    2 => graph.job_on_caller("twice", (write(items), (scratch(), read(items))), |_| ()),
+                    _ => graph.for_chunks("twice", write(items), 1, read(items), |_, _: &mut [u8], _| ()),
                 };
             })
         }));
         let message = refusal.unwrap_err().downcast::<String>().unwrap();
-        assert!(message.contains("job `greedy` writes resource 0") && message.contains("Vec<u8>"), "{message}");
+        assert!(message.contains("job `twice` writes resource 0") && message.contains("Vec<u8>"), "{message}");
         assert_eq!((Arc::strong_count(&token), items.len(), executor.run(|_| ())), (1, 1, Ok(())));
     }
 }
@@ -213,14 +213,14 @@ fn the_critical_path_takes_the_longer_side_of_a_diamond() {
     for long_side in ["left", "right"] {
         let mut executor = Executor::new(0);
         executor.record_spans(true);
-        let nap = |name| move |()| thread::sleep(Duration::from_millis(if name == long_side { 5 } else { 0 }));
+        let sleep = |name| move |()| thread::sleep(Duration::from_millis(if name == long_side { 5 } else { 0 }));
         let frame = executor.run(|graph| {
             let top = graph.job("top", (), |()| ()).id();
-            let [left, right] = ["left", "right"].map(|name| graph.job(name, (), nap(name)).after(top).id());
+            let [left, right] = ["left", "right"].map(|name| graph.job(name, (), sleep(name)).after(top).id());
             graph.job("bottom", (), |()| ()).after(left).after(right);
         });
         let report = executor.last_frame();
-        // On a busy machine either side can be the longer, so the spans have the last word.
+        // On a busy machine either side can be the longer, so the spans decide which.
         let longer = report.spans()[1..3].iter().max_by_key(|span| span.end - span.start).unwrap();
         let path: Vec<_> = report.critical_path().iter().map(|span| span.name).collect();
         assert_eq!((frame, path), (Ok(()), vec!["top", longer.name, "bottom"]));

@@ -13,11 +13,11 @@ fn random_size(rng: &mut Rng) -> u32 {
     rng.u32(..limit)
 }
 
-fn random_chore(rng: &mut Rng, id: u32, steps: u32) -> Chore {
-    Chore { bytes: random_size(rng).into(), ..chore(id, steps, random_size(rng)) }
+fn random_operation(rng: &mut Rng, id: u32, steps: u32) -> TestOperation {
+    TestOperation { bytes: random_size(rng).into(), ..operation(id, steps, random_size(rng)) }
 }
 
-fn assert_within_budget_but_for_one_named_step(scheduler: &Scheduler<Chore>, seed: u64) {
+fn assert_within_budget_but_for_one_named_step(scheduler: &Scheduler<TestOperation>, seed: u64) {
     assert!(scheduler.steps().iter().filter(|record| record.alone).count() <= 1, "seed {seed}");
     let dimensions: [fn(&landfall_jobs::Step) -> u64; 2] = [|step| step.units.into(), |step| step.counted[BYTES]];
     for amount in dimensions {
@@ -30,19 +30,19 @@ fn assert_within_budget_but_for_one_named_step(scheduler: &Scheduler<Chore>, see
 }
 
 /// Feeds the lanes at random for a while, and runs until they are empty. Returns what was fed, and what was done.
-fn churn(seed: u64) -> (Vec<(usize, Chore)>, World) {
+fn run_random_mix(seed: u64) -> (Vec<(usize, TestOperation)>, World) {
     let (mut rng, mut scheduler, mut world) = (Rng::with_seed(seed), scheduler(ClockKind::Virtual), World::default());
     let mut fed = Vec::new();
     while world.frame < 40 || !scheduler.is_idle() {
         assert!(world.frame < 5000, "seed {seed} never finishes");
         for _ in 0..if world.frame < 40 { rng.u8(..4) } else { 0 } {
             let (lane, steps) = (rng.usize(..4), rng.u32(..8));
-            let mut chore = random_chore(&mut rng, fed.len() as u32, steps);
+            let mut operation = random_operation(&mut rng, fed.len() as u32, steps);
             if rng.u8(..4) == 0 {
-                (chore.failures, chore.ready_from) = (rng.u32(..3), rng.u32(..60));
+                (operation.failures, operation.ready_from) = (rng.u32(..3), rng.u32(..60));
             }
-            push(&mut scheduler, LANES[lane], chore);
-            fed.push((lane, chore));
+            push(&mut scheduler, LANES[lane], operation);
+            fed.push((lane, operation));
         }
         match rng.u8(..20) {
             0 => scheduler.reserve(URGENT, Generation(world.frame.into())),
@@ -58,20 +58,20 @@ fn churn(seed: u64) -> (Vec<(usize, Chore)>, World) {
 #[test]
 fn every_step_is_done_once_in_order_and_within_the_budget() {
     for seed in 0..SEEDS {
-        let (fed, world) = churn(seed);
-        for (_, chore) in &fed {
-            let cursors = world.done.iter().filter(|(id, _)| *id == chore.id).map(|&(_, cursor)| cursor);
-            assert!(cursors.eq(0..chore.steps), "seed {seed}, {chore:?}");
+        let (fed, world) = run_random_mix(seed);
+        for (_, operation) in &fed {
+            let cursors = world.done.iter().filter(|(id, _)| *id == operation.id).map(|&(_, cursor)| cursor);
+            assert!(cursors.eq(0..operation.steps), "seed {seed}, {operation:?}");
         }
         assert_eq!(world.finished.len(), fed.len(), "seed {seed}");
         for lane in 0..4 {
             let never_waits = |&&(id, _): &&(u32, u32)| {
-                let (own, chore) = fed[id as usize];
-                own == lane && chore.failures == 0 && chore.ready_from == 0
+                let (own, operation) = fed[id as usize];
+                own == lane && operation.failures == 0 && operation.ready_from == 0
             };
             assert!(world.done.iter().filter(never_waits).is_sorted(), "seed {seed}: lane {lane} is out of order");
         }
-        assert_eq!(churn(seed).1.done, world.done, "seed {seed} does not replay");
+        assert_eq!(run_random_mix(seed).1.done, world.done, "seed {seed} does not replay");
     }
 }
 
@@ -82,14 +82,16 @@ fn a_flooded_lane_never_takes_the_share_of_another() {
         let (mut rng, mut scheduler, mut world) =
             (Rng::with_seed(seed), scheduler(ClockKind::Virtual), World::default());
         scheduler.reserve(URGENT, Generation(0));
-        let chores =
-            shares.map(|share| Chore { bytes: rng.u64(..=share), ..chore(0, u32::MAX, rng.u32(1..=share as u32)) });
-        LANES.into_iter().zip(chores).for_each(|(lane, chore)| push(&mut scheduler, lane, chore));
+        let operations = shares.map(|share| TestOperation {
+            bytes: rng.u64(..=share),
+            ..operation(0, u32::MAX, rng.u32(1..=share as u32))
+        });
+        LANES.into_iter().zip(operations).for_each(|(lane, operation)| push(&mut scheduler, lane, operation));
         for _ in 0..20 {
             frame(&mut scheduler, &mut world);
-            for ((lane, chore), share) in LANES.into_iter().zip(chores).zip(shares) {
+            for ((lane, operation), share) in LANES.into_iter().zip(operations).zip(shares) {
                 assert!(
-                    scheduler.used(lane).steps >= share / chore.bytes.max(chore.units.into()),
+                    scheduler.used(lane).steps >= share / operation.bytes.max(operation.units.into()),
                     "seed {seed}, {lane:?}"
                 );
             }
@@ -99,7 +101,7 @@ fn a_flooded_lane_never_takes_the_share_of_another() {
 
 #[test]
 fn no_lane_starves_whatever_the_size_of_its_steps() {
-    // Eight frames of patience, and then a turn for each of the other three lanes.
+    // Eight frames of waiting, and then a turn for each of the other three lanes.
     const WAIT_MAX: u32 = 8 + 3;
     for seed in 0..SEEDS {
         let (mut rng, mut scheduler, mut world) =
@@ -107,7 +109,7 @@ fn no_lane_starves_whatever_the_size_of_its_steps() {
         if rng.bool() {
             scheduler.reserve(URGENT, Generation(0));
         }
-        LANES.into_iter().for_each(|lane| push(&mut scheduler, lane, random_chore(&mut rng, 0, u32::MAX)));
+        LANES.into_iter().for_each(|lane| push(&mut scheduler, lane, random_operation(&mut rng, 0, u32::MAX)));
         let mut waits = [0; 4];
         for _ in 0..60 {
             frame(&mut scheduler, &mut world);

@@ -6,22 +6,22 @@ use landfall_jobs::{
 
 use crate::support::*;
 
-fn start() -> (Scheduler<Chore>, World) {
+fn start() -> (Scheduler<TestOperation>, World) {
     (scheduler(ClockKind::Virtual), World::default())
 }
 
-fn ids(scheduler: &Scheduler<Chore>, lane: landfall_jobs::Lane) -> Vec<u32> {
-    scheduler.queued(lane).map(|(_, chore)| chore.id).collect()
+fn ids(scheduler: &Scheduler<TestOperation>, lane: landfall_jobs::Lane) -> Vec<u32> {
+    scheduler.queued(lane).map(|(_, operation)| operation.id).collect()
 }
 
 #[test]
 fn flooded_lanes_get_their_floors_and_the_rest_goes_by_priority() {
     let (mut scheduler, mut world) = start();
     for lane in [RETIRE, NEAR, FAR] {
-        push(&mut scheduler, lane, chore(0, u32::MAX, 10));
+        push(&mut scheduler, lane, operation(0, u32::MAX, 10));
     }
     assert_eq!(frame(&mut scheduler, &mut world), [0, 1800, 100, 100]);
-    push(&mut scheduler, URGENT, chore(0, u32::MAX, 10));
+    push(&mut scheduler, URGENT, operation(0, u32::MAX, 10));
     assert_eq!(frame(&mut scheduler, &mut world), [1500, 300, 100, 100]);
 }
 
@@ -30,9 +30,9 @@ fn a_reserve_holds_against_a_lane_of_higher_priority_in_every_dimension() {
     let lanes = [LaneOptions::new(NEAR, 1), LaneOptions::new(URGENT, 1).reserve(75)];
     let (mut scheduler, mut world) = (Scheduler::new(ClockKind::Virtual, BUDGET, &lanes), World::default());
     for lane in [NEAR, URGENT] {
-        push(&mut scheduler, lane, Chore { bytes: 100, ..chore(0, u32::MAX, 1) });
+        push(&mut scheduler, lane, TestOperation { bytes: 100, ..operation(0, u32::MAX, 1) });
     }
-    let mut urgent_bytes = |change: &dyn Fn(&mut Scheduler<Chore>)| {
+    let mut urgent_bytes = |change: &dyn Fn(&mut Scheduler<TestOperation>)| {
         scheduler.begin_frame(Duration::ZERO);
         change(&mut scheduler);
         scheduler.run_lane(NEAR, &mut world);
@@ -51,8 +51,8 @@ fn a_reserve_holds_against_a_lane_of_higher_priority_in_every_dimension() {
 fn a_step_larger_than_its_floor_gets_a_turn_that_spares_the_reserve() {
     let (mut scheduler, mut world) = start();
     scheduler.reserve(URGENT, Generation(0));
-    push(&mut scheduler, URGENT, chore(0, u32::MAX, 10));
-    push(&mut scheduler, FAR, chore(1, u32::MAX, 250));
+    push(&mut scheduler, URGENT, operation(0, u32::MAX, 10));
+    push(&mut scheduler, FAR, operation(1, u32::MAX, 250));
     let frames = [(); 6].map(|()| frame(&mut scheduler, &mut world));
     let (lent, turn) = ([2000, 0, 0, 0], [1750, 0, 0, 250]);
     assert_eq!(frames, [lent, lent, turn, lent, lent, turn]);
@@ -61,8 +61,8 @@ fn a_step_larger_than_its_floor_gets_a_turn_that_spares_the_reserve() {
 #[test]
 fn a_step_that_could_never_fit_runs_alone_and_is_named() {
     let (mut scheduler, mut world) = start();
-    push(&mut scheduler, URGENT, chore(0, u32::MAX, 10));
-    push(&mut scheduler, NEAR, chore(0xA9B4, 1, 5000));
+    push(&mut scheduler, URGENT, operation(0, u32::MAX, 10));
+    push(&mut scheduler, NEAR, operation(0xA9B4, 1, 5000));
     let turn = (0..10).map(|_| frame(&mut scheduler, &mut world)).find(|used| used[2] > 0);
     assert_eq!(turn, Some([0, 0, 5000, 0]));
     let named = scheduler.ran_alone().unwrap();
@@ -73,17 +73,17 @@ fn a_step_that_could_never_fit_runs_alone_and_is_named() {
 fn a_tiny_byte_budget_slows_uploads_to_one_a_frame_and_nothing_else() {
     let (mut scheduler, mut world) = start();
     scheduler.set_budget(BUDGET.limiting(BYTES, 10));
-    push(&mut scheduler, URGENT, Chore { bytes: 500, ..chore(0, 9, 10) });
-    push(&mut scheduler, FAR, chore(1, u32::MAX, 10));
+    push(&mut scheduler, URGENT, TestOperation { bytes: 500, ..operation(0, 9, 10) });
+    push(&mut scheduler, FAR, operation(1, u32::MAX, 10));
     assert_eq!([(); 3].map(|()| frame(&mut scheduler, &mut world)), [[10, 0, 0, 1990]; 3]);
 }
 
 #[test]
 fn a_waiting_operation_keeps_its_place_and_holds_up_nobody() {
     let (mut scheduler, mut world) = start();
-    push(&mut scheduler, NEAR, Chore { ready_from: 1, ..chore(0, 1, 100) });
-    push(&mut scheduler, NEAR, chore(1, 21, 100));
-    push(&mut scheduler, NEAR, chore(2, 1, 1));
+    push(&mut scheduler, NEAR, TestOperation { ready_from: 1, ..operation(0, 1, 100) });
+    push(&mut scheduler, NEAR, operation(1, 21, 100));
+    push(&mut scheduler, NEAR, operation(2, 1, 1));
     assert_eq!(frame(&mut scheduler, &mut world), [0, 0, 2000, 0]);
     frame(&mut scheduler, &mut world);
     assert_eq!((world.finished, scheduler.is_idle()), (vec![0, 1, 2], true));
@@ -92,7 +92,7 @@ fn a_waiting_operation_keeps_its_place_and_holds_up_nobody() {
 #[test]
 fn a_failed_step_is_retried_from_its_cursor_after_doubling_waits() {
     let (mut scheduler, mut world) = start();
-    push(&mut scheduler, NEAR, Chore { failures: 3, ..chore(0, 2, 1) });
+    push(&mut scheduler, NEAR, TestOperation { failures: 3, ..operation(0, 2, 1) });
     let mut attempts = Vec::new();
     for number in 0..20 {
         frame(&mut scheduler, &mut world);
@@ -106,7 +106,7 @@ fn a_failed_step_is_retried_from_its_cursor_after_doubling_waits() {
 #[test]
 fn the_back_off_stops_growing_at_its_limit() {
     let (mut scheduler, mut world) = start();
-    push(&mut scheduler, NEAR, Chore { failures: 100, ..chore(0, 1, 1) });
+    push(&mut scheduler, NEAR, TestOperation { failures: 100, ..operation(0, 1, 1) });
     (0..100 * 60).for_each(|_| _ = frame(&mut scheduler, &mut world));
     assert_eq!(world.finished, [0]);
 }
@@ -114,8 +114,8 @@ fn the_back_off_stops_growing_at_its_limit() {
 #[test]
 fn a_full_lane_hands_the_operation_back() {
     let (mut scheduler, _) = start();
-    (0..CAPACITY as u32).for_each(|id| push(&mut scheduler, FAR, chore(id, 1, 1)));
-    let Err(Full(refused)) = scheduler.push(FAR, Generation(0), chore(99, 1, 1)) else { panic!("it was accepted") };
+    (0..CAPACITY as u32).for_each(|id| push(&mut scheduler, FAR, operation(id, 1, 1)));
+    let Err(Full(refused)) = scheduler.push(FAR, Generation(0), operation(99, 1, 1)) else { panic!("it was accepted") };
     assert_eq!((refused.id, scheduler.backlog(FAR)), (99, CAPACITY));
 }
 
@@ -123,13 +123,13 @@ fn a_full_lane_hands_the_operation_back() {
 fn cancelling_and_moving_keep_the_order_on_both_sides() {
     let (mut scheduler, _) = start();
     for id in 0..9 {
-        scheduler.push(NEAR, Generation(u64::from(id % 3)), chore(id, 1, 1)).unwrap();
+        scheduler.push(NEAR, Generation(u64::from(id % 3)), operation(id, 1, 1)).unwrap();
     }
     let mut cancelled = Vec::new();
-    scheduler.cancel(Generation(1), |chore| cancelled.push(chore.id));
+    scheduler.cancel(Generation(1), |operation| cancelled.push(operation.id));
     assert_eq!((cancelled, ids(&scheduler, NEAR)), (vec![1, 4, 7], vec![0, 2, 3, 5, 6, 8]));
 
-    (2..CAPACITY).for_each(|_| push(&mut scheduler, URGENT, chore(99, 1, 1)));
+    (2..CAPACITY).for_each(|_| push(&mut scheduler, URGENT, operation(99, 1, 1)));
     let outcome = scheduler.move_where(NEAR, URGENT, |generation, _| generation == Generation(2));
     assert_eq!((outcome.moved, outcome.left_behind), (2, 1));
     assert_eq!((&ids(&scheduler, URGENT)[CAPACITY - 2..], ids(&scheduler, NEAR)), (&[2, 5][..], vec![0, 3, 6, 8]));
@@ -139,9 +139,9 @@ fn cancelling_and_moving_keep_the_order_on_both_sides() {
 fn later_calls_in_a_frame_carry_on_with_what_is_left() {
     let (mut scheduler, mut world) = start();
     scheduler.begin_frame(Duration::ZERO);
-    push(&mut scheduler, RETIRE, chore(0, 2, 100));
+    push(&mut scheduler, RETIRE, operation(0, 2, 100));
     assert_eq!(scheduler.run_lane(RETIRE, &mut world), 2);
-    push(&mut scheduler, RETIRE, chore(1, 99, 100));
+    push(&mut scheduler, RETIRE, operation(1, 99, 100));
     let calls =
         [scheduler.run_lane(RETIRE, &mut world), scheduler.run_spare(&mut world), scheduler.run_spare(&mut world)];
     assert_eq!(calls, [1, 17, 0]);
@@ -150,7 +150,7 @@ fn later_calls_in_a_frame_carry_on_with_what_is_left() {
 #[test]
 fn a_pause_lasts_one_frame_and_no_budget_overrides_it() {
     let (mut scheduler, mut world) = start();
-    push(&mut scheduler, NEAR, chore(0, 100, 100));
+    push(&mut scheduler, NEAR, operation(0, 100, 100));
     for (pacing, paused, steps) in
         [(Pacing::Budgeted, true, 0), (Pacing::Budgeted, false, 20), (Pacing::Unbudgeted, true, 80)]
     {
@@ -166,16 +166,16 @@ fn a_pause_lasts_one_frame_and_no_budget_overrides_it() {
 #[test]
 fn steps_that_cost_nothing_still_end_the_frame() {
     let (mut scheduler, mut world) = start();
-    push(&mut scheduler, FAR, chore(0, u32::MAX, 0));
+    push(&mut scheduler, FAR, operation(0, u32::MAX, 0));
     frame(&mut scheduler, &mut world);
     assert_eq!(scheduler.steps().len(), BUDGET.steps as usize);
 }
 
 #[test]
-fn a_planted_delay_is_a_named_overrun_and_changes_no_virtual_decision() {
+fn an_injected_delay_is_a_named_overrun_and_changes_no_virtual_decision() {
     let (mut scheduler, mut world) = start();
     scheduler.slow_down("work", micros(300));
-    push(&mut scheduler, FAR, chore(0xA9B4_FFFF, 99, 200));
+    push(&mut scheduler, FAR, operation(0xA9B4_FFFF, 99, 200));
     assert_eq!(frame(&mut scheduler, &mut world), [0, 0, 0, 2000]);
     assert_eq!(scheduler.overruns().count(), 10);
     let text = scheduler.overruns().last().unwrap().to_string();
@@ -188,7 +188,7 @@ fn the_real_clock_learns_that_a_step_no_longer_fits() {
     let (mut scheduler, mut world) = (scheduler(ClockKind::Real), World::default());
     scheduler.set_budget(Budget::new(micros(200), micros(250)));
     scheduler.slow_down("work", micros(400));
-    push(&mut scheduler, NEAR, chore(0, u32::MAX, 10));
+    push(&mut scheduler, NEAR, operation(0, u32::MAX, 10));
     // A busy machine only makes steps slower, so this holds on any.
     let learned = (0..200).any(|_| {
         frame(&mut scheduler, &mut world);
@@ -202,7 +202,7 @@ fn the_real_clock_learns_that_a_step_no_longer_fits() {
 #[should_panic(expected = "add up to 105%")]
 fn shares_past_the_whole_are_refused() {
     let lanes = [LaneOptions::new(URGENT, 1).reserve(90), LaneOptions::new(FAR, 1).floor(15)];
-    Scheduler::<Chore>::new(ClockKind::Virtual, BUDGET, &lanes);
+    Scheduler::<TestOperation>::new(ClockKind::Virtual, BUDGET, &lanes);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use fastrand::Rng;
 use landfall_jobs::{Executor, Graph, Resource, read, write};
 
-use crate::support::{eager, with_watchdog};
+use crate::support::{always_sharing, with_watchdog};
 
 const RESOURCES: usize = 10;
 
@@ -45,9 +45,9 @@ fn random_specs(rng: &mut Rng) -> Vec<Spec> {
 
 /// Depends on where the chunk starts, so it notices chunks of another size too.
 fn update(job: usize, start: usize, items: &mut [u64], inputs: [&Vec<u64>; 2]) {
-    let stir = |sum: u64, item: &u64| (sum ^ item).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(23);
-    let salt = inputs.into_iter().flatten().fold((job * 1000 + start) as u64, stir);
-    items.iter_mut().for_each(|item| *item = stir(salt, item));
+    let mix = |sum: u64, item: &u64| (sum ^ item).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(23);
+    let salt = inputs.into_iter().flatten().fold((job * 1000 + start) as u64, mix);
+    items.iter_mut().for_each(|item| *item = mix(salt, item));
 }
 
 fn serial(specs: &[Spec]) -> Vec<Vec<u64>> {
@@ -67,7 +67,7 @@ fn serial(specs: &[Spec]) -> Vec<Vec<u64>> {
 }
 
 /// Catches an overlap or a broken edge even when the values happen to come out right.
-struct Tripwires<'a> {
+struct OverlapChecks<'a> {
     specs: &'a [Spec],
     readers: [AtomicI32; RESOURCES],
     writers: [AtomicI32; RESOURCES],
@@ -75,7 +75,7 @@ struct Tripwires<'a> {
     caller: std::thread::ThreadId,
 }
 
-impl Tripwires<'_> {
+impl OverlapChecks<'_> {
     fn around(&self, job: usize, work: impl FnOnce()) {
         let spec = &self.specs[job];
         let count = |change| {
@@ -98,23 +98,23 @@ impl Tripwires<'_> {
     }
 }
 
-fn declare<'g, 'env>(graph: &mut Graph<'g, 'env>, handles: &[Resource<'g, Vec<u64>>], wires: &'env Tripwires<'_>) {
+fn declare<'g, 'env>(graph: &mut Graph<'g, 'env>, handles: &[Resource<'g, Vec<u64>>], checks: &'env OverlapChecks<'_>) {
     let mut ids = Vec::new();
-    for (job, spec) in wires.specs.iter().enumerate() {
+    for (job, spec) in checks.specs.iter().enumerate() {
         let (inputs, output) =
             ((read(handles[spec.inputs[0]]), read(handles[spec.inputs[1]])), write(handles[spec.output]));
         let whole = move |((a, b), items): ((&Vec<u64>, &Vec<u64>), &mut Vec<u64>)| {
             if let Form::Resize(length) = spec.form {
                 items.resize(length, 1);
             }
-            wires.around(job, || update(job, 0, items, [a, b]));
+            checks.around(job, || update(job, 0, items, [a, b]));
         };
         let declared = match spec.form {
             Form::Plain | Form::Resize(_) => graph.job("plain", (inputs, output), whole),
             Form::Pinned => graph.job_on_caller("pinned", (inputs, output), whole),
             Form::Chunked(length) => {
                 graph.for_chunks("chunked", output, length, inputs, move |start, items, (a, b)| {
-                    wires.around(job, || update(job, start, items, [a, b]));
+                    checks.around(job, || update(job, start, items, [a, b]));
                 })
             }
         };
@@ -125,7 +125,14 @@ fn declare<'g, 'env>(graph: &mut Graph<'g, 'env>, handles: &[Resource<'g, Vec<u6
 #[test]
 fn any_number_of_workers_gives_the_result_of_declaration_order() {
     with_watchdog(|| {
-        let mut executors = [eager(0), eager(1), eager(3), eager(8), eager(70), Executor::new(2)];
+        let mut executors = [
+            always_sharing(0),
+            always_sharing(1),
+            always_sharing(3),
+            always_sharing(8),
+            always_sharing(70),
+            Executor::new(2),
+        ];
         for seed in 0..40 {
             let mut rng = Rng::with_seed(seed);
             let mut specs = random_specs(&mut rng);
@@ -135,7 +142,7 @@ fn any_number_of_workers_gives_the_result_of_declaration_order() {
             for index in 0..2 * executors.len() {
                 let executor = &mut executors[index / 2];
                 let mut values = vec![vec![1; 20]; RESOURCES];
-                let wires = Tripwires {
+                let checks = OverlapChecks {
                     specs: &specs,
                     readers: Default::default(),
                     writers: Default::default(),
@@ -149,7 +156,7 @@ fn any_number_of_workers_gives_the_result_of_declaration_order() {
                 }
                 let frame = executor.run(|graph| {
                     let handles: Vec<_> = values.iter_mut().map(|value| graph.resource(value)).collect();
-                    declare(graph, &handles, &wires);
+                    declare(graph, &handles, &checks);
                 });
                 assert_eq!((frame, &values), (Ok(()), &expected), "seed {seed}, {} workers", executor.workers());
             }

@@ -7,7 +7,7 @@ use landfall_jobs::{
 };
 
 /// Only a hang takes this long, however busy the machine is.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Turns a hang into a failure.
 pub fn with_watchdog(test: impl FnOnce() + Send + 'static) {
@@ -16,12 +16,12 @@ pub fn with_watchdog(test: impl FnOnce() + Send + 'static) {
         let _running = running;
         test();
     });
-    assert_eq!(ended.recv_timeout(PATIENCE), Err(RecvTimeoutError::Disconnected), "the test hung");
+    assert_eq!(ended.recv_timeout(TIMEOUT), Err(RecvTimeoutError::Disconnected), "the test hung");
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
 }
 
 /// An executor that shares even the smallest frame.
-pub fn eager(workers: usize) -> Executor {
+pub fn always_sharing(workers: usize) -> Executor {
     let mut options = ExecutorOptions::new(workers);
     options.sharing = Sharing::Always;
     Executor::with_options(options)
@@ -51,7 +51,7 @@ pub fn scheduler<Op>(clock: ClockKind) -> Scheduler<Op> {
 
 /// An operation of equal steps.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Chore {
+pub struct TestOperation {
     pub id: u32,
     pub cursor: u32,
     pub steps: u32,
@@ -63,8 +63,8 @@ pub struct Chore {
     pub ready_from: u32,
 }
 
-pub const fn chore(id: u32, steps: u32, units: u32) -> Chore {
-    Chore { id, cursor: 0, steps, units, bytes: 0, failures: 0, ready_from: 0 }
+pub const fn operation(id: u32, steps: u32, units: u32) -> TestOperation {
+    TestOperation { id, cursor: 0, steps, units, bytes: 0, failures: 0, ready_from: 0 }
 }
 
 #[derive(Default)]
@@ -75,7 +75,7 @@ pub struct World {
     pub finished: Vec<u32>,
 }
 
-impl Operation<World> for Chore {
+impl Operation<World> for TestOperation {
     fn next(&mut self, world: &World) -> Next {
         if world.frame < self.ready_from {
             Next::Waiting
@@ -100,12 +100,12 @@ impl Operation<World> for Chore {
     }
 }
 
-pub fn push(scheduler: &mut Scheduler<Chore>, lane: Lane, chore: Chore) {
-    scheduler.push(lane, Generation(0), chore).unwrap();
+pub fn push(scheduler: &mut Scheduler<TestOperation>, lane: Lane, operation: TestOperation) {
+    scheduler.push(lane, Generation(0), operation).unwrap();
 }
 
 /// Runs a whole frame, and returns the microseconds charged to each lane.
-pub fn frame(scheduler: &mut Scheduler<Chore>, world: &mut World) -> [u128; 4] {
+pub fn frame(scheduler: &mut Scheduler<TestOperation>, world: &mut World) -> [u128; 4] {
     scheduler.begin_frame(landfall_jobs::FRAME_TIME * world.frame);
     for lane in LANES {
         scheduler.run_lane(lane, world);

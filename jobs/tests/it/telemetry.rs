@@ -2,7 +2,7 @@ use std::process::Command;
 
 use landfall_jobs::telemetry::{self, FrameSet, Plot, tracy_client};
 
-use crate::support::PATIENCE;
+use crate::support::TIMEOUT;
 
 #[test]
 fn nothing_starts_tracy_but_start() {
@@ -14,7 +14,7 @@ fn nothing_starts_tracy_but_start() {
     telemetry::frame_mark();
     portals.end();
     telemetry::linger();
-    assert!(!telemetry::wait_for_viewer(PATIENCE) && !tracy_client::Client::is_running());
+    assert!(!telemetry::wait_for_viewer(TIMEOUT) && !tracy_client::Client::is_running());
 }
 
 /// Cargo unites features, so any crate of the workspace could turn on broadcasting for all.

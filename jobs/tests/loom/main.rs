@@ -1,15 +1,15 @@
 //! Loom models of the executor's protocol: the crate's own `protocol` module, compiled against loom's threads.
 
+mod harness;
 #[expect(dead_code, unused_imports, reason = "the rest of the crate uses more of it")]
 #[path = "../../src/protocol/mod.rs"]
 mod protocol;
-mod stage;
 mod sync;
 
+use harness::Behaviour::{Await, Compute, Empty, Fail, Signal};
+use harness::Status::{Dropped, Ran};
+use harness::{Job, job, model};
 use protocol::Placement::{Anywhere, Caller, Chunked};
-use stage::Act::{Await, Compute, Empty, Fail, Signal};
-use stage::Fate::{Dropped, Ran};
-use stage::{Job, job, model};
 
 const ROOT: Job = job(Anywhere, &[], Compute);
 
@@ -21,90 +21,90 @@ fn shutdown_reaches_workers_that_are_starting_or_asleep() {
 #[test]
 fn a_worker_that_is_falling_asleep_is_woken_for_a_new_frame() {
     const JOBS: &[Job] = &[job(Anywhere, &[], Await), job(Anywhere, &[], Signal)];
-    model(1, |stage| assert_eq!(stage.run(JOBS), [Ran; 2]));
+    model(1, |harness| assert_eq!(harness.run(JOBS), [Ran; 2]));
 }
 
 #[test]
-fn a_worker_that_was_roused_too_early_is_woken_again() {
+fn a_worker_that_was_woken_too_early_is_woken_again() {
     const JOBS: &[Job] = &[job(Anywhere, &[], Await), job(Anywhere, &[], Signal)];
-    model(1, |stage| {
-        stage.rouse();
-        assert_eq!(stage.run(JOBS), [Ran; 2]);
+    model(1, |harness| {
+        harness.wake_early();
+        assert_eq!(harness.run(JOBS), [Ran; 2]);
     });
 }
 
 #[test]
 fn either_thread_is_woken_for_a_job_offered_in_mid_frame() {
     const JOBS: &[Job] = &[ROOT, job(Anywhere, &[0], Await), job(Anywhere, &[0], Signal)];
-    model(1, |stage| assert_eq!(stage.run(JOBS), [Ran; 3]));
+    model(1, |harness| assert_eq!(harness.run(JOBS), [Ran; 3]));
 }
 
 #[test]
 fn a_join_sees_both_sides_of_a_diamond() {
     const JOBS: &[Job] =
         &[ROOT, job(Anywhere, &[0], Compute), job(Anywhere, &[0], Compute), job(Anywhere, &[1, 2], Compute)];
-    model(1, |stage| assert_eq!(stage.run(JOBS), [Ran; 4]));
+    model(1, |harness| assert_eq!(harness.run(JOBS), [Ran; 4]));
 }
 
 #[test]
 fn the_caller_is_woken_for_a_pinned_job() {
     const JOBS: &[Job] = &[ROOT, ROOT, job(Caller, &[0, 1], Compute), job(Anywhere, &[2], Compute)];
-    model(1, |stage| assert_eq!(stage.run(JOBS), [Ran; 4]));
+    model(1, |harness| assert_eq!(harness.run(JOBS), [Ran; 4]));
 }
 
 #[test]
 fn the_caller_is_woken_by_the_last_of_two_workers_to_leave() {
-    model(2, |stage| assert_eq!(stage.run(&[ROOT, ROOT]), [Ran; 2]));
+    model(2, |harness| assert_eq!(harness.run(&[ROOT, ROOT]), [Ran; 2]));
 }
 
 #[test]
 fn a_late_worker_joins_the_next_frame_or_none() {
-    model(1, |stage| {
-        assert_eq!(stage.run(&[ROOT]), [Ran]);
-        assert_eq!(stage.run(&[ROOT, ROOT]), [Ran; 2]);
+    model(1, |harness| {
+        assert_eq!(harness.run(&[ROOT]), [Ran]);
+        assert_eq!(harness.run(&[ROOT, ROOT]), [Ran; 2]);
     });
 }
 
 #[test]
-fn a_worker_that_sat_out_a_frame_is_woken_for_the_next() {
+fn a_worker_that_was_left_out_of_a_frame_is_woken_for_the_next() {
     const JOBS: &[Job] = &[job(Anywhere, &[], Await), job(Anywhere, &[], Signal)];
-    model(1, |stage| {
-        stage.enlisted = 0;
-        assert_eq!(stage.run(&[ROOT]), [Ran]);
-        stage.enlisted = 1;
-        assert_eq!(stage.run(JOBS), [Ran; 2]);
+    model(1, |harness| {
+        harness.worker_limit = 0;
+        assert_eq!(harness.run(&[ROOT]), [Ran]);
+        harness.worker_limit = 1;
+        assert_eq!(harness.run(JOBS), [Ran; 2]);
     });
 }
 
 #[test]
 fn the_last_chunk_to_finish_passes_all_of_them_on() {
     const JOBS: &[Job] = &[ROOT, job(Chunked, &[0], Compute), job(Anywhere, &[1], Compute)];
-    model(1, |stage| assert_eq!(stage.run(JOBS), [Ran; 3]));
+    model(1, |harness| assert_eq!(harness.run(JOBS), [Ran; 3]));
 }
 
 #[test]
 fn a_sleeper_is_woken_to_share_chunks() {
     const JOBS: &[Job] = &[job(Chunked, &[], Await)];
-    model(1, |stage| assert_eq!(stage.run(JOBS), [Ran]));
+    model(1, |harness| assert_eq!(harness.run(JOBS), [Ran]));
 }
 
 #[test]
 fn a_job_with_no_chunks_releases_its_successors() {
     const JOBS: &[Job] = &[job(Chunked, &[], Empty), job(Caller, &[0], Compute)];
-    model(1, |stage| assert_eq!(stage.run(JOBS), [Ran; 2]));
+    model(1, |harness| assert_eq!(harness.run(JOBS), [Ran; 2]));
 }
 
 #[test]
 fn a_panic_drops_its_successors_and_the_next_frame_runs() {
     const JOBS: &[Job] = &[job(Anywhere, &[], Fail), ROOT, job(Caller, &[0, 1], Compute)];
-    model(1, |stage| {
-        assert!(matches!(stage.run(JOBS)[..], [Ran, Ran | Dropped, Dropped]));
-        assert_eq!(stage.run(&[ROOT]), [Ran]);
+    model(1, |harness| {
+        assert!(matches!(harness.run(JOBS)[..], [Ran, Ran | Dropped, Dropped]));
+        assert_eq!(harness.run(&[ROOT]), [Ran]);
     });
 }
 
 #[test]
 fn a_panic_in_one_chunk_still_ends_the_frame() {
     const JOBS: &[Job] = &[job(Chunked, &[], Fail), job(Chunked, &[0], Compute)];
-    model(1, |stage| assert_eq!(stage.run(JOBS), [Ran, Dropped]));
+    model(1, |harness| assert_eq!(harness.run(JOBS), [Ran, Dropped]));
 }

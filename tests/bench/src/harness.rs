@@ -10,7 +10,7 @@ use serde::Serialize;
 /// Long enough for the threads of the contender before to stop spinning.
 const SETTLING_TIME: Duration = Duration::from_millis(1);
 
-/// Measures the part of a run that counts. What a run does outside it, such as setting up and summing up, is free.
+/// Measures the part of a run that counts. What a run does outside it, such as setting up and summing up, is not timed.
 #[derive(Default)]
 pub struct Stopwatch(Duration);
 
@@ -91,10 +91,11 @@ impl Bench {
             return Ok(());
         }
         eprintln!("{case}");
-        let mut field: Vec<_> = std::iter::once(ours).chain(rivals).map(|contender| (contender, Vec::new())).collect();
-        let expected = (field[0].0.run)(&mut Stopwatch::default());
+        let mut contenders: Vec<_> =
+            std::iter::once(ours).chain(rivals).map(|contender| (contender, Vec::new())).collect();
+        let expected = (contenders[0].0.run)(&mut Stopwatch::default());
         for _ in 0..pace.turns {
-            for (contender, times) in &mut field {
+            for (contender, times) in &mut contenders {
                 std::thread::sleep(SETTLING_TIME);
                 for run in 0..=pace.runs_per_turn {
                     std::thread::sleep(pace.pause);
@@ -109,7 +110,7 @@ impl Bench {
                 }
             }
         }
-        let mut figures = field.into_iter().map(|(contender, mut times)| {
+        let mut figures = contenders.into_iter().map(|(contender, mut times)| {
             times.sort_unstable();
             (contender.name, times[(times.len() - 1) * contender.percentile / 100].as_nanos() as u64)
         });

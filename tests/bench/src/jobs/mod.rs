@@ -50,7 +50,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     lanes::run(bench)
 }
 
-/// Declares the graph and runs it, both on the clock.
+/// Declares the graph and runs it, timing both.
 fn ours(name: &'static str, shape: Shape, sharing: Sharing, workers: usize) -> Contender<'static, u64> {
     let mut options = ExecutorOptions::new(workers);
     options.sharing = sharing;

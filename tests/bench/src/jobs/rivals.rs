@@ -1,4 +1,4 @@
-//! The same graphs on other schedulers, with two threads each. Whatever can be built once is built off the clock.
+//! The same graphs on other schedulers, with two threads each. Whatever can be built once is built before timing starts.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};

@@ -10,7 +10,7 @@ use crate::telemetry;
 ///
 /// Returns when all are prepared. The pool is private because the loops occupy its threads, and dropping it joins
 /// them: tell the loops to stop first.
-pub(crate) fn resident<Loop: FnOnce()>(
+pub(crate) fn spawn_loops<Loop: FnOnce()>(
     name: &'static str,
     threads: usize,
     prepare: impl Fn(usize) -> Loop + Clone + Send + 'static,
@@ -21,9 +21,9 @@ pub(crate) fn resident<Loop: FnOnce()>(
         let (prepare, preparing) = (prepare.clone(), preparing.clone());
         let task = pool.spawn(async move {
             telemetry::name_thread(&format!("{name} {number}"));
-            let serve = prepare(number);
+            let run = prepare(number);
             drop(preparing);
-            serve();
+            run();
         });
         task.detach();
     }

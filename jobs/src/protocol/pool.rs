@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use bumpalo::Bump;
 
-use super::gate::Gate;
-use super::outline::{Outline, Placement};
+use super::edges::{Declarations, Placement};
 use super::plan::Plan;
 use super::sleep::Sleepers;
+use super::slot::FrameSlot;
 use crate::sync::{AtomicBool, AtomicUsize, Spin};
 
 /// The number of the thread that runs the frame. Workers count from 1.
 pub(crate) const CALLER: usize = 0;
 
-/// What one thread brings to a job.
-pub(crate) struct Seat {
+/// The state that each thread has for itself.
+pub(crate) struct ThreadContext {
     pub(crate) thread: usize,
     pub(crate) scratch: Bump,
 }
@@ -30,17 +30,17 @@ pub(crate) struct Failed;
 /// An unsafe method may be called only where the job's placement allows, after all its predecessors are through. A job
 /// gets one `run` or one `discard`. A chunked one may instead get one `open`, then each chunk at most once, and after
 /// all of those one `discard`. A `discard` after a `run` does no harm.
-pub(crate) trait Work: Sync {
+pub(crate) trait JobRunner: Sync {
     /// Hints that this thread may run `job` soon.
     fn prefetch(&self, _job: u32) {}
-    unsafe fn run(&self, job: u32, seat: &mut Seat) -> Result<(), Failed>;
+    unsafe fn run(&self, job: u32, context: &mut ThreadContext) -> Result<(), Failed>;
     /// Returns the number of chunks.
-    unsafe fn open(&self, job: u32, seat: &mut Seat) -> Result<usize, Failed>;
+    unsafe fn open(&self, job: u32, context: &mut ThreadContext) -> Result<usize, Failed>;
     unsafe fn run_chunks(
         &self,
         job: u32,
         chunks: &mut dyn Iterator<Item = usize>,
-        seat: &mut Seat,
+        context: &mut ThreadContext,
     ) -> Result<(), Failed>;
     /// Drops the job's closure.
     unsafe fn discard(&self, job: u32) -> Result<(), Failed>;
@@ -50,7 +50,7 @@ pub(crate) trait Work: Sync {
 #[repr(align(128))]
 struct Frame<'a> {
     plan: &'a Plan,
-    work: &'a dyn Work,
+    runner: &'a dyn JobRunner,
     /// Set by a failure. Later jobs are dropped unrun but still release their successors, so the frame ends as any
     /// other does. Relaxed is enough: a successor of the failed job sees it through their edge.
     cancelled: AtomicBool,
@@ -79,61 +79,61 @@ impl Drop for AbortOnUnwind {
 }
 
 /// What the caller and the workers share between frames.
-pub(crate) struct Crew {
-    gate: Gate,
+pub(crate) struct WorkerPool {
+    slot: FrameSlot,
     sleepers: Sleepers,
     workers: usize,
-    /// Workers with a higher number sit the frame out.
-    enlisted: AtomicUsize,
+    /// Workers with a higher number take no part in the frame.
+    worker_limit: AtomicUsize,
     stopping: AtomicBool,
     spin: Duration,
 }
 
-impl Crew {
+impl WorkerPool {
     pub(crate) fn new(workers: usize, spin: Duration) -> Self {
         Self {
-            gate: Gate::new(),
+            slot: FrameSlot::new(),
             sleepers: Sleepers::new(workers + 1),
             workers,
-            enlisted: AtomicUsize::new(0),
+            worker_limit: AtomicUsize::new(0),
             stopping: AtomicBool::new(false),
             spin,
         }
     }
 
-    /// Runs the jobs from `first` on, with the help of up to `workers` workers if they turn up.
+    /// Runs the jobs from `first` on, with the help of up to `workers` workers if they wake in time.
     ///
     /// # Safety
-    /// `work` holds the jobs of `outline`. Those before `first` are through, and there is at least one more. No other
-    /// call to `run` is in progress on this crew.
+    /// `runner` holds the jobs of `declarations`. Those before `first` have ended, and there is at least one more. No
+    /// other call to `run` is in progress on this pool.
     pub(crate) unsafe fn run(
         &self,
-        (outline, first): (&Outline, u32),
-        work: &dyn Work,
+        (declarations, first): (&Declarations, u32),
+        runner: &dyn JobRunner,
         plan: &mut Plan,
-        seat: &mut Seat,
+        context: &mut ThreadContext,
         workers: usize,
     ) {
-        plan.reset(outline, first);
-        let frame = Frame { plan, work, cancelled: AtomicBool::new(false) };
+        plan.reset(declarations, first);
+        let frame = Frame { plan, runner, cancelled: AtomicBool::new(false) };
         let plan = frame.plan;
         self.sleepers.register(CALLER);
-        self.enlisted.store(workers.min(self.workers), Relaxed);
+        self.worker_limit.store(workers.min(self.workers), Relaxed);
 
         let guard = AbortOnUnwind;
-        self.gate.open((&raw const frame).cast());
-        self.summon(plan.roots_for_workers());
+        self.slot.open((&raw const frame).cast());
+        self.wake_for_jobs(plan.roots_for_workers());
         let (mut spin, mut near) = (Spin::new(self.spin), first);
         loop {
             if let Some(job) = plan.ready_for_caller.claim(0).or_else(|| plan.ready.claim(near)) {
-                self.run_from(&frame, job, seat);
+                self.run_from(&frame, job, context);
                 near = job;
                 spin.restart();
-            } else if self.gate.is_deserted() {
+            } else if self.slot.is_closed_and_empty() {
                 break;
             } else if !spin.again() {
                 self.sleepers.sleep_unless(CALLER, || {
-                    !plan.ready_for_caller.is_empty() || !plan.ready.is_empty() || self.gate.is_deserted()
+                    !plan.ready_for_caller.is_empty() || !plan.ready.is_empty() || self.slot.is_closed_and_empty()
                 });
                 spin.restart();
             }
@@ -141,98 +141,98 @@ impl Crew {
         std::mem::forget(guard);
     }
 
-    /// Starts up to `count` of the first `workers` workers waking, ahead of a frame. It is only ever a head start.
-    pub(crate) fn rouse(&self, workers: usize, count: usize) {
+    /// Starts up to `count` of the first `workers` workers waking, ahead of a frame. Nothing depends on it but speed.
+    pub(crate) fn wake_early(&self, workers: usize, count: usize) {
         self.sleepers.wake(1..workers.min(self.workers) + 1, count);
     }
 
-    /// A worker's whole life: helps with frames until `stop`.
-    pub(crate) fn serve(&self, seat: &mut Seat) {
-        let (me, guard) = (seat.thread, AbortOnUnwind);
+    /// The loop of a worker: helps with frames until `stop`.
+    pub(crate) fn run_worker(&self, context: &mut ThreadContext) {
+        let (me, guard) = (context.thread, AbortOnUnwind);
         self.sleepers.register(me);
         while !self.stopping.load(Relaxed) {
             let mut spin = Spin::new(self.spin);
             loop {
-                self.visit(me, |frame| self.help(frame, seat, &mut spin));
+                self.with_frame(me, |frame| self.help(frame, context, &mut spin));
                 if !spin.again() {
                     break;
                 }
             }
             self.sleepers.sleep_unless(me, || {
-                self.stopping.load(Relaxed) || self.visit(me, |frame| !frame.plan.ready.is_empty()) == Some(true)
+                self.stopping.load(Relaxed) || self.with_frame(me, |frame| !frame.plan.ready.is_empty()) == Some(true)
             });
         }
         std::mem::forget(guard);
     }
 
-    /// Tells the workers to return from `serve`.
+    /// Tells the workers to return from `run_worker`.
     pub(crate) fn stop(&self) {
         self.stopping.store(true, Relaxed);
         self.sleepers.wake(1..self.workers + 1, usize::MAX);
     }
 
-    /// Calls `visitor` inside the gate, if there is a frame for worker `me`.
-    fn visit<T>(&self, me: usize, visitor: impl FnOnce(&Frame<'_>) -> T) -> Option<T> {
-        if me > self.enlisted.load(Relaxed) {
+    /// Calls `code` inside the slot, if there is a frame for worker `me`.
+    fn with_frame<T>(&self, me: usize, code: impl FnOnce(&Frame<'_>) -> T) -> Option<T> {
+        if me > self.worker_limit.load(Relaxed) {
             return None;
         }
-        let frame = self.gate.enter()?;
-        // SAFETY: `run` keeps the frame alive until we leave, and the reference cannot escape the visitor.
-        let result = visitor(unsafe { &*frame.cast::<Frame<'_>>() });
-        if self.gate.leave() {
+        let frame = self.slot.enter()?;
+        // SAFETY: `run` keeps the frame alive until we leave, and the reference cannot escape the code.
+        let result = code(unsafe { &*frame.cast::<Frame<'_>>() });
+        if self.slot.leave() {
             self.wake_caller();
         }
         Some(result)
     }
 
-    fn help(&self, frame: &Frame<'_>, seat: &mut Seat, spin: &mut Spin) {
+    fn help(&self, frame: &Frame<'_>, context: &mut ThreadContext, spin: &mut Spin) {
         let mut near = 0;
         loop {
             if let Some(job) = frame.plan.ready.claim(near) {
-                self.run_from(frame, job, seat);
+                self.run_from(frame, job, context);
                 near = job;
                 spin.restart();
-            } else if !self.gate.is_open() || !spin.again() {
+            } else if !self.slot.is_open() || !spin.again() {
                 return;
             }
         }
     }
 
     /// Runs a claimed job, and then one successor after another for as long as each makes one ready.
-    fn run_from(&self, frame: &Frame<'_>, job: u32, seat: &mut Seat) {
+    fn run_from(&self, frame: &Frame<'_>, job: u32, context: &mut ThreadContext) {
         let mut next = Some(job);
         while let Some(job) = next {
-            frame.plan.edges.successors(job).for_each(|successor| frame.work.prefetch(successor));
+            frame.plan.edges.successors(job).for_each(|successor| frame.runner.prefetch(successor));
             if frame.plan.edges.placement(job) != Placement::Chunked {
                 // SAFETY: the job is ready and ours alone, and a pinned job is only ever handed to the caller.
                 frame.check(unsafe {
-                    if frame.is_cancelled() { frame.work.discard(job) } else { frame.work.run(job, seat) }
+                    if frame.is_cancelled() { frame.runner.discard(job) } else { frame.runner.run(job, context) }
                 });
-            } else if self.join_chunked(frame, job, seat) {
+            } else if self.join_chunked(frame, job, context) {
                 // SAFETY: every chunk is through, and only one thread is told so.
-                frame.check(unsafe { frame.work.discard(job) });
+                frame.check(unsafe { frame.runner.discard(job) });
             } else {
                 return;
             }
-            next = self.release_successors(frame, job, seat.thread);
+            next = self.release_successors(frame, job, context.thread);
         }
     }
 
     /// Runs chunks until none is left. True for the thread that completes the job.
     ///
-    /// The job's ready bit is a baton: whoever takes it and finds chunks to spare puts it back for one more thread.
-    fn join_chunked(&self, frame: &Frame<'_>, job: u32, seat: &mut Seat) -> bool {
+    /// A thread that claims the job and finds more chunks left makes it ready again, so that another can join.
+    fn join_chunked(&self, frame: &Frame<'_>, job: u32, context: &mut ThreadContext) -> bool {
         let chunks = frame.plan.chunks(job);
         let count = chunks.count().unwrap_or_else(|| {
-            // SAFETY: the job is ready, and the baton has not been passed yet, so it is ours alone.
-            let count = if frame.is_cancelled() { 0 } else { frame.check(unsafe { frame.work.open(job, seat) }) };
+            // SAFETY: the job is ready, and has not been offered to another thread yet, so it is ours alone.
+            let count = if frame.is_cancelled() { 0 } else { frame.check(unsafe { frame.runner.open(job, context) }) };
             chunks.set_count(count);
             count
         });
         let Some(first) = chunks.claim(count) else { return count == 0 };
         if first + 1 < count {
             frame.plan.ready.insert(job);
-            self.summon(count - first - 1);
+            self.wake_for_jobs(count - first - 1);
         }
         let mut claimed = 0;
         let mut ours = std::iter::once(first)
@@ -241,7 +241,7 @@ impl Crew {
             .filter(|_| !frame.is_cancelled())
             .fuse();
         // SAFETY: the job is open, and each chunk's number is claimed once.
-        frame.check(unsafe { frame.work.run_chunks(job, &mut ours, seat) });
+        frame.check(unsafe { frame.runner.run_chunks(job, &mut ours, context) });
         // After a failure the rest must still be counted off.
         ours.for_each(drop);
         chunks.finish(claimed, count)
@@ -252,7 +252,7 @@ impl Crew {
         let plan = frame.plan;
         if plan.edges.is_sink(job) {
             if plan.finish_sink() {
-                self.gate.close();
+                self.slot.close();
             }
             return None;
         }
@@ -279,14 +279,14 @@ impl Crew {
         {
             keep(pinned);
         }
-        self.summon(offered);
+        self.wake_for_jobs(offered);
         kept
     }
 
     /// Wakes a thread for each of `jobs` jobs just offered.
-    fn summon(&self, jobs: usize) {
+    fn wake_for_jobs(&self, jobs: usize) {
         if jobs > 0 {
-            self.sleepers.wake(CALLER..self.enlisted.load(Relaxed) + 1, jobs);
+            self.sleepers.wake(CALLER..self.worker_limit.load(Relaxed) + 1, jobs);
         }
     }
 

@@ -1,19 +1,19 @@
-//! Who may spend what in this frame. It knows nothing of operations.
+//! Divides a frame's budget among the lanes. It knows nothing of operations.
 //!
-//! A share is a limit only while the lanes run in turn; what is left is then lent by priority. That alone would
-//! starve a lane whose next step is larger than its share. Such a lane has been lending its share, so after a few
-//! frames it gets a *turn*: its step is set aside first, and the lanes of lowest priority go short for that frame.
+//! Each lane first runs within its own share, and what is left is then handed out by priority. That alone would
+//! starve a lane whose next step is larger than its share. So after a few frames such a lane gets a *turn*: the cost
+//! of its step is taken from the budget first, and the lanes of lowest priority get less in that frame.
 
 use std::time::Duration;
 
 use super::budget::{Amounts, LaneOptions};
 use super::operation::Generation;
-use crate::Lane;
+use crate::lane::Lane;
 
 /// A starved lane asks for a turn after this many frames at the latest, however small its share: an eighth of a second.
-const PATIENCE_FRAMES: u32 = 8;
+const STARVED_FRAMES_MAX: u32 = 8;
 
-/// Which money a lane is spending.
+/// Which part of the budget a lane is spending: its own share, or what all the lanes have left.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Round {
     Share,
@@ -35,9 +35,9 @@ enum Reservation {
     Ended(Generation),
 }
 
-/// One lane's part of one frame.
+/// What one lane has used in this frame.
 #[derive(Default)]
-pub(super) struct Tab {
+pub(super) struct FrameUsage {
     pub(super) spent: Amounts,
     pub(super) real_time: Duration,
     pub(super) paused: bool,
@@ -45,15 +45,16 @@ pub(super) struct Tab {
     refused: Option<Amounts>,
 }
 
-pub(super) struct Account {
+/// One lane's share of the budget, and its use of it.
+pub(super) struct LaneBudget {
     pub(super) options: LaneOptions,
-    pub(super) tab: Tab,
+    pub(super) usage: FrameUsage,
     reservation: Reservation,
     /// Frames in a row in which it had a step ready and took none.
     starved_frames: u32,
 }
 
-impl Account {
+impl LaneBudget {
     fn percent(&self) -> u32 {
         let LaneOptions { floor_percent, reserve_percent, .. } = self.options;
         u32::from(if self.is_reserved() { floor_percent.max(reserve_percent) } else { floor_percent })
@@ -70,31 +71,32 @@ impl Account {
         }
     }
 
-    /// What it asks to have set aside, if it has waited long enough.
-    fn claim(&self, budget: Amounts) -> Option<Amounts> {
-        let cost = self.tab.refused.filter(|_| self.starved_frames > 0)?.min(budget);
-        // Under the real clock, lanes that overshoot a little can spoil a turn.
-        // In the end they get nothing to spoil it with.
-        if self.starved_frames >= 2 * PATIENCE_FRAMES {
+    /// How much of the next frame it needs for a turn, if it has waited long enough for one.
+    fn turn_request(&self, budget: Amounts) -> Option<Amounts> {
+        let cost = self.usage.refused.filter(|_| self.starved_frames > 0)?.min(budget);
+        // Under the real clock, other lanes can exceed their shares a little and leave too little for the turn.
+        // If that keeps happening, the lane asks for the whole budget.
+        if self.starved_frames >= 2 * STARVED_FRAMES_MAX {
             return Some(budget);
         }
-        let saved = budget.percent(self.percent() * (self.starved_frames + 1));
-        (cost.fits(saved) || self.starved_frames >= PATIENCE_FRAMES).then_some(cost)
+        let unused_shares = budget.percent(self.percent() * (self.starved_frames + 1));
+        (cost.fits(unused_shares) || self.starved_frames >= STARVED_FRAMES_MAX).then_some(cost)
     }
 }
 
-pub(super) struct Ledger {
+/// The frame's budget, and every lane's use of it.
+pub(super) struct LaneBudgets {
     /// In order of priority.
-    pub(super) accounts: Vec<Account>,
+    pub(super) lanes: Vec<LaneBudget>,
     pub(super) budget: Amounts,
     spent: Amounts,
-    /// The lane whose turn it is, and what is set aside for it.
+    /// The lane whose turn it is, and what is reserved for it.
     turn: Option<(usize, Amounts)>,
     /// Whether a step has run alone in this frame. Only one may.
-    overdrawn: bool,
+    ran_alone: bool,
 }
 
-impl Ledger {
+impl LaneBudgets {
     pub(super) fn new(lanes: &[LaneOptions], budget: Amounts) -> Self {
         let percent: u32 = lanes.iter().map(|lane| u32::from(lane.floor_percent.max(lane.reserve_percent))).sum();
         assert!(percent <= 100, "the lanes' floors and reserves add up to {percent}% of the budget");
@@ -103,46 +105,50 @@ impl Ledger {
             assert!(lanes[..index].iter().all(|other| other.lane.name() != name), "lane `{name}` is listed twice");
         }
         let reservation = Reservation::Ended(Generation::default());
-        let accounts =
-            lanes.iter().map(|&options| Account { options, tab: Tab::default(), reservation, starved_frames: 0 });
-        Self { accounts: accounts.collect(), budget, spent: Amounts::default(), turn: None, overdrawn: false }
+        let lanes = lanes.iter().map(|&options| LaneBudget {
+            options,
+            usage: FrameUsage::default(),
+            reservation,
+            starved_frames: 0,
+        });
+        Self { lanes: lanes.collect(), budget, spent: Amounts::default(), turn: None, ran_alone: false }
     }
 
     pub(super) fn index(&self, lane: Lane) -> usize {
-        let index = self.accounts.iter().position(|account| account.options.lane == lane);
+        let index = self.lanes.iter().position(|state| state.options.lane == lane);
         index.unwrap_or_else(|| panic!("the scheduler has no lane `{}`", lane.name()))
     }
 
     pub(super) fn begin_frame(&mut self) {
-        for account in &mut self.accounts {
-            let starved = account.tab.refused.is_some() && account.tab.spent.steps() == 0;
-            if starved || !account.tab.paused {
-                account.starved_frames = if starved { account.starved_frames.saturating_add(1) } else { 0 };
+        for state in &mut self.lanes {
+            let starved = state.usage.refused.is_some() && state.usage.spent.steps() == 0;
+            if starved || !state.usage.paused {
+                state.starved_frames = if starved { state.starved_frames.saturating_add(1) } else { 0 };
             }
         }
-        let claims =
-            self.accounts.iter().enumerate().filter_map(|(lane, account)| Some((lane, account.claim(self.budget)?)));
+        let requests =
+            self.lanes.iter().enumerate().filter_map(|(lane, state)| Some((lane, state.turn_request(self.budget)?)));
         // The longest wait wins, and of equal waits the highest priority.
-        self.turn = claims.rev().max_by_key(|&(lane, _)| self.accounts[lane].starved_frames);
-        self.accounts.iter_mut().for_each(|account| account.tab = Tab::default());
+        self.turn = requests.rev().max_by_key(|&(lane, _)| self.lanes[lane].starved_frames);
+        self.lanes.iter_mut().for_each(|state| state.usage = FrameUsage::default());
         self.spent = Amounts::default();
-        self.overdrawn = false;
+        self.ran_alone = false;
     }
 
     /// The order in which the spare is handed out: by priority, after a lane that has yet to use its turn.
     pub(super) fn spare_order(&self) -> impl Iterator<Item = usize> + use<> {
-        self.order(self.turn.map(|(lane, _)| lane).filter(|&lane| self.accounts[lane].tab.spent.steps() == 0))
+        self.order(self.turn.map(|(lane, _)| lane).filter(|&lane| self.lanes[lane].usage.spent.steps() == 0))
     }
 
     fn order(&self, first: Option<usize>) -> impl Iterator<Item = usize> + use<> {
-        first.into_iter().chain((0..self.accounts.len()).filter(move |&lane| Some(lane) != first))
+        first.into_iter().chain((0..self.lanes.len()).filter(move |&lane| Some(lane) != first))
     }
 
     /// What `lane` may still spend in this round.
     pub(super) fn room(&self, lane: usize, round: Round) -> Amounts {
         let left = self.budget.minus(self.spent);
         match round {
-            Round::Share => left.min(self.share(lane).minus(self.accounts[lane].tab.spent)),
+            Round::Share => left.min(self.share(lane).minus(self.lanes[lane].usage.spent)),
             Round::Spare => left,
         }
     }
@@ -151,7 +157,7 @@ impl Ledger {
         let mut unassigned = self.budget;
         for other in self.order(self.turn.map(|(lane, _)| lane)) {
             let set_aside = self.turn.filter(|&(turn, _)| turn == other).map(|(_, cost)| cost).unwrap_or_default();
-            let share = self.budget.percent(self.accounts[other].percent()).max(set_aside).min(unassigned);
+            let share = self.budget.percent(self.lanes[other].percent()).max(set_aside).min(unassigned);
             if other == lane {
                 return share;
             }
@@ -167,38 +173,38 @@ impl Ledger {
     }
 
     fn admit_alone(&mut self, lane: usize, cost: Amounts, room: Amounts) -> Option<Admission> {
-        // Looking at the queues takes a little time in every frame, so no step can ever have that part of the budget.
+        // Scanning the queues takes a little time in every frame, so even the first step cannot have the whole budget.
         let is_first = self.spent.steps() == 0;
         let whole = if is_first { self.budget.minus(self.spent) } else { self.budget };
         let has_it_to_itself = is_first || self.spent.is_untouched_where_over(cost, whole);
-        if !self.overdrawn && !cost.fits(whole) && has_it_to_itself && cost.min(whole).fits(room) {
-            self.overdrawn = true;
+        if !self.ran_alone && !cost.fits(whole) && has_it_to_itself && cost.min(whole).fits(room) {
+            self.ran_alone = true;
             return Some(Admission::Alone);
         }
-        self.accounts[lane].tab.refused = Some(cost);
+        self.lanes[lane].usage.refused = Some(cost);
         None
     }
 
     #[inline]
     pub(super) fn charge(&mut self, lane: usize, cost: Amounts) {
-        let tab = &mut self.accounts[lane].tab;
-        tab.spent = tab.spent.plus(cost);
+        let usage = &mut self.lanes[lane].usage;
+        usage.spent = usage.spent.plus(cost);
         self.spent = self.spent.plus(cost);
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::Counted;
+    use super::super::budget::Counted;
     use super::*;
 
     #[test]
-    fn time_spent_looking_neither_widens_a_share_nor_shuts_out_the_largest_step() {
+    fn time_spent_scanning_neither_widens_a_share_nor_shuts_out_the_largest_step() {
         let [nanoseconds, step] = [0, 1].map(|steps| move |time| Amounts::new(time, steps, Counted::ZERO));
         let lanes = [LaneOptions::new(Lane::new("lane", 0), 1).floor(10)];
-        let mut ledger = Ledger::new(&lanes, Amounts::new(1000, 100, Counted::ZERO));
-        ledger.charge(0, nanoseconds(5));
-        assert!(ledger.admit(0, step(98), ledger.room(0, Round::Share)).is_none());
-        assert!(ledger.admit(0, step(998), ledger.room(0, Round::Spare)) == Some(Admission::Alone));
+        let mut budgets = LaneBudgets::new(&lanes, Amounts::new(1000, 100, Counted::ZERO));
+        budgets.charge(0, nanoseconds(5));
+        assert!(budgets.admit(0, step(98), budgets.room(0, Round::Share)).is_none());
+        assert!(budgets.admit(0, step(998), budgets.room(0, Round::Spare)) == Some(Admission::Alone));
     }
 }

@@ -12,14 +12,13 @@ pub(crate) enum Placement {
     Chunked,
 }
 
-/// One word of a graph's outline, which is its shape without its code: each job's placement, followed by what it
-/// reads, writes and waits for. Jobs are numbered in that order. It is packed because every frame writes one, and
-/// most of the cost of declaring a job is the stores.
+/// One thing that was declared: a new job with its placement, or something that the latest job reads, writes or waits
+/// for. It is packed into 32 bits because most of the cost of declaring a job is the stores.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Word(u32);
+pub struct Declaration(u32);
 
-impl Word {
-    /// Two bits say what a word is, and the rest are the number of a resource or a job.
+impl Declaration {
+    /// Two bits say what kind it is, and the rest are the number of a resource or a job.
     pub(crate) const NUMBER_LIMIT: u32 = 1 << 30;
     const JOB: u32 = 0;
     const READ: u32 = 1;
@@ -51,11 +50,11 @@ impl Word {
     }
 }
 
-/// The shape of a graph.
+/// A graph without its code. Jobs are numbered in the order of their items.
 #[derive(Default)]
-pub(crate) struct Outline {
+pub(crate) struct Declarations {
     pub(crate) resources: u32,
-    pub(crate) words: Vec<Word>,
+    pub(crate) items: Vec<Declaration>,
 }
 
 /// An item of a list of jobs. Many lists share one vector, so that one pass builds them all without allocating.
@@ -99,19 +98,19 @@ pub(crate) struct Edges {
 
 impl Edges {
     /// Derives the edges among the jobs from `first` on, in time linear in their uses. Earlier jobs count as finished.
-    pub(crate) fn link(&mut self, outline: &Outline, first: u32) {
-        // A word makes at most two edges, so this keeps every index within 32 bits.
-        assert!(outline.words.len() < Word::NUMBER_LIMIT as usize, "the graph is too large");
+    pub(crate) fn link(&mut self, declarations: &Declarations, first: u32) {
+        // An item makes at most two edges, so this keeps every index within 32 bits.
+        assert!(declarations.items.len() < Declaration::NUMBER_LIMIT as usize, "the graph is too large");
         let Self { vertices, successors, histories, readers } = self;
         vertices.clear();
         histories.clear();
-        histories.resize(outline.resources as usize, History { writer: NONE, readers_since: NONE });
+        histories.resize(declarations.resources as usize, History { writer: NONE, readers_since: NONE });
         successors.clear();
         readers.clear();
 
-        for &word in &outline.words {
-            if word.0 & 3 == Word::JOB {
-                let placement = [Placement::Anywhere, Placement::Caller, Placement::Chunked][word.number() as usize];
+        for &item in &declarations.items {
+            if item.0 & 3 == Declaration::JOB {
+                let placement = [Placement::Anywhere, Placement::Caller, Placement::Chunked][item.number() as usize];
                 vertices.push(Vertex { successors: NONE, predecessor_count: 0, placement });
                 continue;
             }
@@ -127,14 +126,14 @@ impl Edges {
                     vertices[job as usize].predecessor_count += 1;
                 }
             };
-            match word.0 & 3 {
-                Word::READ => {
-                    let history = &mut histories[word.number() as usize];
+            match item.0 & 3 {
+                Declaration::READ => {
+                    let history = &mut histories[item.number() as usize];
                     follow(history.writer);
                     prepend(readers, &mut history.readers_since, job);
                 }
-                Word::WRITE => {
-                    let history = &mut histories[word.number() as usize];
+                Declaration::WRITE => {
+                    let history = &mut histories[item.number() as usize];
                     match history.readers_since {
                         NONE => follow(history.writer),
                         // Each of them follows the last writer already.
@@ -142,7 +141,7 @@ impl Edges {
                     }
                     *history = History { writer: job, readers_since: NONE };
                 }
-                _ => follow(word.number()),
+                _ => follow(item.number()),
             }
         }
     }

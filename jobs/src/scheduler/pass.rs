@@ -1,12 +1,12 @@
-//! One pass over one lane.
+//! One pass over one lane: finds the steps that are ready, admits them, performs them and charges for them.
 
 use std::time::Duration;
 
 use super::budget::{Amounts, nanoseconds};
-use super::ledger::{Admission, Round};
+use super::shares::{Admission, Round};
 use super::{Counted, Next, Operation, Pacing, Scheduler, Step, StepKind, StepRecord};
-use crate::telemetry::Site;
-use crate::{ClockKind, real_time, telemetry};
+use crate::telemetry::ZoneLocation;
+use crate::{ClockKind, Lane, real_time, telemetry};
 
 /// Where a pass has got to.
 struct Pass {
@@ -14,38 +14,54 @@ struct Pass {
     /// What the lane may still spend.
     room: Amounts,
     /// The last reading of the clock. One step's end is the next one's start, so a step costs one reading.
-    mark: Duration,
+    last_reading: Duration,
 }
 
-/// Returns what a pass has set aside to its lane, even if an operation panics.
-struct PutBack<'a, Op>(&'a mut Scheduler<Op>);
+/// Puts the skipped operations back at the front of their lane, even if an operation panics.
+struct RestoreSkipped<'a, Op>(&'a mut Scheduler<Op>);
 
-impl<Op> Drop for PutBack<'_, Op> {
+impl<Op> Drop for RestoreSkipped<'_, Op> {
     fn drop(&mut self) {
-        let Scheduler { aside, queues, .. } = &mut *self.0;
-        aside.entries.drain(..).rev().for_each(|entry| queues[aside.lane].push_front(entry));
+        let Scheduler { skipped, queues, .. } = &mut *self.0;
+        skipped.entries.drain(..).rev().for_each(|entry| queues[skipped.lane].push_front(entry));
     }
 }
 
 impl<Op> Scheduler<Op> {
-    /// Advances the lane's operations in order, until one has a step that does not fit. Returns the steps performed.
-    pub(super) fn serve<Context: ?Sized>(&mut self, lane: usize, round: Round, context: &mut Context) -> usize
+    /// Runs `lane` within its own share, oldest operation first. Returns the number of steps performed.
+    pub fn run_lane<Context: ?Sized>(&mut self, lane: Lane, context: &mut Context) -> usize
     where
         Op: Operation<Context>,
     {
-        let paused = self.ledger.accounts[lane].tab.paused && self.pacing == Pacing::Budgeted;
+        self.run_pass(self.budgets.index(lane), Round::Share, context)
+    }
+
+    /// Hands what is left of the budget to the lanes, by priority. Returns the number of steps performed.
+    pub fn run_spare<Context: ?Sized>(&mut self, context: &mut Context) -> usize
+    where
+        Op: Operation<Context>,
+    {
+        self.budgets.spare_order().map(|lane| self.run_pass(lane, Round::Spare, context)).sum()
+    }
+
+    /// Advances the lane's operations in order, until one has a step that does not fit. Returns the steps performed.
+    fn run_pass<Context: ?Sized>(&mut self, lane: usize, round: Round, context: &mut Context) -> usize
+    where
+        Op: Operation<Context>,
+    {
+        let paused = self.budgets.lanes[lane].usage.paused && self.pacing == Pacing::Budgeted;
         if paused || self.queues[lane].is_empty() {
             return 0;
         }
         let (began, steps_before) = (real_time(), self.records.len());
-        let mut pass = Pass { lane, room: self.ledger.room(lane, round), mark: began };
-        PutBack(self).0.walk(&mut pass, context);
-        self.charge_looking(&mut pass);
-        self.ledger.accounts[lane].tab.real_time += pass.mark - began;
+        let mut pass = Pass { lane, room: self.budgets.room(lane, round), last_reading: began };
+        RestoreSkipped(self).0.scan(&mut pass, context);
+        self.charge_scanning(&mut pass);
+        self.budgets.lanes[lane].usage.real_time += pass.last_reading - began;
         self.records.len() - steps_before
     }
 
-    fn walk<Context: ?Sized>(&mut self, pass: &mut Pass, context: &mut Context)
+    fn scan<Context: ?Sized>(&mut self, pass: &mut Pass, context: &mut Context)
     where
         Op: Operation<Context>,
     {
@@ -54,7 +70,7 @@ impl<Op> Scheduler<Op> {
             let next = if entry.not_before > self.now { Next::Waiting } else { entry.operation.next(context) };
             if let Next::Ready(step) = next {
                 if std::mem::take(&mut passed_over) {
-                    self.charge_looking(pass);
+                    self.charge_scanning(pass);
                 }
                 match self.advance(pass, index, step, context) {
                     Next::Ready(_) => break,
@@ -72,30 +88,31 @@ impl<Op> Scheduler<Op> {
         }
     }
 
-    /// Performs one operation's steps, from `step` on. Returns what it is left wanting: `Ready` is a refused step.
+    /// Performs one operation's steps, from `step` on. Returns its state then: `Ready` if a step did not fit.
     fn advance<Context: ?Sized>(&mut self, pass: &mut Pass, index: usize, mut step: Step, context: &mut Context) -> Next
     where
         Op: Operation<Context>,
     {
-        let lane = self.ledger.accounts[pass.lane].options.lane;
+        let lane = self.budgets.lanes[pass.lane].options.lane;
         loop {
             let row = self.costs.row(step.kind);
             let cost = self.costs.at(row);
-            let planted = cost.planted;
+            let delay = cost.delay;
             let predicted_ns = match self.clock {
                 ClockKind::Real => cost.predict_ns(&step),
                 ClockKind::Virtual => step.kind.cost_ns(step.units),
             };
             let admission = match self.pacing {
                 Pacing::Budgeted => {
-                    self.ledger.admit(pass.lane, Amounts::new(predicted_ns, 1, step.counted), pass.room)
+                    self.budgets.admit(pass.lane, Amounts::new(predicted_ns, 1, step.counted), pass.room)
                 }
                 Pacing::Unbudgeted => Some(Admission::Fits),
             };
             let Some(admission) = admission else { return Next::Ready(step) };
 
             let value = u64::from(step.subject) << 32 | u64::from(step.cursor);
-            let zone = telemetry::viewer().map(|client| self.site(row, pass.lane, step.kind).enter(client, value));
+            let zone =
+                telemetry::viewer().map(|client| self.zone_location(row, pass.lane, step.kind).enter(client, value));
             let entry = &mut self.queues[pass.lane][index];
             let failed = entry.operation.perform(&step, entry.failures, context).is_err();
             let next = if failed {
@@ -106,19 +123,19 @@ impl<Op> Scheduler<Op> {
                 entry.failures = 0;
                 entry.operation.next(context)
             };
-            // Before the clock is read, so that an operation's own end is never blamed on the one after it.
+            // Before the clock is read, so that the time to finish it is not charged to the next operation.
             if next == Next::Done {
                 self.finish(pass.lane, index, context);
             }
-            spin_for(planted);
+            spin_for(delay);
             drop(zone);
 
-            let start = std::mem::replace(&mut pass.mark, real_time());
-            let (duration, alone) = (pass.mark - start, admission == Admission::Alone);
+            let start = std::mem::replace(&mut pass.last_reading, real_time());
+            let (duration, alone) = (pass.last_reading - start, admission == Admission::Alone);
             if self.clock == ClockKind::Real && !failed {
                 self.costs.at(row).learn(&step, nanoseconds(duration));
             }
-            self.settle(pass, StepRecord { lane, step, start, duration, failed, alone }, predicted_ns);
+            self.record_step(pass, StepRecord { lane, step, start, duration, failed, alone }, predicted_ns);
             match next {
                 Next::Ready(following) => step = following,
                 Next::Waiting | Next::Done => return next,
@@ -128,20 +145,20 @@ impl<Op> Scheduler<Op> {
 
     /// The zone of the kind in `row` of the costs, in one lane.
     #[inline]
-    fn site(&mut self, row: usize, lane: usize, kind: &StepKind) -> Site {
+    fn zone_location(&mut self, row: usize, lane: usize, kind: &StepKind) -> ZoneLocation {
         let index = row * self.queues.len() + lane;
-        if index >= self.sites.len() {
-            self.sites.resize(index + 1, None);
+        if index >= self.zones.len() {
+            self.zones.resize(index + 1, None);
         }
-        *self.sites[index]
-            .get_or_insert_with(|| Site::new(kind.name(), self.ledger.accounts[lane].options.lane.color()))
+        *self.zones[index]
+            .get_or_insert_with(|| ZoneLocation::new(kind.name(), self.budgets.lanes[lane].options.lane.color()))
     }
 
-    /// Pays for a step and records it.
+    /// Charges a step to its lane, and records it.
     #[inline]
-    fn settle(&mut self, pass: &mut Pass, record: StepRecord, predicted_ns: u64) {
+    fn record_step(&mut self, pass: &mut Pass, record: StepRecord, predicted_ns: u64) {
         let measured_ns = nanoseconds(record.duration);
-        // A step that was let in alone keeps the frame to itself, even if it turns out to be quick.
+        // Charging at least the prediction keeps other steps out of a frame that was given to this one alone.
         let charged_ns = match self.clock {
             ClockKind::Real if record.alone => measured_ns.max(predicted_ns),
             ClockKind::Real => measured_ns,
@@ -157,27 +174,27 @@ impl<Op> Scheduler<Op> {
     }
 
     /// Charges the time since the last step to the lane, and to no step.
-    fn charge_looking(&mut self, pass: &mut Pass) {
-        let since = std::mem::replace(&mut pass.mark, real_time());
+    fn charge_scanning(&mut self, pass: &mut Pass) {
+        let since = std::mem::replace(&mut pass.last_reading, real_time());
         if self.clock == ClockKind::Real {
-            self.charge(pass, Amounts::new(nanoseconds(pass.mark - since), 0, Counted::ZERO));
+            self.charge(pass, Amounts::new(nanoseconds(pass.last_reading - since), 0, Counted::ZERO));
         }
     }
 
     #[inline]
     fn charge(&mut self, pass: &mut Pass, cost: Amounts) {
         pass.room = pass.room.minus(cost);
-        self.ledger.charge(pass.lane, cost);
+        self.budgets.charge(pass.lane, cost);
     }
 
-    /// Ends an operation. Those before it, which are waiting, are set aside until the pass is over: closing the gap
-    /// would move all of them again for each one that ends.
+    /// Ends an operation. The waiting ones before it move to `skipped` until the pass is over. Removing from the
+    /// middle of the queue instead would shift all of them again for each operation that ends.
     fn finish<Context: ?Sized>(&mut self, lane: usize, index: usize, context: &mut Context)
     where
         Op: Operation<Context>,
     {
-        self.aside.lane = lane;
-        self.aside.entries.extend(self.queues[lane].drain(..index));
+        self.skipped.lane = lane;
+        self.skipped.entries.extend(self.queues[lane].drain(..index));
         self.queues[lane].pop_front().expect("the pass is at this entry").operation.finish(context);
     }
 }
