@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod error;
 mod files;
+mod folders;
 mod gate;
 mod heap;
 mod output;

@@ -1,6 +1,6 @@
-//! What Landfall refuses to go past.
+//! Limits on input. Anything larger is refused.
 
-/// More than any frame has jobs to run at once.
+/// No frame has this many jobs ready at once.
 pub const WORKERS_MAX: u16 = 256;
 /// The largest texture that every desktop GPU can draw into.
 pub const PIXELS_PER_SIDE_MAX: u32 = 8192;

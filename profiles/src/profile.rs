@@ -1,6 +1,9 @@
 //! How much of the world is loaded, and how much of a frame loading may take.
 
-use crate::document::{Document, FileError, Whole, within};
+use crate::{
+    numbers::{Integer, within},
+    text_file::{FileError, TextFile},
+};
 use landfall_space::Radii;
 use serde::{Deserialize, Deserializer};
 use std::{fmt, path::Path, str::FromStr, time::Duration};
@@ -30,7 +33,7 @@ impl Quality {
 
     pub fn radii(self) -> Radii {
         let (name, text) = self.preset();
-        Profile::BLANK.with(&Document::new(name, text)).expect("the presets are valid").radii
+        Profile::BLANK.with(&TextFile::new(name, text)).expect("the presets are valid").radii
     }
 
     fn preset(self) -> (&'static str, &'static str) {
@@ -70,7 +73,7 @@ impl TryFrom<String> for Quality {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Budget {
-    /// Uploads and frees included.
+    /// The time for all streaming, uploads and frees included.
     pub frame_time: Duration,
     pub upload_bytes: u64,
     pub adopt_bytes: u64,
@@ -92,19 +95,19 @@ pub struct Profile {
     /// The tunnel shows for at least this long, however soon the destination is ready.
     pub tunnel_minimum: Duration,
     pub disk_cache_bytes: u64,
-    /// Assets that nothing uses are kept up to this size.
+    /// Assets that no landblock uses stay in memory until they take this much.
     pub unreferenced_asset_bytes: u64,
 }
 
 impl Default for Profile {
     fn default() -> Self {
-        let defaults = Document::new("default.toml", include_str!("../default.toml"));
+        let defaults = TextFile::new("default.toml", include_str!("../default.toml"));
         Self::BLANK.with(&defaults).expect("the defaults are valid")
     }
 }
 
 impl Profile {
-    /// What the built-in files are laid over.
+    /// The starting point for the built-in files, which between them set every value.
     const BLANK: Self = Self {
         radii: Radii { near: 0, far: 0 },
         budget: Budget {
@@ -129,19 +132,19 @@ impl Profile {
 
     /// Reads a file. Keys that it leaves out keep their defaults.
     pub fn load(path: &Path) -> Result<Self, FileError> {
-        Self::default().with(&Document::read(path)?)
+        Self::default().with(&TextFile::read(path)?)
     }
 
-    fn with(mut self, document: &Document) -> Result<Self, FileError> {
-        let ProfileFile { quality, radii, budget, portal, memory } = document.parse()?;
+    fn with(mut self, file: &TextFile) -> Result<Self, FileError> {
+        let ProfileFile { quality, radii, budget, portal, memory } = file.toml()?;
         set(&mut self.radii, quality.map(Quality::radii));
         if let Some(radii) = radii {
             let RadiiFile { near, far } = radii.get_ref();
             let changed = self.radii.with(near.map(|near| near.0), far.map(|far| far.0));
-            self.radii = changed.map_err(|error| document.refuse(radii.span().start, error))?;
+            self.radii = changed.map_err(|error| file.error_at(radii.span(), error))?;
         }
         if let Some(budget) = budget {
-            self.budget.change(budget.get_ref()).map_err(|cause| document.refuse(budget.span().start, cause))?;
+            self.budget.change(budget.get_ref()).map_err(|cause| file.error_at(budget.span(), cause))?;
         }
         set(&mut self.tunnel_minimum, portal.tunnel_minimum_seconds);
         set(&mut self.disk_cache_bytes, memory.disk_cache_mib.map(mebibytes));
@@ -174,18 +177,18 @@ fn set<T>(setting: &mut T, given: Option<T>) {
     }
 }
 
-fn mebibytes<const MIN: u32, const MAX: u32>(count: Whole<MIN, MAX>) -> u64 {
+fn mebibytes<const MIN: u32, const MAX: u32>(count: Integer<MIN, MAX>) -> u64 {
     u64::from(count.0) << 20
 }
 
-/// Up to a whole second of each frame, which is as good as no budget.
-type Microseconds = Whole<1, 1_000_000>;
-/// A lane with no share could starve.
-type Percent = Whole<1, 97>;
-/// Staging memory for a few frames of this exists from the start.
-type MebibytesPerFrame = Whole<1, 256>;
+/// At most a second, which in effect turns the budget off.
+type Microseconds = Integer<1, 1_000_000>;
+/// Each of the four lanes needs at least 1%, or it might never run.
+type Percent = Integer<1, 97>;
+/// Bounded because staging memory for several frames is allocated at startup.
+type MebibytesPerFrame = Integer<1, 256>;
 /// Up to a tebibyte.
-type Mebibytes = Whole<0, { 1 << 20 }>;
+type Mebibytes = Integer<0, { 1 << 20 }>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -202,8 +205,8 @@ struct ProfileFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
 struct RadiiFile {
-    near: Option<Whole<0, { Radii::NEAR_MAX }>>,
-    far: Option<Whole<0, { Radii::FAR_MAX }>>,
+    near: Option<Integer<0, { Radii::NEAR_MAX }>>,
+    far: Option<Integer<0, { Radii::FAR_MAX }>>,
 }
 
 #[derive(Deserialize)]
@@ -243,7 +246,7 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<Profile, FileError> {
-        Profile::default().with(&Document::new("mine.toml", text.to_owned()))
+        Profile::default().with(&TextFile::new("mine.toml", text))
     }
 
     #[test]
@@ -277,7 +280,7 @@ mod tests {
     }
 
     #[test]
-    fn a_radius_that_is_not_given_gives_way() {
+    fn a_radius_that_is_not_given_moves_to_keep_near_inside_far() {
         let high = Quality::High.radii();
         assert_eq!(high.with(Some(14), None), Radii::new(14, 14));
         assert_eq!(high.with(None, Some(2)), Radii::new(2, 2));
@@ -287,9 +290,10 @@ mod tests {
     #[test]
     fn a_bad_value_is_refused_with_its_line() {
         for (text, line, cause) in [
-            ("\n[budget]\nframe_ms = 2", 3, "unknown key `frame_ms`"),
+            ("\n[budget]\nframe_ms = 2", 3, "unknown field `frame_ms`"),
             ("[radii]\n\nfar = 49", 3, "from 0 to 48"),
             ("[radii]\nnear = 1.5", 2, "whole"),
+            ("[radii]\nnear = '3'", 2, "expected a number"),
             ("\n[radii]\nnear = 9\nfar = 8", 2, "larger than the Far radius"),
             ("[budget]\nframe_us = -1", 2, "not -1"),
             ("[budget]\nnear_percent = 20", 1, "115%"),

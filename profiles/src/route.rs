@@ -2,8 +2,9 @@
 
 use crate::{
     Quality,
-    document::{Document, FileError, Whole, within},
     limits::ROUTE_FRAMES_MAX,
+    numbers::{Integer, within},
+    text_file::{FileError, TextFile},
 };
 use serde::{Deserialize, Deserializer, de::Error as _};
 use std::{fmt, mem, path::Path};
@@ -15,7 +16,7 @@ use toml::{
 const FRAMES_PER_SECOND: f64 = 60.0;
 /// Crosses the whole map in five seconds.
 const SPEED_MAX: f64 = 10_000.0;
-/// A thousand full turns, past which an `f32` no longer holds a thirtieth of a degree.
+/// A thousand full turns, beyond which an `f32` is coarser than a thirtieth of a degree.
 const DEGREES_MAX: f64 = 360_000.0;
 
 const BUILT_IN: [(&str, &str); 3] = [
@@ -24,14 +25,14 @@ const BUILT_IN: [(&str, &str); 3] = [
     ("portal-storm", include_str!("../routes/portal-storm.toml")),
 ];
 
-/// A login, and steps that are played for some laps.
+/// A place to log in, and steps that are played `laps` times.
 #[derive(Clone, Debug)]
 pub struct Route {
     pub name: String,
     pub start: Destination,
     pub laps: u32,
     pub steps: Vec<Step>,
-    document: Document,
+    file: TextFile,
 }
 
 /// One thing that the player does. Headings are compass degrees, clockwise from north.
@@ -84,7 +85,7 @@ pub enum Step {
     },
 }
 
-/// A place as the route spells it. Only a world knows what its names mean.
+/// A place as the route writes it. It stays text until a world is open, since it may be one of that world's names.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(transparent)]
 pub struct Destination(Spanned<String>);
@@ -100,7 +101,7 @@ impl Destination {
 pub struct Seconds(f64);
 
 impl Seconds {
-    /// At 60 frames a second, and never none.
+    /// At 60 frames a second, and at least one.
     pub fn frames(self) -> u64 {
         ((self.0 * FRAMES_PER_SECOND).round() as u64).max(1)
     }
@@ -154,7 +155,7 @@ struct RouteFile {
 }
 
 /// Any count is read, so that too many laps are refused in terms of the frames that they would take.
-type Laps = Whole<1, { u32::MAX }>;
+type Laps = Integer<1, { u32::MAX }>;
 
 impl Route {
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
@@ -163,12 +164,12 @@ impl Route {
 
     pub fn built_in(name: &str) -> Option<Self> {
         let (name, text) = BUILT_IN.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
-        Some(Self::parse(Document::new(name, text), name).expect("the built-in routes are valid"))
+        Some(Self::parse(TextFile::new(name, text), name).expect("the built-in routes are valid"))
     }
 
     /// Reads a file. A route that does not name itself takes the file's name.
     pub fn load(path: &Path) -> Result<Self, FileError> {
-        Self::parse(Document::read(path)?, &path.file_stem().unwrap_or_default().to_string_lossy())
+        Self::parse(TextFile::read(path)?, &path.file_stem().unwrap_or_default().to_string_lossy())
     }
 
     /// The login, then every teleport of one lap.
@@ -182,44 +183,38 @@ impl Route {
 
     /// An error that points at the line of `destination`.
     pub fn refuse(&self, destination: &Destination, cause: impl fmt::Display) -> FileError {
-        self.document.refuse(destination.0.span().start, cause)
+        self.file.error_at(destination.0.span(), cause)
     }
 
-    fn parse(document: Document, default_name: &str) -> Result<Self, FileError> {
-        let mut table = document.table()?;
+    fn parse(file: TextFile, default_name: &str) -> Result<Self, FileError> {
+        let mut table = file.toml_table()?;
         if let Some(DeValue::Array(steps)) = table.get_mut().get_mut("step").map(Spanned::get_mut) {
-            steps.iter_mut().try_for_each(|step| nest_under_verb(step, &document))?;
+            steps.iter_mut().try_for_each(|step| nest_under_verb(step, &file))?;
         }
-        let file: RouteFile = document.deserialize(table)?;
+        let RouteFile { name, start, repeat, step: steps } = file.deserialize(table)?;
 
-        let too_long = |offset| document.refuse(offset, "this takes the route past its limit of 10 million frames");
+        let too_long = |span| file.error_at(span, "this takes the route past its limit of 10 million frames");
         let mut lap_frames = 0;
-        for step in &file.step {
+        for step in &steps {
             lap_frames += step.get_ref().frames_at_least();
             if lap_frames > ROUTE_FRAMES_MAX {
-                return Err(too_long(step.span().start));
+                return Err(too_long(step.span()));
             }
         }
-        let (laps, offset) = file.repeat.map_or((1, 0), |laps| (laps.get_ref().0, laps.span().start));
+        let (laps, span) = repeat.map_or((1, 0..0), |laps| (laps.get_ref().0, laps.span()));
         if lap_frames.max(1) * u64::from(laps) > ROUTE_FRAMES_MAX {
-            return Err(too_long(offset));
+            return Err(too_long(span));
         }
-        let steps = file.step.into_iter().map(Spanned::into_inner).collect();
-        Ok(Self {
-            name: file.name.unwrap_or_else(|| default_name.to_owned()),
-            start: file.start,
-            laps,
-            steps,
-            document,
-        })
+        let steps = steps.into_iter().map(Spanned::into_inner).collect();
+        Ok(Self { name: name.unwrap_or_else(|| default_name.to_owned()), start, laps, steps, file })
     }
 }
 
 /// Turns `{ do = "wait", seconds = 1 }` into `{ wait = { seconds = 1 } }`. Serde can read the first form too, but it
 /// copies the table to do so and forgets which line each key was on.
-fn nest_under_verb(step: &mut Spanned<DeValue>, document: &Document) -> Result<(), FileError> {
+fn nest_under_verb(step: &mut Spanned<DeValue>, file: &TextFile) -> Result<(), FileError> {
     let span = step.span();
-    let refuse = || document.refuse(span.start, "a step says what it does, as in { do = \"settle\" }");
+    let refuse = || file.error_at(span.clone(), "a step says what it does, as in { do = \"settle\" }");
     let DeValue::Table(keys) = step.get_mut() else { return Err(refuse()) };
     let verb = keys.remove("do").ok_or_else(refuse)?;
     let word = verb.get_ref().as_str().ok_or_else(refuse)?.trim().to_lowercase();
@@ -256,7 +251,7 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<Route, FileError> {
-        Route::parse(Document::new("mine.toml", text.to_owned()), "mine")
+        Route::parse(TextFile::new("mine.toml", text), "mine")
     }
 
     #[test]
@@ -274,12 +269,12 @@ mod tests {
     #[test]
     fn a_bad_step_is_refused_with_its_line() {
         for (step, cause) in [
-            ("{ do = 'teleprot', to = 'A9B4' }", "unknown step `teleprot`"),
+            ("{ do = 'teleprot', to = 'A9B4' }", "unknown variant `teleprot`"),
             ("{ to = 'A9B4' }", "says what it does"),
             ("'settle'", "says what it does"),
             ("{ do = 'settle', seconds = 1 }", "seconds"),
             ("{ do = 'wait', second = 1 }", "second"),
-            ("{ do = 'wait' }", "missing key `seconds`"),
+            ("{ do = 'wait' }", "missing field `seconds`"),
             ("{ do = 'wait', seconds = -1 }", "not -1"),
             ("{ do = 'wait', seconds = nan }", "not NaN"),
             ("{ do = 'wait', seconds = 1e12 }", "10 million frames"),
@@ -307,7 +302,7 @@ mod tests {
     fn a_refused_destination_names_its_line() {
         let route = parse("start = 'A9B4'\nstep = [\n{ do = 'teleport', to = 'Atlantis' }]").unwrap();
         let error = route.refuse(route.destinations().last().unwrap(), "no such place");
-        assert_eq!(error.to_string(), "mine.toml, line 3: no such place");
+        assert!(error.to_string().starts_with("mine.toml, line 3: no such place\n"), "{error}");
     }
 
     #[test]

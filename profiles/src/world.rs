@@ -1,6 +1,9 @@
 //! Descriptions of worlds: the places, portals and creatures that the local host provides.
 
-use crate::document::{Document, FileError, Whole, within};
+use crate::{
+    numbers::{Integer, within},
+    text_file::{FileError, TextFile},
+};
 use landfall_space::{ModelId, Place, PlaceError};
 use serde::{Deserialize, Deserializer, de::Error as _};
 use toml::Spanned;
@@ -8,10 +11,10 @@ use toml::Spanned;
 const BUILT_IN: [(&str, &str); 2] =
     [("demo.toml", include_str!("../worlds/demo.toml")), ("dereth.toml", include_str!("../worlds/dereth.toml"))];
 
-/// As many names as a message can list and still be read.
+/// A longer list of names would make a message hard to read.
 const NAMES_LISTED_MAX: usize = 16;
 
-/// What a world has besides its files.
+/// The named places, portals and creatures of a world, which its DAT files do not hold.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WorldDescription {
@@ -33,7 +36,7 @@ pub struct Landmark {
 }
 
 impl Landmark {
-    /// Only the letters and digits count, in either case.
+    /// Compares only letters and digits, and ignores their case.
     pub fn is_called(&self, name: &str) -> bool {
         name_key(&self.name) == name_key(name)
     }
@@ -56,11 +59,11 @@ pub struct CreatureGroup {
     pub count: u32,
     /// In metres.
     pub range: f32,
-    /// The blows that each can take.
+    /// How many hits each can take.
     pub health: u32,
 }
 
-/// Why typed text leads nowhere.
+/// Why typed text names no place.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FindError {
@@ -112,18 +115,16 @@ impl WorldDescription {
 
     /// Reads TOML text. `name` is for messages.
     pub fn parse(name: &str, text: &str) -> Result<Self, FileError> {
-        let document = Document::new(name, text.to_owned());
-        let file: File = document.parse()?;
+        let source = TextFile::new(name, text);
+        let file: WorldFile = source.toml()?;
         let find = |places: &[Landmark], text: &Spanned<String>| {
-            find_place(places, text.get_ref()).map_err(|error| document.refuse(text.span().start, error))
+            find_place(places, text.get_ref()).map_err(|error| source.error_at(text.span(), error))
         };
         let mut places: Vec<Landmark> = Vec::new();
         for PlaceEntry { name, at } in file.place {
-            let (start, name) = (name.span().start, name.into_inner());
+            let (span, name) = (name.span(), name.into_inner());
             if name.parse::<Place>().is_ok() || places.iter().any(|other| other.is_called(&name)) {
-                return Err(
-                    document.refuse(start, format!("`{name}` already means another place; choose another name"))
-                );
+                return Err(source.error_at(span, format!("`{name}` already means another place; choose another name")));
             }
             places.push(Landmark { name, place: find(&[], &at)? });
         }
@@ -131,7 +132,7 @@ impl WorldDescription {
             let to = Landmark { place: find(&places, &entry.to)?, name: entry.to.into_inner() };
             Ok(PortalSpawn { at: find(&places, &entry.at)?, to })
         };
-        let herd = |entry: CreatureEntry| {
+        let group = |entry: CreatureEntry| {
             Ok(CreatureGroup {
                 around: find(&places, &entry.around)?,
                 name: entry.name,
@@ -148,7 +149,7 @@ impl WorldDescription {
             player_model: file.player_model.0,
             portal_model: file.portal_model.0,
             portals: file.portal.into_iter().map(portal).collect::<Result<_, _>>()?,
-            creatures: file.creature.into_iter().map(herd).collect::<Result<_, _>>()?,
+            creatures: file.creature.into_iter().map(group).collect::<Result<_, _>>()?,
             places,
         })
     }
@@ -156,7 +157,7 @@ impl WorldDescription {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct WorldFile {
     region: String,
     login: Spanned<String>,
     player_model: Model,
@@ -190,13 +191,13 @@ struct CreatureEntry {
     model: Model,
     holds: Option<Model>,
     around: Spanned<String>,
-    count: Whole<1, 64>,
+    count: Integer<1, 64>,
     #[serde(deserialize_with = "range")]
     range: f32,
-    health: Whole<1, 1000>,
+    health: Integer<1, 1000>,
 }
 
-/// Half a landblock, so that a herd stays within its block's neighbours.
+/// Half a landblock, so that a group wanders no farther than the neighbouring blocks.
 fn range<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
     within(deserializer, "the range", 0.0..=96.0).map(|metres| metres as f32)
 }
@@ -240,7 +241,7 @@ mod tests {
     }
 
     #[test]
-    fn text_that_leads_nowhere_is_refused_with_its_cause() {
+    fn text_that_names_no_place_is_refused_with_its_cause() {
         let refusal = |text| find_place(&demo().places, text).unwrap_err().to_string();
         assert_eq!(refusal("alder"), "`alder` is ambiguous: it could be Alderwick or Alderwick Tower");
         assert!(refusal("Atlantis").contains("`Atlantis`") && refusal("Atlantis").contains("Gullhaven"));

@@ -24,7 +24,7 @@ pub fn bake(arguments: &BakeArguments) -> Result<Status> {
     let profile = load_profile(arguments.profile.as_deref())?;
     let files = Files::open(&arguments.world)?;
     if !files.has_cache() {
-        // Opening the world has given the cause.
+        // The cause was logged when the world was opened.
         return Ok(Status::Failed);
     }
     let around = arguments.around.as_deref().map(|text| files.place(text)).transpose()?;
@@ -35,14 +35,14 @@ pub fn bake(arguments: &BakeArguments) -> Result<Status> {
     blocks.sort_by_key(|block| block.distance(start));
 
     let cache = files.source(&profile);
-    let oven = Oven { cache: &cache, claimed: Mutex::default(), bytes: 0.into() };
-    let is_complete = oven.bake_all(&blocks)?;
+    let state = BakeState { cache: &cache, claimed: Mutex::default(), bytes: 0.into() };
+    let is_complete = state.bake_all(&blocks)?;
     let (counts, folder) = (cache.counts(), files.cache_folder().display());
     if let Some(error) = cache.failure() {
         log::error!("the bake stopped: {error}");
         return Ok(Status::Failed);
     }
-    let (built, size) = (counts.misses + counts.rebuilt, HumanBytes(oven.bytes.into_inner()));
+    let (built, size) = (counts.misses + counts.rebuilt, HumanBytes(state.bytes.into_inner()));
     terminal::print(format_args!("Built {built} archives and found {} ready: {size} in {folder}", counts.hits))?;
     if !is_complete {
         let limit = HumanBytes(profile.disk_cache_bytes);
@@ -53,16 +53,16 @@ pub fn bake(arguments: &BakeArguments) -> Result<Status> {
     Ok(Status::Success)
 }
 
-/// What the baking threads share. The atomics only count, and order nothing.
-struct Oven<'a> {
+/// What the baking threads share. The atomics are plain counters, so `Relaxed` is enough.
+struct BakeState<'a> {
     cache: &'a Cache<Builder>,
-    /// The assets that some thread has taken on.
+    /// The assets that a thread has started on, so that no other builds them too.
     claimed: Mutex<FxHashSet<AssetId>>,
-    /// The room taken by the archives visited so far.
+    /// The disk space of the archives visited so far.
     bytes: AtomicU64,
 }
 
-impl Oven<'_> {
+impl BakeState<'_> {
     /// Returns whether there was room for every block.
     fn bake_all(&self, blocks: &[BlockId]) -> Result<bool> {
         let (next, progress) = (AtomicUsize::new(0), terminal::progress("Baking landblocks", blocks.len()));

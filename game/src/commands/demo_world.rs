@@ -3,20 +3,14 @@
 use crate::{
     cli::DemoWorldArguments,
     error::{OrBadInput, Result, Status},
+    files::write_demo,
     terminal,
 };
-use landfall_demo::{Seed, WriteError};
-use std::path::Path;
+use landfall_demo::Seed;
 
 pub fn demo_world(arguments: &DemoWorldArguments) -> Result<Status> {
-    // Either way that this can fail, the remedy is another folder.
-    write(&arguments.folder, arguments.seed.map_or(Seed::DEFAULT, Seed)).or_bad_input()?;
+    // It fails only if the folder cannot be written to or holds another world, so a failure is bad input.
+    write_demo(&arguments.folder, arguments.seed.map_or(Seed::DEFAULT, Seed)).or_bad_input()?;
     terminal::print(format_args!("Wrote the demo world to {}", arguments.folder.display()))?;
     Ok(Status::Success)
-}
-
-/// With a progress bar.
-pub fn write(folder: &Path, seed: Seed) -> std::result::Result<(), WriteError> {
-    let progress = terminal::progress("Generating", 100);
-    landfall_demo::write(folder, seed, &|done| progress.set_position((done * 100.0) as u64))
 }

@@ -3,8 +3,8 @@
 //! A stamp, written last, holds the fingerprint of the finished files. A world that was interrupted or has been
 //! damaged since does not match its stamp, and is generated again.
 
-use super::{Origin, program_identity};
-use crate::{commands::demo_world, error::Result};
+use super::program_id::program_id;
+use crate::{error::Result, terminal};
 use anyhow::Context;
 use landfall_dat::Dats;
 use landfall_demo::{Seed, WriteError};
@@ -13,31 +13,33 @@ use std::{
     fs::{self, File},
     path::Path,
 };
+use tempfile::TempDir;
 
 const FOLDER_PREFIX: &str = "demo-";
 const STAMP: &str = "stamp";
-/// Each build of the program has its own. Three lets a build be raced against another without either losing it.
+/// Each build of the program generates its own. With three, two builds that run in turns both keep theirs.
 const WORLDS_KEPT: usize = 3;
 
-pub(super) fn open(cache: &Path) -> Result<(Dats, Origin)> {
+/// If the cache cannot be written to, the world is generated in a temporary folder, which is returned with it.
+pub(super) fn open(cache: &Path) -> Result<(Dats, Option<TempDir>)> {
     match open_cached(cache) {
-        Ok(dats) => Ok((dats, Origin::Demo)),
+        Ok(dats) => Ok((dats, None)),
         Err(error) => {
             log::warn!("cannot write to the cache in {}: {error:#}; going on without it", cache.display());
             let folder = tempfile::tempdir().context("cannot make a temporary folder for the demo world")?;
             generate(folder.path()).context("cannot write the demo world; give --cache a folder with room for it")?;
-            Ok((Dats::open(folder.path())?, Origin::TemporaryDemo { _folder: folder }))
+            Ok((Dats::open(folder.path())?, Some(folder)))
         }
     }
 }
 
 fn open_cached(cache: &Path) -> anyhow::Result<Dats> {
-    let folder = cache.join(format!("{FOLDER_PREFIX}{:016X}", program_identity()));
+    let folder = cache.join(format!("{FOLDER_PREFIX}{:016X}", program_id()));
     if let Some(dats) = open_finished(&folder) {
         return Ok(dats);
     }
     fs::create_dir_all(cache)?;
-    // The system releases the lock if this process is killed. Whoever held it before may have done the work.
+    // The system releases the lock if this process is killed. A process that held it before may have generated the world.
     let lock = File::options().create(true).append(true).read(true).open(cache.join("demo.lock"))?;
     lock.lock()?;
     if let Some(dats) = open_finished(&folder) {
@@ -63,7 +65,13 @@ fn stamp(dats: &Dats) -> [u8; 8] {
 
 fn generate(folder: &Path) -> std::result::Result<(), WriteError> {
     log::info!("Generating the demo world, which is done once.");
-    demo_world::write(folder, Seed::DEFAULT)
+    write(folder, Seed::DEFAULT)
+}
+
+/// Generates a demo world's DAT files, and shows a progress bar meanwhile.
+pub fn write(folder: &Path, seed: Seed) -> std::result::Result<(), WriteError> {
+    let progress = terminal::progress("Generating", 100);
+    landfall_demo::write(folder, seed, &|done| progress.set_position((done * 100.0) as u64))
 }
 
 /// Makes room for one more world.

@@ -24,7 +24,7 @@ pub fn named() -> Option<PathBuf> {
     env::var_os("LANDFALL_DATS").filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
-/// The [`named`] folder, whatever it holds; else the saved one or a usual one that has the files.
+/// The [`named`] folder if there is one. Otherwise the first with DAT files among `saved` and the usual folders.
 pub fn find(saved: Option<&Path>) -> Option<PathBuf> {
     if let Some(named) = named() {
         return Some(named);

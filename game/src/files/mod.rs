@@ -2,10 +2,14 @@
 
 mod demo;
 mod installed;
+mod program_id;
+
+pub use demo::write as write_demo;
 
 use crate::{
     cli::WorldArguments,
     error::{Error, OrBadInput, Result},
+    folders,
     world_data::WorldData,
 };
 use landfall_archive::Cache;
@@ -13,8 +17,9 @@ use landfall_builder::Builder;
 use landfall_dat::{Dats, FileKind, records::Region};
 use landfall_profiles::{Landmark, Profile};
 use landfall_space::Place;
+use program_id::program_id;
 use std::{
-    env, fmt, fs,
+    fmt,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -28,7 +33,7 @@ pub struct Files {
     data: WorldData,
 }
 
-/// A world's files, open but not yet known to hold a world.
+/// Open DAT files whose Region record has not been read, so that `inspect dats` can describe a damaged one.
 pub struct Located {
     pub dats: Arc<Dats>,
     pub cache_folder: PathBuf,
@@ -38,7 +43,7 @@ pub struct Located {
 enum Origin {
     Player,
     Demo,
-    /// The demo world, in a folder that lasts as long as this does, because the cache folder cannot be written to.
+    /// The demo world in a temporary folder, because the cache folder cannot be written to.
     TemporaryDemo {
         _folder: TempDir,
     },
@@ -52,11 +57,13 @@ pub fn is_named(arguments: &WorldArguments) -> bool {
 impl Located {
     /// The files that `--dats` names, or else the demo world.
     pub fn open(arguments: &WorldArguments) -> Result<Self> {
-        let platform = || dirs::cache_dir().unwrap_or_else(env::temp_dir).join("landfall");
-        let cache_folder = arguments.cache.clone().unwrap_or_else(platform);
+        let cache_folder = arguments.cache.clone().unwrap_or_else(folders::cache);
         let (dats, origin) = match &arguments.dats {
             Some(path) => (Dats::open(path).or_bad_input()?, Origin::Player),
-            None => demo::open(&cache_folder)?,
+            None => match demo::open(&cache_folder)? {
+                (dats, None) => (dats, Origin::Demo),
+                (dats, Some(folder)) => (dats, Origin::TemporaryDemo { _folder: folder }),
+            },
         };
         if let Some(problem) = dats.warning() {
             log::warn!("{problem} Until then, textures are shown at their lower resolution.");
@@ -87,8 +94,8 @@ impl Files {
         Ok(files)
     }
 
-    /// As [`Self::open_installed`], but the demo stands in for files that were only found or remembered and cannot be
-    /// opened, since a player needs a window to choose others. The text says what was passed over.
+    /// As [`Self::open_installed`], but if a folder that was found or saved cannot be opened, it opens the demo: the
+    /// player needs a window to choose another folder in. It then also returns a warning for the player.
     pub fn open_to_play(arguments: &WorldArguments, saved: Option<&Path>) -> Result<(Self, Option<String>)> {
         match Self::open_installed(arguments, saved) {
             opened if is_named(arguments) => Ok((opened?, None)),
@@ -113,14 +120,14 @@ impl Files {
         &self.located.cache_folder
     }
 
-    /// False once the player has been told that the cache's folder cannot be written to.
+    /// False if the cache folder was found to be unwritable, which has been logged.
     pub fn has_cache(&self) -> bool {
         !matches!(self.located.origin, Origin::TemporaryDemo { .. })
     }
 
-    /// The world's builder, behind the cache.
+    /// Serves this world's archives from the cache, and builds those that it lacks.
     pub fn source(&self, profile: &Profile) -> Arc<Cache<Builder>> {
-        let key = xxh3_64([self.dats().fingerprint(), program_identity()].map(u64::to_le_bytes).as_flattened());
+        let key = xxh3_64([self.dats().fingerprint(), program_id()].map(u64::to_le_bytes).as_flattened());
         let limit_bytes = if self.has_cache() { profile.disk_cache_bytes } else { 0 };
         Arc::new(Cache::new(Builder::new(self.dats().clone()), self.cache_folder(), key, limit_bytes))
     }
@@ -155,11 +162,4 @@ impl fmt::Display for Files {
             write!(f, "the world in {}", self.dats().folder().display())
         }
     }
-}
-
-/// Differs for every build of this program. What it caches is keyed by this, and not by a version number that someone
-/// must remember to raise with each change to a schema, to the builder or to the demo's generator.
-fn program_identity() -> u64 {
-    let file = env::current_exe().and_then(fs::metadata).and_then(|file| Ok((file.len(), file.modified()?))).ok();
-    xxh3_64(format!("{} {file:?}", env!("CARGO_PKG_VERSION")).as_bytes())
 }

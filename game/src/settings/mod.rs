@@ -212,14 +212,14 @@ mod tests {
         let large = vec![b'#'; 2 << 20];
         let faults: [(&[u8], &str); 9] = [
             (b"\n[graphics", "line 2"),
-            (b"mirrors = true\nversion = 2", "`version = 2`"),
+            (b"mirrors = true\nversion = 2", "`version = 1` only"),
             (b"graphics.vsinc = true", "vsinc"),
             (b"graphics.field_of_view = nan", "`field_of_view` must be from 30 to 110"),
             (b"graphics.far = 49", "at most 48"),
             (b"keys.forward = \"Hyper\"", "`Hyper` is not a key"),
             (b"keys = { map = \"X\", fly = \"x\" }", "two actions have the key X"),
-            (b"\xFF\xFEv\0", "not UTF-8"),
-            (&large, "larger than 1 MiB"),
+            (b"# caf\xE9", "not UTF-8"),
+            (&large, "limit of 1 MiB"),
         ];
         for (number, (content, cause)) in (1..).zip(faults) {
             fs::write(folder.path().join(Settings::FILE_NAME), content).unwrap();

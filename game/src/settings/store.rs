@@ -1,11 +1,11 @@
 //! TOML files in the configuration folder, which are replaced whole or not at all.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use landfall_profiles::limits::FILE_BYTES_MAX;
+use anyhow::{Context, Result, ensure};
+use landfall_profiles::{TextFile, limits::FILE_BYTES_MAX};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
-    fs::{self, File},
-    io::{ErrorKind, Read, Write},
+    fs,
+    io::Write,
     path::{Path, PathBuf},
 };
 use tempfile::NamedTempFile;
@@ -38,7 +38,7 @@ impl Store {
 
     /// In the platform's configuration folder.
     pub fn of_user() -> Self {
-        Self::new(dirs::config_dir().unwrap_or_default().join("landfall"))
+        Self::new(crate::folders::settings())
     }
 
     /// The defaults stand in for a file that cannot be read. That file is moved aside, and the text says why and where.
@@ -70,20 +70,7 @@ impl Store {
 }
 
 fn read<T: Stored>(path: &Path) -> Result<T> {
-    let mut text = String::new();
-    match File::open(path).and_then(|file| file.take(FILE_BYTES_MAX + 1).read_to_string(&mut text)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
-        Err(error) if error.kind() == ErrorKind::InvalidData => bail!("it is not UTF-8 text"),
-        read => ensure!(read? as u64 <= FILE_BYTES_MAX, "it is larger than 1 MiB"),
-    }
-    let mut table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-        anyhow!("line {}: {}", 1 + before.filter(|&byte| byte == b'\n').count(), error.message())
-    })?;
-    // The version is judged first, since a later format may have keys that this one lacks.
-    let version = table.remove("version").unwrap_or(VERSION.into());
-    ensure!(version == VERSION.into(), "it has `version = {version}`, and this release reads version {VERSION}");
-    let value: T = table.try_into().map_err(|error| anyhow!(error.to_string().trim().replace('\n', " ")))?;
+    let value: T = TextFile::read_if_present(path)?.map(|file| file.toml()).transpose()?.unwrap_or_default();
     value.check()?;
     Ok(value)
 }

@@ -1,11 +1,10 @@
 //! The places that a world's folder names, as a list of `{"name", "loc"}`.
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, ensure};
-use landfall_profiles::Landmark;
-use landfall_profiles::limits::FILE_BYTES_MAX;
+use anyhow::Context;
+use landfall_profiles::{Landmark, TextFile};
+use landfall_space::Place;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -22,7 +21,8 @@ pub(super) fn places(folder: &Path) -> Vec<Landmark> {
 }
 
 fn read(path: &Path) -> anyhow::Result<Vec<Landmark>> {
-    ensure!(fs::metadata(path)?.len() <= FILE_BYTES_MAX, "it is larger than 1 MiB");
-    let rows: Vec<Row> = serde_json::from_str(fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?;
-    rows.into_iter().map(|Row { name, loc }| Ok(Landmark { place: loc.parse().context(name.clone())?, name })).collect()
+    let rows: Vec<Row> = TextFile::read(path)?.json()?;
+    rows.into_iter()
+        .map(|Row { name, loc }| Ok(Landmark { place: loc.parse::<Place>().context(name.clone())?, name }))
+        .collect()
 }

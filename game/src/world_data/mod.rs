@@ -3,7 +3,7 @@
 mod listed;
 #[cfg(test)]
 mod play_tests;
-mod survey;
+mod scan;
 #[cfg(test)]
 mod tests;
 
@@ -16,9 +16,9 @@ use landfall_host::{Inhabitant, Population, Role};
 use landfall_profiles::{CreatureGroup, FindError, Landmark, PortalSpawn, WorldDescription, find_place};
 use landfall_space::{BLOCK_SIDE, BlockId, Heading, ModelId, Place, Position, SetupId};
 
-use survey::Plan;
+use scan::Draft;
 
-/// A world's description, less whatever its files lack.
+/// A world's description, without the places and models that its files lack.
 pub struct WorldData {
     login: Place,
     places: Vec<Landmark>,
@@ -27,9 +27,9 @@ pub struct WorldData {
 
 impl WorldData {
     pub fn new(dats: &Dats) -> Result<Self, RecordError> {
-        let files = Files { dats, region: &dats.region()? };
-        let mut plan = match WorldDescription::built_in(&files.region.name) {
-            Some(known) if files.has_models_of(&known) => Plan {
+        let records = Records { dats, region: &dats.region()? };
+        let mut draft = match WorldDescription::built_in(&records.region.name) {
+            Some(known) if records.has_models_of(&known) => Draft {
                 login: Some(known.login),
                 player_model: known.player_model,
                 portal_model: known.portal_model,
@@ -37,20 +37,20 @@ impl WorldData {
                 portals: known.portals,
                 creatures: known.creatures,
             },
-            // Generated worlds often borrow the retail name. The names of its places still lead somewhere in them.
-            namesake => {
-                let mut plan = survey::survey(dats, files.region);
-                plan.places.extend(namesake.into_iter().flat_map(|known| known.places));
-                plan
+            // Generated worlds often use the retail world's name, so its place names are kept where they exist.
+            same_name => {
+                let mut draft = scan::scan(dats, records.region);
+                draft.places.extend(same_name.into_iter().flat_map(|known| known.places));
+                draft
             }
         };
-        // The folder's own names win, and stay even if they lead to nothing: that may be what they are for.
+        // Names from places.json replace ours. They stay even if their landblock is missing, as a test may want.
         let listed = listed::places(dats.folder());
-        plan.places.retain(|ours| {
-            files.position(ours.place).is_some() && !listed.iter().any(|theirs| theirs.is_called(&ours.name))
+        draft.places.retain(|ours| {
+            records.position(ours.place).is_some() && !listed.iter().any(|theirs| theirs.is_called(&ours.name))
         });
-        plan.places.splice(0..0, listed);
-        Ok(files.realize(plan))
+        draft.places.splice(0..0, listed);
+        Ok(records.finish(draft))
     }
 
     /// Turns any typed text into a place: coordinates in any form, or a name.
@@ -72,13 +72,13 @@ impl WorldData {
     }
 }
 
-/// Here a damaged record counts as a missing one. The builder names it when it is needed.
-struct Files<'a> {
+/// Looks up what a world's files hold. A damaged record counts as missing here; the builder reports it when it is needed.
+struct Records<'a> {
     dats: &'a Dats,
     region: &'a Region,
 }
 
-impl Files<'_> {
+impl Records<'_> {
     fn has(&self, model: ModelId) -> bool {
         match model.as_gfx_obj() {
             Some(mesh) => self.dats.contains(mesh),
@@ -99,15 +99,15 @@ impl Files<'_> {
         (!place.cell.is_indoors() || self.dats.contains(place.cell).ok()?).then(|| place.position(ground))
     }
 
-    fn realize(&self, plan: Plan) -> WorldData {
-        let logins = plan.login.into_iter().chain(plan.places.iter().map(|landmark| landmark.place));
+    fn finish(&self, draft: Draft) -> WorldData {
+        let logins = draft.login.into_iter().chain(draft.places.iter().map(|landmark| landmark.place));
         let nowhere = Place::on_ground(BlockId::default(), Vec2::splat(BLOCK_SIDE / 2.0));
         let login = logins.into_iter().find(|&place| self.position(place).is_some()).unwrap_or(nowhere);
-        let portals = plan.portals.iter().filter_map(|portal| self.portal(portal, plan.portal_model));
-        let creatures = (0..).zip(&plan.creatures).flat_map(|(seed, group)| self.group(group, seed));
+        let portals = draft.portals.iter().filter_map(|portal| self.portal(portal, draft.portal_model));
+        let creatures = (0..).zip(&draft.creatures).flat_map(|(seed, group)| self.group(group, seed));
         let inhabitants = portals.chain(creatures).filter(|inhabitant| self.has(inhabitant.model)).collect();
-        let player_model = Some(plan.player_model).filter(|&model| self.has(model));
-        WorldData { login, places: plan.places, population: Population { player_model, inhabitants } }
+        let player_model = Some(draft.player_model).filter(|&model| self.has(model));
+        WorldData { login, places: draft.places, population: Population { player_model, inhabitants } }
     }
 
     fn portal(&self, PortalSpawn { at, to }: &PortalSpawn, model: ModelId) -> Option<Inhabitant> {
@@ -116,7 +116,7 @@ impl Files<'_> {
         Some(Inhabitant { name, model, start: self.position(*at)?, heading: at.heading, role })
     }
 
-    /// The creatures start in a ring, which leaves its middle to a player who arrives there.
+    /// The creatures start in a ring, so that a player who arrives in its middle has room.
     fn group(&self, group: &CreatureGroup, seed: u64) -> impl Iterator<Item = Inhabitant> {
         let mut random = fastrand::Rng::with_seed(seed);
         (0..group.count).filter_map(move |member| {

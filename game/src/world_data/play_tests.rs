@@ -32,7 +32,7 @@ fn new_engine(settings: &Settings) -> Engine {
 }
 
 impl Game {
-    /// The player has arrived in the surveyed town.
+    /// The player has arrived in the first town that the scan found.
     fn in_town() -> Self {
         let data = WorldData::new(&sample()).unwrap();
         let settings = Settings::new(UVec2::new(64, 36), Radii { near: 1, far: 1 });

@@ -7,7 +7,7 @@ pub(super) fn sample() -> Dats {
 }
 
 #[test]
-fn a_world_without_a_description_is_surveyed_and_keeps_the_names_in_its_folder() {
+fn a_world_without_a_description_is_scanned_and_keeps_the_names_in_its_folder() {
     let data = WorldData::new(&sample()).unwrap();
     let block = |name| data.find(name).map(|place| place.cell.block().raw()).ok();
     let found = ["town 1", "Dungeon 1", "edge", "map corner", "Town 9"].map(block);
@@ -16,7 +16,7 @@ fn a_world_without_a_description_is_surveyed_and_keeps_the_names_in_its_folder()
 }
 
 #[test]
-fn a_world_that_borrows_the_retail_name_gets_only_the_towns_that_it_has() {
+fn a_world_that_uses_the_retail_name_gets_only_the_towns_that_it_has() {
     let (sample, folder) = (sample(), tempfile::tempdir().unwrap());
     let (mut cell, mut portal) = (DatWriter::new(FileKind::Cell), DatWriter::new(FileKind::Portal));
     let holtburg = "A9B4".parse().unwrap();

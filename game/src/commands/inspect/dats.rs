@@ -6,18 +6,18 @@ use landfall_dat::{DatFile, RecordKind};
 use serde::Serialize;
 use std::{collections::BTreeMap, fmt};
 
-/// Past this many, a list of damaged records is for a script to read.
+/// The text lists this many damaged records. `--json` lists them all.
 const ERRORS_SHOWN_MAX: usize = 20;
 
 #[derive(Serialize)]
-pub struct Survey {
-    files: BTreeMap<&'static str, FileSurvey>,
+pub struct Description {
+    files: BTreeMap<&'static str, FileDescription>,
     errors: Vec<String>,
-    cache: CacheSurvey,
+    cache: CacheDescription,
 }
 
 #[derive(Serialize)]
-struct FileSurvey {
+struct FileDescription {
     path: String,
     iteration: Option<i32>,
     record_count: usize,
@@ -28,23 +28,26 @@ struct FileSurvey {
 }
 
 #[derive(Serialize)]
-struct CacheSurvey {
+struct CacheDescription {
     path: String,
     files: u64,
     bytes: u64,
 }
 
-pub fn survey(located: &Located, lists_records: bool) -> Survey {
+pub fn describe(located: &Located, lists_records: bool) -> Description {
     let mut errors = Vec::new();
-    let files =
-        located.dats.files().map(|file| (file.kind().name(), survey_file(file, lists_records, &mut errors))).collect();
+    let files = located
+        .dats
+        .files()
+        .map(|file| (file.kind().name(), describe_file(file, lists_records, &mut errors)))
+        .collect();
     let usage = landfall_archive::cache_usage(&located.cache_folder);
     let cache =
-        CacheSurvey { path: located.cache_folder.display().to_string(), files: usage.files, bytes: usage.bytes };
-    Survey { files, errors, cache }
+        CacheDescription { path: located.cache_folder.display().to_string(), files: usage.files, bytes: usage.bytes };
+    Description { files, errors, cache }
 }
 
-fn survey_file(file: &DatFile, lists_records: bool, errors: &mut Vec<String>) -> FileSurvey {
+fn describe_file(file: &DatFile, lists_records: bool, errors: &mut Vec<String>) -> FileDescription {
     let (name, listing) = (file.kind().name(), file.list());
     for (offset, damage) in &listing.lost {
         errors.push(format!("the records under the directory node at {offset:#X} of {name} are lost: {damage}"));
@@ -62,7 +65,7 @@ fn survey_file(file: &DatFile, lists_records: bool, errors: &mut Vec<String>) ->
         errors.extend(parsed.err().map(|error| error.to_string()));
     }
     let type_name = |kind: Option<RecordKind>| kind.map_or("other".into(), |kind| format!("{kind:?}"));
-    FileSurvey {
+    FileDescription {
         path: file.path().display().to_string(),
         iteration: file.iteration(),
         record_count: listing.entries.len(),
@@ -71,13 +74,13 @@ fn survey_file(file: &DatFile, lists_records: bool, errors: &mut Vec<String>) ->
     }
 }
 
-impl Survey {
-    pub fn is_sound(&self) -> bool {
+impl Description {
+    pub fn has_no_errors(&self) -> bool {
         self.errors.is_empty()
     }
 }
 
-impl fmt::Display for Survey {
+impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for file in self.files.values() {
             let iteration = file.iteration.map_or("unknown".into(), |iteration| iteration.to_string());

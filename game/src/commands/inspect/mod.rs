@@ -16,9 +16,9 @@ use std::fmt::Display;
 pub fn inspect(arguments: &InspectArguments) -> Result<Status> {
     match &arguments.subject {
         Subject::Dats { records } => {
-            let survey = dats::survey(&Located::open(&arguments.world)?, *records);
-            show(&survey, arguments)?;
-            return Ok(if survey.is_sound() { Status::Success } else { Status::Failed });
+            let description = dats::describe(&Located::open(&arguments.world)?, *records);
+            show(&description, arguments)?;
+            return Ok(if description.has_no_errors() { Status::Success } else { Status::Failed });
         }
         Subject::Block { block } => {
             let block = block.parse().or_bad_input()?;

@@ -1,4 +1,4 @@
-//! Makes up a description for a world that has none, from its files.
+//! Derives places, portals and creatures from the files of a world that has no description.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -10,9 +10,9 @@ use landfall_profiles::{CreatureGroup, Landmark, PortalSpawn};
 use landfall_space::terrain::{Heightfield, is_walkable};
 use landfall_space::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Heading, ModelId, Place, SetupId};
 
-/// What a world is meant to have, before it is checked against the files.
+/// A world's places and inhabitants, before those that its files lack are removed.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct Draft {
     pub login: Option<Place>,
     pub player_model: ModelId,
     pub portal_model: ModelId,
@@ -26,33 +26,33 @@ const TOWNS_MAX: usize = 4;
 const DUNGEONS_MAX: usize = 2;
 /// Landblocks between two towns, so that one large town is not counted twice.
 const TOWN_SPACING: u32 = 3;
-/// Bounds the time that a survey adds to startup, whatever the size of the world.
+/// Bounds the time that a scan adds to startup, whatever the size of the world.
 const RECORDS_READ_MAX: usize = 512;
 
-pub(super) fn survey(dats: &Dats, region: &Region) -> Plan {
+pub(super) fn scan(dats: &Dats, region: &Region) -> Draft {
     let places = Land::new(dats, region).places();
     let setups = ids(dats, FileKind::Portal).map(ModelId).filter_map(ModelId::as_setup);
     let setups: Vec<_> = setups.take(RECORDS_READ_MAX).filter_map(|id| Some((id, dats.get(id).ok()??))).collect();
-    let best = |unfitness: &dyn Fn(&Setup) -> f32| {
-        let best = setups.iter().min_by(|a, b| unfitness(&a.1).total_cmp(&unfitness(&b.1)));
+    let best = |penalty: &dyn Fn(&Setup) -> f32| {
+        let best = setups.iter().min_by(|a, b| penalty(&a.1).total_cmp(&penalty(&b.1)));
         best.map_or(SetupId::default(), |(id, _)| *id).into()
     };
-    let unlike =
+    let size_difference =
         |setup: &Setup, height: f32, radius: f32| (setup.height - height).abs() + (setup.radius - radius).abs();
-    let unless = |has: bool| if has { 0.0 } else { 4.0 };
-    let person = best(&|setup| unlike(setup, 1.8, 0.5) + unless(!setup.holding_locations.is_empty()));
-    let portal = best(&|setup| unlike(setup, 3.0, 1.0) + unless(setup.script.some().is_some()));
-    let item = Some(best(&|setup| unlike(setup, 0.5, 0.1))).filter(|&item| item != person);
+    let penalty_unless = |has: bool| if has { 0.0 } else { 4.0 };
+    let person = best(&|setup| size_difference(setup, 1.8, 0.5) + penalty_unless(!setup.holding_locations.is_empty()));
+    let portal = best(&|setup| size_difference(setup, 3.0, 1.0) + penalty_unless(setup.script.some().is_some()));
+    let item = Some(best(&|setup| size_difference(setup, 0.5, 0.1))).filter(|&item| item != person);
 
-    let mut plan = Plan { player_model: person, portal_model: portal, ..Plan::default() };
+    let mut draft = Draft { player_model: person, portal_model: portal, ..Draft::default() };
     for (here, next) in places.iter().zip(places.iter().cycle().skip(1)) {
         // A room may be small. Outdoors, the offset keeps the portal off the paths along the compass's main points.
         let (offset, range) =
             if here.place.cell.is_indoors() { (Vec2::new(-1.3, -2.1), 3.0) } else { (Vec2::new(2.5, 6.0), 6.0) };
         let at = Place { xy: here.place.xy + offset, ..here.place };
-        plan.portals.extend((here != next).then(|| PortalSpawn { at, to: next.clone() }));
+        draft.portals.extend((here != next).then(|| PortalSpawn { at, to: next.clone() }));
         let name = "Wanderer".to_owned();
-        plan.creatures.push(CreatureGroup {
+        draft.creatures.push(CreatureGroup {
             name,
             model: person,
             holds: item,
@@ -62,7 +62,7 @@ pub(super) fn survey(dats: &Dats, region: &Region) -> Plan {
             health: 3,
         });
     }
-    Plan { places, ..plan }
+    Draft { places, ..draft }
 }
 
 fn ids(dats: &Dats, kind: FileKind) -> impl Iterator<Item = u32> {
@@ -70,9 +70,9 @@ fn ids(dats: &Dats, kind: FileKind) -> impl Iterator<Item = u32> {
     entries.map(|entry| entry.id)
 }
 
-/// What the directory alone says of a landblock.
+/// Which records a landblock has, which the file's directory tells without reading them.
 #[derive(Clone, Copy, Default)]
-struct Extent {
+struct BlockRecords {
     has_terrain: bool,
     has_objects: bool,
     rooms: u32,
@@ -81,40 +81,41 @@ struct Extent {
 struct Land<'a> {
     dats: &'a Dats,
     region: &'a Region,
-    blocks: Vec<(BlockId, Extent)>,
+    blocks: Vec<(BlockId, BlockRecords)>,
 }
 
 impl<'a> Land<'a> {
     fn new(dats: &'a Dats, region: &'a Region) -> Self {
-        let mut blocks = BTreeMap::<BlockId, Extent>::new();
+        let mut blocks = BTreeMap::<BlockId, BlockRecords>::new();
         for id in ids(dats, FileKind::Cell) {
             let Some(block) = BlockId::from_raw((id >> 16) as u16) else { continue };
-            let extent = blocks.entry(block).or_default();
+            let records = blocks.entry(block).or_default();
             match RecordKind::of(FileKind::Cell, id) {
-                Some(RecordKind::LandBlock) => extent.has_terrain = true,
-                Some(RecordKind::LandBlockInfo) => extent.has_objects = true,
-                kind => extent.rooms += u32::from(kind == Some(RecordKind::EnvCell)),
+                Some(RecordKind::LandBlock) => records.has_terrain = true,
+                Some(RecordKind::LandBlockInfo) => records.has_objects = true,
+                kind => records.rooms += u32::from(kind == Some(RecordKind::EnvCell)),
             }
         }
-        Self { dats, region, blocks: blocks.into_iter().filter(|(_, extent)| extent.has_terrain).collect() }
+        Self { dats, region, blocks: blocks.into_iter().filter(|(_, records)| records.has_terrain).collect() }
     }
 
     fn places(&self) -> Vec<Landmark> {
         let mut towns: Vec<Place> = Vec::new();
-        for block in self.ranked(|_, extent| (extent.has_objects, extent.rooms)) {
+        for block in self.ranked(|_, records| (records.has_objects, records.rooms)) {
             let is_apart = towns.iter().all(|town| town.cell.block().distance(block) >= TOWN_SPACING);
             if towns.len() < TOWNS_MAX && is_apart && !self.info(block).buildings.is_empty() {
-                towns.extend(self.clearing(block));
+                towns.extend(self.open_ground(block));
             }
         }
-        let dungeons = self.ranked(|_, extent| extent.rooms).filter_map(|block| self.dungeon(block)).take(DUNGEONS_MAX);
+        let dungeons =
+            self.ranked(|_, records| records.rooms).filter_map(|block| self.dungeon(block)).take(DUNGEONS_MAX);
         let centre = towns.first().map(|town| town.cell.block()).unwrap_or_default();
-        let wilds = self.ranked(|block, extent| (!extent.has_objects, Reverse(block.distance(centre).abs_diff(12))));
+        let wilds = self.ranked(|block, records| (!records.has_objects, Reverse(block.distance(centre).abs_diff(12))));
         let edge = self.ranked(|block, _| block.x().abs_diff(127).max(block.y().abs_diff(127)));
 
         let numbered = |word: &'static str| move |(place, number): (Place, u32)| (format!("{word} {number}"), place);
         let first = |name: &str, mut blocks: std::vec::IntoIter<BlockId>| {
-            blocks.find_map(|block| self.clearing(block)).map(|place| (name.to_owned(), place))
+            blocks.find_map(|block| self.open_ground(block)).map(|place| (name.to_owned(), place))
         };
         let named = towns.into_iter().zip(1..).map(numbered("Town")).chain(first("Wilderness", wilds));
         let mut places: Vec<Landmark> = Vec::new();
@@ -124,16 +125,16 @@ impl<'a> Land<'a> {
             }
         }
         // Even a world that is all sea has somewhere to log in.
-        let afloat = self.blocks.first().filter(|_| places.is_empty());
-        let afloat = afloat.map(|&(block, _)| Place::on_ground(block, Vec2::splat(BLOCK_SIDE / 2.0)));
-        places.extend(afloat.map(|place| Landmark { name: "Start".to_owned(), place }));
+        let at_sea = self.blocks.first().filter(|_| places.is_empty());
+        let at_sea = at_sea.map(|&(block, _)| Place::on_ground(block, Vec2::splat(BLOCK_SIDE / 2.0)));
+        places.extend(at_sea.map(|place| Landmark { name: "Start".to_owned(), place }));
         places
     }
 
-    /// The blocks with the highest merit, best first.
-    fn ranked<K: Ord>(&self, merit: impl Fn(BlockId, Extent) -> K) -> std::vec::IntoIter<BlockId> {
+    /// The blocks with the highest score, best first.
+    fn ranked<K: Ord>(&self, score: impl Fn(BlockId, BlockRecords) -> K) -> std::vec::IntoIter<BlockId> {
         let mut blocks: Vec<_> =
-            self.blocks.iter().map(|&(block, extent)| (Reverse(merit(block, extent)), block)).collect();
+            self.blocks.iter().map(|&(block, records)| (Reverse(score(block, records)), block)).collect();
         blocks.sort_unstable();
         Vec::from_iter(blocks.into_iter().take(RECORDS_READ_MAX).map(|(_, block)| block)).into_iter()
     }
@@ -142,7 +143,7 @@ impl<'a> Land<'a> {
         self.dats.land_block_info(block).ok().flatten().unwrap_or_default()
     }
 
-    /// `None` for a dungeon, which has no terrain to speak of.
+    /// `None` for a dungeon, whose terrain is flat and unused.
     fn terrain(&self, block: BlockId, info: &LandBlockInfo) -> Option<Heightfield> {
         let record = self.dats.land_block(block).ok()??;
         (!record.is_dungeon(block, info)).then(|| record.heightfield(block, self.region))
@@ -156,19 +157,19 @@ impl<'a> Land<'a> {
     }
 
     /// The middle of a dry, level cell that is clear of buildings, as near the middle of the block as there is one.
-    fn clearing(&self, block: BlockId) -> Option<Place> {
+    fn open_ground(&self, block: BlockId) -> Option<Place> {
         let info = self.info(block);
         let terrain = self.terrain(block, &info)?;
-        let room = |xy: Vec2, origins: &mut dyn Iterator<Item = Vec3>, enough: f32| {
+        let clearance = |xy: Vec2, origins: &mut dyn Iterator<Item = Vec3>, enough: f32| {
             origins.map(|origin| origin.truncate().distance(xy)).fold(enough, f32::min)
         };
-        let merit = |xy: Vec2| {
-            let buildings = room(xy, &mut info.buildings.iter().map(|building| building.frame.origin), 18.0);
-            let stabs = room(xy, &mut info.stabs.iter().map(|stab| stab.frame.origin), 5.0);
+        let score = |xy: Vec2| {
+            let buildings = clearance(xy, &mut info.buildings.iter().map(|building| building.frame.origin), 18.0);
+            let stabs = clearance(xy, &mut info.stabs.iter().map(|stab| stab.frame.origin), 5.0);
             buildings + stabs - xy.distance(Vec2::splat(BLOCK_SIDE / 2.0)) / CELL_SIDE
         };
         let middles = (0..64_u8).map(|cell| (Vec2::new((cell / 8).into(), (cell % 8).into()) + 0.5) * CELL_SIDE);
         let dry = middles.filter(|&xy| terrain.water_depth(xy) == 0.0 && is_walkable(terrain.normal(xy)));
-        dry.max_by(|&a, &b| merit(a).total_cmp(&merit(b))).map(|xy| Place::on_ground(block, xy))
+        dry.max_by(|&a, &b| score(a).total_cmp(&score(b))).map(|xy| Place::on_ground(block, xy))
     }
 }
