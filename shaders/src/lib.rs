@@ -1,8 +1,8 @@
-//! Landfall's WGSL. Each constant is a whole module: what all of them share, and then its own file.
+//! Landfall's WGSL. Each constant is a whole module: the shared files, followed by its own.
 //!
 //! Colours are display values throughout, as the game's art assumes. Positions are relative to the eye.
 
-/// Parts, figures, cells' walls and the sky's figures.
+/// Parts, posed meshes, cells' walls and the sky's meshes.
 pub const OBJECTS: &str = concat!(include_str!("view.wgsl"), include_str!("light.wgsl"), include_str!("objects.wgsl"));
 
 /// The ground, blended from its layers.

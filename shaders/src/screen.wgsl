@@ -1,4 +1,4 @@
-// What has no mesh.
+// What is drawn without a mesh: the sky's colour, the stencil marks of entrances, and the tunnel.
 
 struct Fragment {
     @builtin(position) clip: vec4f,
@@ -8,13 +8,13 @@ struct Fragment {
 
 // One triangle over the whole screen, infinitely far away.
 @vertex
-fn cover(@builtin(vertex_index) index: u32) -> Fragment {
+fn fullscreen_vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let screen = vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0;
     return Fragment(vec4f(screen, 0.0, 1.0), screen);
 }
 
 @vertex
-fn place_entrance(@location(0) position: vec3f) -> @builtin(position) vec4f {
+fn entrance_vertex(@location(0) position: vec3f) -> @builtin(position) vec4f {
     return view.to_clip * vec4f(position, 1.0);
 }
 
@@ -24,14 +24,14 @@ fn dither(pixel: vec2f) -> f32 {
 }
 
 @fragment
-fn paint_backdrop(in: Fragment) -> @location(0) vec4f {
+fn shade_backdrop(in: Fragment) -> @location(0) vec4f {
     let ray = normalize(view.forward + in.screen.x * view.right + in.screen.y * view.up);
     return vec4f(sky(ray) + dither(in.clip.xy), 1.0);
 }
 
 // A winding tube of violet cloud and bright threads, which rush past towards a light.
 @fragment
-fn paint_tunnel(in: Fragment) -> @location(0) vec4f {
+fn shade_tunnel(in: Fragment) -> @location(0) vec4f {
     let time = view.tunnel_time;
     let flat = in.screen * vec2f(view.aspect, 1.0);
     // The far end sways and the mouth does not, which bends the tube.

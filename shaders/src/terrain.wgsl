@@ -55,7 +55,7 @@ fn wetness(record: u32, vertex: vec2i) -> f32 {
 }
 
 @vertex
-fn place(@builtin(vertex_index) index: u32, @builtin(instance_index) row: u32) -> Fragment {
+fn vertex_main(@builtin(vertex_index) index: u32, @builtin(instance_index) row: u32) -> Fragment {
     let block = patches[row];
     let cell = index / 6u;
     let blend = block.record + BLENDS_START + 6u * cell;
@@ -108,20 +108,20 @@ fn mask(overlay: u32, uv: vec2f, slopes: mat2x2f) -> f32 {
     return select(weight, 1.0, layer == NONE);
 }
 
-// The slope of one train of waves. It has whole numbers of crests along a block's sides, and of beats in ten minutes.
-fn wave(at: vec2f, crests: vec2f, beats: f32) -> vec2f {
-    return normalize(crests) * cos(TAU * (dot(at, crests) / BLOCK_SIDE + view.time * beats / 600.0));
+// The slope of one train of waves. It has whole numbers of crests along a block's sides, and of cycles in ten minutes.
+fn wave(at: vec2f, crests: vec2f, cycles: f32) -> vec2f {
+    return normalize(crests) * cos(TAU * (dot(at, crests) / BLOCK_SIDE + view.time * cycles / 600.0));
 }
 
-// Water is only a kind of ground, so its ripples and what they mirror are painted on.
+// Water is only a kind of ground, so its ripples and reflections are only shading.
 fn water(color: vec3f, position: vec3f) -> vec3f {
-    let span = length(position);
-    let ray = position / span;
+    let dist = length(position);
+    let ray = position / dist;
     let at = position.xy + view.eye.xy;
     let swell = wave(at, vec2f(17.0, 7.0), 110.0) + wave(at, vec2f(-11.0, 29.0), 140.0);
     let chop = wave(at + swell, vec2f(83.0, -47.0), 260.0) + wave(at - swell, vec2f(59.0, 131.0), 330.0);
     // Ripples smaller than a pixel would only sparkle.
-    let normal = normalize(vec3f(swell * 0.03 / (1.0 + span / 120.0) + chop * 0.04 / (1.0 + span / 30.0), 1.0));
+    let normal = normalize(vec3f(swell * 0.03 / (1.0 + dist / 120.0) + chop * 0.04 / (1.0 + dist / 30.0), 1.0));
     let mirrored = reflect(ray, normal);
     let glancing = pow(1.0 - saturate(-dot(ray, normal)), 4.0);
     let glint = pow(max(dot(mirrored, view.sun_direction), 1e-4), 160.0);
@@ -129,7 +129,7 @@ fn water(color: vec3f, position: vec3f) -> vec3f {
 }
 
 @fragment
-fn paint(in: Fragment) -> @location(0) vec4f {
+fn shade_terrain(in: Fragment) -> @location(0) vec4f {
     let uv = in.surface.xy;
     let slopes = mat2x2f(dpdx(uv), dpdy(uv));
     var color = ground(in.blend_head.x, uv, slopes);
@@ -143,8 +143,8 @@ fn paint(in: Fragment) -> @location(0) vec4f {
     if wet > 0.0 {
         color = mix(color, water(color, in.position), wet);
     }
-    let air = fog(in.position, OUTDOORS);
-    // A fogged mountain still shows against the sky, so the last of the land dissolves before it ends.
-    let presence = 1.0 - smoothstep(0.85 * view.horizon, view.horizon, length(in.position.xy));
-    return vec4f(mix(color, air.rgb, air.a), 1.0) * presence;
+    let fog_here = fog(in.position, OUTDOORS);
+    // A fogged mountain still shows against the sky, so the last of the land fades out before it ends.
+    let opacity = 1.0 - smoothstep(0.85 * view.horizon, view.horizon, length(in.position.xy));
+    return vec4f(mix(color, fog_here.rgb, fog_here.a), 1.0) * opacity;
 }

@@ -1,4 +1,4 @@
-// The camera and the air.
+// The camera and the atmosphere.
 
 const TAU = 6.2831853;
 const BLOCK_SIDE = 192.0;
@@ -21,7 +21,7 @@ struct Cascade {
 struct View {
     to_clip: mat4x4f,
     eye: vec3f,
-    // Wraps every ten minutes, so whatever it drives makes a whole number of turns in that time.
+    // Wraps every ten minutes, so each animation has a whole number of cycles in that time.
     time: f32,
     forward: vec3f,
     fog_start: f32,
@@ -46,18 +46,18 @@ struct View {
 
 @group(0) @binding(0) var<uniform> view: View;
 
-// The colour of distant air along a unit ray: the fog's, and brighter towards the sun.
-fn haze(ray: vec3f) -> vec3f {
+// The colour of the fog along a unit ray. It is brighter towards the sun.
+fn fog_along(ray: vec3f) -> vec3f {
     let towards = max(dot(ray, view.sun_direction), 0.0);
     let squared = towards * towards;
     let glow = squared * squared * squared;
     return view.fog_color.rgb + (1.0 - view.fog_color.rgb) * view.sun_color * 0.4 * glow;
 }
 
-// The sky behind its figures. At the horizon and below it is the haze, so that fogged land meets it without a line.
+// The sky's gradient. At the horizon and below it has the fog's colour, so that fogged land meets it without a line.
 fn sky(ray: vec3f) -> vec3f {
     let low = 1.0 - saturate(ray.z);
-    return mix(view.zenith.rgb, haze(ray), low * low * low);
+    return mix(view.zenith.rgb, fog_along(ray), low * low * low);
 }
 
 // From 0 to 1, and the same on every adapter.
@@ -79,6 +79,6 @@ fn noise(point: vec2f, period: vec2i) -> f32 {
 
 // For passes that write only depth or stencil.
 @fragment
-fn paint_nothing() -> @location(0) vec4f {
+fn no_color() -> @location(0) vec4f {
     return vec4f(0.0);
 }

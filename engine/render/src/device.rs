@@ -1,4 +1,4 @@
-//! Opening a GPU, and noticing when it goes away.
+//! Opening a GPU, and noticing when it is lost.
 
 use std::fmt::Debug;
 use std::sync::{Arc, OnceLock};
@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 use bevy_tasks::block_on;
 use wgpu::{Backend, Backends, DownlevelFlags, Features, TextureFormat};
 
-/// The first is as precise as reversed depth can be. The second is what every adapter has.
+/// Floating-point depth, which reversed depth needs for its precision, and a fallback that every adapter has.
 const DEPTH_FORMATS: [TextureFormat; 2] = [TextureFormat::Depth32FloatStencil8, TextureFormat::Depth24PlusStencil8];
 
-/// Used where the adapter has them. Nothing depends on any.
+/// Used where the adapter has them. None is required.
 const OPTIONAL_FEATURES: Features =
     Features::INDIRECT_FIRST_INSTANCE.union(Features::DEPTH32FLOAT_STENCIL8).union(Features::TIMESTAMP_QUERY);
 
@@ -30,7 +30,7 @@ pub enum DeviceError {
     Refused { adapter: String, cause: String },
     #[error("the window cannot be drawn in ({0}): {REMEDY}")]
     Surface(String),
-    /// The driver was reset or the adapter removed. A new device and renderer carry on.
+    /// The driver was reset or the adapter removed. A new device and renderer may succeed.
     #[error("the graphics device was lost: {0}")]
     Lost(String),
     /// Out of memory, or a fault in the renderer.
@@ -55,7 +55,7 @@ pub struct Device {
     pub(crate) adapter: wgpu::Adapter,
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
-    /// Until the renderer takes it over.
+    /// `None` once the renderer has taken it.
     pub(crate) window: Option<(WindowHandle, wgpu::Surface<'static>)>,
     pub(crate) info: wgpu::AdapterInfo,
     pub(crate) color_format: TextureFormat,
@@ -91,12 +91,6 @@ impl Device {
         Self::open(instance, Some((window, surface.map_err(|error| DeviceError::Surface(error.to_string()))?)))
     }
 
-    /// Gives up indirect draws, as an adapter without them has to.
-    #[must_use]
-    pub fn with_plain_draws(self) -> Self {
-        Self { draw_path: DrawPath::Plain, ..self }
-    }
-
     fn open(
         instance: wgpu::Instance,
         window: Option<(WindowHandle, wgpu::Surface<'static>)>,
@@ -108,8 +102,8 @@ impl Device {
             ..Default::default()
         };
         let adapter = block_on(instance.request_adapter(&options)).map_err(|_| DeviceError::NoAdapter)?;
-        let (info, abilities) = (adapter.get_info(), adapter.get_downlevel_capabilities().flags);
-        if !abilities.contains(DownlevelFlags::VERTEX_STORAGE | DownlevelFlags::BASE_VERTEX) {
+        let (info, capabilities) = (adapter.get_info(), adapter.get_downlevel_capabilities().flags);
+        if !capabilities.contains(DownlevelFlags::VERTEX_STORAGE | DownlevelFlags::BASE_VERTEX) {
             return Err(DeviceError::NoAdapter);
         }
         let features = adapter.features() & OPTIONAL_FEATURES;
@@ -124,14 +118,14 @@ impl Device {
 
         // Shaders find their draw by the instance index. Direct3D counts that from the first instance of an indirect
         // draw only when wgpu validates the draw, which costs more than drawing plainly.
-        let is_indirect = abilities.contains(DownlevelFlags::INDIRECT_EXECUTION)
+        let is_indirect = capabilities.contains(DownlevelFlags::INDIRECT_EXECUTION)
             && features.contains(Features::INDIRECT_FIRST_INSTANCE)
             && !matches!(info.backend, Backend::Dx12 | Backend::Gl);
         Ok(Self {
             color_format: surface.map_or(Ok(TextureFormat::Rgba8Unorm), |surface| window_format(surface, &adapter))?,
             depth_format: DEPTH_FORMATS[usize::from(!features.contains(Features::DEPTH32FLOAT_STENCIL8))],
             draw_path: if is_indirect { DrawPath::Indirect } else { DrawPath::Plain },
-            failure: watch(&device),
+            failure: record_failures(&device),
             instance,
             adapter,
             device,
@@ -146,14 +140,9 @@ impl Device {
         format!("{} ({})", self.info.name, self.info.backend)
     }
 
-    /// Whether it draws nothing.
-    pub fn is_noop(&self) -> bool {
-        self.info.backend == Backend::Noop
-    }
-
     /// Whether the CPU does its drawing.
     pub fn is_software(&self) -> bool {
-        self.info.device_type == wgpu::DeviceType::Cpu && !self.is_noop()
+        self.info.device_type == wgpu::DeviceType::Cpu && self.info.backend != Backend::Noop
     }
 
     pub fn raw(&self) -> &wgpu::Device {
@@ -169,7 +158,7 @@ impl Device {
         self.color_format
     }
 
-    /// The first thing that went wrong. From then on its pictures cannot be trusted.
+    /// The device's first failure. After it, nothing that the device draws can be trusted.
     pub fn failure(&self) -> Option<&DeviceError> {
         self.failure.get()
     }
@@ -186,13 +175,13 @@ fn real_backends(descriptor: wgpu::InstanceDescriptor) -> wgpu::InstanceDescript
 
 /// The game's art was lit and blended without gamma correction, so the window must not apply any.
 fn window_format(surface: &wgpu::Surface<'_>, adapter: &wgpu::Adapter) -> Result<TextureFormat, DeviceError> {
-    let is_plain = |format: &TextureFormat| matches!(format, TextureFormat::Bgra8Unorm | TextureFormat::Rgba8Unorm);
-    let format = surface.get_capabilities(adapter).formats.into_iter().find(is_plain);
+    let is_linear = |format: &TextureFormat| matches!(format, TextureFormat::Bgra8Unorm | TextureFormat::Rgba8Unorm);
+    let format = surface.get_capabilities(adapter).formats.into_iter().find(is_linear);
     format.ok_or_else(|| DeviceError::Surface("it has no 8-bit colour format".into()))
 }
 
-/// Keeps the device's first failure, where wgpu would panic.
-fn watch(device: &wgpu::Device) -> Arc<OnceLock<DeviceError>> {
+/// Records the device's first failure. Without these handlers wgpu would panic.
+fn record_failures(device: &wgpu::Device) -> Arc<OnceLock<DeviceError>> {
     let failure = Arc::new(OnceLock::new());
     let (on_loss, on_error) = (Arc::clone(&failure), Arc::clone(&failure));
     device.set_device_lost_callback(move |reason, message| {

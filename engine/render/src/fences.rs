@@ -19,7 +19,7 @@ pub(crate) struct Fences {
 }
 
 impl Fences {
-    /// The frame that is being put together.
+    /// The frame that is being recorded.
     pub fn current(&self) -> FrameNumber {
         FrameNumber(self.submitted.0 + 1)
     }
@@ -30,7 +30,7 @@ impl Fences {
         self.recent.rotate_right(1);
         self.recent[0] = Some(submission);
         let (completed, frame) = (Arc::clone(&self.completed), self.submitted.0);
-        // Only the number is shared. wgpu orders the memory that it stands for.
+        // Relaxed is enough: wgpu itself synchronises access to the GPU's memory.
         queue.on_submitted_work_done(move || _ = completed.fetch_max(frame, Ordering::Relaxed));
     }
 
@@ -40,7 +40,7 @@ impl Fences {
         FrameNumber(self.completed.load(Ordering::Relaxed))
     }
 
-    /// Waits for the frame that is due, and says nothing of any later one that happens to be complete too.
+    /// Waits for the frame `LATENCY_FRAMES` before the current one, and returns it even if a later one is complete.
     pub fn wait(&self, device: &wgpu::Device) -> FrameNumber {
         if let [.., Some(due)] = &self.recent {
             poll(device, wgpu::PollType::Wait { submission_index: Some(due.clone()), timeout: None });

@@ -2,7 +2,8 @@
 //!
 //! A frame goes through it in this order:
 //!
-//! 1. [`Renderer::poll_fences`] or [`Renderer::await_fences`] takes back what completed frames were using.
+//! 1. [`Renderer::poll_fences`] or [`Renderer::await_fences`] says which frames the GPU has completed, and
+//!    [`Renderer::reclaim`] frees the memory that they were using.
 //! 2. Streaming uploads and releases, through [`landfall_world::Gpu`].
 //! 3. [`DrawLists::build`] decides everything that is drawn. It makes no GPU call, so it runs on any thread.
 //! 4. [`Renderer::encode`] and [`Renderer::submit`] hand the result to the GPU.
@@ -10,7 +11,7 @@
 mod device;
 mod fences;
 mod lists;
-mod paint;
+mod passes;
 mod renderer;
 mod residency;
 mod settings;
@@ -18,7 +19,8 @@ mod settings;
 pub use device::{Device, DeviceError};
 pub use fences::FrameNumber;
 pub use lists::{DrawLists, Scene, Tunnel};
-pub use paint::{Overlay, Picture};
+pub use passes::{Overlay, Picture};
 pub use renderer::Renderer;
+pub use residency::Catalog;
 pub use settings::{AntiAliasing, Settings};
 pub use wgpu;

@@ -1,4 +1,4 @@
-//! Composes residency, fences and painting.
+//! The renderer: residency, fences and render passes, on one device.
 
 use std::time::{Duration, Instant};
 
@@ -6,22 +6,22 @@ use glam::UVec2;
 use landfall_world::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 
 use crate::fences::{Fences, FrameNumber};
-use crate::paint::{Canvas, Painter, ShadowMap, Target, Zones};
+use crate::passes::{GpuZones, Passes, ShadowMap, Target, TargetImage};
 use crate::residency::{Catalog, Residency};
 use crate::{AntiAliasing, Device, DeviceError, DrawLists, Overlay, Picture, Settings};
 
 /// A frame between [`Renderer::encode`] and [`Renderer::submit`].
 struct Encoded {
     commands: wgpu::CommandBuffer,
-    canvas: Option<Canvas>,
+    image: Option<TargetImage>,
 }
 
-/// Holds the world's share of the GPU, which streaming fills through [`Gpu`], and draws it.
+/// Keeps the world's GPU memory, which streaming fills through [`Gpu`], and draws the world.
 pub struct Renderer {
     residency: Residency,
     fences: Fences,
-    painter: Painter,
-    zones: Option<Zones>,
+    passes: Passes,
+    zones: Option<GpuZones>,
     encoded: Option<Encoded>,
     target: Target,
     has_shadows: bool,
@@ -30,18 +30,18 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// Makes the pipelines, the first pages and the staging memory, which takes a while. GPU zones need Tracy to have
-    /// been started by now.
+    /// Makes the pipelines, the first pages and the staging memory, which takes a while. Start Tracy first, or it gets
+    /// no GPU zones.
     pub fn new(mut device: Device, settings: &Settings) -> Self {
         let fences = Fences::default();
         let residency = Residency::new(&device.device, settings, fences.current());
-        let painter = Painter::new(&device, residency.pages(), settings.radii, settings.anti_aliasing);
-        let (target, zones) = (Target::new(&mut device, settings.size, settings.vsync), Zones::new(&device));
+        let passes = Passes::new(&device, residency.pages(), settings.radii, settings.anti_aliasing);
+        let (target, zones) = (Target::new(&mut device, settings.size, settings.vsync), GpuZones::new(&device));
         let (has_shadows, gpu_wait) = (settings.shadows, Duration::ZERO);
         let mut renderer =
-            Self { residency, fences, painter, zones, encoded: None, target, has_shadows, gpu_wait, device };
+            Self { residency, fences, passes, zones, encoded: None, target, has_shadows, gpu_wait, device };
         let (size, shadow_side) = (renderer.size(), renderer.shadow_side());
-        renderer.painter.warm_up(&renderer.device, renderer.residency.pages(), size, shadow_side);
+        renderer.passes.warm_up(&renderer.device, renderer.residency.pages(), size, shadow_side);
         renderer
     }
 
@@ -49,11 +49,13 @@ impl Renderer {
         &self.device
     }
 
-    pub(crate) fn catalog(&self) -> &Catalog {
+    /// What is wholly uploaded, for [`DrawLists::build`].
+    pub fn catalog(&self) -> &Catalog {
         self.residency.catalog()
     }
 
-    pub(crate) fn shadow_side(&self) -> Option<u32> {
+    /// The side of a shadow cascade in texels, or `None` if shadows are off.
+    pub fn shadow_side(&self) -> Option<u32> {
         self.has_shadows.then(|| ShadowMap::side_for(&self.device, self.size()))
     }
 
@@ -62,7 +64,7 @@ impl Renderer {
         self.target.size()
     }
 
-    /// Takes any size. Without area nothing is drawn, but uploads and fences go on.
+    /// Accepts any size. If a side is zero nothing is drawn, but uploads and fences go on.
     pub fn resize(&mut self, size: UVec2) {
         self.target.resize(size);
     }
@@ -77,7 +79,7 @@ impl Renderer {
 
     /// A change makes new pipelines, which takes longer than a frame.
     pub fn set_anti_aliasing(&mut self, anti_aliasing: AntiAliasing) {
-        self.painter.set_anti_aliasing(&self.device, self.residency.pages(), anti_aliasing);
+        self.passes.set_anti_aliasing(&self.device, self.residency.pages(), anti_aliasing);
     }
 
     /// The latest frame that the GPU has completed by now. It never waits.
@@ -90,7 +92,7 @@ impl Renderer {
         self.fences.wait(&self.device.device)
     }
 
-    /// Begins a frame: takes back the memory that the frames up to `completed` were using.
+    /// Begins a frame: frees the memory that the frames up to `completed` were using.
     pub fn reclaim(&mut self, completed: FrameNumber) {
         self.residency.reclaim(completed);
     }
@@ -100,24 +102,24 @@ impl Renderer {
         // Uploads that were recorded must reach the GPU, even if the rest of their frame failed.
         self.submit();
         let since = Instant::now();
-        let canvas = self.target.acquire(&self.device);
+        let image = self.target.acquire(&self.device);
         self.gpu_wait = since.elapsed();
 
-        let Self { residency, painter, zones, device, .. } = self;
+        let Self { residency, passes, zones, device, .. } = self;
         let mut recording = device.device.create_command_encoder(&Default::default());
         let encoder = &mut recording;
         zones.iter_mut().for_each(|zones| zones.begin(encoder));
         residency.record(encoder);
         zones.iter_mut().for_each(|zones| zones.next(encoder));
-        if canvas.is_some() {
-            painter.prepare(device, residency.pages(), lists, encoder);
+        if image.is_some() {
+            passes.draw_shadows(device, residency.pages(), lists, encoder);
         }
         zones.iter_mut().for_each(|zones| zones.next(encoder));
-        if let Some(canvas) = &canvas {
-            painter.paint(device, residency.pages(), lists, encoder, &canvas.view);
+        if let Some(image) = &image {
+            passes.draw_world(device, residency.pages(), lists, encoder, &image.view);
         }
         zones.iter_mut().for_each(|zones| zones.next(encoder));
-        if let Some(Canvas { view: target, .. }) = &canvas {
+        if let Some(TargetImage { view: target, .. }) = &image {
             overlay(Overlay {
                 device: &device.device,
                 queue: &device.queue,
@@ -127,21 +129,21 @@ impl Renderer {
             });
         }
         zones.iter_mut().for_each(|zones| zones.next(encoder));
-        self.encoded = Some(Encoded { commands: recording.finish(), canvas });
+        self.encoded = Some(Encoded { commands: recording.finish(), image });
     }
 
     /// Submits what has been encoded, presents it, and so ends the frame.
     pub fn submit(&mut self) {
-        let Some(Encoded { commands, canvas }) = self.encoded.take() else { return };
+        let Some(Encoded { commands, image }) = self.encoded.take() else { return };
         let (queue, since) = (&self.device.queue, Instant::now());
         let submission = queue.submit([commands]);
-        // These block in the call until they have drawn. For the others it is work of the calling thread.
+        // These adapters block in `submit` until they have drawn. On the others its time is CPU work, not waiting.
         if self.device.is_software() || self.device.info.backend == wgpu::Backend::Gl {
             self.gpu_wait += since.elapsed();
         }
         self.fences.signal(queue, submission);
         self.residency.advance(self.fences.current());
-        if let Some(frame) = canvas.and_then(|canvas| canvas.frame) {
+        if let Some(frame) = image.and_then(|image| image.frame) {
             let since = Instant::now();
             queue.present(frame);
             self.gpu_wait += since.elapsed();
@@ -156,10 +158,10 @@ impl Renderer {
     /// Draws `lists` once more, without the overlay, and waits for the result. Call it between frames, with the lists
     /// of the one just submitted. On the noop backend the picture is blank.
     pub fn picture(&mut self, lists: &DrawLists) -> Result<Picture, DeviceError> {
-        let Self { residency, painter, device, .. } = self;
+        let Self { residency, passes, device, .. } = self;
         Picture::take(device, self.target.size().max(UVec2::ONE), |encoder, target| {
-            painter.prepare(device, residency.pages(), lists, encoder);
-            painter.paint(device, residency.pages(), lists, encoder, target);
+            passes.draw_shadows(device, residency.pages(), lists, encoder);
+            passes.draw_world(device, residency.pages(), lists, encoder, target);
         })
     }
 }

@@ -1,4 +1,4 @@
-//! What a renderer is made for.
+//! The settings that a renderer starts with.
 
 use glam::UVec2;
 use landfall_space::Radii;
@@ -32,7 +32,7 @@ impl AntiAliasing {
 pub struct Settings {
     /// In pixels.
     pub size: UVec2,
-    /// Sizes the first pages of GPU memory. Larger radii work later on too, at the price of making more pages.
+    /// Sizes the first pages of GPU memory. If the radii grow later, more pages are made.
     pub radii: Radii,
     /// The most that streaming uploads in a frame, which sizes the staging memory.
     pub upload_bytes: u32,

@@ -150,9 +150,10 @@ pub(crate) fn run(
             move |(lists, renderer, world, visible, scripts, live, particles, sky, tunnel)| {
                 let figures = &[scripts.meshes(), live.meshes(), particles.meshes()];
                 let (atmosphere, sky, tunnel) = (sky.atmosphere(), sky.meshes(), tunnel.at(now));
+                let shadow_side = renderer.shadow_side();
                 lists.build(
-                    renderer,
-                    &Scene { world, visible, figures, sky, atmosphere, far_radius, time: now, tunnel },
+                    renderer.catalog(),
+                    &Scene { world, visible, figures, sky, atmosphere, far_radius, time: now, tunnel, shadow_side },
                 );
             },
         );

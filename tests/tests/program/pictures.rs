@@ -22,7 +22,7 @@ const VIEWS: [(&str, &str); 5] = [
 
 /// Adapters filter textures and cover edges differently. So a pixel counts as changed only when a channel is this far
 /// off, and a few may be.
-const CHANNEL_SLACK: u8 = 32;
+const CHANNEL_TOLERANCE: u8 = 32;
 const CHANGED_SHARE_MAX: f64 = 0.01;
 /// Of 255, over all channels. This is what catches a change of light.
 const MEAN_DIFFERENCE_MAX: f64 = 2.5;
@@ -43,16 +43,19 @@ fn read(path: &Path) -> Vec<[u8; 3]> {
 /// How two pictures differ, if by more than adapters do.
 fn mismatch(ours: &[[u8; 3]], theirs: &[[u8; 3]]) -> Option<String> {
     assert_eq!(ours.len(), theirs.len(), "the pictures' sizes differ");
-    let gaps = ours.iter().zip(theirs).map(|(a, b)| [0, 1, 2].map(|channel| a[channel].abs_diff(b[channel])));
-    let changed = gaps.clone().filter(|gaps| gaps.iter().any(|&gap| gap > CHANNEL_SLACK)).count();
-    let (share, mean) = (changed as f64 / ours.len() as f64, gaps.flatten().map(f64::from).sum::<f64>());
+    let differences = ours.iter().zip(theirs).map(|(a, b)| [0, 1, 2].map(|channel| a[channel].abs_diff(b[channel])));
+    let changed = differences
+        .clone()
+        .filter(|differences| differences.iter().any(|&difference| difference > CHANNEL_TOLERANCE))
+        .count();
+    let (share, mean) = (changed as f64 / ours.len() as f64, differences.flatten().map(f64::from).sum::<f64>());
     let mean = mean / (3 * ours.len()) as f64;
     (share > CHANGED_SHARE_MAX || mean > MEAN_DIFFERENCE_MAX)
         .then(|| format!("{:.1}% of pixels changed, and channels by {mean:.1} on average", 100.0 * share))
 }
 
 /// Takes every view, and returns each one's name and file.
-fn shoot(home: &Home, backend: Option<&str>) -> [(&'static str, PathBuf); VIEWS.len()] {
+fn take_screenshots(home: &Home, backend: Option<&str>) -> [(&'static str, PathBuf); VIEWS.len()] {
     let steps = VIEWS
         .map(|(name, place)| [format!("do = 'teleport', to = '{place}'"), format!("do = 'shot', name = '{name}'")]);
     let mut command = home.run(&route_text(&steps.iter().flatten().map(String::as_str).collect::<Vec<_>>()));
@@ -76,7 +79,7 @@ fn expect_the_stored_pictures(shots: &[(&str, PathBuf)], label: &str) {
 #[test]
 fn the_sample_world_looks_as_it_should() {
     let home = Home::new();
-    let shots = shoot(&home, None);
+    let shots = take_screenshots(&home, None);
     if env::var_os("LANDFALL_UPDATE_PICTURES").is_some() {
         shots.iter().for_each(|(name, shot)| _ = fs::copy(shot, stored(name)).unwrap());
     }
@@ -88,7 +91,7 @@ fn the_sample_world_looks_as_it_should() {
 #[cfg(target_os = "linux")]
 fn it_looks_the_same_under_opengl() {
     let home = Home::new();
-    let shots = shoot(&home, Some("gl"));
+    let shots = take_screenshots(&home, Some("gl"));
     assert!(home.report().to_string().contains("(gl)"), "the report names another adapter");
     expect_the_stored_pictures(&shots, "gl");
 }

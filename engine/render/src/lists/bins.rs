@@ -1,69 +1,70 @@
-//! A counting sort of instances by mesh, so that all of one mesh are one draw.
+//! A counting sort of instances by mesh, so that one draw covers all the instances of a mesh.
 
 use std::ops::Range;
 
 use bytemuck::Zeroable;
 
 use super::instance::Instance;
-use crate::residency::{MESHES_EXPECTED, Slot};
+use crate::residency::{MESHES_EXPECTED, MeshSlot};
 
-/// In this order within a bin, so that what is seen and what casts a shadow are each one range.
+/// The passes that draw an instance. A bin is sorted in this order, so each pass draws one range of it.
 #[derive(Clone, Copy)]
-pub(super) enum Role {
-    Seen,
-    SeenAndCasting,
-    Casting,
+pub(super) enum DrawnIn {
+    View,
+    ViewAndShadows,
+    Shadows,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Sighting {
+pub(super) struct BinEntry {
     pub instance: Instance,
-    pub slot: Slot,
-    pub role: Role,
-    pub distance_squared: f32,
+    pub slot: MeshSlot,
+    pub drawn_in: DrawnIn,
+    /// Its squared distance from the eye, by which its blended surfaces are sorted. `None` draws none of those.
+    pub blend_depth: Option<f32>,
 }
 
 /// The instances of one mesh, as rows of the frame's table.
 pub(super) struct Bin<'a> {
-    pub slot: Slot,
-    pub seen: Range<u32>,
+    pub slot: MeshSlot,
+    pub visible: Range<u32>,
     pub casting: Range<u32>,
-    /// By row of the table.
-    pub distances_squared: &'a [f32],
+    /// [`BinEntry::blend_depth`], for every row of the table.
+    pub blend_depths: &'a [Option<f32>],
 }
 
 pub(super) struct Bins {
-    sightings: Vec<Sighting>,
-    /// For each slot and role, the count of sightings and then the next row. All zero between sorts.
+    entries: Vec<BinEntry>,
+    /// For each slot and role, first the count of entries, and later the next row to fill. All zero between sorts.
     cursors: Vec<[u32; 3]>,
-    filled: Vec<Slot>,
-    distances_squared: Vec<f32>,
+    filled: Vec<MeshSlot>,
+    blend_depths: Vec<Option<f32>>,
 }
 
 impl Bins {
     pub fn with_capacity(instances: usize) -> Self {
         Self {
-            sightings: Vec::with_capacity(instances),
+            entries: Vec::with_capacity(instances),
             cursors: Vec::with_capacity(MESHES_EXPECTED),
             filled: Vec::with_capacity(MESHES_EXPECTED),
-            distances_squared: Vec::with_capacity(instances),
+            blend_depths: Vec::with_capacity(instances),
         }
     }
 
     #[inline]
-    pub fn push(&mut self, sighting: Sighting) {
-        self.sightings.push(sighting);
+    pub fn push(&mut self, entry: BinEntry) {
+        self.entries.push(entry);
     }
 
-    /// Moves the sightings, whose slots are all below `slots`, to the end of `instances`, and visits each bin.
+    /// Moves the entries, whose slots are all below `slots`, to the end of `instances`, and visits each bin.
     pub fn drain(&mut self, slots: usize, instances: &mut Vec<Instance>, mut visit: impl FnMut(Bin<'_>)) {
         self.cursors.resize(slots, [0; 3]);
-        for sighting in &self.sightings {
-            let counts = &mut self.cursors[sighting.slot.index()];
+        for entry in &self.entries {
+            let counts = &mut self.cursors[entry.slot.index()];
             if counts[0] | counts[1] | counts[2] == 0 {
-                self.filled.push(sighting.slot);
+                self.filled.push(entry.slot);
             }
-            counts[sighting.role as usize] += 1;
+            counts[entry.drawn_in as usize] += 1;
         }
         let (mut start, mut end) = (instances.len() as u32, instances.len() as u32);
         for slot in &self.filled {
@@ -72,16 +73,16 @@ impl Bins {
             }
         }
         instances.resize(end as usize, Instance::zeroed());
-        self.distances_squared.resize(end as usize, 0.0);
-        for sighting in self.sightings.drain(..) {
-            let row = &mut self.cursors[sighting.slot.index()][sighting.role as usize];
-            instances[*row as usize] = sighting.instance;
-            self.distances_squared[*row as usize] = sighting.distance_squared;
+        self.blend_depths.resize(end as usize, None);
+        for entry in self.entries.drain(..) {
+            let row = &mut self.cursors[entry.slot.index()][entry.drawn_in as usize];
+            instances[*row as usize] = entry.instance;
+            self.blend_depths[*row as usize] = entry.blend_depth;
             *row += 1;
         }
         for slot in self.filled.drain(..) {
-            let [seen, both, end] = std::mem::take(&mut self.cursors[slot.index()]);
-            visit(Bin { slot, seen: start..both, casting: seen..end, distances_squared: &self.distances_squared });
+            let [visible, both, end] = std::mem::take(&mut self.cursors[slot.index()]);
+            visit(Bin { slot, visible: start..both, casting: visible..end, blend_depths: &self.blend_depths });
             start = end;
         }
     }

@@ -6,16 +6,16 @@ use landfall_archive::Transform;
 use landfall_space::BLOCK_SIDE;
 use landfall_world::PosedMesh;
 
-use crate::residency::Realm;
+use crate::residency::Lighting;
 
 /// Where an instance's transform is. The shader knows these numbers.
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(super) enum TransformSource {
     /// In the bound page of records.
     Part = 0,
-    /// Among the frame's figures.
+    /// In the frame's table of posed meshes.
     PosedMesh = 1,
-    /// It has none: a cell's walls are placed already.
+    /// The identity: a cell's walls are already in their block's space.
     Shell = 2,
 }
 
@@ -24,8 +24,9 @@ pub(super) enum Source {
 #[repr(C)]
 pub(crate) struct Instance {
     row: u32,
-    /// From the lowest bit: its block east and north of the anchor (10 each), facing (3), realm (2) and source (2).
-    traits: u32,
+    /// From the lowest bit: its block east and north of the anchor (10 each), billboard mode (3), lighting (2)
+    /// and transform source (2).
+    packed: u32,
 }
 
 impl Instance {
@@ -35,8 +36,14 @@ impl Instance {
     }
 
     #[inline]
-    pub(super) fn new(source: Source, row: u32, block_bits: u32, facing: u32, realm: Realm) -> Self {
-        Self { row, traits: block_bits | facing << 20 | (realm as u32) << 23 | (source as u32) << 25 }
+    pub(super) fn new(
+        source: TransformSource,
+        row: u32,
+        block_bits: u32,
+        billboard_mode: u32,
+        lighting: Lighting,
+    ) -> Self {
+        Self { row, packed: block_bits | billboard_mode << 20 | (lighting as u32) << 23 | (source as u32) << 25 }
     }
 }
 

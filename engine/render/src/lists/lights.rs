@@ -9,12 +9,12 @@ use glam::Vec3;
 use landfall_archive::Light;
 use landfall_space::Sphere;
 
-use super::Scene;
+use super::scene::Scene;
 
-/// One bit each in a `vec4<u32>`. The nearest win, and the farthest of those fade, so that none pops.
+/// One for each bit of a `vec4<u32>`. The nearest are kept, and the farthest of those fade out so that none pops.
 const LIGHTS_MAX: usize = 128;
 
-/// About a lamp's reach. The slabs repeat, every 512 m around and every 128 m upwards.
+/// About the range of a lamp. The slabs wrap around, every 512 m horizontally and every 128 m vertically.
 const SLAB_DEPTH: f32 = 4.0;
 const SLABS_AROUND: usize = 128;
 const SLABS_UP: usize = 32;
@@ -30,13 +30,13 @@ type Bits = [u32; LIGHTS_MAX / 32];
 pub(crate) struct LightsUniform {
     east: [Bits; SLABS_AROUND],
     north: [Bits; SLABS_AROUND],
-    /// Outdoors and indoors, because neither's lights reach the other.
+    /// One table for outdoors and one for indoors, because outdoor lights do not light interiors, nor the reverse.
     up: [[Bits; SLABS_UP]; 2],
     lights: [Light; LIGHTS_MAX],
 }
 
 struct Candidate {
-    /// From the eye to the edge of its reach.
+    /// From the eye to the edge of the light's range.
     distance: f32,
     is_indoors: bool,
     light: Light,
@@ -122,8 +122,8 @@ mod tests {
 
     #[test]
     fn of_five_hundred_lights_a_near_point_visits_all_that_reach_it_and_few_others() {
-        let mut dice = fastrand::Rng::with_seed(4);
-        let mut within = |side: f32| Vec3::new(dice.f32() - 0.5, dice.f32() - 0.5, 0.1 * (dice.f32() - 0.5)) * side;
+        let mut rng = fastrand::Rng::with_seed(4);
+        let mut within = |side: f32| Vec3::new(rng.f32() - 0.5, rng.f32() - 0.5, 0.1 * (rng.f32() - 0.5)) * side;
         let all: Vec<_> =
             (0..500).map(|_| Light { position: within(192.0), reach: 9.0, color: Vec3::ONE, intensity: 1.0 }).collect();
         let mut lights = Lights::default();

@@ -10,21 +10,21 @@ use glam::{Mat3, Mat4, Vec3, Vec4};
 use landfall_archive::{ArchivedSpheres, LANES, SpherePack};
 use landfall_space::{Plane, set_bits};
 
-use super::Scene;
+use super::scene::Scene;
 
 pub(crate) const CASCADES: usize = 2;
 
 /// In metres: a street, and a town.
 const RADII: [f32; CASCADES] = [24.0, 140.0];
 /// How much of its radius a cascade's centre lies ahead of the eye. The rest covers what is beside and below the eye.
-const LEAD: f32 = 0.65;
+const CENTER_OFFSET: f32 = 0.65;
 
-/// Shadows are as long as those of a house this many metres tall, up to the limit.
+/// Casters are looked for as far away as the shadow of a house this many metres tall reaches, up to `LENGTH_MAX`.
 const CASTER_HEIGHT: f32 = 25.0;
 const LENGTH_MAX: f32 = 100.0;
 
-/// Shadows fade in as the sine of the sun's height goes from the one to the other. Lower, they would be endless.
-const SUN_HEIGHTS: Range<f32> = 0.04..0.14;
+/// Shadows fade in over this range of the sine of the sun's elevation. Below it they would be endlessly long.
+const FADE_IN: Range<f32> = 0.04..0.14;
 
 /// `Cascade` in the shader. It is relative to the eye.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -41,14 +41,14 @@ pub(super) struct Shadows {
     pub cascades: [Cascade; CASCADES],
     /// From 0 to 1.
     pub strength: f32,
-    pub casters: Casters,
+    pub casters: CasterVolume,
 }
 
 impl Shadows {
     /// `None` when no sunlit place is in view. A cascade has `side` texels a side.
     pub fn new(scene: &Scene<'_>, side: u32) -> Option<Self> {
         let (view, camera, sun) = (scene.visible.outdoors()?, scene.visible.camera(), scene.atmosphere.sun_direction);
-        let strength = ((sun.z - SUN_HEIGHTS.start) / (SUN_HEIGHTS.end - SUN_HEIGHTS.start)).min(1.0);
+        let strength = ((sun.z - FADE_IN.start) / (FADE_IN.end - FADE_IN.start)).min(1.0);
         if strength <= 0.0 {
             return None;
         }
@@ -56,7 +56,7 @@ impl Shadows {
         let across = Vec3::Z.cross(sun).normalize_or(Vec3::X);
         let to_sun_space = Mat3::from_cols(across, sun.cross(across), sun).transpose();
         let cascades = RADII.map(|radius| {
-            let (center, texel) = (camera.forward * radius * LEAD, 2.0 * radius / side as f32);
+            let (center, texel) = (camera.forward * radius * CENTER_OFFSET, 2.0 * radius / side as f32);
             let snapped = (to_sun_space * (eye + center) / texel).round() * texel - to_sun_space * eye;
             // Depth is reversed here too. Casters are all within the largest cascade, or a shadow's length from it.
             let scale = Vec3::new(radius, radius, 2.0 * (RADII[CASCADES - 1] + 2.0 * LENGTH_MAX)).recip();
@@ -65,7 +65,7 @@ impl Shadows {
             Cascade { to_clip, center, radius }
         });
         let [.., Cascade { center, radius, .. }] = cascades;
-        let casters = Casters {
+        let casters = CasterVolume {
             center: eye + center + sun * length / 2.0,
             radius: radius + length / 2.0,
             sides: view
@@ -76,28 +76,28 @@ impl Shadows {
     }
 }
 
-/// The space from which a shadow can fall into view.
+/// The volume from which a shadow can fall into view.
 #[derive(Clone, Copy)]
-pub(super) struct Casters {
+pub(super) struct CasterVolume {
     center: Vec3,
     radius: f32,
-    /// The view's, with those that the sun shines in through moved outwards.
+    /// The frustum's sides. Those that face the sun are moved outwards by the length of a shadow.
     sides: [Plane; 4],
 }
 
-impl Casters {
+impl CasterVolume {
     /// The same in the space of a block that lies at `offset`.
     pub fn seen_from(&self, offset: Vec3) -> Self {
         Self { center: self.center - offset, sides: self.sides.map(|side| side.translate(-offset)), ..*self }
     }
 
-    /// Whether something that is in view is near enough.
+    /// Whether something in view at `point` is near enough to cast a shadow into a cascade.
     #[inline]
     pub fn reaches(&self, point: Vec3) -> bool {
         self.center.distance_squared(point) < self.radius * self.radius
     }
 
-    /// Visits those of `rows` that are within.
+    /// Visits those of `rows` whose spheres touch this volume.
     pub fn find(&self, spheres: &ArchivedSpheres, rows: Range<usize>, mut visit: impl FnMut(u32)) {
         for (group, packs) in spheres.groups.iter().enumerate().take(rows.end.div_ceil(LANES * LANES)) {
             for pack in self.lanes(packs).map(|lane| group * LANES + lane) {

@@ -1,4 +1,4 @@
-//! What all of a frame's draws share: the camera, the air, and the region's terrain textures.
+//! What all of a frame's draws share: the camera, the atmosphere, and the region's terrain textures.
 
 use std::time::Duration;
 
@@ -8,9 +8,9 @@ use landfall_archive::AssetId;
 use landfall_space::BLOCK_SIDE;
 use landfall_world::{GpuKey, World};
 
+use super::scene::{DrawStats, Scene};
 use super::shadows::{CASCADES, Cascade, Shadows};
-use super::{Scene, Tally};
-use crate::residency::{Catalog, Store};
+use crate::residency::{Catalog, PageKind};
 
 /// Metres. Depth is reversed and has no far plane, so this can be small at no cost in precision.
 const NEAR_PLANE: f32 = 0.1;
@@ -21,7 +21,7 @@ const GROUNDS_MAX: usize = 64;
 /// Stands for a texture that is not in the terrain's array.
 const NO_LAYER: u32 = u32::MAX;
 
-/// The shaders' motions all repeat in this many seconds, so time wraps here and stays precise.
+/// The shaders' animations all repeat in this many seconds, so time wraps here and stays precise.
 const PERIOD_SECONDS: f64 = 600.0;
 
 /// `Ground` in the shader: a row of the region's grounds, and the same row of its masks.
@@ -67,8 +67,8 @@ pub(crate) struct ViewUniform {
 }
 
 impl ViewUniform {
-    pub(super) fn look(&mut self, scene: &Scene<'_>) {
-        let (camera, air) = (scene.visible.camera(), scene.atmosphere);
+    pub(super) fn set_scene(&mut self, scene: &Scene<'_>) {
+        let (camera, atmosphere) = (scene.visible.camera(), scene.atmosphere);
         let (right, up, half) = (camera.right(), camera.up(), camera.half_extents());
         let rows = [(right / half.x).extend(0.0), (up / half.y).extend(0.0), Vec4::W * NEAR_PLANE];
         self.to_clip = Mat4::from_cols(rows[0], rows[1], rows[2], camera.forward.extend(0.0)).transpose();
@@ -76,12 +76,13 @@ impl ViewUniform {
         (self.anchor, self.aspect) =
             (UVec2::new(camera.anchor().x().into(), camera.anchor().y().into()), camera.aspect);
 
-        // A fog that reaches past the terrain is drawn in, and keeps its shape.
+        // Fog that would end beyond the terrain is shortened, and keeps the ratio of its start to its end.
         self.horizon = scene.far_radius.max(1) as f32 * BLOCK_SIDE;
-        self.fog_end = air.fog_end.max(1.0).min(self.horizon);
-        self.fog_start = self.fog_end * (air.fog_start / air.fog_end.max(1.0)).clamp(0.0, 0.9);
-        (self.sun_direction, self.sun_color, self.ambient) = (air.sun_direction, air.sun_color, air.ambient);
-        (self.fog_color, self.zenith) = (air.fog_color.extend(1.0), air.zenith.extend(1.0));
+        self.fog_end = atmosphere.fog_end.max(1.0).min(self.horizon);
+        self.fog_start = self.fog_end * (atmosphere.fog_start / atmosphere.fog_end.max(1.0)).clamp(0.0, 0.9);
+        (self.sun_direction, self.sun_color, self.ambient) =
+            (atmosphere.sun_direction, atmosphere.sun_color, atmosphere.ambient);
+        (self.fog_color, self.zenith) = (atmosphere.fog_color.extend(1.0), atmosphere.zenith.extend(1.0));
 
         let wrapped = |time: Duration| (time.as_secs_f64() % PERIOD_SECONDS) as f32;
         (self.time, self.tunnel_time) = (wrapped(scene.time), wrapped(scene.tunnel.time));
@@ -89,17 +90,17 @@ impl ViewUniform {
         self.shadow_strength = 0.0;
     }
 
-    pub(super) fn cast(&mut self, shadows: &Shadows) {
+    pub(super) fn set_shadows(&mut self, shadows: &Shadows) {
         (self.cascades, self.shadow_strength) = (shadows.cascades, shadows.strength);
     }
 
-    pub(super) fn list_grounds(&mut self, world: &World, catalog: &Catalog, tally: &mut Tally) {
+    pub(super) fn set_grounds(&mut self, world: &World, catalog: &Catalog, stats: &mut DrawStats) {
         self.grounds.fill(GroundRow { layer: NO_LAYER, tiling: 1.0, color: [128; 4], mask_layer: NO_LAYER });
         let Some(region) = world.assets.region() else { return };
         let mut layer_of = |id: AssetId| {
-            let layer = catalog.textures.get(&id).filter(|layer| (layer.store, layer.page) == (Store::Ground, 0));
+            let layer = catalog.textures.get(&id).filter(|layer| (layer.kind, layer.page) == (PageKind::Ground, 0));
             if layer.is_none() && id != AssetId::NONE {
-                tally.lack(GpuKey::Asset(id), world);
+                stats.report_missing(GpuKey::Asset(id), world);
             }
             layer.map_or(NO_LAYER, |layer| layer.layer)
         };

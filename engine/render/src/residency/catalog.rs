@@ -8,67 +8,68 @@ use landfall_space::BlockId;
 use landfall_world::{BlockMap, GpuKey, Upload};
 use rustc_hash::FxHashMap;
 
-use super::geometry::Placed;
-use super::meshes::{Meshes, Slot};
-use super::pool::Span;
-use super::store::Store;
+use super::allocator::Allocation;
+use super::geometry::GeometryOffsets;
+use super::meshes::{MeshSlot, Meshes};
+use super::page_kind::PageKind;
 
 /// The textures of a window of dense towns and of a full cache, so that the table does not rehash inside a step.
 const TEXTURES_EXPECTED: usize = 1 << 12;
 
-/// Where a thing stands, which decides how it is lit. The shaders know these numbers.
+/// How a thing is lit and fogged, which depends on where it is. The shaders know these numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Realm {
+pub(crate) enum Lighting {
     Outdoors = 0,
-    /// In a building, which some daylight reaches.
-    Sheltered = 1,
-    /// In a dungeon.
-    Sealed = 2,
+    /// Indoors, with some daylight.
+    Building = 1,
+    /// Indoors, with no daylight.
+    Dungeon = 2,
     Sky = 3,
 }
 
-impl Realm {
+impl Lighting {
     pub fn of(cell: &Cell) -> Self {
-        if cell.flags.contains(CellFlags::SEEN_OUTSIDE) { Self::Sheltered } else { Self::Sealed }
+        if cell.flags.contains(CellFlags::SEEN_OUTSIDE) { Self::Building } else { Self::Dungeon }
     }
 }
 
 /// All that a frame reads of a visible part.
 #[derive(Clone, Copy)]
-pub(crate) struct Part {
+pub(crate) struct PartRow {
     pub center: Vec3,
-    /// A larger part keeps its detail for longer. This is one over the square of its scale.
-    pub smallness: f32,
-    pub slot: Slot,
-    pub realm: Realm,
+    /// Multiplies the squared distance, so that a larger part keeps its detail for longer.
+    pub inverse_scale_squared: f32,
+    pub slot: MeshSlot,
+    pub lighting: Lighting,
 }
 
 pub(crate) struct BlockParts {
-    pub transforms: Span,
+    pub transforms: Allocation,
     /// Complete once it is as long as `transforms`.
-    pub rows: Vec<Part>,
+    pub rows: Vec<PartRow>,
 }
 
 pub(crate) struct Shells {
-    pub placed: Placed,
+    pub offsets: GeometryOffsets,
     pub near: Blob<Near>,
 }
 
 /// Where a texture is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Layer {
-    pub store: Store,
+pub(crate) struct TextureLayer {
+    pub kind: PageKind,
     pub page: u8,
     pub layer: u32,
 }
 
-pub(crate) struct Catalog {
-    pub terrain: BlockMap<Span>,
+/// Where everything that is wholly uploaded lies on the GPU.
+pub struct Catalog {
+    pub(crate) terrain: BlockMap<Allocation>,
     parts: BlockMap<BlockParts>,
     last_parts_page: u8,
-    pub shells: BlockMap<Shells>,
-    pub meshes: Meshes,
-    pub textures: FxHashMap<AssetId, Layer>,
+    pub(crate) shells: BlockMap<Shells>,
+    pub(crate) meshes: Meshes,
+    pub(crate) textures: FxHashMap<AssetId, TextureLayer>,
 }
 
 impl Default for Catalog {
@@ -85,17 +86,17 @@ impl Default for Catalog {
 }
 
 impl Catalog {
-    pub fn parts(&self, block: BlockId) -> Option<&BlockParts> {
+    pub(crate) fn parts(&self, block: BlockId) -> Option<&BlockParts> {
         self.parts.get(block).filter(|parts| parts.rows.len() == parts.transforms.len as usize)
     }
 
-    /// No transforms have ever been on a later page.
-    pub fn last_parts_page(&self) -> u8 {
+    /// The last page of records that has ever held transforms.
+    pub(crate) fn last_parts_page(&self) -> u8 {
         self.last_parts_page
     }
 
     /// Classifies the next `rows` of a block's parts, whose transforms go to `transforms`.
-    pub(super) fn classify(&mut self, block: BlockId, near: &ArchivedNear, transforms: Span, rows: Range<usize>) {
+    pub(super) fn classify(&mut self, block: BlockId, near: &ArchivedNear, transforms: Allocation, rows: Range<usize>) {
         let empty = || BlockParts { transforms, rows: Vec::with_capacity(transforms.len as usize) };
         self.last_parts_page = self.last_parts_page.max(transforms.page);
         let (parts, outdoors) = (&near.parts, near.summary.outdoor_parts.range());
@@ -106,28 +107,33 @@ impl Catalog {
             let Transform([x, y, z]) = placements[row];
             // Most parts are outdoors, and their objects need not be fetched from memory to learn that.
             let cell = if outdoors.contains(&row) { None } else { cell_of(row) };
-            classified.push(Part {
+            classified.push(PartRow {
                 center: packs[row / LANES].get(row % LANES).center,
-                smallness: Vec3::new(x[2], y[2], z[2]).length_squared().recip(),
+                inverse_scale_squared: Vec3::new(x[2], y[2], z[2]).length_squared().recip(),
                 slot: self.meshes.slot_for(meshes[row]),
-                realm: cell.map_or(Realm::Outdoors, |cell| Realm::of(&near.cells.cells[cell])),
+                lighting: cell.map_or(Lighting::Outdoors, |cell| Lighting::of(&near.cells.cells[cell])),
             });
         }
     }
 
     /// Lists an upload whose last byte has been staged.
-    pub(super) fn insert(&mut self, upload: Upload<'_>, store: Store, span: Span) {
+    pub(super) fn insert(&mut self, upload: Upload<'_>, kind: PageKind, allocation: Allocation) {
         match upload {
-            Upload::Terrain(block, _) => _ = self.terrain.insert(block, span),
-            Upload::Parts(block, near) => self.classify(block, near, span, 0..0),
+            Upload::Terrain(block, _) => _ = self.terrain.insert(block, allocation),
+            Upload::Parts(block, near) => self.classify(block, near, allocation, 0..0),
             Upload::Shells(block, near) => {
-                self.shells.insert(block, Shells { placed: Placed::new(&near.shells, span), near: near.clone() });
+                self.shells.insert(
+                    block,
+                    Shells { offsets: GeometryOffsets::new(&near.shells, allocation), near: near.clone() },
+                );
             }
             Upload::Asset(id, asset) => match (id.key(), asset.mesh()) {
                 (Some(AssetKey::Mesh(id)), Some(mesh)) => {
-                    self.meshes.insert(id, mesh, Placed::new(&mesh.geometry, span));
+                    self.meshes.insert(id, mesh, GeometryOffsets::new(&mesh.geometry, allocation));
                 }
-                (_, None) => _ = self.textures.insert(id, Layer { store, page: span.page, layer: span.start }),
+                (_, None) => {
+                    _ = self.textures.insert(id, TextureLayer { kind, page: allocation.page, layer: allocation.start })
+                }
                 (_, Some(_)) => {}
             },
         }

@@ -2,20 +2,20 @@
 
 use landfall_archive::{ArchivedGeometry, Vertex};
 
-use super::pool::Span;
+use super::allocator::Allocation;
 
-/// A geometry's vertices, and then its indices, in one span.
+/// A geometry's vertices, and then its indices, in one allocation.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Placed {
+pub(crate) struct GeometryOffsets {
     pub page: u8,
     pub first_vertex: u32,
     pub first_index: u32,
 }
 
-impl Placed {
-    pub(super) fn new(geometry: &ArchivedGeometry, span: Span) -> Self {
+impl GeometryOffsets {
+    pub(super) fn new(geometry: &ArchivedGeometry, allocation: Allocation) -> Self {
         const INDICES_PER_VERTEX: u32 = (size_of::<Vertex>() / size_of::<u32>()) as u32;
-        let first_index = (span.start + geometry.vertices.len() as u32) * INDICES_PER_VERTEX;
-        Self { page: span.page, first_vertex: span.start, first_index }
+        let first_index = (allocation.start + geometry.vertices.len() as u32) * INDICES_PER_VERTEX;
+        Self { page: allocation.page, first_vertex: allocation.start, first_index }
     }
 }

@@ -1,32 +1,33 @@
 //! What the GPU holds for the world, and the steps by which it gets there.
 //!
 //! ```text
-//! archive --step--> staging buffer --frame's copy--> span of a page --last byte--> catalog --> draw lists
+//! archive --step--> staging buffer --frame's copy--> range of a page --last byte--> catalog --> draw lists
 //! ```
 //!
 //! Every decision here follows from the calls made and the frames reported complete, never from the adapter. So a
 //! route takes the same steps on any GPU, and on none.
 
+mod allocator;
 mod catalog;
 mod geometry;
 mod meshes;
+mod page_kind;
 mod pages;
-mod pool;
-mod source;
 mod staging;
-mod store;
+mod upload_data;
 
 use landfall_world::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::catalog::{Catalog, Layer, Part, Realm};
-pub(crate) use self::geometry::Placed;
-pub(crate) use self::meshes::{Detail, MESHES_EXPECTED, Mesh, Meshes, Slot};
+use self::allocator::{Allocation, Allocator, Availability};
+pub use self::catalog::Catalog;
+pub(crate) use self::catalog::{Lighting, PartRow, TextureLayer};
+pub(crate) use self::geometry::GeometryOffsets;
+pub(crate) use self::meshes::{Lod, MESHES_EXPECTED, Mesh, MeshSlot, Meshes};
+pub(crate) use self::page_kind::PageKind;
 pub(crate) use self::pages::Pages;
-use self::pool::{Pool, Room, Span};
-use self::source::Source;
 use self::staging::Staging;
-pub(crate) use self::store::Store;
+use self::upload_data::UploadData;
 use crate::Settings;
 use crate::fences::FrameNumber;
 use crate::settings::blocks_within;
@@ -36,19 +37,19 @@ const ASSETS_EXPECTED: u32 = 1 << 13;
 
 /// A whole or partial upload.
 struct Entry {
-    store: Store,
-    span: Span,
+    kind: PageKind,
+    allocation: Allocation,
     /// The bytes staged so far, of `bytes`.
     cursor: u32,
     bytes: u32,
 }
 
 pub(crate) struct Residency {
-    pools: [Pool; Store::COUNT],
+    allocators: [Allocator; PageKind::COUNT],
     pages: Pages,
     staging: Staging,
     entries: FxHashMap<GpuKey, Entry>,
-    /// Its `bytes` come from the pools.
+    /// All but `bytes`, which the allocators count.
     counts: GpuUsage,
     catalog: Catalog,
     frame: FrameNumber,
@@ -61,7 +62,7 @@ impl Residency {
         let entries =
             ASSETS_EXPECTED + 2 * (blocks_within(settings.radii.far) + 2 * blocks_within(settings.radii.near));
         let mut residency = Self {
-            pools: Default::default(),
+            allocators: Default::default(),
             pages: Pages::new(device),
             staging: Staging::new(device, settings.upload_bytes),
             entries: FxHashMap::with_capacity_and_hasher(entries as usize, Default::default()),
@@ -70,15 +71,15 @@ impl Residency {
             frame,
             grown_in: FrameNumber::default(),
         };
-        for store in Store::all() {
-            store.first_pages(settings.radii).for_each(|units| residency.add_page(store, units));
+        for kind in PageKind::all() {
+            kind.first_pages(settings.radii).for_each(|units| residency.add_page(kind, units));
         }
         residency
     }
 
-    fn add_page(&mut self, store: Store, units: u32) {
-        self.pools[store.index()].add_page(units);
-        self.pages.add(store, units);
+    fn add_page(&mut self, kind: PageKind, units: u32) {
+        self.allocators[kind.index()].add_page(units);
+        self.pages.add(kind, units);
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -102,7 +103,7 @@ impl Residency {
 
     /// Takes back the memory that no frame after `completed` uses.
     pub fn reclaim(&mut self, completed: FrameNumber) {
-        self.pools.iter_mut().for_each(|pool| pool.reclaim(completed));
+        self.allocators.iter_mut().for_each(|allocator| allocator.reclaim(completed));
         self.staging.reclaim(completed);
     }
 
@@ -115,74 +116,74 @@ impl Residency {
         }
     }
 
-    fn room_for(&self, source: &Source<'_>) -> Room {
-        if source.units() > source.store.page_units_max() {
-            return Room::Exhausted;
+    fn availability(&self, data: &UploadData<'_>) -> Availability {
+        if data.units() > data.kind.page_units_max() {
+            return Availability::Exhausted;
         }
-        self.pools[source.store.index()].room_for(source.units())
+        self.allocators[data.kind.index()].availability(data.units())
     }
 
-    fn reserve(&mut self, upload: Upload<'_>, source: &Source<'_>) {
-        let (key, store) = (upload.key(), source.store);
-        let entry = match self.pools[store.index()].take(source.units()) {
-            Some(span) => {
-                if source.bytes() == 0 {
-                    self.catalog.insert(upload, store, span);
+    fn reserve(&mut self, upload: Upload<'_>, data: &UploadData<'_>) {
+        let (key, kind) = (upload.key(), data.kind);
+        let entry = match self.allocators[kind.index()].allocate(data.units()) {
+            Some(allocation) => {
+                if data.bytes() == 0 {
+                    self.catalog.insert(upload, kind, allocation);
                 }
-                Entry { store, span, cursor: 0, bytes: source.bytes() }
+                Entry { kind, allocation, cursor: 0, bytes: data.bytes() }
             }
-            // Waiting would hold the tunnel for ever. It stays out of the catalog, so draws report it as lacking.
+            // Waiting would keep the player in the tunnel for ever. It is left out of the catalog, so draws report it.
             None => {
-                log::error!("{key:?} is left out: its {} bytes do not fit in graphics memory", source.bytes());
-                Entry { store, span: Span::default(), cursor: 0, bytes: 0 }
+                log::error!("{key:?} is left out: its {} bytes do not fit in graphics memory", data.bytes());
+                Entry { kind, allocation: Allocation::default(), cursor: 0, bytes: 0 }
             }
         };
         self.entries.insert(key, entry);
         *self.count_of(key) += 1;
     }
 
-    fn copy(&mut self, upload: Upload<'_>, source: &Source<'_>, cursor: u32, bytes: u32) {
+    fn copy(&mut self, upload: Upload<'_>, data: &UploadData<'_>, cursor: u32, bytes: u32) {
         let entry = self.entries.get_mut(&upload.key()).expect("memory is reserved before it is copied to");
         assert_eq!(entry.cursor, cursor, "a step of {:?} ran twice or out of turn", upload.key());
-        self.staging.write(source, entry.span, cursor, bytes);
+        self.staging.write(data, entry.allocation, cursor, bytes);
         entry.cursor += bytes;
         if let Upload::Parts(block, near) = upload {
-            let [start, end] = [cursor, entry.cursor].map(|at| (at / entry.store.unit_bytes()) as usize);
-            self.catalog.classify(block, near, entry.span, start..end);
+            let [start, end] = [cursor, entry.cursor].map(|at| (at / entry.kind.unit_bytes()) as usize);
+            self.catalog.classify(block, near, entry.allocation, start..end);
         }
         if entry.cursor == entry.bytes {
-            self.catalog.insert(upload, entry.store, entry.span);
+            self.catalog.insert(upload, entry.kind, entry.allocation);
         }
     }
 }
 
 impl Gpu for Residency {
     fn next_step(&self, upload: Upload<'_>, bytes_max: u32) -> UploadStep {
-        let Some(source) = Source::of(upload) else { return UploadStep::Done };
+        let Some(data) = UploadData::of(upload) else { return UploadStep::Done };
         match self.entries.get(&upload.key()) {
-            None => match self.room_for(&source) {
-                Room::Free | Room::Exhausted => UploadStep::Reserve,
-                Room::NeedsPage if self.grown_in < self.frame => UploadStep::Grow,
-                Room::NeedsPage | Room::BehindFence => UploadStep::Wait,
+            None => match self.availability(&data) {
+                Availability::Free | Availability::Exhausted => UploadStep::Reserve,
+                Availability::NeedsPage if self.grown_in < self.frame => UploadStep::Grow,
+                Availability::NeedsPage | Availability::BehindFence => UploadStep::Wait,
             },
             Some(entry) if entry.cursor == entry.bytes => UploadStep::Done,
             Some(&Entry { cursor, .. }) => {
-                let bytes = source.step_bytes(cursor, bytes_max.min(self.staging.step_bytes_max()));
-                let has_room = self.staging.has_room(&source, cursor, bytes);
+                let bytes = data.step_bytes(cursor, bytes_max.min(self.staging.step_bytes_max()));
+                let has_room = self.staging.has_room(&data, cursor, bytes);
                 if has_room { UploadStep::Copy { cursor, bytes } } else { UploadStep::Wait }
             }
         }
     }
 
     fn step(&mut self, upload: Upload<'_>, step: UploadStep) {
-        let Some(source) = Source::of(upload) else { return };
+        let Some(data) = UploadData::of(upload) else { return };
         match step {
-            UploadStep::Reserve => self.reserve(upload, &source),
+            UploadStep::Reserve => self.reserve(upload, &data),
             UploadStep::Grow => {
-                self.add_page(source.store, source.store.page_units().max(source.units()));
+                self.add_page(data.kind, data.kind.page_units().max(data.units()));
                 self.grown_in = self.frame;
             }
-            UploadStep::Copy { cursor, bytes } => self.copy(upload, &source, cursor, bytes),
+            UploadStep::Copy { cursor, bytes } => self.copy(upload, &data, cursor, bytes),
             UploadStep::Wait | UploadStep::Done => {}
         }
     }
@@ -194,13 +195,13 @@ impl Gpu for Residency {
     fn release(&mut self, key: GpuKey) {
         if let Some(entry) = self.entries.remove(&key) {
             self.catalog.remove(key);
-            self.pools[entry.store.index()].retire(entry.span, self.frame);
+            self.allocators[entry.kind.index()].retire(entry.allocation, self.frame);
             *self.count_of(key) -= 1;
         }
     }
 
     fn usage(&self) -> GpuUsage {
-        let bytes = |store: Store| self.pools[store.index()].taken_units() * u64::from(store.unit_bytes());
-        GpuUsage { bytes: Store::all().map(bytes).sum(), ..self.counts }
+        let bytes = |kind: PageKind| self.allocators[kind.index()].allocated_units() * u64::from(kind.unit_bytes());
+        GpuUsage { bytes: PageKind::all().map(bytes).sum(), ..self.counts }
     }
 }

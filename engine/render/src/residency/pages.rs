@@ -1,8 +1,8 @@
-//! The buffers and texture arrays behind the pools.
+//! The buffers and texture arrays that the allocators divide up.
 
 use wgpu::{BufferUsages, TextureUsages};
 
-use super::store::{MIP_SIDE_MIN, Store};
+use super::page_kind::{MIP_SIDE_MIN, PageKind};
 
 enum Page {
     Geometry(wgpu::Buffer),
@@ -14,7 +14,7 @@ pub(crate) struct Pages {
     device: wgpu::Device,
     pub records_layout: wgpu::BindGroupLayout,
     pub textures_layout: wgpu::BindGroupLayout,
-    stores: [Vec<Page>; Store::COUNT],
+    by_kind: [Vec<Page>; PageKind::COUNT],
 }
 
 impl Pages {
@@ -26,7 +26,7 @@ impl Pages {
         let records = wgpu::BindingType::Buffer {
             ty: wgpu::BufferBindingType::Storage { read_only: true },
             has_dynamic_offset: false,
-            min_binding_size: wgpu::BufferSize::new(Store::Records.unit_bytes().into()),
+            min_binding_size: wgpu::BufferSize::new(PageKind::Records.unit_bytes().into()),
         };
         let textures = wgpu::BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable: true },
@@ -37,21 +37,21 @@ impl Pages {
             device: device.clone(),
             records_layout: layout("records", wgpu::ShaderStages::VERTEX, records),
             textures_layout: layout("textures", wgpu::ShaderStages::FRAGMENT, textures),
-            stores: Default::default(),
+            by_kind: Default::default(),
         }
     }
 
-    pub(super) fn add(&mut self, store: Store, units: u32) {
+    pub(super) fn add(&mut self, kind: PageKind, units: u32) {
         let buffer = |label, usage| {
             self.device.create_buffer(&wgpu::BufferDescriptor {
                 label: Some(label),
-                size: u64::from(units) * u64::from(store.unit_bytes()),
+                size: u64::from(units) * u64::from(kind.unit_bytes()),
                 usage: usage | BufferUsages::COPY_DST,
                 mapped_at_creation: false,
             })
         };
-        let page = match store.side() {
-            None if store == Store::Geometry => {
+        let page = match kind.side() {
+            None if kind == PageKind::Geometry => {
                 Page::Geometry(buffer("geometry", BufferUsages::VERTEX | BufferUsages::INDEX))
             }
             None => {
@@ -74,7 +74,7 @@ impl Pages {
                 Page::Textures(texture, self.bind(&self.textures_layout, wgpu::BindingResource::TextureView(&view)))
             }
         };
-        self.stores[store.index()].push(page);
+        self.by_kind[kind.index()].push(page);
     }
 
     fn bind(&self, layout: &wgpu::BindGroupLayout, resource: wgpu::BindingResource<'_>) -> wgpu::BindGroup {
@@ -82,30 +82,30 @@ impl Pages {
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
     }
 
-    pub fn count(&self, store: Store) -> usize {
-        self.stores[store.index()].len()
+    pub fn count(&self, kind: PageKind) -> usize {
+        self.by_kind[kind.index()].len()
     }
 
-    fn page(&self, store: Store, page: u8) -> &Page {
-        &self.stores[store.index()][usize::from(page)]
+    fn page(&self, kind: PageKind, page: u8) -> &Page {
+        &self.by_kind[kind.index()][usize::from(page)]
     }
 
-    pub fn buffer(&self, store: Store, page: u8) -> &wgpu::Buffer {
-        match self.page(store, page) {
+    pub fn buffer(&self, kind: PageKind, page: u8) -> &wgpu::Buffer {
+        match self.page(kind, page) {
             Page::Geometry(buffer) | Page::Records(buffer, _) => buffer,
-            Page::Textures(..) => unreachable!("{store:?} has no buffers"),
+            Page::Textures(..) => unreachable!("{kind:?} has no buffers"),
         }
     }
 
-    pub(super) fn texture(&self, store: Store, page: u8) -> &wgpu::Texture {
-        match self.page(store, page) {
+    pub(super) fn texture(&self, kind: PageKind, page: u8) -> &wgpu::Texture {
+        match self.page(kind, page) {
             Page::Textures(texture, _) => texture,
-            Page::Geometry(_) | Page::Records(..) => unreachable!("{store:?} has no textures"),
+            Page::Geometry(_) | Page::Records(..) => unreachable!("{kind:?} has no textures"),
         }
     }
 
-    pub fn binding(&self, store: Store, page: u8) -> &wgpu::BindGroup {
-        match self.page(store, page) {
+    pub fn binding(&self, kind: PageKind, page: u8) -> &wgpu::BindGroup {
+        match self.page(kind, page) {
             Page::Records(_, binding) | Page::Textures(_, binding) => binding,
             Page::Geometry(_) => unreachable!("geometry is not bound in a group"),
         }

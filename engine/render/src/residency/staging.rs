@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::allocator::Allocation;
+use super::page_kind::PageKind;
 use super::pages::Pages;
-use super::pool::Span;
-use super::source::{Rows, Source, rows};
-use super::store::Store;
+use super::upload_data::{Rows, UploadData, rows};
 use crate::fences::FrameNumber;
 
 /// One is being filled while a window's two frames are in flight.
@@ -32,8 +32,8 @@ struct Buffer {
 /// From the open buffer to a page.
 struct Copy {
     from: u32,
-    store: Store,
-    span: Span,
+    kind: PageKind,
+    allocation: Allocation,
     extent: Extent,
 }
 
@@ -78,31 +78,31 @@ impl Staging {
         self.capacity / 2
     }
 
-    pub fn has_room(&self, source: &Source<'_>, cursor: u32, bytes: u32) -> bool {
-        let needed = match source.store.side() {
+    pub fn has_room(&self, data: &UploadData<'_>, cursor: u32, bytes: u32) -> bool {
+        let needed = match data.kind.side() {
             Some(side) => rows(side, cursor, bytes).map(padded_bytes).sum(),
             None => bytes.next_multiple_of(ALIGNMENT),
         };
         self.open.is_some() && needed <= self.capacity - self.used
     }
 
-    /// Stages part of `source`, for which there [is room](Self::has_room), to be copied into `span`.
-    pub fn write(&mut self, source: &Source<'_>, span: Span, cursor: u32, bytes: u32) {
+    /// Stages part of `data`, for which there [is room](Self::has_room), to be copied into `allocation`.
+    pub fn write(&mut self, data: &UploadData<'_>, allocation: Allocation, cursor: u32, bytes: u32) {
         let buffer = &self.buffers[self.open.expect("a step was described without staging memory")];
         // Only a lost device refuses, and then nothing that is uploaded matters.
         let Ok(mut view) = buffer.raw.get_mapped_range_mut(..) else { return };
         let mut put = |at: u32, bytes: &[u8]| view.slice(at as usize..at as usize + bytes.len()).copy_from_slice(bytes);
-        let store = source.store;
-        let Some(side) = store.side() else {
-            let [first, second] = source.slices(cursor, bytes);
+        let kind = data.kind;
+        let Some(side) = kind.side() else {
+            let [first, second] = data.slices(cursor, bytes);
             put(self.used, first);
             put(self.used + first.len() as u32, second);
-            self.copies.push(Copy { from: self.used, store, span, extent: Extent::Bytes { cursor, bytes } });
+            self.copies.push(Copy { from: self.used, kind, allocation, extent: Extent::Bytes { cursor, bytes } });
             self.used += bytes.next_multiple_of(ALIGNMENT);
             return;
         };
         for rows in rows(side, cursor, bytes) {
-            let [texels, _] = source.slices(rows.cursor, rows.bytes());
+            let [texels, _] = data.slices(rows.cursor, rows.bytes());
             if pitch(rows) == rows.row_bytes() {
                 put(self.used, texels);
             } else {
@@ -110,7 +110,7 @@ impl Staging {
                     put(self.used + row * pitch(rows), texels);
                 }
             }
-            self.copies.push(Copy { from: self.used, store, span, extent: Extent::Rows(rows) });
+            self.copies.push(Copy { from: self.used, kind, allocation, extent: Extent::Rows(rows) });
             self.used += padded_bytes(rows);
         }
     }
@@ -122,10 +122,11 @@ impl Staging {
         buffer.raw.unmap();
         buffer.is_mapped.store(false, Ordering::Relaxed);
         (buffer.used_in, self.used, self.closed) = (frame, 0, Some(open));
-        for Copy { from, store, span, extent } in self.copies.drain(..) {
+        for Copy { from, kind, allocation, extent } in self.copies.drain(..) {
             match extent {
                 Extent::Bytes { cursor, bytes } => {
-                    let (page, to) = (pages.buffer(store, span.page), span.start * store.unit_bytes() + cursor);
+                    let (page, to) =
+                        (pages.buffer(kind, allocation.page), allocation.start * kind.unit_bytes() + cursor);
                     encoder.copy_buffer_to_buffer(&buffer.raw, from.into(), page, to.into(), u64::from(bytes));
                 }
                 Extent::Rows(rows) => encoder.copy_buffer_to_texture(
@@ -138,9 +139,9 @@ impl Staging {
                         },
                     },
                     wgpu::TexelCopyTextureInfo {
-                        texture: pages.texture(store, span.page),
+                        texture: pages.texture(kind, allocation.page),
                         mip_level: rows.level,
-                        origin: wgpu::Origin3d { x: 0, y: rows.first, z: span.start },
+                        origin: wgpu::Origin3d { x: 0, y: rows.first, z: allocation.start },
                         aspect: wgpu::TextureAspect::All,
                     },
                     wgpu::Extent3d { width: rows.side, height: rows.count, depth_or_array_layers: 1 },
@@ -153,7 +154,7 @@ impl Staging {
     pub fn remap(&mut self) {
         if let Some(buffer) = self.closed.take().map(|closed| &self.buffers[closed]) {
             let is_mapped = Arc::clone(&buffer.is_mapped);
-            // Only the flag is shared. wgpu orders the memory that it stands for.
+            // Relaxed is enough: wgpu itself synchronises access to the buffer.
             let note = move |mapping: Result<(), _>| is_mapped.store(mapping.is_ok(), Ordering::Relaxed);
             buffer.raw.map_async(wgpu::MapMode::Write, .., note);
         }

@@ -3,4 +3,4 @@
 mod drawing;
 mod residency;
 mod shapes;
-mod stage;
+mod test_scene;

@@ -25,8 +25,8 @@ pub fn texture_id(number: u32) -> AssetId {
     AssetKey::Texture(SurfaceTextureId(number), TextureUse::Plain).into()
 }
 
-/// It shows in its own colour whatever the light.
-pub fn glowing([red, green, blue]: Color) -> Material {
+/// A material that has its own colour in any light.
+pub fn emissive([red, green, blue]: Color) -> Material {
     Material { color: [red, green, blue, 255], luminosity: 1.0, diffuse: 1.0, ..Zeroable::zeroed() }
 }
 
@@ -117,5 +117,5 @@ pub fn cellar() -> Near {
         entrances: Column(vec![0]),
         ..Default::default()
     };
-    Near { cells, shells: geometry(&[wall(Vec3::new(90.0, 110.0, -5.0), 12.0, 8.0)], glowing(BLUE)), ..outdoors(&[]) }
+    Near { cells, shells: geometry(&[wall(Vec3::new(90.0, 110.0, -5.0), 12.0, 8.0)], emissive(BLUE)), ..outdoors(&[]) }
 }

@@ -12,7 +12,7 @@ use crate::residency::Pages;
 
 /// The stencil's bit for a sample in which an entrance is in front of the terrain.
 pub(super) const IN_ENTRANCE: u32 = 1;
-/// Its bit for a sample that shows a cell's wall, which terrain must leave alone.
+/// Its bit for a sample that shows a cell's wall, which terrain must not draw over.
 pub(super) const ON_SHELL: u32 = 2;
 
 pub(super) struct Pipelines {
@@ -32,12 +32,12 @@ pub(super) struct Pipelines {
 }
 
 #[derive(Clone, Copy)]
-enum Paint {
+enum Output {
     /// Depth alone, into the shadow map.
     Shadow,
-    Nothing,
-    Solid,
-    /// Solid, with its alpha deciding which samples it covers.
+    NoColor,
+    Opaque,
+    /// Opaque, with its alpha deciding which samples it covers.
     Cutout,
     /// Its colour is already multiplied by its alpha, so one pipeline serves additive surfaces too.
     Blended,
@@ -51,13 +51,13 @@ enum Depth {
     Overwrite,
 }
 
-struct Recipe<'a> {
+struct PipelineSpec<'a> {
     layout: &'a wgpu::PipelineLayout,
     module: &'a wgpu::ShaderModule,
-    entries: [&'a str; 2],
+    entry_points: [&'a str; 2],
     vertices: &'a [Option<wgpu::VertexBufferLayout<'a>>],
     cull: Option<wgpu::Face>,
-    paint: Paint,
+    output: Output,
     depth: Depth,
     stencil: wgpu::StencilState,
 }
@@ -95,65 +95,70 @@ impl Pipelines {
             let step_mode = wgpu::VertexStepMode::Vertex;
             [Some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })]
         };
-        let object = Recipe {
+        let object = PipelineSpec {
             layout: &paged,
             module: &module("objects", landfall_shaders::OBJECTS),
-            entries: ["place", "paint_opaque"],
+            entry_points: ["vertex_main", "shade_opaque"],
             vertices: &vertices(size_of::<Vertex>(), &attributes),
             cull: Some(wgpu::Face::Back),
-            paint: Paint::Solid,
+            output: Output::Opaque,
             depth: Depth::TestAndWrite,
             stencil: Default::default(),
         };
         let (terrain, screen) =
             (module("terrain", landfall_shaders::TERRAIN), module("screen", landfall_shaders::SCREEN));
-        let object =
-            |fragment, paint, depth, stencil| Recipe { entries: ["place", fragment], paint, depth, stencil, ..object };
-        let terrain = |fragment, paint, stencil| Recipe {
+        let object = |fragment, output, depth, stencil| PipelineSpec {
+            entry_points: ["vertex_main", fragment],
+            output,
+            depth,
+            stencil,
+            ..object
+        };
+        let terrain = |fragment, output, stencil| PipelineSpec {
             module: &terrain,
             vertices: &[],
-            ..object(fragment, paint, Depth::TestAndWrite, stencil)
+            ..object(fragment, output, Depth::TestAndWrite, stencil)
         };
-        let screen = |entries, paint, depth| Recipe {
+        let screen = |entry_points, output, depth| PipelineSpec {
             layout: &unpaged,
             module: &screen,
-            entries,
+            entry_points,
             vertices: &[],
             cull: None,
-            paint,
+            output,
             depth,
             stencil: Default::default(),
         };
-        let make = |recipe: Recipe<'_>| recipe.make(device, samples);
-        let free = wgpu::StencilState::default;
-        let cast = |fragment| Recipe {
+        let make = |spec: PipelineSpec<'_>| spec.make(device, samples);
+        let no_stencil = wgpu::StencilState::default;
+        let cast = |fragment| PipelineSpec {
             layout: &casting,
-            entries: ["cast_shadow", fragment],
-            // A wall has only its outer side, which is not always the sun's.
+            entry_points: ["shadow_vertex", fragment],
+            // A wall is one-sided, and that side does not always face the sun.
             cull: None,
-            ..object(fragment, Paint::Shadow, Depth::TestAndWrite, free())
+            ..object(fragment, Output::Shadow, Depth::TestAndWrite, no_stencil())
         };
         Self {
             samples,
-            cast_opaque: make(cast("keep_all")),
-            cast_clipped: make(cast("keep_solid")),
-            terrain_depth: make(terrain("paint_nothing", Paint::Nothing, free())),
-            entrances: make(Recipe {
+            cast_opaque: make(cast("shadow_opaque")),
+            cast_clipped: make(cast("shadow_clipped")),
+            terrain_depth: make(terrain("no_color", Output::NoColor, no_stencil())),
+            entrances: make(PipelineSpec {
                 vertices: &vertices(size_of::<Vec3>(), &attributes[..1]),
                 stencil: stencil(CompareFunction::Always, 0, IN_ENTRANCE),
-                ..screen(["place_entrance", "paint_nothing"], Paint::Nothing, Depth::Test)
+                ..screen(["entrance_vertex", "no_color"], Output::NoColor, Depth::Test)
             }),
-            backdrop: make(screen(["cover", "paint_backdrop"], Paint::Solid, Depth::Overwrite)),
-            sky: make(object("paint_blended", Paint::Blended, Depth::Ignore, free())),
-            // With `IN_ENTRANCE` in the reference it draws only where that is set, and without it anywhere.
-            shells: make(object("paint_clipped", Paint::Cutout, Depth::TestAndWrite, {
+            backdrop: make(screen(["fullscreen_vertex", "shade_backdrop"], Output::Opaque, Depth::Overwrite)),
+            sky: make(object("shade_blended", Output::Blended, Depth::Ignore, no_stencil())),
+            // If the stencil reference has `IN_ENTRANCE`, this draws only where that bit is set. Otherwise anywhere.
+            shells: make(object("shade_clipped", Output::Cutout, Depth::TestAndWrite, {
                 stencil(CompareFunction::LessEqual, IN_ENTRANCE, ON_SHELL)
             })),
-            opaque: make(object("paint_opaque", Paint::Solid, Depth::TestAndWrite, free())),
-            clipped: make(object("paint_clipped", Paint::Cutout, Depth::TestAndWrite, free())),
-            terrain: make(terrain("paint", Paint::Blended, stencil(CompareFunction::Equal, ON_SHELL, 0))),
-            blended: make(object("paint_blended", Paint::Blended, Depth::Test, free())),
-            tunnel: make(screen(["cover", "paint_tunnel"], Paint::Blended, Depth::Ignore)),
+            opaque: make(object("shade_opaque", Output::Opaque, Depth::TestAndWrite, no_stencil())),
+            clipped: make(object("shade_clipped", Output::Cutout, Depth::TestAndWrite, no_stencil())),
+            terrain: make(terrain("shade_terrain", Output::Blended, stencil(CompareFunction::Equal, ON_SHELL, 0))),
+            blended: make(object("shade_blended", Output::Blended, Depth::Test, no_stencil())),
+            tunnel: make(screen(["fullscreen_vertex", "shade_tunnel"], Output::Blended, Depth::Ignore)),
         }
     }
 }
@@ -165,24 +170,24 @@ fn stencil(compare: CompareFunction, read_mask: u32, write_mask: u32) -> wgpu::S
     wgpu::StencilState { front: face, back: face, read_mask, write_mask }
 }
 
-impl Recipe<'_> {
+impl PipelineSpec<'_> {
     fn make(self, device: &Device, samples: u32) -> wgpu::RenderPipeline {
-        let [vertex, fragment] = self.entries.map(Some);
+        let [vertex, fragment] = self.entry_points.map(Some);
         let target = wgpu::ColorTargetState {
             format: device.color_format,
-            blend: matches!(self.paint, Paint::Blended).then_some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+            blend: matches!(self.output, Output::Blended).then_some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
             // The target's alpha stays as it was cleared, or a window would show the desktop through it.
-            write_mask: match self.paint {
-                Paint::Nothing => wgpu::ColorWrites::empty(),
+            write_mask: match self.output {
+                Output::NoColor => wgpu::ColorWrites::empty(),
                 _ => wgpu::ColorWrites::COLOR,
             },
         };
-        let (targets, format, samples, slope_scale) = match self.paint {
-            // A surface that slants from the sun is pushed away from it, or it would shade itself in stripes.
-            Paint::Shadow => (&[][..], shadow_map::FORMAT, 1, -2.0),
+        let (targets, format, samples, slope_scale) = match self.output {
+            // The slope-scaled bias keeps a surface at an angle to the sun from shadowing itself in stripes.
+            Output::Shadow => (&[][..], shadow_map::FORMAT, 1, -2.0),
             _ => (&[Some(target)][..], device.depth_format, samples, 0.0),
         };
-        let has_coverage = samples > 1 && matches!(self.paint, Paint::Cutout);
+        let has_coverage = samples > 1 && matches!(self.output, Output::Cutout);
         let constants: &[_] = if has_coverage { &[("HAS_COVERAGE", 1.0)] } else { &[] };
         device.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: fragment,

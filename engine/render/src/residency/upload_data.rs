@@ -1,17 +1,17 @@
-//! An upload as a stream of bytes, and how a step cuts it.
+//! An upload as a stream of bytes, and how it is divided into steps.
 
 use bytemuck::{bytes_of, cast_slice};
 use landfall_archive::{ArchivedAsset, ArchivedGeometry, AssetKey, Texture, TextureUse};
 use landfall_world::Upload;
 
-use super::store::{MIP_SIDE_MIN, Store};
+use super::page_kind::{MIP_SIDE_MIN, PageKind};
 
 /// Classifying a part costs several times what copying it does, so a step takes no more than this many.
 const STEP_PARTS_MAX: u32 = 512;
 
-pub(super) struct Source<'a> {
-    pub store: Store,
-    /// The stream is one after the other.
+pub(super) struct UploadData<'a> {
+    pub kind: PageKind,
+    /// The stream is these two, concatenated.
     halves: [&'a [u8]; 2],
     step_bytes_max: u32,
 }
@@ -37,20 +37,20 @@ impl Rows {
     }
 }
 
-impl<'a> Source<'a> {
+impl<'a> UploadData<'a> {
     /// `None` for an asset that the GPU has no use for.
     pub fn of(upload: Upload<'a>) -> Option<Self> {
-        let whole = |store, halves| Self { store, halves, step_bytes_max: u32::MAX };
+        let whole = |kind, halves| Self { kind, halves, step_bytes_max: u32::MAX };
         let geometry = |geometry: &'a ArchivedGeometry| {
-            whole(Store::Geometry, [cast_slice(&geometry.vertices), cast_slice(&geometry.indices)])
+            whole(PageKind::Geometry, [cast_slice(&geometry.vertices), cast_slice(&geometry.indices)])
         };
         Some(match upload {
             Upload::Terrain(_, terrain) => {
-                whole(Store::Records, [bytes_of(&terrain.ground.0), cast_slice(&terrain.blends.0)])
+                whole(PageKind::Records, [bytes_of(&terrain.ground.0), cast_slice(&terrain.blends.0)])
             }
             Upload::Parts(_, near) => Self {
-                step_bytes_max: STEP_PARTS_MAX * Store::Records.unit_bytes(),
-                ..whole(Store::Records, [cast_slice(&near.parts.transforms), &[]])
+                step_bytes_max: STEP_PARTS_MAX * PageKind::Records.unit_bytes(),
+                ..whole(PageKind::Records, [cast_slice(&near.parts.transforms), &[]])
             },
             Upload::Shells(_, near) => geometry(&near.shells),
             Upload::Asset(id, asset) => match &**asset {
@@ -58,11 +58,11 @@ impl<'a> Source<'a> {
                 ArchivedAsset::Texture(texture) => {
                     let is_terrain =
                         matches!(id.key(), Some(AssetKey::Texture(_, TextureUse::Ground | TextureUse::BlendMask)));
-                    let store = match *texture.side {
-                        Texture::TERRAIN_SIDE if is_terrain => Store::Ground,
-                        side => Store::images(side),
+                    let kind = match *texture.side {
+                        Texture::TERRAIN_SIDE if is_terrain => PageKind::Ground,
+                        side => PageKind::images(side),
                     };
-                    whole(store, [&cast_slice(&texture.texels)[..store.unit_bytes() as usize], &[]])
+                    whole(kind, [&cast_slice(&texture.texels)[..kind.unit_bytes() as usize], &[]])
                 }
                 _ => return None,
             },
@@ -74,16 +74,16 @@ impl<'a> Source<'a> {
     }
 
     pub fn units(&self) -> u32 {
-        self.bytes().div_ceil(self.store.unit_bytes())
+        self.bytes().div_ceil(self.kind.unit_bytes())
     }
 
     /// How far a step from `cursor` gets: whole rows or units, and at least one.
     pub fn step_bytes(&self, cursor: u32, bytes_max: u32) -> u32 {
         let bytes_max = bytes_max.min(self.step_bytes_max);
-        match self.store.side() {
+        match self.kind.side() {
             Some(side) => rows(side, cursor, bytes_max).map(Rows::bytes).sum(),
             None => {
-                let unit = self.store.unit_bytes();
+                let unit = self.kind.unit_bytes();
                 ((bytes_max / unit).max(1) * unit).min(self.bytes() - cursor)
             }
         }
@@ -122,7 +122,7 @@ mod tests {
     fn steps_of_any_size_cover_each_row_of_each_level_once() {
         for (side, bytes_max) in [(64, 1), (64, 1000), (128, 70_000), (512, 256 << 10), (2048, 256 << 10)] {
             let (mut cursor, mut seen) = (0, Vec::new());
-            while cursor < Store::images(side).unit_bytes() {
+            while cursor < PageKind::images(side).unit_bytes() {
                 let step: Vec<_> = rows(side, cursor, bytes_max).collect();
                 let bytes = step.iter().map(|rows| rows.bytes()).sum();
                 assert!(bytes <= bytes_max || (step.len(), step[0].count) == (1, 1));

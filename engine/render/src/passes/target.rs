@@ -6,8 +6,8 @@ use wgpu::CurrentSurfaceTexture;
 use crate::Device;
 use crate::device::WindowHandle;
 
-/// What one frame is drawn in.
-pub(crate) struct Canvas {
+/// The image that one frame is drawn in.
+pub(crate) struct TargetImage {
     pub view: wgpu::TextureView,
     /// In a window, what is presented afterwards.
     pub frame: Option<wgpu::SurfaceTexture>,
@@ -18,7 +18,7 @@ enum Backing {
     Window { handle: WindowHandle, surface: wgpu::Surface<'static>, is_configured: bool },
 }
 
-/// A change of size or of vsync is only noted, and applied when a frame is next drawn. So a storm of them costs one.
+/// A change of size or of vsync takes effect when the next frame is drawn, so many changes cost one reconfiguration.
 pub(crate) struct Target {
     backing: Backing,
     size: UVec2,
@@ -61,14 +61,14 @@ impl Target {
     }
 
     /// `None` when there is nowhere to draw this frame: the window has no area, is hidden, or is not ready in time.
-    pub fn acquire(&mut self, device: &Device) -> Option<Canvas> {
+    pub fn acquire(&mut self, device: &Device) -> Option<TargetImage> {
         if self.size.min_element() == 0 || device.failure().is_some() {
             return None;
         }
         let (handle, surface, is_configured) = match &mut self.backing {
             Backing::Memory(view) => {
                 let make = || attachment(device, self.size, device.color_format, 1, wgpu::TextureUsages::empty());
-                return Some(Canvas { view: view.get_or_insert_with(make).clone(), frame: None });
+                return Some(TargetImage { view: view.get_or_insert_with(make).clone(), frame: None });
             }
             Backing::Window { handle, surface, is_configured } => (handle, surface, is_configured),
         };
@@ -77,7 +77,7 @@ impl Target {
             configuration.format = device.color_format;
             configuration.present_mode =
                 if self.vsync { wgpu::PresentMode::AutoVsync } else { wgpu::PresentMode::AutoNoVsync };
-            // A window that changes again in mid-call refuses this. It is tried anew, and is no failure of the device.
+            // This fails if the window is resized again meanwhile. The device is fine, and the next frame retries.
             let scope = device.device.push_error_scope(wgpu::ErrorFilter::Validation);
             surface.configure(&device.device, &configuration);
             if let Some(error) = bevy_tasks::block_on(scope.pop()) {
@@ -103,7 +103,7 @@ impl Target {
                 return None;
             }
         };
-        Some(Canvas { view: frame.texture.create_view(&Default::default()), frame: Some(frame) })
+        Some(TargetImage { view: frame.texture.create_view(&Default::default()), frame: Some(frame) })
     }
 }
 

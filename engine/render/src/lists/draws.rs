@@ -1,9 +1,9 @@
 //! Draws of meshes, sorted into runs that share their pipeline and pages.
 //!
-//! A draw is one material of one mesh, for any number of instances. Its whole place in the frame is one number:
+//! A draw is one material of one mesh, for any number of instances. It is sorted by one 64-bit key:
 //!
 //! ```text
-//! | pass 3 | order 14 | records page 8 | geometry page 8 | texture store 4 | texture page 8 | draw 19 |
+//! | pass 3 | order 14 | records page 8 | geometry page 8 | texture kind 4 | texture page 8 | draw 19 |
 //! ```
 
 use std::ops::{Range, RangeBounds};
@@ -11,10 +11,10 @@ use std::ops::{Range, RangeBounds};
 use bytemuck::{Pod, Zeroable};
 use landfall_archive::{Material, MaterialFlags, Run};
 
-use crate::residency::{Layer, Placed, Store};
+use crate::residency::{GeometryOffsets, PageKind, TextureLayer};
 
-/// No portable built-in tells a shader its draw. So an instance index is the draw's number above this many bits, which
-/// count its instances. Together they stay below 2^31.
+/// WGSL has no built-in for the draw's number, so the instance index carries it: these low bits are the instance within
+/// the draw, and the bits above are the draw. The whole stays below 2^31.
 const INSTANCE_BITS: u32 = 12;
 const DRAW_BITS: u32 = 19;
 const STATE_BITS: u32 = 28;
@@ -30,8 +30,8 @@ const EXACT_ORDER_DISTANCE: f32 = 32.0;
 /// Set in [`DrawRecord::flags`], above the material's own.
 const TEXTURED: u32 = 1 << 8;
 
-/// What a missing texture is drawn as.
-const STAND_IN_GREY: u8 = 150;
+/// The grey in which a missing texture is drawn.
+const MISSING_TEXTURE_GREY: u8 = 150;
 
 /// In the order of drawing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,17 +62,17 @@ impl Pass {
     ];
 }
 
-/// A draw's pass, and its place within it.
+/// A draw's pass, and its order within the pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Turn(Pass, u32);
+pub(super) struct DrawOrder(Pass, u32);
 
-impl Turn {
-    pub fn any(pass: Pass) -> Self {
+impl DrawOrder {
+    pub fn unordered(pass: Pass) -> Self {
         Self(pass, 0)
     }
 
-    pub fn sky(place: usize) -> Self {
-        Self(Pass::Sky, place.min((1 << ORDER_BITS) - 1) as u32)
+    pub fn sky(position: usize) -> Self {
+        Self(Pass::Sky, position.min((1 << ORDER_BITS) - 1) as u32)
     }
 
     /// Farther things come first.
@@ -87,21 +87,21 @@ impl Turn {
 
 /// What is bound for a draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct State {
+pub(crate) struct DrawState {
     pub pass: Pass,
     pub records: u8,
     pub geometry: u8,
-    pub textures: (Store, u8),
+    pub textures: (PageKind, u8),
 }
 
-impl State {
+impl DrawState {
     fn from_key(key: u64) -> Self {
         let pages = key >> DRAW_BITS;
         Self {
             pass: Pass::ALL[(key >> (DRAW_BITS + STATE_BITS + ORDER_BITS)) as usize],
             records: (pages >> 20) as u8,
             geometry: (pages >> 12) as u8,
-            textures: (Store::from_index((pages >> 8 & 15) as usize), pages as u8),
+            textures: (PageKind::from_index((pages >> 8 & 15) as usize), pages as u8),
         }
     }
 }
@@ -109,7 +109,7 @@ impl State {
 /// The arguments of an indexed draw, as the GPU reads them.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Command {
+pub(crate) struct DrawArgs {
     pub index_count: u32,
     pub instance_count: u32,
     pub first_index: u32,
@@ -129,33 +129,33 @@ pub(crate) struct DrawRecord {
     first_instance: u32,
 }
 
-/// Triangles of one material, with all that they need found.
+/// The triangles of a mesh that share one material, with their geometry and texture looked up.
 #[derive(Clone, Copy)]
-pub(super) struct Surface<'a> {
-    pub placed: Placed,
+pub(super) struct Submesh<'a> {
+    pub offsets: GeometryOffsets,
     pub indices: Run,
     pub material: &'a Material,
-    pub texture: Option<Layer>,
+    pub texture: Option<TextureLayer>,
 }
 
-impl Surface<'_> {
+impl Submesh<'_> {
     pub fn is_blended(&self) -> bool {
         self.material.flags.intersects(MaterialFlags::BLENDED)
     }
 }
 
-pub(crate) struct Commands {
+pub(crate) struct MeshDraws {
     pub records: Vec<DrawRecord>,
-    unsorted: Vec<Command>,
+    unsorted: Vec<DrawArgs>,
     keys: Vec<u64>,
-    /// The latest opaque shadow's row of `unsorted`, and its instances.
+    /// The last opaque shadow draw: its row of `unsorted`, and its instances.
     last_caster: Option<(usize, Range<u32>)>,
-    pub sorted: Vec<Command>,
+    pub sorted: Vec<DrawArgs>,
     /// Rows of `sorted`.
-    pub runs: Vec<(State, Range<u32>)>,
+    pub runs: Vec<(DrawState, Range<u32>)>,
 }
 
-impl Default for Commands {
+impl Default for MeshDraws {
     fn default() -> Self {
         Self {
             records: Vec::with_capacity(DRAWS_EXPECTED),
@@ -168,7 +168,7 @@ impl Default for Commands {
     }
 }
 
-impl Commands {
+impl MeshDraws {
     pub(super) fn clear(&mut self) {
         self.records.clear();
         self.unsorted.clear();
@@ -178,20 +178,26 @@ impl Commands {
         self.runs.clear();
     }
 
-    /// Draws `surface` for some rows of the frame's instances, whose transforms are on page `records`.
-    pub(super) fn push(&mut self, Turn(pass, order): Turn, surface: &Surface<'_>, records: u8, instances: Range<u32>) {
+    /// Draws `submesh` for some rows of the frame's instances, whose transforms are on page `records`.
+    pub(super) fn push(
+        &mut self,
+        DrawOrder(pass, order): DrawOrder,
+        submesh: &Submesh<'_>,
+        records: u8,
+        instances: Range<u32>,
+    ) {
         if instances.is_empty() {
             return;
         }
-        let Surface { placed, indices, material, texture } = *surface;
-        let layer = texture.unwrap_or(Layer { store: Store::Images { class: 0 }, page: 0, layer: 0 });
+        let Submesh { offsets, indices, material, texture } = *submesh;
+        let layer = texture.unwrap_or(TextureLayer { kind: PageKind::Images { class: 0 }, page: 0, layer: 0 });
         let pages = u64::from(records) << 20
-            | u64::from(placed.page) << 12
-            | (layer.store.index() as u64) << 8
+            | u64::from(offsets.page) << 12
+            | (layer.kind.index() as u64) << 8
             | u64::from(layer.page);
         let key = (((pass as u64) << ORDER_BITS | u64::from(order)) << STATE_BITS | pages) << DRAW_BITS;
         let color = match (texture, material.texture.key()) {
-            (None, Some(_)) => [STAND_IN_GREY, STAND_IN_GREY, STAND_IN_GREY, material.color[3]],
+            (None, Some(_)) => [MISSING_TEXTURE_GREY, MISSING_TEXTURE_GREY, MISSING_TEXTURE_GREY, material.color[3]],
             _ => material.color,
         };
         for first_instance in instances.clone().step_by(1 << INSTANCE_BITS) {
@@ -208,33 +214,38 @@ impl Commands {
                 flags: material.flags.bits() | if texture.is_some() { TEXTURED } else { 0 },
                 first_instance,
             });
-            self.unsorted.push(Command {
+            self.unsorted.push(DrawArgs {
                 index_count: indices.len,
                 instance_count: (instances.end - first_instance).min(1 << INSTANCE_BITS),
-                first_index: placed.first_index + indices.start,
-                base_vertex: placed.first_vertex as i32,
+                first_index: offsets.first_index + indices.start,
+                base_vertex: offsets.first_vertex as i32,
                 first_instance: draw << INSTANCE_BITS,
             });
         }
     }
 
-    /// Draws the shadow of an opaque surface. It needs no material, so it joins the last draw if it can.
-    pub(super) fn push_caster(&mut self, surface: Surface<'_>, records: u8, instances: Range<u32>) {
-        let first_index = surface.placed.first_index + surface.indices.start;
+    /// Draws the shadow of an opaque surface. That needs no material, so it extends the last draw if it can.
+    pub(super) fn push_caster(&mut self, submesh: Submesh<'_>, records: u8, instances: Range<u32>) {
+        let first_index = submesh.offsets.first_index + submesh.indices.start;
         if let Some((draw, drawn)) = &self.last_caster
-            && let command = &mut self.unsorted[*draw]
-            && (drawn, command.first_index + command.index_count) == (&instances, first_index)
+            && let args = &mut self.unsorted[*draw]
+            && (drawn, args.first_index + args.index_count) == (&instances, first_index)
         {
-            command.index_count += surface.indices.len;
+            args.index_count += submesh.indices.len;
             return;
         }
         let draw = self.unsorted.len();
-        self.push(Turn::any(Pass::CastOpaque), &Surface { texture: None, ..surface }, records, instances.clone());
+        self.push(
+            DrawOrder::unordered(Pass::CastOpaque),
+            &Submesh { texture: None, ..submesh },
+            records,
+            instances.clone(),
+        );
         self.last_caster = (self.unsorted.len() == draw + 1).then_some((draw, instances));
     }
 
-    pub fn runs_of(&self, passes: impl RangeBounds<Pass>) -> &[(State, Range<u32>)] {
-        let is_wanted = |(state, _): &(State, _)| passes.contains(&state.pass);
+    pub fn runs_of(&self, passes: impl RangeBounds<Pass>) -> &[(DrawState, Range<u32>)] {
+        let is_wanted = |(state, _): &(DrawState, _)| passes.contains(&state.pass);
         let rest = &self.runs[self.runs.iter().position(is_wanted).unwrap_or(self.runs.len())..];
         &rest[..rest.partition_point(is_wanted)]
     }
@@ -245,7 +256,7 @@ impl Commands {
         for run in self.keys.chunk_by(|a, b| (a ^ b) & BOUND == 0) {
             let start = self.sorted.len() as u32;
             self.sorted.extend(run.iter().map(|key| self.unsorted[(key & ((1 << DRAW_BITS) - 1)) as usize]));
-            self.runs.push((State::from_key(run[0]), start..self.sorted.len() as u32));
+            self.runs.push((DrawState::from_key(run[0]), start..self.sorted.len() as u32));
         }
     }
 }
@@ -254,46 +265,46 @@ impl Commands {
 mod tests {
     use super::*;
 
-    fn push(commands: &mut Commands, turn: Turn, page: u8, instances: Range<u32>) {
-        let surface = Surface {
-            placed: Placed { page: 3, first_vertex: 0, first_index: 0 },
+    fn push(draws: &mut MeshDraws, order: DrawOrder, page: u8, instances: Range<u32>) {
+        let submesh = Submesh {
+            offsets: GeometryOffsets { page: 3, first_vertex: 0, first_index: 0 },
             indices: Run { start: 0, len: 3 },
             material: &Material::zeroed(),
-            texture: Some(Layer { store: Store::images(2048), page, layer: 0 }),
+            texture: Some(TextureLayer { kind: PageKind::images(2048), page, layer: 0 }),
         };
-        commands.push(turn, &surface, 7, instances);
+        draws.push(order, &submesh, 7, instances);
     }
 
     /// The rows of instances that the shader would read, in order.
-    fn instances(commands: &Commands) -> Vec<u32> {
-        let rows = |command: &Command| {
-            let first = commands.records[(command.first_instance >> INSTANCE_BITS) as usize].first_instance;
-            first..first + command.instance_count
+    fn instances(draws: &MeshDraws) -> Vec<u32> {
+        let rows = |args: &DrawArgs| {
+            let first = draws.records[(args.first_instance >> INSTANCE_BITS) as usize].first_instance;
+            first..first + args.instance_count
         };
-        commands.sorted.iter().flat_map(rows).collect()
+        draws.sorted.iter().flat_map(rows).collect()
     }
 
     #[test]
     fn blended_things_come_last_and_from_far_to_near() {
-        let mut commands = Commands::default();
+        let mut draws = MeshDraws::default();
         for (row, distance) in (0..).zip([3.0_f32, 900.0, 0.0, 3.1, 40.0, 1e9]) {
-            push(&mut commands, Turn::blended(distance * distance), row as u8 % 2, row..row + 1);
+            push(&mut draws, DrawOrder::blended(distance * distance), row as u8 % 2, row..row + 1);
         }
-        push(&mut commands, Turn::any(Pass::Opaque), 0, 6..7);
-        commands.sort();
-        assert_eq!(instances(&commands), [6, 5, 1, 4, 3, 0, 2]);
+        push(&mut draws, DrawOrder::unordered(Pass::Opaque), 0, 6..7);
+        draws.sort();
+        assert_eq!(instances(&draws), [6, 5, 1, 4, 3, 0, 2]);
     }
 
     #[test]
     fn draws_with_the_same_pages_are_one_run_however_many_instances_they_have() {
-        let mut commands = Commands::default();
+        let mut draws = MeshDraws::default();
         for (page, rows) in [(255, 10_000..10_001), (1, 0..9000), (255, 10_001..10_002), (1, 9000..10_000)] {
-            push(&mut commands, Turn::any(Pass::Clipped), page, rows);
+            push(&mut draws, DrawOrder::unordered(Pass::Clipped), page, rows);
         }
-        commands.sort();
+        draws.sort();
         let state =
-            |page| State { pass: Pass::Clipped, records: 7, geometry: 3, textures: (Store::images(2048), page) };
-        assert_eq!(commands.runs, [(state(1), 0..4), (state(255), 4..6)]);
-        assert!(instances(&commands).into_iter().eq(0..10_002));
+            |page| DrawState { pass: Pass::Clipped, records: 7, geometry: 3, textures: (PageKind::images(2048), page) };
+        assert_eq!(draws.runs, [(state(1), 0..4), (state(255), 4..6)]);
+        assert!(instances(&draws).into_iter().eq(0..10_002));
     }
 }

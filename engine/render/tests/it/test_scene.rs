@@ -5,8 +5,7 @@ use std::time::Duration;
 use glam::{UVec2, Vec3};
 use landfall_archive::{Asset, AssetId, Blob, Near, Terrain};
 use landfall_render::{Device, DrawLists, Picture, Renderer, Scene, Settings, Tunnel};
-use landfall_space::Radii;
-use landfall_space::{CellId, Position};
+use landfall_space::{CellId, Position, Radii};
 use landfall_world::view::Visible;
 use landfall_world::{AssetState, Atmosphere, Camera, Gpu, GpuKey, Owner, PosedMesh, Upload, UploadStep, World};
 
@@ -15,22 +14,22 @@ use crate::shapes::{Color, home};
 pub const STEP_BYTES: u32 = 256 << 10;
 const RADII: Radii = Radii { near: 1, far: 5 };
 
-pub struct Stage {
+pub struct TestScene {
     pub renderer: Renderer,
     pub lists: DrawLists,
     pub world: World,
     pub camera: Camera,
     pub atmosphere: Atmosphere,
-    pub figures: Vec<PosedMesh>,
+    pub posed_meshes: Vec<PosedMesh>,
     pub tunnel: Tunnel,
     visible: Visible,
 }
 
-impl Stage {
+impl TestScene {
     /// Looks north from (96, 90, 2), at noon under a white sky without fog.
     pub fn new(device: Device) -> Self {
         let eye = Position::outdoors(home(), Vec3::new(96.0, 90.0, 2.0)).unwrap();
-        let mut stage = Self {
+        let mut scene = Self {
             renderer: Renderer::new(device, &Settings::new(UVec2::splat(100), RADII)),
             lists: DrawLists::new(RADII),
             world: World::default(),
@@ -44,12 +43,12 @@ impl Stage {
                 fog_color: Vec3::ONE,
                 zenith: Vec3::ONE,
             },
-            figures: Vec::new(),
+            posed_meshes: Vec::new(),
             tunnel: Tunnel::default(),
             visible: Visible::default(),
         };
-        stage.world.buckets.reveal();
-        stage
+        scene.world.buckets.reveal();
+        scene
     }
 
     /// Takes every step, ending frames where it has to wait, and returns them all.
@@ -101,7 +100,7 @@ impl Stage {
         buckets.complete(block);
     }
 
-    pub fn stand(&mut self, cell: Option<CellId>, local: Vec3) {
+    pub fn move_eye(&mut self, cell: Option<CellId>, local: Vec3) {
         self.camera.eye = Position { cell: cell.unwrap_or(CellId::outdoor(home(), local.truncate())), local };
     }
 
@@ -111,35 +110,36 @@ impl Stage {
         let scene = Scene {
             world: &self.world,
             visible: &self.visible,
-            figures: &[&self.figures],
+            figures: &[&self.posed_meshes],
             sky: &[],
             atmosphere: &self.atmosphere,
             far_radius: RADII.far,
             time: Duration::ZERO,
             tunnel: self.tunnel,
+            shadow_side: self.renderer.shadow_side(),
         };
-        self.lists.build(&self.renderer, &scene);
+        self.lists.build(self.renderer.catalog(), &scene);
         self.renderer.encode(&self.lists, |_| {});
         self.renderer.submit();
         self.renderer.reclaim(self.renderer.await_fences());
         assert!(self.renderer.device().failure().is_none(), "{:?}", self.renderer.device().failure());
     }
 
-    pub fn shoot(&mut self) -> Shot {
+    pub fn screenshot(&mut self) -> Screenshot {
         self.frame();
-        Shot { picture: self.renderer.picture(&self.lists).unwrap(), camera: self.camera }
+        Screenshot { picture: self.renderer.picture(&self.lists).unwrap(), camera: self.camera }
     }
 }
 
-pub struct Shot {
+pub struct Screenshot {
     pub picture: Picture,
     camera: Camera,
 }
 
-impl Shot {
-    /// The pixel in line with a point of the home block.
+impl Screenshot {
+    /// The pixel onto which a point of the home block projects.
     #[track_caller]
-    pub fn towards(&self, point: [f32; 3]) -> Color {
+    pub fn pixel_at(&self, point: [f32; 3]) -> Color {
         let (camera, size) = (&self.camera, self.picture.size);
         let ray = Vec3::from(point) - camera.eye.local;
         let screen = glam::vec2(ray.dot(camera.right()), -ray.dot(camera.up())) / ray.dot(camera.forward);
@@ -151,7 +151,7 @@ impl Shot {
 
     #[track_caller]
     pub fn expect(&self, point: [f32; 3], wanted: Color) {
-        let found = self.towards(point);
+        let found = self.pixel_at(point);
         assert!(found.iter().zip(wanted).all(|(a, b)| a.abs_diff(b) <= 6), "{found:?} at {point:?}, not {wanted:?}");
     }
 }

@@ -15,7 +15,7 @@ pub(super) const MIP_SIDE_MIN: u32 = 4;
 const TERRAIN_BYTES: u32 = 2100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Store {
+pub(crate) enum PageKind {
     /// The vertices and indices of meshes and of cells' walls. A unit has the size of a vertex.
     Geometry,
     /// What shaders look up: parts' transforms, and terrain. A unit has the size of a transform.
@@ -26,7 +26,7 @@ pub(crate) enum Store {
     Images { class: u8 },
 }
 
-impl Store {
+impl PageKind {
     pub const COUNT: usize = 3 + (Texture::SIDE_MAX / Texture::SIDE_MIN).ilog2() as usize + 1;
 
     pub fn all() -> impl Iterator<Item = Self> {
@@ -81,8 +81,8 @@ impl Store {
         }
     }
 
-    /// The units of an ordinary page. OpenGL takes any multiple of six square layers for cubes, and a single layer for
-    /// no array at all.
+    /// The units of an ordinary page. wgpu's OpenGL backend makes a cube map of any multiple of six square layers, and
+    /// a plain texture of a single layer, so these counts avoid both.
     pub fn page_units(self) -> u32 {
         match self {
             Self::Geometry | Self::Records => 8 * MIB / self.unit_bytes(),
@@ -92,8 +92,8 @@ impl Store {
         }
     }
 
-    /// The units of each page that exists before the first frame. They hold a town that is leaving beside one that is
-    /// arriving, and the cache of assets that neither uses.
+    /// The units of each page that exists before the first frame. They hold two towns at once, as during a portal,
+    /// and the cache of assets that neither uses.
     pub fn first_pages(self, radii: Radii) -> impl Iterator<Item = u32> {
         let in_units = |bytes: u64| (bytes / u64::from(self.unit_bytes())).min(self.page_units_max().into()) as u32;
         let [mib, near, far] = [MIB, blocks_within(radii.near), blocks_within(radii.far)].map(u64::from);
@@ -116,8 +116,8 @@ mod tests {
 
     #[test]
     fn every_texture_page_is_an_array_to_opengl() {
-        for store in Store::all().filter(|store| store.side().is_some()) {
-            assert!(store.page_units() > 1 && store.page_units() % 6 != 0, "{store:?}");
+        for kind in PageKind::all().filter(|kind| kind.side().is_some()) {
+            assert!(kind.page_units() > 1 && kind.page_units() % 6 != 0, "{kind:?}");
         }
     }
 }

@@ -17,15 +17,15 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// Has `paint` draw in a new target, and waits for the result.
+    /// Calls `draw` with a new target, and waits for the result.
     pub(crate) fn take(
         device: &Device,
         size: UVec2,
-        paint: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::TextureView),
+        draw: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::TextureView),
     ) -> Result<Self, DeviceError> {
         let target = attachment(device, size, device.color_format, 1, wgpu::TextureUsages::COPY_SRC);
         let mut encoder = device.device.create_command_encoder(&Default::default());
-        paint(&mut encoder, &target);
+        draw(&mut encoder, &target);
         device.queue.submit([encoder.finish()]);
         let mut rgba = Vec::with_capacity(4 * size.x as usize * size.y as usize);
         for first in (0..size.y).step_by(BAND_ROWS as usize) {

@@ -1,41 +1,42 @@
-//! Records the passes of a frame: the sun's shadows, and then the world.
+//! The order in which a frame is drawn: the sun's shadows, and then the world.
 //!
 //! The terrain has no holes, so it runs through floors and cellars. The stencil keeps it out:
 //!
 //! 1. The terrain's depth is drawn, and each entrance that is in front of it is marked.
-//! 2. The backdrop paints the sky's colour and forgets that depth. The sky's figures follow.
+//! 2. The backdrop draws the sky's colour and resets that depth. The sky's meshes follow.
 //! 3. Cells' walls mark where they are drawn. Those seen from outdoors are drawn only within a marked entrance.
-//! 4. Parts and figures are drawn, and then the terrain, wherever there is no wall.
+//! 4. Parts and posed meshes are drawn, and then the terrain, wherever there is no wall.
 //! 5. Blended surfaces come last, from far to near, and over them the tunnel.
 
 use glam::UVec2;
+use landfall_space::Radii;
 use wgpu::{LoadOp, Operations, StoreOp};
 
+use super::pass_encoder::PassEncoder;
 use super::pipelines::{IN_ENTRANCE, Pipelines};
-use super::recorder::Recorder;
 use super::shadow_map::ShadowMap;
 use super::tables::{Table, Tables};
 use super::target::attachment;
 use crate::lists::Pass;
-use crate::residency::{Pages, Store};
+use crate::residency::{PageKind, Pages};
 use crate::{AntiAliasing, Device, DrawLists};
-use landfall_space::Radii;
 
-/// What is drawn in besides the target.
+/// The attachments of the main pass, other than the target.
 struct Attachments {
     size: UVec2,
     depth: wgpu::TextureView,
     multisampled: Option<wgpu::TextureView>,
 }
 
-pub(crate) struct Painter {
+/// The pipelines, tables and attachments with which frames are drawn.
+pub(crate) struct Passes {
     tables: Tables,
     pipelines: Pipelines,
     shadow_map: ShadowMap,
     attachments: Option<Attachments>,
 }
 
-impl Painter {
+impl Passes {
     pub fn new(device: &Device, pages: &Pages, radii: Radii, anti_aliasing: AntiAliasing) -> Self {
         let (tables, shadow_map) = (Tables::new(device, radii), ShadowMap::new(device));
         let pipelines = Pipelines::new(device, &tables.layout, pages, &shadow_map, anti_aliasing.samples());
@@ -56,13 +57,13 @@ impl Painter {
         self.shadow_map.resize(device, shadow_side.unwrap_or(1));
         let mut encoder = device.device.create_command_encoder(&Default::default());
         let target = attachment(device, size.max(UVec2::ONE), device.color_format, 1, wgpu::TextureUsages::empty());
-        let mut pass = self.begin(device, &mut encoder, &target, 0);
+        let mut pass = self.begin_main_pass(device, &mut encoder, &target, 0);
         pass.set_pipeline(&self.pipelines.opaque);
-        pass.set_vertex_buffer(0, pages.buffer(Store::Geometry, 0).slice(..));
-        pass.set_bind_group(1, pages.binding(Store::Records, 0), &[]);
-        for store in Store::all().filter(|store| store.side().is_some()) {
-            for page in 0..pages.count(store) {
-                pass.set_bind_group(2, pages.binding(store, page as u8), &[]);
+        pass.set_vertex_buffer(0, pages.buffer(PageKind::Geometry, 0).slice(..));
+        pass.set_bind_group(1, pages.binding(PageKind::Records, 0), &[]);
+        for kind in PageKind::all().filter(|kind| kind.side().is_some()) {
+            for page in 0..pages.count(kind) {
+                pass.set_bind_group(2, pages.binding(kind, page as u8), &[]);
                 pass.draw(0..0, 0..0);
             }
         }
@@ -74,21 +75,27 @@ impl Painter {
     }
 
     /// Writes the frame's tables, and draws its shadows.
-    pub fn prepare(&mut self, device: &Device, pages: &Pages, lists: &DrawLists, encoder: &mut wgpu::CommandEncoder) {
+    pub fn draw_shadows(
+        &mut self,
+        device: &Device,
+        pages: &Pages,
+        lists: &DrawLists,
+        encoder: &mut wgpu::CommandEncoder,
+    ) {
         self.tables.write(device, lists);
         if let Some(side) = lists.shadow_side {
             self.shadow_map.resize(device, side);
-            let mut recorder = self.recorder(self.begin_shadows(encoder), device, pages, lists);
-            for (place, cascade) in (0..).zip(&self.shadow_map.cascades) {
-                recorder.pass.set_viewport((place * side) as f32, 0.0, side as f32, side as f32, 0.0, 1.0);
-                recorder.pass.set_bind_group(3, cascade, &[]);
-                recorder.draw_runs(lists.commands.runs_of(..Pass::Sky));
+            let mut pass_encoder = self.pass_encoder(self.begin_shadow_pass(encoder), device, pages, lists);
+            for (number, cascade) in (0..).zip(&self.shadow_map.cascades) {
+                pass_encoder.pass.set_viewport((number * side) as f32, 0.0, side as f32, side as f32, 0.0, 1.0);
+                pass_encoder.pass.set_bind_group(3, cascade, &[]);
+                pass_encoder.draw_runs(lists.draws.runs_of(..Pass::Sky));
             }
         }
     }
 
-    /// Draws lists that have been [prepared](Self::prepare).
-    pub fn paint(
+    /// Draws the main pass. [`Self::draw_shadows`] must have been called with the same lists.
+    pub fn draw_world(
         &mut self,
         device: &Device,
         pages: &Pages,
@@ -96,32 +103,32 @@ impl Painter {
         encoder: &mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
     ) {
-        let stencil = if lists.ground.is_in_entrance { IN_ENTRANCE } else { 0 };
-        let pass = self.begin(device, encoder, target, stencil);
-        let (mut recorder, pipelines) = (self.recorder(pass, device, pages, lists), &self.pipelines);
+        let stencil = if lists.terrain.is_in_entrance { IN_ENTRANCE } else { 0 };
+        let pass = self.begin_main_pass(device, encoder, target, stencil);
+        let (mut pass_encoder, pipelines) = (self.pass_encoder(pass, device, pages, lists), &self.pipelines);
         if lists.is_outdoors_seen {
-            recorder.mark_entrances();
-            recorder.cover(&pipelines.backdrop);
+            pass_encoder.mark_entrances();
+            pass_encoder.draw_fullscreen(&pipelines.backdrop);
         }
-        recorder.draw_runs(lists.commands.runs_of(Pass::Sky..Pass::Blended));
-        recorder.draw_terrain();
-        recorder.draw_runs(lists.commands.runs_of(Pass::Blended..));
+        pass_encoder.draw_runs(lists.draws.runs_of(Pass::Sky..Pass::Blended));
+        pass_encoder.draw_terrain();
+        pass_encoder.draw_runs(lists.draws.runs_of(Pass::Blended..));
         if lists.view.tunnel_opacity > 0.0 {
-            recorder.cover(&pipelines.tunnel);
+            pass_encoder.draw_fullscreen(&pipelines.tunnel);
         }
     }
 
-    fn recorder<'a>(
+    fn pass_encoder<'a>(
         &'a self,
         pass: wgpu::RenderPass<'a>,
         device: &Device,
         pages: &'a Pages,
         lists: &'a DrawLists,
-    ) -> Recorder<'a> {
-        Recorder { pass, tables: &self.tables, pipelines: &self.pipelines, pages, lists, path: device.draw_path }
+    ) -> PassEncoder<'a> {
+        PassEncoder { pass, tables: &self.tables, pipelines: &self.pipelines, pages, lists, path: device.draw_path }
     }
 
-    fn begin_shadows<'a>(&self, encoder: &'a mut wgpu::CommandEncoder) -> wgpu::RenderPass<'a> {
+    fn begin_shadow_pass<'a>(&self, encoder: &'a mut wgpu::CommandEncoder) -> wgpu::RenderPass<'a> {
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &self.shadow_map.depth,
@@ -134,7 +141,7 @@ impl Painter {
         pass
     }
 
-    fn begin<'a>(
+    fn begin_main_pass<'a>(
         &mut self,
         device: &Device,
         encoder: &'a mut wgpu::CommandEncoder,

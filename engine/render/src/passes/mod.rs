@@ -1,19 +1,19 @@
-//! Hands draw lists to the GPU. Nothing here decides what is drawn.
+//! Encodes draw lists as render passes. Nothing here decides what is drawn.
 
-mod passes;
+mod order;
+mod pass_encoder;
 mod picture;
 mod pipelines;
-mod recorder;
 mod shadow_map;
 mod tables;
 mod target;
 mod zones;
 
-pub(crate) use self::passes::Painter;
+pub(crate) use self::order::Passes;
 pub use self::picture::Picture;
 pub(crate) use self::shadow_map::ShadowMap;
-pub(crate) use self::target::{Canvas, Target};
-pub(crate) use self::zones::Zones;
+pub(crate) use self::target::{Target, TargetImage};
+pub(crate) use self::zones::GpuZones;
 
 /// What a caller needs to draw over the finished world, such as an interface.
 #[non_exhaustive]

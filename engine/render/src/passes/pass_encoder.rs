@@ -6,15 +6,15 @@ use super::pipelines::{IN_ENTRANCE, ON_SHELL, Pipelines};
 use super::tables::{Table, Tables};
 use crate::DrawLists;
 use crate::device::DrawPath;
-use crate::lists::{Command, Pass, State};
-use crate::residency::{Pages, Store};
+use crate::lists::{DrawArgs, DrawState, Pass};
+use crate::residency::{PageKind, Pages};
 
 /// A block's 64 cells have two triangles each.
 const PATCH_VERTICES: Range<u32> = 0..64 * 6;
 /// One triangle that covers the screen.
-const COVER: Range<u32> = 0..3;
+const FULLSCREEN_TRIANGLE: Range<u32> = 0..3;
 
-pub(super) struct Recorder<'a> {
+pub(super) struct PassEncoder<'a> {
     pub pass: wgpu::RenderPass<'a>,
     pub tables: &'a Tables,
     pub pipelines: &'a Pipelines,
@@ -23,52 +23,52 @@ pub(super) struct Recorder<'a> {
     pub path: DrawPath,
 }
 
-impl Recorder<'_> {
-    pub fn cover(&mut self, pipeline: &wgpu::RenderPipeline) {
+impl PassEncoder<'_> {
+    pub fn draw_fullscreen(&mut self, pipeline: &wgpu::RenderPipeline) {
         self.pass.set_pipeline(pipeline);
-        self.pass.draw(COVER, 0..1);
+        self.pass.draw(FULLSCREEN_TRIANGLE, 0..1);
     }
 
     pub fn mark_entrances(&mut self) {
-        let ground = &self.lists.ground;
-        if ground.entrances.is_empty() || ground.is_in_entrance {
+        let terrain = &self.lists.terrain;
+        if terrain.entrances.is_empty() || terrain.is_in_entrance {
             return;
         }
         self.pass.set_pipeline(&self.pipelines.terrain_depth);
-        ground.runs.iter().for_each(|run| self.draw_patches(run.page, run.screening.clone()));
+        terrain.runs.iter().for_each(|run| self.draw_patches(run.page, run.occluders.clone()));
         self.pass.set_pipeline(&self.pipelines.entrances);
         self.pass.set_stencil_reference(IN_ENTRANCE);
         self.pass.set_vertex_buffer(0, self.tables.buffer(Table::Entrances).slice(..));
-        self.pass.draw(0..ground.entrances.len() as u32, 0..1);
+        self.pass.draw(0..terrain.entrances.len() as u32, 0..1);
     }
 
     pub fn draw_terrain(&mut self) {
         self.pass.set_pipeline(&self.pipelines.terrain);
         self.pass.set_stencil_reference(0);
-        self.lists.ground.runs.iter().for_each(|run| self.draw_patches(run.page, run.rows.clone()));
+        self.lists.terrain.runs.iter().for_each(|run| self.draw_patches(run.page, run.rows.clone()));
     }
 
     fn draw_patches(&mut self, page: u8, rows: Range<u32>) {
-        self.pass.set_bind_group(1, self.pages.binding(Store::Records, page), &[]);
-        self.pass.set_bind_group(2, self.pages.binding(Store::Ground, 0), &[]);
+        self.pass.set_bind_group(1, self.pages.binding(PageKind::Records, page), &[]);
+        self.pass.set_bind_group(2, self.pages.binding(PageKind::Ground, 0), &[]);
         self.pass.draw(PATCH_VERTICES, rows);
     }
 
-    pub fn draw_runs(&mut self, runs: &[(State, Range<u32>)]) {
+    pub fn draw_runs(&mut self, runs: &[(DrawState, Range<u32>)]) {
         let mut bound = None;
         for (state, rows) in runs {
             self.bind(bound.replace(*state), *state);
             match self.path {
                 DrawPath::Indirect => {
-                    let offset = u64::from(rows.start) * size_of::<Command>() as u64;
+                    let offset = u64::from(rows.start) * size_of::<DrawArgs>() as u64;
                     self.pass.multi_draw_indexed_indirect(
-                        self.tables.buffer(Table::Commands),
+                        self.tables.buffer(Table::DrawArgs),
                         offset,
                         rows.len() as u32,
                     );
                 }
                 DrawPath::Plain => {
-                    for draw in &self.lists.commands.sorted[rows.start as usize..rows.end as usize] {
+                    for draw in &self.lists.draws.sorted[rows.start as usize..rows.end as usize] {
                         let indices = draw.first_index..draw.first_index + draw.index_count;
                         let instances = draw.first_instance..draw.first_instance + draw.instance_count;
                         self.pass.draw_indexed(indices, draw.base_vertex, instances);
@@ -78,7 +78,7 @@ impl Recorder<'_> {
         }
     }
 
-    fn bind(&mut self, bound: Option<State>, state: State) {
+    fn bind(&mut self, bound: Option<DrawState>, state: DrawState) {
         let Self { pass, pipelines, pages, .. } = self;
         if bound.is_none_or(|bound| bound.pass != state.pass) {
             let (pipeline, reference) = match state.pass {
@@ -95,12 +95,12 @@ impl Recorder<'_> {
             pass.set_stencil_reference(reference);
         }
         if bound.is_none_or(|bound| bound.geometry != state.geometry) {
-            let buffer = pages.buffer(Store::Geometry, state.geometry);
+            let buffer = pages.buffer(PageKind::Geometry, state.geometry);
             pass.set_vertex_buffer(0, buffer.slice(..));
             pass.set_index_buffer(buffer.slice(..), wgpu::IndexFormat::Uint32);
         }
         // wgpu itself drops a group that is bound already.
-        pass.set_bind_group(1, pages.binding(Store::Records, state.records), &[]);
+        pass.set_bind_group(1, pages.binding(PageKind::Records, state.records), &[]);
         pass.set_bind_group(2, pages.binding(state.textures.0, state.textures.1), &[]);
     }
 }

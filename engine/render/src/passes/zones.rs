@@ -1,7 +1,7 @@
 //! GPU zones for Tracy: how long the GPU took over a frame's uploads, and over each of its passes.
 //!
-//! The marks between zones are the timestamps of empty passes, which every adapter with timestamps can write. They are
-//! recorded only while a viewer is attached.
+//! The boundaries between zones are the timestamps of empty passes, which every adapter with timestamps can write.
+//! They are recorded only while a viewer is attached.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -14,31 +14,31 @@ use crate::Device;
 
 /// In the order in which a frame records them.
 const NAMES: [&str; 4] = ["uploads", "shadows", "world", "overlay"];
-const MARKS: u32 = NAMES.len() as u32 + 1;
-const BYTES: u64 = MARKS as u64 * wgpu::QUERY_SIZE as u64;
+const TIMESTAMPS: u32 = NAMES.len() as u32 + 1;
+const BYTES: u64 = TIMESTAMPS as u64 * wgpu::QUERY_SIZE as u64;
 
-/// More frames than are ever in flight. If all are, a frame goes without zones.
-const READINGS: usize = 4;
+/// More frames than are ever in flight. If all are in use, a frame gets no zones.
+const READBACKS: usize = 4;
 
-/// One frame's timestamps on their way back.
-struct Reading {
+/// One frame's timestamps, while they are read back from the GPU.
+struct Readback {
     buffer: wgpu::Buffer,
     is_mapped: Arc<AtomicBool>,
     spans: Vec<GpuSpan>,
-    marks: u32,
+    written: u32,
 }
 
-pub(crate) struct Zones {
+pub(crate) struct GpuZones {
     context: GpuContext,
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
-    idle: Vec<Reading>,
-    open: Option<Reading>,
+    idle: Vec<Readback>,
+    open: Option<Readback>,
     /// Oldest first, which is how Tracy wants its timestamps.
-    in_flight: VecDeque<Reading>,
+    in_flight: VecDeque<Readback>,
 }
 
-impl Zones {
+impl GpuZones {
     /// `None` unless Tracy has been started and the adapter has timestamps.
     pub fn new(device: &Device) -> Option<Self> {
         let client =
@@ -49,19 +49,19 @@ impl Zones {
             device.device.create_buffer(&descriptor)
         };
         let ty = wgpu::QueryType::Timestamp;
-        let queries = device.device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count: MARKS });
+        let queries = device.device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count: TIMESTAMPS });
         let resolved = buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
-        let reading = |_| Reading {
+        let readback = |_| Readback {
             buffer: buffer(BufferUsages::COPY_DST | BufferUsages::MAP_READ),
             is_mapped: Arc::default(),
             spans: Vec::with_capacity(NAMES.len()),
-            marks: 0,
+            written: 0,
         };
-        let mut idle: Vec<_> = (0..READINGS).map(reading).collect();
+        let mut idle: Vec<_> = (0..READBACKS).map(readback).collect();
 
         // Tracy lines the GPU's clock up with its own from one timestamp taken now.
         let mut encoder = device.device.create_command_encoder(&Default::default());
-        (0..MARKS).for_each(|_| idle[0].mark(&mut encoder, &queries));
+        (0..TIMESTAMPS).for_each(|_| idle[0].write_timestamp(&mut encoder, &queries));
         idle[0].resolve(&mut encoder, &queries, &resolved);
         device.queue.submit([encoder.finish()]);
         device.device.poll(wgpu::PollType::wait_indefinitely()).ok()?;
@@ -74,67 +74,67 @@ impl Zones {
         };
         let period = device.queue.get_timestamp_period();
         let context = client.new_gpu_context(Some(&device.info.name), kind, now, period).ok()?;
-        Some(Self { context, queries, resolved, idle, open: None, in_flight: VecDeque::with_capacity(READINGS) })
+        Some(Self { context, queries, resolved, idle, open: None, in_flight: VecDeque::with_capacity(READBACKS) })
     }
 
-    /// Reports the frames that have come back, and begins this frame's first zone.
+    /// Reports the frames that have been read back, and begins this frame's first zone.
     pub fn begin(&mut self, encoder: &mut wgpu::CommandEncoder) {
-        while let Some(times) = self.in_flight.front_mut().and_then(Reading::read) {
-            let mut reading = self.in_flight.pop_front().expect("it has just been read");
-            for (span, times) in reading.spans.drain(..).zip(times.windows(2)) {
+        while let Some(times) = self.in_flight.front_mut().and_then(Readback::read) {
+            let mut readback = self.in_flight.pop_front().expect("it has just been read");
+            for (span, times) in readback.spans.drain(..).zip(times.windows(2)) {
                 span.upload_timestamp_start(times[0]);
                 span.upload_timestamp_end(times[1]);
             }
-            self.idle.push(reading);
+            self.idle.push(readback);
         }
         self.open = self.idle.pop_if(|_| landfall_jobs::telemetry::is_connected());
         self.next(encoder);
     }
 
-    /// Ends a zone and begins the next. After the last, the timestamps are on their way.
+    /// Ends a zone and begins the next. After the last, it starts reading the timestamps back.
     pub fn next(&mut self, encoder: &mut wgpu::CommandEncoder) {
-        let Some(reading) = &mut self.open else { return };
-        reading.spans.last_mut().map(GpuSpan::end_zone);
-        let name = NAMES.get(reading.marks as usize);
-        reading.mark(encoder, &self.queries);
+        let Some(readback) = &mut self.open else { return };
+        readback.spans.last_mut().map(GpuSpan::end_zone);
+        let name = NAMES.get(readback.written as usize);
+        readback.write_timestamp(encoder, &self.queries);
         match name {
-            Some(name) => reading.spans.extend(self.context.span_alloc(name, "", "", 0)),
+            Some(name) => readback.spans.extend(self.context.span_alloc(name, "", "", 0)),
             None => {
-                reading.resolve(encoder, &self.queries, &self.resolved);
+                readback.resolve(encoder, &self.queries, &self.resolved);
                 self.in_flight.extend(self.open.take());
             }
         }
     }
 }
 
-impl Reading {
-    fn mark(&mut self, encoder: &mut wgpu::CommandEncoder, query_set: &wgpu::QuerySet) {
+impl Readback {
+    fn write_timestamp(&mut self, encoder: &mut wgpu::CommandEncoder, query_set: &wgpu::QuerySet) {
         let timestamp_writes = Some(wgpu::ComputePassTimestampWrites {
             query_set,
             beginning_of_pass_write_index: None,
-            end_of_pass_write_index: Some(self.marks),
+            end_of_pass_write_index: Some(self.written),
         });
         encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
-        self.marks += 1;
+        self.written += 1;
     }
 
     fn resolve(&self, encoder: &mut wgpu::CommandEncoder, queries: &wgpu::QuerySet, resolved: &wgpu::Buffer) {
-        encoder.resolve_query_set(queries, 0..MARKS, resolved, 0);
+        encoder.resolve_query_set(queries, 0..TIMESTAMPS, resolved, 0);
         encoder.copy_buffer_to_buffer(resolved, 0, &self.buffer, 0, BYTES);
         let is_mapped = Arc::clone(&self.is_mapped);
-        // Only the flag is shared. wgpu orders the memory that it stands for.
-        let note = move |mapping: Result<(), _>| is_mapped.store(mapping.is_ok(), Ordering::Relaxed);
-        encoder.map_buffer_on_submit(&self.buffer, wgpu::MapMode::Read, .., note);
+        // Relaxed is enough: wgpu itself synchronises access to the buffer.
+        let on_mapped = move |mapping: Result<(), _>| is_mapped.store(mapping.is_ok(), Ordering::Relaxed);
+        encoder.map_buffer_on_submit(&self.buffer, wgpu::MapMode::Read, .., on_mapped);
     }
 
-    /// The timestamps, once they are back. That readies it for another frame.
-    fn read(&mut self) -> Option<[i64; MARKS as usize]> {
+    /// The timestamps, if they have been read back. It can then be used for another frame.
+    fn read(&mut self) -> Option<[i64; TIMESTAMPS as usize]> {
         if !self.is_mapped.swap(false, Ordering::Relaxed) {
             return None;
         }
         let times = bytemuck::pod_read_unaligned(&self.buffer.get_mapped_range(..).ok()?);
         self.buffer.unmap();
-        self.marks = 0;
+        self.written = 0;
         Some(times)
     }
 }

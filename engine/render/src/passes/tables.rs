@@ -2,13 +2,13 @@
 
 use bytemuck::{bytes_of, cast_slice};
 use glam::Vec3;
+use landfall_space::Radii;
 use wgpu::{BufferUsages, ShaderStages};
 
 use crate::device::DrawPath;
-use crate::lists::{Command, DrawRecord, Instance, LightsUniform, Patch, PosedMeshRecord, ViewUniform};
+use crate::lists::{DrawArgs, DrawRecord, Instance, LightsUniform, Patch, PosedMeshRecord, ViewUniform};
 use crate::settings::blocks_within;
 use crate::{Device, DrawLists};
-use landfall_space::Radii;
 
 /// In the order of their bindings. The last two are not bound in the group.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub(super) enum Table {
     Draws,
     PosedMeshes,
     Patches,
-    Commands,
+    DrawArgs,
     Entrances,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Tables {
 impl Tables {
     pub fn new(device: &Device, radii: Radii) -> Self {
         let [near, far] = [blocks_within(radii.near), blocks_within(radii.far)].map(|blocks| blocks as usize);
-        // Each is several times what the densest town needs. One that falls short is replaced.
+        // Each is several times what the densest town needs. One that proves too small is replaced.
         let table = |rows: usize, row_bytes: usize, usage| buffer(&device.device, rows * row_bytes, usage);
         let buffers = [
             table(1, size_of::<ViewUniform>(), BufferUsages::UNIFORM),
@@ -46,8 +46,8 @@ impl Tables {
             table(1 << 14, size_of::<PosedMeshRecord>(), BufferUsages::STORAGE),
             table(far, size_of::<Patch>(), BufferUsages::STORAGE),
             match device.draw_path {
-                DrawPath::Indirect => table(1 << 15, size_of::<Command>(), BufferUsages::INDIRECT),
-                DrawPath::Plain => table(1, size_of::<Command>(), BufferUsages::empty()),
+                DrawPath::Indirect => table(1 << 15, size_of::<DrawArgs>(), BufferUsages::INDIRECT),
+                DrawPath::Plain => table(1, size_of::<DrawArgs>(), BufferUsages::empty()),
             },
             table(1 << 15, size_of::<Vec3>(), BufferUsages::VERTEX),
         ];
@@ -57,7 +57,7 @@ impl Tables {
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
             mipmap_filter: wgpu::MipmapFilterMode::Linear,
-            // In software it would take most of a frame.
+            // On a software adapter, anisotropic filtering would take most of a frame.
             anisotropy_clamp: if device.is_software() { 1 } else { 16 },
             ..Default::default()
         });
@@ -70,16 +70,16 @@ impl Tables {
     }
 
     pub fn write(&mut self, device: &Device, lists: &DrawLists) {
-        let commands: &[Command] = if device.draw_path == DrawPath::Indirect { &lists.commands.sorted } else { &[] };
+        let args: &[DrawArgs] = if device.draw_path == DrawPath::Indirect { &lists.draws.sorted } else { &[] };
         let contents = [
             (Table::View, bytes_of(&*lists.view)),
             (Table::Lights, bytes_of(&*lists.lights.uniform)),
             (Table::Instances, cast_slice(&lists.objects.instances)),
-            (Table::Draws, cast_slice(&lists.commands.records)),
-            (Table::PosedMeshes, cast_slice(&lists.objects.figures)),
-            (Table::Patches, cast_slice(&lists.ground.patches)),
-            (Table::Commands, cast_slice(commands)),
-            (Table::Entrances, cast_slice(&lists.ground.entrances)),
+            (Table::Draws, cast_slice(&lists.draws.records)),
+            (Table::PosedMeshes, cast_slice(&lists.objects.posed_meshes)),
+            (Table::Patches, cast_slice(&lists.terrain.patches)),
+            (Table::DrawArgs, cast_slice(args)),
+            (Table::Entrances, cast_slice(&lists.terrain.entrances)),
         ];
         for (table, bytes) in contents.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
             if self.buffer(table).size() < bytes.len() as u64 {

@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use landfall_space::{BLOCK_SIDE, BlockId};
+use landfall_space::{BLOCK_SIDE, BlockId, Radii};
 use landfall_world::GpuKey;
 use landfall_world::view::{Opening, Way};
 
-use super::{Scene, Tally};
-use crate::residency::{Catalog, Store};
+use super::scene::{DrawStats, Scene};
+use crate::residency::{Catalog, PageKind};
 use crate::settings::blocks_within;
-use landfall_space::Radii;
 
 /// The corners of every door and window of several towns.
 const ENTRANCE_CORNERS_EXPECTED: usize = 1 << 15;
@@ -19,7 +18,7 @@ const ENTRANCE_CORNERS_EXPECTED: usize = 1 << 15;
 /// Stands for a neighbour that is not on the same page.
 const NO_NEIGHBOUR: u32 = u32::MAX;
 
-/// `Patch` in the shader: one block of terrain. Places in the page are counted in words.
+/// `Patch` in the shader: one block of terrain. Offsets into the page of records are in 32-bit words.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Patch {
@@ -31,9 +30,9 @@ pub(crate) struct Patch {
 }
 
 #[derive(Clone, Copy)]
-struct Seen {
+struct VisibleTerrain {
     page: u8,
-    /// Level metres from the eye to the block's nearest point.
+    /// The horizontal distance from the eye to the block's nearest point.
     distance: f32,
     block: BlockId,
     offset: Vec2,
@@ -43,24 +42,24 @@ struct Seen {
 pub(crate) struct PatchRun {
     pub page: u8,
     pub rows: Range<u32>,
-    /// Those of them that may lie in front of an entrance.
-    pub screening: Range<u32>,
+    /// The rows that are near enough to hide an entrance.
+    pub occluders: Range<u32>,
 }
 
-pub(crate) struct Ground {
-    seen: Vec<Seen>,
+pub(crate) struct TerrainList {
+    visible: Vec<VisibleTerrain>,
     pub patches: Vec<Patch>,
     pub runs: Vec<PatchRun>,
     /// Triangles, relative to the eye.
     pub entrances: Vec<Vec3>,
-    /// The eye stands in an entrance, whose polygon the near plane may cut. So the whole screen counts as within one.
+    /// The eye is in an entrance, whose polygon the near plane may clip. The whole screen is then marked as one.
     pub is_in_entrance: bool,
 }
 
-impl Ground {
+impl TerrainList {
     pub(super) fn new(radii: Radii) -> Self {
         Self {
-            seen: Vec::with_capacity(blocks_within(radii.far) as usize),
+            visible: Vec::with_capacity(blocks_within(radii.far) as usize),
             patches: Vec::with_capacity(blocks_within(radii.far) as usize),
             runs: Vec::with_capacity(u8::MAX.into()),
             entrances: Vec::with_capacity(ENTRANCE_CORNERS_EXPECTED),
@@ -69,7 +68,7 @@ impl Ground {
     }
 
     pub(super) fn clear(&mut self) {
-        self.seen.clear();
+        self.visible.clear();
         self.patches.clear();
         self.runs.clear();
         self.entrances.clear();
@@ -77,10 +76,10 @@ impl Ground {
     }
 
     pub(super) fn blocks(&self) -> impl Iterator<Item = BlockId> {
-        self.seen.iter().map(|seen| seen.block)
+        self.visible.iter().map(|visible| visible.block)
     }
 
-    pub(super) fn gather(&mut self, scene: &Scene<'_>, catalog: &Catalog, tally: &mut Tally) {
+    pub(super) fn gather(&mut self, scene: &Scene<'_>, catalog: &Catalog, stats: &mut DrawStats) {
         let eye = scene.visible.camera().eye.local;
         for opening in scene.visible.openings().iter().filter(|opening| opening.way == Way::In) {
             self.add_entrance(scene, opening, eye);
@@ -88,31 +87,31 @@ impl Ground {
         for terrain in scene.visible.terrain() {
             let (block, offset) = (terrain.block, terrain.offset.xy());
             match catalog.terrain.get(block) {
-                Some(span) => {
+                Some(allocation) => {
                     let distance = eye.xy().distance(eye.xy().clamp(offset, offset + BLOCK_SIDE));
-                    self.seen.push(Seen { page: span.page, distance, block, offset });
+                    self.visible.push(VisibleTerrain { page: allocation.page, distance, block, offset });
                 }
-                None => tally.lack(GpuKey::Terrain(block), scene.world),
+                None => stats.report_missing(GpuKey::Terrain(block), scene.world),
             }
         }
-        self.seen.sort_unstable_by_key(|seen| (seen.page, seen.distance.to_bits()));
+        self.visible.sort_unstable_by_key(|visible| (visible.page, visible.distance.to_bits()));
 
-        let entrance_reach = self.entrances.iter().map(|corner| corner.length_squared()).fold(0.0, f32::max).sqrt();
-        for run in self.seen.chunk_by(|a, b| a.page == b.page) {
+        let farthest_entrance = self.entrances.iter().map(|corner| corner.length_squared()).fold(0.0, f32::max).sqrt();
+        for run in self.visible.chunk_by(|a, b| a.page == b.page) {
             let (page, start) = (run[0].page, self.patches.len() as u32);
             let record = |block: Option<BlockId>| {
-                let span = catalog.terrain.get(block?).filter(|span| span.page == page)?;
-                Some(span.start * Store::Records.unit_bytes() / size_of::<u32>() as u32)
+                let allocation = catalog.terrain.get(block?).filter(|allocation| allocation.page == page)?;
+                Some(allocation.start * PageKind::Records.unit_bytes() / size_of::<u32>() as u32)
             };
-            self.patches.extend(run.iter().map(|&Seen { block, offset, .. }| {
+            self.patches.extend(run.iter().map(|&VisibleTerrain { block, offset, .. }| {
                 let [record, neighbours @ ..] = [(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)]
                     .map(|(east, north)| record(block.offset(east, north)).unwrap_or(NO_NEIGHBOUR));
                 Patch { neighbours, offset, record, unused: 0 }
             }));
-            let screening = start..start + run.partition_point(|seen| seen.distance < entrance_reach) as u32;
-            self.runs.push(PatchRun { page, rows: start..self.patches.len() as u32, screening });
+            let occluders = start..start + run.partition_point(|visible| visible.distance < farthest_entrance) as u32;
+            self.runs.push(PatchRun { page, rows: start..self.patches.len() as u32, occluders });
         }
-        tally.drawn += self.patches.len() as u64;
+        stats.drawn += self.patches.len() as u64;
     }
 
     fn add_entrance(&mut self, scene: &Scene<'_>, opening: &Opening, eye: Vec3) {
