@@ -34,7 +34,7 @@ pub enum Damage {
 }
 
 impl Damage {
-    /// Fails, naming `what`, unless `holds`.
+    /// If `holds` is false, an error that says that `what` is out of range.
     pub(crate) fn unless(holds: bool, what: &'static str) -> Result<(), Self> {
         if holds { Ok(()) } else { Err(Self::Index(what)) }
     }
@@ -81,7 +81,7 @@ impl<T: Root> Blob<T> {
     }
 
     /// Checks the archive that runs from `start`, a multiple of 16, to the end of `map`, and uses it in place.
-    pub fn from_mapping(map: Mmap, start: usize) -> Result<Self, Damage> {
+    pub(crate) fn from_mapping(map: Mmap, start: usize) -> Result<Self, Damage> {
         Self::open(Storage::Mapped { map, start })
     }
 

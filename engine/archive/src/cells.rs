@@ -6,7 +6,7 @@ use glam::Vec3;
 use landfall_space::{Aabb, CellId, Plane};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{ArchivedNear, Column, Damage, Run};
+use crate::{Column, Damage, Run};
 
 /// A row of [`Cells::cells`]. Rows differ from ids when a cell's record is missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
@@ -93,26 +93,21 @@ impl ArchivedCells {
         row.index().is_none_or(|row| row < self.cells.len())
     }
 
-    pub(crate) fn check(&self, near: &ArchivedNear) -> Result<(), Damage> {
+    /// Checks the indices that point within the cells. The layer checks those that point to its other columns.
+    pub(crate) fn check(&self) -> Result<(), Damage> {
         let indoors = |row: CellRow| usize::from(row.0) < self.cells.len();
         let cell_fits = |cell: &Cell| {
-            cell.planes.fits(&self.planes)
-                && cell.portals.fits(&self.portals)
-                && cell.visible.fits(&self.visible)
-                && cell.shell.fits(&near.shells.batches)
-                && cell.parts.fits(&near.parts.meshes)
-                && cell.lights.fits(&near.lights)
+            cell.planes.fits(&self.planes) && cell.portals.fits(&self.portals) && cell.visible.fits(&self.visible)
         };
         let portal_fits = |p: &Portal| p.corners.fits(&self.corners) && indoors(p.from) && self.has(p.to);
-        let building_fits =
-            |b: &Building| (b.object as usize) < near.objects.len() && b.entrances.fits(&self.entrances);
+        let building_fits = |building: &Building| building.entrances.fits(&self.entrances);
         Damage::unless(self.cells.len() < usize::from(u16::MAX) && self.cells.iter().all(cell_fits), "cells")?;
         // Runs that overlapped would let a search through the portals take quadratic time.
         let portals: usize = self.cells.iter().map(|cell| cell.portals.len as usize).sum();
         let entrances: usize = self.buildings.iter().map(|building| building.entrances.len as usize).sum();
         Damage::unless(portals <= self.portals.len() && entrances <= self.entrances.len(), "runs of portals")?;
         Damage::unless(self.portals.iter().all(portal_fits), "portals")?;
-        // The longest column of a dungeon: a maximum vectorises, where `all` would not.
+        // This is a dungeon's longest column. Taking its maximum vectorises, and testing each row with `all` does not.
         Damage::unless(self.visible.iter().copied().max().is_none_or(indoors), "visible cells")?;
         Damage::unless(self.buildings.iter().all(building_fits), "buildings")?;
         Damage::unless(self.entrances.iter().all(|&row| (row as usize) < self.portals.len()), "entrances")

@@ -5,13 +5,13 @@ use glam::Vec3;
 use landfall_space::{Aabb, Frame};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{ArchivedNear, AssetId, CellRow, Cells, Column, Damage, Tree};
+use crate::{ArchivedCells, AssetId, CellRow, Cells, Column, Damage, Tree};
 
 /// Nothing solid is larger or further from its origin than this, in metres: twice the map. Below it no product in an
 /// intersection test overflows.
 const EXTENT_MAX: f32 = 100_000.0;
 
-fn is_sound(point: &Vec3) -> bool {
+fn is_in_range(point: &Vec3) -> bool {
     point.abs().cmple(Vec3::splat(EXTENT_MAX)).all()
 }
 
@@ -23,9 +23,10 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// Takes triangles that are counter-clockwise from their open side. Those without area or place are left out.
+    /// Takes triangles that are counter-clockwise from their open side. Any that has no area, or lies beyond
+    /// the largest extent, is left out.
     pub fn new(mut triangles: Vec<[Vec3; 3]>) -> Self {
-        triangles.retain(|&[a, b, c]| [a, b, c].iter().all(is_sound) && (b - a).cross(c - a).length_squared() > 0.0);
+        triangles.retain(|&[a, b, c]| [a, b, c].iter().all(is_in_range) && (b - a).cross(c - a).length_squared() > 0.0);
         let tree = Tree::new((0..).zip(triangles.iter().copied().map(Aabb::from_points)));
         Self { triangles: Column(triangles), tree }
     }
@@ -54,8 +55,8 @@ impl Collider {
     /// The `object` of a cell's own walls.
     pub const WALLS: u32 = u32::MAX;
 
-    fn is_sound(&self) -> bool {
-        is_sound(&self.frame.origin) && [self.size, self.height].iter().all(|size| (0.0..=EXTENT_MAX).contains(size))
+    fn is_in_range(&self) -> bool {
+        is_in_range(&self.frame.origin) && [self.size, self.height].iter().all(|size| (0.0..=EXTENT_MAX).contains(size))
     }
 }
 
@@ -65,8 +66,8 @@ pub struct Colliders {
     pub structures: Column<Collider>,
     /// Stabs, scenery and cell statics.
     pub statics: Column<Collider>,
-    /// A query is on one side of the walls, so each side has its own tree. Their rows count through `structures`,
-    /// `statics`, and then the cells' `entrances`, so that one walk outdoors finds both solids and ways in.
+    /// A query is either outdoors or indoors, so each has its own tree. A tree's rows index `structures`, `statics` and
+    /// the cells' `entrances` as if they were one list, so that one search outdoors finds both colliders and entrances.
     pub outdoors: Tree,
     pub indoors: Tree,
 }
@@ -75,10 +76,10 @@ impl Colliders {
     /// An opening counts as this much larger, in metres, so that no ray slips between it and its wall.
     pub const PORTAL_MARGIN: f32 = 0.01;
 
-    /// Those without a size or a place are left out.
+    /// A collider whose size or position is out of range is left out.
     pub fn new(mut structures: Vec<Collider>, mut statics: Vec<Collider>, cells: &Cells) -> Self {
-        structures.retain(Collider::is_sound);
-        statics.retain(Collider::is_sound);
+        structures.retain(Collider::is_in_range);
+        statics.retain(Collider::is_in_range);
         let solids = structures.iter().chain(&statics).map(|collider| (collider.cell, collider.bounds));
         let entrances = cells.entrances.iter().map(|&row| {
             let corners = cells.portals[row as usize].corners.of(&cells.corners);
@@ -95,22 +96,22 @@ impl Colliders {
 
 impl ArchivedShape {
     pub(crate) fn check(&self) -> Result<(), Damage> {
-        Damage::unless(self.triangles.iter().flatten().all(is_sound), "corners")?;
+        Damage::unless(self.triangles.iter().flatten().all(is_in_range), "corners")?;
         self.tree.check(self.triangles.len())
     }
 }
 
 impl ArchivedColliders {
-    pub(crate) fn check(&self, near: &ArchivedNear) -> Result<(), Damage> {
+    pub(crate) fn check(&self, object_count: usize, cells: &ArchivedCells) -> Result<(), Damage> {
         let fits = |collider: &Collider| {
             let has_owner = match collider.object {
                 Collider::WALLS => collider.cell != CellRow::OUTDOORS,
-                object => (object as usize) < near.objects.len(),
+                object => (object as usize) < object_count,
             };
-            has_owner && collider.is_sound() && near.cells.has(collider.cell)
+            has_owner && collider.is_in_range() && cells.has(collider.cell)
         };
         Damage::unless(self.structures.iter().chain(self.statics.iter()).all(fits), "colliders")?;
-        let count = self.structures.len() + self.statics.len() + near.cells.entrances.len();
+        let count = self.structures.len() + self.statics.len() + cells.entrances.len();
         self.outdoors.check(count)?;
         self.indoors.check(count)
     }

@@ -1,9 +1,9 @@
-//! Plain data inside an archive, read as itself.
+//! Plain data that has the same type inside an archive as outside it.
 //!
-//! rkyv would give every `f32` and `Vec3` an archived twin. These two wrappers store the native bytes instead, so the
-//! frame gets `&[Vertex]` straight out of the mapping, and validating a column of any length is one bounds check. Any
-//! bytes are a valid [`Pod`], which is the whole argument for the `unsafe` here. The cache never leaves its machine,
-//! so native byte order is enough.
+//! rkyv would give every `f32` and `Vec3` a separate archived type. These two wrappers store the native bytes instead,
+//! so the frame gets `&[Vertex]` straight out of the mapping, and validating a column of any length is one bounds
+//! check. The `unsafe` here is sound because any bytes are a valid [`Pod`]. The cache never leaves its machine, so
+//! native byte order is enough.
 #![allow(unsafe_code)]
 
 use std::ops::{Deref, DerefMut, Range};

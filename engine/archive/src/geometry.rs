@@ -21,7 +21,7 @@ pub struct Geometry {
 #[repr(C)]
 pub struct Vertex {
     pub position: Vec3,
-    /// Scaled to 127. The last is unused.
+    /// Each axis times 127. The fourth byte is unused.
     pub normal: [i8; 4],
     pub uv: Vec2,
 }
@@ -78,7 +78,7 @@ pub struct Mesh {
 pub struct Level {
     /// Id 0 draws nothing.
     pub mesh: GfxObjId,
-    /// The level serves until this distance. The last serves beyond it too.
+    /// The level is drawn up to this distance. The last level is drawn beyond it too.
     pub distance: f32,
     /// 1 is rigid, 2 faces the viewer, and 3, 4 and 5 turn towards the viewer about their own X, Y and Z.
     pub mode: u32,

@@ -12,7 +12,7 @@ use glam::{Affine3A, Mat4, Vec3};
 use landfall_space::{Aabb, Frame, GfxObjId, ModelId};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{AssetId, CellRow, Cells, Colliders, Column, Damage, Geometry, Plain, Root, Run, Spheres};
+use crate::{AssetId, Building, Cell, CellRow, Cells, Colliders, Column, Damage, Geometry, Plain, Root, Run, Spheres};
 
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Near {
@@ -37,7 +37,7 @@ pub struct Near {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Summary {
-    /// Of all that is drawn or solid. A dungeon's reach far outside its block.
+    /// The box around all that is drawn or solid. For a dungeon it may reach far outside the block.
     pub bounds: Aabb,
     pub stabs: u32,
     pub scenery: u32,
@@ -142,7 +142,13 @@ impl Root for Near {
         Damage::unless(near.summary.outdoor_parts.fits(&parts.meshes), "outdoor parts")?;
         Damage::unless(near.summary.outdoor_lights.fits(&near.lights), "outdoor lights")?;
         near.shells.check()?;
-        near.cells.check(near)?;
-        near.colliders.check(near)
+        let cell_fits = |cell: &Cell| {
+            cell.shell.fits(&near.shells.batches) && cell.parts.fits(&parts.meshes) && cell.lights.fits(&near.lights)
+        };
+        let building_fits = |building: &Building| (building.object as usize) < near.objects.len();
+        Damage::unless(near.cells.cells.iter().all(cell_fits), "cells")?;
+        Damage::unless(near.cells.buildings.iter().all(building_fits), "buildings")?;
+        near.cells.check()?;
+        near.colliders.check(near.objects.len(), &near.cells)
     }
 }

@@ -1,10 +1,12 @@
 //! Built landblocks and assets as rkyv archives, and their cache on disk.
 //!
-//! A build is used where it lies. Its columns hold plain data in the layout that the frame reads, so the worker that
-//! makes a [`Blob`] does all the checking and the frame only follows a pointer. Everything in a landblock's archives
-//! is relative to that landblock's south-west corner.
+//! A build is read in place, with no deserializing. Its columns hold plain data in the layout that the frame reads.
+//! The background thread that makes a [`Blob`] does all the checking, and the frame only follows a pointer.
+//!
+//! Every position in a landblock's archives is relative to that landblock's south-west corner.
 
 mod asset;
+mod asset_id;
 mod blob;
 mod cache;
 mod cells;
@@ -22,6 +24,7 @@ mod terrain;
 mod tree;
 
 pub use asset::*;
+pub use asset_id::*;
 pub use blob::*;
 pub use cache::*;
 pub use cells::*;

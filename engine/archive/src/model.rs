@@ -5,7 +5,7 @@ use glam::Vec3;
 use landfall_space::{Frame, GfxObjId, Sphere, WaveId};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{AssetId, Column, Damage, Emitter, Plain, Run, TimedEffect};
+use crate::{ArchivedEffect, AssetId, Column, Damage, Emitter, Plain, Run, TimedEffect};
 
 /// A Setup, or a bare GfxObj as its only part.
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
@@ -59,12 +59,12 @@ pub struct Attachment {
     pub frame: Frame,
 }
 
-/// One of the waves that a sound may turn out to be.
+/// One of the waves from which a sound is chosen at random.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct SoundChoice {
     pub wave: WaveId,
-    /// That it is heard at all, once chosen.
+    /// The chance that it is played, once it has been chosen.
     pub probability: f32,
     pub volume: f32,
 }
@@ -82,6 +82,15 @@ impl ArchivedModel {
         Damage::unless(self.scripts.iter().all(|script| script.fits(&self.cues)), "scripts")?;
         Damage::unless(self.openers.iter().all(|&row| (row as usize) < self.scripts.len()), "opening scripts")?;
         Damage::unless(self.emitters.iter().all(|emitter| emitter.slots <= Emitter::SLOTS_MAX), "emitters")?;
-        Damage::unless(self.cues.iter().all(|cue| cue.effect.fits(self)), "cues")
+        Damage::unless(self.cues.iter().all(|timed| self.has_rows_for(&timed.effect)), "effects")
+    }
+
+    fn has_rows_for(&self, effect: &ArchivedEffect) -> bool {
+        match effect {
+            ArchivedEffect::Sound(choices) => choices.fits(&self.sounds),
+            ArchivedEffect::Emit(row) => (row.0 as usize) < self.emitters.len(),
+            ArchivedEffect::Call { script, .. } => (script.0 as usize) < self.scripts.len(),
+            _ => true,
+        }
     }
 }

@@ -30,7 +30,7 @@ impl ArchivedRegion {
     pub(crate) fn check(&self) -> Result<(), Damage> {
         self.sky_cycle.check()?;
         self.ambience.check()?;
-        // A blend names them in one byte.
+        // A cell's blend stores each of these rows in one byte.
         Damage::unless(self.grounds.len() <= 256 && self.masks.len() <= 256, "terrain textures")
     }
 }

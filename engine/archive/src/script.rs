@@ -5,9 +5,9 @@ use glam::{Vec2, Vec3};
 use landfall_space::{Frame, GfxObjId};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{ArchivedModel, Plain, Run};
+use crate::{Plain, Run};
 
-/// In place of a part's row: the object as a whole.
+/// Used in place of a part's row to mean the whole object.
 pub const WHOLE_OBJECT: u32 = u32::MAX;
 
 #[derive(Archive, Serialize, Deserialize, Clone, Debug)]
@@ -17,14 +17,14 @@ pub struct TimedEffect {
     pub effect: Effect,
 }
 
-/// A hook, with every record that it names already looked up.
+/// What a hook of a script or an animation does, with every record that it names already looked up.
 #[derive(Archive, Serialize, Deserialize, Clone, Debug)]
 pub enum Effect {
     /// Plays one of these rows of the model's `sounds`.
     Sound(Plain<Run>),
     /// Starts a row of the model's `emitters`.
     Emit(Plain<u32>),
-    /// Ends the births of the emitter with this handle.
+    /// Stops the emitter with this handle from making more particles.
     StopEmitter(Plain<u32>),
     /// Removes the emitter with this handle, and its particles.
     DestroyEmitter(Plain<u32>),
@@ -67,17 +67,6 @@ impl Effect {
     }
 }
 
-impl ArchivedEffect {
-    pub(crate) fn fits(&self, model: &ArchivedModel) -> bool {
-        match self {
-            Self::Sound(choices) => choices.fits(&model.sounds),
-            Self::Emit(row) => (row.0 as usize) < model.emitters.len(),
-            Self::Call { script, .. } => (script.0 as usize) < model.scripts.len(),
-            _ => true,
-        }
-    }
-}
-
 /// A value that changes evenly, and then stays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -93,7 +82,7 @@ impl Ramp {
     }
 }
 
-/// A particle emitter, as a timetable. Each of its slots holds one particle after another, a `period` apart.
+/// A particle emitter. It has a fixed number of slots, and each slot starts a new particle every `period` seconds.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Emitter {
@@ -101,9 +90,9 @@ pub struct Emitter {
     /// The part that carries it, or [`WHOLE_OBJECT`].
     pub part: u32,
     pub frame: Frame,
-    /// By which later cues name it. Zero is no name.
+    /// The number by which later effects refer to it, or zero for none.
     pub handle: u32,
-    /// 1 if it yields to a running emitter with the same handle. Otherwise it replaces that one.
+    /// 1 if it does not start while an emitter with the same handle is running. Otherwise it replaces that one.
     pub yields: u32,
     /// 1 if living particles move with the emitter.
     pub carries: u32,
@@ -114,7 +103,7 @@ pub struct Emitter {
     pub initial: u32,
     pub interval: f32,
     pub period: f32,
-    /// Births end after this many particles or this many seconds.
+    /// It stops making particles after this many of them, or after this many seconds.
     pub total: u32,
     pub seconds: f32,
     pub lifespan: f32,

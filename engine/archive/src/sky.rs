@@ -43,7 +43,7 @@ pub struct SkyObject {
     pub scroll: Vec2,
 }
 
-/// The light at one time of day.
+/// A keyframe: the light at one time of day.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct SkyKey {
@@ -51,7 +51,7 @@ pub struct SkyKey {
     /// In degrees.
     pub sun_heading: f32,
     pub sun_pitch: f32,
-    /// Both with their brightness applied.
+    /// This and `ambient` are already multiplied by their brightness.
     pub sunlight: Vec3,
     pub ambient: Vec3,
     pub fog_start: f32,
@@ -65,18 +65,18 @@ impl SkyKey {
     pub const NO_FOG: [f32; 2] = [10_000.0, 20_000.0];
 }
 
-/// How one of the day's objects looks from a key on.
+/// A keyframe's change to how one of the day's objects looks.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct SkyChange {
-    /// Counted within the day.
+    /// An index into the day's objects.
     pub object: u32,
     /// Id 0 keeps the object's own.
     pub model: ModelId,
     /// In degrees.
     pub heading: f32,
     pub opacity: f32,
-    /// In place of its material's. Zero keeps that.
+    /// Replaces the luminosity of its material, unless it is zero.
     pub luminosity: f32,
 }
 
@@ -92,7 +92,8 @@ impl ArchivedSkyCycle {
 
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Ambience {
-    /// For terrain type `t` and scenery selector `s`, row `t * 32 + s` is a run of `sounds`. It may be short.
+    /// For terrain type `t` and scenery selector `s`, row `t * 32 + s` is a run of `sounds`. A missing row means
+    /// no sounds.
     pub by_terrain: Column<Run>,
     pub sounds: Column<AmbientSound>,
     pub choices: Column<SoundChoice>,
@@ -103,7 +104,7 @@ pub struct Ambience {
 pub struct AmbientSound {
     pub choices: Run,
     pub volume: f32,
-    /// That it is heard when its interval has passed. Zero marks a continuous sound.
+    /// The chance that it is played when its interval has passed. Zero marks a continuous sound.
     pub chance: f32,
     /// The shortest and the longest, in seconds.
     pub interval: [f32; 2],

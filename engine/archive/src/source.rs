@@ -1,4 +1,4 @@
-//! Where streaming meets the builder: a request in, a build out.
+//! The interface between streaming and the builder: a [`Source`] turns a [`Request`] into a [`Build`].
 
 pub use landfall_jobs::Generation;
 use landfall_space::BlockId;
@@ -15,7 +15,7 @@ pub enum BuildKind {
     Promote,
 }
 
-/// The generation and origin only travel through a build; they never change its bytes.
+/// The generation and the origin are handed back with the build, and have no effect on its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BlockRequest {
     pub block: BlockId,
@@ -25,7 +25,7 @@ pub struct BlockRequest {
 }
 
 impl BlockRequest {
-    /// For all of a block, by someone who streams no world.
+    /// A request for a whole block, for tools that build blocks without streaming them.
     pub fn near(block: BlockId) -> Self {
         Self { block, kind: BuildKind::Near, generation: Generation::default(), origin: block }
     }
@@ -55,16 +55,6 @@ pub enum Product {
     Asset(Blob<Asset>),
 }
 
-impl Product {
-    pub fn size_bytes(&self) -> usize {
-        match self {
-            Self::Absent => 0,
-            Self::Landblock { terrain, near } => terrain.bytes().len() + near.as_ref().map_or(0, |n| n.bytes().len()),
-            Self::Asset(asset) => asset.bytes().len(),
-        }
-    }
-}
-
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BuildError {
@@ -77,6 +67,6 @@ pub enum BuildError {
 
 /// Makes builds. It is called from several background threads at once.
 pub trait Source: Send + Sync {
-    /// A long build asks `cancelled` between its stages.
+    /// A long build calls `cancelled` between its stages, and stops if it returns true.
     fn build(&self, request: Request, cancelled: &dyn Fn() -> bool) -> Result<Build, BuildError>;
 }

@@ -12,7 +12,7 @@ use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{Column, Damage, Plain};
 
-/// The widest vector that processors have holds this many `f32`. Narrower ones take a pack in two or four turns.
+/// The widest vector that processors have holds this many `f32`. Narrower ones take a pack in two or four steps.
 pub const LANES: usize = 16;
 
 /// Metres added to a group's radius, so that rounding cannot leave a member sticking out of it.

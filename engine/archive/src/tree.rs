@@ -38,7 +38,7 @@ impl BoxPack {
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Tree {
     pub nodes: Column<BoxPack>,
-    /// What each item stands for.
+    /// For each item, its row in the column that the tree indexes.
     rows: Column<u32>,
 }
 

@@ -1,7 +1,7 @@
 //! The sound of the world.
 //!
 //! The frame decides what each of a fixed number of voices plays, and how loudly in each ear. The mixer, on the
-//! device's thread, reads the samples where they lie in their archives. So the frame never copies, decodes, allocates
+//! device's thread, reads the samples directly from their archives. So the frame never copies, decodes, allocates
 //! or waits, and it does the same work whether or not there is a device.
 
 mod ambience;
@@ -15,9 +15,9 @@ use landfall_archive::Generation;
 use landfall_space::BlockId;
 use landfall_world::{Camera, Sound, World};
 
-use ambience::Ambience;
+use ambience::AmbientPlayer;
 use output::Output;
-use voices::{Listener, Source, Voices};
+use voices::{Listener, SoundSource, Voices};
 
 pub use output::{Recorder, Status};
 
@@ -25,7 +25,7 @@ pub use output::{Recorder, Status};
 pub struct Audio {
     output: Output,
     voices: Voices,
-    ambience: Ambience,
+    ambience: AmbientPlayer,
     generation: Generation,
     volume: f32,
 }
@@ -51,7 +51,7 @@ impl Audio {
         Self {
             output,
             voices: Voices::default(),
-            ambience: Ambience::default(),
+            ambience: AmbientPlayer::default(),
             generation: Generation::default(),
             volume: 1.0,
         }
@@ -66,8 +66,8 @@ impl Audio {
         self.volume = if volume > 0.0 { volume.min(1.0) } else { 0.0 };
     }
 
-    /// Starts this frame's `sounds`, and moves the listener to the camera. Call it in every frame, behind the tunnel
-    /// too: that is what silences the old world.
+    /// Starts this frame's `sounds`, and moves the listener to the camera. Call it in every frame, even during a
+    /// teleport, since this is what stops the sounds of the place that was left.
     pub fn tick<'a>(
         &mut self,
         world: &World,
@@ -85,11 +85,11 @@ impl Audio {
         if world.buckets.is_revealed() {
             self.ambience.tick(&listener, elapsed, &mut self.voices);
             for sound in sounds {
-                self.voices.start(&listener, sound.wave, sound.volume, Source::Point(sound.position));
+                self.voices.start(&listener, sound.wave, sound.volume, SoundSource::Point(sound.position));
             }
         }
-        if let Some(console) = &self.output.console {
-            self.voices.publish(console, self.volume);
+        if let Some(mixer) = &self.output.mixer {
+            self.voices.send_to_mixer(mixer, self.volume);
         }
     }
 

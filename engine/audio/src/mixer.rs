@@ -1,4 +1,4 @@
-//! The one sound that kira plays for us, and the frame's means of controlling it.
+//! The mixer, which kira plays as one endless sound, and the handle through which the frame controls it.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use kira::sound::{Sound, SoundData};
 use kira::{Frame, interpolate_frame};
 use landfall_archive::{Asset, Blob};
 
-/// More at once cannot be told apart. A further sound takes the place of the faintest.
+/// The most sounds that play at once; a listener could not tell more apart. One more replaces the faintest.
 pub(crate) const VOICES: usize = 32;
 
 /// A wave for a voice to play in place of whatever it had.
@@ -23,17 +23,17 @@ pub(crate) struct Start {
     pub loops: bool,
 }
 
-/// For each voice, the serial of the wave that should be playing, and its gain in each ear. A word stands by itself,
-/// so no ordering is needed, and a wave can be silenced even before its start has been received.
-type Faders = [AtomicU64; VOICES];
+/// For each voice, the serial of the wave that should be playing, and its gain in each ear. All three are in one
+/// atomic word, so no memory ordering is needed, and a wave can be silenced before the mixer has received its start.
+type VoiceGains = [AtomicU64; VOICES];
 
-/// The frame's end.
-pub(crate) struct Console {
+/// The frame's means of controlling the mixer.
+pub(crate) struct MixerHandle {
     starts: SyncSender<Start>,
-    faders: Arc<Faders>,
+    gains: Arc<VoiceGains>,
 }
 
-impl Console {
+impl MixerHandle {
     /// Fails only if the device has stalled.
     pub fn start(&self, start: Start) -> bool {
         self.starts.try_send(start).is_ok()
@@ -41,7 +41,7 @@ impl Console {
 
     pub fn set(&self, voice: usize, serial: u32, gain: Vec2) {
         let [left, right] = gain.to_array().map(|gain| u64::from((gain * f32::from(u16::MAX)) as u16));
-        self.faders[voice].store(u64::from(serial) << 32 | left << 16 | right, Relaxed);
+        self.gains[voice].store(u64::from(serial) << 32 | left << 16 | right, Relaxed);
     }
 }
 
@@ -52,17 +52,17 @@ struct Playing {
     gain: Option<Vec2>,
 }
 
-/// The device's end.
+/// Mixes the voices, on the device's thread.
 pub(crate) struct Mixer {
     starts: Receiver<Start>,
-    faders: Arc<Faders>,
+    gains: Arc<VoiceGains>,
     playing: [Option<Playing>; VOICES],
 }
 
 impl Mixer {
-    pub fn new() -> (Self, Console) {
-        let (faders, (sender, starts)) = (Arc::<Faders>::default(), sync_channel(2 * VOICES));
-        (Self { starts, faders: Arc::clone(&faders), playing: Default::default() }, Console { starts: sender, faders })
+    pub fn new() -> (Self, MixerHandle) {
+        let (gains, (sender, starts)) = (Arc::<VoiceGains>::default(), sync_channel(2 * VOICES));
+        (Self { starts, gains: Arc::clone(&gains), playing: Default::default() }, MixerHandle { starts: sender, gains })
     }
 }
 
@@ -85,11 +85,11 @@ impl Sound for Mixer {
 
     fn process(&mut self, out: &mut [Frame], seconds_per_frame: f64, _: &Info) {
         out.fill(Frame::ZERO);
-        for (slot, fader) in self.playing.iter_mut().zip(&*self.faders) {
+        for (slot, word) in self.playing.iter_mut().zip(&*self.gains) {
             let Some(playing) = slot else { continue };
-            let fader = fader.load(Relaxed);
-            let is_wanted = (fader >> 32) as u32 == playing.start.serial;
-            let gain = Vec2::new(((fader >> 16) as u16).into(), (fader as u16).into()) / f32::from(u16::MAX);
+            let word = word.load(Relaxed);
+            let is_wanted = (word >> 32) as u32 == playing.start.serial;
+            let gain = Vec2::new(((word >> 16) as u16).into(), (word as u16).into()) / f32::from(u16::MAX);
             playing.mix(out, seconds_per_frame, if is_wanted { gain } else { Vec2::ZERO });
             if !is_wanted {
                 *slot = None;

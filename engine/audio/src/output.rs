@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use kira::backend::{Backend, Renderer};
 use kira::{AudioManager, AudioManagerSettings};
 
-use crate::mixer::{Console, Mixer};
+use crate::mixer::{Mixer, MixerHandle};
 
 /// Whether sound can be heard. It displays as a sentence for the player.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,14 +36,14 @@ impl fmt::Display for Status {
 
 pub(crate) struct Output {
     pub status: Status,
-    pub console: Option<Console>,
+    pub mixer: Option<MixerHandle>,
     /// Kept only because dropping it closes the device. The mutex makes it `Sync`.
     _manager: Option<Mutex<Box<dyn Send>>>,
 }
 
 impl Output {
     pub fn silent(status: Status) -> Self {
-        Self { status, console: None, _manager: None }
+        Self { status, mixer: None, _manager: None }
     }
 
     #[cfg(any(windows, target_os = "macos", feature = "audio"))]
@@ -60,20 +60,22 @@ impl Output {
     }
 
     pub fn recorded(sample_rate: u32) -> (Self, Recorder) {
-        let Ok(mut manager) =
-            AudioManager::<Tape>::new(AudioManagerSettings { backend_settings: sample_rate, ..Default::default() });
+        let Ok(mut manager) = AudioManager::<OfflineBackend>::new(AudioManagerSettings {
+            backend_settings: sample_rate,
+            ..Default::default()
+        });
         let renderer = manager.backend_mut().0.take().expect("a new manager has started its backend");
         (Self::playing(manager), Recorder(renderer))
     }
 
     fn playing<B: Backend + Send + 'static>(mut manager: AudioManager<B>) -> Self {
-        let (mixer, console) = Mixer::new();
+        let (mixer, handle) = Mixer::new();
         manager.play(mixer).expect("a new manager has room for one sound");
-        Self { status: Status::Playing, console: Some(console), _manager: Some(Mutex::new(Box::new(manager))) }
+        Self { status: Status::Playing, mixer: Some(handle), _manager: Some(Mutex::new(Box::new(manager))) }
     }
 }
 
-/// Stands where a sound card would.
+/// Mixes into memory, in place of a sound card.
 pub struct Recorder(Renderer);
 
 impl Recorder {
@@ -86,10 +88,10 @@ impl Recorder {
     }
 }
 
-/// A backend that hands its renderer over.
-struct Tape(Option<Renderer>);
+/// A backend that plays nothing, and only keeps kira's renderer for the caller to take.
+struct OfflineBackend(Option<Renderer>);
 
-impl Backend for Tape {
+impl Backend for OfflineBackend {
     /// The sample rate.
     type Settings = u32;
     type Error = Infallible;

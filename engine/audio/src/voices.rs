@@ -8,7 +8,7 @@ use landfall_archive::{Asset, AssetKey, Blob, CellFlags};
 use landfall_space::{BlockId, CellId, Position, WaveId};
 use landfall_world::{Camera, World};
 
-use crate::mixer::{Console, Start, VOICES};
+use crate::mixer::{MixerHandle, Start, VOICES};
 
 /// A sound is at its full volume within the first distance, and has died away at the second. In metres.
 const FULL_RANGE: f32 = 5.0;
@@ -39,9 +39,9 @@ impl<'a> Listener<'a> {
     }
 
     /// The gain in each ear. `None` if the source cannot be heard from here at any distance, or has left the world.
-    fn gain(&self, source: Source) -> Option<Vec2> {
+    fn gain(&self, source: SoundSource) -> Option<Vec2> {
         let (from, level, pan) = match source {
-            Source::Point(position) => {
+            SoundSource::Point(position) => {
                 let offset = position.relative_to(self.camera.anchor()) - self.camera.eye.local;
                 let distance = offset.length().max(FULL_RANGE);
                 let level =
@@ -49,8 +49,8 @@ impl<'a> Listener<'a> {
                 let pan = offset.dot(self.camera.right()) / offset.length().max(1.0);
                 (enclosure(self.world, position.cell)?, level, pan)
             }
-            Source::Passing { pan } => (Enclosure::Outdoors, 1.0, pan),
-            Source::Continuous { .. } => (Enclosure::Outdoors, 1.0, 0.0),
+            SoundSource::AmbientOnce { pan } => (Enclosure::Outdoors, 1.0, pan),
+            SoundSource::AmbientLoop { .. } => (Enclosure::Outdoors, 1.0, 0.0),
         };
         let muffling = match (from, self.enclosure?) {
             (from, to) if from == to => 1.0,
@@ -71,26 +71,26 @@ fn enclosure(world: &World, cell: CellId) -> Option<Enclosure> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Source {
+pub(crate) enum SoundSource {
     Point(Position),
     /// An ambient sound that is heard once, from -1 on the left to 1 on the right.
-    Passing {
+    AmbientOnce {
         pan: f32,
     },
     /// An ambient sound that loops: a row of the region's.
-    Continuous {
+    AmbientLoop {
         row: u32,
     },
 }
 
 struct Voice {
     serial: u32,
-    source: Source,
+    source: SoundSource,
     block: BlockId,
     volume: f32,
     gain: Vec2,
     seconds_left: f32,
-    /// Until the mixer has been given it.
+    /// The wave, until it has been sent to the mixer.
     unsent: Option<Blob<Asset>>,
 }
 
@@ -105,7 +105,7 @@ impl Voices {
         self.voices = Default::default();
     }
 
-    /// Ends the sounds that are over or out of the world, and weighs the others anew.
+    /// Ends the sounds that are over or out of the world, and recomputes the gain of the others.
     pub fn advance(&mut self, listener: &Listener, elapsed: Duration) {
         for slot in &mut self.voices {
             *slot = slot.take().and_then(|voice| {
@@ -117,14 +117,14 @@ impl Voices {
     }
 
     /// Does nothing if the wave is not ready, cannot be heard, or would be the faintest of too many.
-    pub fn start(&mut self, listener: &Listener, wave: WaveId, volume: f32, source: Source) {
+    pub fn start(&mut self, listener: &Listener, wave: WaveId, volume: f32, source: SoundSource) {
         /// The device runs behind the frame by a buffer or two, and should get to the end of the wave.
         const LATENCY_SECONDS: f32 = 0.1;
         let Some(gain) = listener.gain(source).filter(|gain| gain.max_element() > 0.0) else { return };
         let Some(blob) = listener.world.assets.blob(AssetKey::Wave(wave).into()) else { return };
         let seconds_left = match (source, blob.wave()) {
             (_, None) => return,
-            (Source::Continuous { .. }, _) => f32::INFINITY,
+            (SoundSource::AmbientLoop { .. }, _) => f32::INFINITY,
             (_, Some(wave)) => wave.samples.len() as f32 / wave.sample_rate.0.max(1) as f32 + LATENCY_SECONDS,
         };
         let loudness = |slot: &Option<Voice>| slot.as_ref().map_or(-1.0, |voice| voice.gain.length() * voice.volume);
@@ -137,23 +137,24 @@ impl Voices {
     }
 
     /// Sets the volume of a source, and at zero stops it. Returns whether it was playing.
-    pub fn set_volume(&mut self, source: Source, volume: f32) -> bool {
+    pub fn set_volume(&mut self, source: SoundSource, volume: f32) -> bool {
         let slot = self.voices.iter_mut().find(|slot| slot.as_ref().is_some_and(|voice| voice.source == source));
         slot.map(|slot| *slot = slot.take().filter(|_| volume > 0.0).map(|voice| Voice { volume, ..voice })).is_some()
     }
 
-    pub fn publish(&mut self, console: &Console, master: f32) {
+    pub fn send_to_mixer(&mut self, mixer: &MixerHandle, master: f32) {
         for (index, slot) in self.voices.iter_mut().enumerate() {
             let Some(voice) = slot else {
-                console.set(index, 0, Vec2::ZERO);
+                mixer.set(index, 0, Vec2::ZERO);
                 continue;
             };
-            // The fader comes first, and the channel orders the two, so the mixer never finds a new wave unwanted.
-            console.set(index, voice.serial, voice.gain * voice.volume * master);
-            let loops = matches!(voice.source, Source::Continuous { .. });
+            // The gain is set before the wave is sent, and the channel keeps that order. Otherwise the mixer could see
+            // the new wave with the old serial, and drop it.
+            mixer.set(index, voice.serial, voice.gain * voice.volume * master);
+            let loops = matches!(voice.source, SoundSource::AmbientLoop { .. });
             voice
                 .unsent
-                .take_if(|wave| console.start(Start { voice: index, serial: voice.serial, wave: wave.clone(), loops }));
+                .take_if(|wave| mixer.start(Start { voice: index, serial: voice.serial, wave: wave.clone(), loops }));
         }
     }
 
@@ -162,6 +163,6 @@ impl Voices {
     }
 }
 
-fn block_of(source: Source, listener: &Listener) -> BlockId {
-    if let Source::Point(position) = source { position.block() } else { listener.camera.anchor() }
+fn block_of(source: SoundSource, listener: &Listener) -> BlockId {
+    if let SoundSource::Point(position) = source { position.block() } else { listener.camera.anchor() }
 }

@@ -1,4 +1,4 @@
-//! Patches and surfaces, in the layout that is uploaded.
+//! Submeshes and their surfaces, in the layout that is uploaded to the GPU.
 
 use glam::{Affine3A, Vec3};
 use landfall_archive::{AssetId, AssetKey, Batch, Geometry, Material, MaterialFlags, Run, TextureUse, Vertex};
@@ -6,10 +6,10 @@ use landfall_dat::records::{Surface, SurfaceFlags};
 use landfall_space::SurfaceId;
 use rustc_hash::FxHashMap;
 
-use crate::Result;
-use crate::catalog::Catalog;
+use crate::error::Result;
 use crate::limits::usable_or;
-use crate::polygons::Patch;
+use crate::polygons::Submesh;
+use crate::records::Records;
 
 /// What a surface without a texture stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub(crate) enum Untextured {
     Opening,
 }
 
-/// Gathers patches into one [`Geometry`], in which each material appears once.
+/// Gathers submeshes into one [`Geometry`], in which each material appears once.
 #[derive(Default)]
 pub(crate) struct Batcher {
     pub geometry: Geometry,
@@ -27,21 +27,21 @@ pub(crate) struct Batcher {
 }
 
 impl Batcher {
-    /// Places an owner's patches, with one batch for each material among them, and says where those batches are.
+    /// Adds the submeshes of a mesh or a room, with one batch for each material among them, and returns those batches.
     pub fn add(
         &mut self,
-        catalog: &Catalog,
-        patches: &[Patch],
+        records: &Records,
+        submeshes: &[Submesh],
         surfaces: &[SurfaceId],
         untextured: Untextured,
         placement: &Affine3A,
     ) -> Result<Run> {
-        let mut painted = Vec::with_capacity(patches.len());
-        for patch in patches {
-            let id = surfaces.get(patch.surface).copied().unwrap_or_default();
+        let mut painted = Vec::with_capacity(submeshes.len());
+        for submesh in submeshes {
+            let id = surfaces.get(submesh.surface).copied().unwrap_or_default();
             let is_painted = |surface: &&Surface| surface.is_textured() || untextured == Untextured::Colour;
-            if let Some(surface) = catalog.surface(id)?.filter(is_painted) {
-                painted.push((self.material_row(id, surface, patch.repeats), patch));
+            if let Some(surface) = records.surface(id)?.filter(is_painted) {
+                painted.push((self.material_row(id, surface, submesh.repeats), submesh));
             }
         }
         painted.sort_by_key(|&(material, _)| material);
@@ -49,7 +49,7 @@ impl Batcher {
         let first = self.geometry.batches.len();
         for alike in painted.chunk_by(|a, b| a.0 == b.0) {
             let start = self.geometry.indices.len();
-            alike.iter().for_each(|(_, patch)| self.place(patch, placement));
+            alike.iter().for_each(|(_, submesh)| self.place(submesh, placement));
             let indices = Run::from(start..self.geometry.indices.len());
             self.geometry.batches.push(Batch { indices, material: alike[0].0 });
         }
@@ -65,10 +65,10 @@ impl Batcher {
         })
     }
 
-    fn place(&mut self, patch: &Patch, placement: &Affine3A) {
+    fn place(&mut self, submesh: &Submesh, placement: &Affine3A) {
         let base = self.geometry.vertices.len() as u32;
-        self.geometry.indices.extend(patch.indices.iter().map(|index| base + index));
-        self.geometry.vertices.extend(patch.corners.iter().map(|corner| Vertex {
+        self.geometry.indices.extend(submesh.indices.iter().map(|index| base + index));
+        self.geometry.vertices.extend(submesh.corners.iter().map(|corner| Vertex {
             position: placement.transform_point3(corner.position),
             normal: pack(placement.transform_vector3(corner.normal)),
             uv: corner.uv,

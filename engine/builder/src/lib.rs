@@ -1,7 +1,7 @@
 //! Turns DAT records into archives, in the background.
 //!
-//! A [`Builder`] has one operation: a request in, a build out. It holds no live state, and what it remembers between
-//! builds depends on the files alone, so a request gives the same bytes in any order and on any thread.
+//! A [`Builder`] turns a request into a build. What it keeps between builds depends on the files alone, so a request
+//! gives the same bytes in any order and on any thread.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -18,12 +18,13 @@
 //! log. Only a read that fails, or a world without a region, fails a build.
 
 mod catalog;
+mod error;
 mod geometry;
 mod limits;
-mod memo;
 mod mesh;
 mod model;
 mod near;
+mod once_table;
 mod polygons;
 mod records;
 mod region;
@@ -42,8 +43,7 @@ use landfall_archive::{
 use landfall_dat::Dats;
 
 use crate::catalog::Catalog;
-
-type Result<T> = std::result::Result<T, BuildError>;
+use crate::error::{Result, stop_if};
 
 /// Builds the landblocks and assets of one world. Any number of threads may build at once.
 pub struct Builder {
@@ -57,7 +57,7 @@ impl Builder {
 
     fn block(&self, request: BlockRequest, cancelled: &dyn Fn() -> bool) -> Result<Product> {
         let Some(record) = self.catalog.records.land_block(request.block)? else { return Ok(Product::Absent) };
-        let terrain = terrain::build(self.catalog.region()?, request.block, &record);
+        let terrain = terrain::build(self.catalog.records.region()?, request.block, &record);
         let near = match request.kind {
             BuildKind::Far => None,
             BuildKind::Near | BuildKind::Promote => {
@@ -68,15 +68,15 @@ impl Builder {
     }
 
     fn asset(&self, id: AssetId) -> Result<Product> {
-        let catalog = &self.catalog;
+        let Catalog { records, meshes, .. } = &self.catalog;
         let asset = match id.key() {
-            Some(AssetKey::Region) => Some(Asset::Region(region::build(catalog)?)),
-            Some(AssetKey::Model(id)) => model::build(catalog, id)?.map(Asset::Model),
-            Some(AssetKey::Shape(id)) => shape::of_gfx_obj(catalog, id)?.map(Asset::Shape),
-            Some(AssetKey::Room(id, key)) => shape::of_room(catalog, id, key)?.map(Asset::Shape),
-            Some(AssetKey::Mesh(id)) => mesh::build(catalog, id)?.map(Asset::Mesh),
-            Some(AssetKey::Texture(id, usage)) => texture::build(&catalog.records, id, usage)?.map(Asset::Texture),
-            Some(AssetKey::Wave(id)) => sound::wave(&catalog.records, id)?.map(Asset::Wave),
+            Some(AssetKey::Region) => Some(Asset::Region(region::build(meshes)?)),
+            Some(AssetKey::Model(id)) => model::build(meshes, id)?.map(Asset::Model),
+            Some(AssetKey::Shape(id)) => shape::of_gfx_obj(records, id)?.map(Asset::Shape),
+            Some(AssetKey::Room(id, key)) => shape::of_room(records, id, key)?.map(Asset::Shape),
+            Some(AssetKey::Mesh(id)) => meshes.build(id)?.map(Asset::Mesh),
+            Some(AssetKey::Texture(id, usage)) => texture::build(records, id, usage)?.map(Asset::Texture),
+            Some(AssetKey::Wave(id)) => sound::wave(records, id)?.map(Asset::Wave),
             None => None,
         };
         asset.map_or(Ok(Product::Absent), |asset| archive(&asset).map(Product::Asset))
@@ -92,10 +92,6 @@ impl Source for Builder {
         }?;
         Ok(Build { request, product })
     }
-}
-
-fn stop_if(cancelled: &dyn Fn() -> bool) -> Result<()> {
-    if cancelled() { Err(BuildError::Cancelled) } else { Ok(()) }
 }
 
 fn archive<T: Root>(value: &T) -> Result<Blob<T>> {

@@ -1,4 +1,6 @@
-//! How much a build accepts from the files. Records multiply one another, so small ones could ask for any amount.
+//! How much a build accepts from the files.
+//!
+//! Counts multiply, as objects times their parts do, so without limits small records could use up all memory.
 
 use glam::Vec3;
 

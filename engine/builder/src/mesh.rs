@@ -1,44 +1,178 @@
-//! The mesh of a GfxObj.
+//! The mesh asset of a GfxObj, and the summaries of it that other builds need.
+
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-use landfall_archive::{Column, Geometry, Mesh, Plain};
+use landfall_archive::{AssetId, AssetKey, Column, Geometry, Level, MaterialFlags, Mesh, Plain};
 use landfall_dat::records::GfxObj;
-use landfall_space::{Aabb, GfxObjId, Sphere};
+use landfall_space::{Aabb, DegradeId, GfxObjId, Sphere};
 
-use crate::catalog::Catalog;
+use crate::error::Result;
 use crate::geometry::{Batcher, Untextured};
-use crate::limits::is_usable_point;
-use crate::{Result, polygons};
+use crate::limits::{LEVELS_MAX, is_usable_point, usable_or};
+use crate::polygons;
+use crate::records::{RecordTable, Records};
 
-/// A GfxObj that is never drawn has a mesh without triangles.
-pub(crate) fn build(catalog: &Catalog, id: GfxObjId) -> Result<Option<Mesh>> {
-    let Some(record) = catalog.records.get(id)? else { return Ok(None) };
-    let Some(facts) = catalog.mesh(id)? else { return Ok(Some(Mesh::default())) };
-    Ok(Some(Mesh {
-        geometry: geometry(catalog, id, &record)?,
-        bounds: Plain(facts.sphere),
-        sort_center: Plain(if is_usable_point(record.sort_center) { record.sort_center } else { Vec3::ZERO }),
-        levels: Column(facts.levels.clone()),
-    }))
+/// Builds meshes, and keeps a summary of each. It never keeps their vertices.
+pub(crate) struct Meshes {
+    pub records: Arc<Records>,
+    gfx_objs: RecordTable<GfxObjSummary>,
+    summaries: RecordTable<MeshSummary>,
 }
 
-pub(crate) fn geometry(catalog: &Catalog, id: GfxObjId, record: &GfxObj) -> Result<Geometry> {
+/// One GfxObj, without its levels of detail.
+pub(crate) struct GfxObjSummary {
+    /// `None` if none of its polygons is painted.
+    visual: Option<Visual>,
+    pub physics: Option<Physics>,
+    degrade: Option<DegradeId>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Physics {
+    pub bounds: Aabb,
+    /// The root sphere of its tree, as stored.
+    pub sphere: Sphere,
+}
+
+struct Visual {
+    bounds: Aabb,
+    sphere: Sphere,
+    textures: Vec<AssetId>,
+    is_blended: bool,
+}
+
+/// A GfxObj that can be seen, together with its levels of detail.
+pub(crate) struct MeshSummary {
+    /// This and `sphere` enclose every level, whichever way it turns to face the viewer.
+    pub bounds: Aabb,
+    pub sphere: Sphere,
+    pub levels: Vec<Level>,
+    /// Its own mesh, those of its levels, and their textures, in id order.
+    pub needs: Vec<AssetId>,
+    pub is_blended: bool,
+}
+
+impl Meshes {
+    pub fn new(records: Arc<Records>) -> Self {
+        Self { records, gfx_objs: RecordTable::default(), summaries: RecordTable::default() }
+    }
+
+    /// A GfxObj that is never drawn has a mesh without triangles.
+    pub fn build(&self, id: GfxObjId) -> Result<Option<Mesh>> {
+        let Some(record) = self.records.get(id)? else { return Ok(None) };
+        let Some(summary) = self.summary(id)? else { return Ok(Some(Mesh::default())) };
+        Ok(Some(Mesh {
+            geometry: geometry(&self.records, id, &record)?,
+            bounds: Plain(summary.sphere),
+            sort_center: Plain(if is_usable_point(record.sort_center) { record.sort_center } else { Vec3::ZERO }),
+            levels: Column(summary.levels.clone()),
+        }))
+    }
+
+    /// `None` if the record is missing or damaged.
+    pub fn gfx_obj(&self, id: GfxObjId) -> Result<Option<&GfxObjSummary>> {
+        self.records.cached(&self.gfx_objs, id, || {
+            let Some(record) = self.records.get(id)? else { return Ok(None) };
+            Ok(Some(GfxObjSummary {
+                visual: self.visual(id, &record)?,
+                physics: physics(&record),
+                degrade: record.degrade,
+            }))
+        })
+    }
+
+    /// `None` if the GfxObj is never drawn: it is missing, has nothing painted, or is an editor's marker.
+    pub fn summary(&self, id: GfxObjId) -> Result<Option<&MeshSummary>> {
+        self.records.cached(&self.summaries, id, || {
+            let Some(gfx_obj) = self.gfx_obj(id)? else { return Ok(None) };
+            let Some(levels) = self.levels(id, gfx_obj)? else { return Ok(None) };
+            self.merge_levels(id, levels)
+        })
+    }
+
+    fn visual(&self, id: GfxObjId, record: &GfxObj) -> Result<Option<Visual>> {
+        let geometry = geometry(&self.records, id, record)?;
+        let (bounds, sphere) = bounds(&geometry);
+        let materials = geometry.materials.iter();
+        Ok((!geometry.batches.is_empty()).then(|| Visual {
+            bounds,
+            sphere,
+            textures: materials.clone().map(|material| material.texture).filter(|&id| id != AssetId::NONE).collect(),
+            is_blended: materials.clone().any(|material| material.flags.intersects(MaterialFlags::BLENDED)),
+        }))
+    }
+
+    /// `None` for an editor's marker.
+    fn levels(&self, id: GfxObjId, gfx_obj: &GfxObjSummary) -> Result<Option<Vec<Level>>> {
+        let table_id = gfx_obj.degrade.unwrap_or_default();
+        let table = self.records.get(table_id)?.unwrap_or_default();
+        if table.is_editor_marker() {
+            return Ok(None);
+        }
+        let mut levels = Vec::new();
+        for level in self.records.at_most(LEVELS_MAX, table_id, &table.levels) {
+            let (mesh, gfx_obj) = match self.gfx_obj(level.model)? {
+                None if level.model.some().is_some() => (id, Some(gfx_obj)),
+                found => (level.model, found),
+            };
+            levels.push(Level {
+                mesh: if gfx_obj.is_some_and(|gfx_obj| gfx_obj.visual.is_some()) { mesh } else { GfxObjId::default() },
+                distance: usable_or(level.ideal_distance, f32::MAX),
+                mode: if (2..=5).contains(&level.mode) { level.mode } else { RIGID },
+            });
+        }
+        Ok(Some(levels))
+    }
+
+    fn merge_levels(&self, id: GfxObjId, levels: Vec<Level>) -> Result<Option<MeshSummary>> {
+        let (mut bounds, mut spheres, mut is_blended) = (Aabb::EMPTY, Vec::new(), false);
+        let mut needs = vec![AssetKey::Mesh(id).into()];
+        for (mesh, mode) in levels.iter().map(|level| (level.mesh, level.mode)).chain([(id, RIGID)]) {
+            let Some(visual) = self.gfx_obj(mesh)?.and_then(|gfx_obj| gfx_obj.visual.as_ref()) else { continue };
+            let turning = Sphere::new(Vec3::ZERO, visual.sphere.center.length() + visual.sphere.radius);
+            bounds = bounds.union(if mode == RIGID { visual.bounds } else { turning.aabb() });
+            spheres.push(if mode == RIGID { visual.sphere } else { turning });
+            is_blended |= visual.is_blended;
+            needs.push(AssetKey::Mesh(mesh).into());
+            needs.extend(&visual.textures);
+        }
+        needs.sort_unstable();
+        needs.dedup();
+        let sphere = Sphere::enclosing(&spheres);
+        Ok((!spheres.is_empty()).then_some(MeshSummary { bounds, sphere, levels, needs, is_blended }))
+    }
+}
+
+/// The mode of a level that does not turn towards the viewer.
+const RIGID: u32 = 1;
+
+fn physics(record: &GfxObj) -> Option<Physics> {
+    let faces = record.physics.as_ref()?;
+    let triangles = polygons::triangles(&record.vertices, &faces.polygons);
+    Some(Physics {
+        bounds: Aabb::from_points(triangles.into_iter().flatten()),
+        sphere: faces.tree.root().map(|root| root.sphere).unwrap_or_default(),
+    })
+}
+
+fn geometry(records: &Records, id: GfxObjId, record: &GfxObj) -> Result<Geometry> {
     let mut batcher = Batcher::default();
     if record.drawing.iter().chain(&record.physics).any(|faces| polygons::exceed_limit(&faces.polygons)) {
-        catalog.records.warn(id, "has too many triangles; the rest are left out");
+        records.warn(id, "has too many triangles; the rest are left out");
     }
     if let Some(faces) = &record.drawing {
         // A mesh is shared by all that name it, so its own tree has to say whether it is a building's shell.
         let is_shell = faces.tree.nodes.iter().any(|node| !node.portals.is_empty());
         let untextured = if is_shell { Untextured::Opening } else { Untextured::Colour };
-        let patches = polygons::patches(&record.vertices, &faces.polygons);
-        batcher.add(catalog, &patches, &record.surfaces, untextured, &Affine3A::IDENTITY)?;
+        let submeshes = polygons::submeshes(&record.vertices, &faces.polygons);
+        batcher.add(records, &submeshes, &record.surfaces, untextured, &Affine3A::IDENTITY)?;
     }
     Ok(batcher.geometry)
 }
 
 /// Measured from the vertices, since the stored spheres are loose or uninitialised.
-pub(crate) fn bounds(geometry: &Geometry) -> (Aabb, Sphere) {
+fn bounds(geometry: &Geometry) -> (Aabb, Sphere) {
     let points = || geometry.vertices.iter().map(|vertex| vertex.position);
     let bounds = Aabb::from_points(points());
     let center = bounds.bounding_sphere().center;

@@ -5,36 +5,38 @@ use landfall_archive::{Attachment, BodySize, Column, Effect, Model, ModelPart, P
 use landfall_dat::records::{Animation, Setup};
 use landfall_space::{Frame, GfxObjId, ModelId, SetupId, Sphere};
 
-use crate::catalog::{Catalog, resting_parts};
+use crate::error::Result;
 use crate::limits::{PIECES_MAX, POSE_FRAMES_MAX, is_usable_point, is_usable_size};
-use crate::{Result, script};
+use crate::mesh::Meshes;
+use crate::records::Records;
+use crate::script;
 
 /// The holding location of the right hand.
 const RIGHT_HAND: u32 = 1;
 
-/// The catalog calls this to learn what a scripted object needs, so it must not ask the catalog for a model.
-pub(crate) fn build(catalog: &Catalog, id: ModelId) -> Result<Option<Model>> {
+pub(crate) fn build(meshes: &Meshes, id: ModelId) -> Result<Option<Model>> {
     let mut model = if let Some(mesh) = id.as_gfx_obj() {
-        let Some(_) = catalog.outline(mesh)? else { return Ok(None) };
+        let Some(_) = meshes.gfx_obj(mesh)? else { return Ok(None) };
         Model {
             parts: Column(vec![ModelPart { mesh, resting: Frame::IDENTITY, scale: Vec3::ONE }]),
             ..Model::default()
         }
     } else {
-        let Some(setup) = catalog.records.get(SetupId(id.0))? else { return Ok(None) };
-        assembly(catalog, SetupId(id.0), &setup)?
+        let Some(setup) = meshes.records.get(SetupId(id.0))? else { return Ok(None) };
+        assembly(meshes, SetupId(id.0), &setup)?
     };
 
     let (mut spheres, count) = (Vec::new(), model.parts.len());
     for (index, part) in model.parts.iter_mut().enumerate() {
-        let Some(facts) = catalog.mesh(part.mesh)? else {
+        let Some(summary) = meshes.summary(part.mesh)? else {
             part.mesh = GfxObjId::default();
             continue;
         };
-        model.needs.extend(&facts.needs);
+        model.needs.extend(&summary.needs);
         let frames = model.poses.iter().skip(index).step_by(count).chain([&part.resting]);
-        spheres
-            .extend(frames.map(|frame| facts.sphere.transformed(&(frame.affine() * Affine3A::from_scale(part.scale)))));
+        spheres.extend(
+            frames.map(|frame| summary.sphere.transformed(&(frame.affine() * Affine3A::from_scale(part.scale)))),
+        );
     }
     model.needs.sort_unstable();
     model.needs.dedup();
@@ -44,7 +46,7 @@ pub(crate) fn build(catalog: &Catalog, id: ModelId) -> Result<Option<Model>> {
     let BodySize { height, radius } = model.body_size.0;
     model.body_size.0 =
         BodySize { height: size(height, still.center.z + still.radius), radius: size(radius, still.radius / 2.0) };
-    model.bounds.0 = model.cues.iter().fold(still, |bounds, cue| match cue.effect {
+    model.bounds.0 = model.cues.iter().fold(still, |bounds, timed| match timed.effect {
         Effect::Spin(_) => about_origin(bounds, 1.0),
         Effect::Scale { to, .. } => Sphere::enclosing(&[bounds, about_origin(still, to.abs())]),
         _ => bounds,
@@ -52,22 +54,22 @@ pub(crate) fn build(catalog: &Catalog, id: ModelId) -> Result<Option<Model>> {
     Ok(Some(model))
 }
 
-/// Whether the model has to be drawn as figures, because it does not always look the same.
+/// Whether the model must be posed in every frame, because its animation or its scripts change how it looks.
 pub(crate) fn is_animated(model: &Model) -> bool {
-    !model.poses.is_empty() || model.cues.iter().any(|cue| cue.effect.changes_look())
+    !model.poses.is_empty() || model.cues.iter().any(|timed| timed.effect.changes_look())
 }
 
-/// Holds `bounds` at a scale, however it is turned.
+/// The sphere that encloses `bounds` after scaling and after any rotation about the origin.
 fn about_origin(bounds: Sphere, scale: f32) -> Sphere {
     Sphere::new(Vec3::ZERO, (bounds.center.length() + bounds.radius) * scale)
 }
 
-fn assembly(catalog: &Catalog, id: SetupId, setup: &Setup) -> Result<Model> {
-    let (parts, animation) = (resting_parts(catalog, id, setup), catalog.records.get(setup.animation)?);
+fn assembly(meshes: &Meshes, id: SetupId, setup: &Setup) -> Result<Model> {
+    let (parts, animation) = (resting_parts(&meshes.records, id, setup), meshes.records.get(setup.animation)?);
     let others = setup.holding_locations.iter().filter(|(key, _)| *key != RIGHT_HAND).map(|(_, location)| location);
     let locations = setup.holding_locations.get(RIGHT_HAND).into_iter().chain(others).take(PIECES_MAX);
     let mut model = Model {
-        poses: animation.as_ref().map(|animation| poses(catalog, setup, animation, &parts)).unwrap_or_default(),
+        poses: animation.as_ref().map(|animation| poses(&meshes.records, setup, animation, &parts)).unwrap_or_default(),
         parts: Column(parts),
         body_size: Plain(BodySize { height: setup.height, radius: setup.radius }),
         attachments: locations
@@ -75,16 +77,32 @@ fn assembly(catalog: &Catalog, id: SetupId, setup: &Setup) -> Result<Model> {
             .collect(),
         ..Model::default()
     };
-    script::add(catalog, setup, animation.as_ref(), &mut model)?;
+    script::add(meshes, setup, animation.as_ref(), &mut model)?;
     Ok(model)
 }
 
 /// A part that the animation does not move stays at rest.
-fn poses(catalog: &Catalog, setup: &Setup, animation: &Animation, parts: &[ModelPart]) -> Column<Frame> {
-    let poses = catalog.at_most(POSE_FRAMES_MAX / parts.len().max(1), setup.animation, &animation.poses);
+fn poses(records: &Records, setup: &Setup, animation: &Animation, parts: &[ModelPart]) -> Column<Frame> {
+    let poses = records.at_most(POSE_FRAMES_MAX / parts.len().max(1), setup.animation, &animation.poses);
     let frame = |stored: Option<&Frame>, part: &ModelPart| match stored {
         Some(frame) if is_usable_point(frame.origin) => Frame::new(frame.origin, frame.rotation()),
         _ => part.resting,
     };
     poses.iter().flat_map(|pose| (0..).zip(parts).map(|(index, part)| frame(pose.frames.get(index), part))).collect()
+}
+
+/// A Setup's parts in the pose of a static object. A part whose placement is unusable has mesh 0.
+pub(crate) fn resting_parts(records: &Records, id: SetupId, setup: &Setup) -> Vec<ModelPart> {
+    let frames = setup.static_pose().map_or(&[][..], |pose| &pose.frames);
+    let part = |(index, &mesh): (usize, &GfxObjId)| {
+        let frame = frames.get(index).copied().unwrap_or_default();
+        let scale = setup.scales.get(index).copied().unwrap_or(Vec3::ONE);
+        if is_usable_point(frame.origin) && is_usable_point(scale) {
+            ModelPart { mesh, resting: Frame::new(frame.origin, frame.rotation()), scale }
+        } else {
+            records.warn(id, "places a part nowhere; the part is left out");
+            ModelPart { mesh: GfxObjId::default(), resting: Frame::IDENTITY, scale: Vec3::ONE }
+        }
+    };
+    records.at_most(PIECES_MAX, id, &setup.parts).iter().enumerate().map(part).collect()
 }

@@ -1,4 +1,4 @@
-//! Stored polygons as triangles. A polygon with a corner that is missing or nowhere is left out.
+//! Stored polygons as triangles. A polygon is left out if one of its corners is missing or out of range.
 
 use std::collections::BTreeMap;
 
@@ -11,10 +11,10 @@ use crate::limits::{TRIANGLES_MAX, is_usable_point};
 pub(crate) type Vertices = Table<u16, Vertex>;
 pub(crate) type Polygons = Table<u16, Polygon>;
 
-/// The triangles that one of an owner's surfaces paints.
+/// The triangles of a mesh or a room that have the same surface.
 #[derive(Default)]
-pub(crate) struct Patch {
-    /// An index into the owner's surfaces.
+pub(crate) struct Submesh {
+    /// An index into the surfaces of the mesh or the cell.
     pub surface: usize,
     pub corners: Vec<Corner>,
     pub indices: Vec<u32>,
@@ -29,7 +29,7 @@ pub(crate) struct Corner {
     pub uv: Vec2,
 }
 
-/// Replaces `corners` with the polygon's, and says whether they make one.
+/// Fills `corners` with the polygon's vertices, and returns whether all were usable and there are at least three.
 pub(crate) fn resolve<'a>(vertices: &'a Vertices, polygon: &Polygon, corners: &mut Vec<&'a Vertex>) -> bool {
     let usable = |&key: &u16| vertices.get(key).filter(|vertex| is_usable_point(vertex.position));
     corners.clear();
@@ -58,9 +58,9 @@ pub(crate) fn triangles(vertices: &Vertices, polygons: &Polygons) -> Vec<[Vec3; 
 }
 
 /// Every painted side, grouped by surface and in order of surface.
-pub(crate) fn patches(vertices: &Vertices, polygons: &Polygons) -> Vec<Patch> {
-    let mut patches = BTreeMap::<usize, Patch>::new();
-    // Where a patch already has a corner, by surface, vertex, texture coordinate and side.
+pub(crate) fn submeshes(vertices: &Vertices, polygons: &Polygons) -> Vec<Submesh> {
+    let mut submeshes = BTreeMap::<usize, Submesh>::new();
+    // The index of each corner that a submesh already has, by surface, vertex, texture coordinate and side.
     let mut welded = FxHashMap::<(i16, u16, u8, bool), u32>::default();
     welded.reserve(2 * vertices.len());
     let (mut corners, mut indices) = (Vec::new(), Vec::new());
@@ -70,11 +70,11 @@ pub(crate) fn patches(vertices: &Vertices, polygons: &Polygons) -> Vec<Patch> {
         }
         for side in sides(polygon) {
             let Ok(surface) = usize::try_from(side.surface) else { continue };
-            let patch = patches.entry(surface).or_insert_with(|| Patch { surface, ..Patch::default() });
+            let submesh = submeshes.entry(surface).or_insert_with(|| Submesh { surface, ..Submesh::default() });
             indices.clear();
             for (at, (&key, vertex)) in polygon.corners.iter().zip(&corners).enumerate() {
                 let uv_index = side.uvs.get(at).copied().unwrap_or(0);
-                let mut add = |normal: Vec3| patch.add(vertex, uv_index, if side.is_back { -normal } else { normal });
+                let mut add = |normal: Vec3| submesh.add(vertex, uv_index, if side.is_back { -normal } else { normal });
                 indices.push(match vertex.normal.try_normalize() {
                     Some(normal) => {
                         *welded.entry((side.surface, key, uv_index, side.is_back)).or_insert_with(|| add(normal))
@@ -85,10 +85,10 @@ pub(crate) fn patches(vertices: &Vertices, polygons: &Polygons) -> Vec<Patch> {
             if side.is_back {
                 indices[1..].reverse();
             }
-            patch.indices.extend(fan(indices.len()).flatten().map(|at| indices[at]));
+            submesh.indices.extend(fan(indices.len()).flatten().map(|at| indices[at]));
         }
     }
-    patches.into_values().collect()
+    submeshes.into_values().collect()
 }
 
 /// Whether some of the polygons lie past [`TRIANGLES_MAX`] and are left out.
@@ -103,7 +103,7 @@ fn within_limit(polygons: &Polygons) -> impl Iterator<Item = &Polygon> {
     })
 }
 
-impl Patch {
+impl Submesh {
     fn add(&mut self, vertex: &Vertex, uv_index: u8, normal: Vec3) -> u32 {
         let stored = vertex.uvs.get(usize::from(uv_index)).copied();
         let uv = stored.filter(|uv| is_usable_point(uv.extend(0.0))).unwrap_or_default();

@@ -1,28 +1,44 @@
-//! The builder's view of the files, in which a bad record is an absent one.
+//! The builder's access to records. A damaged record is named in the log once, and then treated as missing.
 
 use std::fmt::Arguments;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use landfall_archive::BuildError;
-use landfall_dat::records::{LandBlock, Region, SurfaceFlags};
-use landfall_dat::{Dats, FileKind, Image, Key, RecordError};
-use landfall_space::{BlockId, PaletteId, SurfaceTextureId};
+use landfall_dat::records::{LandBlock, Region, Scene, Surface, SurfaceFlags};
+use landfall_dat::{Dats, FileKind, Image, Key, RecordError, RecordKind};
+use landfall_space::{BlockId, PaletteId, SceneId, SurfaceId, SurfaceTextureId};
 use rustc_hash::FxHashSet;
 
-use crate::Result;
+use crate::error::Result;
+use crate::limits::SCENE_OBJECTS_MAX;
+use crate::once_table::{self, OnceTable};
 
-/// Past this many bad records the files are beyond diagnosis by list.
+/// No more bad records than this are named, since a longer list would help nobody.
 const WARNINGS_MAX: usize = 1000;
+
+/// A value for each record of one type. `None` means that the record is missing or damaged.
+pub(crate) type RecordTable<T> = OnceTable<Option<Box<T>>>;
 
 pub(crate) struct Records {
     dats: Arc<Dats>,
-    /// Locked only to warn. Ids of the cell file overlap those of the others, hence the flag.
+    // Small records that most builds read, kept once they are parsed.
+    region: OnceLock<Region>,
+    surfaces: RecordTable<Surface>,
+    scenes: RecordTable<Scene>,
+    /// The records that have been warned of, by id and by whether they are in the cell file, whose ids overlap those
+    /// of the other files.
     named: Mutex<FxHashSet<(bool, u32)>>,
 }
 
 impl Records {
     pub fn new(dats: Arc<Dats>) -> Self {
-        Self { dats, named: Mutex::default() }
+        Self {
+            dats,
+            region: OnceLock::new(),
+            surfaces: RecordTable::default(),
+            scenes: RecordTable::default(),
+            named: Mutex::default(),
+        }
     }
 
     /// A record that something refers to. `None` for id 0, and with a warning for one that is missing or damaged.
@@ -35,8 +51,44 @@ impl Records {
         self.unless_damaged(self.dats.land_block(block))
     }
 
-    pub fn region(&self) -> Result<Region> {
-        self.dats.region().map_err(|error| BuildError::Failed(error.to_string()))
+    pub fn region(&self) -> Result<&Region> {
+        once_table::get_or_try(&self.region, || {
+            self.dats.region().map_err(|error| BuildError::Failed(error.to_string()))
+        })
+    }
+
+    pub fn surface(&self, id: SurfaceId) -> Result<Option<&Surface>> {
+        self.cached(&self.surfaces, id, || self.get(id))
+    }
+
+    pub fn scene(&self, id: SceneId) -> Result<Option<&Scene>> {
+        self.cached(&self.scenes, id, || {
+            let limit = |scene: Scene| Scene { objects: self.at_most(SCENE_OBJECTS_MAX, id, &scene.objects).to_vec() };
+            Ok(self.get(id)?.map(limit))
+        })
+    }
+
+    /// The first `limit` items of a record's list, with a warning if it has more.
+    pub fn at_most<'a, T>(&self, limit: usize, record: impl Key, items: &'a [T]) -> &'a [T] {
+        if items.len() > limit {
+            self.warn(record, &format!("lists {} items; all but {limit} are left out", items.len()));
+        }
+        &items[..items.len().min(limit)]
+    }
+
+    /// The value for `key` in `table`, which `make` computes on first use.
+    pub fn cached<'a, K: Key, T>(
+        &self,
+        table: &'a RecordTable<T>,
+        key: K,
+        make: impl FnOnce() -> Result<Option<T>>,
+    ) -> Result<Option<&'a T>> {
+        let id: u32 = key.into();
+        // An id of another type would share its slot with a valid one.
+        if RecordKind::of(K::KIND.file(), id) != Some(K::KIND) {
+            return self.get(key).map(|_| None);
+        }
+        Ok(table.get_or_try(id as u16, || make().map(|made| made.map(Box::new)))?.as_deref())
     }
 
     pub fn image(&self, texture: SurfaceTextureId, flags: SurfaceFlags) -> Result<Option<Image>> {

@@ -4,18 +4,19 @@ use landfall_archive::{AssetId, AssetKey, Column, Ground, Region, TextureUse};
 use landfall_dat::records;
 use landfall_space::SurfaceTextureId;
 
-use crate::catalog::Catalog;
-use crate::{Result, sky, terrain};
+use crate::error::Result;
+use crate::mesh::Meshes;
+use crate::{sky, terrain};
 
-pub(crate) fn build(catalog: &Catalog) -> Result<Region> {
-    let record = catalog.region()?;
+pub(crate) fn build(meshes: &Meshes) -> Result<Region> {
+    let record = meshes.records.region()?;
     let grounds: Column<Ground> = (0..=terrain::ROAD).map(|terrain_type| ground(record, terrain_type)).collect();
     let maps = terrain::mask_lists(&record.blending).into_iter().flatten();
     let masks: Column<AssetId> = maps.map(|map| texture(map.texture, TextureUse::BlendMask)).collect();
 
     let mut needs: Vec<AssetId> = grounds.iter().map(|ground| ground.texture).chain(masks.iter().copied()).collect();
     let (sky_cycle, ambience) =
-        (sky::sky_cycle(catalog, record, &mut needs)?, sky::ambience(catalog, record, &mut needs)?);
+        (sky::sky_cycle(meshes, record, &mut needs)?, sky::ambience(&meshes.records, record, &mut needs)?);
     needs.retain(|&id| id != AssetId::NONE);
     needs.sort_unstable();
     needs.dedup();

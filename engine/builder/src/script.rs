@@ -5,39 +5,41 @@ use landfall_archive::{Effect, Emitter, Fade, Model, Plain, Ramp, Run, Spread, T
 use landfall_dat::records::{self, Animation, Hook, OverLife, RandomVector, Setup, SoundEntry, SoundTable};
 use landfall_space::{EmitterId, Frame, GfxObjId, ScriptId};
 
-use crate::catalog::Catalog;
+use crate::error::Result;
 use crate::limits::{fraction_or, is_usable_point, usable_or};
-use crate::{Result, sound};
+use crate::mesh::Meshes;
+use crate::sound;
 
 /// The rate of the game's physics.
 const TICKS_PER_SECOND: f32 = 30.0;
 
-/// The scripts that one model can reach through calls, and the cues of each. The game's have three cues on average.
+/// The scripts that one model can reach through calls, and the effects of each. The game's have three effects
+/// on average.
 const SCRIPTS_MAX: usize = 32;
-const CUES_MAX: usize = 256;
+const EFFECTS_MAX: usize = 256;
 /// The game emits at most one particle in a tick, however short the interval.
 const BIRTH_INTERVAL_MIN: f32 = 1.0 / Model::POSES_PER_SECOND;
 /// The emitter type that counts metres travelled rather than seconds.
 const BY_DISTANCE: u32 = 2;
 
 /// Adds the default script, all that it can call, and the hooks of the default animation.
-pub(crate) fn add(catalog: &Catalog, setup: &Setup, animation: Option<&Animation>, model: &mut Model) -> Result<()> {
-    let sounds = catalog.records.get(setup.sound_table)?;
-    let mut writer = Writer { catalog, setup, sounds, model, called: Vec::new() };
-    let opener = writer.row_of(setup.script);
-    writer.model.openers.extend(opener);
+pub(crate) fn add(meshes: &Meshes, setup: &Setup, animation: Option<&Animation>, model: &mut Model) -> Result<()> {
+    let sounds = meshes.records.get(setup.sound_table)?;
+    let mut builder = ScriptBuilder { meshes, setup, sounds, model, called: Vec::new() };
+    let first = builder.row_of(setup.script);
+    builder.model.openers.extend(first);
 
     let poses = animation.map_or(&[][..], |animation| &animation.poses);
-    let poses = &poses[..writer.model.poses.len().checked_div(writer.model.parts.len()).unwrap_or(0)];
+    let poses = &poses[..builder.model.poses.len().checked_div(builder.model.parts.len()).unwrap_or(0)];
     let time = |pose: usize| pose as f32 / Model::POSES_PER_SECOND;
     let hooks = poses.iter().enumerate().flat_map(|(row, pose)| pose.hooks.iter().map(move |&hook| (time(row), hook)));
-    let mut looping = writer.cues(hooks)?;
+    let mut looping = builder.effects(hooks)?;
 
     // Calls may form a cycle, so each script gets a row when it is first named, and is read once.
-    while let Some(&id) = writer.called.get(writer.model.scripts.len()) {
-        let script = catalog.records.get(id)?.unwrap_or_default();
-        let cues = writer.cues(script.steps.iter().map(|step| (step.start_seconds as f32, step.hook)))?;
-        append(writer.model, cues);
+    while let Some(&id) = builder.called.get(builder.model.scripts.len()) {
+        let script = meshes.records.get(id)?.unwrap_or_default();
+        let effects = builder.effects(script.steps.iter().map(|step| (step.start_seconds as f32, step.hook)))?;
+        append(builder.model, effects);
     }
     if !looping.is_empty() {
         let script = model.scripts.len() as u32;
@@ -49,13 +51,13 @@ pub(crate) fn add(catalog: &Catalog, setup: &Setup, animation: Option<&Animation
     Ok(())
 }
 
-fn append(model: &mut Model, cues: Vec<TimedEffect>) {
-    model.scripts.push(Run::from(model.cues.len()..model.cues.len() + cues.len()));
-    model.cues.extend(cues);
+fn append(model: &mut Model, effects: Vec<TimedEffect>) {
+    model.scripts.push(Run::from(model.cues.len()..model.cues.len() + effects.len()));
+    model.cues.extend(effects);
 }
 
-struct Writer<'a> {
-    catalog: &'a Catalog,
+struct ScriptBuilder<'a> {
+    meshes: &'a Meshes,
     setup: &'a Setup,
     sounds: Option<SoundTable>,
     model: &'a mut Model,
@@ -63,7 +65,7 @@ struct Writer<'a> {
     called: Vec<ScriptId>,
 }
 
-impl Writer<'_> {
+impl ScriptBuilder<'_> {
     fn row_of(&mut self, id: ScriptId) -> Option<u32> {
         if !self.called.contains(&id.some()?) && self.called.len() < SCRIPTS_MAX {
             self.called.push(id);
@@ -71,14 +73,14 @@ impl Writer<'_> {
         self.called.iter().position(|&called| called == id).map(|row| row as u32)
     }
 
-    fn cues(&mut self, hooks: impl Iterator<Item = (f32, Hook)>) -> Result<Vec<TimedEffect>> {
-        let mut cues = Vec::new();
+    fn effects(&mut self, hooks: impl Iterator<Item = (f32, Hook)>) -> Result<Vec<TimedEffect>> {
+        let mut effects = Vec::new();
         // Nothing here is ever played backwards.
-        for (at, hook) in hooks.filter(|(_, hook)| hook.direction >= 0).take(CUES_MAX) {
-            cues.extend(self.effect(hook.effect)?.map(|effect| TimedEffect { at: Plain(seconds(at)), effect }));
+        for (at, hook) in hooks.filter(|(_, hook)| hook.direction >= 0).take(EFFECTS_MAX) {
+            effects.extend(self.effect(hook.effect)?.map(|effect| TimedEffect { at: Plain(seconds(at)), effect }));
         }
-        cues.sort_by(|a, b| a.at.total_cmp(&b.at));
-        Ok(cues)
+        effects.sort_by(|a, b| a.at.total_cmp(&b.at));
+        Ok(effects)
     }
 
     /// `None` for a hook that names something missing, or that the client does not show.
@@ -113,7 +115,7 @@ impl Writer<'_> {
             Hook::DefaultScript | Hook::DefaultScriptPart { .. } => {
                 self.row_of(self.setup.script).map(|row| call(row, 0.0))
             }
-            // The game turns a static by the whole of it at every tick.
+            // The stored value is the turn in one of the game's ticks, and not in a second.
             Hook::SetOmega { omega } => Some(Effect::Spin(Plain(usable(omega * TICKS_PER_SECOND)))),
             Hook::Scale { end, seconds: over } => {
                 Some(Effect::Scale { to: Plain(usable_or(end, 1.0)), seconds: Plain(seconds(over)) })
@@ -133,13 +135,13 @@ impl Writer<'_> {
         })
     }
 
-    /// Has the mesh loaded with the model, if it can be drawn.
+    /// Adds the mesh to the model's needs if it can be drawn, and says whether it can.
     fn need(&mut self, mesh: GfxObjId) -> Result<bool> {
-        Ok(self.catalog.mesh(mesh)?.map(|facts| self.model.needs.extend(&facts.needs)).is_some())
+        Ok(self.meshes.summary(mesh)?.map(|summary| self.model.needs.extend(&summary.needs)).is_some())
     }
 
     fn emit(&mut self, id: EmitterId, part: i32, offset: Frame, handle: u32, yields: bool) -> Result<Option<Effect>> {
-        let Some(info) = self.catalog.records.get(id)? else { return Ok(None) };
+        let Some(info) = self.meshes.records.get(id)? else { return Ok(None) };
         let mesh = info.hardware_model.some().unwrap_or(info.model);
         let (lifespan, lifespan_variation) = (seconds(info.lifespan as f32), seconds(info.lifespan_variation as f32));
         let (longest, interval) =
@@ -149,7 +151,7 @@ impl Writer<'_> {
         }
         let count = |stored: i32| u32::try_from(stored).unwrap_or(0);
         let initial = count(info.initial_particles);
-        // More slots than can be alive together would only be scanned in vain.
+        // There is no use for more slots than there can be particles alive together.
         let slots = count(info.max_particles)
             .min(initial.saturating_add((longest / interval).ceil() as u32))
             .min(Emitter::SLOTS_MAX);
@@ -160,7 +162,7 @@ impl Writer<'_> {
         };
         let lasts = seconds(info.total_seconds as f32);
         let period = longest.max(slots as f32 * interval);
-        // With a round to spare, so that rounding cannot cost the last particle.
+        // One extra period, so that rounding cannot cut off the last particle.
         let ends = if total == u32::MAX { f32::INFINITY } else { (total.div_ceil(slots.max(1)) + 1) as f32 * period };
         self.model.emitters.push(Emitter {
             mesh,

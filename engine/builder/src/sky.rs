@@ -5,9 +5,11 @@ use landfall_archive::{Ambience, AmbientSound, AssetId, AssetKey, Day, Plain, Sk
 use landfall_dat::records::{self, Color, Region, SkyOverride, SkyTime};
 use landfall_space::ModelId;
 
-use crate::catalog::Catalog;
+use crate::error::Result;
 use crate::limits::{PIECES_MAX, fraction_or, usable_or};
-use crate::{Result, model, sound};
+use crate::mesh::Meshes;
+use crate::records::Records;
+use crate::{model, sound};
 
 /// Marks a sky object that is rain or snow around the viewer, which the client does not draw.
 const WEATHER: u32 = 0x4;
@@ -18,7 +20,7 @@ const SCATTERED: f32 = 0.2;
 /// There are this many terrain types, and as many scenery selectors.
 const SELECTORS: usize = 32;
 
-pub(crate) fn sky_cycle(catalog: &Catalog, region: &Region, needs: &mut Vec<AssetId>) -> Result<SkyCycle> {
+pub(crate) fn sky_cycle(meshes: &Meshes, region: &Region, needs: &mut Vec<AssetId>) -> Result<SkyCycle> {
     let mut sky_cycle = SkyCycle {
         day_seconds: Plain(usable_or(region.time.day_seconds, 0.0)),
         first_day: Plain(region.time.zero_year.wrapping_mul(DAYS_PER_YEAR)),
@@ -36,7 +38,7 @@ pub(crate) fn sky_cycle(catalog: &Catalog, region: &Region, needs: &mut Vec<Asse
     models.sort_unstable();
     models.dedup();
     for id in models.into_iter().filter_map(ModelId::some) {
-        if let Some(model) = model::build(catalog, id)? {
+        if let Some(model) = model::build(meshes, id)? {
             needs.push(AssetKey::Model(id).into());
             needs.extend(model.needs.iter());
         }
@@ -82,10 +84,10 @@ fn change(stored: &SkyOverride) -> SkyChange {
     }
 }
 
-pub(crate) fn ambience(catalog: &Catalog, region: &Region, needs: &mut Vec<AssetId>) -> Result<Ambience> {
+pub(crate) fn ambience(records: &Records, region: &Region, needs: &mut Vec<AssetId>) -> Result<Ambience> {
     let (mut ambience, mut groups) = (Ambience::default(), Vec::new());
     for group in region.sound_groups.iter().take(PIECES_MAX) {
-        let table = catalog.records.get(group.table)?;
+        let table = records.get(group.table)?;
         let sounds = group.sounds.iter().take(PIECES_MAX).map(|stored| AmbientSound {
             choices: sound::add_choices(
                 sound::entries(table.as_ref(), stored.sound_type),

@@ -4,13 +4,13 @@ use landfall_archive::{AssetId, AssetKey, Column, Plain, Run, SoundChoice, Wave}
 use landfall_dat::records::{SoundEntry, SoundTable, WaveFormat};
 use landfall_space::WaveId;
 
-use crate::Result;
+use crate::error::Result;
 use crate::limits::fraction_or;
 use crate::records::Records;
 
-/// The game's tables have one for each sound, and just once two.
+/// The waves for one sound. The game's tables have one, and in a single case two.
 const CHOICES_MAX: usize = 16;
-/// Beyond any recording. The mixer steps through a wave by its rate.
+/// Higher than that of any real recording.
 const SAMPLE_RATE_MAX: u32 = 384_000;
 
 /// Mixes the channels into one, since the listener's position decides what each ear gets.

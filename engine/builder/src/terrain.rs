@@ -1,7 +1,7 @@
 //! The terrain layer: heights, and for each cell the textures that are blended over it.
 //!
 //! A set of a cell's corners is the sum of SW 1, SE 2, NE 4 and NW 8, so a quarter turn counter-clockwise is a rotation
-//! of four bits. A ground's row in the region is its terrain type.
+//! of four bits. The region's `grounds` are indexed by terrain type.
 
 use landfall_archive::{Blend, Overlay, Plain, Terrain};
 use landfall_dat::records::{AlphaMap, LandBlock, Region, TerrainBlending};
@@ -28,7 +28,7 @@ pub(crate) fn build(region: &Region, block: BlockId, record: &LandBlock) -> Terr
     Terrain { ground: Plain(ground), bounds: Plain(bounds), blends: Plain(blends) }
 }
 
-/// The corner, side and road masks. Their rows in the region count through all three.
+/// The corner, side and road masks. The region's `masks` are these three lists, one after the other.
 pub(crate) fn mask_lists(blending: &TerrainBlending) -> [&[AlphaMap]; 3] {
     [&blending.corner_maps, &blending.side_maps, &blending.road_maps].map(|maps| &maps[..maps.len().min(MASKS_MAX)])
 }

@@ -1,4 +1,4 @@
-//! Random records of every type, made by reading each layout from dice, to test the writer against the reader.
+//! Random records of every type, made by reading each layout from random bytes, to test the writer and the reader.
 
 use crate::codec::{Bytes, Codec, Layout, Result};
 use crate::{Damage, Key, LandBlockInfoKey, LandBlockKey, RegionKey};
@@ -7,12 +7,12 @@ use std::fmt::Debug;
 
 const TAGS: [&[u8; 4]; 8] = [b"LEAF", b"PORT", b"BPnn", b"BpIN", b"BPnN", b"BpIn", b"BPOL", b"BPFL"];
 
-struct Dice {
+struct RandomSource {
     random: fastrand::Rng,
     bytes: Vec<u8>,
 }
 
-impl Codec for Dice {
+impl Codec for RandomSource {
     const READING: bool = true;
 
     /// Mostly the small numbers that formats, flags and hook types need, and never a float that is not a number.
@@ -34,7 +34,7 @@ impl Codec for Dice {
         0
     }
 
-    fn claim<T>(&mut self, count: usize) -> Result {
+    fn reserve<T>(&mut self, count: usize) -> Result {
         if count < 32 { Ok(()) } else { Err(Damage::Count(count)) }
     }
 
@@ -47,9 +47,9 @@ impl Codec for Dice {
     }
 }
 
-fn survives<K: Key<Record: Debug + PartialEq>>(key: K) {
-    let mut dice = Dice { random: fastrand::Rng::with_seed(key.into().into()), bytes: Vec::new() };
-    for record in std::iter::repeat_with(|| dice.value(K::Record::default())).flatten().take(200) {
+fn assert_round_trip<K: Key<Record: Debug + PartialEq>>(key: K) {
+    let mut source = RandomSource { random: fastrand::Rng::with_seed(key.into().into()), bytes: Vec::new() };
+    for record in std::iter::repeat_with(|| source.value(K::Record::default())).flatten().take(200) {
         let bytes = key.encode(&record).unwrap();
         assert_eq!(K::parse(&bytes).as_ref(), Ok(&record));
         assert!(K::parse(&bytes[..bytes.len() - 1]).is_err());
@@ -59,24 +59,24 @@ fn survives<K: Key<Record: Debug + PartialEq>>(key: K) {
 
 #[test]
 fn what_is_written_reads_back_and_only_at_its_exact_length() {
-    survives(LandBlockKey(BlockId::default()));
-    survives(LandBlockInfoKey(BlockId::default()));
-    survives(CellId(0x100));
-    survives(RegionKey);
-    survives(GfxObjId(1));
-    survives(SetupId(2));
-    survives(AnimationId(3));
-    survives(PaletteId(4));
-    survives(SurfaceTextureId(5));
-    survives(RenderSurfaceId(6));
-    survives(SurfaceId(7));
-    survives(WaveId(8));
-    survives(EnvironmentId(9));
-    survives(PaletteSetId(10));
-    survives(DegradeId(11));
-    survives(SceneId(12));
-    survives(SoundTableId(13));
-    survives(EmitterId(14));
-    survives(ScriptId(15));
-    survives(ScriptTableId(16));
+    assert_round_trip(LandBlockKey(BlockId::default()));
+    assert_round_trip(LandBlockInfoKey(BlockId::default()));
+    assert_round_trip(CellId(0x100));
+    assert_round_trip(RegionKey);
+    assert_round_trip(GfxObjId(1));
+    assert_round_trip(SetupId(2));
+    assert_round_trip(AnimationId(3));
+    assert_round_trip(PaletteId(4));
+    assert_round_trip(SurfaceTextureId(5));
+    assert_round_trip(RenderSurfaceId(6));
+    assert_round_trip(SurfaceId(7));
+    assert_round_trip(WaveId(8));
+    assert_round_trip(EnvironmentId(9));
+    assert_round_trip(PaletteSetId(10));
+    assert_round_trip(DegradeId(11));
+    assert_round_trip(SceneId(12));
+    assert_round_trip(SoundTableId(13));
+    assert_round_trip(EmitterId(14));
+    assert_round_trip(ScriptId(15));
+    assert_round_trip(ScriptTableId(16));
 }

@@ -33,8 +33,8 @@ pub trait Codec: Sized {
     /// The offset from the start of the record.
     fn position(&self) -> usize;
 
-    /// Asks leave to allocate `count` values of `T`.
-    fn claim<T>(&mut self, count: usize) -> Result;
+    /// Fails unless the record is allowed to allocate `count` more values of `T`.
+    fn reserve<T>(&mut self, count: usize) -> Result;
 
     /// The record's own id. Reading does not check it, because editors copy records to new ids unchanged.
     fn own_id(&mut self) -> Result;
@@ -63,7 +63,7 @@ pub trait Codec: Sized {
     /// Gives `items` the length `count` when reading, and checks that it has that length when writing.
     fn size<T: Default>(&mut self, items: &mut Vec<T>, count: usize) -> Result {
         if Self::READING {
-            self.claim::<T>(count)?;
+            self.reserve::<T>(count)?;
             *items = std::iter::repeat_with(T::default).take(count).collect();
         }
         if items.len() == count {
@@ -93,12 +93,12 @@ pub struct Decoder<'a> {
     bytes: &'a [u8],
     position: usize,
     /// What the record may still allocate, in bytes.
-    allowance: usize,
+    bytes_allowed: usize,
 }
 
 impl<'a> Decoder<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0, allowance: bytes.len().saturating_mul(EXPANSION_MAX).min(PARSED_BYTES_MAX) }
+        Self { bytes, position: 0, bytes_allowed: bytes.len().saturating_mul(EXPANSION_MAX).min(PARSED_BYTES_MAX) }
     }
 
     pub fn remaining(&self) -> usize {
@@ -120,9 +120,9 @@ impl Codec for Decoder<'_> {
         self.position
     }
 
-    fn claim<T>(&mut self, count: usize) -> Result {
-        let left = self.allowance.checked_sub(count.saturating_mul(size_of::<T>()));
-        self.allowance = left.filter(|_| count <= self.remaining()).ok_or(Damage::Count(count))?;
+    fn reserve<T>(&mut self, count: usize) -> Result {
+        let left = self.bytes_allowed.checked_sub(count.saturating_mul(size_of::<T>()));
+        self.bytes_allowed = left.filter(|_| count <= self.remaining()).ok_or(Damage::Count(count))?;
         Ok(())
     }
 
@@ -156,7 +156,7 @@ impl Codec for Encoder {
         self.bytes.len()
     }
 
-    fn claim<T>(&mut self, _: usize) -> Result {
+    fn reserve<T>(&mut self, _: usize) -> Result {
         Ok(())
     }
 
@@ -165,7 +165,7 @@ impl Codec for Encoder {
     }
 }
 
-/// Lays out the listed places in turn.
+/// Reads or writes the listed fields in turn.
 macro_rules! fields {
     ($codec:ident: $($field:expr),+ $(,)?) => {{ $($codec.field(&mut $field)?;)+ }};
 }

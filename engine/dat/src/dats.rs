@@ -1,6 +1,6 @@
 //! The files of one world, read as one.
 
-use crate::records::{LandBlock, LandBlockInfo, Region, RenderSurface, SurfaceFlags};
+use crate::records::{LandBlock, LandBlockInfo, Region, SurfaceFlags};
 use crate::{Damage, DatFile, FileError, FileKind, FileProblem, Image, Key, RecordError, RecordKind};
 use crate::{LandBlockInfoKey, LandBlockKey, RegionKey};
 use landfall_space::{BlockId, PaletteId, RenderSurfaceId, SurfaceTextureId};
@@ -25,7 +25,7 @@ impl Dats {
         Ok(Self { folder: folder.path, cell, portal, highres })
     }
 
-    /// Whether `path` leads to a folder with either of the two files that a world needs, sound or not.
+    /// Whether `path` leads to a folder with either of the two files that a world needs, intact or not.
     pub fn exist_at(path: &Path) -> bool {
         Folder::find(path)
             .is_ok_and(|folder| [FileKind::Cell, FileKind::Portal].iter().any(|&kind| folder.file(kind).exists()))
@@ -90,44 +90,31 @@ impl Dats {
             .ok_or_else(|| self.portal.error(RegionKey.into(), Damage::Invalid("the region is missing")))
     }
 
-    /// The best of a texture's images that any of the files holds.
-    pub fn best_image(
-        &self,
-        texture: SurfaceTextureId,
-    ) -> Result<Option<(RenderSurfaceId, RenderSurface)>, RecordError> {
-        self.first_usable(texture, |id, image| Ok((id, image)))
-    }
-
-    /// A damaged image gives way to the next best, so that the optional file can never make a texture worse.
-    fn first_usable<T>(
-        &self,
-        texture: SurfaceTextureId,
-        take: impl Fn(RenderSurfaceId, RenderSurface) -> Result<T, RecordError>,
-    ) -> Result<Option<T>, RecordError> {
-        let mut outcome = Ok(None);
-        for id in self.get(texture)?.map(|texture| texture.images).unwrap_or_default() {
-            match self.get(id).and_then(|image| image.map(|image| take(id, image)).transpose()) {
-                Ok(None) => {}
-                Err(damage) if !damage.is_transient() => outcome = outcome.and(Err(damage)),
-                settled => return settled,
-            }
-        }
-        outcome
-    }
-
     /// A texture's best image as RGBA, as a surface with these flags shows it. A `palette` of zero keeps its own.
+    ///
+    /// If an image is damaged the next best is taken, so that the optional file can never make a texture worse.
     pub fn decode_texture(
         &self,
         texture: SurfaceTextureId,
         palette: PaletteId,
         flags: SurfaceFlags,
     ) -> Result<Option<Image>, RecordError> {
-        self.first_usable(texture, |id, image| {
+        let decode = |id: RenderSurfaceId| {
+            let Some(image) = self.get(id)? else { return Ok(None) };
             let palette =
                 if image.format.is_paletted() { self.get(palette.some().unwrap_or(image.palette))? } else { None };
             let file = self.highres.iter().find(|_| matches!(self.portal.find(id.0), Ok(None))).unwrap_or(&self.portal);
-            image.decode(palette.as_ref(), flags).map_err(|damage| file.error(id.0, damage))
-        })
+            image.decode(palette.as_ref(), flags).map(Some).map_err(|damage| file.error(id.0, damage))
+        };
+        let mut outcome = Ok(None);
+        for id in self.get(texture)?.map(|texture| texture.images).unwrap_or_default() {
+            match decode(id) {
+                Ok(None) => {}
+                Err(error) if !error.is_transient() => outcome = outcome.and(Err(error)),
+                result => return result,
+            }
+        }
+        outcome
     }
 }
 

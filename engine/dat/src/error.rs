@@ -43,7 +43,7 @@ impl FileProblem {
     }
 }
 
-/// One record that cannot be read. The rest of its file may be sound.
+/// One record that cannot be read. The rest of its file may be intact.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("record {id:08X} of {} is unusable: {damage}", file.name())]
 #[non_exhaustive]
@@ -61,7 +61,7 @@ impl RecordError {
     }
 }
 
-/// Why bytes are no record, or why a record cannot be written.
+/// Why some bytes are not a valid record, or why a record cannot be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Damage {

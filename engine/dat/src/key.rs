@@ -1,8 +1,11 @@
 //! Records carry no type tag: the type follows from the file and the id.
 
 use crate::codec::{Codec, Decoder, Encoder, Layout};
-use crate::{Damage, FileKind, container::ITERATION_ID, records::*};
+use crate::{Damage, FileKind, records::*};
 use landfall_space::*;
+
+/// The record that lists a file's patches. It has this id in every file.
+pub(crate) const ITERATION_ID: u32 = 0xFFFF_0001;
 
 /// Names the terrain of a landblock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,7 +163,7 @@ impl RecordKind {
         }
     }
 
-    /// All but a surface open with their own id.
+    /// Every type of record but a surface starts with its own id.
     fn layout_id(self, codec: &mut impl Codec) -> Result<(), Damage> {
         if self == Self::Surface { Ok(()) } else { codec.own_id() }
     }

@@ -25,17 +25,16 @@ mod arbitrary;
 mod container;
 mod dats;
 mod error;
+mod file_kind;
 mod image;
 mod key;
+mod limits;
 pub mod records;
 
-pub use container::{DatFile, DatWriter, Entry, FileKind, Listing, Packing};
+pub use container::{DatFile, DatWriter, Entry, Listing, Packing};
 pub use dats::Dats;
 pub use error::{Damage, FileError, FileProblem, RecordError};
+pub use file_kind::FileKind;
 pub use image::Image;
 pub use key::{AnyRecord, Key, LandBlockInfoKey, LandBlockKey, RecordKind, RegionKey};
-
-/// The most that a record may hold, stored or unpacked. A 4,096 by 4,096 image of four bytes a pixel is this size.
-pub const RECORD_BYTES_MAX: usize = 64 << 20;
-/// The most levels in a record's BSP tree. The deepest known in the game's files has 63.
-pub const TREE_DEPTH_MAX: usize = 1024;
+pub use limits::{RECORD_BYTES_MAX, TREE_DEPTH_MAX};

@@ -8,9 +8,9 @@ use landfall_dat::{DatWriter, FileKind, LandBlockInfoKey, LandBlockKey, RecordEr
 use landfall_space::terrain::{TerrainWord, vertex_index};
 use landfall_space::{BLOCK_SIDE, BlockId, CELL_SIDE, ModelId};
 
-use crate::atlas::BLOCK_CELLS;
 use crate::kit::Interior;
 use crate::land::Land;
+use crate::layout::BLOCK_CELLS;
 use crate::math::Pose;
 
 /// A terrain vertex and its height, from which things are placed.
@@ -40,11 +40,11 @@ impl Block {
 }
 
 #[derive(Default)]
-pub struct Cells {
+pub struct CellFile {
     blocks: BTreeMap<[i32; 2], Block>,
 }
 
-impl Cells {
+impl CellFile {
     pub fn block(&mut self, block: IVec2) -> &mut Block {
         self.blocks.entry(block.to_array()).or_default()
     }
@@ -71,7 +71,7 @@ impl Cells {
                 let (vertex, index) =
                     (land.vertex(block * BLOCK_CELLS + ivec2(x, y)), vertex_index(x as usize, y as usize));
                 terrain.heights[index] = vertex.height_index;
-                terrain.words[index] = TerrainWord::new(vertex.ground as u8, vertex.growth as u8, vertex.paved.into());
+                terrain.words[index] = TerrainWord::new(vertex.ground as u8, vertex.scenery as u8, vertex.paved.into());
             }
             if let Some(Block { stabs, buildings, interior }) = self.blocks.remove(&block.to_array()) {
                 let info =

@@ -48,9 +48,9 @@ pub struct Theme {
     banner: Material,
     torch: ModelId,
     /// What lights a hall.
-    beacon: ModelId,
+    hall_light: ModelId,
     crystals: ModelId,
-    stores: [ModelId; 4],
+    props: [ModelId; 4],
 }
 
 impl Theme {
@@ -66,9 +66,9 @@ impl Theme {
             trim,
             banner: library.matt(1.0, building::tapestry(cloth, rgb(0xE0C070))),
             torch: landmarks::torch(library, effects),
-            beacon: landmarks::brazier(library, random, effects, trim),
+            hall_light: landmarks::brazier(library, random, effects, trim),
             crystals: landmarks::crystals(library, random, colours[3]),
-            stores: [street::barrel(library, wood), furniture.chest, furniture.bookcase, furniture.table],
+            props: [street::barrel(library, wood), furniture.chest, furniture.bookcase, furniture.table],
         }
     }
 
@@ -93,30 +93,30 @@ impl Theme {
     }
 
     fn chamber(&self, library: &mut Library, chamber: Chamber, doors: [bool; 4]) -> RoomShape {
-        let (size, mut fittings) = (chamber.size(), Mesh::default());
+        let (size, mut fixtures) = (chamber.size(), Mesh::default());
         for side in Side::ALL.into_iter().filter(|_| chamber != Chamber::Junction) {
             let towards = |distance: f32| Pose::facing(Vec3::ZERO, side.heading()).then(Pose::at(Vec3::Y * distance));
             let mut wall = self.rib(PASSAGE.x / 2.0 + 0.2, PASSAGE.y + 0.3, 0.6);
             if !doors[side as usize] {
                 wall.picture(self.banner, vec3(0.0, -0.06, 1.0), Vec3::X * 1.7, Vec3::Z * 2.6);
             }
-            fittings.add(&wall, towards(size.x / 2.0));
+            fixtures.add(&wall, towards(size.x / 2.0));
             if chamber == Chamber::Hall {
                 let mut pillar = self.rib(4.2, size.z - 0.3, 0.7);
                 let shaft = [(0.95, 0.0), (0.95, 0.5), (0.65, 0.8), (0.6, 5.0), (0.95, 5.5), (0.0, 5.6)];
                 pillar.lathe(self.trim, Vec3::X * 4.2, 8, &shaft).obstacle(Vec3::X * 4.2, vec3(1.3, 1.3, size.z));
-                fittings.add(&pillar, towards(4.2));
+                fixtures.add(&pillar, towards(4.2));
             }
         }
-        self.room(size, 0.0, doors).store(&fittings, library)
+        self.room(size, 0.0, doors).store(&fixtures, library)
     }
 
     fn passage(&self, library: &mut Library, length: f32, rise: f32) -> RoomShape {
-        let mut fittings = Mesh::default();
+        let mut fixtures = Mesh::default();
         for along in [-0.3, 0.3] {
-            fittings.add(&self.rib(PASSAGE.x / 2.0, PASSAGE.y, 0.5), Pose::at(vec3(0.0, length, rise) * along));
+            fixtures.add(&self.rib(PASSAGE.x / 2.0, PASSAGE.y, 0.5), Pose::at(vec3(0.0, length, rise) * along));
         }
-        self.room(vec3(PASSAGE.x, length, PASSAGE.y), rise, [true, false, true, false]).store(&fittings, library)
+        self.room(vec3(PASSAGE.x, length, PASSAGE.y), rise, [true, false, true, false]).store(&fixtures, library)
     }
 
     fn furnish(&self, interior: &mut Interior, node: &Node, random: &mut Random) {
@@ -128,15 +128,15 @@ impl Theme {
         match node.chamber {
             Chamber::Junction => {}
             Chamber::Cellar => {
-                put(if random.chance(0.5) { self.crystals } else { self.beacon }, corner(turn) * 3.4, 0.0);
-                put(*random.pick(&self.stores), corner(turn + 90.0) * 3.6, turn);
-                put(*random.pick(&self.stores), corner(turn + 180.0) * 3.6, turn);
+                put(if random.chance(0.5) { self.crystals } else { self.hall_light }, corner(turn) * 3.4, 0.0);
+                put(*random.pick(&self.props), corner(turn + 90.0) * 3.6, turn);
+                put(*random.pick(&self.props), corner(turn + 180.0) * 3.6, turn);
             }
             Chamber::Hall => {
                 for heading in [0.0, 180.0] {
-                    put(self.beacon, corner(heading) * 2.7, 0.0);
+                    put(self.hall_light, corner(heading) * 2.7, 0.0);
                     put(self.crystals, corner(heading + 90.0) * 6.4, turn);
-                    put(*random.pick(&self.stores), corner(heading) * 6.6, heading + 180.0);
+                    put(*random.pick(&self.props), corner(heading) * 6.6, heading + 180.0);
                 }
             }
         }
@@ -157,9 +157,9 @@ fn maze(side: i32, random: &mut Random) -> Vec<[bool; 4]> {
     let steps = [IVec2::NEG_Y, IVec2::X, IVec2::Y, IVec2::NEG_X];
     let mut doors = vec![[false; 4]; (side * side) as usize];
     // The first hall opens on every side, and the rest is reached from there.
-    let mut front: Vec<_> = (0..4).map(|way| (IVec2::splat(side / 2), way)).collect();
-    while !front.is_empty() {
-        let (node, way) = front.swap_remove(random.below(front.len()));
+    let mut frontier: Vec<_> = (0..4).map(|way| (IVec2::splat(side / 2), way)).collect();
+    while !frontier.is_empty() {
+        let (node, way) = frontier.swap_remove(random.below(frontier.len()));
         let next = node + steps[way];
         if next.min_element() < 0 || next.max_element() >= side {
             continue;
@@ -167,14 +167,14 @@ fn maze(side: i32, random: &mut Random) -> Vec<[bool; 4]> {
         let is_new = doors[index(next)] == [false; 4];
         if is_new || node == IVec2::splat(side / 2) || random.chance(0.08) {
             (doors[index(node)][way], doors[index(next)][(way + 2) % 4]) = (true, true);
-            front.extend((0..4).filter(|_| is_new).map(|way| (next, way)));
+            frontier.extend((0..4).filter(|_| is_new).map(|way| (next, way)));
         }
     }
     doors
 }
 
-/// Digs `side` by `side` chambers. The first cell is a hall whose floor is centred on the landblock's origin.
-pub fn dig(library: &mut Library, theme: &Theme, side: i32, random: &mut Random) -> Interior {
+/// Makes `side` by `side` chambers. The first cell is a hall whose floor is centred on the landblock's origin.
+pub fn generate(library: &mut Library, theme: &Theme, side: i32, random: &mut Random) -> Interior {
     let doors = maze(side, random);
     let mut interior = Interior::default();
     let (mut chambers, mut passages) = (BTreeMap::new(), BTreeMap::new());
@@ -228,7 +228,7 @@ pub fn dig(library: &mut Library, theme: &Theme, side: i32, random: &mut Random)
         let straight_on =
             |way: usize| std::iter::successors(Some(node), move |node| Some(&nodes[node.passages[way]?.1]));
         let visible: Vec<_> = (0..4).flat_map(straight_on).flat_map(own_cells).collect();
-        own_cells(node).for_each(|cell| interior.reveal(cell, &visible));
+        own_cells(node).for_each(|cell| interior.add_visible(cell, &visible));
     }
     interior
 }

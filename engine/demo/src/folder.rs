@@ -1,7 +1,7 @@
 //! Puts a world into a folder, whole or not at all.
 //!
 //! Writers take turns through a lock file. Each file is written under another name and then renamed, and the cell file
-//! is the first to go and the last to come. So whenever both files are there, they are complete and belong together.
+//! is deleted first and renamed last. So whenever both files are there, they are complete and belong together.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
@@ -10,7 +10,8 @@ use std::sync::{Mutex, PoisonError};
 
 use landfall_dat::{DatFile, DatWriter, FileKind, Key, RegionKey};
 
-use crate::{REGION_NAME, Seed, world};
+use crate::region::REGION_NAME;
+use crate::world::{self, Seed};
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -40,7 +41,7 @@ pub fn write(folder: &Path, seed: Seed, progress: &(dyn Fn(f32) + Sync)) -> Resu
         progress(*done as f32 / (world::STAGES + 1) as f32);
     };
     let [cell, portal] = world::generate(seed, &stage_done).map_err(io::Error::other).map_err(failed)?;
-    publish(folder, &cell, &portal).map_err(failed)?;
+    replace_files(folder, &cell, &portal).map_err(failed)?;
     stage_done();
     Ok(())
 }
@@ -79,18 +80,18 @@ fn partial_name(kind: FileKind) -> String {
     format!(".{}.partial", kind.name())
 }
 
-fn publish(folder: &Path, cell: &DatWriter, portal: &DatWriter) -> io::Result<()> {
+fn replace_files(folder: &Path, cell: &DatWriter, portal: &DatWriter) -> io::Result<()> {
     let lock = File::create(folder.join(LOCK))?;
     lock.lock()?;
     // Fixed names, so that what a killed run leaves behind is reused and does not pile up.
-    let stage = |file: &DatWriter, kind: FileKind| {
+    let write_partial = |file: &DatWriter, kind: FileKind| {
         let partial = folder.join(partial_name(kind));
         let mut out = BufWriter::with_capacity(1 << 18, File::create(&partial)?);
         file.write(&mut out)?;
         out.into_inner()?.sync_all()?;
         io::Result::Ok((partial, folder.join(kind.name())))
     };
-    let (cell, portal) = (stage(cell, FileKind::Cell)?, stage(portal, FileKind::Portal)?);
+    let (cell, portal) = (write_partial(cell, FileKind::Cell)?, write_partial(portal, FileKind::Portal)?);
     if cell.1.exists() {
         fs::remove_file(&cell.1)?;
     }
@@ -114,7 +115,7 @@ mod tests {
                 cell.insert_bytes(1, vec![writer; 100_000], Packing::Plain).unwrap();
                 portal.insert_bytes(1, vec![writer; 100_000], Packing::Plain).unwrap();
                 let folder = folder.path();
-                scope.spawn(move || publish(folder, &cell, &portal).unwrap());
+                scope.spawn(move || replace_files(folder, &cell, &portal).unwrap());
             }
         });
         let read =

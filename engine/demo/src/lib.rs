@@ -7,12 +7,12 @@
 //! # Ok::<(), landfall_demo::WriteError>(())
 //! ```
 
-mod atlas;
 mod cells;
 mod dungeon;
 mod folder;
 mod kit;
 mod land;
+mod layout;
 mod math;
 mod models;
 mod monuments;
@@ -25,17 +25,7 @@ mod town;
 mod world;
 
 pub use folder::{WriteError, remove, write};
+pub use world::Seed;
 
 /// Changes whenever the bytes that a seed gives do, so it can name a folder in which they are kept.
 pub const VERSION: u32 = 3;
-
-/// Decides the lie of the land and its hamlets. Towns, dungeons and the hub of portals are the same for every seed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Seed(pub u64);
-
-impl Seed {
-    pub const DEFAULT: Self = Self(1);
-}
-
-/// The name in the demo world's Region record.
-const REGION_NAME: &str = "Landfall Demo";

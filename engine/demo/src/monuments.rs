@@ -1,12 +1,12 @@
-//! What is set down outside the towns.
+//! What is placed outside the towns.
 
 use glam::{Vec3, vec3};
 use landfall_space::{CELL_SIDE, ModelId};
 
-use crate::atlas::{Islet, Landmark};
-use crate::cells::{Cells, Origin};
+use crate::cells::{CellFile, Origin};
 use crate::kit::Library;
 use crate::land::Land;
+use crate::layout::{Islet, Landmark};
 use crate::math::{Random, compass};
 use crate::models::effects::Effects;
 use crate::models::flora::{Flora, Species};
@@ -40,7 +40,7 @@ impl Monuments {
     }
 
     /// A ring of twelve arches, 20 m from an obelisk, in a grove of cherry trees.
-    pub fn hub(&self, cells: &mut Cells, origin: Origin) {
+    pub fn hub(&self, cells: &mut CellFile, origin: Origin) {
         cells.put(origin, self.obelisk, Vec3::ZERO, 0.0);
         for index in 0..12 {
             let bearing = 15.0 + 30.0 * index as f32;
@@ -62,7 +62,7 @@ impl Monuments {
     }
 
     /// An arch between two fires.
-    pub fn waymark(&self, cells: &mut Cells, origin: Origin) {
+    pub fn return_arch(&self, cells: &mut CellFile, origin: Origin) {
         cells.put(origin, self.arches[0], vec3(-9.0, 8.0, 0.0), 180.0);
         for x in [-13.0, -5.0] {
             cells.put(origin, self.brazier, vec3(x, 6.5, 0.0), 0.0);
@@ -70,7 +70,7 @@ impl Monuments {
     }
 
     /// Builds on an islet, and anchors boats in the open water around it.
-    pub fn islet(&self, cells: &mut Cells, land: &Land, islet: &Islet, random: &mut Random) {
+    pub fn islet(&self, cells: &mut CellFile, land: &Land, islet: &Islet, random: &mut Random) {
         let model = if islet.landmark == Landmark::Castle { self.castle } else { self.lighthouse };
         cells.put(Origin::new(land, islet.vertex), model, Vec3::ZERO, 0.0);
         for bearing in (0..12).map(|boat| 30.0 * boat as f32) {

@@ -8,7 +8,7 @@ use crate::math::{Random, floor, mix};
 pub struct Noise(u32);
 
 /// What [`Noise::pebble`] knows of the cell around a point.
-pub struct Pebble {
+pub struct VoronoiCell {
     /// Distance to the cell's border, in cell widths.
     pub edge: f32,
     /// From the cell's centre to the point, in cell widths.
@@ -85,7 +85,7 @@ impl Noise {
     }
 
     /// Divides the repeating unit square into about `count` by `count` irregular cells; `count` is a power of two.
-    pub fn pebble(self, point: Vec2, count: i32) -> Pebble {
+    pub fn voronoi(self, point: Vec2, count: i32) -> VoronoiCell {
         let point = point * count as f32;
         let (column, row) = (floor(point.x), floor(point.y));
         let (mut nearest, mut second, mut offset, mut tone) = (f32::MAX, f32::MAX, Vec2::ZERO, 0);
@@ -100,7 +100,7 @@ impl Noise {
                 }
             }
         }
-        Pebble { edge: (second.sqrt() - nearest.sqrt()) / 2.0, offset, tone: f32::from(tone) / 255.0 }
+        VoronoiCell { edge: (second.sqrt() - nearest.sqrt()) / 2.0, offset, tone: f32::from(tone) / 255.0 }
     }
 }
 
@@ -114,6 +114,6 @@ mod tests {
         let point = vec2(0.3125, 0.71875);
         assert_ne!(noise.cloudy(point, 4), 0.0);
         assert_eq!(noise.cloudy(point, 4), noise.cloudy(point + Vec2::ONE, 4));
-        assert_eq!(noise.pebble(point, 8).tone, noise.pebble(point - Vec2::ONE, 8).tone);
+        assert_eq!(noise.voronoi(point, 8).tone, noise.voronoi(point - Vec2::ONE, 8).tone);
     }
 }

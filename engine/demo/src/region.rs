@@ -5,26 +5,30 @@ use landfall_dat::RegionKey;
 use landfall_dat::records::*;
 
 use crate::kit::{Library, colour};
-use crate::land::{Growth, height_table};
+use crate::land::{Scenery, height_table};
 use crate::math::Random;
 use crate::models::flora::Flora;
 use crate::paint::ground::{self, GROUNDS};
 use crate::paint::rgb;
-use crate::{REGION_NAME, sky, sound};
+use crate::{sky, sound};
 
+/// The name in the demo world's Region record.
+pub const REGION_NAME: &str = "Landfall Demo";
 /// Twenty minutes, so that one visit sees both day and night.
 const DAY_SECONDS: f32 = 1200.0;
 
 pub fn store(library: &mut Library, random: &Random, flora: &Flora) {
     let arranging = &mut random.branch("scenes");
-    let scene_type =
-        |growth| SceneType { sound_group: sound::group_of(growth), scenes: flora.scenes(growth, library, arranging) };
-    let scene_types = Growth::ALL.map(scene_type).to_vec();
+    let scene_type = |scenery| SceneType {
+        sound_group: sound::group_of(scenery),
+        scenes: flora.scenes(scenery, library, arranging),
+    };
+    let scene_types = Scenery::ALL.map(scene_type).to_vec();
     // Other readers expect all 32 terrain types, each with all 32 selectors.
     let terrain_type = |number| {
         let &(_, name, hex, _) = GROUNDS.iter().find(|ground| ground.0 as u32 == number).unwrap_or(&GROUNDS[0]);
         let scene_types =
-            (0..32).map(|selector| if selector < Growth::ALL.len() as u32 { selector } else { 0 }).collect();
+            (0..32).map(|selector| if selector < Scenery::ALL.len() as u32 { selector } else { 0 }).collect();
         TerrainType { name: name.into(), map_color: colour(rgb(hex)), scene_types }
     };
     let region = Region {

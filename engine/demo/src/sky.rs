@@ -4,14 +4,14 @@ use glam::{Vec2, Vec3, vec2, vec3};
 use landfall_dat::records::{DayGroup, Sky, SkyObject, SkyOverride, SkyTime};
 use landfall_space::ModelId;
 
-use crate::kit::{Corner, Detail, Finish, Library, Material, Mesh, colour};
+use crate::kit::{Corner, Detail, Library, Material, Mesh, SurfaceKind, colour};
 use crate::math::{Random, compass};
 use crate::paint::{light, rgb};
 
 const RADIUS: f32 = 1000.0;
 
 /// A keyframe. At night the moon stands in for the sun.
-struct Hour {
+struct Keyframe {
     /// A fraction of the day from midnight.
     time: f32,
     /// Heading and pitch.
@@ -24,21 +24,28 @@ struct Hour {
     daylight: f32,
 }
 
-const fn hour(time: f32, bearing: (f32, f32), sun: (u32, f32), ambient: (u32, f32), fog: u32, daylight: f32) -> Hour {
-    Hour { time, bearing, sun, ambient, fog, daylight }
+const fn keyframe(
+    time: f32,
+    bearing: (f32, f32),
+    sun: (u32, f32),
+    ambient: (u32, f32),
+    fog: u32,
+    daylight: f32,
+) -> Keyframe {
+    Keyframe { time, bearing, sun, ambient, fog, daylight }
 }
 
-const HOURS: [Hour; 10] = [
-    hour(0.0, (180.0, 55.0), (0x90A8FF, 0.22), (0x7084D8, 0.26), 0x141C38, 0.0),
-    hour(0.2, (260.0, 20.0), (0x90A8FF, 0.14), (0x7884D0, 0.28), 0x242A50, 0.03),
-    hour(0.25, (90.0, 5.0), (0xFF9860, 0.55), (0xB0A0D0, 0.4), 0xE8A888, 0.45),
-    hour(0.3, (102.0, 18.0), (0xFFD8A0, 0.66), (0xD0D0F0, 0.56), 0xE0D8CC, 0.85),
-    hour(0.4, (140.0, 40.0), (0xFFEABE, 0.6), (0xDCE2FF, 0.58), 0xC4DCF0, 1.0),
-    hour(0.5, (200.0, 52.0), (0xFFEEC8, 0.56), (0xDCE2FF, 0.58), 0xC0DCF4, 1.0),
-    hour(0.62, (240.0, 38.0), (0xFFE4B0, 0.62), (0xDCDEFC, 0.57), 0xC8DCEC, 1.0),
-    hour(0.7, (258.0, 18.0), (0xFFBC70, 0.8), (0xD0C4E8, 0.48), 0xF0CCA0, 0.8),
-    hour(0.75, (270.0, 5.0), (0xFF7C48, 0.6), (0xA890D0, 0.38), 0xE08C70, 0.4),
-    hour(0.8, (100.0, 20.0), (0x90A8FF, 0.14), (0x8080D0, 0.3), 0x302C58, 0.05),
+const KEYFRAMES: [Keyframe; 10] = [
+    keyframe(0.0, (180.0, 55.0), (0x90A8FF, 0.22), (0x7084D8, 0.26), 0x141C38, 0.0),
+    keyframe(0.2, (260.0, 20.0), (0x90A8FF, 0.14), (0x7884D0, 0.28), 0x242A50, 0.03),
+    keyframe(0.25, (90.0, 5.0), (0xFF9860, 0.55), (0xB0A0D0, 0.4), 0xE8A888, 0.45),
+    keyframe(0.3, (102.0, 18.0), (0xFFD8A0, 0.66), (0xD0D0F0, 0.56), 0xE0D8CC, 0.85),
+    keyframe(0.4, (140.0, 40.0), (0xFFEABE, 0.6), (0xDCE2FF, 0.58), 0xC4DCF0, 1.0),
+    keyframe(0.5, (200.0, 52.0), (0xFFEEC8, 0.56), (0xDCE2FF, 0.58), 0xC0DCF4, 1.0),
+    keyframe(0.62, (240.0, 38.0), (0xFFE4B0, 0.62), (0xDCDEFC, 0.57), 0xC8DCEC, 1.0),
+    keyframe(0.7, (258.0, 18.0), (0xFFBC70, 0.8), (0xD0C4E8, 0.48), 0xF0CCA0, 0.8),
+    keyframe(0.75, (270.0, 5.0), (0xFF7C48, 0.6), (0xA890D0, 0.38), 0xE08C70, 0.4),
+    keyframe(0.8, (100.0, 20.0), (0x90A8FF, 0.14), (0x8080D0, 0.3), 0x302C58, 0.05),
 ];
 
 /// The inside of a hemisphere that is `height` high. `uv` maps a direction onto the texture.
@@ -62,8 +69,8 @@ fn disc(library: &mut Library, material: Material, size: f32) -> ModelId {
 }
 
 pub fn sky(library: &mut Library, random: &mut Random) -> Sky {
-    let [stars, sun, moon] =
-        [light::stars(random), light::sun(), light::moon(random)].map(|canvas| library.material(Finish::Glow, canvas));
+    let [stars, sun, moon] = [light::stars(random), light::sun(), light::moon(random)]
+        .map(|canvas| library.material(SurfaceKind::Glow, canvas));
     let fixed = |model| SkyObject { model, ..SkyObject::default() };
     let crossing = |model, begin_time, end_time| SkyObject {
         begin_time,
@@ -72,21 +79,21 @@ pub fn sky(library: &mut Library, random: &mut Random) -> Sky {
         end_angle: 187.0,
         ..fixed(model)
     };
-    let heavens = [
+    let sky_objects = [
         fixed(dome(library, stars, RADIUS, |direction| 2.5 * direction.truncate() / (1.0 + direction.z))),
         crossing(disc(library, sun, 420.0), 0.23, 0.77),
         crossing(disc(library, moon, 170.0), 0.77, 0.23),
     ];
     let day = |(name, cover): (&str, f32)| {
-        let clouds = library.material(Finish::Vapour, light::clouds(cover, random));
+        let clouds = library.material(SurfaceKind::Translucent, light::clouds(cover, random));
         let clouds =
             dome(library, clouds, RADIUS * 0.8, |direction| 0.42 * direction.truncate() / (0.22 + direction.z));
         let clouds = SkyObject { texture_velocity: vec2(0.002, 0.0006), ..fixed(clouds) };
         DayGroup {
             chance: 1.0,
             name: name.into(),
-            objects: [&heavens[..], &[clouds]].concat(),
-            times: HOURS.iter().map(keyframe).collect(),
+            objects: [&sky_objects[..], &[clouds]].concat(),
+            times: KEYFRAMES.iter().map(sky_time).collect(),
         }
     };
     Sky {
@@ -96,7 +103,7 @@ pub fn sky(library: &mut Library, random: &mut Random) -> Sky {
     }
 }
 
-fn keyframe(hour: &Hour) -> SkyTime {
+fn sky_time(keyframe: &Keyframe) -> SkyTime {
     let fade = |object, opacity: f32, brightness: f32| SkyOverride {
         object,
         transparency: 100.0 * (1.0 - opacity),
@@ -106,20 +113,20 @@ fn keyframe(hour: &Hour) -> SkyTime {
     };
     let [stars, clouds] = [0, 3];
     SkyTime {
-        begin: hour.time,
-        sun_brightness: hour.sun.1,
-        sun_heading: hour.bearing.0,
-        sun_pitch: hour.bearing.1,
-        sun_color: colour(rgb(hour.sun.0)),
-        ambient_brightness: hour.ambient.1,
-        ambient_color: colour(rgb(hour.ambient.0)),
+        begin: keyframe.time,
+        sun_brightness: keyframe.sun.1,
+        sun_heading: keyframe.bearing.0,
+        sun_pitch: keyframe.bearing.1,
+        sun_color: colour(rgb(keyframe.sun.0)),
+        ambient_brightness: keyframe.ambient.1,
+        ambient_color: colour(rgb(keyframe.ambient.0)),
         fog_start: 250.0,
         fog_end: 2400.0,
-        fog_color: colour(rgb(hour.fog)),
+        fog_color: colour(rgb(keyframe.fog)),
         fog_mode: 1,
         overrides: vec![
-            fade(stars, (1.0 - 2.5 * hour.daylight).max(0.0), 1.0),
-            fade(clouds, 0.3 + 0.55 * hour.daylight, 0.55 * hour.daylight),
+            fade(stars, (1.0 - 2.5 * keyframe.daylight).max(0.0), 1.0),
+            fade(clouds, 0.3 + 0.55 * keyframe.daylight, 0.55 * keyframe.daylight),
         ],
     }
 }

@@ -4,7 +4,7 @@ use landfall_dat::records::*;
 use landfall_space::{ScriptId, SoundTableId, WaveId};
 
 use crate::kit::Library;
-use crate::land::Growth;
+use crate::land::Scenery;
 use crate::math::{Random, fraction, ramp, sin};
 
 const SAMPLE_RATE: u32 = 22_050;
@@ -23,11 +23,11 @@ fn tone(hertz: f32, time: f32) -> f32 {
     sin(360.0 * fraction(hertz * time))
 }
 
-/// Renders `voice`, which is given the time and a sample of white noise.
-fn wave(library: &mut Library, seconds: f32, mut voice: impl FnMut(f32, f32) -> f32) -> WaveId {
+/// Renders `sample`, which is given the time and a sample of white noise.
+fn wave(library: &mut Library, seconds: f32, mut sample: impl FnMut(f32, f32) -> f32) -> WaveId {
     let mut random = Random::new(0);
     let samples = (0..(seconds * SAMPLE_RATE as f32) as u32).flat_map(|index| {
-        ((voice(index as f32 / SAMPLE_RATE as f32, random.spread(1.0)) * 30_000.0) as i16).to_le_bytes()
+        ((sample(index as f32 / SAMPLE_RATE as f32, random.spread(1.0)) * 30_000.0) as i16).to_le_bytes()
     });
     let format = WaveFormat {
         encoding: WaveFormat::PCM,
@@ -41,7 +41,7 @@ fn wave(library: &mut Library, seconds: f32, mut voice: impl FnMut(f32, f32) -> 
 }
 
 /// Noise through a low-pass filter that opens and closes once a loop: wind when it is dull, water when it is bright.
-fn rush(library: &mut Library, brightness: f32, swell: f32) -> WaveId {
+fn filtered_noise(library: &mut Library, brightness: f32, swell: f32) -> WaveId {
     let mut filtered = 0.0;
     wave(library, LOOP_SECONDS, |time, noise| {
         let strength = 1.0 - swell * (0.5 - 0.5 * tone(1.0 / LOOP_SECONDS, time));
@@ -51,7 +51,7 @@ fn rush(library: &mut Library, brightness: f32, swell: f32) -> WaveId {
 }
 
 /// `notes` short calls, each gliding by `glide` hertz.
-fn call(library: &mut Library, hertz: f32, glide: f32, notes: u32, note_seconds: f32) -> WaveId {
+fn animal_call(library: &mut Library, hertz: f32, glide: f32, notes: u32, note_seconds: f32) -> WaveId {
     let mut phase = 0.0;
     wave(library, notes as f32 * note_seconds, |time, _| {
         let along = fraction(time / note_seconds);
@@ -67,7 +67,7 @@ pub fn loops(library: &mut Library) -> Loops {
         snap = if noise > 0.9992 { 0.5 } else { snap * 0.985 };
         roar + snap * noise
     });
-    let water = rush(library, 0.5, 0.1);
+    let water = filtered_noise(library, 0.5, 0.1);
     let hum = wave(library, LOOP_SECONDS, |time, _| {
         [110.0, 110.5, 165.0, 220.25, 330.0].iter().map(|&hertz| 0.08 * tone(hertz, time)).sum()
     });
@@ -92,13 +92,13 @@ pub fn step(seconds: f32, effect: Effect) -> ScriptStep {
 pub fn ambience(library: &mut Library) -> Vec<SoundGroup> {
     const FIRST_AMBIENT_TYPE: u32 = 0x46;
     let waves = [
-        rush(library, 0.02, 0.5),
-        rush(library, 0.12, 0.85),
-        rush(library, 0.35, 0.15),
-        call(library, 2900.0, 1200.0, 4, 0.14),
-        call(library, 2300.0, -600.0, 2, 0.4),
-        call(library, 1500.0, -500.0, 3, 0.35),
-        call(library, 190.0, 60.0, 7, 0.07),
+        filtered_noise(library, 0.02, 0.5),
+        filtered_noise(library, 0.12, 0.85),
+        filtered_noise(library, 0.35, 0.15),
+        animal_call(library, 2900.0, 1200.0, 4, 0.14),
+        animal_call(library, 2300.0, -600.0, 2, 0.4),
+        animal_call(library, 1500.0, -500.0, 3, 0.35),
+        animal_call(library, 190.0, 60.0, 7, 0.07),
     ];
     let choice = |wave| SoundChoices {
         entries: vec![SoundEntry { wave, priority: 0.2, probability: 1.0, volume: 1.0 }],
@@ -117,9 +117,9 @@ pub fn ambience(library: &mut Library) -> Vec<SoundGroup> {
     groups.into_iter().map(|sounds| SoundGroup { table, sounds }).collect()
 }
 
-pub fn group_of(growth: Growth) -> u32 {
-    use Growth::*;
-    match growth {
+pub fn group_of(scenery: Scenery) -> u32 {
+    use Scenery::*;
+    match scenery {
         Nothing | SnowPines | Cacti | Boulders | Snags => 0,
         Pasture | Flowers | Wheat | Acacias => 1,
         Oaks | Birches | Pines | Maples | Cherries | Palms => 2,

@@ -1,23 +1,30 @@
-//! Makes the land and the art side by side, and then sets the one on the other.
+//! Generates the land and the models in parallel, and then places the models on the land.
 
 use std::panic::resume_unwind;
 use std::thread;
 
 use landfall_dat::{DatWriter, RecordError};
 
-use crate::atlas::{DEEP_HALLS, ISLETS, Purpose, SITES, UNDERCROFT};
-use crate::cells::{Cells, Origin};
+use crate::cells::{CellFile, Origin};
 use crate::dungeon::{self, Theme};
 use crate::kit::Library;
 use crate::land::Land;
+use crate::layout::{DEEP_HALLS, ISLETS, SITES, SiteKind, UNDERCROFT};
 use crate::math::Random;
 use crate::models::creatures;
 use crate::models::effects::Effects;
 use crate::models::flora::Flora;
 use crate::monuments::Monuments;
-
+use crate::region;
 use crate::town::{self, Style};
-use crate::{Seed, region};
+
+/// Decides the shape of the land and its hamlets. Towns, dungeons and the hub of portals are the same for every seed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Seed(pub u64);
+
+impl Seed {
+    pub const DEFAULT: Self = Self(1);
+}
 
 /// How often [`generate`] reports that a stage is done.
 pub const STAGES: u32 = Land::STAGES + 5;
@@ -25,7 +32,7 @@ pub const STAGES: u32 = Land::STAGES + 5;
 /// The cell file and the portal file. The seed shapes the land; models, towns and dungeons are the same for all.
 pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter; 2], RecordError> {
     let (random, fixed) = (Random::new(seed.0), Random::new(0));
-    let (mut library, mut cells) = (Library::new(), Cells::default());
+    let (mut library, mut cells) = (Library::new(), CellFile::default());
     let (land, (styles, monuments)) = thread::scope(|scope| {
         let land = scope.spawn(|| Land::generate(&random, stage_done));
         let effects = Effects::new(&mut library, &mut fixed.branch("effects"));
@@ -43,7 +50,7 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
         for (block, side, colours) in dungeons {
             let random = &mut fixed.branch("dungeon");
             let theme = Theme::new(&mut library, random, &effects, colours);
-            cells.block(block).interior = dungeon::dig(&mut library, &theme, side, random);
+            cells.block(block).interior = dungeon::generate(&mut library, &theme, side, random);
         }
         let monuments = Monuments::new(&mut library, &mut fixed.branch("monuments"), &effects, &flora);
         stage_done();
@@ -53,12 +60,12 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
     let style_of = |biome| -> Option<&Style> { styles.iter().find(|style| style.biome == biome) };
     for site in &SITES {
         let origin = Origin::new(&land, site.vertex());
-        match (site.purpose, style_of(site.biome)) {
-            (Purpose::Town(radius), Some(style)) => {
+        match (site.kind, style_of(site.biome)) {
+            (SiteKind::Town(radius), Some(style)) => {
                 town::town(&mut cells, origin, radius, style, fixed.branch(site.name))
             }
-            (Purpose::Hub, _) => monuments.hub(&mut cells, origin),
-            _ => monuments.waymark(&mut cells, origin),
+            (SiteKind::Hub, _) => monuments.hub(&mut cells, origin),
+            _ => monuments.return_arch(&mut cells, origin),
         }
     }
     for islet in &ISLETS {
@@ -68,7 +75,7 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
         let origin = Origin::new(&land, vertex);
         match style_of(land.biome(vertex)) {
             Some(style) => town::hamlet(&mut cells, origin, style, random.branch(&vertex.to_string())),
-            None => monuments.waymark(&mut cells, origin),
+            None => monuments.return_arch(&mut cells, origin),
         }
     }
     let cells = cells.into_file(&land)?;

@@ -1,4 +1,4 @@
-//! Opening cached Near layers, with every check, against the other ways to come by them.
+//! Opening cached Near layers, with every check, against the other ways to get them.
 //!
 //! All files are in the system's page cache, so this compares work and not disks.
 
@@ -63,8 +63,8 @@ fn open(bench: &mut Bench, case: &str, dats: &Arc<Dats>, requests: &[Request]) -
     let folder = tempfile::tempdir()?;
     let builder = || Builder::new(dats.clone());
     let cache = || Cache::new(builder(), folder.path(), 0, LIMIT_BYTES);
-    let practised = builder();
-    requests.iter().try_for_each(|&request| practised.build(request, &|| false).map(drop))?;
+    let warm_builder = builder();
+    requests.iter().try_for_each(|&request| warm_builder.build(request, &|| false).map(drop))?;
     let mut copies = Vec::new();
     for layer in layers(&cache(), requests) {
         let path = folder.path().join(copies.len().to_string());
@@ -82,22 +82,22 @@ fn open(bench: &mut Bench, case: &str, dats: &Arc<Dats>, requests: &[Request]) -
         let builder = builder();
         digest(watch.time(|| layers(&builder, requests)))
     });
-    let build_again = Contender::new("build-again", |watch| digest(watch.time(|| layers(&practised, requests))));
+    let build_again = Contender::new("build-again", |watch| digest(watch.time(|| layers(&warm_builder, requests))));
     let deserialize = Contender::new("rkyv-deserialize", |watch| {
         let owned: Vec<Near> =
             watch.time(|| copies.iter().map(|(path, checksum)| load_owned(path, *checksum)).collect());
-        digest(owned.iter().map(|near| Blob::new(near).expect("it was sound before")).collect())
+        digest(owned.iter().map(|near| Blob::new(near).expect("it was valid before")).collect())
     });
     bench.race(case, PACE, ours, [build, build_again, deserialize])
 }
 
-/// Reads, checksums, validates and deserializes. It is spared our index checks and the terrain.
+/// Reads, checksums, validates and deserializes. It does less than we do: no index checks, and no terrain.
 fn load_owned(path: &Path, checksum: u64) -> Near {
     let mut file = fs::File::open(path).expect("the copy was just written");
     let mut bytes = AlignedVec::<16>::with_capacity(file.metadata().map_or(0, |metadata| metadata.len() as usize + 1));
     bytes.extend_from_reader(&mut file).expect("the copy was just written");
     assert_eq!(xxh3_64(&bytes), checksum);
-    rkyv::from_bytes::<Near, rancor::Error>(&bytes).expect("it was sound before")
+    rkyv::from_bytes::<Near, rancor::Error>(&bytes).expect("it was valid before")
 }
 
 /// What an empty cache adds to building a window and all of its assets. Here we are the slower one.
@@ -107,7 +107,7 @@ fn first_visit(bench: &mut Bench, dats: &Arc<Dats>, requests: &[Request]) -> Res
         let assets: std::collections::BTreeSet<_> =
             layers.iter().flat_map(|layer| layer.assets.iter().copied()).collect();
         let products: Vec<_> = assets.into_iter().map(|id| product(source, Request::Asset(id))).collect();
-        products.iter().map(Product::size_bytes).sum()
+        products.iter().map(|product| if let Product::Asset(asset) = product { asset.bytes().len() } else { 0 }).sum()
     }
     let ours = Contender::new("ours", |watch| {
         let folder = tempfile::tempdir().expect("a temporary folder could be made a moment ago");

@@ -1,6 +1,6 @@
 //! The first byte picks a root. Any bytes either are refused, or are an archive whose indices can be followed.
 //!
-//! The cache's checksum would hide all of this from a fuzzer, so it starts at the checks behind that.
+//! A fuzzer would never get past the cache's checksum, so this starts with the checks that follow it.
 #![no_main]
 
 use landfall_archive::*;

@@ -51,9 +51,9 @@ fn start(command: &mut Command) -> Child {
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-/// Kills the child as soon as the moment has come, unless it finishes first.
-fn kill_when(mut child: Child, has_come: impl Fn() -> bool) {
-    while child.try_wait().unwrap().is_none() && !has_come() {
+/// Kills the child as soon as `is_due` returns true, unless it finishes first.
+fn kill_when(mut child: Child, is_due: impl Fn() -> bool) {
+    while child.try_wait().unwrap().is_none() && !is_due() {
         std::thread::sleep(Duration::from_micros(200));
     }
     child.kill().unwrap();
@@ -61,16 +61,16 @@ fn kill_when(mut child: Child, has_come: impl Fn() -> bool) {
 }
 
 #[test]
-fn a_warm_cache_only_hits_and_a_damaged_one_heals() {
-    let (home, mut dice) = (Home::new(), fastrand::Rng::with_seed(1));
+fn a_warm_cache_only_hits_and_a_damaged_one_is_rebuilt() {
+    let (home, mut rng) = (Home::new(), fastrand::Rng::with_seed(1));
     let built = play(&home, 0)["misses"].clone();
     assert_eq!(built, cached(&home).len());
     assert_eq!(play(&home, 0), serde_json::json!({ "hits": built, "misses": 0, "rebuilt": 0 }));
     for path in cached(&home) {
         let mut bytes = fs::read(&path).unwrap();
-        let at = dice.usize(..bytes.len());
-        if dice.bool() {
-            bytes[at] ^= 1 << dice.u8(..8)
+        let at = rng.usize(..bytes.len());
+        if rng.bool() {
+            bytes[at] ^= 1 << rng.u8(..8)
         } else {
             bytes.truncate(at)
         }
@@ -134,7 +134,7 @@ fn two_clients_fill_one_folder_at_once() {
 /// A limit on the size of files fails a write part of the way through, as a full disk does.
 #[test]
 #[cfg(unix)]
-fn a_full_disk_gives_one_warning_and_leaves_no_scraps() {
+fn a_full_disk_gives_one_warning_and_leaves_no_partial_files() {
     let home = Home::new();
     let mut shell = Command::new("sh");
     shell.args(["-c", "trap '' XFSZ; ulimit -f 32; exec \"$@\"", "sh"]).arg(landfall_tests::binary());
@@ -174,8 +174,8 @@ fn the_demo_world_survives_a_kill_two_clients_and_damage() {
     assert!(pair[0].stdout == pair[1].stdout && pair.iter().any(|outcome| outcome.stderr.is_empty()), "{pair:?}");
 
     let path = find("client_cell_1.dat").unwrap();
-    let sound = fs::read(&path).unwrap();
-    fs::write(&path, [&sound[..5000], &[!sound[5000]], &sound[5001..]].concat()).unwrap();
+    let intact = fs::read(&path).unwrap();
+    fs::write(&path, [&intact[..5000], &[!intact[5000]], &intact[5001..]].concat()).unwrap();
     assert_eq!(finish(inspect()).stdout, pair[0].stdout);
-    assert!(fs::read(path).unwrap() == sound);
+    assert!(fs::read(path).unwrap() == intact);
 }

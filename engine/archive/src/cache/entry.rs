@@ -15,19 +15,26 @@ use std::time::{Duration, SystemTime};
 use memmap2::MmapOptions;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::folder::{FINISHED, UNFINISHED, file_stem};
+use super::folder::{CacheUsage, DISK_BLOCK_BYTES, FINISHED, UNFINISHED, file_stem};
 use crate::{Blob, Root};
 
 const MAGIC: [u8; 8] = *b"LNDFALL1";
 /// A multiple of 16, which keeps a mapped archive aligned.
-pub const HEADER_BYTES: usize = 16;
+const HEADER_BYTES: usize = 16;
 /// A shorter file is copied instead. That is quicker than mapping and unmapping it, and leaves the process's 65,000
 /// or so mappings to the files that gain from one.
 const MAPPED_BYTES_MIN: u64 = 16 << 10;
 /// Several times the largest build, so that junk under one of our names is not read to its end.
 const FILE_BYTES_MAX: u64 = 1 << 30;
-/// A file's time stands for its last use. Keeping it only this fresh spares nearly every hit a write.
+/// A file's modification time records its last use. It is updated at most this often, so that few hits cause a write.
 const USE_TIME_STEP: Duration = Duration::from_secs(60 * 60);
+
+impl CacheUsage {
+    /// The room for one archive of this length.
+    pub fn of_archive(len: usize) -> Self {
+        Self { files: 1, bytes: ((HEADER_BYTES + len) as u64).next_multiple_of(DISK_BLOCK_BYTES) }
+    }
+}
 
 pub enum Miss {
     Absent,
@@ -35,19 +42,19 @@ pub enum Miss {
 }
 
 pub struct Entry<'a> {
-    shelf: &'a Path,
+    world_folder: &'a Path,
     stem: String,
-    /// Ties the checksum to the world and the name, so that a sound file in the wrong place is refused too.
+    /// Ties the checksum to the world and the name, so that an intact file in the wrong place is refused too.
     seed: u64,
 }
 
 impl<'a> Entry<'a> {
-    pub fn new(shelf: &'a Path, key: u64, name: u64) -> Self {
-        Self { shelf, stem: file_stem(name), seed: xxh3_64_with_seed(&name.to_le_bytes(), key) }
+    pub fn new(world_folder: &'a Path, key: u64, name: u64) -> Self {
+        Self { world_folder, stem: file_stem(name), seed: xxh3_64_with_seed(&name.to_le_bytes(), key) }
     }
 
     fn path(&self) -> PathBuf {
-        self.shelf.join(format!("{}{FINISHED}", self.stem))
+        self.world_folder.join(format!("{}{FINISHED}", self.stem))
     }
 
     fn header(&self, archive: &[u8]) -> [[u8; 8]; 2] {
@@ -92,9 +99,9 @@ impl<'a> Entry<'a> {
 
     pub fn write(&self, archive: &[u8]) -> io::Result<()> {
         let prefix = format!("{}.", self.stem);
-        let create = || tempfile::Builder::new().prefix(&prefix).suffix(UNFINISHED).tempfile_in(self.shelf);
+        let create = || tempfile::Builder::new().prefix(&prefix).suffix(UNFINISHED).tempfile_in(self.world_folder);
         // The folder is missing at first, and again if it is cleared while we run.
-        let mut file = create().or_else(|_| fs::create_dir_all(self.shelf).and_then(|()| create()))?;
+        let mut file = create().or_else(|_| fs::create_dir_all(self.world_folder).and_then(|()| create()))?;
         file.as_file_mut().write_all(self.header(archive).as_flattened())?;
         file.as_file_mut().write_all(archive)?;
         let path = self.path();

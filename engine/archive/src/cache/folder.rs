@@ -12,15 +12,16 @@ use std::fs::{self, DirEntry, FileType};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::{TRIMS_PER_LIMIT, entry::HEADER_BYTES};
-
-const SHELF_PREFIX: &str = "builds-";
+/// The folder is measured each time this fraction of the limit has been written, and not at the start: a full cache
+/// has some 100,000 files, and a visit that builds nothing should not have to list them.
+pub(super) const TRIMS_PER_LIMIT: u64 = 16;
+const WORLD_FOLDER_PREFIX: &str = "builds-";
 pub(super) const FINISHED: &str = ".build";
 pub(super) const UNFINISHED: &str = ".part";
-/// Writing a file takes milliseconds, so one that is unfinished after this long has lost its writer.
+/// Writing a file takes milliseconds, so if one is unfinished after this long its writer has died.
 const ABANDONED_AFTER: Duration = Duration::from_secs(10 * 60);
-/// The usual unit in which disks hand out room. Many builds are smaller.
-const DISK_BLOCK_BYTES: u64 = 4096;
+/// The usual unit in which disk space is allocated. Many builds are smaller.
+pub(super) const DISK_BLOCK_BYTES: u64 = 4096;
 
 /// The room that builds take on disk.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,21 +31,15 @@ pub struct CacheUsage {
     pub bytes: u64,
 }
 
-impl CacheUsage {
-    /// The room for one archive of this length.
-    pub fn of_archive(len: usize) -> Self {
-        Self { files: 1, bytes: ((HEADER_BYTES + len) as u64).next_multiple_of(DISK_BLOCK_BYTES) }
-    }
-}
-
 /// Measures the builds of every world in a cache folder.
 pub fn cache_usage(folder: &Path) -> CacheUsage {
-    let add = |usage: CacheUsage, file: Stored| CacheUsage { files: usage.files + 1, bytes: usage.bytes + file.bytes };
-    shelves(folder).flat_map(|shelf| stored(&shelf)).fold(CacheUsage::default(), add)
+    let add =
+        |usage: CacheUsage, file: CacheFile| CacheUsage { files: usage.files + 1, bytes: usage.bytes + file.bytes };
+    world_folders(folder).flat_map(|world_folder| cache_files(&world_folder)).fold(CacheUsage::default(), add)
 }
 
-pub(super) fn shelf(root: &Path, key: u64) -> PathBuf {
-    root.join(format!("{SHELF_PREFIX}{}", file_stem(key)))
+pub(super) fn world_folder(root: &Path, key: u64) -> PathBuf {
+    root.join(format!("{WORLD_FOLDER_PREFIX}{}", file_stem(key)))
 }
 
 pub(super) fn file_stem(name: u64) -> String {
@@ -65,8 +60,8 @@ pub(super) fn capacity(limit_bytes: u64) -> u64 {
 ///
 /// Failures are ignored: another client may be trimming too, and Windows keeps a file that is mapped.
 pub(super) fn trim(root: &Path, limit_bytes: u64) {
-    let shelves: Vec<_> = shelves(root).collect();
-    let mut files: Vec<_> = shelves.iter().flat_map(|shelf| stored(shelf)).collect();
+    let world_folders: Vec<_> = world_folders(root).collect();
+    let mut files: Vec<_> = world_folders.iter().flat_map(|world_folder| cache_files(world_folder)).collect();
     files.sort_unstable_by_key(|file| file.used);
     let mut total: u64 = files.iter().map(|file| file.bytes).sum();
     for file in files {
@@ -80,8 +75,10 @@ pub(super) fn trim(root: &Path, limit_bytes: u64) {
         }
     }
     // Only an empty folder can be removed, and a young one may be about to receive its first file.
-    let is_old = |shelf: &PathBuf| fs::metadata(shelf).and_then(|metadata| metadata.modified()).is_ok_and(is_abandoned);
-    shelves.into_iter().filter(is_old).for_each(|shelf| _ = fs::remove_dir(shelf));
+    let is_old = |world_folder: &PathBuf| {
+        fs::metadata(world_folder).and_then(|metadata| metadata.modified()).is_ok_and(is_abandoned)
+    };
+    world_folders.into_iter().filter(is_old).for_each(|world_folder| _ = fs::remove_dir(world_folder));
 }
 
 fn is_abandoned(touched: SystemTime) -> bool {
@@ -93,7 +90,7 @@ enum State {
     Unfinished,
 }
 
-struct Stored {
+struct CacheFile {
     path: PathBuf,
     state: State,
     bytes: u64,
@@ -108,14 +105,14 @@ fn entries(folder: &Path, is_wanted: fn(&FileType) -> bool) -> impl Iterator<Ite
         .filter(move |entry| entry.file_type().is_ok_and(|kind| is_wanted(&kind)))
 }
 
-fn shelves(root: &Path) -> impl Iterator<Item = PathBuf> {
+fn world_folders(root: &Path) -> impl Iterator<Item = PathBuf> {
     entries(root, FileType::is_dir).filter_map(|entry| {
-        after_stem(entry.file_name().to_str()?.strip_prefix(SHELF_PREFIX)?)?.is_empty().then(|| entry.path())
+        after_stem(entry.file_name().to_str()?.strip_prefix(WORLD_FOLDER_PREFIX)?)?.is_empty().then(|| entry.path())
     })
 }
 
-fn stored(shelf: &Path) -> impl Iterator<Item = Stored> + use<> {
-    entries(shelf, FileType::is_file).filter_map(|entry| {
+fn cache_files(world_folder: &Path) -> impl Iterator<Item = CacheFile> + use<> {
+    entries(world_folder, FileType::is_file).filter_map(|entry| {
         let state = match after_stem(entry.file_name().to_str()?)? {
             FINISHED => State::Finished,
             rest if rest.starts_with('.') && rest.ends_with(UNFINISHED) => State::Unfinished,
@@ -123,6 +120,6 @@ fn stored(shelf: &Path) -> impl Iterator<Item = Stored> + use<> {
         };
         let metadata = entry.metadata().ok()?;
         let bytes = metadata.len().next_multiple_of(DISK_BLOCK_BYTES);
-        Some(Stored { path: entry.path(), state, bytes, used: metadata.modified().ok()? })
+        Some(CacheFile { path: entry.path(), state, bytes, used: metadata.modified().ok()? })
     })
 }

@@ -1,7 +1,7 @@
 //! Keeps builds on disk, and maps them on the next visit.
 //!
-//! The cache can only ever save time. Whatever is wrong with a file or with the folder, the answer is the one that the
-//! source behind it would have given. All of its work is done on the thread that asks for a build.
+//! The cache never changes a result. Whatever is wrong with a file or with the folder, a request gets what the
+//! source behind the cache would have given. All of its work is done on the thread that asks for a build.
 
 mod entry;
 mod folder;
@@ -13,15 +13,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
 
 use entry::{Entry, Miss};
+use folder::TRIMS_PER_LIMIT;
 pub use folder::{CacheUsage, cache_usage};
 
 use crate::{Asset, Blob, BlockRequest, Build, BuildError, BuildKind, Near, Product, Request, Root, Source};
 
-/// The folder is measured each time this fraction of the limit has been written, and not at the start: a full cache
-/// has some 100,000 files, and a visit that builds nothing should not have to list them.
-const TRIMS_PER_LIMIT: u64 = 16;
-
-/// What became of the requests that could have been served from disk. Terrain and absent things count nowhere.
+/// What became of the requests that could have been served from disk. Terrain and absent things are not counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CacheCounts {
@@ -39,10 +36,10 @@ pub struct Cache<S> {
     source: S,
     root: PathBuf,
     /// This world's folder within `root`.
-    shelf: PathBuf,
+    world_folder: PathBuf,
     key: u64,
     limit_bytes: u64,
-    // These only count, and order nothing.
+    // These are plain counters, which no other memory access depends on.
     hits: AtomicU64,
     misses: AtomicU64,
     rebuilt: AtomicU64,
@@ -61,7 +58,7 @@ impl<S: Source> Cache<S> {
         Self {
             source,
             root: folder.to_owned(),
-            shelf: folder::shelf(folder, key),
+            world_folder: folder::world_folder(folder, key),
             key,
             limit_bytes,
             hits: 0.into(),
@@ -99,7 +96,7 @@ impl<S: Source> Cache<S> {
         build: impl FnOnce() -> Result<Product, BuildError>,
         pick: impl FnOnce(&Product) -> Option<&Blob<T>>,
     ) -> Result<Product, BuildError> {
-        let entry = Entry::new(&self.shelf, self.key, name);
+        let entry = Entry::new(&self.world_folder, self.key, name);
         let counter = match entry.open() {
             Ok(blob) => return complete(blob).inspect(|_| _ = self.hits.fetch_add(1, Relaxed)),
             Err(Miss::Absent) => &self.misses,

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use landfall_archive::*;
 use landfall_space::WaveId;
 
-const ROOMY: u64 = 1 << 30;
+const AMPLE_BYTES: u64 = 1 << 30;
 /// Wave lengths on either side of the size from which files are mapped.
 const SMALL: u32 = 100;
 const LARGE: u32 = 20_000;
@@ -61,7 +61,7 @@ fn age(path: &Path, hours: u64) {
 fn a_second_visit_hits_with_the_same_bytes_and_worlds_stay_apart() {
     let folder = tempfile::tempdir().unwrap();
     for world in [1, 2] {
-        let (first, second) = (cache(folder.path(), world, ROOMY), cache(folder.path(), world, ROOMY));
+        let (first, second) = (cache(folder.path(), world, AMPLE_BYTES), cache(folder.path(), world, AMPLE_BYTES));
         for len in [SMALL, LARGE] {
             assert!(fetch(&first, world, len).bytes() == fetch(&second, world, len).bytes());
         }
@@ -73,24 +73,24 @@ fn a_second_visit_hits_with_the_same_bytes_and_worlds_stay_apart() {
 }
 
 #[test]
-fn any_damage_is_noticed_and_healed() {
+fn any_damage_is_noticed_and_rebuilt() {
     let folder = tempfile::tempdir().unwrap();
     for len in [SMALL, LARGE] {
         let read = |world, len| {
-            fetch(&cache(folder.path(), world, ROOMY), world, len);
+            fetch(&cache(folder.path(), world, AMPLE_BYTES), world, len);
             fs::read(file(folder.path(), world, len)).unwrap()
         };
-        let sound = read(1, len);
-        let flipped = (0..sound.len()).step_by(sound.len() / 12).chain(0..16).map(|at| {
-            let mut bytes = sound.clone();
+        let intact = read(1, len);
+        let flipped = (0..intact.len()).step_by(intact.len() / 12).chain(0..16).map(|at| {
+            let mut bytes = intact.clone();
             bytes[at] ^= 1 << (at % 8);
             bytes
         });
-        let cut = [0, 7, 16, sound.len() / 2, sound.len() - 1].map(|len| sound[..len].to_vec());
-        let others = [[&sound[..], &[0; 16]].concat(), vec![0; sound.len()], read(2, len), read(1, len + 1)];
+        let cut = [0, 7, 16, intact.len() / 2, intact.len() - 1].map(|len| intact[..len].to_vec());
+        let others = [[&intact[..], &[0; 16]].concat(), vec![0; intact.len()], read(2, len), read(1, len + 1)];
         for damaged in flipped.chain(cut).chain(others) {
             fs::write(file(folder.path(), 1, len), damaged).unwrap();
-            let cache = cache(folder.path(), 1, ROOMY);
+            let cache = cache(folder.path(), 1, AMPLE_BYTES);
             fetch(&cache, 1, len);
             fetch(&cache, 1, len);
             assert_eq!(counts(&cache), [1, 0, 1]);
@@ -102,7 +102,7 @@ fn any_damage_is_noticed_and_healed() {
 #[cfg(unix)]
 fn a_mapped_build_outlives_its_file_and_a_cleared_folder_fills_again() {
     let folder = tempfile::tempdir().unwrap();
-    let cache = cache(&folder.path().join("cache"), 1, ROOMY);
+    let cache = cache(&folder.path().join("cache"), 1, AMPLE_BYTES);
     fetch(&cache, 1, LARGE);
     let mapped = fetch(&cache, 1, LARGE);
     fs::remove_dir_all(folder.path().join("cache")).unwrap();
@@ -114,7 +114,7 @@ fn a_mapped_build_outlives_its_file_and_a_cleared_folder_fills_again() {
 #[test]
 fn a_folder_that_cannot_be_made_costs_only_time() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let cache = cache(file.path(), 1, ROOMY);
+    let cache = cache(file.path(), 1, AMPLE_BYTES);
     fetch(&cache, 1, SMALL);
     fetch(&cache, 1, SMALL);
     assert!(cache.failure().is_some() && counts(&cache) == [0, 2, 0]);
@@ -147,16 +147,17 @@ fn the_least_recently_used_goes_first_whatever_its_world() {
 #[test]
 fn only_its_own_files_are_deleted() {
     let folder = tempfile::tempdir().unwrap();
-    let shelf = "builds-0000000000000001";
+    let world_folder = "builds-0000000000000001";
     let kept = [
         "0000000000000002.build".to_owned(),
         "builds-mine/0000000000000002.build".into(),
-        format!("{shelf}/notes.build"),
-        format!("{shelf}/0000000000000002.build.txt"),
-        format!("{shelf}/0000000000000002.build/inside"),
-        format!("{shelf}/0000000000000003.young.part"),
+        format!("{world_folder}/notes.build"),
+        format!("{world_folder}/0000000000000002.build.txt"),
+        format!("{world_folder}/0000000000000002.build/inside"),
+        format!("{world_folder}/0000000000000003.young.part"),
     ];
-    let deleted = [format!("{shelf}/0000000000000004.build"), format!("{shelf}/0000000000000005.old.part")];
+    let deleted =
+        [format!("{world_folder}/0000000000000004.build"), format!("{world_folder}/0000000000000005.old.part")];
     for name in kept.iter().chain(&deleted) {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

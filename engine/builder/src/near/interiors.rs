@@ -8,17 +8,17 @@ use landfall_dat::LandBlockInfoKey;
 use landfall_dat::records::{self, EnvCell, EnvCellFlags, LandBlockInfo, OUTDOORS, PortalFlags};
 use landfall_space::{Aabb, BlockId, CellId, Frame};
 
-use super::placing::Layer;
+use super::layer::LayerBuilder;
 use super::rooms::{Opening, Room, Rooms};
 use crate::catalog::Catalog;
+use crate::error::{Result, stop_if};
 use crate::geometry::{Batcher, Untextured};
 use crate::limits::{INTERIOR_ROWS_MAX, is_usable_point};
-use crate::{Result, stop_if};
 
 /// The valid cells of a landblock. All are read before any is added, since they name one another by row.
 pub(super) struct Interiors {
     cells: Vec<Interior>,
-    /// By the low half of the id, less that of the first cell.
+    /// Indexed by the low half of the id, minus that of the first interior cell.
     rows: Vec<Option<CellRow>>,
 }
 
@@ -35,7 +35,7 @@ impl Interiors {
         for (id, row) in info.cell_ids(block).zip(&mut rows) {
             stop_if(cancelled)?;
             let Some(record) = catalog.records.get(id)? else { continue };
-            let Some(room) = rooms.of(catalog, id, &record)? else { continue };
+            let Some(room) = rooms.of(&catalog.records, id, &record)? else { continue };
             if !is_usable_point(record.frame.origin) {
                 catalog.records.warn(id, "lies nowhere; it is left out");
                 continue;
@@ -51,7 +51,7 @@ impl Interiors {
         Ok(Self { cells, rows })
     }
 
-    pub fn add_cells(&self, layer: &mut Layer, cancelled: &dyn Fn() -> bool) -> Result<()> {
+    pub fn add_cells(&self, layer: &mut LayerBuilder, cancelled: &dyn Fn() -> bool) -> Result<()> {
         let mut shells = Batcher::default();
         for (index, Interior { id, record, room }) in self.cells.iter().enumerate() {
             stop_if(cancelled)?;
@@ -61,7 +61,7 @@ impl Interiors {
 
             let first_static = layer.near.objects.len() as u32;
             for stab in &record.statics {
-                layer.list(stab.model, stab.frame, 1.0, row, ObjectFlags::CELL_STATIC)?;
+                layer.add_object(stab.model, stab.frame, 1.0, row, ObjectFlags::CELL_STATIC)?;
             }
             let (parts, lights) = layer.place(first_static..layer.near.objects.len() as u32);
             if !room.solid_bounds.is_empty() {
@@ -78,7 +78,7 @@ impl Interiors {
                 layer.add_collider(walls, true);
             }
             let bounds = room.bounds.transformed(&to_block);
-            layer.cover(bounds);
+            layer.extend_bounds(bounds);
 
             let cells = &mut layer.near.cells;
             let portals = self.add_portals(cells, row, &to_block);
@@ -90,7 +90,13 @@ impl Interiors {
                 planes: cells.planes.append_run(room.planes.iter().map(|plane| plane.transformed(&to_block))),
                 portals,
                 visible: cells.visible.append_run(self.visible_from(record)),
-                shell: shells.add(layer.catalog, &room.patches, &record.surfaces, Untextured::Opening, &to_block)?,
+                shell: shells.add(
+                    &layer.catalog.records,
+                    &room.submeshes,
+                    &record.surfaces,
+                    Untextured::Opening,
+                    &to_block,
+                )?,
                 parts,
                 lights,
             };
@@ -101,7 +107,7 @@ impl Interiors {
     }
 
     /// Call this once the cells are added. The outline of an opening is taken from the room behind it.
-    pub fn add_building(&self, layer: &mut Layer, object: u32, building: &records::Building) {
+    pub fn add_building(&self, layer: &mut LayerBuilder, object: u32, building: &records::Building) {
         let shell = layer.bounds_of(object);
         let cells = &mut layer.near.cells;
         let mut behind: Vec<CellRow> = building.portals.iter().filter_map(|door| self.row(door.other_cell)).collect();
@@ -109,7 +115,7 @@ impl Interiors {
         behind.dedup();
         let portals = behind.iter().flat_map(|row| cells.cells[usize::from(row.0)].portals.range());
         let entrances: Vec<usize> = portals.filter(|&row| cells.portals[row].to == CellRow::OUTDOORS).collect();
-        // Only buildings that claim the same rooms over and over get this far.
+        // This limit can be reached only if many buildings list the same rooms.
         if cells.entrances.len() + entrances.len() > INTERIOR_ROWS_MAX {
             return layer.warn("has too many entrances; the rest are left out");
         }

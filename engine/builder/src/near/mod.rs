@@ -1,10 +1,10 @@
 //! The Near layer of a landblock.
 //!
-//! Objects are listed first, in the order of the files. Their parts, lights and colliders are laid out afterwards, in
+//! Objects are added first, in the order of the files. Their parts, lights and colliders are laid out afterwards, in
 //! the order that the frame reads them.
 
 mod interiors;
-mod placing;
+mod layer;
 mod rooms;
 mod scenery;
 
@@ -15,9 +15,9 @@ use landfall_dat::records::LandBlock;
 use landfall_space::terrain::Heightfield;
 
 use self::interiors::Interiors;
-use self::placing::Layer;
+use self::layer::LayerBuilder;
 use crate::catalog::Catalog;
-use crate::{Result, stop_if};
+use crate::error::{Result, stop_if};
 
 pub(crate) fn build(
     catalog: &Catalog,
@@ -27,17 +27,17 @@ pub(crate) fn build(
 ) -> Result<Near> {
     let block = ground.block;
     let info = if record.has_info { catalog.records.get(LandBlockInfoKey(block))? } else { None }.unwrap_or_default();
-    let mut layer = Layer::new(catalog, block);
+    let mut layer = LayerBuilder::new(catalog, block);
 
     for stab in &info.stabs {
-        layer.list(stab.model, stab.frame, 1.0, CellRow::OUTDOORS, ObjectFlags::STAB)?;
+        layer.add_object(stab.model, stab.frame, 1.0, CellRow::OUTDOORS, ObjectFlags::STAB)?;
     }
-    for plant in scenery::grow(catalog, ground, &info.buildings)? {
-        layer.list(plant.model, plant.frame, plant.scale, CellRow::OUTDOORS, ObjectFlags::SCENERY)?;
+    for object in scenery::scatter(catalog, ground, &info.buildings)? {
+        layer.add_object(object.model, object.frame, object.scale, CellRow::OUTDOORS, ObjectFlags::SCENERY)?;
     }
     let mut buildings = Vec::new();
     for building in &info.buildings {
-        let row = layer.list(building.model, building.frame, 1.0, CellRow::OUTDOORS, ObjectFlags::BUILDING)?;
+        let row = layer.add_object(building.model, building.frame, 1.0, CellRow::OUTDOORS, ObjectFlags::BUILDING)?;
         buildings.extend(row.map(|row| (row, building)));
     }
     stop_if(cancelled)?;

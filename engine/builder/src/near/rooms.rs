@@ -1,20 +1,21 @@
 //! Room shapes, prepared once for all the cells of a landblock that share them.
 
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
+
 use glam::Vec3;
 use landfall_dat::records::{CellStruct, EnvCell, Environment};
 use landfall_space::{Aabb, CellId, EnvironmentId, Plane};
 use rustc_hash::FxHashMap;
-use std::collections::hash_map::Entry;
-use std::rc::Rc;
 
-use crate::Result;
-use crate::catalog::Catalog;
+use crate::error::Result;
 use crate::limits::{is_usable, is_usable_point};
-use crate::polygons::{self, Patch};
+use crate::polygons::{self, Submesh};
+use crate::records::Records;
 
 /// A room shape, in its own space.
 pub(super) struct Room {
-    pub patches: Vec<Patch>,
+    pub submeshes: Vec<Submesh>,
     pub planes: Vec<Plane>,
     pub bounds: Aabb,
     /// Empty if nothing in it is solid.
@@ -35,22 +36,22 @@ pub(super) struct Rooms {
 }
 
 impl Rooms {
-    pub fn of(&mut self, catalog: &Catalog, id: CellId, cell: &EnvCell) -> Result<Option<Rc<Room>>> {
+    pub fn of(&mut self, records: &Records, id: CellId, cell: &EnvCell) -> Result<Option<Rc<Room>>> {
         let vacant = match self.rooms.entry((cell.environment, cell.structure)) {
             Entry::Occupied(known) => return Ok(Some(Rc::clone(known.get()))),
             Entry::Vacant(vacant) => vacant,
         };
         let environment = match self.environments.entry(cell.environment) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(vacant) => vacant.insert(catalog.records.get(cell.environment)?),
+            Entry::Vacant(vacant) => vacant.insert(records.get(cell.environment)?),
         };
         let Some(environment) = environment else { return Ok(None) };
         let Some(shape) = environment.cells.get(cell.structure.into()) else {
-            catalog.records.warn(id, "names a room shape that does not exist; it is left out");
+            records.warn(id, "names a room shape that does not exist; it is left out");
             return Ok(None);
         };
         if polygons::exceed_limit(&shape.polygons) || polygons::exceed_limit(&shape.physics.polygons) {
-            catalog.records.warn(cell.environment, "has too many triangles; the rest are left out");
+            records.warn(cell.environment, "has too many triangles; the rest are left out");
         }
         Ok(Some(Rc::clone(vacant.insert(Rc::new(Room::new(shape.clone()))))))
     }
@@ -62,7 +63,7 @@ impl Room {
         let points = shape.vertices.values().map(|vertex| vertex.position);
         let solid = polygons::triangles(&shape.vertices, &shape.physics.polygons);
         Self {
-            patches: polygons::patches(&shape.vertices, &shape.polygons),
+            submeshes: polygons::submeshes(&shape.vertices, &shape.polygons),
             planes: shape.cell_tree.walls().filter(is_plane).collect(),
             bounds: Aabb::from_points(points.filter(|&point| is_usable_point(point))),
             solid_bounds: Aabb::from_points(solid.into_iter().flatten()),
@@ -72,7 +73,7 @@ impl Room {
 
     /// How many rows of a layer each cell of this shape fills, openings included.
     pub fn rows(&self, cell: &EnvCell) -> usize {
-        let walls = self.patches.iter().map(|patch| patch.corners.len() + patch.indices.len());
+        let walls = self.submeshes.iter().map(|submesh| submesh.corners.len() + submesh.indices.len());
         let openings = cell.portals.iter().filter_map(|portal| self.shape.polygons.get(portal.polygon));
         walls.chain(openings.map(|polygon| polygon.corners.len())).sum::<usize>() + self.planes.len()
     }

@@ -1,4 +1,4 @@
-//! Trees, rocks and bushes, which are not stored but hashed from the place.
+//! Trees, rocks and bushes, which are not stored: where they stand follows from hashes of the map coordinates.
 //!
 //! Each terrain vertex picks a scene and scatters its objects. Neighbouring landblocks work out the same candidates for
 //! a vertex that they share, and each keeps those that fall inside it.
@@ -8,36 +8,36 @@ use landfall_dat::records::{Building, Region, SceneObject};
 use landfall_space::terrain::{Heightfield, TerrainWord, VERTICES_PER_SIDE};
 use landfall_space::{BLOCK_SIDE, BlockId, CellId, Frame, Heading, ModelId, SceneId};
 
-use crate::Result;
 use crate::catalog::Catalog;
+use crate::error::Result;
 use crate::terrain::pick;
 
-pub(super) struct Plant {
+pub(super) struct SceneryObject {
     pub model: ModelId,
     pub frame: Frame,
     pub scale: f32,
 }
 
 /// In order of vertex, then of each scene's list.
-pub(super) fn grow(catalog: &Catalog, ground: &Heightfield, buildings: &[Building]) -> Result<Vec<Plant>> {
-    let region = catalog.region()?;
+pub(super) fn scatter(catalog: &Catalog, ground: &Heightfield, buildings: &[Building]) -> Result<Vec<SceneryObject>> {
+    let region = catalog.records.region()?;
     let cell_bit = |point: Vec2| 1_u64 << (CellId::outdoor(ground.block, point).low() - 1);
     let origins = buildings.iter().map(|building| building.frame.origin.truncate());
     let built_on = origins.filter(|&origin| fits(origin, 0.0)).fold(0, |cells, origin| cells | cell_bit(origin));
 
-    let mut plants = Vec::new();
+    let mut scattered = Vec::new();
     for (index, &word) in ground.words.iter().enumerate() {
-        let seed = Seed::of(ground.block, index);
+        let vertex = MapVertex::of(ground.block, index);
         let scenes = scenes_of(region, word);
-        let Some(&id) = scenes.get(pick(scenes.len(), seed.scene())) else { continue };
-        let Some(scene) = catalog.scene(id)? else { continue };
+        let Some(&id) = scenes.get(pick(scenes.len(), vertex.scene())) else { continue };
+        let Some(scene) = catalog.records.scene(id)? else { continue };
         for (number, object) in (0..).zip(&scene.objects) {
-            let chance = |salt: Salt| seed.chance(number, salt);
-            let appears = object.server_object == 0 && chance(Salt::Presence) < f64::from(object.frequency);
+            let chance = |purpose: HashPurpose| vertex.chance(number, purpose);
+            let appears = object.server_object == 0 && chance(HashPurpose::Presence) < f64::from(object.frequency);
             if !appears {
                 continue;
             }
-            let point = ground.vertex(index).truncate() + seed.turn(offset(object, chance));
+            let point = ground.vertex(index).truncate() + vertex.turn(offset(object, chance));
             if !fits(point, 0.0) || ground.on_road(point) || built_on & cell_bit(point) != 0 {
                 continue;
             }
@@ -45,15 +45,18 @@ pub(super) fn grow(catalog: &Catalog, ground: &Heightfield, buildings: &[Buildin
             if !(object.min_slope..=object.max_slope).contains(&under.normal.z) {
                 continue;
             }
-            let Some(facts) = catalog.model(object.model)? else { continue };
+            let Some(summary) = catalog.model(object.model)? else { continue };
             let frame = Frame::new(point.extend(under.height), rotation(object, under.normal, chance));
-            if facts.footprint.iter().all(|circle| fits(frame.transform_point(circle.center).truncate(), circle.radius))
+            if summary
+                .footprint
+                .iter()
+                .all(|circle| fits(frame.transform_point(circle.center).truncate(), circle.radius))
             {
-                plants.push(Plant { model: object.model, frame, scale: scale(object, chance) });
+                scattered.push(SceneryObject { model: object.model, frame, scale: scale(object, chance) });
             }
         }
     }
-    Ok(plants)
+    Ok(scattered)
 }
 
 fn scenes_of(region: &Region, word: TerrainWord) -> &[SceneId] {
@@ -67,18 +70,18 @@ fn fits(center: Vec2, radius: f32) -> bool {
     center.to_array().iter().all(|metres| (radius..BLOCK_SIDE - radius).contains(metres))
 }
 
-fn offset(object: &SceneObject, chance: impl Fn(Salt) -> f64) -> Vec2 {
-    let axis = |base: f32, range: f32, salt| (f64::from(base) + f64::from(range.max(0.0)) * chance(salt)) as f32;
+fn offset(object: &SceneObject, chance: impl Fn(HashPurpose) -> f64) -> Vec2 {
+    let axis = |base: f32, range: f32, purpose| (f64::from(base) + f64::from(range.max(0.0)) * chance(purpose)) as f32;
     let (base, range) = (object.base.origin, object.displacement);
-    Vec2::new(axis(base.x, range.x, Salt::East), axis(base.y, range.y, Salt::North))
+    Vec2::new(axis(base.x, range.x, HashPurpose::East), axis(base.y, range.y, HashPurpose::North))
 }
 
-fn rotation(object: &SceneObject, normal: Vec3, chance: impl Fn(Salt) -> f64) -> Quat {
+fn rotation(object: &SceneObject, normal: Vec3, chance: impl Fn(HashPurpose) -> f64) -> Quat {
     let base = object.base.rotation();
     let heading = if object.aligns_to_slope {
         Heading::from_direction(-normal)
     } else if object.max_rotation > 0.0 {
-        Heading((f64::from(object.max_rotation) * chance(Salt::Heading)) as f32)
+        Heading((f64::from(object.max_rotation) * chance(HashPurpose::Heading)) as f32)
     } else {
         return base;
     };
@@ -86,14 +89,14 @@ fn rotation(object: &SceneObject, normal: Vec3, chance: impl Fn(Salt) -> f64) ->
     heading.to_quat() * Quat::from_rotation_x((base * Vec3::Y).z.atan())
 }
 
-fn scale(object: &SceneObject, chance: impl Fn(Salt) -> f64) -> f32 {
+fn scale(object: &SceneObject, chance: impl Fn(HashPurpose) -> f64) -> f32 {
     let (min, max) = (f64::from(object.min_scale), f64::from(object.max_scale));
-    (if min == max { max } else { min * (max / min).powf(chance(Salt::Scale)) }) as f32
+    (if min == max { max } else { min * (max / min).powf(chance(HashPurpose::Scale)) }) as f32
 }
 
-/// What a hash decides.
+/// What a hash is used to decide. Each has the constant that the game mixes into the hash for it.
 #[derive(Clone, Copy)]
-enum Salt {
+enum HashPurpose {
     Presence = 23399,
     East = 45773,
     North = 72719,
@@ -103,18 +106,18 @@ enum Salt {
 
 /// A vertex, counted from the corner of the map.
 #[derive(Clone, Copy)]
-struct Seed {
+struct MapVertex {
     x: u32,
     y: u32,
 }
 
-impl Seed {
+impl MapVertex {
     fn of(block: BlockId, index: usize) -> Self {
         let (x, y) = (index / VERTICES_PER_SIDE, index % VERTICES_PER_SIDE);
         Self { x: 8 * u32::from(block.x()) + x as u32, y: 8 * u32::from(block.y()) + y as u32 }
     }
 
-    /// Every hash is the same linear mix of the place, plus a multiple of `x * y` and a constant.
+    /// Every hash is the same linear mix of the coordinates, plus a multiple of `x * y` and a constant.
     fn hash(self, product: u32, constant: u32) -> u32 {
         let linear = self.y.wrapping_mul(0x6C1A_C587).wrapping_sub(self.x.wrapping_mul(0x421B_E3BD));
         linear.wrapping_add((self.x * self.y).wrapping_mul(product)).wrapping_add(constant)
@@ -128,14 +131,14 @@ impl Seed {
         self.hash(0x6F7B_D965_u32.wrapping_neg(), 0x17FC_EDFD_u32.wrapping_neg())
     }
 
-    fn object(self, number: u32, salt: Salt) -> u32 {
-        let factor = (number + salt as u32).wrapping_neg();
+    fn object(self, number: u32, purpose: HashPurpose) -> u32 {
+        let factor = (number + purpose as u32).wrapping_neg();
         self.hash(factor.wrapping_mul(0x5111_BFEF), factor.wrapping_mul(0x7089_2FB7))
     }
 
     /// From 0 up to 1.
-    fn chance(self, number: u32, salt: Salt) -> f64 {
-        f64::from(self.object(number, salt)) / 4_294_967_296.0
+    fn chance(self, number: u32, purpose: HashPurpose) -> f64 {
+        f64::from(self.object(number, purpose)) / 4_294_967_296.0
     }
 
     /// A whole scene is turned by quarters, so that it does not visibly repeat.
@@ -155,10 +158,16 @@ mod tests {
             (1355, 1443, 1, [0xB873A7E0, 0xA09B2274, 0xC9631726, 0x03D44382, 0x5FA1F836, 0x10753A06, 0x97C910EA]),
             (2040, 2040, 7, [0x12EA7DF1, 0x43967A73, 0x1BEC478E, 0x1D7C8524, 0xDC3A8176, 0xB4CB143E, 0xD07447C8]),
         ] {
-            let seed = Seed { x, y };
-            let salts = [Salt::Presence, Salt::East, Salt::North, Salt::Heading, Salt::Scale];
-            assert_eq!([seed.scene(), seed.quadrant()], hashes[..2]);
-            assert_eq!(salts.map(|salt| seed.object(number, salt)), hashes[2..]);
+            let vertex = MapVertex { x, y };
+            let purposes = [
+                HashPurpose::Presence,
+                HashPurpose::East,
+                HashPurpose::North,
+                HashPurpose::Heading,
+                HashPurpose::Scale,
+            ];
+            assert_eq!([vertex.scene(), vertex.quadrant()], hashes[..2]);
+            assert_eq!(purposes.map(|purpose| vertex.object(number, purpose)), hashes[2..]);
         }
     }
 
@@ -172,9 +181,9 @@ mod tests {
             max_rotation: 324.1,
             ..SceneObject::default()
         };
-        let seed = Seed { x: 1354, y: 1442 };
-        let chance = |salt| seed.chance(0, salt);
-        assert!(seed.turn(offset(&object, chance)).abs_diff_eq(Vec2::new(-4.11846, 9.78755), 1e-4));
+        let vertex = MapVertex { x: 1354, y: 1442 };
+        let chance = |purpose| vertex.chance(0, purpose);
+        assert!(vertex.turn(offset(&object, chance)).abs_diff_eq(Vec2::new(-4.11846, 9.78755), 1e-4));
         assert!(rotation(&object, Vec3::Z, chance).abs_diff_eq(Quat::from_xyzw(0.0, 0.0, -0.777114, 0.62936), 1e-5));
         assert!((scale(&object, chance) - 0.793574).abs() < 1e-5);
     }

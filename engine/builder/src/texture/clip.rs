@@ -1,11 +1,11 @@
-//! What keeps a clip map's edges clean and its leaves on the tree.
+//! Corrections for clip maps, whose texels are either drawn or holes: no dark fringes, and no thinning with distance.
 
-use super::{Picture, Texel};
+use super::bitmap::{Bitmap, Texel};
 
 /// The least alpha that passes the renderer's test.
 pub(super) const CUT: usize = 128;
 
-impl Picture {
+impl Bitmap {
     /// Paints each hole like the texels beside it. Filtering blends a hole's colour into the edge, and holes are
     /// stored black or in a key colour.
     pub(super) fn paint_holes(&mut self) {

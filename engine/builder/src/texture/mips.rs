@@ -7,14 +7,15 @@
 use fearless_simd::{Level, dispatch};
 use landfall_archive::{Texture, TextureUse};
 
-use super::{Picture, Texel, clip};
+use super::bitmap::{Bitmap, Texel};
+use super::clip;
 
 /// Four texels that become one, each with red in its lowest byte.
 type Quad = [u32; 4];
 
-/// Appends every smaller level to a square picture.
-pub(super) fn chain(level: Level, picture: Picture, usage: TextureUse) -> Vec<Texel> {
-    let Picture { width: side, mut texels, .. } = picture;
+/// Appends every smaller level to a square bitmap.
+pub(super) fn chain(level: Level, bitmap: Bitmap, usage: TextureUse) -> Vec<Texel> {
+    let Bitmap { width: side, mut texels, .. } = bitmap;
     texels.resize(Texture::texel_count(side as u32), [0; 4]);
     dispatch!(level, _ => match usage {
         TextureUse::BlendMask => fill::<Weights>(&mut texels, side),
@@ -66,7 +67,7 @@ impl Merge for Light {
     }
 }
 
-/// Weighs each colour by its alpha, so that the holes of a clip map lend it none of theirs.
+/// Weighs each colour by its alpha, so that a clip map's holes add nothing to the colour.
 struct VisibleLight;
 
 impl Merge for VisibleLight {
@@ -124,8 +125,8 @@ mod tests {
     fn the_widest_vectors_give_the_same_levels_as_the_narrowest() {
         let texel = |at: u32| at.wrapping_mul(0x9E37_79B9).rotate_left(at % 32).to_le_bytes();
         for usage in [TextureUse::Plain, TextureUse::ClipMap, TextureUse::BlendMask] {
-            let picture = || Picture { width: 128, height: 128, texels: (0..128 * 128).map(texel).collect() };
-            assert!(chain(Level::new(), picture(), usage) == chain(Level::baseline(), picture(), usage), "{usage:?}");
+            let bitmap = || Bitmap { width: 128, height: 128, texels: (0..128 * 128).map(texel).collect() };
+            assert!(chain(Level::new(), bitmap(), usage) == chain(Level::baseline(), bitmap(), usage), "{usage:?}");
         }
     }
 }

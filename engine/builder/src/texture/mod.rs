@@ -1,5 +1,6 @@
 //! Textures: a decoded image, made square, with its mip chain.
 
+mod bitmap;
 mod clip;
 mod mips;
 mod resize;
@@ -10,18 +11,10 @@ use landfall_dat::Image;
 use landfall_dat::records::SurfaceFlags;
 use landfall_space::SurfaceTextureId;
 
+use self::bitmap::Bitmap;
 use self::resize::Edges;
-use crate::Result;
+use crate::error::Result;
 use crate::records::Records;
-
-type Texel = [u8; 4];
-
-/// At least one texel each way, in rows from the top.
-struct Picture {
-    width: usize,
-    height: usize,
-    texels: Vec<Texel>,
-}
 
 pub(crate) fn build(records: &Records, id: SurfaceTextureId, usage: TextureUse) -> Result<Option<Texture>> {
     let flags = match usage {
@@ -38,19 +31,20 @@ fn prepare(image: Image, usage: TextureUse) -> Texture {
         TextureUse::Ground | TextureUse::BlendMask => Texture::TERRAIN_SIDE,
         _ => image.width.max(image.height).next_power_of_two().clamp(Texture::SIDE_MIN, Texture::SIDE_MAX),
     };
-    let mut picture = Picture { width: image.width as usize, height: image.height as usize, texels: image.pixels };
+    let mut bitmap = Bitmap { width: image.width as usize, height: image.height as usize, texels: image.pixels };
     match usage {
-        TextureUse::ClipMap => picture.paint_holes(),
-        TextureUse::BlendMask => picture.texels.iter_mut().for_each(|texel| *texel = [texel[0]; 4]),
+        TextureUse::ClipMap => bitmap.paint_holes(),
+        TextureUse::BlendMask => bitmap.texels.iter_mut().for_each(|texel| *texel = [texel[0]; 4]),
         _ => {}
     }
     let edges = if usage == TextureUse::Ground { Edges::Repeat } else { Edges::Clamp };
-    let square = picture.into_square(side as usize, edges);
+    let square = bitmap.into_square(side as usize, edges);
     Texture { side: Plain(side), texels: Column(mips::chain(Level::new(), square, usage)) }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::bitmap::Texel;
     use super::*;
 
     const LEAF: Texel = [40, 200, 60, 255];

@@ -1,6 +1,6 @@
 //! Bilinear resampling to a square.
 
-use super::{Picture, Texel};
+use super::bitmap::{Bitmap, Texel};
 
 /// What lies beyond an image's edge.
 #[derive(Clone, Copy)]
@@ -9,7 +9,7 @@ pub(super) enum Edges {
     Repeat,
 }
 
-impl Picture {
+impl Bitmap {
     pub(super) fn into_square(mut self, side: usize, edges: Edges) -> Self {
         while (self.width, self.height) != (side, side) {
             // Two taps skip texels when they shrink an axis by more than half, so a large image shrinks in stages.

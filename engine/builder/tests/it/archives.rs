@@ -32,14 +32,14 @@ fn the_columns_of_a_cached_block_lie_in_its_mapped_file() {
     assert!(columns.iter().all(|address| (start..end).contains(address)), "{columns:X?} are not all in {line}");
 }
 
-/// Damages `sound` at random, and hands `walk` whatever still passes the checks that follow a checksum.
-fn mutate<T: Root>(sound: &Blob<T>, dice: &mut fastrand::Rng, walk: impl Fn(&T::Archived)) -> usize {
+/// Damages `intact` at random, and hands `walk` whatever still passes the checks that follow a checksum.
+fn mutate<T: Root>(intact: &Blob<T>, rng: &mut fastrand::Rng, walk: impl Fn(&T::Archived)) -> usize {
     let refused = (0..400).filter(|_| {
-        let mut bytes = sound.bytes().to_vec();
+        let mut bytes = intact.bytes().to_vec();
         // The root, with every column's place and length, is at the end.
-        let start = if dice.bool() { 0 } else { bytes.len().saturating_sub(400) };
-        let at = dice.usize(start..bytes.len());
-        bytes[at] = if dice.bool() { bytes[at] ^ 1 << dice.u8(..8) } else { 0xFF };
+        let start = if rng.bool() { 0 } else { bytes.len().saturating_sub(400) };
+        let at = rng.usize(start..bytes.len());
+        bytes[at] = if rng.bool() { bytes[at] ^ 1 << rng.u8(..8) } else { 0xFF };
         Blob::<T>::from_bytes(&bytes).map(|blob| walk(&blob)).is_err()
     });
     refused.count()
@@ -48,13 +48,11 @@ fn mutate<T: Root>(sound: &Blob<T>, dice: &mut fastrand::Rng, walk: impl Fn(&T::
 #[test]
 fn a_damaged_archive_is_refused_or_its_indices_can_be_followed() {
     crate::memory_cap::apply();
-    let (builder, mut dice) = (sample(), fastrand::Rng::with_seed(6));
+    let (builder, mut rng) = (sample(), fastrand::Rng::with_seed(6));
     for block in [TOWN, DUNGEON] {
         let (terrain, near) = layers(&builder, block);
-        assert!(
-            mutate(&terrain, &mut dice, |terrain| terrain.blends.iter().for_each(|blend| _ = blend.overlays())) > 0
-        );
-        let refused = mutate(&near, &mut dice, |near| {
+        assert!(mutate(&terrain, &mut rng, |terrain| terrain.blends.iter().for_each(|blend| _ = blend.overlays())) > 0);
+        let refused = mutate(&near, &mut rng, |near| {
             for cell in near.cells.cells.iter() {
                 cell.parts
                     .range()
@@ -72,6 +70,6 @@ fn a_damaged_archive_is_refused_or_its_indices_can_be_followed() {
     let ids = layers(&builder, TOWN).1.assets.iter().copied().step_by(5).collect::<Vec<_>>();
     for id in ids.into_iter().chain([AssetId::REGION, AssetKey::Model(ModelId(0x0200_0103)).into()]) {
         let needs_are_known = |asset: &ArchivedAsset| assert!(asset.needs().iter().all(|id| id.key().is_some()));
-        assert!(mutate(&asset(&builder, id), &mut dice, needs_are_known) > 0, "{id}");
+        assert!(mutate(&asset(&builder, id), &mut rng, needs_are_known) > 0, "{id}");
     }
 }

@@ -3,7 +3,7 @@ use landfall_dat::records::{DegradeInfo, DegradeLevel, PixelFormat, RenderSurfac
 use landfall_dat::{DatWriter, FileKind};
 use landfall_space::{DegradeId, GfxObjId, ModelId, RenderSurfaceId, SurfaceTextureId};
 
-use crate::damage::Edit;
+use crate::damage::EditedWorld;
 use crate::*;
 
 const BOULDER: GfxObjId = GfxObjId(0x0100_0141);
@@ -11,7 +11,8 @@ const BOULDER: GfxObjId = GfxObjId(0x0100_0141);
 /// The texture of each image in the sample world.
 fn textures(dats: &Dats) -> Vec<(SurfaceTextureId, RenderSurfaceId)> {
     let ids = (0x0500_0100..0x0500_0200).map(SurfaceTextureId);
-    ids.filter_map(|id| Some((id, dats.best_image(id).unwrap()?.0))).collect()
+    let best = |texture: SurfaceTexture| texture.images.into_iter().find(|&image| dats.contains(image).unwrap());
+    ids.filter_map(|id| Some((id, best(dats.get(id).unwrap()?)?))).collect()
 }
 
 #[test]
@@ -78,7 +79,7 @@ fn the_high_resolution_file_is_preferred() {
     let absent = RenderSurfaceId(0x0600_0119);
     let lists_it = |texture: SurfaceTexture| texture.images[0] == absent;
     let (id, _) = textures(&dats).into_iter().find(|&(id, _)| lists_it(dats.get(id).unwrap().unwrap())).unwrap();
-    let folder = Edit::of_sample().save();
+    let folder = EditedWorld::of_sample().save();
     let mut highres = DatWriter::new(FileKind::Highres);
     let (format, pixels) = (PixelFormat::A8R8G8B8, [30, 20, 10, 255].repeat(256 * 256));
     highres.insert(absent, &RenderSurface { width: 256, height: 256, format, pixels, ..Default::default() }).unwrap();
@@ -119,7 +120,7 @@ fn the_boulder_has_levels_and_a_hull_that_faces_outwards() {
 
 #[test]
 fn an_editor_marker_is_counted_and_never_drawn() {
-    let mut edit = Edit::of_sample();
+    let mut edit = EditedWorld::of_sample();
     let level = |model| DegradeLevel { model, mode: 1, ..DegradeLevel::default() };
     edit.set(DegradeId(0x1100_0104), &DegradeInfo { levels: vec![level(BOULDER), level(GfxObjId(0))] });
     let (before, after) = (layers(&sample(), 0).1, layers(&open(edit.save().path()), 0).1);

@@ -12,12 +12,12 @@ use crate::*;
 
 /// The records of the sample world, to be changed and saved as another.
 #[derive(Clone)]
-pub struct Edit {
+pub struct EditedWorld {
     /// By whether they are in the cell file, and by id.
     records: BTreeMap<(bool, u32), Vec<u8>>,
 }
 
-impl Edit {
+impl EditedWorld {
     /// Leaves out the open sea.
     pub fn of_sample() -> Self {
         let mut records = BTreeMap::new();
@@ -88,7 +88,7 @@ fn a_missing_record_is_named_once() {
 
 #[test]
 fn a_damaged_cell_is_left_out_with_the_portals_into_it() {
-    let (mut edit, damaged) = (Edit::of_sample(), CellId(0x01D9_0101));
+    let (mut edit, damaged) = (EditedWorld::of_sample(), CellId(0x01D9_0101));
     edit.bytes(damaged).truncate(30);
     let folder = edit.save();
     let logged = warnings(|| {
@@ -103,7 +103,7 @@ fn a_damaged_cell_is_left_out_with_the_portals_into_it() {
 
 #[test]
 fn a_failed_read_fails_the_build_and_is_not_remembered() {
-    let folder = Edit::of_sample().save();
+    let folder = EditedWorld::of_sample().save();
     let (builder, portal) = (open(folder.path()), folder.path().join(FileKind::Portal.name()));
     product(&builder, block_request(0xA9B4, BuildKind::Far));
     let whole = std::fs::read(&portal).unwrap();
@@ -115,7 +115,7 @@ fn a_failed_read_fails_the_build_and_is_not_remembered() {
 
 #[test]
 fn counts_that_multiply_are_cut_off() {
-    let (mut edit, block, model) = (Edit::of_sample(), BlockId::new(0, 0).unwrap(), SetupId(0x0200_0001));
+    let (mut edit, block, model) = (EditedWorld::of_sample(), BlockId::new(0, 0).unwrap(), SetupId(0x0200_0001));
     let parts = vec![GfxObjId(0x0100_0135); 10_000];
     edit.set(model, &landfall_dat::records::Setup { parts, ..Default::default() });
     let stabs = vec![Stab { model: ModelId::from(model), frame: Frame::IDENTITY }; 100_000];
@@ -130,7 +130,7 @@ fn mutated_records_give_finite_builds() {
     crate::memory_cap::apply();
     let floats = [f32::NAN, f32::INFINITY, f32::MAX, -1e30, 6e4, 1e-40, 0.0, -1.0].map(f32::to_bits);
     let values = [&floats[..], &[1, 0xFFFF, u32::MAX, 0x0100_0141, 0x0200_0115, 0x1100_0104]].concat();
-    let (whole, mut built) = (Edit::of_sample(), 0);
+    let (whole, mut built) = (EditedWorld::of_sample(), 0);
     for seed in 0..60 {
         let (mut edit, mut random) = (whole.clone(), fastrand::Rng::with_seed(seed));
         for bytes in edit.records.values_mut().filter(|bytes| bytes.len() > 4) {

@@ -3,7 +3,7 @@
 //! Reads are positioned, so threads share a handle with no lock. The file is not mapped: a patcher may cut it short
 //! while the game runs, which must be an error and not a signal.
 
-use super::{HEADER_END, LINK_BYTES};
+use super::header::{HEADER_END, LINK_BYTES};
 use crate::{Damage, RECORD_BYTES_MAX};
 use std::{fs::File, io};
 
@@ -25,10 +25,10 @@ impl Blocks {
         }
         let payload = self.block_size - LINK_BYTES;
         let stored = |bytes: usize| bytes + bytes.div_ceil(payload) * LINK_BYTES;
-        // Blocks are read into the unfilled end of the buffer and then closed up over their links.
+        // Blocks are read into the unfilled end of the buffer, and their data is then moved down to drop the links.
         let mut bytes = vec![0; stored(size)];
         let (mut filled, mut offset) = (0, u64::from(offset));
-        // The guess at how far the chain runs straight. It adapts, so that a scattered chain is read in linear time.
+        // A guess at how far the chain is contiguous. It adapts, so that a scattered chain is read in linear time.
         let mut run_bytes = usize::MAX;
         while filled < size {
             let wanted = stored(size - filled);
@@ -45,9 +45,9 @@ impl Blocks {
                 bytes.copy_within(block + LINK_BYTES..block + LINK_BYTES + taken, filled);
                 filled += taken;
                 run_bytes = 2 * (block - run.start + self.block_size);
-                let is_straight = u64::from(link) == offset + self.block_size as u64;
+                let is_contiguous = u64::from(link) == offset + self.block_size as u64;
                 offset = link.into();
-                if !is_straight {
+                if !is_contiguous {
                     break;
                 }
             }

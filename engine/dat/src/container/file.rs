@@ -1,10 +1,11 @@
 //! One open file.
 
 use super::chain::{Blocks, read_exact_at};
-use super::directory::{Child, NODE_BYTES};
-use super::{Entry, FileKind, HEADER_END, HEADER_OFFSET, HIGHRES_SUBSET, Header, ITERATION_ID, Listing, MAGIC};
+use super::directory::{Child, Entry, Listing, NODE_BYTES};
+use super::header::{HEADER_END, HEADER_OFFSET, HIGHRES_SUBSET, Header, MAGIC};
 use crate::codec::{Codec, Decoder};
-use crate::{Damage, FileError, FileProblem, RECORD_BYTES_MAX, RecordError};
+use crate::key::ITERATION_ID;
+use crate::{Damage, FileError, FileKind, FileProblem, RECORD_BYTES_MAX, RecordError};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::ops::RangeInclusive;

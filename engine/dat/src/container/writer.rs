@@ -1,9 +1,10 @@
 //! Writes a whole file in one pass. The same records always give the same bytes.
 
-use super::directory::{COMPRESSED, ENTRIES_MAX, NODE_BYTES, layout_node};
-use super::{Entry, FileKind, HEADER_OFFSET, HIGHRES_SUBSET, Header, ITERATION_ID, LINK_BYTES, MAGIC};
+use super::directory::{COMPRESSED, ENTRIES_MAX, Entry, NODE_BYTES, layout_node};
+use super::header::{HEADER_OFFSET, HIGHRES_SUBSET, Header, LINK_BYTES, MAGIC};
 use crate::codec::{Codec, Encoder};
-use crate::{Damage, Key, RECORD_BYTES_MAX, RecordError, RecordKind};
+use crate::key::ITERATION_ID;
+use crate::{Damage, FileKind, Key, RECORD_BYTES_MAX, RecordError, RecordKind};
 use std::io::{self, BufWriter, Read, Write};
 use std::{collections::BTreeMap, fs::File, path::Path};
 
@@ -73,40 +74,41 @@ impl DatWriter {
 
     /// Writes the header, the records in order of id, the directory from its leaves up, and one free block.
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let mut plan = Plan { block_size: if self.kind == FileKind::Cell { 256 } else { 1024 }, end: FIRST_BLOCK };
+        let mut blocks =
+            BlockAllocator { block_size: if self.kind == FileKind::Cell { 256 } else { 1024 }, end: FIRST_BLOCK };
         let mut entries = Vec::with_capacity(self.records.len());
         for (&id, (flags, bytes)) in &self.records {
             entries.push(Entry {
                 id,
                 flags: *flags,
-                offset: plan.place(bytes.len())?,
+                offset: blocks.allocate(bytes.len())?,
                 stored_size: bytes.len() as u32,
             });
         }
-        let nodes = plan.directory(entries.clone())?;
+        let nodes = blocks.directory(entries.clone())?;
         let root = nodes.last().map_or(0, |(offset, _)| *offset);
-        let free = plan.place(1)?;
+        let free = blocks.allocate(1)?;
 
-        out.write_all(&self.header(&plan, root, free).map_err(io::Error::other)?)?;
+        out.write_all(&self.header(&blocks, root, free).map_err(io::Error::other)?)?;
         for (entry, (_, bytes)) in entries.iter().zip(self.records.values()) {
-            plan.write_chain(out, entry.offset, bytes)?;
+            blocks.write_chain(out, entry.offset, bytes)?;
         }
         for (offset, bytes) in &nodes {
-            plan.write_chain(out, *offset, bytes)?;
+            blocks.write_chain(out, *offset, bytes)?;
         }
-        plan.write_chain(out, free, &[0])
+        blocks.write_chain(out, free, &[0])
     }
 
-    fn header(&self, plan: &Plan, root: u32, free: u32) -> Result<Vec<u8>, Damage> {
+    fn header(&self, blocks: &BlockAllocator, root: u32, free: u32) -> Result<Vec<u8>, Damage> {
         let (data_set, subset, engine_version) = match self.kind {
             FileKind::Cell => (2, 1, 22_u32),
             FileKind::Portal => (1, 0, 110),
             FileKind::Highres => (1, HIGHRES_SUBSET, 110),
         };
-        let (block_size, file_size) = (plan.block_size as u32, plan.end as u32);
+        let (block_size, file_size) = (blocks.block_size as u32, blocks.end as u32);
         let mut encoder = Encoder::new(0);
         encoder.bytes(HEADER_OFFSET)?;
-        // Another tool takes a file with no free block for a new one.
+        // One community tool treats a file that has no free block as new and empty.
         let (first_free, last_free, free_count) = (free, free, 1);
         encoder.value(Header {
             magic: MAGIC,
@@ -130,13 +132,13 @@ impl DatWriter {
 }
 
 /// Hands out consecutive blocks.
-struct Plan {
+struct BlockAllocator {
     block_size: usize,
     end: usize,
 }
 
-impl Plan {
-    fn place(&mut self, bytes: usize) -> io::Result<u32> {
+impl BlockAllocator {
+    fn allocate(&mut self, bytes: usize) -> io::Result<u32> {
         let start = self.end;
         self.end += bytes.div_ceil(self.block_size - LINK_BYTES) * self.block_size;
         // Some readers take offsets as signed.
@@ -164,7 +166,7 @@ impl Plan {
                 let mut encoder = Encoder::new(0);
                 layout_node(&mut children, &mut entries, &mut encoder).map_err(io::Error::other)?;
                 encoder.bytes.resize(NODE_BYTES, 0);
-                nodes.push((self.place(NODE_BYTES)?, encoder.bytes));
+                nodes.push((self.allocate(NODE_BYTES)?, encoder.bytes));
             }
             (level, below) = (held_back, first..nodes.len());
         }

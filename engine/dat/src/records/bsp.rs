@@ -5,7 +5,7 @@ use crate::{Damage, TREE_DEPTH_MAX};
 use landfall_space::{Plane, Sphere};
 use std::fmt;
 
-/// The four letters that open a node. They say which children follow, though not by any rule of spelling.
+/// The four letters that start a node. They say which children follow: see [`Self::children`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BspTag(pub [u8; 4]);
 
@@ -84,14 +84,14 @@ pub struct BspTree {
 
 /// What a tree is for. Its place in the record says so, and that decides which fields its nodes store.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Purpose {
+pub(crate) enum TreeKind {
     Cell,
     Physics,
     Drawing,
 }
 
 impl BspTree {
-    /// The tree with `root` above the given subtrees, which must be those that its tag announces.
+    /// The tree with `root` above the given subtrees, which must be those that its tag calls for.
     pub fn join(root: BspNode, positive: Option<Self>, negative: Option<Self>) -> Self {
         let mut nodes = vec![root];
         let mut append = |subtree: Self| {
@@ -133,7 +133,7 @@ impl BspTree {
     }
 
     /// Nodes are stored depth first, each with a part before its children and a part after them.
-    pub(crate) fn layout<C: Codec>(&mut self, codec: &mut C, purpose: Purpose) -> Result {
+    pub(crate) fn layout<C: Codec>(&mut self, codec: &mut C, kind: TreeKind) -> Result {
         enum Visit {
             Enter { parent: Option<(usize, Side)>, depth: usize },
             Leave(usize),
@@ -141,7 +141,7 @@ impl BspTree {
         let mut visits = vec![Visit::Enter { parent: None, depth: 1 }];
         while let Some(visit) = visits.pop() {
             match visit {
-                Visit::Leave(index) => self.nodes[index].layout_after_children(codec, purpose)?,
+                Visit::Leave(index) => self.nodes[index].layout_after_children(codec, kind)?,
                 Visit::Enter { depth, .. } if depth > TREE_DEPTH_MAX => return Err(Damage::TreeTooDeep),
                 Visit::Enter { parent, depth } => {
                     let index = self.descend(codec, parent)?;
@@ -165,7 +165,7 @@ impl BspTree {
             Some((parent, Side::Negative)) => &mut self.nodes[parent].negative,
         };
         if C::READING {
-            codec.claim::<BspNode>(1)?;
+            codec.reserve::<BspNode>(1)?;
             *link = Some(len as u32);
             self.nodes.push(BspNode::default());
             return Ok(len);
@@ -189,19 +189,19 @@ impl BspNode {
         Ok(self.tag.children())
     }
 
-    fn layout_after_children(&mut self, codec: &mut impl Codec, purpose: Purpose) -> Result {
-        match (purpose, self.tag) {
-            (Purpose::Cell, _) | (Purpose::Physics, BspTag::PORTAL) | (Purpose::Drawing, BspTag::LEAF) => {}
-            (Purpose::Physics, BspTag::LEAF) => fields!(codec: self.is_solid, self.sphere, self.polygons),
-            (Purpose::Physics, _) => fields!(codec: self.sphere),
-            (Purpose::Drawing, BspTag::PORTAL) => {
+    fn layout_after_children(&mut self, codec: &mut impl Codec, kind: TreeKind) -> Result {
+        match (kind, self.tag) {
+            (TreeKind::Cell, _) | (TreeKind::Physics, BspTag::PORTAL) | (TreeKind::Drawing, BspTag::LEAF) => {}
+            (TreeKind::Physics, BspTag::LEAF) => fields!(codec: self.is_solid, self.sphere, self.polygons),
+            (TreeKind::Physics, _) => fields!(codec: self.sphere),
+            (TreeKind::Drawing, BspTag::PORTAL) => {
                 codec.field(&mut self.sphere)?;
                 let polygons = codec.count::<u32>(self.polygons.len())?;
                 let portals = codec.count::<u32>(self.portals.len())?;
                 codec.items(&mut self.polygons, polygons)?;
                 codec.items(&mut self.portals, portals)?;
             }
-            (Purpose::Drawing, _) => fields!(codec: self.sphere, self.polygons),
+            (TreeKind::Drawing, _) => fields!(codec: self.sphere, self.polygons),
         }
         Ok(())
     }

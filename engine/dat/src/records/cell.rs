@@ -17,7 +17,8 @@ pub struct LandBlock {
 }
 
 impl LandBlock {
-    /// No flag marks a dungeon: it is rooms under flat ground with no way in. An island in the north-west looks the same.
+    /// No flag marks a dungeon. It is a block with flat ground at height zero, and with rooms but no buildings. The
+    /// exception is an island in the north-west, which meets the same conditions.
     pub fn is_dungeon(&self, block: BlockId, info: &LandBlockInfo) -> bool {
         let is_island = block.x() < 8 && block.y() >= 0xF8;
         self.heights.iter().all(|&index| index == 0) && info.cell_count > 0 && info.buildings.is_empty() && !is_island
@@ -70,18 +71,18 @@ impl Layout for LandBlockInfo {
     }
 }
 
-/// For each outdoor cell that is closed to strangers, the server object that admits them.
+/// For each outdoor cell with restricted access, the server object that decides who may enter.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Restrictions {
     pub buckets: u16,
-    pub keepers: Table<CellId, u32>,
+    pub objects: Table<CellId, u32>,
 }
 
 impl Layout for Restrictions {
     fn layout(&mut self, codec: &mut impl Codec) -> Result {
-        let count = codec.count::<u16>(self.keepers.len())?;
+        let count = codec.count::<u16>(self.objects.len())?;
         codec.field(&mut self.buckets)?;
-        self.keepers.layout_with(codec, count, u32::layout)
+        self.objects.layout_with(codec, count, u32::layout)
     }
 }
 
@@ -169,7 +170,7 @@ pub struct EnvCell {
     /// The low halves of the ids of the rooms that might be seen from here.
     pub visible_cells: Vec<u16>,
     pub statics: Vec<Stab>,
-    /// The server object that admits visitors.
+    /// The server object that decides who may enter.
     pub restriction: Option<u32>,
 }
 

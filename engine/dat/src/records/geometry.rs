@@ -1,6 +1,6 @@
 //! Vertices and polygons, and the two records made of them: meshes and room shapes.
 
-use super::{BspTree, Purpose, Table};
+use super::{BspTree, Table, TreeKind};
 use crate::Damage;
 use crate::codec::{Codec, Compact, Layout, Result};
 use glam::{Vec2, Vec3};
@@ -111,10 +111,10 @@ pub struct Faces {
 }
 
 impl Faces {
-    fn layout(&mut self, codec: &mut impl Codec, purpose: Purpose) -> Result {
+    fn layout(&mut self, codec: &mut impl Codec, kind: TreeKind) -> Result {
         let count = codec.count::<Compact>(self.polygons.len())?;
         self.polygons.layout_with(codec, count, Polygon::layout)?;
-        self.tree.layout(codec, purpose)
+        self.tree.layout(codec, kind)
     }
 }
 
@@ -141,11 +141,11 @@ impl Layout for GfxObj {
         codec.items(&mut self.surfaces, surfaces)?;
         layout_vertices(&mut self.vertices, codec)?;
         if self.flags.contains(GfxObjFlags::HAS_PHYSICS) {
-            self.physics.get_or_insert_default().layout(codec, Purpose::Physics)?;
+            self.physics.get_or_insert_default().layout(codec, TreeKind::Physics)?;
         }
         codec.field(&mut self.sort_center)?;
         if self.flags.contains(GfxObjFlags::HAS_DRAWING) {
-            self.drawing.get_or_insert_default().layout(codec, Purpose::Drawing)?;
+            self.drawing.get_or_insert_default().layout(codec, TreeKind::Drawing)?;
         }
         codec.optional(&mut self.degrade, self.flags.contains(GfxObjFlags::HAS_DEGRADE))
     }
@@ -181,11 +181,11 @@ impl Layout for CellStruct {
         self.polygons.layout_with(codec, polygons, Polygon::layout)?;
         codec.items(&mut self.portals, portals)?;
         codec.align()?;
-        self.cell_tree.layout(codec, Purpose::Cell)?;
+        self.cell_tree.layout(codec, TreeKind::Cell)?;
         self.physics.polygons.layout_with(codec, physics_polygons, Polygon::layout)?;
-        self.physics.tree.layout(codec, Purpose::Physics)?;
+        self.physics.tree.layout(codec, TreeKind::Physics)?;
         if codec.value(self.drawing_tree.is_some())? {
-            self.drawing_tree.get_or_insert_default().layout(codec, Purpose::Drawing)?;
+            self.drawing_tree.get_or_insert_default().layout(codec, TreeKind::Drawing)?;
         }
         codec.align()
     }

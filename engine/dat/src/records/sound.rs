@@ -28,7 +28,7 @@ plain! {
     /// The start of a Windows `WAVEFORMATEX`.
     #[derive(Copy)]
     pub struct WaveFormat {
-        /// [`Self::PCM`] or [`Self::MP3`].
+        /// [`Self::PCM`], or `0x55` for MP3.
         pub encoding: u16,
         pub channels: u16,
         pub sample_rate: u32,
@@ -41,7 +41,6 @@ plain! {
 
 impl WaveFormat {
     pub const PCM: u16 = 1;
-    pub const MP3: u16 = 0x55;
 }
 
 /// A sound's samples, with no RIFF wrapper.

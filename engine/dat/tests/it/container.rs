@@ -26,7 +26,7 @@ fn open(bytes: &[u8], kind: FileKind) -> (TempDir, DatFile) {
 
 #[test]
 fn any_number_of_records_of_any_size_read_back() {
-    let mut dice = fastrand::Rng::with_seed(2);
+    let mut rng = fastrand::Rng::with_seed(2);
     // With the iteration record, these lie on both sides of one full node and of two full levels.
     for count in [0, 1, 60, 61, 122, 123, 3842, 3843] {
         for (kind, packing) in
@@ -34,8 +34,8 @@ fn any_number_of_records_of_any_size_read_back() {
         {
             let mut records = BTreeMap::new();
             while records.len() < if packing == Packing::Zlib { count.min(200) } else { count } {
-                let len = dice.choice([1, 251, 252, 253, 504, 1020, 1021, 3000]).unwrap();
-                records.insert(dice.u32(..0xFFFF_0000) & !1, (0..len).map(|_| dice.u8(..)).collect::<Vec<_>>());
+                let len = rng.choice([1, 251, 252, 253, 504, 1020, 1021, 3000]).unwrap();
+                records.insert(rng.u32(..0xFFFF_0000) & !1, (0..len).map(|_| rng.u8(..)).collect::<Vec<_>>());
             }
             let bytes = bytes_of(kind, records.clone(), packing);
             assert_eq!(word_at(&bytes, 0x148) as usize, bytes.len());
@@ -52,13 +52,13 @@ fn any_number_of_records_of_any_size_read_back() {
 
 #[test]
 fn a_chain_may_run_in_any_order() {
-    let mut dice = fastrand::Rng::with_seed(3);
-    let record: Vec<u8> = (0..252 * 200 - 7).map(|_| dice.u8(..)).collect();
+    let mut rng = fastrand::Rng::with_seed(3);
+    let record: Vec<u8> = (0..252 * 200 - 7).map(|_| rng.u8(..)).collect();
     for run in [1, 3, 50] {
         let mut bytes = bytes_of(FileKind::Cell, [(1, record.clone())], Packing::Plain);
         let mut blocks: Vec<usize> = (0..200).map(|block| 0x400 + 256 * block).collect();
         let mut runs: Vec<Vec<usize>> = blocks[1..].chunks(run).map(Vec::from).collect();
-        dice.shuffle(&mut runs);
+        rng.shuffle(&mut runs);
         blocks.splice(1.., runs.concat());
         for (index, payload) in record.chunks(252).enumerate() {
             // The last link is junk, as it may be in an edited file.
@@ -81,8 +81,8 @@ fn a_damaged_record_is_named_and_its_neighbour_still_reads() {
     let records = [(1, (0..9000_u32).map(|index| (index * index / 32) as u8).collect()), (2, vec![2])];
     let too_large = RECORD_BYTES_MAX as u32 + 1;
     for packing in [Packing::Plain, Packing::Zlib] {
-        let sound = bytes_of(FileKind::Portal, records.clone(), packing);
-        let size = word_at(&sound, ROOT_FIELD) as usize + FIRST_SIZE;
+        let intact = bytes_of(FileKind::Portal, records.clone(), packing);
+        let size = word_at(&intact, ROOT_FIELD) as usize + FIRST_SIZE;
         let mut cases = vec![
             (0x400, 0, Damage::BrokenChain),
             (0x400, u32::MAX, Damage::BrokenChain),
@@ -97,7 +97,7 @@ fn a_damaged_record_is_named_and_its_neighbour_still_reads() {
             );
         }
         for (offset, word, damage) in cases {
-            let mut bytes = sound.clone();
+            let mut bytes = intact.clone();
             set_word(&mut bytes, offset, word);
             let (_folder, file) = open(&bytes, FileKind::Portal);
             assert_eq!(file.read(1), Err(file.error(1, damage)), "{offset:#X} = {word}");

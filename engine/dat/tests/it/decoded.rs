@@ -163,7 +163,7 @@ fn describe(record: &AnyRecord) -> Value {
             object!(HasObjects: b.has_info, Terrain: list(&b.words, |w| json!(w.0)), Height: b.heights[..])
         }
         AnyRecord::LandBlockInfo(i) => object!(NumCells: i.cell_count, Objects: list(&i.stabs, stab),
-            RestrictionTables: table(&i.restrictions.clone().unwrap_or_default().keepers, |keeper| json!(keeper)),
+            RestrictionTables: table(&i.restrictions.clone().unwrap_or_default().objects, |object| json!(object)),
             Buildings: list(&i.buildings, |b| object!(ModelId: b.model.0, Frame: frame(&b.frame), NumLeaves: b.leaf_count,
                 Portals: list(&b.portals, |p| object!(Flags: p.flags.bits(), OtherCellId: p.other_cell,
                     OtherPortalId: p.other_portal, StabList: p.visible_cells))))),

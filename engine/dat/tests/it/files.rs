@@ -1,8 +1,8 @@
 //! Finding and opening the files, as players have them.
 
 use crate::*;
-use landfall_dat::Damage;
-use landfall_space::BlockId;
+use landfall_dat::{Damage, records::SurfaceFlags};
+use landfall_space::{BlockId, PaletteId};
 
 #[test]
 fn a_folder_or_any_file_in_it_opens_in_any_case() {
@@ -87,5 +87,6 @@ fn a_damaged_high_resolution_image_gives_way_to_the_ordinary_one() {
     highres.insert_bytes(0x0600_0119, vec![0; 10], landfall_dat::Packing::Plain).unwrap();
     highres.save(folder.path()).unwrap();
     let dats = Dats::open(folder.path().join("CLIENT_PORTAL.DAT")).unwrap();
-    assert_eq!((dats.files().count(), dats.best_image(texture).unwrap().unwrap().0.0), (3, 0x0600_011E));
+    let decode = |dats: &Dats| dats.decode_texture(texture, PaletteId(0), SurfaceFlags::IMAGE).unwrap().unwrap();
+    assert_eq!((dats.files().count(), decode(&dats)), (3, decode(&sample())));
 }

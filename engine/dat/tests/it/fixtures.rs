@@ -57,7 +57,7 @@ fn landblocks_hold_what_is_expected() {
         let found = json!({
             "has_info": land.has_info, "stabs": info.stabs.len(), "buildings": info.buildings.len(),
             "num_cells": cells.len(), "envcell_statics": cells.iter().map(|cell| cell.statics.len()).sum::<usize>(),
-            "restrictions": info.restrictions.map_or(0, |table| table.keepers.len()),
+            "restrictions": info.restrictions.map_or(0, |table| table.objects.len()),
             "max_z": field.heights.into_iter().reduce(f32::max), "sw_to_ne_cut": (0..64).map(cut).collect::<String>(),
         });
         decoded::assert_within(&found, expected, key);

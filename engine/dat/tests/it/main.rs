@@ -1,12 +1,12 @@
 mod container;
 mod decoded;
+mod edge_cases;
 mod files;
 mod fixtures;
 #[path = "../../../../tests/memory_cap.rs"]
 mod memory_cap;
 mod mutation;
 mod retail;
-mod traps;
 
 use landfall_dat::{DatWriter, Dats, FileKind};
 use std::path::{Path, PathBuf};

@@ -38,7 +38,7 @@ fn counts(record: &AnyRecord) -> Vec<(&'static str, usize)> {
             ("stabs", info.stabs.len()),
             ("buildings", info.buildings.len()),
             ("building portals", info.buildings.iter().map(|building| building.portals.len()).sum()),
-            ("restrictions", info.restrictions.as_ref().map_or(0, |table| table.keepers.len())),
+            ("restrictions", info.restrictions.as_ref().map_or(0, |table| table.objects.len())),
         ],
         AnyRecord::EnvCell(cell) => vec![
             ("cell surfaces", cell.surfaces.len()),

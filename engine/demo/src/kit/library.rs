@@ -2,50 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Vec2, Vec3, vec2};
+use glam::{Vec2, Vec3};
 use landfall_dat::records::*;
 use landfall_dat::{DatWriter, FileKind, Key};
 use landfall_space::{Aabb, DegradeId, GfxObjId, ModelId, RenderSurfaceId, SurfaceId, SurfaceTextureId};
 
 use super::bsp::physics_tree;
+use super::material::Material;
 use super::mesh::{Corner, Mesh, normal_of};
 use crate::paint::{Canvas, Colour};
 
-#[derive(Clone, Copy)]
-pub struct Material {
-    surface: SurfaceId,
-    sides: Sides,
-    /// The metres that one repeat of the texture covers.
-    pub span: Vec2,
-}
-
-impl Material {
-    /// Untextured, which on a shell or in a room marks an opening.
-    pub const OPENING: Self = Self { surface: SurfaceId(0x0800_0001), sides: Sides::POSITIVE, span: Vec2::ONE };
-
-    pub fn spanning(self, across: f32, down: f32) -> Self {
-        Self { span: vec2(across, down), ..self }
-    }
-
-    pub fn two_sided(self) -> Self {
-        Self { sides: Sides::BOTH_ALIKE, ..self }
-    }
-}
-
 /// How a surface takes light and lets it through.
 #[derive(Clone, Copy)]
-pub enum Finish {
+pub enum SurfaceKind {
     Matt,
     CutOut,
     /// Opaque, and lit from within.
     Luminous,
     /// Blended by its alpha, and lit like anything else.
-    Vapour,
+    Translucent,
     /// Added to what lies behind it.
     Glow,
 }
 
-/// What becomes of a mesh with distance, in metres beyond the viewer's own allowance.
+/// A mesh's levels of detail. Distances are in metres, and the renderer adds its own allowance to them.
 #[derive(Clone, Copy)]
 pub enum Detail<'a> {
     Always,
@@ -127,13 +107,13 @@ impl Library {
     }
 
     /// A material whose texture repeats every metre.
-    pub fn material(&mut self, finish: Finish, canvas: Canvas) -> Material {
-        let (flags, format, luminosity) = match finish {
-            Finish::Matt => (SurfaceFlags::IMAGE, PixelFormat::R8G8B8, 0.0),
-            Finish::CutOut => (SurfaceFlags::CLIP_MAP, PixelFormat::A8R8G8B8, 0.0),
-            Finish::Luminous => (SurfaceFlags::IMAGE | SurfaceFlags::LUMINOUS, PixelFormat::R8G8B8, 1.0),
-            Finish::Vapour => (SurfaceFlags::IMAGE | SurfaceFlags::ALPHA, PixelFormat::A8R8G8B8, 0.0),
-            Finish::Glow => (SurfaceFlags::IMAGE | SurfaceFlags::ADDITIVE, PixelFormat::R8G8B8, 1.0),
+    pub fn material(&mut self, kind: SurfaceKind, canvas: Canvas) -> Material {
+        let (flags, format, luminosity) = match kind {
+            SurfaceKind::Matt => (SurfaceFlags::IMAGE, PixelFormat::R8G8B8, 0.0),
+            SurfaceKind::CutOut => (SurfaceFlags::CLIP_MAP, PixelFormat::A8R8G8B8, 0.0),
+            SurfaceKind::Luminous => (SurfaceFlags::IMAGE | SurfaceFlags::LUMINOUS, PixelFormat::R8G8B8, 1.0),
+            SurfaceKind::Translucent => (SurfaceFlags::IMAGE | SurfaceFlags::ALPHA, PixelFormat::A8R8G8B8, 0.0),
+            SurfaceKind::Glow => (SurfaceFlags::IMAGE | SurfaceFlags::ADDITIVE, PixelFormat::R8G8B8, 1.0),
         };
         let texture = self.texture(&canvas, format);
         let surface = Surface { flags, texture, luminosity, diffuse: 1.0 - luminosity, ..Surface::default() };
@@ -142,7 +122,7 @@ impl Library {
 
     /// An opaque material whose texture repeats every `span` metres.
     pub fn matt(&mut self, span: f32, canvas: Canvas) -> Material {
-        self.material(Finish::Matt, canvas).spanning(span, span)
+        self.material(SurfaceKind::Matt, canvas).spanning(span, span)
     }
 
     pub fn mesh(&mut self, mesh: &Mesh, detail: Detail) -> Part {

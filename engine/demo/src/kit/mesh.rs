@@ -174,8 +174,8 @@ impl Mesh {
         axis: impl Fn(usize) -> Vec3,
     ) -> &mut Self {
         let last = spine.len() - 1;
-        let girth = spine.iter().fold(0.0, |widest, &(_, radius)| radius.max(widest)) * std::f32::consts::TAU;
-        let repeats = (girth / material.span.x).round().max(1.0);
+        let thickness = spine.iter().fold(0.0, |widest, &(_, radius)| radius.max(widest)) * std::f32::consts::TAU;
+        let repeats = (thickness / material.span.x).round().max(1.0);
         let step = |pair: &[(Vec3, f32)]| vec2(pair[0].0.distance(pair[1].0), pair[0].1 - pair[1].1).length();
         let reference = axis(0).any_orthonormal_vector();
         self.sheet(material, sides, last, |column, row| {
@@ -222,7 +222,7 @@ impl Mesh {
     }
 
     /// Moves every corner, and shades each triangle flat, as chipped stone is.
-    pub fn chiselled(&self, shift: impl Fn(Vec3) -> Vec3) -> Self {
+    pub fn faceted(&self, shift: impl Fn(Vec3) -> Vec3) -> Self {
         let mut result = Self::default();
         for face in &self.faces {
             for edge in face.corners[1..].windows(2) {

@@ -3,10 +3,12 @@
 mod assembly;
 mod bsp;
 mod library;
+mod material;
 mod mesh;
 mod room;
 
 pub use assembly::Assembly;
-pub use library::{Detail, Finish, Library, Material, Part, colour};
+pub use library::{Detail, Library, Part, SurfaceKind, colour};
+pub use material::Material;
 pub use mesh::{Corner, Mesh, ring};
 pub use room::{Interior, Room, RoomShape, Side};

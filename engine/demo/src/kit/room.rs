@@ -20,7 +20,7 @@ pub enum Side {
 impl Side {
     pub const ALL: [Self; 4] = [Self::South, Self::East, Self::North, Self::West];
 
-    /// The heading of one who leaves by this side.
+    /// The compass heading that leads out through this side.
     pub fn heading(self) -> f32 {
         180.0 - 90.0 * self as u8 as f32
     }
@@ -48,8 +48,8 @@ pub struct RoomShape {
 }
 
 impl Room {
-    /// Stores the room, with `fittings` built into it.
-    pub fn store(&self, fittings: &Mesh, library: &mut Library) -> RoomShape {
+    /// Stores the room, with `fixtures` built into it.
+    pub fn store(&self, fixtures: &Mesh, library: &mut Library) -> RoomShape {
         let slope = |corner: Vec3| corner + vec3(0.0, 0.0, self.rise * corner.y / self.size.y);
         let floor = ring(self.size.truncate() / 2.0, 0.0).map(slope);
         let ceiling = [3, 2, 1, 0].map(|corner| floor[corner] + Vec3::Z * self.size.z);
@@ -73,7 +73,7 @@ impl Room {
             }
         }
         let Indexed { surfaces, vertices, polygons, openings, physics, bounds } =
-            Indexed::new(mesh.add(fittings, Pose::IDENTITY));
+            Indexed::new(mesh.add(fixtures, Pose::IDENTITY));
         let sides = Side::ALL.into_iter().filter(|&side| self.doorways[side as usize].is_some());
         let doorways = sides.zip(openings.iter().copied()).collect();
         let drawing_tree = Some(BspTree::unsplit(bounds.bounding_sphere(), (0..polygons.len() as u16).collect()));
@@ -141,7 +141,7 @@ impl Interior {
     }
 
     /// Records that `others` may be seen from `cell`.
-    pub fn reveal(&mut self, cell: u16, others: &[u16]) {
+    pub fn add_visible(&mut self, cell: u16, others: &[u16]) {
         let visible = &mut self.cell(cell).visible_cells;
         visible.extend(others.iter().filter(|&&other| other != cell));
         visible.sort_unstable();

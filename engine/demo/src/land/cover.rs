@@ -2,9 +2,8 @@
 
 use glam::{IVec2, Vec2, ivec2};
 
-use super::grid::{Grid, NEIGHBOURS};
-use super::{COARSE, COARSE_SIDE, SIDE};
-use crate::atlas::{BIOME_CENTRES, BLOCK_CELLS, Biome, Purpose, SITES};
+use super::grid::{COARSE, COARSE_SIDE, Grid, NEIGHBOURS, SIDE};
+use crate::layout::{BIOME_CENTRES, BLOCK_CELLS, Biome, SITES, SiteKind};
 use crate::math::{Random, ramp};
 use crate::noise::Noise;
 use landfall_space::CELL_SIDE;
@@ -40,7 +39,7 @@ pub enum Ground {
 
 /// A kind of scenery. Its number is the terrain word's scenery selector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Growth {
+pub enum Scenery {
     Nothing,
     Pasture,
     Flowers,
@@ -63,9 +62,9 @@ pub enum Growth {
     Stream,
 }
 
-impl Growth {
+impl Scenery {
     pub const ALL: [Self; 20] = {
-        use Growth::*;
+        use Scenery::*;
         [
             Nothing, Pasture, Flowers, Wheat, Oaks, Birches, Pines, SnowPines, Maples, Cherries, Palms, Cacti, Acacias,
             Reeds, Willows, Toadstools, Boulders, Snags, Surf, Stream,
@@ -73,7 +72,7 @@ impl Growth {
     };
 }
 
-pub type Cover = (Ground, Growth);
+pub type Cover = (Ground, Scenery);
 
 pub fn biomes(random: &mut Random) -> Grid<Biome> {
     let [east, north] = [(); 2].map(|()| Noise::new(random));
@@ -88,7 +87,7 @@ pub fn biomes(random: &mut Random) -> Grid<Biome> {
 }
 
 /// What decides the cover of a vertex on dry land.
-struct Habitat {
+struct Conditions {
     biome: Biome,
     /// Metres above the sea, blurred so that the snow line wanders.
     altitude: f32,
@@ -100,11 +99,11 @@ struct Habitat {
     patch: f32,
 }
 
-pub fn spread(heights: &Grid<f32>, rivers: &Grid<bool>, biomes: &Grid<Biome>, random: &mut Random) -> Grid<Cover> {
+pub fn generate(heights: &Grid<f32>, rivers: &Grid<bool>, biomes: &Grid<Biome>, random: &mut Random) -> Grid<Cover> {
     let [woods, patches, dither] = [(); 3].map(|()| Noise::new(random));
     let mut woodland = Grid::compute(COARSE_SIDE, |node| woods.rolling((node * COARSE).as_vec2() / 26.0, 3));
     for site in &SITES {
-        let (reach, wanted) = if site.purpose == Purpose::Glade { (12.0, 0.6) } else { (3.6, -0.4) };
+        let (reach, wanted) = if site.kind == SiteKind::Glade { (12.0, 0.6) } else { (3.6, -0.4) };
         woodland.stamp(site.vertex().as_vec2() / COARSE as f32, reach, |woodland, _, distance| {
             *woodland += (wanted - *woodland) * ramp(reach, reach / 2.0, distance);
         });
@@ -112,16 +111,16 @@ pub fn spread(heights: &Grid<f32>, rivers: &Grid<bool>, biomes: &Grid<Biome>, ra
     Grid::compute(SIDE, |vertex| {
         let height = heights[vertex];
         match height {
-            ..-11.0 => return (Ground::DeepSea, Growth::Nothing),
-            ..-3.0 => return (Ground::Sea, Growth::Nothing),
-            ..=0.0 => return (Ground::Shallows, Growth::Surf),
-            _ if rivers[vertex] => return (Ground::River, Growth::Stream),
+            ..-11.0 => return (Ground::DeepSea, Scenery::Nothing),
+            ..-3.0 => return (Ground::Sea, Scenery::Nothing),
+            ..=0.0 => return (Ground::Shallows, Scenery::Surf),
+            _ if rivers[vertex] => return (Ground::River, Scenery::Stream),
             _ => {}
         }
         let rise = |step: IVec2| heights.clamped(vertex + step).max(0.0) - heights.clamped(vertex - step).max(0.0);
         let patch = patches.rolling(vertex.as_vec2() / 6.0, 2);
         let scatter = |x, y| (dither.white(x, y) * 7.0) as i32 - 1;
-        let habitat = Habitat {
+        let conditions = Conditions {
             biome: biomes.clamped((vertex + ivec2(scatter(vertex.x, vertex.y), scatter(vertex.y, -vertex.x))) / COARSE),
             altitude: height * (1.0 + 0.2 * patch),
             slope: Vec2::new(rise(IVec2::X), rise(IVec2::Y)).length() / (2.0 * CELL_SIDE),
@@ -130,40 +129,40 @@ pub fn spread(heights: &Grid<f32>, rivers: &Grid<bool>, biomes: &Grid<Biome>, ra
         };
         let is_coast = height < 1.0 && NEIGHBOURS.iter().any(|&step| heights.clamped(vertex + step) <= 0.0);
         if is_coast || NEIGHBOURS[..4].iter().any(|&step| rivers.clamped(vertex + step)) {
-            habitat.shore()
+            conditions.shore()
         } else {
-            habitat.highland().unwrap_or_else(|| habitat.lowland())
+            conditions.highland().unwrap_or_else(|| conditions.lowland())
         }
     })
 }
 
-impl Habitat {
+impl Conditions {
     fn shore(&self) -> Cover {
         match self.biome {
-            Biome::Tropic | Biome::Desert => (Ground::Beach, Growth::Palms),
-            Biome::Tundra | Biome::Ash => (Ground::Scree, Growth::Boulders),
-            Biome::Fen => (Ground::Marsh, Growth::Reeds),
-            _ => (Ground::Beach, if self.patch > 0.0 { Growth::Reeds } else { Growth::Nothing }),
+            Biome::Tropic | Biome::Desert => (Ground::Beach, Scenery::Palms),
+            Biome::Tundra | Biome::Ash => (Ground::Scree, Scenery::Boulders),
+            Biome::Fen => (Ground::Marsh, Scenery::Reeds),
+            _ => (Ground::Beach, if self.patch > 0.0 { Scenery::Reeds } else { Scenery::Nothing }),
         }
     }
 
     fn highland(&self) -> Option<Cover> {
         let Self { altitude, slope, patch, .. } = *self;
         Some(match self.biome {
-            Biome::Desert if slope > 0.33 || altitude > 110.0 => (Ground::RedRock, Growth::Nothing),
-            Biome::Ash if altitude > 150.0 && patch.abs() < 0.12 => (Ground::Lava, Growth::Nothing),
-            Biome::Ash if slope > 0.4 || altitude > 150.0 => (Ground::Basalt, Growth::Nothing),
-            Biome::Tundra if slope > 1.15 + 0.4 * patch => (Ground::Rock, Growth::Nothing),
-            Biome::Tundra if altitude > 260.0 => (Ground::Snow, Growth::Nothing),
+            Biome::Desert if slope > 0.33 || altitude > 110.0 => (Ground::RedRock, Scenery::Nothing),
+            Biome::Ash if altitude > 150.0 && patch.abs() < 0.12 => (Ground::Lava, Scenery::Nothing),
+            Biome::Ash if slope > 0.4 || altitude > 150.0 => (Ground::Basalt, Scenery::Nothing),
+            Biome::Tundra if slope > 1.15 + 0.4 * patch => (Ground::Rock, Scenery::Nothing),
+            Biome::Tundra if altitude > 260.0 => (Ground::Snow, Scenery::Nothing),
             Biome::Desert | Biome::Ash | Biome::Tundra => return None,
             Biome::Blossom if slope < 1.25 + patch && (90.0..280.0).contains(&altitude) => {
-                (Ground::Moss, Growth::Pines)
+                (Ground::Moss, Scenery::Pines)
             }
-            _ if altitude > 270.0 && slope < 0.9 + (altitude - 270.0) / 130.0 => (Ground::Snow, Growth::Nothing),
-            _ if slope > 1.2 - altitude / 500.0 + 0.3 * patch || altitude > 245.0 => (Ground::Rock, Growth::Nothing),
+            _ if altitude > 270.0 && slope < 0.9 + (altitude - 270.0) / 130.0 => (Ground::Snow, Scenery::Nothing),
+            _ if slope > 1.2 - altitude / 500.0 + 0.3 * patch || altitude > 245.0 => (Ground::Rock, Scenery::Nothing),
             Biome::Tropic => return None,
-            _ if altitude > 205.0 => (Ground::Scree, Growth::Boulders),
-            _ if altitude > 90.0 && self.woodland > -0.25 => (Ground::Moss, Growth::Pines),
+            _ if altitude > 205.0 => (Ground::Scree, Scenery::Boulders),
+            _ if altitude > 90.0 && self.woodland > -0.25 => (Ground::Moss, Scenery::Pines),
             _ => return None,
         })
     }
@@ -171,26 +170,26 @@ impl Habitat {
     fn lowland(&self) -> Cover {
         let Self { woodland, patch, .. } = *self;
         match self.biome {
-            Biome::Meadow if woodland > 0.24 => (Ground::ForestFloor, Growth::Oaks),
-            Biome::Meadow | Biome::Autumn if (0.12..=0.24).contains(&woodland) => (Ground::LushGrass, Growth::Birches),
+            Biome::Meadow if woodland > 0.24 => (Ground::ForestFloor, Scenery::Oaks),
+            Biome::Meadow | Biome::Autumn if (0.12..=0.24).contains(&woodland) => (Ground::LushGrass, Scenery::Birches),
             Biome::Meadow | Biome::Autumn if woodland < -0.3 && self.slope < 0.07 && patch < -0.2 => {
-                (Ground::Stubble, Growth::Wheat)
+                (Ground::Stubble, Scenery::Wheat)
             }
-            Biome::Meadow | Biome::Blossom if patch > 0.22 => (Ground::LushGrass, Growth::Flowers),
-            Biome::Autumn if woodland > -0.15 => (Ground::LeafLitter, Growth::Maples),
-            Biome::Autumn => (Ground::DryGrass, Growth::Pasture),
-            Biome::Blossom if woodland > -0.1 => (Ground::Petals, Growth::Cherries),
-            Biome::Tropic if woodland > -0.1 => (Ground::Jungle, Growth::Palms),
-            Biome::Tropic => (Ground::Grass, Growth::Flowers),
-            Biome::Meadow | Biome::Blossom => (Ground::Grass, Growth::Pasture),
-            Biome::Tundra if woodland > -0.15 => (Ground::Snow, Growth::SnowPines),
-            Biome::Tundra => (Ground::Snow, Growth::Boulders),
-            Biome::Desert if woodland > 0.25 => (Ground::DryEarth, Growth::Acacias),
-            Biome::Desert => (Ground::Dunes, Growth::Cacti),
-            Biome::Fen if woodland > 0.25 => (Ground::Moss, Growth::Toadstools),
-            Biome::Fen if woodland > -0.1 => (Ground::Marsh, Growth::Willows),
-            Biome::Fen => (Ground::Marsh, Growth::Reeds),
-            Biome::Ash => (if patch > 0.35 { Ground::Lava } else { Ground::Basalt }, Growth::Snags),
+            Biome::Meadow | Biome::Blossom if patch > 0.22 => (Ground::LushGrass, Scenery::Flowers),
+            Biome::Autumn if woodland > -0.15 => (Ground::LeafLitter, Scenery::Maples),
+            Biome::Autumn => (Ground::DryGrass, Scenery::Pasture),
+            Biome::Blossom if woodland > -0.1 => (Ground::Petals, Scenery::Cherries),
+            Biome::Tropic if woodland > -0.1 => (Ground::Jungle, Scenery::Palms),
+            Biome::Tropic => (Ground::Grass, Scenery::Flowers),
+            Biome::Meadow | Biome::Blossom => (Ground::Grass, Scenery::Pasture),
+            Biome::Tundra if woodland > -0.15 => (Ground::Snow, Scenery::SnowPines),
+            Biome::Tundra => (Ground::Snow, Scenery::Boulders),
+            Biome::Desert if woodland > 0.25 => (Ground::DryEarth, Scenery::Acacias),
+            Biome::Desert => (Ground::Dunes, Scenery::Cacti),
+            Biome::Fen if woodland > 0.25 => (Ground::Moss, Scenery::Toadstools),
+            Biome::Fen if woodland > -0.1 => (Ground::Marsh, Scenery::Willows),
+            Biome::Fen => (Ground::Marsh, Scenery::Reeds),
+            Biome::Ash => (if patch > 0.35 { Ground::Lava } else { Ground::Basalt }, Scenery::Snags),
         }
     }
 }

@@ -6,7 +6,16 @@ use std::thread;
 
 use glam::{IVec2, Vec2, ivec2};
 
+use crate::layout::{BLOCK_CELLS, BLOCKS};
 use crate::math::mix;
+
+/// Terrain vertices along the map.
+pub const SIDE: i32 = BLOCKS * BLOCK_CELLS + 1;
+/// Climate, rivers and roads are planned on every fourth vertex, which includes the centre of every landblock.
+pub const COARSE: i32 = 4;
+pub const COARSE_SIDE: i32 = SIDE / COARSE + 1;
+/// A height that counts as dry land, and yet is stored as that of the sea.
+pub const SHORE: f32 = 0.1;
 
 pub const NEIGHBOURS: [IVec2; 8] =
     [ivec2(1, 0), ivec2(0, 1), ivec2(-1, 0), ivec2(0, -1), ivec2(1, 1), ivec2(-1, 1), ivec2(-1, -1), ivec2(1, -1)];

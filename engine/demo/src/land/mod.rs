@@ -8,18 +8,11 @@ mod roads;
 
 use glam::{IVec2, ivec2};
 
-pub use self::cover::{Ground, Growth};
-use self::grid::{Grid, NEIGHBOURS};
-use crate::atlas::{BLOCK_CELLS, BLOCKS, Biome, ISLETS, Purpose, SITES};
+pub use self::cover::{Ground, Scenery};
+use self::grid::{COARSE, Grid, NEIGHBOURS, SHORE, SIDE};
+use crate::layout::{BLOCK_CELLS, BLOCKS, Biome, ISLETS, SITES, SiteKind};
 use crate::math::Random;
 
-/// Terrain vertices along the map.
-const SIDE: i32 = BLOCKS * BLOCK_CELLS + 1;
-/// Climate, rivers and roads are planned on every fourth vertex, which includes the centre of every landblock.
-const COARSE: i32 = 4;
-const COARSE_SIDE: i32 = SIDE / COARSE + 1;
-/// A height that counts as dry land, and yet is stored as that of the sea.
-const SHORE: f32 = 0.1;
 /// The radius of a hamlet's level ground, in cells.
 const HAMLET_RADIUS: f32 = 2.9;
 
@@ -35,7 +28,7 @@ pub fn height_table() -> [f32; 256] {
 pub struct Vertex {
     pub height_index: u8,
     pub ground: Ground,
-    pub growth: Growth,
+    pub scenery: Scenery,
     pub paved: bool,
 }
 
@@ -52,7 +45,7 @@ impl Land {
     pub const STAGES: u32 = 4;
 
     pub fn generate(random: &Random, stage_done: &dyn Fn()) -> Self {
-        let mut heights = relief::raise(&mut random.branch("relief"));
+        let mut heights = relief::generate(&mut random.branch("relief"));
         stage_done();
         let rivers = rivers::carve(&mut heights, &mut random.branch("rivers"));
         stage_done();
@@ -61,7 +54,7 @@ impl Land {
             let level = heights[hamlet];
             relief::level(&mut heights, hamlet.as_vec2(), HAMLET_RADIUS, level);
         }
-        // Water is painted on the ground, and would climb any shore that did not start level with it.
+        // Water is a ground texture, so it would appear to run uphill unless each shore starts level with it.
         let mut heights = Grid::compute(SIDE, |vertex| {
             let is_shore =
                 heights[vertex] > SHORE && NEIGHBOURS.iter().any(|&step| heights.clamped(vertex + step) <= 0.0);
@@ -70,31 +63,31 @@ impl Land {
         for site in &SITES {
             relief::level(&mut heights, site.vertex().as_vec2(), site.level_radius(), site.level);
         }
-        let paved = roads::lay(&heights, &rivers, &hamlets);
+        let paved = roads::generate(&heights, &rivers, &hamlets);
         stage_done();
 
         let biomes = cover::biomes(&mut random.branch("biomes"));
-        let mut cover = cover::spread(&heights, &rivers, &biomes, &mut random.branch("cover"));
+        let mut cover = cover::generate(&heights, &rivers, &biomes, &mut random.branch("cover"));
         for site in &SITES {
             let yard = cover::yard(site.biome);
-            let (radius, clearing) = match site.purpose {
-                Purpose::Town(_) | Purpose::Hub => (site.level_radius() - 0.8, (yard, Growth::Nothing)),
-                Purpose::Glade => (0.5, (Ground::LushGrass, Growth::Flowers)),
-                Purpose::Lookout if site.biome == Biome::Meadow => (2.0, (Ground::LushGrass, Growth::Flowers)),
-                Purpose::Lookout => (0.5, (yard, Growth::Nothing)),
+            let (radius, clearing) = match site.kind {
+                SiteKind::Town(_) | SiteKind::Hub => (site.level_radius() - 0.8, (yard, Scenery::Nothing)),
+                SiteKind::Glade => (0.5, (Ground::LushGrass, Scenery::Flowers)),
+                SiteKind::Lookout if site.biome == Biome::Meadow => (2.0, (Ground::LushGrass, Scenery::Flowers)),
+                SiteKind::Lookout => (0.5, (yard, Scenery::Nothing)),
             };
             cover.stamp(site.vertex().as_vec2(), radius, |cover, _, _| *cover = clearing);
         }
         for islet in &ISLETS {
-            let trees = if biomes[islet.vertex / COARSE] == Biome::Tropic { Growth::Palms } else { Growth::Pines };
+            let trees = if biomes[islet.vertex / COARSE] == Biome::Tropic { Scenery::Palms } else { Scenery::Pines };
             cover.stamp(islet.vertex.as_vec2(), islet.radius + 1.4, |cover, _, distance| {
                 *cover =
-                    if distance <= islet.radius { (Ground::Grass, Growth::Nothing) } else { (Ground::Scree, trees) };
+                    if distance <= islet.radius { (Ground::Grass, Scenery::Nothing) } else { (Ground::Scree, trees) };
             });
         }
         for &hamlet in &hamlets {
             cover.stamp(hamlet.as_vec2(), 2.0, |cover, _, _| {
-                *cover = (cover::yard(biomes[hamlet / COARSE]), Growth::Nothing)
+                *cover = (cover::yard(biomes[hamlet / COARSE]), Scenery::Nothing)
             });
         }
         let table = height_table();
@@ -105,8 +98,8 @@ impl Land {
     }
 
     pub fn vertex(&self, vertex: IVec2) -> Vertex {
-        let (ground, growth) = self.cover[vertex];
-        Vertex { height_index: self.height_indices[vertex], ground, growth, paved: self.paved[vertex] }
+        let (ground, scenery) = self.cover[vertex];
+        Vertex { height_index: self.height_indices[vertex], ground, scenery, paved: self.paved[vertex] }
     }
 
     pub fn height(&self, vertex: IVec2) -> f32 {

@@ -2,22 +2,21 @@
 
 use glam::{Vec2, vec2};
 
-use super::grid::Grid;
-use super::{COARSE, COARSE_SIDE, SHORE, SIDE};
-use crate::atlas::{BLOCK_CELLS, Biome, DEEP_HALLS, ISLETS, Landform, Purpose, SITES, Site, UNDERCROFT};
+use super::grid::{COARSE, COARSE_SIDE, Grid, SHORE, SIDE};
+use crate::layout::{BLOCK_CELLS, Biome, DEEP_HALLS, ISLETS, Landform, SITES, Site, SiteKind, UNDERCROFT};
 use crate::math::{Random, floor, fraction, mix, ramp};
 use crate::noise::Noise;
 use landfall_space::CELL_SIDE;
 
-/// Within this distance of a site (1.4 km) the land is the atlas's, and beyond twice this it is the seed's.
+/// Within this distance of a site (1.4 km) the layout decides the land, and beyond twice this the seed does.
 const SITE_REACH: f32 = 60.0;
 
 /// Metres between the ledges of a mesa.
 const LEDGE: f32 = 55.0;
 
-pub fn raise(random: &mut Random) -> Grid<f32> {
+pub fn generate(random: &mut Random) -> Grid<f32> {
     let [coast, ranges, hills, crests] = [(); 4].map(|()| Noise::new(random));
-    let wildness = Grid::compute(COARSE_SIDE, |node| {
+    let seed_influence = Grid::compute(COARSE_SIDE, |node| {
         let point = (node * COARSE).as_vec2();
         let nearest = SITES.iter().map(|site| site.vertex().as_vec2().distance(point)).fold(f32::MAX, f32::min);
         ramp(SITE_REACH * 0.7, SITE_REACH * 2.0, nearest)
@@ -28,11 +27,11 @@ pub fn raise(random: &mut Random) -> Grid<f32> {
         let from_centre = point / (SIDE / 2) as f32 - Vec2::ONE;
         let roundness = mix(from_centre.length(), from_centre.abs().max_element(), 0.45);
         let natural = (0.85 - roundness) * 1.9 + 0.6 * coast.rolling(point / 260.0, 6) - ramp(0.9, 1.0, roundness);
-        mix(natural.max(0.3), natural, wildness[node])
+        mix(natural.max(0.3), natural, seed_influence[node])
     });
     let mountains = Grid::compute(COARSE_SIDE, |node| {
         let spine = ramp(0.26, 0.02, ranges.rolling((node * COARSE).as_vec2() / 420.0, 2).abs());
-        spine * ramp(0.05, 0.45, inland[node]) * wildness[node]
+        spine * ramp(0.05, 0.45, inland[node]) * seed_influence[node]
     });
     let mut heights = Grid::compute(SIDE, |vertex| {
         let (point, node) = (vertex.as_vec2(), vertex.as_vec2() / COARSE as f32);
@@ -45,7 +44,7 @@ pub fn raise(random: &mut Random) -> Grid<f32> {
         let range = mountains.sample(node);
         base + rolling + if range > 0.0 { range * 480.0 * crests.ridges(point / 75.0, 5) } else { 0.0 }
     });
-    // The views from the sites are composed, so their landforms owe nothing to the seed.
+    // The views from the sites are designed, so their landforms use a fixed seed.
     let sculpting = Noise::new(&mut Random::new(3));
     for site in &SITES {
         shape_surroundings(&mut heights, site, sculpting);
@@ -64,7 +63,7 @@ pub fn raise(random: &mut Random) -> Grid<f32> {
 
 fn shape_surroundings(heights: &mut Grid<f32>, site: &Site, noise: Noise) {
     let centre = site.vertex().as_vec2();
-    let plain = (site.level - if site.purpose == Purpose::Lookout { 20.0 } else { 0.0 }).min(60.0);
+    let plain = (site.level - if site.kind == SiteKind::Lookout { 20.0 } else { 0.0 }).min(60.0);
     heights.stamp(centre, SITE_REACH, |height, _, distance| {
         *height = mix(*height, plain + 2.0, 0.9 * ramp(SITE_REACH, site.level_radius(), distance));
     });

@@ -5,9 +5,8 @@ use std::collections::BinaryHeap;
 
 use glam::{IVec2, Vec2};
 
-use super::grid::{Grid, NEIGHBOURS};
-use super::{COARSE, COARSE_SIDE, SHORE, SIDE};
-use crate::atlas::SITES;
+use super::grid::{COARSE, COARSE_SIDE, Grid, NEIGHBOURS, SHORE, SIDE};
+use crate::layout::SITES;
 use crate::math::{Random, mix, ramp};
 use crate::noise::Noise;
 
@@ -55,19 +54,19 @@ pub fn carve(heights: &mut Grid<f32>, random: &mut Random) -> Grid<bool> {
 fn drainage(heights: &Grid<f32>) -> Vec<(IVec2, IVec2)> {
     let mut reached = Grid::compute(COARSE_SIDE, |node| heights[node * COARSE] <= 0.0);
     let is_shore = |node: IVec2| reached[node] && NEIGHBOURS.iter().any(|&step| !reached.clamped(node + step));
-    let mut front: BinaryHeap<_> =
+    let mut frontier: BinaryHeap<_> =
         reached.points().filter(|&node| is_shore(node)).map(|node| Reverse((0, node.to_array()))).collect();
     for site in &SITES {
         let keep_out = (site.level_radius() + VALLEY + 5.0) / COARSE as f32;
         reached.stamp(site.vertex().as_vec2() / COARSE as f32, keep_out, |reached, _, _| *reached = true);
     }
     let mut flows = Vec::new();
-    while let Some(Reverse((_, node))) = front.pop() {
+    while let Some(Reverse((_, node))) = frontier.pop() {
         for source in NEIGHBOURS.map(|step| IVec2::from(node) + step) {
             if reached.contains(source) && !reached[source] {
                 reached[source] = true;
                 flows.push((source, node.into()));
-                front.push(Reverse(((heights[source * COARSE] * 100.0) as i32, source.to_array())));
+                frontier.push(Reverse(((heights[source * COARSE] * 100.0) as i32, source.to_array())));
             }
         }
     }

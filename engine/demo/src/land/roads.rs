@@ -5,24 +5,23 @@ use std::collections::BinaryHeap;
 
 use glam::IVec2;
 
-use super::grid::{Grid, NEIGHBOURS};
-use super::{COARSE, COARSE_SIDE, SIDE};
-use crate::atlas::{Purpose, SITES, is_street};
+use super::grid::{COARSE, COARSE_SIDE, Grid, NEIGHBOURS, SIDE};
+use crate::layout::{SITES, SiteKind, is_street};
 use landfall_space::CELL_SIDE;
 
-pub fn lay(heights: &Grid<f32>, rivers: &Grid<bool>, hamlets: &[IVec2]) -> Grid<bool> {
+pub fn generate(heights: &Grid<f32>, rivers: &Grid<bool>, hamlets: &[IVec2]) -> Grid<bool> {
     let mut paved = Grid::filled(SIDE, false);
     let mut settlements = Vec::new();
     // In a settlement a road keeps to the streets, which run along the compass.
     let mut built_up = Grid::filled(COARSE_SIDE, false);
     for site in &SITES {
         let centre = site.vertex();
-        match site.purpose {
-            Purpose::Town(radius) => paved.stamp(centre.as_vec2(), radius / CELL_SIDE, |paved, vertex, _| {
+        match site.kind {
+            SiteKind::Town(radius) => paved.stamp(centre.as_vec2(), radius / CELL_SIDE, |paved, vertex, _| {
                 *paved = is_street(vertex - centre, radius);
             }),
-            Purpose::Hub => paved.stamp(centre.as_vec2(), 1.0, |paved, _, _| *paved = true),
-            Purpose::Glade | Purpose::Lookout => continue,
+            SiteKind::Hub => paved.stamp(centre.as_vec2(), 1.0, |paved, _, _| *paved = true),
+            SiteKind::Glade | SiteKind::Lookout => continue,
         }
         settlements.push((centre / COARSE, site.level_radius()));
     }
@@ -31,7 +30,7 @@ pub fn lay(heights: &Grid<f32>, rivers: &Grid<bool>, hamlets: &[IVec2]) -> Grid<
         built_up.stamp(node.as_vec2(), radius / COARSE as f32 + 0.1, |built_up, _, _| *built_up = true);
     }
 
-    let effort = |node: IVec2, step: IVec2| {
+    let cost = |node: IVec2, step: IVec2| {
         let diagonal = step.x != 0 && step.y != 0;
         if diagonal && (built_up[node] || built_up[node + step]) {
             return None;
@@ -47,7 +46,7 @@ pub fn lay(heights: &Grid<f32>, rivers: &Grid<bool>, hamlets: &[IVec2]) -> Grid<
     let mut network = Grid::filled(COARSE_SIDE, false);
     network[settlements[0].0] = true;
     for &(start, _) in &settlements[1..] {
-        for pair in easiest_way(start, &network, effort).windows(2) {
+        for pair in cheapest_path(start, &network, cost).windows(2) {
             network[pair[1]] = true;
             (0..=COARSE).for_each(|along| paved[pair[0] * COARSE + (pair[1] - pair[0]) * along] = true);
         }
@@ -56,12 +55,12 @@ pub fn lay(heights: &Grid<f32>, rivers: &Grid<bool>, hamlets: &[IVec2]) -> Grid<
 }
 
 /// Dijkstra's search from `start` to any node of `network`. The path is returned from the network outwards.
-fn easiest_way(start: IVec2, network: &Grid<bool>, effort: impl Fn(IVec2, IVec2) -> Option<u32>) -> Vec<IVec2> {
+fn cheapest_path(start: IVec2, network: &Grid<bool>, cost: impl Fn(IVec2, IVec2) -> Option<u32>) -> Vec<IVec2> {
     let mut came_from = Grid::filled(COARSE_SIDE, None);
     let mut best = Grid::filled(COARSE_SIDE, u32::MAX);
     best[start] = 0;
-    let mut front = BinaryHeap::from([Reverse((0, start.to_array()))]);
-    while let Some(Reverse((so_far, key))) = front.pop() {
+    let mut frontier = BinaryHeap::from([Reverse((0, start.to_array()))]);
+    while let Some(Reverse((so_far, key))) = frontier.pop() {
         let node = IVec2::from(key);
         if network[node] {
             return std::iter::successors(Some(node), |&node| came_from[node]).collect();
@@ -70,12 +69,10 @@ fn easiest_way(start: IVec2, network: &Grid<bool>, effort: impl Fn(IVec2, IVec2)
             continue;
         }
         for step in NEIGHBOURS.into_iter().filter(|&step| network.contains(node + step)) {
-            if let Some(total) =
-                effort(node, step).map(|effort| so_far + effort).filter(|&total| total < best[node + step])
-            {
+            if let Some(total) = cost(node, step).map(|cost| so_far + cost).filter(|&total| total < best[node + step]) {
                 best[node + step] = total;
                 came_from[node + step] = Some(node);
-                front.push(Reverse((total, (node + step).to_array())));
+                frontier.push(Reverse((total, (node + step).to_array())));
             }
         }
     }

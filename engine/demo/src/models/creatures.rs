@@ -1,12 +1,12 @@
-//! What the host brings to life: the player, creatures, what they hold, and portals.
+//! The models of live objects: the player, creatures, what they hold, and portals.
 //!
-//! These are the first assemblies in the library, so that the ids in the world's description stay put.
+//! These are the first assemblies in the library, so that the ids in the world's description do not change.
 
 use glam::{Vec3, vec3};
 
 use super::effects::Effects;
 use super::plain;
-use crate::kit::{Assembly, Detail, Finish, Library, Material, Mesh};
+use crate::kit::{Assembly, Detail, Library, Material, Mesh, SurfaceKind};
 use crate::math::{Pose, cos, sin};
 use crate::paint::{light, rgb};
 
@@ -137,11 +137,11 @@ fn beast(library: &mut Library, size: f32, bulk: f32, colours: [u32; 3]) {
             eyes(mesh, dark, at(0.09, 0.17, 0.06), 0.025 * size)
         }),
         limb(at(0.0, -0.48, 0.68), Vec3::Z, 18.0, |mesh| {
-            let (middle, girth) = (at(0.0, -0.36, 0.06) / bulk, 0.12 * size);
-            mesh.tube(coat, 6, &[(Vec3::ZERO, girth / 3.0), (middle, girth)]).tube(
+            let (middle, thickness) = (at(0.0, -0.36, 0.06) / bulk, 0.12 * size);
+            mesh.tube(coat, 6, &[(Vec3::ZERO, thickness / 3.0), (middle, thickness)]).tube(
                 pale,
                 6,
-                &[(middle, girth), (middle * 1.7, 0.0)],
+                &[(middle, thickness), (middle * 1.7, 0.0)],
             )
         }),
     ];
@@ -169,8 +169,8 @@ fn weapons(library: &mut Library) {
 /// Two vortices that turn at different speeds.
 fn portal(library: &mut Library, effects: &Effects) {
     let centre = Vec3::Z * 1.75;
-    let discs = [(0x5810E0, 0x7030E0, 3.0, 3.7), (0x0438A0, 0x2088B0, 2.0, 3.0)].map(|(rim, heart, arms, size)| {
-        let material = library.material(Finish::Glow, light::vortex(rgb(rim), rgb(heart), arms)).two_sided();
+    let discs = [(0x5810E0, 0x7030E0, 3.0, 3.7), (0x0438A0, 0x2088B0, 2.0, 3.0)].map(|(rim, core, arms, size)| {
+        let material = library.material(SurfaceKind::Glow, light::vortex(rgb(rim), rgb(core), arms)).two_sided();
         library.mesh(
             Mesh::default().picture(material, Vec3::Z * size / -2.0, Vec3::X * size, Vec3::Z * size),
             Detail::Always,

@@ -4,7 +4,7 @@ use glam::{Vec3, vec3};
 use landfall_dat::records::{Effect, OverLife, ParticleEmitterInfo, PhysicsScript, RandomVector};
 use landfall_space::{EmitterId, ScriptId};
 
-use crate::kit::{Detail, Finish, Library, Mesh};
+use crate::kit::{Detail, Library, Mesh, SurfaceKind};
 use crate::math::{Pose, Random};
 use crate::paint::{Canvas, light, rgb};
 use crate::sound::{self, Loops, step};
@@ -18,7 +18,7 @@ pub struct Effects {
 }
 
 /// Particles that start within `spread` of the emitter and then fly freely.
-struct Plume {
+struct ParticleStream {
     count: i32,
     seconds: f64,
     spread: f32,
@@ -29,11 +29,11 @@ struct Plume {
     translucency: f32,
 }
 
-impl Plume {
-    fn store(self, finish: Finish, canvas: Canvas, library: &mut Library) -> EmitterId {
+impl ParticleStream {
+    fn store(self, kind: SurfaceKind, canvas: Canvas, library: &mut Library) -> EmitterId {
         const BY_TIME: u32 = 1;
         const PARABOLIC_IN_WORLD_SPACE: u32 = 10;
-        let material = library.material(finish, canvas).two_sided();
+        let material = library.material(kind, canvas).two_sided();
         let model =
             library.mesh(Mesh::default().picture(material, Vec3::Z * -0.5, Vec3::X, Vec3::Z), Detail::Billboard).id;
         let emitter = ParticleEmitterInfo {
@@ -68,7 +68,7 @@ impl Effects {
     pub fn new(library: &mut Library, random: &mut Random) -> Self {
         let still = Vec3::ZERO;
         let breeze = vec3(0.16, 0.05, -0.04);
-        let smoke = Plume {
+        let smoke = ParticleStream {
             count: 9,
             seconds: 6.0,
             spread: 0.15,
@@ -77,7 +77,7 @@ impl Effects {
             size: (0.8, 3.6),
             translucency: 0.35,
         };
-        let flame = Plume {
+        let flame = ParticleStream {
             count: 7,
             seconds: 0.7,
             spread: 0.1,
@@ -86,7 +86,7 @@ impl Effects {
             size: (0.7, 0.2),
             translucency: 0.0,
         };
-        let spray = Plume {
+        let spray = ParticleStream {
             count: 28,
             seconds: 1.3,
             spread: 0.35,
@@ -95,7 +95,7 @@ impl Effects {
             size: (0.3, 1.0),
             translucency: 0.1,
         };
-        let motes = Plume {
+        let motes = ParticleStream {
             count: 12,
             seconds: 3.5,
             spread: 1.5,
@@ -105,10 +105,10 @@ impl Effects {
             translucency: 0.0,
         };
         Self {
-            smoke: smoke.store(Finish::Vapour, light::puff(rgb(0xE4E2E0), random), library),
-            flame: flame.store(Finish::Glow, light::glow(rgb(0xFF7A1E)), library),
-            spray: spray.store(Finish::Vapour, light::puff(rgb(0xE0F4FF), random), library),
-            motes: motes.store(Finish::Glow, light::glow(rgb(0x70D8FF)), library),
+            smoke: smoke.store(SurfaceKind::Translucent, light::puff(rgb(0xE4E2E0), random), library),
+            flame: flame.store(SurfaceKind::Glow, light::glow(rgb(0xFF7A1E)), library),
+            spray: spray.store(SurfaceKind::Translucent, light::puff(rgb(0xE0F4FF), random), library),
+            motes: motes.store(SurfaceKind::Glow, light::glow(rgb(0x70D8FF)), library),
             sounds: sound::loops(library),
         }
     }

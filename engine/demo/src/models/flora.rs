@@ -6,8 +6,8 @@ use landfall_space::{ModelId, SceneId};
 
 use super::trees::{self, Crown};
 use super::{plain, small};
-use crate::kit::{Assembly, Detail, Finish, Library, Material, Mesh};
-use crate::land::Growth;
+use crate::kit::{Assembly, Detail, Library, Material, Mesh, SurfaceKind};
+use crate::land::Scenery;
 use crate::math::{Pose, Random, compass, fraction};
 use crate::noise::Noise;
 use crate::paint::foliage::{self, Leaves};
@@ -45,7 +45,7 @@ pub struct Flora {
 
 /// A patch of `count` tufts.
 fn patch(library: &mut Library, random: &mut Random, tuft: Canvas, count: u32, size: Vec2) -> ModelId {
-    let material = library.material(Finish::CutOut, tuft);
+    let material = library.material(SurfaceKind::CutOut, tuft);
     let mut mesh = Mesh::default();
     for index in 0..count {
         let foot = (compass(index as f32 * 137.5) * 0.65 * (index as f32).sqrt()).extend(-0.08);
@@ -58,7 +58,7 @@ fn patch(library: &mut Library, random: &mut Random, tuft: Canvas, count: u32, s
 fn boulder(library: &mut Library, random: &mut Random, stone: Material, radii: Vec3) -> ModelId {
     let noise = Noise::new(random);
     let lumpy = |point: Vec3| point * (1.0 + 0.3 * noise.rolling((point.truncate() + point.z) / radii.x * 1.3, 1));
-    let mesh = Mesh::default().ball(stone, Vec3::Z * radii.z * 0.25, radii, 7).chiselled(lumpy);
+    let mesh = Mesh::default().ball(stone, Vec3::Z * radii.z * 0.25, radii, 7).faceted(lumpy);
     let part = library.mesh(&mesh, Detail::Within(200.0 * radii.x));
     Assembly::of(&[part]).sphere(radii.z * 0.1, radii.min_element()).store(library)
 }
@@ -94,19 +94,20 @@ impl Flora {
         let acacias = broadleaf(bark, vec3(5.4, 5.4, 1.6), 5.0, &[Leaves(0x4C642C, 0xA4B454)]);
 
         let [pines, snow_pines] = [Leaves(0x16382C, 0x548E54), Leaves(0x0E3830, 0xC4DCDC)].map(|needles| {
-            let boughs = library.material(Finish::CutOut, foliage::boughs(needles, random)).two_sided();
+            let boughs = library.material(SurfaceKind::CutOut, foliage::boughs(needles, random)).two_sided();
             [13.0, 16.0, 19.0, 22.0].map(|height| trees::conifer(library, random, dark_bark, boughs, height)).to_vec()
         });
-        let frond = library.material(Finish::CutOut, foliage::frond(Leaves(0x2A6634, 0x90C44C), random));
+        let frond = library.material(SurfaceKind::CutOut, foliage::frond(Leaves(0x2A6634, 0x90C44C), random));
         let palms =
             [7.0, 9.0, 11.0, 13.0].map(|height| trees::palm(library, random, palm_bark, frond, height)).to_vec();
         let cactus = library.matt(1.5, foliage::bark(rgb(0x5E9458), random));
-        let cacti = [3.5, 4.5, 6.0].map(|height| trees::candelabra(library, random, cactus, height, 0.0)).to_vec();
-        let snags = [6.0, 8.0, 10.0].map(|height| trees::candelabra(library, random, dark_bark, height, 0.85)).to_vec();
+        let cacti = [3.5, 4.5, 6.0].map(|height| trees::branched_stem(library, random, cactus, height, 0.0)).to_vec();
+        let snags =
+            [6.0, 8.0, 10.0].map(|height| trees::branched_stem(library, random, dark_bark, height, 0.85)).to_vec();
         let stalk = plain(library, 0xE0D8C4);
         let toadstools = [(0x7A48B4, 0x8CF0E8, 9.0), (0x2E7CB0, 0xB0F8D0, 4.5), (0xC8483C, 0xFFDC98, 3.0)].map(
             |(cap, glow, height)| {
-                let gills = library.material(Finish::Luminous, foliage::bark(rgb(glow), random));
+                let gills = library.material(SurfaceKind::Luminous, foliage::bark(rgb(glow), random));
                 let cap = library.matt(4.0, foliage::spotted(rgb(cap), rgb(0xF0F4E8), random));
                 trees::toadstool(library, random, [stalk, gills, cap], height)
             },
@@ -173,10 +174,10 @@ impl Flora {
     }
 
     /// The species of a kind of scenery, each with how many of it a terrain vertex has on average.
-    fn community(&self, growth: Growth) -> Vec<(&Species, f32)> {
-        match growth {
-            Growth::Nothing | Growth::Surf | Growth::Stream => Vec::new(),
-            Growth::Pasture => vec![
+    fn species_mix(&self, scenery: Scenery) -> Vec<(&Species, f32)> {
+        match scenery {
+            Scenery::Nothing | Scenery::Surf | Scenery::Stream => Vec::new(),
+            Scenery::Pasture => vec![
                 (&self.grass, 1.8),
                 (&self.flowers, 0.5),
                 (&self.bushes, 0.3),
@@ -185,49 +186,49 @@ impl Flora {
                 (&self.ruins, 0.01),
                 (&self.boulders, 0.1),
             ],
-            Growth::Flowers => vec![(&self.flowers, 2.6), (&self.bushes, 0.2), (&self.birches, 0.1)],
-            Growth::Wheat => vec![(&self.wheat, 6.0)],
-            Growth::Oaks => vec![
+            Scenery::Flowers => vec![(&self.flowers, 2.6), (&self.bushes, 0.2), (&self.birches, 0.1)],
+            Scenery::Wheat => vec![(&self.wheat, 6.0)],
+            Scenery::Oaks => vec![
                 (&self.oaks, 2.4),
                 (&self.birches, 0.4),
                 (&self.ferns, 3.6),
                 (&self.bushes, 1.0),
                 (&self.boulders, 0.2),
             ],
-            Growth::Birches => {
+            Scenery::Birches => {
                 vec![(&self.birches, 1.8), (&self.flowers, 0.6), (&self.grass, 0.6), (&self.bushes, 0.4)]
             }
-            Growth::Pines => vec![(&self.pines, 3.0), (&self.ferns, 0.4), (&self.boulders, 0.3)],
-            Growth::SnowPines => vec![(&self.snow_pines, 2.8), (&self.boulders, 0.2)],
-            Growth::Maples => vec![(&self.maples, 2.2), (&self.pines, 0.25), (&self.bushes, 0.4), (&self.ferns, 1.2)],
-            Growth::Cherries => {
+            Scenery::Pines => vec![(&self.pines, 3.0), (&self.ferns, 0.4), (&self.boulders, 0.3)],
+            Scenery::SnowPines => vec![(&self.snow_pines, 2.8), (&self.boulders, 0.2)],
+            Scenery::Maples => vec![(&self.maples, 2.2), (&self.pines, 0.25), (&self.bushes, 0.4), (&self.ferns, 1.2)],
+            Scenery::Cherries => {
                 vec![(&self.cherries, 1.6), (&self.pines, 0.12), (&self.flowers, 1.2), (&self.bushes, 0.4)]
             }
-            Growth::Palms => vec![(&self.palms, 1.8), (&self.ferns, 1.5)],
-            Growth::Cacti => {
+            Scenery::Palms => vec![(&self.palms, 1.8), (&self.ferns, 1.5)],
+            Scenery::Cacti => {
                 vec![(&self.cacti, 0.4), (&self.sandstone, 0.4), (&self.tussocks, 0.9), (&self.ruins, 0.04)]
             }
-            Growth::Acacias => {
+            Scenery::Acacias => {
                 vec![(&self.acacias, 0.7), (&self.tussocks, 1.3), (&self.cacti, 0.2), (&self.sandstone, 0.3)]
             }
-            Growth::Reeds => vec![(&self.reeds, 2.4)],
-            Growth::Willows => vec![(&self.willows, 1.3), (&self.reeds, 1.4), (&self.toadstools, 0.2)],
-            Growth::Toadstools => {
+            Scenery::Reeds => vec![(&self.reeds, 2.4)],
+            Scenery::Willows => vec![(&self.willows, 1.3), (&self.reeds, 1.4), (&self.toadstools, 0.2)],
+            Scenery::Toadstools => {
                 vec![(&self.toadstools, 3.4), (&self.ferns, 1.6), (&self.willows, 0.3), (&self.reeds, 0.6)]
             }
-            Growth::Boulders => vec![(&self.boulders, 0.8), (&self.tussocks, 0.6)],
-            Growth::Snags => vec![(&self.snags, 0.7), (&self.obsidian, 1.0)],
+            Scenery::Boulders => vec![(&self.boulders, 0.8), (&self.tussocks, 0.6)],
+            Scenery::Snags => vec![(&self.snags, 0.7), (&self.obsidian, 1.0)],
         }
     }
 
     /// Several arrangements of a kind of scenery; each vertex takes one of them.
-    pub fn scenes(&self, growth: Growth, library: &mut Library, random: &mut Random) -> Vec<SceneId> {
-        let community = self.community(growth);
-        let arrangements = if community.is_empty() { 0 } else { 6 };
+    pub fn scenes(&self, scenery: Scenery, library: &mut Library, random: &mut Random) -> Vec<SceneId> {
+        let species_mix = self.species_mix(scenery);
+        let arrangements = if species_mix.is_empty() { 0 } else { 6 };
         let arrange = |_| {
             let mut objects = Vec::new();
             let mut place = random.point();
-            for &(species, mean) in &community {
+            for &(species, mean) in &species_mix {
                 let slots = (mean * 1.3).ceil();
                 for _ in 0..slots as u32 {
                     // The game's displacements in x and y are not independent, so each object has a base of its own.

@@ -5,7 +5,7 @@ use landfall_space::ModelId;
 
 use super::effects::Effects;
 use super::plain;
-use crate::kit::{Assembly, Detail, Finish, Library, Material, Mesh};
+use crate::kit::{Assembly, Detail, Library, Material, Mesh, SurfaceKind};
 use crate::math::{Random, compass};
 use crate::paint::{building, rgb};
 
@@ -31,7 +31,7 @@ impl Furniture {
         let [iron, linen] = [0x34323A, 0xEEE6D4].map(|hex| plain(library, hex));
         let weave = library.matt(1.0, building::tapestry(rgb(cloth), rgb(0xE8CC88)));
         let books = library.matt(1.0, building::books(rgb(0x7A5636), random));
-        let flame = library.material(Finish::Luminous, building::plain(rgb(0xFFE0A0), random));
+        let flame = library.material(SurfaceKind::Luminous, building::plain(rgb(0xFFE0A0), random));
         let [mut table, mut bed, mut bookcase, mut chest, mut rug, mut hearth, mut chandelier] =
             [(); 7].map(|()| Mesh::default());
 

@@ -5,7 +5,7 @@ use landfall_space::ModelId;
 
 use super::effects::Effects;
 use super::plain;
-use crate::kit::{Assembly, Detail, Finish, Library, Material, Mesh};
+use crate::kit::{Assembly, Detail, Library, Material, Mesh, SurfaceKind};
 use crate::math::{Pose, Random, compass};
 use crate::noise::Noise;
 use crate::paint::{building, ground, rgb};
@@ -49,11 +49,11 @@ pub fn mill(library: &mut Library, effects: &Effects, [wall, stone, roof, wood, 
 
 /// A stone arch around a portal, with a keystone that glows in `glow`.
 pub fn arch(library: &mut Library, random: &mut Random, stone: Material, glow: u32) -> ModelId {
-    let gem = library.material(Finish::Luminous, building::plain(rgb(glow), random));
-    let (mut mesh, mut voussoir) = (Mesh::default(), Mesh::default());
-    voussoir.cuboid(stone, Vec3::Z * 1.95, vec3(1.22, 0.9, 0.8));
+    let gem = library.material(SurfaceKind::Luminous, building::plain(rgb(glow), random));
+    let (mut mesh, mut arch_stone) = (Mesh::default(), Mesh::default());
+    arch_stone.cuboid(stone, Vec3::Z * 1.95, vec3(1.22, 0.9, 0.8));
     for step in -3..=3 {
-        mesh.add(&voussoir, Pose::at(vec3(0.0, 0.02 * (step & 1) as f32, 2.4)).turned(Vec3::Y, step as f32 * 25.7));
+        mesh.add(&arch_stone, Pose::at(vec3(0.0, 0.02 * (step & 1) as f32, 2.4)).turned(Vec3::Y, step as f32 * 25.7));
     }
     for x in [-2.35, 2.35] {
         mesh.cuboid(stone, Vec3::X * x, vec3(0.85, 1.0, 2.5)).cuboid(stone, Vec3::X * x, vec3(1.25, 1.4, 0.45));
@@ -68,7 +68,7 @@ pub fn obelisk(library: &mut Library, random: &mut Random, effects: &Effects, st
     let mut needle = Mesh::default();
     let rings = [(2.2, -0.5), (2.2, 0.4), (1.5, 0.4), (1.5, 0.9), (0.9, 0.9), (0.55, 7.0), (0.0, 7.8)];
     needle.loft(stone, &rings.map(|(half, z)| (Vec2::splat(half), z)));
-    let facets = library.material(Finish::Luminous, ground::crag(rgb(0x88DCF8), Noise::new(random)));
+    let facets = library.material(SurfaceKind::Luminous, ground::crag(rgb(0x88DCF8), Noise::new(random)));
     let gem = Mesh::default()
         .lathe(facets.spanning(4.0, 4.0), Vec3::ZERO, 6, &[(0.0, -1.3), (0.75, 0.0), (0.0, 1.7)])
         .clone();
@@ -86,7 +86,7 @@ pub fn obelisk(library: &mut Library, random: &mut Random, effects: &Effects, st
 /// A bowl of fire on a pedestal.
 pub fn brazier(library: &mut Library, random: &mut Random, effects: &Effects, stone: Material) -> ModelId {
     let iron = plain(library, 0x3C3438);
-    let coals = library.material(Finish::Luminous, building::plain(rgb(0xFF8428), random));
+    let coals = library.material(SurfaceKind::Luminous, building::plain(rgb(0xFF8428), random));
     let mut mesh = Mesh::default();
     mesh.lathe(stone, Vec3::ZERO, 6, &[(0.45, -0.3), (0.25, 0.4), (0.22, 1.0)]);
     mesh.lathe(iron, Vec3::ZERO, 8, &[(0.2, 1.0), (0.5, 1.15), (0.6, 1.4)]).lathe(
@@ -115,7 +115,7 @@ pub fn torch(library: &mut Library, effects: &Effects) -> ModelId {
 /// A cluster of glowing crystals.
 pub fn crystals(library: &mut Library, random: &mut Random, glow: u32) -> ModelId {
     let facets = ground::crag(rgb(glow), Noise::new(random));
-    let facets = library.material(Finish::Luminous, facets).spanning(3.0, 3.0);
+    let facets = library.material(SurfaceKind::Luminous, facets).spanning(3.0, 3.0);
     let mut mesh = Mesh::default();
     for shard in 0..6 {
         let tip = (compass(shard as f32 * 72.0) * shard.min(1) as f32 * 0.9).extend(if shard == 0 {

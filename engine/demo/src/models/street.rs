@@ -5,7 +5,7 @@ use landfall_space::ModelId;
 
 use super::effects::Effects;
 use super::{plain, small};
-use crate::kit::{Assembly, Detail, Finish, Library, Material, Mesh};
+use crate::kit::{Assembly, Detail, Library, Material, Mesh, SurfaceKind};
 use crate::math::{Pose, Random, compass};
 use crate::paint::{building, rgb};
 
@@ -28,7 +28,7 @@ pub struct Street {
 }
 
 fn lamp(library: &mut Library, iron: Material) -> ModelId {
-    let panes = library.material(Finish::Luminous, building::window(rgb(0x3A3430), 1, 1)).spanning(0.4, 0.5);
+    let panes = library.material(SurfaceKind::Luminous, building::window(rgb(0x3A3430), 1, 1)).spanning(0.4, 0.5);
     let mut mesh = Mesh::default();
     mesh.lathe(iron, Vec3::ZERO, 5, &[(0.2, 0.0), (0.08, 0.7), (0.05, 3.1), (0.22, 3.3)]);
     mesh.cuboid(panes, Vec3::Z * 3.3, vec3(0.4, 0.4, 0.5));

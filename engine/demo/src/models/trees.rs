@@ -3,14 +3,14 @@
 use glam::{Vec3, vec2, vec3};
 use landfall_space::ModelId;
 
-use crate::kit::{Assembly, Corner, Detail, Finish, Library, Material, Mesh};
+use crate::kit::{Assembly, Corner, Detail, Library, Material, Mesh, SurfaceKind};
 use crate::math::{Random, compass, mix};
 use crate::paint::foliage::{self, Leaves};
 
 /// How far trunks reach below the origin, so that none floats on a slope.
 const ROOTS: Vec3 = vec3(0.0, 0.0, -1.2);
 
-/// Stores what `model` builds when it is asked for full detail and for less. It draws the same numbers both times.
+/// Stores what `model` builds when it is asked for full detail and for less. Both get the same random numbers.
 pub fn tree(
     library: &mut Library,
     random: &mut Random,
@@ -32,16 +32,16 @@ pub struct Crown {
 
 impl Crown {
     pub fn new(library: &mut Library, leaves: Leaves, random: &mut Random) -> Self {
-        let spray = library.material(Finish::CutOut, foliage::spray(leaves, random));
+        let spray = library.material(SurfaceKind::CutOut, foliage::spray(leaves, random));
         Self { spray, thicket: library.matt(3.0, foliage::thicket(leaves, random)) }
     }
 
-    /// A dense heart within `sprays` cards, all lit as one ellipsoid.
+    /// A dense core within `sprays` cards, all lit as one ellipsoid.
     pub fn grow(&self, mesh: &mut Mesh, centre: Vec3, radii: Vec3, sprays: u32, random: &mut Random) {
         let bend = |point: Vec3| (point - centre) / radii + Vec3::Z * 0.55;
-        let mut heart = Mesh::default();
-        heart.ball(self.thicket, centre, radii * 0.56, if sprays > 12 { 6 } else { 4 });
-        for face in heart.faces {
+        let mut core = Mesh::default();
+        core.ball(self.thicket, centre, radii * 0.56, if sprays > 12 { 6 } else { 4 });
+        for face in core.faces {
             let relit = |corner: Corner| Corner { normal: bend(corner.position).normalize_or(Vec3::Z), ..corner };
             mesh.face(face.material, face.corners.into_iter().map(relit));
         }
@@ -74,8 +74,8 @@ pub fn broadleaf(
     radii: Vec3,
     clear: f32,
 ) -> ModelId {
-    let girth = radii.x * 0.085;
-    tree(library, random, girth, |detailed, random| {
+    let thickness = radii.x * 0.085;
+    tree(library, random, thickness, |detailed, random| {
         let radii = radii * vec3(random.between(0.9, 1.1), random.between(0.9, 1.1), random.between(0.85, 1.15));
         let lean = compass(random.heading()) * radii.x * 0.12;
         let (fork, centre) = (lean.extend(clear * 0.85), (lean * 0.4).extend(clear + radii.z * 0.85));
@@ -84,15 +84,15 @@ pub fn broadleaf(
             mesh.tube(
                 bark,
                 6,
-                &[(ROOTS, girth * 2.4), (Vec3::Z * 0.7, girth * 1.1), (fork, girth * 0.85), (centre, 0.0)],
+                &[(ROOTS, thickness * 2.4), (Vec3::Z * 0.7, thickness * 1.1), (fork, thickness * 0.85), (centre, 0.0)],
             );
             for bough in 0..3 {
                 let tip = centre
                     + (compass(bough as f32 * 120.0 + random.spread(30.0)) * radii.x * 0.65).extend(-0.2 * radii.z);
-                mesh.tube(bark, 4, &[(fork - Vec3::Z * girth, girth * 0.7), (tip, 0.0)]);
+                mesh.tube(bark, 4, &[(fork - Vec3::Z * thickness, thickness * 0.7), (tip, 0.0)]);
             }
         } else {
-            mesh.tube(bark, 3, &[(ROOTS, girth * 2.0), (centre * 1.3, 0.0)]);
+            mesh.tube(bark, 3, &[(ROOTS, thickness * 2.0), (centre * 1.3, 0.0)]);
         }
         crown.grow(&mut mesh, centre, radii, if detailed { 26 } else { 6 }, random);
         mesh
@@ -164,7 +164,7 @@ pub fn palm(library: &mut Library, random: &mut Random, bark: Material, frond: M
 }
 
 /// A stem with arms that turn upwards: a cactus if they stay thick, a dead tree if they `taper`.
-pub fn candelabra(library: &mut Library, random: &mut Random, skin: Material, height: f32, taper: f32) -> ModelId {
+pub fn branched_stem(library: &mut Library, random: &mut Random, skin: Material, height: f32, taper: f32) -> ModelId {
     tree(library, random, 0.35, |detailed, random| {
         let sides = if detailed { 6 } else { 3 };
         let mut mesh = Mesh::default();

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, vec2, vec3};
 use landfall_space::ModelId;
 
 use super::plain;
-use crate::kit::{Assembly, Detail, Finish, Library, Material, Mesh, ring};
+use crate::kit::{Assembly, Detail, Library, Material, Mesh, SurfaceKind, ring};
 use crate::math::{Pose, Random, compass, sin};
 use crate::paint::{building, rgb};
 
@@ -30,8 +30,8 @@ pub fn castle(library: &mut Library, random: &mut Random) -> ModelId {
     const HALF: f32 = 20.0;
     let stone = library.matt(5.0, building::masonry(rgb(0xE4DCC8), 4, 8, random));
     let roof = library.matt(5.0, building::tiles(rgb(0x4870A8), 1.0, random));
-    let window = library.material(Finish::Luminous, building::window(rgb(0x50443C), 2, 3));
-    let fabric = [stone, roof, window, plain(library, 0xD84030).two_sided()];
+    let window = library.material(SurfaceKind::Luminous, building::window(rgb(0x50443C), 2, 3));
+    let materials = [stone, roof, window, plain(library, 0xD84030).two_sided()];
     let mut castle = Mesh::default();
     for heading in [0.0, 90.0, 180.0, 270.0] {
         let mut wall = Mesh::default();
@@ -44,13 +44,13 @@ pub fn castle(library: &mut Library, random: &mut Random) -> ModelId {
             wall.cuboid(stone, vec3(merlon as f32 * 3.4, 1.1, 11.8), vec3(1.9, 0.6, 1.4));
         }
         for side in gate.into_iter().flat_map(|gate| [-0.5 * gate.x - 2.0, 0.5 * gate.x + 2.0]) {
-            wall.add(&turret(fabric, 2.2, 16.0), Pose::at(Vec3::X * side));
+            wall.add(&turret(materials, 2.2, 16.0), Pose::at(Vec3::X * side));
         }
         castle.add(&wall, Pose::facing(Vec3::ZERO, heading).then(Pose::at(Vec3::Y * HALF)));
     }
     let (mut towers, mut keep) = (Mesh::default(), Mesh::default());
     for (corner, height) in ring(Vec2::splat(HALF), 0.0).into_iter().zip([21.0, 24.0, 28.0, 25.0]) {
-        towers.add(&turret(fabric, 4.2, height), Pose::at(corner));
+        towers.add(&turret(materials, 4.2, height), Pose::at(corner));
     }
     let half = vec2(12.0, 8.0);
     keep.loft(stone, &[(half, 0.0), (half, 27.0), (half + 0.8, 28.0)]).obstacle(Vec3::ZERO, (2.0 * half).extend(28.0));
@@ -64,14 +64,14 @@ pub fn castle(library: &mut Library, random: &mut Random) -> ModelId {
     for (at, radius, height) in
         [(vec2(-11.0, -6.0), 3.2, 40.0), (vec2(7.0, 7.0), 4.6, 54.0), (vec2(12.0, -7.0), 2.4, 34.0)]
     {
-        keep.add(&turret(fabric, radius, height), Pose::at(at.extend(0.0)));
+        keep.add(&turret(materials, radius, height), Pose::at(at.extend(0.0)));
     }
     Assembly::of(&[castle, towers, keep].map(|mesh| library.mesh(&mesh, Detail::Always))).store(library)
 }
 
 pub fn lighthouse(library: &mut Library, random: &mut Random) -> ModelId {
     let [white, red, iron] = [0xFAF6EC, 0xD04434, 0x34323A].map(|hex| plain(library, hex).spanning(6.0, 6.0));
-    let panes = library.material(Finish::Luminous, building::window(rgb(0x34323A), 1, 1)).spanning(1.8, 3.4);
+    let panes = library.material(SurfaceKind::Luminous, building::window(rgb(0x34323A), 1, 1)).spanning(1.8, 3.4);
     let stone = library.matt(3.0, building::masonry(rgb(0xB8B0A0), 3, 6, random));
     let mut mesh = Mesh::default();
     mesh.lathe(stone, Vec3::ZERO, 12, &[(7.0, -2.0), (6.4, 3.0), (0.0, 3.0)]);
@@ -92,7 +92,7 @@ pub fn boat(library: &mut Library, random: &mut Random, stripe: u32) -> ModelId 
     let canvas = library.matt(9.0, building::stripes(rgb(0xFAF4E4), rgb(stripe))).two_sided();
     let mut tub = Mesh::default();
     tub.lathe(wood, Vec3::ZERO, 8, &[(0.6, -0.4), (1.0, 1.0), (0.9, 1.0), (0.85, 0.6), (0.0, 0.6)]);
-    let mut mesh = tub.chiselled(|point| point * vec3(1.7, 5.0, 1.0 + 0.6 * point.y * point.y));
+    let mut mesh = tub.faceted(|point| point * vec3(1.7, 5.0, 1.0 + 0.6 * point.y * point.y));
     mesh.beam(wood, Vec3::Y * 0.8, vec3(0.0, 0.8, 12.0), 0.22).beam(
         wood,
         vec3(0.0, 0.8, 2.2),

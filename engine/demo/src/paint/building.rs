@@ -27,10 +27,10 @@ pub fn weathered(wall: Canvas) -> Canvas {
 /// Frames a plastered bay with timbers. `braces` are further timbers, mirrored left and right.
 pub fn half_timbered(mut wall: Canvas, timber: Colour, braces: &[[f32; 4]]) -> Canvas {
     let frame = [[0.0, 0.0, 0.0, 1.0], [0.0, 0.0, 0.5, 0.0], [0.0, 0.72, 0.5, 0.72]];
-    for (girth, tint) in [(0.036, -0.25), (0.028, 0.0), (0.008, 0.1)] {
+    for (thickness, tint) in [(0.036, -0.25), (0.028, 0.0), (0.008, 0.1)] {
         for &[x0, y0, x1, y1] in braces.iter().chain(&frame) {
-            wall.line(vec2(x0, y0), vec2(x1, y1), girth, shade(timber, tint));
-            wall.line(vec2(1.0 - x0, y0), vec2(1.0 - x1, y1), girth, shade(timber, tint));
+            wall.line(vec2(x0, y0), vec2(x1, y1), thickness, shade(timber, tint));
+            wall.line(vec2(1.0 - x0, y0), vec2(1.0 - x1, y1), thickness, shade(timber, tint));
         }
     }
     wall
@@ -108,14 +108,14 @@ pub fn window(frame: Colour, columns: i32, rows: i32) -> Canvas {
     let mut canvas = Canvas::opaque(SIDE / 2, |point| {
         rgb(0xFFE9A6).lerp(rgb(0xE8953C), ramp(0.05, 0.75, point.distance(vec2(0.5, 0.65))))
     });
-    let girth = |bar: i32, count: i32| if bar == 0 { 0.075 } else { 0.055 / count as f32 };
+    let thickness = |bar: i32, count: i32| if bar == 0 { 0.075 } else { 0.055 / count as f32 };
     for column in 0..columns {
         let x = column as f32 / columns as f32;
-        canvas.line(vec2(x, 0.0), vec2(x, 1.0), girth(column, columns), frame * 0.6);
+        canvas.line(vec2(x, 0.0), vec2(x, 1.0), thickness(column, columns), frame * 0.6);
     }
     for row in 0..rows {
         let y = row as f32 / rows as f32;
-        canvas.line(vec2(0.0, y), vec2(1.0, y), girth(row, rows), frame * 0.6);
+        canvas.line(vec2(0.0, y), vec2(1.0, y), thickness(row, rows), frame * 0.6);
     }
     canvas
 }

@@ -34,7 +34,7 @@ pub fn spray(leaves: Leaves, random: &mut Random) -> Canvas {
     canvas
 }
 
-/// The dense heart of a crown, seen between the sprays.
+/// The dense core of a crown, seen between the sprays.
 pub fn thicket(leaves: Leaves, random: &mut Random) -> Canvas {
     Canvas::opaque(128, |_| leaves.at(0.2)).scatter(900, random, |canvas, stem, _, random| {
         canvas.leaf(stem, stem + compass(random.spread(70.0)) * 0.085, 0.022, leaves.at(random.between(0.1, 0.6)));
@@ -121,7 +121,7 @@ pub fn ringed_bark(colour: Colour, marks: Colour, random: &mut Random) -> Canvas
 pub fn spotted(colour: Colour, spots: Colour, random: &mut Random) -> Canvas {
     let noise = Noise::new(random);
     Canvas::opaque(128, |point| {
-        let spot = noise.pebble(point, 4);
+        let spot = noise.voronoi(point, 4);
         shade(colour, 0.1 * noise.tile(point, 4, 4))
             .lerp(spots, ramp(0.03, 0.0, spot.offset.length() - 0.1 - 0.16 * spot.tone))
     })

@@ -59,7 +59,7 @@ pub fn texture(ground: Ground, colour: Colour, random: &mut Random) -> Canvas {
         Ground::Snow => drifts(colour, noise, 0.015),
         Ground::River | Ground::Shallows | Ground::Sea | Ground::DeepSea => ripples(colour, noise, random),
         Ground::Lava => Canvas::opaque(SIDE, |point| {
-            let crust = noise.pebble(point + 0.02 * noise.cloudy(point, 8), 8);
+            let crust = noise.voronoi(point + 0.02 * noise.cloudy(point, 8), 8);
             let glow = rgb(0xD8401A).lerp(rgb(0xFFC848), ramp(0.04, 0.0, crust.edge));
             shade(rgb(0x42363C), 0.3 * crust.tone - 0.15).lerp(glow, ramp(0.1, 0.02, crust.edge))
         }),
@@ -106,7 +106,7 @@ fn drifts(colour: Colour, noise: Noise, depth: f32) -> Canvas {
 pub fn crag(colour: Colour, noise: Noise) -> Canvas {
     Canvas::opaque(SIDE / 2, |point| {
         let bent = point + 0.025 * vec2(noise.tile(point, 8, 8), noise.tile(point, 16, 4));
-        let (slab, chip) = (noise.pebble(bent, 4), noise.pebble(bent, 16));
+        let (slab, chip) = (noise.voronoi(bent, 4), noise.voronoi(bent, 16));
         let facets = 0.1 * (slab.tone - 0.5) - 0.1 * slab.offset.y + 0.1 * (chip.tone - 0.5) - 0.06 * chip.offset.y;
         shade(colour, facets - 0.12 * ramp(0.025, 0.0, slab.edge) + 0.03 * noise.tile(point, 64, 64))
     })
@@ -125,14 +125,14 @@ fn ripples(colour: Colour, noise: Noise, random: &mut Random) -> Canvas {
 /// Rounded stones set in earth, `count` of them along a side.
 pub fn cobbles(side: i32, colour: Colour, count: i32, noise: Noise) -> Canvas {
     Canvas::opaque(side, |point| {
-        let stone = noise.pebble(point, count);
+        let stone = noise.voronoi(point, count);
         let dome = 0.16 * (stone.tone - 0.5) - 0.1 * stone.offset.y - 0.16 * stone.offset.length_squared();
         let face = shade(colour, 0.05 + dome + 0.03 * noise.tile(point, 128, 128));
         shade(colour * Colour::new(1.0, 0.97, 0.88), -0.22).lerp(face, ramp(0.015, 0.07, stone.edge))
     })
 }
 
-/// A blend mask: 0 where the overlay shows. `distance` is from the overlay's heart, in cells, and the overlay ends at
+/// A blend mask: 0 where the overlay shows. `distance` is from the overlay's centre, in cells, and the overlay ends at
 /// about `reach`. The outline wanders only away from the cell's border, where it must meet its neighbour's.
 pub fn mask(reach: f32, softness: f32, random: &mut Random, distance: impl Fn(Vec2) -> f32) -> Canvas {
     let noise = Noise::new(random);

@@ -60,11 +60,11 @@ pub fn puff(colour: Colour, random: &mut Random) -> Canvas {
 }
 
 /// Spiral arms on black, to be added to the picture.
-pub fn vortex(rim: Colour, heart: Colour, arms: f32) -> Canvas {
+pub fn vortex(rim: Colour, core: Colour, arms: f32) -> Canvas {
     Canvas::opaque(256, |point| {
         let radius = radius(point);
         let arm = 0.5 + 0.5 * sin(arms * heading_of(point - vec2(0.5, 0.5)) + 800.0 * radius);
         let strength = (0.2 + 0.6 * arm * arm + 0.5 * ramp(0.35, 0.0, radius)) * ramp(1.0, 0.75, radius);
-        heart.lerp(rim, ramp(0.0, 0.6, radius)) * strength
+        core.lerp(rim, ramp(0.0, 0.6, radius)) * strength
     })
 }

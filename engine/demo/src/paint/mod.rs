@@ -73,28 +73,28 @@ impl Canvas {
         }
     }
 
-    /// A stroke whose half-width is `girth` times `profile` of the fraction along it.
-    fn shaped_stroke(&mut self, from: Vec2, to: Vec2, girth: f32, colour: Colour, profile: impl Fn(f32) -> f32) {
+    /// A stroke whose half-width is `thickness` times `profile` of the fraction along it.
+    fn shaped_stroke(&mut self, from: Vec2, to: Vec2, thickness: f32, colour: Colour, profile: impl Fn(f32) -> f32) {
         let span = to - from;
         let projector = span / span.length_squared().max(1e-9);
-        self.brush(from.min(to) - girth, from.max(to) + girth, colour, |point| {
+        self.brush(from.min(to) - thickness, from.max(to) + thickness, colour, |point| {
             let along = (point - from).dot(projector).clamp(0.0, 1.0);
-            girth * profile(along) - point.distance(from + span * along)
+            thickness * profile(along) - point.distance(from + span * along)
         });
     }
 
-    pub fn line(&mut self, from: Vec2, to: Vec2, girth: f32, colour: Colour) {
-        self.shaped_stroke(from, to, girth, colour, |_| 1.0);
+    pub fn line(&mut self, from: Vec2, to: Vec2, thickness: f32, colour: Colour) {
+        self.shaped_stroke(from, to, thickness, colour, |_| 1.0);
     }
 
     /// A stroke that tapers to a point, as grass and needles do.
-    pub fn blade(&mut self, root: Vec2, tip: Vec2, girth: f32, colour: Colour) {
-        self.shaped_stroke(root, tip, girth, colour, |along| 1.0 - along * along);
+    pub fn blade(&mut self, root: Vec2, tip: Vec2, thickness: f32, colour: Colour) {
+        self.shaped_stroke(root, tip, thickness, colour, |along| 1.0 - along * along);
     }
 
     /// A stroke that is pointed at both ends.
-    pub fn leaf(&mut self, stem: Vec2, tip: Vec2, girth: f32, colour: Colour) {
-        self.shaped_stroke(stem, tip, girth, colour, |along| 4.0 * along * (1.0 - along));
+    pub fn leaf(&mut self, stem: Vec2, tip: Vec2, thickness: f32, colour: Colour) {
+        self.shaped_stroke(stem, tip, thickness, colour, |along| 4.0 * along * (1.0 - along));
     }
 
     pub fn disc(&mut self, centre: Vec2, radius: f32, colour: Colour) {

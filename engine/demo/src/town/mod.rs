@@ -11,8 +11,8 @@ use landfall_space::{CELL_SIDE, ModelId};
 
 use self::house::House;
 pub use self::style::{Style, styles};
-use crate::atlas::{STREET_SPACING, is_street};
-use crate::cells::{Cells, Origin};
+use crate::cells::{CellFile, Origin};
+use crate::layout::{STREET_SPACING, is_street};
 use crate::math::{Pose, Random, compass};
 use crate::models::street::BED_HEIGHT;
 
@@ -22,18 +22,18 @@ const KERB: f32 = 5.0;
 const SQUARE: f32 = CELL_SIDE + KERB;
 
 /// A settlement being laid out on level ground. Positions are metres east and north of its centre.
-struct Builder<'a> {
-    cells: &'a mut Cells,
+struct Settlement<'a> {
+    cells: &'a mut CellFile,
     origin: Origin,
     style: &'a Style,
     random: Random,
-    /// The centres and half extents of the rectangles that are spoken for.
+    /// The centres and half extents of the rectangles that are already in use.
     taken: Vec<(Vec2, Vec2)>,
 }
 
-impl Builder<'_> {
+impl Settlement<'_> {
     /// Takes a rectangle, if it is free.
-    fn claim(&mut self, centre: Vec2, half: Vec2) -> bool {
+    fn reserve(&mut self, centre: Vec2, half: Vec2) -> bool {
         let is_free =
             self.taken.iter().all(|&(other, reach)| ((other - centre).abs() - reach - half).max_element() >= 0.0);
         self.taken.extend(is_free.then_some((centre, half)));
@@ -53,11 +53,11 @@ impl Builder<'_> {
     fn build(&mut self, house: &House, door: Vec2, heading: f32) -> bool {
         let front = compass(heading).round();
         let centre = door - front * house.half.y;
-        if !self.claim(centre, (front * house.half.y).abs() + (front.perp() * house.half.x).abs() + 0.7) {
+        if !self.reserve(centre, (front * house.half.y).abs() + (front.perp() * house.half.x).abs() + 0.7) {
             return false;
         }
         let (block, pose) = self.cells.locate(self.origin, centre.extend(0.0), heading);
-        let portals = vec![house.move_in(pose, &self.style.furniture, &mut block.interior)];
+        let portals = vec![house.add_rooms(pose, &self.style.furniture, &mut block.interior)];
         block.buildings.push(Building {
             model: house.shell.into(),
             frame: pose.into(),
@@ -77,7 +77,7 @@ impl Builder<'_> {
     }
 
     /// Lines the frontage that runs `length` metres to the left from `start` with houses that face `heading`.
-    fn terrace(&mut self, start: Vec2, heading: f32, length: f32, radius: f32) {
+    fn build_row(&mut self, start: Vec2, heading: f32, length: f32, radius: f32) {
         let front = compass(heading).round();
         let mut along = 0.0;
         while along < length {
@@ -95,7 +95,7 @@ impl Builder<'_> {
         for attempt in 0..(PI * radius * radius * density / 100.0) as u32 {
             let at = compass(self.random.heading()) * radius * self.random.unit().sqrt();
             let (species, room) = if attempt % 2 == 0 { (&self.style.trees, 3.2) } else { (&self.style.garden, 1.8) };
-            if self.claim(at, Vec2::splat(room)) {
+            if self.reserve(at, Vec2::splat(room)) {
                 self.put_any(species, at);
             }
         }
@@ -134,13 +134,13 @@ impl Builder<'_> {
                 self.put(stall, out * 17.0 + left * across, quarter + 180.0);
                 self.put_any(&street.clutter, out * 19.5 + left * (across + 1.5));
             }
-            self.terrace(-out * SQUARE - left * SQUARE, quarter, 2.0 * SQUARE, f32::MAX);
+            self.build_row(-out * SQUARE - left * SQUARE, quarter, 2.0 * SQUARE, f32::MAX);
         }
     }
 }
 
-pub fn town(cells: &mut Cells, origin: Origin, radius: f32, style: &Style, random: Random) {
-    let mut town = Builder { cells, origin, style, random, taken: vec![(Vec2::ZERO, Vec2::splat(SQUARE))] };
+pub fn town(cells: &mut CellFile, origin: Origin, radius: f32, style: &Style, random: Random) {
+    let mut town = Settlement { cells, origin, style, random, taken: vec![(Vec2::ZERO, Vec2::splat(SQUARE))] };
     let reach = (radius / CELL_SIDE) as i32 + 2;
     let vertices = || (-reach..=reach).flat_map(|x| (-reach..=reach).map(move |y| ivec2(x, y)));
     let mut streets = Vec::new();
@@ -156,7 +156,7 @@ pub fn town(cells: &mut Cells, origin: Origin, radius: f32, style: &Style, rando
     }
     town.square();
     for bearing in [-38.0, 62.0, 150.0] {
-        let is_free = |turn: &f32| town.claim(compass(bearing + turn) * (radius + 6.0), Vec2::splat(9.0));
+        let is_free = |turn: &f32| town.reserve(compass(bearing + turn) * (radius + 6.0), Vec2::splat(9.0));
         if let Some(turn) = (0..30).map(|turn| turn as f32).find(is_free) {
             town.put(style.mill, compass(bearing + turn) * (radius + 6.0), 195.0);
         }
@@ -178,25 +178,25 @@ pub fn town(cells: &mut Cells, origin: Origin, radius: f32, style: &Style, rando
         headings.sort_by_key(|&heading| compass(heading).round().dot(centre) as i32);
         for heading in headings {
             let (front, half) = (compass(heading).round(), pitch / 2.0 - KERB);
-            town.terrace(centre + (front - front.perp()) * half, heading, 2.0 * half, radius - 12.0);
+            town.build_row(centre + (front - front.perp()) * half, heading, 2.0 * half, radius - 12.0);
         }
     }
     town.plant(radius + 14.0, 1.2);
 }
 
 /// A few houses at a crossing, and often a mill.
-pub fn hamlet(cells: &mut Cells, origin: Origin, style: &Style, random: Random) {
+pub fn hamlet(cells: &mut CellFile, origin: Origin, style: &Style, random: Random) {
     const RADIUS: f32 = 44.0;
     let taken = vec![(Vec2::ZERO, vec2(RADIUS, KERB)), (Vec2::ZERO, vec2(KERB, RADIUS))];
-    let mut hamlet = Builder { cells, origin, style, random, taken };
-    if hamlet.random.chance(0.6) && hamlet.claim(Vec2::splat(30.0), Vec2::splat(11.0)) {
+    let mut hamlet = Settlement { cells, origin, style, random, taken };
+    if hamlet.random.chance(0.6) && hamlet.reserve(Vec2::splat(30.0), Vec2::splat(11.0)) {
         hamlet.put(style.mill, Vec2::splat(30.0), 195.0);
     }
     for heading in [0.0, 90.0, 180.0, 270.0] {
         let front = compass(heading).round();
         hamlet.put(style.street.lamp, (front + front.perp()) * KERB, 0.0);
         let length = hamlet.random.between(8.0, 32.0);
-        hamlet.terrace((front.perp() * 1.6 - front) * KERB, heading, length, RADIUS);
+        hamlet.build_row((front.perp() * 1.6 - front) * KERB, heading, length, RADIUS);
     }
     hamlet.plant(RADIUS, 1.0);
 }

@@ -1,11 +1,11 @@
-//! How each people builds. Each has its own houses, props and textures.
+//! The style of each biome's towns: its houses, props and textures.
 
 use glam::vec2;
 use landfall_space::ModelId;
 
-use super::house::{BAY, House, Plan, Roof, STOREY};
-use crate::atlas::Biome;
-use crate::kit::{Finish, Library, Material};
+use super::house::{BAY, House, HouseMaterials, HousePlan, Roof, STOREY};
+use crate::kit::{Library, SurfaceKind};
+use crate::layout::Biome;
 use crate::math::Random;
 use crate::models::effects::Effects;
 use crate::models::flora::{Flora, Species};
@@ -16,7 +16,7 @@ use crate::paint::building::{self, half_timbered, masonry, plaster, weathered};
 use crate::paint::{Canvas, foliage, rgb};
 
 #[derive(Clone, Copy)]
-enum Walling {
+enum WallKind {
     /// With these braces in each bay.
     Timbered(&'static [[f32; 4]]),
     Plastered,
@@ -25,42 +25,42 @@ enum Walling {
 }
 
 #[derive(Clone, Copy)]
-enum Roofing {
-    /// Of this roundness.
+enum RoofCovering {
+    /// With this roundness, from 0 for square to 1 for scalloped.
     Tiles(f32),
     Thatch,
     Smooth,
 }
 
-/// A tradition of building, with colours as hexadecimal red, green and blue.
-struct Tradition {
-    /// Of the ground floor, and of those above.
-    walling: [Walling; 2],
+/// How one biome's houses are built, with colours as hexadecimal red, green and blue.
+struct Architecture {
+    /// For the ground floor, and for those above.
+    wall_kinds: [WallKind; 2],
     wall_colours: [u32; 3],
-    roofing: Roofing,
+    roof_covering: RoofCovering,
     roof_colours: [u32; 3],
     roofs: &'static [Roof],
     spire: Roof,
     /// Metres by which the upper floors overhang.
-    jetty: f32,
+    overhang: f32,
     storeys: &'static [u32],
     timber: u32,
     stone: u32,
-    /// Of shutters, flags and rugs.
+    /// The colour of shutters, flags and rugs.
     accent: u32,
 }
 
-const TRADITIONS: [(Biome, Tradition); 6] = [
+const ARCHITECTURES: [(Biome, Architecture); 6] = [
     (
         Biome::Meadow,
-        Tradition {
-            walling: [Walling::Stone, Walling::Timbered(&[[0.0, 1.0, 0.5, 0.72], [0.0, 0.3, 0.22, 0.0]])],
+        Architecture {
+            wall_kinds: [WallKind::Stone, WallKind::Timbered(&[[0.0, 1.0, 0.5, 0.72], [0.0, 0.3, 0.22, 0.0]])],
             wall_colours: [0xF4E8CC, 0xF0D8A4, 0xF2DCCC],
-            roofing: Roofing::Tiles(1.0),
+            roof_covering: RoofCovering::Tiles(1.0),
             roof_colours: [0xC86840, 0xB05440, 0x647C98],
             roofs: &[Roof::Gable, Roof::GableFront, Roof::GableFront, Roof::Hip(1.0)],
             spire: Roof::Hip(3.2),
-            jetty: 0.4,
+            overhang: 0.4,
             storeys: &[1, 2, 2, 2, 3],
             timber: 0x74503A,
             stone: 0xCCBCA0,
@@ -69,14 +69,14 @@ const TRADITIONS: [(Biome, Tradition); 6] = [
     ),
     (
         Biome::Tropic,
-        Tradition {
-            walling: [Walling::Plastered; 2],
+        Architecture {
+            wall_kinds: [WallKind::Plastered; 2],
             wall_colours: [0xFAF6EC, 0xF8E0B0, 0xF4C8B4],
-            roofing: Roofing::Tiles(0.5),
+            roof_covering: RoofCovering::Tiles(0.5),
             roof_colours: [0x3C7CC0, 0xD87848, 0x3898B0],
             roofs: &[Roof::Hip(0.5), Roof::Hip(0.5), Roof::Dome, Roof::Terrace],
             spire: Roof::Dome,
-            jetty: 0.0,
+            overhang: 0.0,
             storeys: &[1, 2, 2, 3],
             timber: 0xA88C68,
             stone: 0xDCD4C0,
@@ -85,14 +85,14 @@ const TRADITIONS: [(Biome, Tradition); 6] = [
     ),
     (
         Biome::Tundra,
-        Tradition {
-            walling: [Walling::Logs; 2],
+        Architecture {
+            wall_kinds: [WallKind::Logs; 2],
             wall_colours: [0xA47048, 0x8C5C40, 0xA8503C],
-            roofing: Roofing::Smooth,
+            roof_covering: RoofCovering::Smooth,
             roof_colours: [0xF0F4FA, 0xE6EEF8, 0xF4F6F8],
             roofs: &[Roof::GableFront, Roof::GableFront, Roof::Gable],
             spire: Roof::Hip(2.6),
-            jetty: 0.25,
+            overhang: 0.25,
             storeys: &[1, 1, 2],
             timber: 0x58402E,
             stone: 0x8C909C,
@@ -101,14 +101,14 @@ const TRADITIONS: [(Biome, Tradition); 6] = [
     ),
     (
         Biome::Desert,
-        Tradition {
-            walling: [Walling::Plastered; 2],
+        Architecture {
+            wall_kinds: [WallKind::Plastered; 2],
             wall_colours: [0xE4BC88, 0xD8A070, 0xF0D8AC],
-            roofing: Roofing::Tiles(0.0),
+            roof_covering: RoofCovering::Tiles(0.0),
             roof_colours: [0x38B0A8, 0xE0B040, 0x3C90B8],
             roofs: &[Roof::Terrace, Roof::Terrace, Roof::Dome],
             spire: Roof::Dome,
-            jetty: 0.0,
+            overhang: 0.0,
             storeys: &[1, 1, 2, 2, 3],
             timber: 0x80583A,
             stone: 0xD0A878,
@@ -117,14 +117,14 @@ const TRADITIONS: [(Biome, Tradition); 6] = [
     ),
     (
         Biome::Blossom,
-        Tradition {
-            walling: [Walling::Timbered(&[[0.0, 0.14, 0.5, 0.14]]); 2],
+        Architecture {
+            wall_kinds: [WallKind::Timbered(&[[0.0, 0.14, 0.5, 0.14]]); 2],
             wall_colours: [0xF8F2E4, 0xF0E6CC, 0xECE8E0],
-            roofing: Roofing::Tiles(0.3),
+            roof_covering: RoofCovering::Tiles(0.3),
             roof_colours: [0x4C6470, 0x3C7868, 0x505468],
             roofs: &[Roof::Pagoda],
             spire: Roof::Pagoda,
-            jetty: 0.0,
+            overhang: 0.0,
             storeys: &[1, 1, 2],
             timber: 0xA8382A,
             stone: 0xA0A4A0,
@@ -133,14 +133,14 @@ const TRADITIONS: [(Biome, Tradition); 6] = [
     ),
     (
         Biome::Autumn,
-        Tradition {
-            walling: [Walling::Stone, Walling::Timbered(&[[0.0, 0.72, 0.25, 0.0], [0.25, 0.72, 0.25, 1.0]])],
+        Architecture {
+            wall_kinds: [WallKind::Stone, WallKind::Timbered(&[[0.0, 0.72, 0.25, 0.0], [0.25, 0.72, 0.25, 1.0]])],
             wall_colours: [0xE8D8B0, 0xD8C8A8, 0xE4C490],
-            roofing: Roofing::Thatch,
+            roof_covering: RoofCovering::Thatch,
             roof_colours: [0xC8A45C, 0xB08C50, 0x9C8858],
             roofs: &[Roof::Hip(1.25), Roof::Gable, Roof::GableFront],
             spire: Roof::Hip(2.8),
-            jetty: 0.3,
+            overhang: 0.3,
             storeys: &[1, 1, 2, 2],
             timber: 0x544034,
             stone: 0x9C9488,
@@ -148,22 +148,6 @@ const TRADITIONS: [(Biome, Tradition); 6] = [
         },
     ),
 ];
-
-/// What one house is made of.
-#[derive(Clone, Copy)]
-pub struct Fabric {
-    /// Of the ground floor, and of those above.
-    pub walls: [Material; 2],
-    pub roof: Material,
-    pub timber: Material,
-    pub boards: Material,
-    pub stone: Material,
-    pub shutter: Material,
-    pub window: Material,
-    /// For window boxes, where anything grows.
-    pub blooms: Option<Material>,
-    pub indoors: Material,
-}
 
 pub struct Style {
     pub biome: Biome,
@@ -179,13 +163,13 @@ pub struct Style {
     pub flowers: Species,
 }
 
-impl Tradition {
-    fn wall(&self, walling: Walling, colour: u32, random: &mut Random) -> Canvas {
-        weathered(match walling {
-            Walling::Timbered(braces) => half_timbered(plaster(rgb(colour), random), rgb(self.timber), braces),
-            Walling::Plastered => plaster(rgb(colour), random),
-            Walling::Logs => building::logs(rgb(colour), random),
-            Walling::Stone => masonry(rgb(self.stone).lerp(rgb(colour), 0.3), 4, 8, random),
+impl Architecture {
+    fn wall(&self, kind: WallKind, colour: u32, random: &mut Random) -> Canvas {
+        weathered(match kind {
+            WallKind::Timbered(braces) => half_timbered(plaster(rgb(colour), random), rgb(self.timber), braces),
+            WallKind::Plastered => plaster(rgb(colour), random),
+            WallKind::Logs => building::logs(rgb(colour), random),
+            WallKind::Stone => masonry(rgb(self.stone).lerp(rgb(colour), 0.3), 4, 8, random),
         })
     }
 
@@ -201,31 +185,32 @@ impl Tradition {
         let boards = library.matt(1.6, building::planks(rgb(self.timber).lerp(rgb(0xC89C64), 0.6), random));
         let stone = library.matt(2.2, masonry(rgb(self.stone), 3, 6, random));
         let shutter = library.matt(1.0, building::planks(rgb(self.accent), random));
-        let window = library.material(Finish::Luminous, building::window(rgb(self.timber), 2, 3));
-        let indoors = self.wall(Walling::Timbered(&[]), self.wall_colours[0], random);
+        let window = library.material(SurfaceKind::Luminous, building::window(rgb(self.timber), 2, 3));
+        let indoors = self.wall(WallKind::Timbered(&[]), self.wall_colours[0], random);
         let indoors = library.matt(BAY, indoors).spanning(BAY, STOREY);
         let walls = self.wall_colours.map(|colour| {
-            self.walling.map(|walling| library.matt(BAY, self.wall(walling, colour, random)).spanning(BAY, STOREY))
+            self.wall_kinds.map(|kind| library.matt(BAY, self.wall(kind, colour, random)).spanning(BAY, STOREY))
         });
-        let roofs = self.roof_colours.map(rgb).map(|colour| match self.roofing {
-            Roofing::Tiles(roundness) => library.matt(3.6, building::tiles(colour, roundness, random)),
-            Roofing::Thatch => library.matt(4.0, building::thatch(colour, random)),
-            Roofing::Smooth => library.matt(5.0, plaster(colour, random)),
+        let roofs = self.roof_colours.map(rgb).map(|colour| match self.roof_covering {
+            RoofCovering::Tiles(roundness) => library.matt(3.6, building::tiles(colour, roundness, random)),
+            RoofCovering::Thatch => library.matt(4.0, building::thatch(colour, random)),
+            RoofCovering::Smooth => library.matt(5.0, plaster(colour, random)),
         });
         let is_barren = matches!(biome, Biome::Tundra | Biome::Desert);
         let blooms =
-            (!is_barren).then(|| library.material(Finish::CutOut, foliage::window_box(rgb(self.timber), random)));
-        let fabric = |walls, roof| Fabric { walls, roof, timber, boards, stone, shutter, window, blooms, indoors };
+            (!is_barren).then(|| library.material(SurfaceKind::CutOut, foliage::window_box(rgb(self.timber), random)));
+        let materials =
+            |walls, roof| HouseMaterials { walls, roof, timber, boards, stone, shutter, window, blooms, indoors };
 
         let design = |index: usize| {
             let roof = self.roofs[index % self.roofs.len()];
             let width = if index % 5 == 4 && roof != Roof::GableFront { 5.0 } else { 3.0 };
             let bays = vec2(width, if index.is_multiple_of(3) { 4.0 } else { 3.0 });
-            let plan = Plan { bays, storeys: *random.pick(self.storeys), jetty: self.jetty, roof };
-            House::new(library, &plan, &fabric(*random.pick(&walls), roofs[(index + index / 4) % roofs.len()]))
+            let plan = HousePlan { bays, storeys: *random.pick(self.storeys), overhang: self.overhang, roof };
+            House::new(library, &plan, &materials(*random.pick(&walls), roofs[(index + index / 4) % roofs.len()]))
         };
         let houses = (0..16).map(design).collect();
-        let tower = Plan { bays: vec2(3.0, 3.0), storeys: 6, jetty: self.jetty, roof: self.spire };
+        let tower = HousePlan { bays: vec2(3.0, 3.0), storeys: 6, overhang: self.overhang, roof: self.spire };
         let trees = match biome {
             Biome::Tropic | Biome::Desert => flora.palms.clone(),
             Biome::Tundra => flora.snow_pines[..2].to_vec(),
@@ -245,7 +230,7 @@ impl Tradition {
         Style {
             biome,
             houses,
-            tower: House::new(library, &tower, &fabric(walls[0], roofs[2])),
+            tower: House::new(library, &tower, &materials(walls[0], roofs[2])),
             mill: landmarks::mill(library, effects, [mill_wall, stone, roofs[0], boards, window]),
             arch: landmarks::arch(library, random, stone, 0xB898FF),
             street: Street::new(library, random, effects, [boards, stone, soil], self.accent),
@@ -258,8 +243,8 @@ impl Tradition {
 }
 
 pub fn styles(library: &mut Library, random: &Random, flora: &Flora, effects: &Effects) -> Vec<Style> {
-    let style = |(biome, tradition): &(Biome, Tradition)| {
-        tradition.style(*biome, library, &mut random.branch(&format!("{biome:?}")), flora, effects)
+    let style = |(biome, architecture): &(Biome, Architecture)| {
+        architecture.style(*biome, library, &mut random.branch(&format!("{biome:?}")), flora, effects)
     };
-    TRADITIONS.iter().map(style).collect()
+    ARCHITECTURES.iter().map(style).collect()
 }

@@ -1,4 +1,4 @@
-//! A table of what has been worked out once, which no build ever waits on.
+//! A table whose values are computed on first use. No thread waits while another computes one.
 
 use std::sync::OnceLock;
 
@@ -6,13 +6,13 @@ type Page<T> = Box<[OnceLock<T>]>;
 
 /// One slot for each of the 65,536 ids of a record type, in pages that are made on first use.
 ///
-/// Two builds that miss together both do the work, and one result is dropped. Results depend on the files alone, so
-/// it does not matter whose.
-pub(crate) struct Memo<T> {
+/// If two threads find a slot empty, both compute its value and one result is dropped. Results depend on the files
+/// alone, so the two are equal.
+pub(crate) struct OnceTable<T> {
     pages: Box<[OnceLock<Page<T>>]>,
 }
 
-impl<T> Memo<T> {
+impl<T> OnceTable<T> {
     /// A failure is not remembered, so the next build tries again.
     pub fn get_or_try<E>(&self, key: u16, make: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
         let [page, slot] = key.to_be_bytes().map(usize::from);
@@ -20,7 +20,7 @@ impl<T> Memo<T> {
     }
 }
 
-impl<T> Default for Memo<T> {
+impl<T> Default for OnceTable<T> {
     fn default() -> Self {
         Self { pages: empty_slots() }
     }
@@ -44,10 +44,10 @@ mod tests {
 
     #[test]
     fn a_result_is_kept_and_a_failure_is_not() {
-        let memo = Memo::default();
-        assert_eq!(memo.get_or_try(0x1234, || Err("unreadable")), Err("unreadable"));
-        assert_eq!(memo.get_or_try(0x1234, || Ok::<_, &str>(1)), Ok(&1));
-        assert_eq!(memo.get_or_try(0x1234, || Err("unreadable")), Ok(&1));
-        assert_eq!(memo.get_or_try(0x3412, || Ok::<_, &str>(2)), Ok(&2));
+        let table = OnceTable::default();
+        assert_eq!(table.get_or_try(0x1234, || Err("unreadable")), Err("unreadable"));
+        assert_eq!(table.get_or_try(0x1234, || Ok::<_, &str>(1)), Ok(&1));
+        assert_eq!(table.get_or_try(0x1234, || Err("unreadable")), Ok(&1));
+        assert_eq!(table.get_or_try(0x3412, || Ok::<_, &str>(2)), Ok(&2));
     }
 }

@@ -1,4 +1,5 @@
-//! What is where, whatever the seed. `profiles/worlds/demo.toml` names these places, and a test holds the two together.
+//! The places that are the same for every seed. `profiles/worlds/demo.toml` names them, and a test checks that the two
+//! agree.
 
 use glam::{IVec2, Vec2, ivec2, vec2};
 use landfall_space::CELL_SIDE;
@@ -22,7 +23,7 @@ pub enum Biome {
 
 /// What stands on a site.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Purpose {
+pub enum SiteKind {
     /// Streets and houses out to this many metres.
     Town(f32),
     /// The ring of portals.
@@ -47,7 +48,7 @@ pub struct Site {
     /// Metres above the sea.
     pub level: f32,
     pub biome: Biome,
-    pub purpose: Purpose,
+    pub kind: SiteKind,
     pub landforms: &'static [Landform],
 }
 
@@ -59,10 +60,10 @@ impl Site {
 
     /// The radius of the level ground, in cells.
     pub fn level_radius(&self) -> f32 {
-        match self.purpose {
-            Purpose::Town(radius) => radius / CELL_SIDE + 2.0,
-            Purpose::Hub | Purpose::Glade => 2.3,
-            Purpose::Lookout => 1.45,
+        match self.kind {
+            SiteKind::Town(radius) => radius / CELL_SIDE + 2.0,
+            SiteKind::Hub | SiteKind::Glade => 2.3,
+            SiteKind::Lookout => 1.45,
         }
     }
 }
@@ -82,7 +83,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0x7F, 0x7F),
         level: 5.0,
         biome: Biome::Meadow,
-        purpose: Purpose::Town(160.0),
+        kind: SiteKind::Town(160.0),
         landforms: &[
             water(60.0, 460.0, 270.0),
             water(430.0, 300.0, 240.0),
@@ -98,7 +99,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0xB8, 0x34),
         level: 3.0,
         biome: Biome::Tropic,
-        purpose: Purpose::Town(125.0),
+        kind: SiteKind::Town(125.0),
         landforms: &[
             water(20.0, -490.0, 290.0),
             water(300.0, -1500.0, 1100.0),
@@ -112,7 +113,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0x78, 0xCC),
         level: 60.0,
         biome: Biome::Tundra,
-        purpose: Purpose::Town(115.0),
+        kind: SiteKind::Town(115.0),
         landforms: &[
             peak(200.0, 1100.0, 900.0, 520.0),
             peak(-900.0, 600.0, 800.0, 400.0),
@@ -124,7 +125,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0x48, 0x48),
         level: 4.0,
         biome: Biome::Desert,
-        purpose: Purpose::Town(130.0),
+        kind: SiteKind::Town(130.0),
         landforms: &[water(320.0, 60.0, 110.0), peak(-300.0, 850.0, 520.0, 210.0), peak(600.0, 900.0, 430.0, 160.0)],
     },
     Site {
@@ -132,7 +133,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0xC4, 0x96),
         level: 5.0,
         biome: Biome::Blossom,
-        purpose: Purpose::Town(120.0),
+        kind: SiteKind::Town(120.0),
         landforms: &[
             water(-380.0, 150.0, 190.0),
             peak(150.0, 620.0, 300.0, 230.0),
@@ -145,7 +146,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0x3C, 0x9C),
         level: 24.0,
         biome: Biome::Autumn,
-        purpose: Purpose::Town(120.0),
+        kind: SiteKind::Town(120.0),
         landforms: &[peak(0.0, 620.0, 480.0, 110.0), peak(700.0, 1200.0, 850.0, 420.0), water(-560.0, -120.0, 220.0)],
     },
     Site {
@@ -153,7 +154,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0x8C, 0x70),
         level: 46.0,
         biome: Biome::Meadow,
-        purpose: Purpose::Hub,
+        kind: SiteKind::Hub,
         landforms: &[water(0.0, 620.0, 330.0), peak(300.0, 1550.0, 850.0, 430.0)],
     },
     Site {
@@ -161,7 +162,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0x68, 0x8C),
         level: 28.0,
         biome: Biome::Meadow,
-        purpose: Purpose::Glade,
+        kind: SiteKind::Glade,
         landforms: &[],
     },
     Site {
@@ -169,7 +170,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0xAC, 0x68),
         level: 2.0,
         biome: Biome::Fen,
-        purpose: Purpose::Glade,
+        kind: SiteKind::Glade,
         landforms: &[water(40.0, 170.0, 70.0)],
     },
     Site {
@@ -177,7 +178,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0xB0, 0xC0),
         level: 40.0,
         biome: Biome::Ash,
-        purpose: Purpose::Lookout,
+        kind: SiteKind::Lookout,
         landforms: &[peak(0.0, 1100.0, 950.0, 480.0)],
     },
     Site {
@@ -185,7 +186,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0x88, 0xA4),
         level: 175.0,
         biome: Biome::Meadow,
-        purpose: Purpose::Lookout,
+        kind: SiteKind::Lookout,
         landforms: &[
             water(60.0, 720.0, 250.0),
             peak(0.0, -110.0, 430.0, 115.0),
@@ -199,7 +200,7 @@ pub const SITES: [Site; 12] = [
         block: ivec2(0xFE, 0x80),
         level: 30.0,
         biome: Biome::Meadow,
-        purpose: Purpose::Lookout,
+        kind: SiteKind::Lookout,
         landforms: &[water(-120.0, 450.0, 380.0), peak(-900.0, -200.0, 600.0, 150.0)],
     },
 ];
@@ -215,7 +216,7 @@ pub struct Islet {
     pub vertex: IVec2,
     /// Metres above the sea.
     pub level: f32,
-    /// Of its top, in cells.
+    /// The radius of its top, in cells.
     pub radius: f32,
     pub landmark: Landmark,
 }

@@ -1,0 +1,207 @@
+//! A summary of each model, computed once. A model is a Setup, or a bare GfxObj as its only part.
+//!
+//! A town places the same few hundred models thousands of times, and placing one takes only its summary.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3};
+use landfall_archive::{AssetId, AssetKey, Light, ModelPart};
+use landfall_dat::Dats;
+use landfall_dat::records::{Cylinder, Setup};
+use landfall_space::{Aabb, Frame, GfxObjId, ModelId, SetupId, Sphere};
+
+use crate::error::Result;
+use crate::limits::{PIECES_MAX, is_usable_point, is_usable_size, usable_or};
+use crate::mesh::Meshes;
+use crate::model;
+use crate::records::{RecordTable, Records};
+
+/// A light reaches this many times its stored falloff.
+const REACH_PER_FALLOFF: f32 = 1.3;
+
+pub(crate) struct Catalog {
+    pub records: Arc<Records>,
+    pub meshes: Meshes,
+    bare_models: RecordTable<ModelSummary>,
+    setups: RecordTable<ModelSummary>,
+}
+
+/// All that placing a model takes, in the model's own space.
+#[derive(Default)]
+pub(crate) struct ModelSummary {
+    /// The parts that are drawn at rest. An animated model has none.
+    pub parts: Vec<DrawnPart>,
+    /// The box around what is drawn, in any pose.
+    pub bounds: Aabb,
+    pub collision: Collision,
+    /// The circles that must lie inside a landblock for the model to be placed there as scenery.
+    pub footprint: Vec<Sphere>,
+    pub lights: Vec<Light>,
+    /// Everything but collision shapes, which depend on how the model is used.
+    pub needs: Vec<AssetId>,
+    pub motion: Motion,
+}
+
+pub(crate) struct DrawnPart {
+    pub mesh: GfxObjId,
+    pub transform: Affine3A,
+    pub sphere: Sphere,
+    pub is_blended: bool,
+}
+
+/// A model collides in exactly one of these ways: the first that it has.
+#[derive(Default)]
+pub(crate) enum Collision {
+    Shapes(Vec<ShapePart>),
+    Cylinders(Vec<Cylinder>),
+    Spheres(Vec<Sphere>),
+    #[default]
+    Nothing,
+}
+
+impl Collision {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Shapes(parts) => parts.len(),
+            Self::Cylinders(cylinders) => cylinders.len(),
+            Self::Spheres(spheres) => spheres.len(),
+            Self::Nothing => 0,
+        }
+    }
+}
+
+pub(crate) struct ShapePart {
+    /// Its place among the model's parts.
+    pub index: usize,
+    pub shape: AssetId,
+    pub frame: Frame,
+    pub scale: f32,
+    pub bounds: Aabb,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Motion {
+    #[default]
+    Still,
+    /// It stands still and runs a script.
+    Scripted,
+    Animated,
+}
+
+impl ModelSummary {
+    pub fn is_scripted(&self) -> bool {
+        self.motion != Motion::Still
+    }
+
+    pub fn is_animated(&self) -> bool {
+        self.motion == Motion::Animated
+    }
+}
+
+impl Catalog {
+    pub fn new(dats: Arc<Dats>) -> Self {
+        let records = Arc::new(Records::new(dats));
+        let meshes = Meshes::new(Arc::clone(&records));
+        Self { records, meshes, bare_models: RecordTable::default(), setups: RecordTable::default() }
+    }
+
+    /// `None` if the record is missing or damaged. A model that is never drawn is still a model.
+    pub fn model(&self, id: ModelId) -> Result<Option<&ModelSummary>> {
+        match id.as_gfx_obj() {
+            Some(id) => self.records.cached(&self.bare_models, id, || self.bare_model(id)),
+            None => self.records.cached(&self.setups, SetupId(id.0), || self.setup(SetupId(id.0))),
+        }
+    }
+
+    fn bare_model(&self, mesh: GfxObjId) -> Result<Option<ModelSummary>> {
+        let Some(gfx_obj) = self.meshes.gfx_obj(mesh)? else { return Ok(None) };
+        let summary = self.assemble(&[ModelPart { mesh, resting: Frame::IDENTITY, scale: Vec3::ONE }])?;
+        Ok(Some(ModelSummary { footprint: gfx_obj.physics.iter().map(|physics| physics.sphere).collect(), ..summary }))
+    }
+
+    fn setup(&self, id: SetupId) -> Result<Option<ModelSummary>> {
+        let Some(setup) = self.records.get(id)? else { return Ok(None) };
+        let mut summary = self.assemble(&model::resting_parts(&self.records, id, &setup))?;
+        if matches!(summary.collision, Collision::Nothing) {
+            summary.collision = self.primitives(id, &setup);
+        }
+        summary.footprint = match &summary.collision {
+            Collision::Shapes(_) | Collision::Spheres(_) => vec![setup.sorting_sphere],
+            Collision::Cylinders(cylinders) => {
+                cylinders.iter().map(|each| Sphere::new(each.base, each.radius)).collect()
+            }
+            Collision::Nothing => Vec::new(),
+        };
+        summary.lights = setup.lights.values().filter_map(light).take(PIECES_MAX).collect();
+
+        let is_scripted = setup.animation.some().is_some() || setup.script.some().is_some();
+        if is_scripted && let Some(model) = model::build(&self.meshes, id.into())? {
+            summary.needs.push(AssetKey::Model(id.into()).into());
+            summary.needs.extend(model.needs.iter());
+            summary.motion = Motion::Scripted;
+            if model::is_animated(&model) {
+                (summary.motion, summary.parts, summary.bounds) = (Motion::Animated, Vec::new(), model.bounds.aabb());
+            }
+        }
+        summary.needs.sort_unstable();
+        summary.needs.dedup();
+        Ok(Some(summary))
+    }
+
+    fn assemble(&self, parts: &[ModelPart]) -> Result<ModelSummary> {
+        let mut summary = ModelSummary::default();
+        let mut shapes = None::<Vec<ShapePart>>;
+        for (index, part) in parts.iter().enumerate() {
+            if let Some(mesh) = self.meshes.summary(part.mesh)? {
+                let transform = part.resting.affine() * Affine3A::from_scale(part.scale);
+                summary.bounds = summary.bounds.union(mesh.bounds.transformed(&transform));
+                summary.needs.extend(&mesh.needs);
+                summary.parts.push(DrawnPart {
+                    mesh: part.mesh,
+                    transform,
+                    sphere: mesh.sphere,
+                    is_blended: mesh.is_blended,
+                });
+            }
+            if let Some(physics) = self.meshes.gfx_obj(part.mesh)?.and_then(|gfx_obj| gfx_obj.physics) {
+                // If any part has a physics tree, even an empty one, the model's cylinders and spheres are not used.
+                let shapes = shapes.get_or_insert_default();
+                if !physics.bounds.is_empty() && is_usable_size(part.scale.z) {
+                    let shape = AssetKey::Shape(part.mesh).into();
+                    shapes.push(ShapePart {
+                        index,
+                        shape,
+                        frame: part.resting,
+                        scale: part.scale.z,
+                        bounds: physics.bounds,
+                    });
+                }
+            }
+        }
+        Ok(ModelSummary { collision: shapes.map_or(Collision::Nothing, Collision::Shapes), ..summary })
+    }
+
+    fn primitives(&self, id: SetupId, setup: &Setup) -> Collision {
+        let is_cylinder =
+            |c: &Cylinder| is_usable_point(c.base) && is_usable_size(c.radius) && is_usable_size(c.height);
+        let is_sphere = |sphere: &Sphere| is_usable_point(sphere.center) && is_usable_size(sphere.radius);
+        match (
+            self.records.at_most(PIECES_MAX, id, &setup.cylinders),
+            self.records.at_most(PIECES_MAX, id, &setup.spheres),
+        ) {
+            ([], []) => Collision::Nothing,
+            ([], spheres) => Collision::Spheres(spheres.iter().copied().filter(is_sphere).collect()),
+            (cylinders, _) => Collision::Cylinders(cylinders.iter().copied().filter(is_cylinder).collect()),
+        }
+    }
+}
+
+fn light(stored: &landfall_dat::records::Light) -> Option<Light> {
+    let [red, green, blue, _] = stored.color.rgba().map(f32::from);
+    (is_usable_point(stored.frame.origin) && is_usable_size(stored.falloff)).then(|| Light {
+        position: stored.frame.origin,
+        reach: REACH_PER_FALLOFF * stored.falloff,
+        color: Vec3::new(red, green, blue) / 255.0,
+        intensity: usable_or(stored.intensity, 0.0),
+    })
+}
