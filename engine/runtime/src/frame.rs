@@ -87,7 +87,7 @@ pub(crate) fn run(
                 Some(to) if player.generation() != Some(to.generation) => player.arrive(world, to.to, to.generation),
                 _ => {
                     let bodies = live.bodies_near(world, player.position(), Player::BODY_RANGE);
-                    player.update_among(world, bodies, &intent.controls, elapsed);
+                    player.update(world, bodies, &intent.controls, elapsed);
                 }
             },
         );

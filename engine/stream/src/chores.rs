@@ -90,7 +90,7 @@ impl Chore {
                 }
             }),
             Self::Evict => assets
-                .surplus(state.settings.idle_asset_bytes)
+                .next_to_evict(state.settings.idle_asset_bytes)
                 .map(|id| Step::new(&kinds::EVICT_ASSET, id.record(), 0, 0)),
         }
     }
@@ -137,8 +137,11 @@ impl Chore {
                 }
             },
             Self::Evict => {
-                let id =
-                    owners.world.assets.surplus(state.settings.idle_asset_bytes).expect("the step was for this asset");
+                let id = owners
+                    .world
+                    .assets
+                    .next_to_evict(state.settings.idle_asset_bytes)
+                    .expect("the step was for this asset");
                 loader::evict(id, state, owners);
             }
         }

@@ -106,7 +106,7 @@ impl Stage {
             Self::Physics => {
                 world.collision.remove_colliders(block);
                 if scope == Scope::Full {
-                    world.collision.remove_ground(block);
+                    world.collision.remove_terrain(block);
                 }
             }
             Self::CellVisibility => world.cells.release(block, work.count()),

@@ -80,7 +80,7 @@ pub(crate) fn accept(id: AssetId, product: Product, state: &mut State, assets: &
 
 /// Forgets an asset that nothing pins.
 pub(crate) fn evict(id: AssetId, state: &mut State, owners: &mut Owners<'_>) {
-    let asset = owners.world.assets.forget(id);
+    let asset = owners.world.assets.remove(id);
     let pinned = asset.as_ref().map_or(0, |asset| asset.needs().len());
     release(id, asset, pinned, state, owners);
 }
@@ -162,14 +162,14 @@ impl Load {
     pub fn perform(&mut self, step: &Step, Context { state, owners }: &mut Context<'_, '_>) {
         let (id, assets) = (self.id, &mut owners.world.assets);
         if assets.pins(id) == 0 {
-            assets.forget(id);
+            assets.remove(id);
             state.loader.errands.remove(&id);
             return release(id, self.asset.take(), self.pinned as usize, state, owners);
         }
         let asset = self.asset.as_ref().expect("a finished load has no step");
         if self.has_become_urgent(assets) {
             self.pinned_in = assets.wanted_in(id);
-            return asset.needs()[..self.pinned as usize].iter().for_each(|need| assets.hurry(*need));
+            return asset.needs()[..self.pinned as usize].iter().for_each(|need| assets.prioritize(*need));
         }
         let size = asset.bytes().len() as u64;
         match self.phase {

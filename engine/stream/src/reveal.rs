@@ -119,7 +119,7 @@ impl Reveal {
 
         let (block, generation) = (self.block(), self.passage.generation);
         let scene = self.finished == window.places() && live.awaited(block, assets) == 0;
-        let textures = assets.is_settled(AssetId::REGION)
+        let textures = assets.is_loaded(AssetId::REGION)
             && !assets.has_unrequested()
             && loader.ids().all(|id| assets.wanted_in(id) != Some(generation));
         let mut readiness = Readiness::empty();

@@ -106,7 +106,7 @@ impl Streamer {
         if before.is_none() {
             world.assets.pin(AssetId::REGION)
         } else {
-            world.assets.hurry(AssetId::REGION)
+            world.assets.prioritize(AssetId::REGION)
         }
         self.scheduler.reserve(lanes::DESTINATION, generation);
         telemetry::message(format_args!("quiesce: the old world stops for {to}"));
@@ -198,7 +198,7 @@ impl Streamer {
         let state = &mut self.state;
         let Some(reveal) = state.reveal.as_mut().filter(|reveal| reveal.is_pending()) else { return };
         // The player's model, or a parked creature's, may have been pinned for an earlier destination.
-        live.hurry(reveal.block(), &mut world.assets);
+        live.prioritize(reveal.block(), &mut world.assets);
         let viewer = self.viewer.map_or(Generation::default(), |viewer| viewer.generation);
         reveal.assess(state.now, viewer, &state.controller, &state.loader, &world.assets, live);
         if reveal.passage.readiness.is_all() && state.now - reveal.passage.began >= state.settings.tunnel_minimum {

@@ -67,13 +67,13 @@ impl Work {
     /// Waits for the asset at `cursor`, and then looks on from there. Waiting costs one lookup, however long the list.
     pub fn awaiting(assets: &Assets, needs: &[AssetId], cursor: u32) -> Option<Self> {
         let first = *needs.get(cursor as usize)?;
-        if assets.is_settled(first) { Self::items(cursor, needs.len() as u32, PINS_PER_STEP) } else { Some(Self::Wait) }
+        if assets.is_loaded(first) { Self::items(cursor, needs.len() as u32, PINS_PER_STEP) } else { Some(Self::Wait) }
     }
 
     /// Performs an [awaiting](Self::awaiting) step, and returns the new cursor.
     pub fn pass_settled(self, assets: &Assets, needs: &[AssetId]) -> u32 {
         let rows = self.rows();
-        (rows.start + needs[rows].iter().take_while(|id| assets.is_settled(**id)).count()) as u32
+        (rows.start + needs[rows].iter().take_while(|id| assets.is_loaded(**id)).count()) as u32
     }
 
     pub fn upload(self, gpu: &mut dyn Gpu, upload: Upload<'_>) {

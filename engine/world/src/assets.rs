@@ -1,8 +1,9 @@
-//! The table of shared assets: who wants each, and how far along it is.
+//! The table of shared assets: the reference count and loading state of each.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use landfall_archive::{ArchivedAsset, ArchivedRegion, Asset, AssetId, Blob, Generation};
+use landfall_archive::{ArchivedAsset, ArchivedModel, ArchivedRegion, Asset, AssetId, AssetKey, Blob, Generation};
+use landfall_space::ModelId;
 use rustc_hash::FxHashMap;
 
 /// Enough for a window of the densest towns and a full cache, so that the table does not rehash inside a step.
@@ -13,15 +14,15 @@ pub enum AssetState {
     /// Pinned, and not yet built and uploaded.
     Loading,
     Ready,
-    /// The files lack it. Whoever waited for it goes on without.
+    /// The game files do not contain it. Whatever needed it is shown without it.
     Missing,
 }
 
 struct Entry {
     state: AssetState,
-    /// What the CPU reads. A texture has nothing left here once it is uploaded.
+    /// The data that the CPU reads. `None` for a texture, which lives only on the GPU once it is uploaded.
     contents: Option<Blob<Asset>>,
-    /// The size of its archive, by which the cache is bounded.
+    /// The size of its archive, which counts towards the limit on idle assets.
     bytes: u64,
     pins: u32,
     /// The generation of its latest pin, which decides how urgent it is.
@@ -35,7 +36,7 @@ pub struct Assets {
     generation: Generation,
     /// Loading assets that have gained their first pin, lost their last, or become more urgent.
     changed: BTreeSet<AssetId>,
-    /// Settled assets without pins, least recently used first.
+    /// Loaded assets without pins, least recently used first.
     idle: BTreeMap<u64, AssetId>,
     idle_bytes: u64,
     unpins: u64,
@@ -69,6 +70,10 @@ impl Assets {
         self.entries.get(&id)?.contents.as_ref()
     }
 
+    pub(crate) fn model(&self, model: ModelId) -> Option<&ArchivedModel> {
+        self.get(AssetKey::Model(model).into())?.model()
+    }
+
     pub fn region(&self) -> Option<&ArchivedRegion> {
         self.get(AssetId::REGION)?.region()
     }
@@ -78,11 +83,11 @@ impl Assets {
     }
 
     /// Whether there is nothing more to wait for: it is ready, or missing.
-    pub fn is_settled(&self, id: AssetId) -> bool {
+    pub fn is_loaded(&self, id: AssetId) -> bool {
         matches!(self.state(id), Some(AssetState::Ready | AssetState::Missing))
     }
 
-    /// Has the asset loaded, and keeps it until the matching [`Self::unpin`].
+    /// Adds a reference. The asset will be loaded, and stays until the matching [`Self::unpin`].
     pub fn pin(&mut self, id: AssetId) {
         let wanted_in = self.generation;
         let loading = Entry { state: AssetState::Loading, contents: None, bytes: 0, pins: 0, wanted_in, idle_since: 0 };
@@ -105,17 +110,18 @@ impl Assets {
         if entry.pins > 0 {
             return;
         }
-        // An idle model would keep all that it needs pinned, outside the cache's bound. So it goes at once.
+        // An idle model would keep its dependencies pinned, where the limit on idle assets does not count them. Listing
+        // it as changed has it evicted at once.
         let pins_others = entry.contents.as_ref().is_some_and(|contents| !contents.needs().is_empty());
         if entry.state == AssetState::Loading || pins_others {
             self.changed.insert(id);
         }
         if entry.state != AssetState::Loading {
-            self.rest(id);
+            self.mark_idle(id);
         }
     }
 
-    fn rest(&mut self, id: AssetId) {
+    fn mark_idle(&mut self, id: AssetId) {
         let entry = self.entries.get_mut(&id).expect("the caller has just found it");
         self.unpins += 1;
         entry.idle_since = self.unpins;
@@ -127,7 +133,7 @@ impl Assets {
         self.entries.get(&id).map_or(0, |entry| entry.pins)
     }
 
-    /// Assets in any state.
+    /// The number of assets, in any state.
     pub fn held(&self) -> usize {
         self.entries.len()
     }
@@ -137,7 +143,7 @@ impl Assets {
     }
 }
 
-/// What streaming does to the table.
+/// The operations that streaming uses.
 impl Assets {
     /// Pins from now on belong to `generation`.
     pub fn begin(&mut self, generation: Generation) {
@@ -149,7 +155,7 @@ impl Assets {
     }
 
     /// Makes an asset that is still loading as urgent as one pinned now.
-    pub fn hurry(&mut self, id: AssetId) {
+    pub fn prioritize(&mut self, id: AssetId) {
         if self.state(id) == Some(AssetState::Loading) && self.pins(id) > 0 {
             self.pin(id);
             self.unpin(id);
@@ -158,10 +164,10 @@ impl Assets {
 
     /// Whether an asset that the current generation has pinned is still to be requested.
     pub fn has_unrequested(&self) -> bool {
-        self.changed.iter().any(|id| self.wanted_in(*id) == Some(self.generation) && !self.is_settled(*id))
+        self.changed.iter().any(|id| self.wanted_in(*id) == Some(self.generation) && !self.is_loaded(*id))
     }
 
-    /// The lowest id that has to be requested, hurried or given up.
+    /// The lowest id that has to be requested, raised in priority, cancelled or evicted.
     pub fn changed(&self) -> Option<AssetId> {
         self.changed.first().copied()
     }
@@ -177,19 +183,19 @@ impl Assets {
         self.cpu_bytes += contents.as_ref().map_or(0, |contents| contents.bytes().len() as u64);
         (entry.state, entry.contents, entry.bytes) = (state, contents, bytes);
         if entry.pins == 0 {
-            self.rest(id);
+            self.mark_idle(id);
         }
     }
 
-    /// The asset to forget next, if the idle ones hold more than `bytes_max`. At 0, that is any idle asset.
-    pub fn surplus(&self, bytes_max: u64) -> Option<AssetId> {
+    /// The asset to evict next, if the idle assets take more than `bytes_max`. With 0, every idle asset is evicted.
+    pub fn next_to_evict(&self, bytes_max: u64) -> Option<AssetId> {
         self.idle.first_key_value().filter(|_| self.idle_bytes > bytes_max || bytes_max == 0).map(|(_, id)| *id)
     }
 
-    /// Forgets an asset that has no pins, and hands over its contents.
-    pub fn forget(&mut self, id: AssetId) -> Option<Blob<Asset>> {
+    /// Removes an asset that has no pins, and returns its contents.
+    pub fn remove(&mut self, id: AssetId) -> Option<Blob<Asset>> {
         let entry = self.entries.remove(&id)?;
-        debug_assert_eq!(entry.pins, 0, "{id} was forgotten while in use");
+        debug_assert_eq!(entry.pins, 0, "{id} was removed while in use");
         if entry.state != AssetState::Loading {
             self.idle.remove(&entry.idle_since);
             self.idle_bytes -= entry.bytes;

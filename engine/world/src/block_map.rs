@@ -1,4 +1,4 @@
-//! A map from landblock to value that never hashes.
+//! A map from landblock to value, indexed directly by the id.
 
 use landfall_space::BlockId;
 
@@ -95,16 +95,16 @@ mod tests {
 
     #[test]
     fn agrees_with_a_tree_map() {
-        let mut dice = fastrand::Rng::with_seed(1);
-        let (mut ours, mut theirs) = (BlockMap::default(), BTreeMap::new());
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (mut map, mut expected) = (BlockMap::default(), BTreeMap::new());
         for value in 0..2000 {
-            let block = BlockId::new(dice.u8(250..255), dice.u8(0..5)).unwrap();
-            if dice.bool() {
-                assert_eq!(ours.insert(block, value), theirs.insert(block, value));
+            let block = BlockId::new(rng.u8(250..255), rng.u8(0..5)).unwrap();
+            if rng.bool() {
+                assert_eq!(map.insert(block, value), expected.insert(block, value));
             } else {
-                assert_eq!(ours.remove(block), theirs.remove(&block));
+                assert_eq!(map.remove(block), expected.remove(&block));
             }
-            assert_eq!(ours.iter().map(|(block, value)| (block, *value)).collect::<BTreeMap<_, _>>(), theirs);
+            assert_eq!(map.iter().map(|(block, value)| (block, *value)).collect::<BTreeMap<_, _>>(), expected);
         }
     }
 }

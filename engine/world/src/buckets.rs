@@ -1,4 +1,4 @@
-//! The spatial buckets: the one list of what can be seen, touched and heard.
+//! The spatial buckets: one for each landblock that can be drawn, hit or heard. Every query starts here.
 
 use glam::{IVec2, Vec3};
 use landfall_archive::{ArchivedNear, ArchivedTerrain, Blob, Generation, Near, Terrain};
@@ -15,7 +15,8 @@ pub enum Tier {
 }
 
 impl Tier {
-    /// A block keeps its tier for this many landblocks beyond the radius, so that pacing along a border loads nothing.
+    /// A block keeps its tier for this many landblocks beyond the radius, so that walking to and fro across a border
+    /// loads nothing.
     pub const MARGIN: u32 = 2;
 }
 
@@ -25,7 +26,7 @@ enum Layers {
     Terrain(Blob<Terrain>),
     /// The Near layer is published, but stays out of every query until its assets are uploaded.
     Waiting(Blob<Terrain>, Blob<Near>),
-    Whole(Blob<Terrain>, Blob<Near>),
+    Complete(Blob<Terrain>, Blob<Near>),
 }
 
 struct Row {
@@ -45,14 +46,14 @@ pub struct Bucket<'a> {
     pub terrain: &'a ArchivedTerrain,
     /// Present only when the whole layer is ready.
     pub near: Option<&'a ArchivedNear>,
-    placed_at: IVec2,
+    grid_position: IVec2,
 }
 
 impl Bucket<'_> {
     /// What to add to the block's coordinates to have them in those of `anchor`.
     #[inline]
     pub fn offset_from(&self, anchor: BlockId) -> Vec3 {
-        ((self.placed_at - grid(anchor)).as_vec2() * BLOCK_SIDE).extend(0.0)
+        ((self.grid_position - grid(anchor)).as_vec2() * BLOCK_SIDE).extend(0.0)
     }
 
     pub fn tier(&self) -> Tier {
@@ -62,7 +63,7 @@ impl Bucket<'_> {
 
 #[derive(Default)]
 pub struct Buckets {
-    /// The stamp that every query checks. Changing it takes the whole old world out of them in one store.
+    /// Queries skip rows of any other generation, so changing this one field removes the whole old world from them.
     generation: Generation,
     origin: IVec2,
     revealed: Option<Generation>,
@@ -74,8 +75,8 @@ impl Buckets {
         self.generation
     }
 
-    /// Whether the world is shown and running. Behind the tunnel nothing is drawn, ticked or heard, but the
-    /// destination's buckets already answer, so that the player can be placed.
+    /// Whether the world is shown and running. During a teleport nothing is drawn, ticked or heard, but queries already
+    /// work on the destination, so that the player can be placed.
     pub fn is_revealed(&self) -> bool {
         self.revealed == Some(self.generation)
     }
@@ -101,20 +102,20 @@ impl Buckets {
             _ if row.generation != self.generation => return None,
             Layers::Reserved => return None,
             Layers::Terrain(terrain) | Layers::Waiting(terrain, _) => (terrain, None),
-            Layers::Whole(terrain, near) => (terrain, Some(&**near)),
+            Layers::Complete(terrain, near) => (terrain, Some(&**near)),
         };
-        Some(Bucket { block, bounds: row.bounds, terrain, near, placed_at: self.origin + row.offset })
+        Some(Bucket { block, bounds: row.bounds, terrain, near, grid_position: self.origin + row.offset })
     }
 
-    /// Rows of any generation and state.
+    /// The number of rows, of any generation and state.
     pub fn held(&self) -> usize {
         self.rows.len()
     }
 }
 
-/// What streaming does to the buckets. Each call is one step, at a cost independent of the block's contents.
+/// The operations that streaming uses. Each is one step, whose cost does not depend on the block's contents.
 impl Buckets {
-    /// Stops the old world. Its rows stay until they are detached, but no query sees them again.
+    /// Begins a generation. Older rows stay until they are detached, but no query sees them again.
     pub fn begin(&mut self, generation: Generation, origin: BlockId) {
         self.generation = generation;
         self.origin = grid(origin);
@@ -124,15 +125,16 @@ impl Buckets {
         self.revealed = Some(self.generation);
     }
 
-    /// Makes the block's row if it has none, placed from the `origin` that its build carries, and sets its bounds.
+    /// Sets the block's bounds. If the block has no row yet, makes one, placed relative to the `origin` of its build.
     pub fn bound(&mut self, block: BlockId, generation: Generation, origin: BlockId, bounds: Aabb) {
         let offset = grid(block) - grid(origin);
         let row = self.rows.get_or_insert_with(block, || Row { generation, offset, bounds, layers: Layers::Reserved });
-        debug_assert_eq!(row.generation, generation, "{block} was published before its older self had retired");
+        debug_assert_eq!(row.generation, generation, "{block} was published before its older generation had retired");
         row.bounds = bounds;
     }
 
-    /// Shows the terrain of a block that has been [bound](Self::bound). Its Near layer waits for [`Self::complete`].
+    /// Shows the terrain of a block whose [bounds are set](Self::bound). Its Near layer stays hidden until
+    /// [`Self::complete`].
     pub fn attach(&mut self, block: BlockId, terrain: Blob<Terrain>, near: Option<Blob<Near>>) {
         self.rows.get_mut(block).expect("bounds come before the bucket").layers = match near {
             Some(near) => Layers::Waiting(terrain, near),
@@ -143,7 +145,7 @@ impl Buckets {
     /// Shows the Near layer, all of whose assets are now ready.
     pub fn complete(&mut self, block: BlockId) {
         self.change(block, |layers| match layers {
-            Layers::Waiting(terrain, near) => Layers::Whole(terrain, near),
+            Layers::Waiting(terrain, near) => Layers::Complete(terrain, near),
             other => other,
         });
     }
@@ -151,7 +153,7 @@ impl Buckets {
     /// Takes the Near layer out of the world, and leaves the terrain as it is.
     pub fn detach_near(&mut self, block: BlockId) {
         self.change(block, |layers| match layers {
-            Layers::Waiting(terrain, _) | Layers::Whole(terrain, _) => Layers::Terrain(terrain),
+            Layers::Waiting(terrain, _) | Layers::Complete(terrain, _) => Layers::Terrain(terrain),
             other => other,
         });
         if let Some(Row { bounds, layers: Layers::Terrain(terrain), .. }) = self.rows.get_mut(block) {

@@ -1,4 +1,4 @@
-//! Where streaming meets the renderer.
+//! The trait through which streaming uploads to the renderer.
 
 use landfall_archive::{Asset, AssetId, Blob, Near, Terrain};
 use landfall_space::BlockId;
@@ -7,7 +7,7 @@ use landfall_space::BlockId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum GpuKey {
     Terrain(BlockId),
-    /// A block's parts, classified for drawing: all about them that does not depend on the camera.
+    /// A block's parts, with all their draw data that does not depend on the camera.
     Parts(BlockId),
     /// The walls of a block's cells.
     Shells(BlockId),
@@ -38,7 +38,7 @@ impl Upload<'_> {
 /// What the next step of an upload would be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UploadStep {
-    /// Set its memory aside, and copy nothing yet.
+    /// Allocate its memory, and copy nothing yet.
     Reserve,
     /// No page has room, so make one. This happens at most once a frame.
     Grow,

@@ -1,28 +1,33 @@
 //! The resident world: buckets, collision, cells, lights, scripts, live objects and plugins.
 //!
-//! Each kind of state has an [`Owner`], which takes a landblock's share of it in steps and gives it back in steps.
-//! Holding is not showing: every query starts at the [`Buckets`], which list only what is whole and current. So a
-//! block leaves the world at once, however many frames its owners take to let go.
+//! Each kind of state has an [`Owner`], which acquires and releases a landblock's part of it in steps. An owner may
+//! hold data of a block that is not in the world: every query starts at the [`Buckets`], which list only the complete
+//! blocks of the current generation. So a block leaves the world at once, however many frames its owners take to
+//! release it.
 
 mod assets;
 mod block_map;
 mod buckets;
 mod camera;
 mod collision;
-mod figure;
+mod collision_data;
+#[cfg(test)]
+mod fixtures;
 mod gpu;
-mod lanes;
 mod live;
+mod live_id_map;
+mod nearby;
+mod objects;
 mod owner;
 mod particles;
 mod player;
 mod plugins;
+mod posed_mesh;
 mod scripts;
-#[cfg(test)]
-mod set;
+mod simd;
 mod sky;
 #[doc(hidden)]
-pub mod stage;
+pub mod test_world;
 pub mod view;
 mod world;
 
@@ -30,14 +35,17 @@ pub use assets::{AssetState, Assets};
 pub use block_map::BlockMap;
 pub use buckets::{Bucket, Buckets, Tier};
 pub use camera::Camera;
-pub use collision::{Body, Collision, Hit, Ray, Target};
-pub use figure::PosedMesh;
+pub use collision::{Body, Hit, Ray, Target};
+pub use collision_data::Collision;
 pub use gpu::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
-pub use live::{Health, Live, LiveEvent, LiveId, LiveKind, LiveObject, Residency, Spawn};
+pub use landfall_space::{Health, LiveEvent, LiveId, LiveKind, Spawn};
+pub use live::{Live, LiveObject, Residency};
+pub use nearby::{Nearby, NearbyObject};
 pub use owner::{BlockRefs, Owner};
 pub use particles::Particles;
 pub use player::{Aim, Controls, Gait, Player, Viewpoint};
-pub use plugins::{Isolation, Nearby, NearbyObject, Plugin, PluginReport, Plugins, Snapshot, Subject};
+pub use plugins::{Plugin, Plugins, Snapshot, Subject};
+pub use posed_mesh::PosedMesh;
 pub use scripts::{Scripts, Sound};
 pub use sky::{Atmosphere, Sky};
 pub use world::World;

@@ -1,33 +1,33 @@
-//! The one protocol by which streaming hands a landblock's contents to those who keep them.
+//! How streaming hands a landblock's contents to the systems that keep them, and takes them back.
 
 use landfall_archive::{ArchivedNear, Blob, Near};
 use landfall_space::BlockId;
 
 use crate::BlockMap;
 
-/// Keeps one kind of item for each Near layer. Items are taken in the archive's order and given back in reverse, so
-/// the number held is an exact cursor in both directions.
+/// Keeps one kind of item, such as lights or scripts, for each Near layer. Items are acquired in the archive's order
+/// and released in reverse, so the number held says exactly how far either has come.
 pub trait Owner {
-    /// How many items of this layer it has to take.
+    /// How many items this layer has for it.
     fn wanted(&self, near: &ArchivedNear) -> u32;
 
     fn held(&self, block: BlockId) -> u32;
 
-    /// What it holds for all blocks.
+    /// How many items it holds for all blocks.
     fn total(&self) -> u64;
 
-    /// How many items it can take or give back in one step, well under the ceiling.
+    /// How many items it can acquire or release in one step, well within the time limit of a step.
     fn step_items(&self) -> u32;
 
-    /// Takes the next `count` items.
+    /// Acquires the next `count` items.
     fn acquire(&mut self, block: BlockId, near: &Blob<Near>, count: u32);
 
-    /// Gives back the last `count` items. At none, nothing of the block is left.
+    /// Releases the last `count` items. When none remain, it keeps nothing of the block.
     fn release(&mut self, block: BlockId, count: u32);
 }
 
-/// The owner of items that are used where they lie in the archive. Taking them is keeping the handle, so any number is
-/// one short step.
+/// An owner whose items are read in place from the archive. It only keeps a handle and a count, so any number of items
+/// takes one short step.
 pub struct BlockRefs {
     count: fn(&ArchivedNear) -> usize,
     blocks: BlockMap<(Blob<Near>, u32)>,

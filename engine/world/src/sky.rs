@@ -6,16 +6,15 @@ use glam::{Affine3A, FloatExt, Quat, Vec3};
 use landfall_archive::{ArchivedAsset, ArchivedSkyCycle, AssetKey, Day, Run, SkyChange, SkyKey, SkyObject};
 use landfall_space::{CellId, Heading};
 
-use crate::figure::PosedMeshes;
-use crate::scripts::ready_model;
+use crate::posed_mesh::PosedMeshes;
 use crate::{PosedMesh, World};
 
 /// The clock starts with the sun well up and the whole day ahead.
 const MORNING: f64 = 0.4;
-/// For a region that does not say: the retail game's.
+/// The length of the retail game's day, for a region that gives none.
 const DAY_SECONDS: f32 = 7620.0;
 /// A retail day has about a dozen objects.
-const FIGURES_MAX: usize = 256;
+const MESHES_MAX: usize = 256;
 
 /// The light outdoors. Colours are display values from 0 to 1, as in the files, with their brightness applied.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,17 +28,17 @@ pub struct Atmosphere {
     pub fog_end: f32,
     /// Also the colour of the sky at the horizon.
     pub fog_color: Vec3,
-    /// The colour of the sky overhead, behind the sky's figures.
+    /// The colour of the sky overhead, behind the sky's meshes.
     pub zenith: Vec3,
 }
 
 impl Atmosphere {
     fn between(before: &SkyKey, after: &SkyKey, blend: f32) -> Self {
-        let turn = (after.sun_heading - before.sun_heading + 180.0).rem_euclid(360.0) - 180.0;
+        let heading_change = (after.sun_heading - before.sun_heading + 180.0).rem_euclid(360.0) - 180.0;
         let (sin, cos) = before.sun_pitch.lerp(after.sun_pitch, blend).to_radians().sin_cos();
         let fog_color = before.fog_color.lerp(after.fog_color, blend);
         Self {
-            sun_direction: Heading(before.sun_heading + turn * blend).forward() * cos + Vec3::Z * sin,
+            sun_direction: Heading(before.sun_heading + heading_change * blend).forward() * cos + Vec3::Z * sin,
             sun_color: before.sunlight.lerp(after.sunlight, blend),
             ambient: before.ambient.lerp(after.ambient, blend),
             fog_start: before.fog_start.lerp(after.fog_start, blend),
@@ -54,13 +53,13 @@ impl Atmosphere {
 /// A fine morning.
 impl Default for Atmosphere {
     fn default() -> Self {
-        let (before, after, blend) = around(&FAIR_DAY, MORNING as f32);
+        let (before, after, blend) = keys_around(&DEFAULT_DAY, MORNING as f32);
         Self::between(before, after, blend)
     }
 }
 
 /// The day of a region that has no sky.
-const FAIR_DAY: [SkyKey; 6] = {
+const DEFAULT_DAY: [SkyKey; 6] = {
     const fn key(time: f32, sun: [f32; 2], sunlight: [f32; 3], ambient: [f32; 3], fog: [f32; 3]) -> SkyKey {
         SkyKey {
             time,
@@ -84,19 +83,19 @@ const FAIR_DAY: [SkyKey; 6] = {
     ]
 };
 
-/// The game's clock. It stands still in a portal.
+/// The time of day and the sky. Time stands still during a teleport.
 pub struct Sky {
     /// Since the midnight before the clock started.
     days: f64,
     /// The same in seconds, for the drift of clouds, which setting the time leaves alone.
     seconds: f64,
     atmosphere: Atmosphere,
-    figures: PosedMeshes,
+    meshes: PosedMeshes,
 }
 
 impl Default for Sky {
     fn default() -> Self {
-        Self { days: MORNING, seconds: 0.0, atmosphere: Atmosphere::default(), figures: PosedMeshes::new(FIGURES_MAX) }
+        Self { days: MORNING, seconds: 0.0, atmosphere: Atmosphere::default(), meshes: PosedMeshes::new(MESHES_MAX) }
     }
 }
 
@@ -114,7 +113,7 @@ impl Sky {
     }
 
     pub fn tick(&mut self, world: &World, elapsed: Duration) {
-        self.figures.clear();
+        self.meshes.clear();
         if !world.buckets.is_revealed() {
             return;
         }
@@ -125,16 +124,16 @@ impl Sky {
 
         let today = sky_cycle.and_then(|sky_cycle| Some((sky_cycle, weather(sky_cycle, self.days as u32)?)));
         let keys = today.map(|(sky_cycle, day)| day.keys.of(&sky_cycle.keys)).filter(|keys| !keys.is_empty());
-        let (before, after, blend) = around(keys.unwrap_or(&FAIR_DAY), self.time_of_day());
+        let (before, after, blend) = keys_around(keys.unwrap_or(&DEFAULT_DAY), self.time_of_day());
         self.atmosphere = Atmosphere::between(before, after, blend);
 
         let Some((sky_cycle, day)) = today else { return };
         for (row, object) in day.objects.of(&sky_cycle.objects).iter().enumerate() {
-            let looks = [before, after].map(|key| {
+            let changes = [before, after].map(|key| {
                 let change = key.changes.of(&sky_cycle.changes).iter().find(|change| change.object as usize == row);
                 change.copied().unwrap_or(SkyChange { opacity: 1.0, ..SkyChange::default() })
             });
-            self.draw(world, object, looks, blend);
+            self.draw(world, object, changes, blend);
         }
     }
 
@@ -145,11 +144,11 @@ impl Sky {
     /// The pieces of the sky, back to front. Their transforms lead to a space centred on the eye, and their cells mean
     /// nothing.
     pub fn meshes(&self) -> &[PosedMesh] {
-        self.figures.as_slice()
+        self.meshes.as_slice()
     }
 
-    fn draw(&mut self, world: &World, object: &SkyObject, [look, next]: [SkyChange; 2], blend: f32) {
-        let Some(model) = ready_model(&world.assets, look.model.some().unwrap_or(object.model)) else { return };
+    fn draw(&mut self, world: &World, object: &SkyObject, [change, next]: [SkyChange; 2], blend: f32) {
+        let Some(model) = world.assets.model(change.model.some().unwrap_or(object.model)) else { return };
         let [rise, set] = object.times;
         let span = if set < rise { set - rise + 1.0 } else { set - rise };
         let progress = if span == 0.0 { 0.0 } else { (self.time_of_day() - rise).rem_euclid(1.0) / span };
@@ -157,17 +156,18 @@ impl Sky {
             return;
         }
         let angle = object.angles[0].lerp(object.angles[1], progress);
-        let turn = Affine3A::from_quat(Quat::from_rotation_y(-angle.to_radians()) * Heading(look.heading).to_quat());
+        let rotation =
+            Affine3A::from_quat(Quat::from_rotation_y(-angle.to_radians()) * Heading(change.heading).to_quat());
         for part in model.parts.iter() {
             let mesh = world.assets.get(AssetKey::Mesh(part.mesh).into()).and_then(ArchivedAsset::mesh);
             let own = mesh.and_then(|mesh| mesh.geometry.materials.first()).map_or(0.0, |material| material.luminosity);
             let [from, to] =
-                [look.luminosity, next.luminosity].map(|given| if given > 0.0 { given - own } else { 0.0 });
-            self.figures.push(PosedMesh {
+                [change.luminosity, next.luminosity].map(|given| if given > 0.0 { given - own } else { 0.0 });
+            self.meshes.push(PosedMesh {
                 mesh: part.mesh,
                 cell: CellId::default(),
-                transform: turn * part.resting.affine() * Affine3A::from_scale(part.scale),
-                opacity: look.opacity.lerp(next.opacity, blend),
+                transform: rotation * part.resting.affine() * Affine3A::from_scale(part.scale),
+                opacity: change.opacity.lerp(next.opacity, blend),
                 luminosity: from.lerp(to, blend),
                 scroll: (object.scroll.as_dvec2() * self.seconds).fract_gl().as_vec2(),
             });
@@ -175,14 +175,14 @@ impl Sky {
     }
 }
 
-/// The game's own choice among the kinds of day.
+/// Chooses the kind of day with the game's own hash.
 fn weather(sky_cycle: &ArchivedSkyCycle, days_passed: u32) -> Option<Day> {
     let hash = sky_cycle.first_day.wrapping_add(days_passed).wrapping_mul(0x6A42_FDB2).wrapping_add(0x8ABE_1652);
     sky_cycle.days.get(((u64::from(hash) * sky_cycle.days.len() as u64) >> 32) as usize).copied()
 }
 
 /// The keys before and after `time`, wrapping at midnight, and how far it lies between them.
-fn around(keys: &[SkyKey], time: f32) -> (&SkyKey, &SkyKey, f32) {
+fn keys_around(keys: &[SkyKey], time: f32) -> (&SkyKey, &SkyKey, f32) {
     let next = keys.partition_point(|key| key.time <= time);
     let (before, after) = (&keys[(next + keys.len() - 1) % keys.len()], &keys[next % keys.len()]);
     let span = (after.time - before.time).rem_euclid(1.0);

@@ -5,7 +5,7 @@ use crate::{Assets, BlockRefs, Buckets, Collision};
 pub struct World {
     pub buckets: Buckets,
     pub assets: Assets,
-    /// How many of its assets each block has pinned.
+    /// The asset references that each block holds.
     pub pins: BlockRefs,
     pub collision: Collision,
     /// Interior cells and their portals, for visibility and for finding the cell around a point.

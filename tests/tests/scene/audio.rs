@@ -4,25 +4,25 @@ use landfall_dat::RegionKey;
 use landfall_space::{CellId, Position, WaveId};
 use landfall_world::Sound;
 
-use crate::stage::*;
+use crate::fixtures::*;
 
 /// Half a second each: 440 Hz in 16 bits, and 220 Hz in 8.
 const HIGH: WaveId = WaveId(0x0A00_0105);
 const LOW: WaveId = WaveId(0x0A00_0108);
 const TENTH: usize = SAMPLE_RATE as usize / 10;
 
-fn stage() -> Stage {
-    let mut stage = Stage::new(Files::new());
-    [HIGH, LOW].into_iter().for_each(|wave| stage.load(AssetKey::Wave(wave).into()));
-    stage
+fn scene() -> Scene {
+    let mut scene = Scene::new(Files::new());
+    [HIGH, LOW].into_iter().for_each(|wave| scene.load(AssetKey::Wave(wave).into()));
+    scene
 }
 
-fn play(stage: &mut Stage, wave: WaveId, position: Position) {
-    stage.audio.tick(&stage.world, &stage.camera, &[Sound { wave, volume: 1.0, position }], FRAME);
+fn play(scene: &mut Scene, wave: WaveId, position: Position) {
+    scene.audio.tick(&scene.world, &scene.camera, &[Sound { wave, volume: 1.0, position }], FRAME);
 }
 
-fn beside_the_eye(stage: &Stage, east: f32) -> Position {
-    at(SEA, stage.camera.eye.local + Vec3::X * east)
+fn beside_the_eye(scene: &Scene, east: f32) -> Position {
+    at(SEA, scene.camera.eye.local + Vec3::X * east)
 }
 
 fn peaks(pairs: &[[f32; 2]]) -> [f32; 2] {
@@ -37,25 +37,25 @@ fn hertz(pairs: &[[f32; 2]]) -> usize {
 #[test]
 fn a_wave_is_heard_at_its_pitch_and_for_its_length() {
     for (wave, pitch) in [(HIGH, 440), (LOW, 220)] {
-        let mut stage = stage();
-        let position = beside_the_eye(&stage, 0.0);
-        play(&mut stage, wave, position);
-        let heard = stage.recorder.record(7 * TENTH);
+        let mut scene = scene();
+        let position = beside_the_eye(&scene, 0.0);
+        play(&mut scene, wave, position);
+        let heard = scene.recorder.record(7 * TENTH);
         assert!(hertz(&heard[TENTH..2 * TENTH]).abs_diff(pitch) <= 10);
         assert!(peaks(&heard[4 * TENTH..5 * TENTH])[0] > 0.01 && peaks(&heard[5 * TENTH + 100..]) == [0.0; 2]);
-        stage.run(0.7);
-        assert_eq!(stage.audio.sounded().count(), 0);
+        scene.run(0.7);
+        assert_eq!(scene.audio.sounded().count(), 0);
     }
 }
 
 #[test]
 fn a_sound_is_louder_on_its_side_and_fades_with_distance_and_volume() {
     let heard = |east, volume| {
-        let mut stage = stage();
-        stage.audio.set_volume(volume);
-        let position = beside_the_eye(&stage, east);
-        play(&mut stage, HIGH, position);
-        peaks(&stage.recorder.record(TENTH))
+        let mut scene = scene();
+        scene.audio.set_volume(volume);
+        let position = beside_the_eye(&scene, east);
+        play(&mut scene, HIGH, position);
+        peaks(&scene.recorder.record(TENTH))
     };
     let [left, right] = heard(4.0, 1.0);
     assert!(right > 3.0 * left && left > 0.0);
@@ -66,31 +66,31 @@ fn a_sound_is_louder_on_its_side_and_fades_with_distance_and_volume() {
 
 #[test]
 fn a_portal_or_a_detached_block_silences_its_sounds_in_that_frame() {
-    let detach: fn(&mut Stage) = |stage| stage.world.buckets.detach_near(SEA);
-    for (leave, has_begun) in [(detach, true), (Stage::begin_portal, true), (Stage::begin_portal, false)] {
-        let mut stage = stage();
-        let position = beside_the_eye(&stage, 0.0);
-        play(&mut stage, HIGH, position);
-        assert!(!has_begun || peaks(&stage.recorder.record(TENTH))[0] > 0.01);
-        leave(&mut stage);
-        play(&mut stage, LOW, position);
+    let detach: fn(&mut Scene) = |scene| scene.world.buckets.detach_near(SEA);
+    for (leave, has_begun) in [(detach, true), (Scene::begin_portal, true), (Scene::begin_portal, false)] {
+        let mut scene = scene();
+        let position = beside_the_eye(&scene, 0.0);
+        play(&mut scene, HIGH, position);
+        assert!(!has_begun || peaks(&scene.recorder.record(TENTH))[0] > 0.01);
+        leave(&mut scene);
+        play(&mut scene, LOW, position);
         // A fade of 128 samples, under 3 ms, keeps the cut from clicking.
-        assert_eq!(peaks(&stage.recorder.record(TENTH)[if has_begun { 128 } else { 0 }..]), [0.0; 2]);
-        assert_eq!(stage.audio.sounded().count(), 0);
+        assert_eq!(peaks(&scene.recorder.record(TENTH)[if has_begun { 128 } else { 0 }..]), [0.0; 2]);
+        assert_eq!(scene.audio.sounded().count(), 0);
     }
 }
 
 #[test]
 fn of_too_many_sounds_the_loudest_are_kept() {
-    let mut stage = stage();
-    let (far, near) = (beside_the_eye(&stage, 58.0), beside_the_eye(&stage, 0.0));
+    let mut scene = scene();
+    let (far, near) = (beside_the_eye(&scene, 58.0), beside_the_eye(&scene, 0.0));
     (0..100)
-        .for_each(|round| play(&mut stage, if round == 90 { HIGH } else { LOW }, if round == 90 { near } else { far }));
-    assert_eq!(stage.audio.sounded().count(), 32);
+        .for_each(|round| play(&mut scene, if round == 90 { HIGH } else { LOW }, if round == 90 { near } else { far }));
+    assert_eq!(scene.audio.sounded().count(), 32);
     // The device has stalled meanwhile, and gets what is still wanted once it has caught up.
-    stage.recorder.record(1);
-    stage.tick(FRAME);
-    assert!(hertz(&stage.recorder.record(TENTH)).abs_diff(440) <= 10);
+    scene.recorder.record(1);
+    scene.tick(FRAME);
+    assert!(hertz(&scene.recorder.record(TENTH)).abs_diff(440) <= 10);
 }
 
 #[test]
@@ -99,31 +99,31 @@ fn the_terrain_hums_outdoors_and_is_not_heard_in_a_dungeon() {
     let mut region = files.sample.region().unwrap();
     region.scene_types.iter_mut().for_each(|scenes| scenes.sound_group = 0);
     region.sound_groups[0].sounds.truncate(1);
-    let mut stage = Stage::new(files.with(RegionKey, region));
-    stage.load(AssetId::REGION);
-    stage.run(2.0);
-    let heard = stage.recorder.record(12 * TENTH);
+    let mut scene = Scene::new(files.with(RegionKey, region));
+    scene.load(AssetId::REGION);
+    scene.run(2.0);
+    let heard = scene.recorder.record(12 * TENTH);
     assert!(hertz(&heard[11 * TENTH..]).abs_diff(440) <= 10, "it should have looped");
 
-    stage.publish(DUNGEON);
-    stage.camera.eye = Position { cell: CellId::interior(DUNGEON, 0x100), local: Vec3::Z };
-    (0..120).for_each(|_| stage.audio.tick(&stage.world, &stage.camera, [], FRAME));
-    assert_eq!(peaks(&stage.recorder.record(TENTH)[128..]), [0.0; 2]);
-    play(&mut stage, HIGH, at(DUNGEON, Vec3::ONE));
-    assert_eq!(stage.audio.sounded().count(), 0);
-    let here = stage.camera.eye;
-    play(&mut stage, HIGH, here);
-    assert_eq!(Vec::from_iter(stage.audio.sounded()), [DUNGEON]);
+    scene.publish(DUNGEON);
+    scene.camera.eye = Position { cell: CellId::interior(DUNGEON, 0x100), local: Vec3::Z };
+    (0..120).for_each(|_| scene.audio.tick(&scene.world, &scene.camera, [], FRAME));
+    assert_eq!(peaks(&scene.recorder.record(TENTH)[128..]), [0.0; 2]);
+    play(&mut scene, HIGH, at(DUNGEON, Vec3::ONE));
+    assert_eq!(scene.audio.sounded().count(), 0);
+    let here = scene.camera.eye;
+    play(&mut scene, HIGH, here);
+    assert_eq!(Vec::from_iter(scene.audio.sounded()), [DUNGEON]);
 }
 
 #[test]
 fn a_headless_run_makes_the_same_choices_as_one_with_a_device() {
-    let [mut heard, mut headless] = [(); 2].map(|()| Stage::new(Files::new().with_placed(LAMP, 20)));
+    let [mut heard, mut headless] = [(); 2].map(|()| Scene::new(Files::new().with_placed(LAMP, 20)));
     headless.audio = landfall_audio::Audio::headless();
-    let [heard, headless] = [&mut heard, &mut headless].map(|stage| {
+    let [heard, headless] = [&mut heard, &mut headless].map(|scene| {
         let voices = |_| {
-            stage.tick(FRAME);
-            stage.audio.sounded().count()
+            scene.tick(FRAME);
+            scene.audio.sounded().count()
         };
         Vec::from_iter((0..600).map(voices))
     });

@@ -1,10 +1,10 @@
-//! All that moves and sounds, from DAT records through the builder to figures and samples.
+//! All that moves and sounds, from DAT records through the builder to posed meshes and samples.
 
 mod audio;
+mod fixtures;
 mod live;
 mod particles;
 mod plugins;
 mod scripts;
 mod sky;
-mod stage;
 mod walking;

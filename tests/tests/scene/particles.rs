@@ -2,7 +2,7 @@ use glam::{Quat, Vec3};
 use landfall_dat::records::{Effect, OverLife, ParticleEmitterInfo, RandomVector};
 use landfall_space::{EmitterId, Frame};
 
-use crate::stage::*;
+use crate::fixtures::*;
 
 const EMITTER: EmitterId = EmitterId(0x3200_0F00);
 
@@ -31,8 +31,8 @@ fn create(at: f64) -> (f64, Effect) {
     (at, Effect::CreateParticle { emitter: EMITTER, part: -1, offset, handle: 7 })
 }
 
-fn stage(info: ParticleEmitterInfo, steps: &[(f64, Effect)]) -> Stage {
-    Stage::new(Files::new().with(EMITTER, info).with_performer(steps))
+fn scene(info: ParticleEmitterInfo, steps: &[(f64, Effect)]) -> Scene {
+    Scene::new(Files::new().with(EMITTER, info).with_scripted_model(steps))
 }
 
 #[test]
@@ -41,11 +41,11 @@ fn every_type_of_particle_follows_its_law() {
     let (turned_a, turned_b) = (Vec3::new(0.0, 2.0, 1.0), Vec3::new(0.0, 1.0, -1.0));
     for particle_type in 1..=12 {
         let one = ParticleEmitterInfo { particle_type, initial_particles: 1, total_particles: 1, ..fountain() };
-        let mut stage =
-            stage(ParticleEmitterInfo { a: exactly(a), b: exactly(b), c: exactly(c), ..one }, &[create(5.0)]);
-        stage.run_until(|stage| !stage.particles.meshes().is_empty());
-        stage.run(1.5);
-        let [particle] = stage.particles.meshes() else { panic!("type {particle_type}") };
+        let mut scene =
+            scene(ParticleEmitterInfo { a: exactly(a), b: exactly(b), c: exactly(c), ..one }, &[create(5.0)]);
+        scene.run_until(|scene| !scene.particles.meshes().is_empty());
+        scene.run(1.5);
+        let [particle] = scene.particles.meshes() else { panic!("type {particle_type}") };
         // It grows by one each second, which gives its exact age.
         let (scale, turn, origin) = particle.transform.to_scale_rotation_translation();
         let (t, moved) = (scale.x - 1.0, origin - SPOT);
@@ -70,10 +70,10 @@ fn every_type_of_particle_follows_its_law() {
 #[test]
 fn an_emitter_keeps_to_its_rate_and_its_limits() {
     let alive_after_five_seconds = |info| {
-        let mut stage = stage(info, &[create(5.0)]);
-        stage.run_until(|stage| !stage.particles.meshes().is_empty());
-        stage.run(5.04);
-        stage.particles.meshes().len()
+        let mut scene = scene(info, &[create(5.0)]);
+        scene.run_until(|scene| !scene.particles.meshes().is_empty());
+        scene.run(5.04);
+        scene.particles.meshes().len()
     };
     assert_eq!(alive_after_five_seconds(fountain()), 20);
     assert_eq!(alive_after_five_seconds(ParticleEmitterInfo { max_particles: 6, ..fountain() }), 6);
@@ -85,20 +85,20 @@ fn an_emitter_keeps_to_its_rate_and_its_limits() {
 fn a_stopped_emitter_lets_its_particles_die_and_a_destroyed_one_does_not() {
     for (ending, seconds) in [(Effect::StopParticle { handle: 7 }, 2.9), (Effect::DestroyParticle { handle: 7 }, 0.95)]
     {
-        let mut stage = stage(fountain(), &[create(5.0), (6.05, ending)]);
-        stage.run_until(|stage| !stage.particles.meshes().is_empty());
-        let first = stage.now;
-        stage.run_until(|stage| stage.particles.meshes().is_empty());
-        assert!(((stage.now - first).as_secs_f32() - seconds).abs() < 0.04, "{:?}", stage.now - first);
+        let mut scene = scene(fountain(), &[create(5.0), (6.05, ending)]);
+        scene.run_until(|scene| !scene.particles.meshes().is_empty());
+        let first = scene.now;
+        scene.run_until(|scene| scene.particles.meshes().is_empty());
+        assert!(((scene.now - first).as_secs_f32() - seconds).abs() < 0.04, "{:?}", scene.now - first);
     }
 }
 
 #[test]
 fn a_crowd_of_emitters_fills_the_frames_pool_and_no_more() {
-    let files = Files::new().with(EMITTER, fountain()).with_performer(&[create(0.0)]);
-    let mut stage = Stage::new(files.with_placed(OURS, 3000));
-    stage.tick(FRAME);
-    assert_eq!(stage.particles.meshes().len(), 4096);
+    let files = Files::new().with(EMITTER, fountain()).with_scripted_model(&[create(0.0)]);
+    let mut scene = Scene::new(files.with_placed(SCRIPTED, 3000));
+    scene.tick(FRAME);
+    assert_eq!(scene.particles.meshes().len(), 4096);
 }
 
 #[test]
@@ -106,8 +106,8 @@ fn nonsense_in_an_emitter_draws_nothing_that_is_not_finite() {
     let nowhere = RandomVector { vector: Vec3::NAN, min: f32::INFINITY, max: -1e30 };
     let info =
         ParticleEmitterInfo { birth_interval: f64::NAN, max_particles: i32::MAX, lifespan: 60_000.0, ..fountain() };
-    let mut stage =
-        stage(ParticleEmitterInfo { particle_type: 6, a: nowhere, offset: nowhere, ..info }, &[create(f64::NAN)]);
-    stage.run(10.0);
-    assert_eq!(stage.particles.meshes().iter().filter(|figure| figure.transform.is_finite()).count(), 256);
+    let mut scene =
+        scene(ParticleEmitterInfo { particle_type: 6, a: nowhere, offset: nowhere, ..info }, &[create(f64::NAN)]);
+    scene.run(10.0);
+    assert_eq!(scene.particles.meshes().iter().filter(|posed| posed.transform.is_finite()).count(), 256);
 }

@@ -1,28 +1,32 @@
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use glam::Vec3;
 use landfall_world::*;
 
+use crate::fixtures::*;
 use crate::live::spawn;
-use crate::stage::*;
 
-/// Keeps what it has been told of, and runs `mischief` with the number of each call.
-struct Witness {
+/// Keeps what it has been told of, and runs `on_call` with the number of each call.
+struct TestPlugin {
     present: Arc<Mutex<Vec<Snapshot>>>,
+    spawns: Arc<AtomicU32>,
     calls: u32,
-    mischief: fn(u32),
+    on_call: fn(u32),
 }
 
-impl Plugin for Witness {
+impl Plugin for TestPlugin {
     fn name(&self) -> &str {
-        "witness"
+        "test plugin"
     }
 
     fn spawned(&mut self, object: &Snapshot) {
         self.present.lock().unwrap().push(object.clone());
+        self.spawns.fetch_add(1, Relaxed);
         self.calls += 1;
-        (self.mischief)(self.calls);
+        (self.on_call)(self.calls);
     }
 
     fn removed(&mut self, object: &Snapshot) {
@@ -31,70 +35,99 @@ impl Plugin for Witness {
         present.remove(row);
         drop(present);
         self.calls += 1;
-        (self.mischief)(self.calls);
+        (self.on_call)(self.calls);
     }
 }
 
-/// Takes a live object and 100 statics in and out of the world, and says what became of the witness.
-fn visit(mischief: fn(u32)) -> (Option<Isolation>, u64) {
-    let (mut stage, present) = (Stage::empty(Files::new().with_placed(LAMP, 100)), Arc::<Mutex<Vec<_>>>::default());
-    stage.plugins.add(Witness { present: Arc::clone(&present), calls: 0, mischief });
-    stage.plugins.add(Nearby::default());
-    stage.apply(spawn(LiveId(1), LiveKind::Creature, at(SEA, SPOT)));
-    stage.publish(SEA);
-    assert_eq!((stage.plugins.held(SEA), stage.plugins.total()), (100, 100), "streaming's steps must not change");
-    stage.retire(SEA);
-    stage.live.clear(&mut stage.world.assets, &mut stage.plugins);
-    stage.plugins.finish();
+thread_local! {
+    static LOGGED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+}
 
-    let [witness, nearby] = Vec::from_iter(stage.plugins.reports())[..] else { panic!() };
-    assert_eq!((nearby.isolation, nearby.spawns, nearby.removals), (None, 101, 101));
-    assert_eq!((witness.name, witness.removals, present.lock().unwrap().len()), ("witness", witness.spawns, 0));
-    assert_eq!(stage.plugins.get::<Witness>().is_none(), witness.isolation.is_some());
-    (witness.isolation, witness.spawns)
+/// Keeps each thread's messages in [`LOGGED`].
+struct Logger;
+
+impl log::Log for Logger {
+    fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        LOGGED.with_borrow_mut(|lines| lines.push(record.args().to_string()));
+    }
+
+    fn flush(&self) {}
+}
+
+/// Takes a live object and 100 statics in and out of the world. Returns the logged cause of the test plugin's
+/// isolation, if any, and the spawns that it got.
+fn load_and_retire(on_call: fn(u32)) -> (Option<String>, u32) {
+    log::set_logger(&Logger).ok();
+    log::set_max_level(log::LevelFilter::Warn);
+    let mut scene = Scene::empty(Files::new().with_placed(LAMP, 100));
+    // The second plugin behaves well, and must not be affected by the first.
+    let [(present, spawns), other] = [on_call, |_| ()].map(|on_call| {
+        let plugin = TestPlugin { present: Arc::default(), spawns: Arc::default(), calls: 0, on_call };
+        let seen = (Arc::clone(&plugin.present), Arc::clone(&plugin.spawns));
+        scene.plugins.add(plugin);
+        seen
+    });
+    scene.apply(spawn(LiveId(1), LiveKind::Creature, at(SEA, SPOT)));
+    scene.publish(SEA);
+    assert_eq!((scene.plugins.held(SEA), scene.plugins.total()), (100, 100), "streaming's steps must not change");
+    scene.retire(SEA);
+    scene.live.clear(&mut scene.world.assets, &mut scene.plugins);
+    scene.plugins.finish();
+
+    assert_eq!((present.lock().unwrap().len(), other.0.lock().unwrap().len(), other.1.load(Relaxed)), (0, 0, 101));
+    let prefix = "the plugin `test plugin` was isolated, because ";
+    let cause = LOGGED.take().iter().find_map(|line| Some(line.strip_prefix(prefix)?.to_owned()));
+    (cause, spawns.load(Relaxed))
 }
 
 #[test]
 fn a_plugin_gets_one_removal_for_each_spawn() {
-    assert_eq!(visit(|_| ()), (None, 101));
+    assert_eq!(load_and_retire(|_| ()), (None, 101));
 }
 
 #[test]
 fn a_plugin_that_panics_is_named_and_isolated_and_still_balances() {
-    assert_eq!(visit(|call| assert_ne!(call, 1)), (Some(Isolation::Panicked), 1));
-    assert_eq!(visit(|call| assert!(call < 70)), (Some(Isolation::Panicked), 70));
-    assert_eq!(visit(|call| assert_ne!(call, 150)), (Some(Isolation::Panicked), 101));
+    assert_eq!(load_and_retire(|call| assert_ne!(call, 1)), (Some("it panicked".into()), 1));
+    assert_eq!(load_and_retire(|call| assert!(call < 70)), (Some("it panicked".into()), 70));
+    assert_eq!(load_and_retire(|call| assert_ne!(call, 150)), (Some("it panicked".into()), 101));
 }
 
 #[test]
 fn a_slow_plugin_is_isolated_but_one_stall_is_forgiven() {
-    assert_eq!(visit(|_| std::thread::sleep(Duration::from_millis(1))), (Some(Isolation::Slow), 9));
-    assert_eq!(visit(|call| std::thread::sleep(Duration::from_millis(if call == 5 { 15 } else { 0 }))), (None, 101));
+    assert_eq!(load_and_retire(|_| std::thread::sleep(Duration::from_millis(1))), (Some("it is too slow".into()), 9));
+    assert_eq!(
+        load_and_retire(|call| std::thread::sleep(Duration::from_millis(if call == 5 { 15 } else { 0 }))),
+        (None, 101)
+    );
 }
 
 #[test]
 fn the_nearby_list_finds_by_name_kind_and_model_nearest_first() {
-    let mut stage = Stage::empty(Files::new());
-    stage.plugins.add(Nearby::default());
-    let (near, from) = (stage.publish(TOWN), at(TOWN, Vec3::new(96.0, 96.0, 74.2)));
-    stage.apply(spawn(LiveId(7), LiveKind::Creature, at(TOWN, Vec3::ZERO)));
-    stage.apply(LiveEvent::Move {
+    let mut scene = Scene::empty(Files::new());
+    scene.plugins.add(Nearby::default());
+    let (near, from) = (scene.publish(TOWN), at(TOWN, Vec3::new(96.0, 96.0, 74.2)));
+    scene.apply(spawn(LiveId(7), LiveKind::Creature, at(TOWN, Vec3::ZERO)));
+    scene.apply(LiveEvent::Move {
         id: LiveId(7),
         position: at(TOWN, from.local + Vec3::X),
         heading: Default::default(),
     });
-    let search = |stage: &Stage, query| {
-        stage.plugins.get::<Nearby>().unwrap().search(query, from, &stage.world.buckets, &stage.live, 999)
+    let search = |scene: &Scene, query| {
+        scene.plugins.get::<Nearby>().unwrap().search(query, from, &scene.world.buckets, &scene.live, 999)
     };
 
-    let all = search(&stage, "");
+    let all = search(&scene, "");
     assert!(all.len() == near.objects.len() + 1 && all.is_sorted_by_key(|find| find.distance));
-    assert_eq!(search(&stage, " BEAST  creature"), all[..1]);
+    assert_eq!(search(&scene, " BEAST  creature"), all[..1]);
     assert_eq!((all[0].distance, all[0].bearing.degrees()), (1.0, 90.0));
     assert_eq!(
-        [search(&stage, "building").len(), search(&stage, "0x02000115").len(), search(&stage, "dragon").len()],
+        [search(&scene, "building").len(), search(&scene, "0x02000115").len(), search(&scene, "dragon").len()],
         [3, 1, 0]
     );
-    stage.world.buckets.detach_near(TOWN);
-    assert_eq!(search(&stage, ""), []);
+    scene.world.buckets.detach_near(TOWN);
+    assert_eq!(search(&scene, ""), []);
 }

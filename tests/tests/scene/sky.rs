@@ -7,31 +7,31 @@ use landfall_dat::records::Region;
 use landfall_space::GfxObjId;
 use landfall_world::Atmosphere;
 
-use crate::stage::*;
+use crate::fixtures::*;
 
 const SUN: GfxObjId = GfxObjId(0x0100_0169);
 
 /// The sample region, with only its clear days unless `change` says otherwise.
-fn stage(change: impl FnOnce(&mut Region)) -> Stage {
+fn scene(change: impl FnOnce(&mut Region)) -> Scene {
     let files = Files::new();
     let mut region = files.sample.region().unwrap();
     region.sky.as_mut().unwrap().day_groups.truncate(1);
     change(&mut region);
-    let mut stage = Stage::new(files.with(RegionKey, region));
-    stage.load(AssetId::REGION);
-    stage
+    let mut scene = Scene::new(files.with(RegionKey, region));
+    scene.load(AssetId::REGION);
+    scene
 }
 
-fn at_time(stage: &mut Stage, time: f32) -> Atmosphere {
-    stage.sky.set_time_of_day(time);
-    stage.tick(Duration::ZERO);
-    *stage.sky.atmosphere()
+fn at_time(scene: &mut Scene, time: f32) -> Atmosphere {
+    scene.sky.set_time_of_day(time);
+    scene.tick(Duration::ZERO);
+    *scene.sky.atmosphere()
 }
 
 #[test]
 fn the_light_is_the_regions_at_a_key_and_runs_evenly_between_keys() {
-    let mut stage = stage(|_| ());
-    let [dawn, between, morning] = [0.22, 0.31, 0.4].map(|time| at_time(&mut stage, time));
+    let mut scene = scene(|_| ());
+    let [dawn, between, morning] = [0.22, 0.31, 0.4].map(|time| at_time(&mut scene, time));
     let (sin, cos) = 64_f32.to_radians().sin_cos();
     assert!(morning.sun_direction.abs_diff_eq(Vec3::new(cos, 0.0, sin), 1e-4));
     assert!(morning.sun_color.abs_diff_eq(Vec3::new(255.0, 248.0, 232.0) / 255.0 * 0.9, 1e-4));
@@ -42,8 +42,8 @@ fn the_light_is_the_regions_at_a_key_and_runs_evenly_between_keys() {
 
 #[test]
 fn nothing_jumps_in_a_whole_day_or_at_midnight() {
-    for mut stage in [stage(|_| ()), stage(|region| region.sky = None)] {
-        let day: Vec<_> = (0..=2000).map(|step| at_time(&mut stage, step as f32 / 2000.0)).collect();
+    for mut scene in [scene(|_| ()), scene(|region| region.sky = None)] {
+        let day: Vec<_> = (0..=2000).map(|step| at_time(&mut scene, step as f32 / 2000.0)).collect();
         let is_smooth = |[a, b]: &[Atmosphere; 2]| {
             a.sun_direction.distance(b.sun_direction) + a.fog_color.distance(b.fog_color) < 0.03
         };
@@ -54,29 +54,29 @@ fn nothing_jumps_in_a_whole_day_or_at_midnight() {
 
 #[test]
 fn the_sun_is_in_the_sky_only_between_its_rising_and_setting() {
-    let mut stage = stage(|_| ());
+    let mut scene = scene(|_| ());
     let has_sun = [0.19, 0.21, 0.84, 0.86].map(|time| {
-        at_time(&mut stage, time);
-        stage.sky.meshes().iter().any(|figure| figure.mesh == SUN)
+        at_time(&mut scene, time);
+        scene.sky.meshes().iter().any(|posed| posed.mesh == SUN)
     });
     assert_eq!(has_sun, [false, true, true, false]);
-    at_time(&mut stage, 0.525);
-    assert!(stage.sky.meshes()[1].transform.transform_vector3(Vec3::X).abs_diff_eq(Vec3::Z, 1e-3));
+    at_time(&mut scene, 0.525);
+    assert!(scene.sky.meshes()[1].transform.transform_vector3(Vec3::X).abs_diff_eq(Vec3::Z, 1e-3));
 }
 
 #[test]
 fn game_time_starts_in_the_morning_and_stops_in_a_portal() {
-    let mut stage = stage(|_| ());
-    stage.tick(Duration::from_secs(720));
-    assert_eq!(stage.sky.time_of_day(), 0.5);
-    stage.begin_portal();
-    stage.tick(Duration::from_secs(720));
-    assert!(stage.sky.time_of_day() == 0.5 && stage.sky.meshes().is_empty());
+    let mut scene = scene(|_| ());
+    scene.tick(Duration::from_secs(720));
+    assert_eq!(scene.sky.time_of_day(), 0.5);
+    scene.begin_portal();
+    scene.tick(Duration::from_secs(720));
+    assert!(scene.sky.time_of_day() == 0.5 && scene.sky.meshes().is_empty());
 }
 
 #[test]
 fn each_day_has_the_weather_that_the_game_gives_it() {
-    let mut stage = stage(|region| {
+    let mut scene = scene(|region| {
         let days = &mut region.sky.as_mut().unwrap().day_groups;
         *days = vec![days[0].clone(); 20];
         days.iter_mut()
@@ -85,8 +85,8 @@ fn each_day_has_the_weather_that_the_game_gives_it() {
         region.time.zero_year = 10;
     });
     let groups = [0, 7200, 7200].map(|seconds| {
-        stage.tick(Duration::from_secs(seconds));
-        stage.sky.atmosphere().fog_start.round()
+        scene.tick(Duration::from_secs(seconds));
+        scene.sky.atmosphere().fog_start.round()
     });
     assert_eq!(groups, [16.0, 5.0, 13.0]);
 }

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use glam::Vec2;
 use landfall_archive::Request;
 use landfall_jobs::Step;
+use landfall_space::Position;
 use landfall_stream::{BuildFault, Outcome, StepFault, lanes};
-use landfall_world::{Isolation, Tier};
+use landfall_world::{Target, Tier};
 
 use crate::rig::*;
 
@@ -181,16 +183,32 @@ fn a_block_unloaded_while_its_demotion_retires_gets_a_second_receipt_after_the_f
 #[test]
 fn retiring_a_block_leaves_what_its_neighbours_reach_across_the_seam() {
     let mut rig = Rig::at(TOWN, 1, 1);
-    let guests = rig.world.collision.guests(TOWN).to_vec();
-    assert!(!guests.is_empty());
-    let guest = guests[0];
-    // Three blocks from the town, and so two from the guest.
-    let away = |at: fn(landfall_space::BlockId) -> u8| 3 * (i32::from(at(guest)) - i32::from(at(TOWN)));
+    // A point in the town at which a sphere touches an object of a neighbour.
+    let neighbour_at = |rig: &Rig, center| {
+        let mut touched = Vec::new();
+        rig.world.sphere(center, 2.0, &mut touched);
+        touched.into_iter().find_map(|target| match target {
+            Target::Object { block, .. } if block != TOWN => Some(block),
+            _ => None,
+        })
+    };
+    let others = rig.world.buckets.iter().filter(|bucket| bucket.block != TOWN);
+    let boxes = others.flat_map(|bucket| {
+        let statics = bucket.near.into_iter().flat_map(|near| near.colliders.statics.iter());
+        statics.map(move |collider| collider.bounds.translate(bucket.offset_from(TOWN)))
+    });
+    let points = boxes.filter_map(|bounds| {
+        let level = bounds.center().truncate().clamp(Vec2::splat(2.1), Vec2::splat(189.9));
+        Position::outdoors(TOWN, level.extend(bounds.center().z))
+    });
+    let (point, neighbour) = points.into_iter().find_map(|point| Some((point, neighbour_at(&rig, point)?))).unwrap();
+    // Three blocks from the town, and so two from the neighbour.
+    let away = |at: fn(landfall_space::BlockId) -> u8| 3 * (i32::from(at(neighbour)) - i32::from(at(TOWN)));
     rig.set_radii(0, 0);
     rig.walk_to(TOWN.offset(away(|it| it.x()), away(|it| it.y())).unwrap());
     rig.settle();
-    assert_eq!((rig.tier(TOWN), rig.tier(guest)), (None, Some(Tier::Near)));
-    assert!(rig.world.collision.guests(TOWN).contains(&guest) && !rig.world.collision.guests(guest).contains(&TOWN));
+    assert_eq!((rig.tier(TOWN), rig.tier(neighbour)), (None, Some(Tier::Near)));
+    assert_eq!(neighbour_at(&rig, point), Some(neighbour));
 }
 
 #[test]
@@ -206,12 +224,11 @@ fn published_is_not_ready_until_the_last_asset_is_uploaded() {
 }
 
 #[test]
-fn a_plugin_that_panics_or_is_slow_is_named_and_isolated_and_still_balances() {
+fn a_plugin_that_panics_or_is_slow_is_isolated_and_still_balances() {
     let clean = there_and_away(Rig::new(1, 1)).trace.clone();
-    for (vice, isolation) in [(Vice::Panics(100), Isolation::Panicked), (Vice::Dawdles(100), Isolation::Slow)] {
+    for vice in [Vice::Panics(100), Vice::Dawdles(100)] {
         let mut rig = there_and_away(Rig::with(settings(1, 1), atlas::Atlas, vice));
-        let reports: Vec<_> = rig.plugins.reports().map(|report| (report.name, report.isolation)).collect();
-        assert_eq!(reports, [("tally", Some(isolation))]);
+        assert!(rig.plugins.get::<Tally>().is_none());
         assert!(rig.trace == clean, "streaming takes the same steps");
         rig.plugins.finish();
         assert!(matches!(rig.tally.counts(), [spawned, removed] if spawned >= 100 && removed == spawned));

@@ -106,7 +106,8 @@ impl TestScene {
 
     /// Ends a frame and begins the next, as under the virtual clock.
     pub fn frame(&mut self) {
-        self.visible.find_and_cull(&self.world, &self.camera);
+        self.visible.find(&self.world, &self.camera);
+        self.visible.blocks_mut().iter_mut().for_each(|block| block.cull(&self.world));
         let scene = Scene {
             world: &self.world,
             visible: &self.visible,

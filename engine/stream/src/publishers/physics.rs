@@ -38,10 +38,10 @@ impl Stage for Physics {
     fn perform(&self, work: Work, parcel: Parcel<'_>, owners: &mut Owners<'_>) {
         let (block, collision) = (parcel.request.block, &mut owners.world.collision);
         match self {
-            Self::Terrain => collision.add_ground(block, parcel.terrain),
+            Self::Terrain => collision.add_terrain(block, parcel.terrain),
             Self::Structures => collision.structures.acquire(block, parcel.near(), work.count()),
             Self::Statics => collision.statics.acquire(block, parcel.near(), work.count()),
-            Self::Reflood => collision.flood(block, parcel.near()),
+            Self::Reflood => collision.register_overlaps(block, parcel.near()),
         }
     }
 }

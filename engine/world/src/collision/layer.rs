@@ -1,4 +1,4 @@
-//! The way from the buckets to the colliders of the blocks around a query.
+//! Finds the Near layers around a query, and the colliders in them.
 
 use std::ops::ControlFlow;
 
@@ -7,14 +7,14 @@ use glam::{Vec2, Vec2Swizzles, Vec3, Vec4};
 use landfall_archive::{ArchivedNear, ArchivedTree, CellRow, Collider, Portal};
 use landfall_space::{Aabb, BLOCK_SIDE, BlockId, CellId};
 
-use super::placed::Placed;
-use super::tree::Region;
-use super::{Beam, Target, tree};
+use super::placed::PlacedCollider;
+use super::tree::{LocalRay, RoundedBox};
+use super::{Target, tree};
 use crate::World;
 
-/// A whole Near layer, placed in a query's space.
+/// A complete Near layer, placed in a query's space.
 #[derive(Clone, Copy)]
-pub(super) struct Layer<'a> {
+pub(super) struct PlacedLayer<'a> {
     world: &'a World,
     pub block: BlockId,
     pub near: &'a ArchivedNear,
@@ -31,31 +31,38 @@ pub(super) enum Item<'a> {
 
 impl World {
     #[inline]
-    pub(super) fn layer(&self, block: BlockId, anchor: BlockId) -> Option<Layer<'_>> {
+    pub(super) fn layer(&self, block: BlockId, anchor: BlockId) -> Option<PlacedLayer<'_>> {
         let bucket = self.buckets.get(block)?;
-        Some(Layer { world: self, block, near: bucket.near?, offset: bucket.offset_from(anchor) })
+        Some(PlacedLayer { world: self, block, near: bucket.near?, offset: bucket.offset_from(anchor) })
     }
 
     /// The layer and row of an interior cell, if it is resident.
-    pub(super) fn room(&self, cell: CellId) -> Option<(Layer<'_>, CellRow)> {
+    pub(super) fn interior_cell(&self, cell: CellId) -> Option<(PlacedLayer<'_>, CellRow)> {
         let layer = self.layer(cell.block(), cell.block())?;
         Some((layer, self.cells.get(cell.block())?.cells.row_of(cell)?))
     }
 
-    /// Visits, once each, the layers that reach into the box between two corners: those of the blocks under it, starting
-    /// at `from`, and their guests.
+    /// Visits, once each, the layers that reach into the box between two corners: those of the blocks under it,
+    /// starting at `from`, and those of other blocks whose objects overlap it.
     #[inline]
-    pub(super) fn layers_in<'a>(&'a self, anchor: BlockId, from: Vec3, to: Vec3, mut visit: impl FnMut(Layer<'a>)) {
-        let (hosts, bounds) = (Footprint::new(anchor, from, to), Aabb::new(from.min(to), from.max(to)));
-        let guests_of = |host: BlockId| self.collision.guests_in(host, bounds.translate(-host.offset_from(anchor)));
-        for (count, host) in hosts.enumerate() {
-            if let Some(layer) = self.layer(host, anchor) {
+    pub(super) fn layers_in<'a>(
+        &'a self,
+        anchor: BlockId,
+        from: Vec3,
+        to: Vec3,
+        mut visit: impl FnMut(PlacedLayer<'a>),
+    ) {
+        let (footprint, bounds) = (Footprint::new(anchor, from, to), Aabb::new(from.min(to), from.max(to)));
+        let overlapping =
+            |block: BlockId| self.collision.overlapping(block, bounds.translate(-block.offset_from(anchor)));
+        for (count, block) in footprint.enumerate() {
+            if let Some(layer) = self.layer(block, anchor) {
                 visit(layer);
             }
-            for guest in guests_of(host) {
-                if !hosts.covers(guest)
-                    && !hosts.take(count).any(|earlier| guests_of(earlier).any(|known| known == guest))
-                    && let Some(layer) = self.layer(guest, anchor)
+            for other in overlapping(block) {
+                if !footprint.covers(other)
+                    && !footprint.take(count).any(|earlier| overlapping(earlier).any(|known| known == other))
+                    && let Some(layer) = self.layer(other, anchor)
                 {
                     visit(layer);
                 }
@@ -104,20 +111,31 @@ impl Iterator for Footprint {
     }
 }
 
-impl<'a> Layer<'a> {
+impl<'a> PlacedLayer<'a> {
     /// Visits the items in one of the layer's trees whose boxes touch `region`.
     #[inline]
-    pub fn overlap(&self, tree: &ArchivedTree, region: Region, mut visit: impl FnMut(Item<'a>)) {
-        tree::overlap(Level::new(), tree, Region { core: region.core.translate(-self.offset), ..region }, &mut |row| {
-            self.item(row).into_iter().for_each(&mut visit);
-            ControlFlow::Continue(())
-        });
+    pub fn overlap(&self, tree: &ArchivedTree, region: RoundedBox, mut visit: impl FnMut(Item<'a>)) {
+        tree::overlap(
+            Level::new(),
+            tree,
+            RoundedBox { core: region.core.translate(-self.offset), ..region },
+            &mut |row| {
+                self.item(row).into_iter().for_each(&mut visit);
+                ControlFlow::Continue(())
+            },
+        );
     }
 
-    /// Visits the items in one of the layer's trees along a ray. Each visit returns the length still of interest.
+    /// Visits the items in one of the layer's trees along a ray. Each visit returns the ray's new length.
     #[inline]
-    pub fn cast(&self, tree: &ArchivedTree, beam: &Beam, mut length: f32, mut visit: impl FnMut(Item<'a>) -> f32) {
-        tree::cast(Level::new(), tree, &beam.seen_from(self.offset), length, &mut |row| {
+    pub fn cast(
+        &self,
+        tree: &ArchivedTree,
+        local_ray: &LocalRay,
+        mut length: f32,
+        mut visit: impl FnMut(Item<'a>) -> f32,
+    ) {
+        tree::cast(Level::new(), tree, &local_ray.relative_to(self.offset), length, &mut |row| {
             length = self.item(row).map_or(length, &mut visit);
             length
         });
@@ -138,8 +156,8 @@ impl<'a> Layer<'a> {
     }
 
     #[inline]
-    pub fn place(&self, collider: &Collider) -> Option<Placed<'a>> {
-        Placed::new(&self.world.assets, collider, self.offset)
+    pub fn place(&self, collider: &Collider) -> Option<PlacedCollider<'a>> {
+        PlacedCollider::new(&self.world.assets, collider, self.offset)
     }
 
     #[inline]

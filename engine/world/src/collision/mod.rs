@@ -1,18 +1,16 @@
-//! What is solid: who holds it, and the queries on it.
+//! Collision queries: rays, spheres, picking, and the cell around a point.
 //!
-//! A query starts at a [`Position`], and its cell decides what the query can meet. Outdoors that is the terrain and
-//! the outdoor objects of the blocks around. Indoors it is the cell's walls and the furniture. A query gets from one to
-//! another only through a portal, so the ground does not cut through a cellar, and a dungeon is not felt from the
-//! meadow or the other dungeon that shares its space.
+//! A query starts at a [`Position`], whose cell decides what the query can hit. Outdoors that is the terrain and the
+//! outdoor objects of the blocks around. Indoors it is the cell's walls and the furniture. A query passes from one to
+//! the other only through a portal. So terrain does not cut through a cellar, and a dungeon does not collide with the
+//! terrain or another dungeon at the same coordinates.
 
 mod cells;
-mod ground;
-mod holdings;
 mod layer;
-mod pick;
 mod placed;
 mod ray;
 mod surroundings;
+mod terrain;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -20,12 +18,11 @@ mod tree;
 use glam::Vec3;
 use landfall_space::{BlockId, CellId, Position};
 
-pub use holdings::Collision;
 pub(crate) use placed::Contact;
 pub(crate) use surroundings::Surroundings;
-pub(crate) use tree::Beam;
+pub(crate) use tree::LocalRay;
 
-/// What a query has met.
+/// What a query has hit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Target {
@@ -55,13 +52,13 @@ pub struct Ray {
 pub struct Hit {
     pub target: Target,
     pub distance: f32,
-    /// With the cell that the ray had got to.
+    /// The point that was hit, with its cell.
     pub at: Position,
-    /// Of the surface, on the side that the ray came from.
+    /// The normal of the surface, on the side that the ray came from.
     pub normal: Vec3,
 }
 
-/// Something alive, as an upright cylinder.
+/// The collision shape of a live object: an upright cylinder.
 #[derive(Clone, Copy, Debug)]
 pub struct Body {
     pub id: u32,

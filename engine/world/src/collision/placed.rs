@@ -1,4 +1,4 @@
-//! One collider where it stands. Queries are brought into its own space, where parry3d tests the primitives.
+//! A collider with its position. Queries are transformed into the collider's space, where parry3d tests the primitives.
 
 use std::ops::ControlFlow;
 
@@ -9,20 +9,20 @@ use landfall_space::Sphere;
 use parry3d::query::{self, PointQuery, RayCast, RayIntersection};
 use parry3d::shape::{Ball, Cylinder, FeatureId, Triangle};
 
-use super::{Beam, tree};
+use super::tree::{self, LocalRay};
 use crate::Assets;
 
-/// Where a ray meets a surface.
+/// Where a ray hits a surface.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Crossing {
+pub(crate) struct Intersection {
     pub distance: f32,
     /// On the side that the ray came from.
     pub normal: Vec3,
-    /// The ray came out of the matter, not into it.
+    /// The ray hit the back of the surface, so it started inside the object.
     pub is_from_behind: bool,
 }
 
-/// How to get a sphere out of something.
+/// The direction and distance that move a sphere out of a collider.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Contact {
     pub normal: Vec3,
@@ -36,22 +36,22 @@ impl Contact {
 }
 
 #[derive(Clone, Copy)]
-enum Form<'a> {
+enum Primitive<'a> {
     Triangles(&'a ArchivedShape),
-    /// parry3d's is centred and lies along Y.
+    /// parry3d's cylinder is centred on the origin and lies along Y.
     Cylinder(Cylinder),
     Ball(Ball),
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Placed<'a> {
-    form: Form<'a>,
+pub(crate) struct PlacedCollider<'a> {
+    primitive: Primitive<'a>,
     center: Vec3,
     rotation: Quat,
     scale: f32,
 }
 
-impl<'a> Placed<'a> {
+impl<'a> PlacedCollider<'a> {
     /// A collider of a block that lies at `offset`. `None` if it has no size, or the files lack its shape.
     #[inline]
     pub fn new(assets: &'a Assets, collider: &Collider, offset: Vec3) -> Option<Self> {
@@ -59,58 +59,59 @@ impl<'a> Placed<'a> {
         if collider.size == 0.0 {
             None
         } else if collider.shape != AssetId::NONE {
-            let form = Form::Triangles(assets.get(collider.shape)?.shape()?);
-            Some(Self { form, center: origin, rotation, scale: collider.size })
+            let primitive = Primitive::Triangles(assets.get(collider.shape)?.shape()?);
+            Some(Self { primitive, center: origin, rotation, scale: collider.size })
         } else if collider.height > 0.0 {
             Some(Self::cylinder(origin, rotation, collider.size, collider.height))
         } else {
-            Some(Self { form: Form::Ball(Ball::new(collider.size)), center: origin, rotation, scale: 1.0 })
+            Some(Self { primitive: Primitive::Ball(Ball::new(collider.size)), center: origin, rotation, scale: 1.0 })
         }
     }
 
     pub fn cylinder(base: Vec3, rotation: Quat, radius: f32, height: f32) -> Self {
-        let form = Form::Cylinder(Cylinder { half_height: height / 2.0, radius });
-        Self { form, center: base + rotation * (Vec3::Z * height / 2.0), rotation, scale: 1.0 }
+        let primitive = Primitive::Cylinder(Cylinder { half_height: height / 2.0, radius });
+        Self { primitive, center: base + rotation * (Vec3::Z * height / 2.0), rotation, scale: 1.0 }
     }
 
     #[inline]
-    fn inward(&self, vector: Vec3) -> Vec3 {
+    fn vector_to_local(&self, vector: Vec3) -> Vec3 {
         self.rotation.conjugate() * vector / self.scale
     }
 
     #[inline]
-    fn sphere_inward(&self, sphere: Sphere) -> Sphere {
-        Sphere::new(self.inward(sphere.center - self.center), sphere.radius / self.scale)
+    fn sphere_to_local(&self, sphere: Sphere) -> Sphere {
+        Sphere::new(self.vector_to_local(sphere.center - self.center), sphere.radius / self.scale)
     }
 
-    /// The first surface within `length`. A ray that starts inside a cylinder or a sphere meets it at once.
-    pub fn cast(&self, beam: &Beam, mut length: f32) -> Option<Crossing> {
-        let (origin, direction) = (self.inward(beam.origin - self.center), self.inward(beam.direction));
+    /// The first surface within `length`. A ray that starts inside a cylinder or a sphere hits it at distance 0.
+    pub fn cast(&self, local_ray: &LocalRay, mut length: f32) -> Option<Intersection> {
+        let (origin, direction) =
+            (self.vector_to_local(local_ray.origin - self.center), self.vector_to_local(local_ray.direction));
         let ray = query::Ray::new(origin, direction);
-        let (met, is_from_behind) = match self.form {
-            Form::Triangles(shape) => {
+        let (hit, is_from_behind) = match self.primitive {
+            Primitive::Triangles(shape) => {
                 let mut nearest = None;
-                tree::cast(Level::new(), &shape.tree, &Beam::new(origin, direction), length, &mut |row| {
+                tree::cast(Level::new(), &shape.tree, &LocalRay::new(origin, direction), length, &mut |row| {
                     let triangle = Triangle::from(shape.triangles[row as usize]);
-                    if let Some(met) = triangle.cast_local_ray_and_get_normal(&ray, length, false) {
-                        (length, nearest) = (met.time_of_impact, Some(met));
+                    if let Some(hit) = triangle.cast_local_ray_and_get_normal(&ray, length, false) {
+                        (length, nearest) = (hit.time_of_impact, Some(hit));
                     }
                     length
                 });
-                nearest.map(|met| (met, met.feature == FeatureId::Face(1)))?
+                nearest.map(|hit| (hit, hit.feature == FeatureId::Face(1)))?
             }
-            Form::Cylinder(cylinder) => (cast_at_cylinder(cylinder, &ray, length)?, false),
-            Form::Ball(ball) => (ball.cast_local_ray_and_get_normal(&ray, length, true)?, false),
+            Primitive::Cylinder(cylinder) => (cast_at_cylinder(cylinder, &ray, length)?, false),
+            Primitive::Ball(ball) => (ball.cast_local_ray_and_get_normal(&ray, length, true)?, false),
         };
-        let normal = if met.time_of_impact > 0.0 { self.rotation * met.normal } else { -beam.direction };
-        Some(Crossing { distance: met.time_of_impact, normal, is_from_behind })
+        let normal = if hit.time_of_impact > 0.0 { self.rotation * hit.normal } else { -local_ray.direction };
+        Some(Intersection { distance: hit.time_of_impact, normal, is_from_behind })
     }
 
-    /// Whether there is any [`Self::contact`], which the first triangle in reach settles.
+    /// Whether there is any [`Self::contact`]. It stops at the first triangle that the sphere touches.
     #[inline]
     pub fn touches(&self, sphere: Sphere) -> bool {
-        let Form::Triangles(shape) = self.form else { return self.contact(sphere).is_some() };
-        let (local, mut is_touched) = (self.sphere_inward(sphere), false);
+        let Primitive::Triangles(shape) = self.primitive else { return self.contact(sphere).is_some() };
+        let (local, mut is_touched) = (self.sphere_to_local(sphere), false);
         tree::overlap(Level::new(), &shape.tree, local.into(), &mut |row| {
             is_touched = triangle_touches(shape.triangles[row as usize], local);
             if is_touched { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -120,10 +121,10 @@ impl<'a> Placed<'a> {
 
     /// The deepest contact with a sphere. Triangles are solid from both sides.
     pub fn contact(&self, sphere: Sphere) -> Option<Contact> {
-        let local = self.sphere_inward(sphere);
+        let local = self.sphere_to_local(sphere);
         let center = local.center;
-        let (nearest, is_inside) = match self.form {
-            Form::Triangles(shape) => {
+        let (nearest, is_inside) = match self.primitive {
+            Primitive::Triangles(shape) => {
                 let mut nearest = Vec3::INFINITY;
                 tree::overlap(Level::new(), &shape.tree, local.into(), &mut |row| {
                     let point = Triangle::from(shape.triangles[row as usize]).project_local_point(center, false).point;
@@ -134,11 +135,11 @@ impl<'a> Placed<'a> {
                 });
                 (nearest, false)
             }
-            Form::Cylinder(cylinder) => {
+            Primitive::Cylinder(cylinder) => {
                 let projection = cylinder.project_local_point(center.xzy(), false);
                 (projection.point.xzy(), projection.is_inside)
             }
-            Form::Ball(ball) => (center.normalize_or(Vec3::X) * ball.radius, ball.contains_local_point(center)),
+            Primitive::Ball(ball) => (center.normalize_or(Vec3::X) * ball.radius, ball.contains_local_point(center)),
         };
         let side = if is_inside { -1.0 } else { 1.0 };
         let depth = (local.radius - side * nearest.distance(center)) * self.scale;
@@ -147,11 +148,12 @@ impl<'a> Placed<'a> {
     }
 }
 
-/// With the cylinder along Z. parry3d iterates towards this answer, at several times the cost.
+/// Casts a ray at a cylinder along Z, in closed form. parry3d finds the same answer by iteration, at several times the
+/// cost.
 fn cast_at_cylinder(cylinder: Cylinder, ray: &query::Ray, length: f32) -> Option<RayIntersection> {
     let (Cylinder { half_height, radius }, query::Ray { origin, dir }) = (cylinder, *ray);
-    // The ray is within the radius for a stretch around its nearest approach to the axis. An upright ray counts as
-    // leaning ever so slightly, and a level one as climbing.
+    // The ray is inside the radius over an interval around its closest approach to the axis. The tiny minimums keep
+    // vertical and level rays from dividing by zero.
     let (speed_squared, climb) = (dir.xy().length_squared().max(1e-30), dir.z.abs().max(1e-20).copysign(dir.z));
     let approach = -origin.xy().dot(dir.xy()) / speed_squared;
     let depth_squared = radius * radius - (origin + dir * approach).xy().length_squared();

@@ -1,29 +1,37 @@
-//! Rays, which go from cell to cell through the portals that they cross.
+//! Ray casts and picking.
+//!
+//! A ray is traced in segments. Each lies in one cell or outdoors, and ends at a surface, at the ray's full length, or
+//! at a portal, where the next segment begins.
 
-use glam::{Quat, Vec3};
-use landfall_archive::{ArchivedTree, CellRow, Collider, Colliders, Portal};
-use landfall_space::{BlockId, CellId, Position};
+use glam::{Affine3A, Quat, Vec2, Vec3};
+use landfall_archive::{ArchivedTree, AssetKey, CellRow, Collider, Colliders, ObjectFlags, Portal};
+use landfall_space::{BlockId, CellId, GfxObjId, Position, Sphere};
+use parry3d::query::{self, RayCast};
+use parry3d::shape::Triangle;
 
-use super::layer::{Item, Layer};
-use super::placed::{Crossing, Placed};
-use super::{Beam, Body, Hit, Ray, Target};
-use crate::World;
+use super::layer::{Item, PlacedLayer};
+use super::placed::{Intersection, PlacedCollider};
+use super::tree::LocalRay;
+use super::{Body, Hit, Ray, Target};
+use crate::{Camera, World};
 
-/// A ray's length is held to this, in metres. It is further than the highest quality sees.
+/// The longest ray, in metres. It is further than the highest quality sees.
 const LENGTH_MAX: f32 = 4096.0;
-/// The portals that one ray passes: a straight corridor through the largest dungeon has about two hundred.
+/// The most portals that one ray passes. A straight corridor through the largest dungeon has about two hundred.
 const PORTALS_MAX: usize = 1024;
+/// How far a click reaches, in metres: two landblocks, where a person is a pixel or two.
+const PICK_DISTANCE: f32 = 384.0;
 
-/// What a ray can meet, besides portals.
+/// What a ray can hit, besides portals.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Seek {
+enum Filter {
     Nothing,
     Solid,
     /// What is solid or drawn.
     Any,
 }
 
-/// Where a stretch of a ray runs.
+/// Where a segment lies.
 #[derive(Clone, Copy)]
 enum Space {
     Outdoors,
@@ -32,85 +40,140 @@ enum Space {
 
 #[derive(Clone, Copy)]
 enum End {
-    /// The ray's own.
-    Spent,
-    /// With the normal.
+    /// The ray has reached its full length.
+    Length,
+    /// What was hit, and its normal.
     Surface(Target, Vec3),
     Portal(Space),
 }
 
-/// A stretch of a ray that lies in one space.
-pub(super) struct Stretch<'a> {
-    pub world: &'a World,
+/// The part of a ray that lies in one cell, or outdoors.
+struct Segment<'a> {
+    world: &'a World,
     anchor: BlockId,
-    seek: Seek,
+    filter: Filter,
     space: Space,
-    /// The length of the stretches before it.
+    /// The length of the segments before it.
     travelled: f32,
-    pub beam: Beam,
+    local_ray: LocalRay,
     /// Shortens as nearer ends are found.
-    pub length: f32,
+    length: f32,
     end: End,
 }
 
-impl<'a> Stretch<'a> {
+impl<'a> Segment<'a> {
     #[inline]
-    pub fn meet(&mut self, target: Target, crossing: Option<Crossing>) {
-        if let Some(crossing) = crossing.filter(|crossing| crossing.distance <= self.length) {
-            (self.length, self.end) = (crossing.distance, End::Surface(target, crossing.normal));
+    fn record_hit(&mut self, target: Target, intersection: Option<Intersection>) {
+        if let Some(intersection) = intersection.filter(|intersection| intersection.distance <= self.length) {
+            (self.length, self.end) = (intersection.distance, End::Surface(target, intersection.normal));
         }
     }
 
-    /// Finds where the stretch ends. Whatever is likely to be nearest is tried first, as it shortens the other tests.
-    fn search(&mut self) {
+    /// Finds where the segment ends. Whatever is likely to be nearest is tried first, as a hit shortens the other
+    /// tests.
+    fn find_end(&mut self) {
         let world = self.world;
         let Space::Cell(block, row) = self.space else {
-            world.layers_in(self.anchor, self.beam.origin, self.beam.at(self.length), |layer| {
-                self.meet_items(&layer, &layer.near.colliders.outdoors, CellRow::OUTDOORS);
+            world.layers_in(self.anchor, self.local_ray.origin, self.local_ray.at(self.length), |layer| {
+                self.test_items(&layer, &layer.near.colliders.outdoors, CellRow::OUTDOORS);
             });
-            if self.seek != Seek::Nothing
-                && let Some((block, crossing)) = world.cast_at_ground(self.anchor, &self.beam, self.length)
+            if self.filter != Filter::Nothing
+                && let Some((block, intersection)) = world.cast_at_terrain(self.anchor, &self.local_ray, self.length)
             {
-                self.meet(Target::Terrain(block), Some(crossing));
+                self.record_hit(Target::Terrain(block), Some(intersection));
             }
             return;
         };
         if let Some(layer) = world.layer(block, self.anchor) {
-            layer.portals(row).iter().for_each(|portal| self.meet_portal(&layer, portal, 1.0, portal.to));
-            self.meet_items(&layer, &layer.near.colliders.indoors, row);
+            layer.portals(row).iter().for_each(|portal| self.test_portal(&layer, portal, 1.0, portal.to));
+            self.test_items(&layer, &layer.near.colliders.indoors, row);
         }
     }
 
-    fn meet_items(&mut self, layer: &Layer<'a>, tree: &ArchivedTree, cell: CellRow) {
-        let beam = self.beam;
-        layer.cast(tree, &beam, self.length, |item| {
+    fn test_items(&mut self, layer: &PlacedLayer<'a>, tree: &ArchivedTree, cell: CellRow) {
+        let local_ray = self.local_ray;
+        layer.cast(tree, &local_ray, self.length, |item| {
             match item {
-                Item::Entrance(door) => self.meet_portal(layer, door, -1.0, door.from),
-                Item::Solid(_) if self.seek == Seek::Nothing => {}
+                Item::Entrance(door) => self.test_portal(layer, door, -1.0, door.from),
+                Item::Solid(_) if self.filter == Filter::Nothing => {}
                 Item::Solid(walls) if walls.object == Collider::WALLS && walls.cell != cell => {}
                 Item::Solid(collider) => {
-                    self.meet(layer.target(collider), layer.place(collider).and_then(|it| it.cast(&beam, self.length)));
+                    self.record_hit(
+                        layer.target(collider),
+                        layer.place(collider).and_then(|it| it.cast(&local_ray, self.length)),
+                    );
                 }
             }
             self.length
         });
-        if self.seek == Seek::Any {
-            self.meet_drawn(layer, cell);
+        if self.filter == Filter::Any {
+            self.test_drawn(layer, cell);
         }
     }
 
     /// `side` is 1 on the way out of the portal's cell, and -1 on the way in.
-    fn meet_portal(&mut self, layer: &Layer<'a>, portal: &Portal, side: f32, behind: CellRow) {
-        let approach = -side * portal.plane.normal.dot(self.beam.direction);
-        let height = side * portal.plane.distance(self.beam.origin - layer.offset);
+    fn test_portal(&mut self, layer: &PlacedLayer<'a>, portal: &Portal, side: f32, behind: CellRow) {
+        let approach = -side * portal.plane.normal.dot(self.local_ray.direction);
+        let height = side * portal.plane.distance(self.local_ray.origin - layer.offset);
         let distance = height.max(0.0) / approach;
         if approach > 0.0
             && height > -Colliders::PORTAL_MARGIN
             && distance < self.length
-            && layer.opening(portal).distance(self.beam.at(distance)) < Colliders::PORTAL_MARGIN
+            && layer.opening(portal).distance(self.local_ray.at(distance)) < Colliders::PORTAL_MARGIN
         {
             let space = if behind == CellRow::OUTDOORS { Space::Outdoors } else { Space::Cell(layer.block, behind) };
             (self.length, self.end) = (distance, End::Portal(space));
+        }
+    }
+
+    fn test_drawn(&mut self, layer: &PlacedLayer<'a>, cell: CellRow) {
+        let (near, placement) = (layer.near, Affine3A::from_translation(layer.offset));
+        for row in cell.index().map_or(near.summary.outdoor_parts, |row| near.cells.cells[row].parts).range() {
+            if self.touches(near.parts.bounds.get(row).translate(layer.offset)) {
+                let target = Target::Object { block: layer.block, row: near.parts.objects[row] };
+                let transform = placement * Affine3A::from(near.parts.transforms[row]);
+                self.test_mesh(target, near.parts.meshes[row], transform);
+            }
+        }
+        // An animated object has no rows in `parts`, so its model is tested in the resting pose.
+        for &row in near.scripted.iter() {
+            let object = &near.objects[row as usize];
+            if object.cell == cell
+                && object.flags.contains(ObjectFlags::ANIMATED)
+                && let Some(model) = self.world.assets.model(object.model)
+            {
+                let whole = placement * object.frame.affine() * Affine3A::from_scale(Vec3::splat(object.scale));
+                for part in model.parts.iter() {
+                    let transform = whole * part.resting.affine() * Affine3A::from_scale(part.scale);
+                    self.test_mesh(Target::Object { block: layer.block, row }, part.mesh, transform);
+                }
+            }
+        }
+    }
+
+    fn touches(&self, sphere: Sphere) -> bool {
+        let along = (sphere.center - self.local_ray.origin).dot(self.local_ray.direction).max(0.0).min(self.length);
+        self.local_ray.at(along).distance_squared(sphere.center) <= sphere.radius * sphere.radius
+    }
+
+    fn test_mesh(&mut self, target: Target, mesh: GfxObjId, transform: Affine3A) {
+        let Some(mesh) = self.world.assets.get(AssetKey::Mesh(mesh).into()).and_then(|asset| asset.mesh()) else {
+            return;
+        };
+        // The game's editor markers have no mesh at any level of detail beyond a metre. They are invisible, so skip
+        // them.
+        let nearest = mesh.levels.iter().find(|level| level.distance > 1.0).or(mesh.levels.last());
+        if nearest.is_some_and(|level| level.mesh.0 == 0) || !self.touches(mesh.bounds.transformed(&transform)) {
+            return;
+        }
+        let (geometry, ray) = (&mesh.geometry, query::Ray::new(self.local_ray.origin, self.local_ray.direction));
+        for indices in geometry.indices.as_chunks::<3>().0 {
+            let corners = indices.map(|index| transform.transform_point3(geometry.vertices[index as usize].position));
+            let hit = Triangle::from(corners).cast_local_ray_and_get_normal(&ray, self.length, false);
+            self.record_hit(
+                target,
+                hit.map(|hit| Intersection { distance: hit.time_of_impact, normal: hit.normal, is_from_behind: false }),
+            );
         }
     }
 
@@ -120,7 +183,7 @@ impl<'a> Stretch<'a> {
     }
 
     fn position(&self) -> Position {
-        let point = self.beam.at(self.length);
+        let point = self.local_ray.at(self.length);
         if let Space::Cell(block, row) = self.space
             && let Some(layer) = self.world.layer(block, self.anchor)
         {
@@ -134,49 +197,62 @@ impl<'a> Stretch<'a> {
 impl World {
     /// The first solid thing along a ray.
     pub fn ray(&self, ray: Ray) -> Option<Hit> {
-        self.last_stretch(ray, Seek::Solid)?.hit()
+        self.last_segment(ray, Filter::Solid)?.hit()
+    }
+
+    /// The nearest thing under a point of the screen, which runs from -1 to 1 rightwards and upwards. It tests drawn
+    /// triangles as well as solid ones, so it is for a click and not for every frame.
+    pub fn pick(&self, camera: &Camera, point: Vec2, bodies: impl IntoIterator<Item = Body>) -> Option<Hit> {
+        if !self.buckets.is_revealed() {
+            return None;
+        }
+        let ray = Ray { from: camera.eye, direction: camera.direction_through(point), length: PICK_DISTANCE };
+        let (static_hit, _) = self.trace(ray, Filter::Any);
+        let body_hits = bodies.into_iter().filter_map(|body| body.hit_by(ray));
+        body_hits.chain(static_hit).min_by(|one, other| one.distance.total_cmp(&other.distance))
     }
 
     /// Where a ray ends if nothing stops it, with the cell that its portals lead to.
     pub(crate) fn end_of(&self, ray: Ray) -> Position {
-        self.trace(ray, Seek::Nothing).1
+        self.trace(ray, Filter::Nothing).1
     }
 
-    /// What a ray meets, and where it ends.
-    pub(super) fn trace(&self, ray: Ray, seek: Seek) -> (Option<Hit>, Position) {
-        self.last_stretch(ray, seek).map_or((None, ray.from), |last| (last.hit(), last.position()))
+    /// What a ray hits, and where it ends.
+    fn trace(&self, ray: Ray, filter: Filter) -> (Option<Hit>, Position) {
+        self.last_segment(ray, filter).map_or((None, ray.from), |last| (last.hit(), last.position()))
     }
 
-    /// `None` for a ray that starts nowhere.
+    /// `None` for a ray that is not finite, or starts in a cell that is not resident.
     #[inline]
-    fn last_stretch(&self, ray: Ray, seek: Seek) -> Option<Stretch<'_>> {
+    fn last_segment(&self, ray: Ray, filter: Filter) -> Option<Segment<'_>> {
         let space = if ray.from.cell.is_indoors() {
-            self.room(ray.from.cell).map(|(layer, row)| Space::Cell(layer.block, row))
+            self.interior_cell(ray.from.cell).map(|(layer, row)| Space::Cell(layer.block, row))
         } else {
             Some(Space::Outdoors)
         };
-        let is_sound = ray.from.local.is_finite() && ray.direction.is_finite() && ray.length >= 0.0;
-        let (space, anchor) = (space.filter(|_| is_sound)?, ray.from.block());
-        let (beam, length) = (Beam::new(ray.from.local, ray.direction), ray.length.min(LENGTH_MAX));
-        let mut stretch = Stretch { world: self, anchor, seek, space, travelled: 0.0, beam, length, end: End::Spent };
+        let is_valid = ray.from.local.is_finite() && ray.direction.is_finite() && ray.length >= 0.0;
+        let (space, anchor) = (space.filter(|_| is_valid)?, ray.from.block());
+        let (local_ray, length) = (LocalRay::new(ray.from.local, ray.direction), ray.length.min(LENGTH_MAX));
+        let mut segment =
+            Segment { world: self, anchor, filter, space, travelled: 0.0, local_ray, length, end: End::Length };
         for _ in 0..PORTALS_MAX {
-            stretch.search();
-            let End::Portal(behind) = stretch.end else { break };
-            stretch.travelled += stretch.length;
-            stretch.beam.origin = beam.at(stretch.travelled);
-            (stretch.space, stretch.length, stretch.end) = (behind, length - stretch.travelled, End::Spent);
+            segment.find_end();
+            let End::Portal(behind) = segment.end else { break };
+            segment.travelled += segment.length;
+            segment.local_ray.origin = local_ray.at(segment.travelled);
+            (segment.space, segment.length, segment.end) = (behind, length - segment.travelled, End::Length);
         }
-        Some(stretch)
+        Some(segment)
     }
 }
 
 impl Body {
-    /// Where a ray meets the body, whatever is in between.
-    pub fn hit_by(&self, ray: Ray) -> Option<Hit> {
-        let beam = Beam::new(ray.from.relative_to(self.feet.block()), ray.direction);
-        let cylinder = Placed::cylinder(self.feet.local, Quat::IDENTITY, self.radius, self.height);
-        let Crossing { distance, normal, .. } = cylinder.cast(&beam, ray.length)?;
-        let at = Position { cell: self.feet.cell, local: beam.at(distance) };
+    /// Where a ray hits the body, ignoring whatever is in between.
+    pub(super) fn hit_by(&self, ray: Ray) -> Option<Hit> {
+        let local_ray = LocalRay::new(ray.from.relative_to(self.feet.block()), ray.direction);
+        let cylinder = PlacedCollider::cylinder(self.feet.local, Quat::IDENTITY, self.radius, self.height);
+        let Intersection { distance, normal, .. } = cylinder.cast(&local_ray, ray.length)?;
+        let at = Position { cell: self.feet.cell, local: local_ray.at(distance) };
         Some(Hit { target: Target::Body(self.id), distance, at, normal })
     }
 }

@@ -1,18 +1,19 @@
-//! What a sphere can touch: the cells that it reaches through their portals, and perhaps the outdoors.
+//! Sphere queries. A sphere touches only the cells that it reaches through portals, and the outdoors if it reaches
+//! that.
 
 use arrayvec::ArrayVec;
 use landfall_archive::{CellRow, Collider, Portal};
 use landfall_space::{Aabb, BlockId, Position, Sphere};
 
 use super::Target;
-use super::layer::{Item, Layer};
-use super::placed::Placed;
-use super::tree::Region;
+use super::layer::{Item, PlacedLayer};
+use super::placed::PlacedCollider;
+use super::tree::RoundedBox;
 use crate::World;
 
-/// A body at a junction touches eight cells. A query that reaches more than this ignores those furthest along.
+/// A body at a junction of corridors touches eight cells. A query that reaches more than this ignores the furthest.
 const CELLS_MAX: usize = 64;
-/// A query's radius is held to this, in metres, so that it looks at no more than nine blocks and their guests.
+/// The largest radius, in metres, so that a query covers no more than nine blocks.
 const RADIUS_MAX: f32 = 192.0;
 
 pub(crate) struct Surroundings<'a> {
@@ -26,7 +27,7 @@ impl<'a> Surroundings<'a> {
     /// Everything is in the space of the centre's block.
     pub fn new(world: &'a World, center: Position, radius: f32) -> Self {
         let mut this = Self::empty(world, center.block());
-        this.explore(center, radius, |_, _| {});
+        this.find_cells(center, radius, |_, _| {});
         this
     }
 
@@ -35,13 +36,14 @@ impl<'a> Surroundings<'a> {
         Self { world, anchor, is_outdoors: false, cells: ArrayVec::new() }
     }
 
-    /// Looking for entrances comes across the outdoor colliders anyway, and shows them to `visit`.
+    /// Finds the cells that the sphere reaches. The search for entrances passes the outdoor colliders too, and gives
+    /// them to `visit`.
     #[inline]
-    fn explore(&mut self, center: Position, radius: f32, mut visit: impl FnMut(&Layer<'a>, &Collider)) {
+    fn find_cells(&mut self, center: Position, radius: f32, mut visit: impl FnMut(&PlacedLayer<'a>, &Collider)) {
         let (world, sphere) = (self.world, Sphere::new(center.local, radius));
         if !center.cell.is_indoors() {
             self.go_outdoors(sphere, &mut visit);
-        } else if let Some((layer, row)) = world.room(center.cell) {
+        } else if let Some((layer, row)) = world.interior_cell(center.cell) {
             self.add(layer.block, row);
         }
         let mut done = 0;
@@ -57,7 +59,7 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    fn go_outdoors(&mut self, sphere: Sphere, visit: &mut impl FnMut(&Layer<'a>, &Collider)) {
+    fn go_outdoors(&mut self, sphere: Sphere, visit: &mut impl FnMut(&PlacedLayer<'a>, &Collider)) {
         if !std::mem::replace(&mut self.is_outdoors, true) {
             outdoors(self.world, self.anchor, sphere.into(), |layer, item| match item {
                 Item::Solid(collider) => visit(layer, collider),
@@ -74,19 +76,20 @@ impl<'a> Surroundings<'a> {
     }
 
     /// Visits the colliders whose boxes touch `bounds`. Terrain is not among them.
-    pub fn colliders(&self, bounds: Aabb, mut visit: impl FnMut(Placed<'a>)) {
-        let mut offer = |layer: &Layer<'a>, collider: &Collider| layer.place(collider).into_iter().for_each(&mut visit);
+    pub fn colliders(&self, bounds: Aabb, mut visit: impl FnMut(PlacedCollider<'a>)) {
+        let mut visit_placed =
+            |layer: &PlacedLayer<'a>, collider: &Collider| layer.place(collider).into_iter().for_each(&mut visit);
         if self.is_outdoors {
             outdoors(self.world, self.anchor, bounds.into(), |layer, item| {
                 if let Item::Solid(collider) = item {
-                    offer(layer, collider);
+                    visit_placed(layer, collider);
                 }
             });
         }
-        self.indoors(bounds.into(), offer);
+        self.indoors(bounds.into(), visit_placed);
     }
 
-    fn indoors(&self, region: Region, mut visit: impl FnMut(&Layer<'a>, &Collider)) {
+    fn indoors(&self, region: RoundedBox, mut visit: impl FnMut(&PlacedLayer<'a>, &Collider)) {
         for (count, &(block, _)) in self.cells.iter().enumerate() {
             if self.cells[..count].iter().all(|earlier| earlier.0 != block)
                 && let Some(layer) = self.world.layer(block, self.anchor)
@@ -105,14 +108,19 @@ impl<'a> Surroundings<'a> {
 }
 
 #[inline]
-fn outdoors<'a>(world: &'a World, anchor: BlockId, region: Region, mut visit: impl FnMut(&Layer<'a>, Item<'a>)) {
+fn outdoors<'a>(
+    world: &'a World,
+    anchor: BlockId,
+    region: RoundedBox,
+    mut visit: impl FnMut(&PlacedLayer<'a>, Item<'a>),
+) {
     let bounds = region.core.inflate(region.radius);
     world.layers_in(anchor, bounds.min, bounds.max, |layer| {
         layer.overlap(&layer.near.colliders.outdoors, region, |item| visit(&layer, item));
     });
 }
 
-fn touches(layer: &Layer<'_>, portal: &Portal, sphere: Sphere) -> bool {
+fn touches(layer: &PlacedLayer<'_>, portal: &Portal, sphere: Sphere) -> bool {
     portal.plane.distance(sphere.center - layer.offset).abs() <= sphere.radius
         && layer.opening(portal).distance(sphere.center) <= sphere.radius
 }
@@ -125,17 +133,17 @@ impl World {
             return;
         }
         let sphere = Sphere::new(center.local, radius.min(RADIUS_MAX));
-        let mut test = |layer: &Layer<'_>, collider: &Collider| {
+        let mut test = |layer: &PlacedLayer<'_>, collider: &Collider| {
             let target = layer.target(collider);
             if !touched.contains(&target) && layer.place(collider).is_some_and(|placed| placed.touches(sphere)) {
                 touched.push(target);
             }
         };
         let mut surroundings = Surroundings::empty(self, center.block());
-        surroundings.explore(center, sphere.radius, &mut test);
+        surroundings.find_cells(center, sphere.radius, &mut test);
         surroundings.indoors(sphere.into(), test);
         if surroundings.is_outdoors {
-            self.grounds_touching(center.block(), sphere).for_each(|block| touched.push(Target::Terrain(block)));
+            self.terrains_touching(center.block(), sphere).for_each(|block| touched.push(Target::Terrain(block)));
         }
         touched.sort_unstable();
     }

@@ -8,12 +8,12 @@ use parry3d::query::{PointQuery, RayCast};
 use parry3d::shape::Triangle;
 
 use super::*;
-use crate::set::*;
-use crate::stage::{self, Layers};
+use crate::fixtures::*;
+use crate::test_world::{self, Layers};
 use crate::view::Visible;
 use crate::{Controls, Gait, Player, Viewpoint, World};
 
-fn shoot(world: &World, from: Position, direction: Vec3) -> Option<(Target, f32)> {
+fn cast(world: &World, from: Position, direction: Vec3) -> Option<(Target, f32)> {
     let hit = world.ray(Ray { from, direction: direction.normalize(), length: 300.0 })?;
     Some((hit.target, (hit.distance * 100.0).round() / 100.0))
 }
@@ -30,11 +30,11 @@ fn object(block: BlockId, row: u32) -> Target {
 
 #[test]
 fn trees_of_every_size_agree_with_brute_force_on_every_instruction_set() {
-    let (mut dice, mut found) = (fastrand::Rng::with_seed(1), 0);
+    let (mut rng, mut found) = (fastrand::Rng::with_seed(1), 0);
     for count in [0, 1, 16, 17, 32, 33, 256, 257, 273, 1000, 4097, 5000] {
         let triangle = |_| {
-            let center = scatter(&mut dice) * 50.0;
-            [(); 3].map(|()| center + scatter(&mut dice) * 4.0)
+            let center = random_point(&mut rng) * 50.0;
+            [(); 3].map(|()| center + random_point(&mut rng) * 4.0)
         };
         let asset = Blob::new(&Asset::Shape(Shape::new((0..count).map(triangle).collect()))).unwrap();
         let shape = asset.shape().unwrap();
@@ -42,13 +42,13 @@ fn trees_of_every_size_agree_with_brute_force_on_every_instruction_set() {
             (0..count).filter(|&row| test(Aabb::from_points(shape.triangles[row as usize]))).collect()
         };
         for turn in 0..20 {
-            let core = Sphere::new(scatter(&mut dice) * 50.0, if turn == 0 { 200.0 } else { 4.0 }).aabb();
-            let region = tree::Region { core, radius: (turn % 3 * 6) as f32 };
-            let direction = if turn < 3 { -Vec3::AXES[turn] } else { scatter(&mut dice).normalize() };
-            let beam = Beam::new(core.center(), direction);
+            let core = Sphere::new(random_point(&mut rng) * 50.0, if turn == 0 { 200.0 } else { 4.0 }).aabb();
+            let region = tree::RoundedBox { core, radius: (turn % 3 * 6) as f32 };
+            let direction = if turn < 3 { -Vec3::AXES[turn] } else { random_point(&mut rng).normalize() };
+            let local_ray = LocalRay::new(core.center(), direction);
             let wanted = [
                 rows_where(&|it| it.inflate(4.0).distance(core.center()) <= region.radius || turn == 0),
-                rows_where(&|it| beam.span(it, 60.0).is_some()),
+                rows_where(&|it| local_ray.span(it, 60.0).is_some()),
             ];
             found += wanted[1].len();
             let orders = levels().into_iter().map(|level| {
@@ -57,7 +57,7 @@ fn trees_of_every_size_agree_with_brute_force_on_every_instruction_set() {
                     touched.push(row);
                     ControlFlow::Continue(())
                 });
-                tree::cast(level, &shape.tree, &beam, 60.0, &mut |row| {
+                tree::cast(level, &shape.tree, &local_ray, 60.0, &mut |row| {
                     entered.push(row);
                     60.0
                 });
@@ -74,36 +74,36 @@ fn trees_of_every_size_agree_with_brute_force_on_every_instruction_set() {
 
 #[test]
 fn rays_and_spheres_name_each_kind_of_solid() {
-    let world = Set::new(HOME)
+    let world = TestBlock::new(HOME)
         .with_box(cuboid([20.0, 9.0, 0.0], [22.0, 11.0, 3.0]))
         .with_round(Vec3::new(10.0, 20.0, 0.0), 1.0, 4.0)
         .with_round(Vec3::new(10.0, 4.0, 1.0), 2.0, 0.0)
         .world();
     let eye = outdoors(10.0, 10.0, 1.0);
-    assert_eq!(shoot(&world, eye, Vec3::X), Some((object(HOME, 0), 10.0)));
-    assert_eq!(shoot(&world, eye, Vec3::Y), Some((object(HOME, 1), 9.0)));
-    assert_eq!(shoot(&world, eye, Vec3::NEG_Y), Some((object(HOME, 2), 4.0)));
-    assert_eq!(shoot(&world, eye, Vec3::NEG_Z), Some((Target::Terrain(HOME), 1.0)));
-    assert_eq!(shoot(&world, eye, Vec3::Z), None);
-    assert_eq!(shoot(&world, outdoors(10.5, 20.0, 9.0), Vec3::NEG_Z), Some((object(HOME, 1), 5.0)));
+    assert_eq!(cast(&world, eye, Vec3::X), Some((object(HOME, 0), 10.0)));
+    assert_eq!(cast(&world, eye, Vec3::Y), Some((object(HOME, 1), 9.0)));
+    assert_eq!(cast(&world, eye, Vec3::NEG_Y), Some((object(HOME, 2), 4.0)));
+    assert_eq!(cast(&world, eye, Vec3::NEG_Z), Some((Target::Terrain(HOME), 1.0)));
+    assert_eq!(cast(&world, eye, Vec3::Z), None);
+    assert_eq!(cast(&world, outdoors(10.5, 20.0, 9.0), Vec3::NEG_Z), Some((object(HOME, 1), 5.0)));
     assert_eq!(touching(&world, eye, 0.9), []);
     assert_eq!(touching(&world, eye, 9.5), [Target::Terrain(HOME), object(HOME, 1), object(HOME, 2)]);
 }
 
 #[test]
-fn a_ray_meets_rough_ground_where_it_first_goes_under() {
+fn a_ray_hits_rough_ground_where_it_first_goes_under() {
     let mut world = World::default();
     let height = |point: Vec2| (point.x * 0.05).sin() * 15.0 + (point.y * 0.09).cos() * 10.0;
-    Set::new(HOME).with_heights(height).add_to(&mut world);
-    Set::new(EAST).with_heights(|point| height(point + Vec2::X * 192.0)).add_to(&mut world);
+    TestBlock::new(HOME).with_heights(height).add_to(&mut world);
+    TestBlock::new(EAST).with_heights(|point| height(point + Vec2::X * 192.0)).add_to(&mut world);
     let clearance = |point: Vec3| {
         let at = Position::outdoors(HOME, point)?;
         Some(point.z - world.ground(at.block())?.height(at.local.truncate()))
     };
-    let (mut dice, mut hits) = (fastrand::Rng::with_seed(2), 0);
+    let (mut rng, mut hits) = (fastrand::Rng::with_seed(2), 0);
     for _ in 0..300 {
-        let from = outdoors(dice.f32() * 384.0, dice.f32() * 192.0, 26.0);
-        let direction = (scatter(&mut dice) * Vec3::new(1.0, 1.0, 0.3) - Vec3::Z * 0.2).normalize();
+        let from = outdoors(rng.f32() * 384.0, rng.f32() * 192.0, 26.0);
+        let direction = (random_point(&mut rng) * Vec3::new(1.0, 1.0, 0.3) - Vec3::Z * 0.2).normalize();
         let hit = world.ray(Ray { from, direction, length: 300.0 });
         let point = |distance: f32| from.relative_to(HOME) + direction * distance;
         let mut before = (0..hit.map_or(300.0, |hit| hit.distance) as u16).map(|metres| point(metres.into()));
@@ -119,40 +119,40 @@ fn a_ray_meets_rough_ground_where_it_first_goes_under() {
 
 #[test]
 fn no_triangle_of_twisted_ground_is_passed_over() {
-    let (mut dice, mut found) = (fastrand::Rng::with_seed(4), [0; 2]);
+    let (mut rng, mut found) = (fastrand::Rng::with_seed(4), [0; 2]);
     let noise = |point: Vec2| fastrand::Rng::with_seed((point.x * 999.0 + point.y) as u64).f32();
-    let world = Set::new(HOME).with_heights(|point| point.x * 0.2 + noise(point) * 30.0).world();
+    let world = TestBlock::new(HOME).with_heights(|point| point.x * 0.2 + noise(point) * 30.0).world();
     let ground = world.ground(HOME).unwrap();
     let triangles: Vec<_> = (0..64).flat_map(|cell| ground.triangles(cell / 8, cell % 8)).map(Triangle::from).collect();
     for turn in 0..3000 {
         // Every fourth starts on a line of the grid, and every third runs along an axis.
-        let point = Vec2::new(dice.f32(), dice.f32()) * 191.0;
+        let point = Vec2::new(rng.f32(), rng.f32()) * 191.0;
         let point = if turn % 4 == 0 { (point / 24.0).floor() * 24.0 + Vec2::Y * 0.5 } else { point };
-        let from = outdoors(point.x, point.y, ground.height(point) + dice.f32() * 20.0 - 5.0);
-        let direction = if turn % 3 == 0 { -Vec3::AXES[turn / 3 % 3] } else { scatter(&mut dice).normalize() };
+        let from = outdoors(point.x, point.y, ground.height(point) + rng.f32() * 20.0 - 5.0);
+        let direction = if turn % 3 == 0 { -Vec3::AXES[turn / 3 % 3] } else { random_point(&mut rng).normalize() };
 
         let ray = parry3d::query::Ray::new(from.local, direction);
         let wanted = triangles.iter().filter_map(|it| it.cast_local_ray(&ray, 150.0, false)).reduce(f32::min);
-        let met = world.ray(Ray { from, direction, length: 150.0 }).map(|hit| hit.distance);
-        assert!((met.unwrap_or(-1.0) - wanted.unwrap_or(-1.0)).abs() < 1e-3, "{met:?}, not {wanted:?}, in turn {turn}");
+        let hit = world.ray(Ray { from, direction, length: 150.0 }).map(|hit| hit.distance);
+        assert!((hit.unwrap_or(-1.0) - wanted.unwrap_or(-1.0)).abs() < 1e-3, "{hit:?}, not {wanted:?}, in turn {turn}");
 
-        let radius = dice.f32() * 8.0;
+        let radius = rng.f32() * 8.0;
         let is_touched = triangles.iter().any(|it| it.distance_to_local_point(from.local, false) < radius);
         assert_eq!(touching(&world, from, radius).len(), usize::from(is_touched), "turn {turn}");
-        found = [found[0] + usize::from(met.is_some()), found[1] + usize::from(is_touched)];
+        found = [found[0] + usize::from(hit.is_some()), found[1] + usize::from(is_touched)];
     }
     assert!(found.iter().all(|count| (500..2500).contains(count)), "{found:?}");
 }
 
 #[test]
-fn a_ray_meets_a_cylinder_where_it_first_gets_inside() {
-    let (mut dice, mut hits) = (fastrand::Rng::with_seed(5), 0);
+fn a_ray_hits_a_cylinder_where_it_first_gets_inside() {
+    let (mut rng, mut hits) = (fastrand::Rng::with_seed(5), 0);
     let body = Body { id: 7, feet: outdoors(50.0, 50.0, 0.0), radius: 1.5, height: 3.0 };
     // Metres outside its surface.
     let gap = |point: Vec3| (point.truncate().distance(Vec2::splat(50.0)) - 1.5).max((point.z - 1.5).abs() - 1.5);
     for turn in 0..3000 {
-        let start = Vec3::new(50.0, 50.0, 1.5) + scatter(&mut dice) * 3.0;
-        let direction = if turn % 2 == 0 { Vec3::AXES[turn % 3] } else { scatter(&mut dice).normalize() };
+        let start = Vec3::new(50.0, 50.0, 1.5) + random_point(&mut rng) * 3.0;
+        let direction = if turn % 2 == 0 { Vec3::AXES[turn % 3] } else { random_point(&mut rng).normalize() };
         let hit = body.hit_by(Ray { from: outdoors(start.x, start.y, start.z), direction, length: 3.0 });
         let centimetres = (hit.map_or(3.0, |hit| hit.distance) * 100.0) as u16;
         assert!((0..centimetres).all(|step| gap(start + direction * f32::from(step) / 100.0) > -1e-3), "turn {turn}");
@@ -166,33 +166,33 @@ fn a_ray_meets_a_cylinder_where_it_first_gets_inside() {
 
 #[test]
 fn a_straddling_object_is_solid_from_both_sides_until_its_own_block_goes() {
-    let mut world = Set::new(HOME).with_box(cuboid([188.0, 9.0, 0.0], [198.0, 11.0, 3.0])).world();
-    let east = Set::new(EAST).with_box(cuboid([-6.0, 19.0, 0.0], [4.0, 21.0, 3.0])).add_to(&mut world);
+    let mut world = TestBlock::new(HOME).with_box(cuboid([188.0, 9.0, 0.0], [198.0, 11.0, 3.0])).world();
+    let east = TestBlock::new(EAST).with_box(cuboid([-6.0, 19.0, 0.0], [4.0, 21.0, 3.0])).add_to(&mut world);
     let across_the_seam = |world: &World| {
         [outdoors(196.0, 15.0, 5.0), outdoors(188.0, 15.0, 5.0)].map(|center| touching(world, center, 4.9))
     };
     let (ours, theirs) = (object(HOME, 0), object(EAST, 0));
     assert_eq!(across_the_seam(&world), [[ours, theirs]; 2]);
     assert_eq!(touching(&world, outdoors(197.0, 11.2, 1.0), 0.5), [ours]);
-    assert_eq!(shoot(&world, outdoors(187.0, 15.0, 1.0), Vec3::Y), Some((theirs, 4.0)));
+    assert_eq!(cast(&world, outdoors(187.0, 15.0, 1.0), Vec3::Y), Some((theirs, 4.0)));
     // Detaching is enough, though the owners still hold everything.
     world.buckets.detach_near(EAST);
     assert_eq!(across_the_seam(&world), [[ours]; 2]);
-    stage::hide(&mut world, EAST);
+    test_world::retire(&mut world, EAST);
     assert_eq!(touching(&world, outdoors(197.0, 11.2, 1.0), 0.5), [ours]);
-    stage::show(&mut world, &east);
+    test_world::publish(&mut world, &east);
     assert_eq!(across_the_seam(&world), [[ours, theirs]; 2]);
     world.buckets.begin(Generation(1), HOME);
     assert_eq!(across_the_seam(&world), [[]; 2]);
-    assert_eq!(shoot(&world, outdoors(9.0, 9.0, 1.0), Vec3::NEG_Z), None);
+    assert_eq!(cast(&world, outdoors(9.0, 9.0, 1.0), Vec3::NEG_Z), None);
 }
 
 #[test]
 fn queries_change_space_only_at_portals() {
     let world = house().with_box(cuboid([51.0, 64.0, 0.0], [53.0, 65.0, 2.0])).world();
     // In by the door, and through a rock that is outdoors.
-    assert_eq!(shoot(&world, outdoors(52.0, 40.0, 1.0), Vec3::Y), Some((Target::Walls(room_id(1)), 30.0)));
-    assert_eq!(shoot(&world, indoors(1, 52.0, 68.0, 1.0), Vec3::NEG_Z), Some((Target::Walls(room_id(2)), 5.0)));
+    assert_eq!(cast(&world, outdoors(52.0, 40.0, 1.0), Vec3::Y), Some((Target::Walls(room_id(1)), 30.0)));
+    assert_eq!(cast(&world, indoors(1, 52.0, 68.0, 1.0), Vec3::NEG_Z), Some((Target::Walls(room_id(2)), 5.0)));
     let out =
         world.ray(Ray { from: indoors(1, 52.0, 68.0, 2.0), direction: Vec3::new(0.0, -0.998, -0.05), length: 99.0 });
     assert_eq!(out.map(|hit| (hit.target, hit.at.cell.is_indoors())), Some((Target::Terrain(HOME), false)));
@@ -200,14 +200,14 @@ fn queries_change_space_only_at_portals() {
     assert_eq!(touching(&world, outdoors(52.0, 49.8, 0.2), 1.0), [Target::Terrain(HOME), Target::Walls(room_id(0))]);
 
     let dungeon = maze(2, || false).world();
-    assert_eq!(shoot(&dungeon, outdoors(5.0, 5.0, 1.0), Vec3::X), None);
+    assert_eq!(cast(&dungeon, outdoors(5.0, 5.0, 1.0), Vec3::X), None);
     assert_eq!(touching(&dungeon, outdoors(1.0, 1.0, 3.0), 2.0), []);
-    assert_eq!(shoot(&dungeon, indoors(0, 5.0, 5.0, 1.0), Vec3::X), Some((Target::Walls(room_id(2)), 15.0)));
+    assert_eq!(cast(&dungeon, indoors(0, 5.0, 5.0, 1.0), Vec3::X), Some((Target::Walls(room_id(2)), 15.0)));
 }
 
 #[test]
 fn picking_finds_the_nearest_of_what_is_drawn_solid_or_alive() {
-    let world = Set::new(HOME)
+    let world = TestBlock::new(HOME)
         .with_box(cuboid([0.0, 40.0, 0.0], [60.0, 41.0, 9.0]))
         .with_part(Sphere::new(Vec3::new(20.0, 30.0, 2.0), 2.0))
         .with_part(Sphere::new(Vec3::new(20.0, 50.0, 2.0), 8.0))
@@ -225,30 +225,31 @@ fn picking_finds_the_nearest_of_what_is_drawn_solid_or_alive() {
 fn whatever_damage_passes_the_checks_leaves_every_query_running() {
     let mut world = World::default();
     world.buckets.reveal();
-    let set = (0..40u8).fold(house(), |set, row| {
+    let block = (0..40u8).fold(house(), |block, row| {
         let spot = Vec3::new(50.0 + f32::from(row % 5), 44.0 + f32::from(row / 5), 0.0);
-        set.with_round(spot, 0.1, f32::from(row % 2)).with_part(Sphere::new(spot, 1.0))
+        block.with_round(spot, 0.1, f32::from(row % 2)).with_part(Sphere::new(spot, 1.0))
     });
-    let Layers { terrain, near } = set.add_to(&mut world);
-    let (mut dice, mut visible, mut passed) = (fastrand::Rng::with_seed(3), Visible::default(), 0);
+    let Layers { terrain, near } = block.add_to(&mut world);
+    let (mut rng, mut visible, mut passed) = (fastrand::Rng::with_seed(3), Visible::default(), 0);
     for _ in 0..1500 {
         let mut bytes = near.bytes().to_vec();
         for _ in 0..8 {
             let words = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, 0.0, -1.0].map(f32::to_bits);
-            let word = dice.choice(words.into_iter().chain([1, 2, dice.clone().u32(..)]).collect::<Vec<_>>()).unwrap();
-            *dice.choice(bytes.as_chunks_mut::<4>().0).unwrap() = word.to_ne_bytes();
+            let word = rng.choice(words.into_iter().chain([1, 2, rng.clone().u32(..)]).collect::<Vec<_>>()).unwrap();
+            *rng.choice(bytes.as_chunks_mut::<4>().0).unwrap() = word.to_ne_bytes();
         }
         let Ok(near) = Blob::<Near>::from_bytes(&bytes) else { continue };
         passed += 1;
-        stage::hide(&mut world, HOME);
-        stage::show(&mut world, &Layers { terrain: terrain.clone(), near });
+        test_world::retire(&mut world, HOME);
+        test_world::publish(&mut world, &Layers { terrain: terrain.clone(), near });
         for start in [outdoors(52.5, 48.5, 0.0), indoors(0, 52.0, 58.0, 0.0)] {
             let mut player = Player::default();
             player.arrive(&world, Place::new(start, Heading::NORTH), Generation(0));
-            player.update(&world, &Controls::towards(Heading::NORTH, Gait::Run), Duration::from_millis(200));
+            player.update(&world, [], &Controls::towards(Heading::NORTH, Gait::Run), Duration::from_millis(200));
             assert!(player.position().local.is_finite());
             let camera = player.camera(&world, Viewpoint::ThirdPerson, 1.0, 1.5);
-            visible.find_and_cull(&world, &camera);
+            visible.find(&world, &camera);
+            visible.blocks_mut().iter_mut().for_each(|block| block.cull(&world));
             world.pick(&camera, Vec2::ZERO, []);
             touching(&world, start, 12.0);
         }

@@ -10,23 +10,23 @@ use glam::{Vec3, Vec3A};
 use landfall_archive::{ArchivedTree, LANES, TREE_DEPTH_MAX};
 use landfall_space::{Aabb, Sphere, set_bits};
 
-use crate::lanes::Lanes;
+use crate::simd::LaneMask;
 
-/// Each level leaves at most one node's children waiting.
-const WAITING_MAX: usize = LANES * TREE_DEPTH_MAX;
+/// Each level of the tree puts at most one node's children on the stack.
+const STACK_MAX: usize = LANES * TREE_DEPTH_MAX;
 /// Boxes count as this much larger to a ray, in metres, so that rounding cannot make it miss a flat one.
 const BOX_MARGIN: f32 = 1e-3;
 
-/// A ray in some space, ready to be tested against boxes.
+/// A ray in the space of a block or a shape, with the reciprocal direction that box tests need.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Beam {
+pub(crate) struct LocalRay {
     pub origin: Vec3,
     pub direction: Vec3,
     /// Large but finite along an axis that the ray does not move on, so that no product is undefined.
     pub(super) inverse: Vec3,
 }
 
-impl Beam {
+impl LocalRay {
     #[inline]
     pub fn new(origin: Vec3, direction: Vec3) -> Self {
         Self { origin, direction, inverse: direction.recip().clamp(Vec3::splat(-1e20), Vec3::splat(1e20)) }
@@ -39,11 +39,11 @@ impl Beam {
 
     /// The same ray in the space of a block that lies at `offset`.
     #[inline]
-    pub fn seen_from(&self, offset: Vec3) -> Self {
+    pub fn relative_to(&self, offset: Vec3) -> Self {
         Self { origin: self.origin - offset, ..*self }
     }
 
-    /// The distances between which the ray's first `length` metres are in a box, which is not empty.
+    /// The distances at which the ray's first `length` metres enter and leave a box. The box must not be empty.
     #[inline]
     pub fn span(&self, bounds: Aabb, length: f32) -> Option<(f32, f32)> {
         let (origin, inverse) = (Vec3A::from(self.origin), Vec3A::from(self.inverse));
@@ -55,21 +55,21 @@ impl Beam {
     }
 }
 
-/// The points within `radius` of a box. That is a sphere at one extreme and the box at the other.
+/// The points within `radius` of a box. It is a sphere if the box is a point, and a box if the radius is 0.
 #[derive(Clone, Copy)]
-pub(super) struct Region {
+pub(super) struct RoundedBox {
     pub core: Aabb,
     pub radius: f32,
 }
 
-impl From<Aabb> for Region {
+impl From<Aabb> for RoundedBox {
     #[inline]
     fn from(core: Aabb) -> Self {
         Self { core, radius: 0.0 }
     }
 }
 
-impl From<Sphere> for Region {
+impl From<Sphere> for RoundedBox {
     #[inline]
     fn from(sphere: Sphere) -> Self {
         Self { core: Aabb::new(sphere.center, sphere.center), radius: sphere.radius }
@@ -78,20 +78,20 @@ impl From<Sphere> for Region {
 
 type Visit<'a> = &'a mut dyn FnMut(u32) -> ControlFlow<()>;
 
-/// Visits the rows whose boxes touch `region`, until a visit breaks off.
+/// Visits the rows whose boxes touch `region`, until a visit returns `Break`.
 #[inline]
-pub(super) fn overlap(level: Level, tree: &ArchivedTree, region: Region, visit: Visit<'_>) {
+pub(super) fn overlap(level: Level, tree: &ArchivedTree, region: RoundedBox, visit: Visit<'_>) {
     if !tree.nodes.is_empty() {
         dispatch!(level, simd => overlap_with(simd, tree, region, visit));
     }
 }
 
 #[inline(always)]
-fn overlap_with<S: Simd>(simd: S, tree: &ArchivedTree, region: Region, visit: Visit<'_>) {
+fn overlap_with<S: Simd>(simd: S, tree: &ArchivedTree, region: RoundedBox, visit: Visit<'_>) {
     let nodes = &*tree.nodes;
-    let mut waiting = ArrayVec::<u32, WAITING_MAX>::new();
-    waiting.push(0);
-    while let Some(node) = waiting.pop() {
+    let mut stack = ArrayVec::<u32, STACK_MAX>::new();
+    stack.push(0);
+    while let Some(node) = stack.pop() {
         let [min, max] = &nodes[node as usize].sides;
         let zero = f32x16::splat(simd, 0.0);
         let mut distance_squared = zero;
@@ -101,10 +101,10 @@ fn overlap_with<S: Simd>(simd: S, tree: &ArchivedTree, region: Region, visit: Vi
             let gap = before.max(after).max(zero);
             distance_squared += gap * gap;
         }
-        let touched = distance_squared.simd_le(region.radius * region.radius).to_bitmask() as Lanes;
+        let touched = distance_squared.simd_le(region.radius * region.radius).to_bitmask() as LaneMask;
         for child in set_bits(touched).map(|lane| node as usize * LANES + lane + 1) {
             if child < nodes.len() {
-                waiting.push(child as u32);
+                stack.push(child as u32);
             } else if let Some(row) = tree.row(child)
                 && visit(row).is_break()
             {
@@ -114,24 +114,36 @@ fn overlap_with<S: Simd>(simd: S, tree: &ArchivedTree, region: Region, visit: Vi
     }
 }
 
-/// Visits the rows whose boxes a ray enters within `length`, roughly nearest first. Each visit returns the length that
-/// is still of interest.
+/// Visits the rows whose boxes a ray enters within `length`, roughly nearest first. Each visit returns the ray's new
+/// length.
 #[inline]
-pub(super) fn cast(level: Level, tree: &ArchivedTree, beam: &Beam, length: f32, visit: &mut dyn FnMut(u32) -> f32) {
+pub(super) fn cast(
+    level: Level,
+    tree: &ArchivedTree,
+    local_ray: &LocalRay,
+    length: f32,
+    visit: &mut dyn FnMut(u32) -> f32,
+) {
     if !tree.nodes.is_empty() {
-        dispatch!(level, simd => cast_with(simd, tree, beam, length, visit));
+        dispatch!(level, simd => cast_with(simd, tree, local_ray, length, visit));
     }
 }
 
 #[inline(always)]
-fn cast_with<S: Simd>(simd: S, tree: &ArchivedTree, beam: &Beam, mut length: f32, visit: &mut dyn FnMut(u32) -> f32) {
+fn cast_with<S: Simd>(
+    simd: S,
+    tree: &ArchivedTree,
+    local_ray: &LocalRay,
+    mut length: f32,
+    visit: &mut dyn FnMut(u32) -> f32,
+) {
     let nodes = &*tree.nodes;
-    let near_side = beam.inverse.to_array().map(|inverse| usize::from(inverse < 0.0));
-    let margin = beam.inverse.signum() * BOX_MARGIN;
-    let (near_origin, far_origin) = (beam.origin + margin, beam.origin - margin);
-    let mut waiting = ArrayVec::<(u32, f32), WAITING_MAX>::new();
-    waiting.push((0, 0.0));
-    while let Some((child, distance)) = waiting.pop() {
+    let near_side = local_ray.inverse.to_array().map(|inverse| usize::from(inverse < 0.0));
+    let margin = local_ray.inverse.signum() * BOX_MARGIN;
+    let (near_origin, far_origin) = (local_ray.origin + margin, local_ray.origin - margin);
+    let mut stack = ArrayVec::<(u32, f32), STACK_MAX>::new();
+    stack.push((0, 0.0));
+    while let Some((child, distance)) = stack.pop() {
         if distance > length {
             continue;
         }
@@ -143,20 +155,20 @@ fn cast_with<S: Simd>(simd: S, tree: &ArchivedTree, beam: &Beam, mut length: f32
         for (axis, side) in near_side.into_iter().enumerate() {
             let near = f32x16::load_array_ref(simd, &node.sides[side][axis]);
             let far = f32x16::load_array_ref(simd, &node.sides[1 - side][axis]);
-            enter = enter.max((near - near_origin[axis]) * beam.inverse[axis]);
-            leave = leave.min((far - far_origin[axis]) * beam.inverse[axis]);
+            enter = enter.max((near - near_origin[axis]) * local_ray.inverse[axis]);
+            leave = leave.min((far - far_origin[axis]) * local_ray.inverse[axis]);
         }
         // Children are few, so an insertion sort puts the nearest on top.
-        let (first, distances) = (waiting.len(), enter.to_array());
-        for lane in set_bits(enter.simd_le(leave).to_bitmask() as Lanes) {
+        let (first, distances) = (stack.len(), enter.to_array());
+        for lane in set_bits(enter.simd_le(leave).to_bitmask() as LaneMask) {
             let entry = (child * LANES as u32 + lane as u32 + 1, distances[lane]);
-            let mut place = waiting.len();
-            waiting.push(entry);
-            while place > first && waiting[place - 1].1 < entry.1 {
-                waiting[place] = waiting[place - 1];
+            let mut place = stack.len();
+            stack.push(entry);
+            while place > first && stack[place - 1].1 < entry.1 {
+                stack[place] = stack[place - 1];
                 place -= 1;
             }
-            waiting[place] = entry;
+            stack[place] = entry;
         }
     }
 }

@@ -1,82 +1,45 @@
 //! Live objects: the creatures, portals and items that a host puts in the world.
 //!
-//! An object is on one of two lists of its landblock: resident, or parked while the block is not loaded. As with
-//! everything else, being held is not being shown, and each query asks the buckets first.
+//! An object is on one of two lists of its landblock: resident, or parked while the block is not loaded. A resident
+//! object's block may still be hidden, so each query checks the buckets first.
 
+mod block_lists;
+mod object;
+mod output;
 mod query;
-mod roster;
-mod show;
+mod tick;
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
 use landfall_archive::{AssetId, AssetKey};
-use landfall_space::{BlockId, Heading, ModelId, Position};
+use landfall_space::{BlockId, LiveEvent, LiveId, LiveKind, Position, Spawn};
 use rustc_hash::FxHashMap;
 
+use crate::live_id_map::{OBJECTS_MAX, id_map};
 use crate::{Assets, Buckets, Plugins, Snapshot, Subject};
-use roster::{Roster, Slot};
-use show::{Bearing, Shown};
+use block_lists::{BlockLists, Slot};
+use object::AnimationState;
+use output::TickOutput;
 
-pub use landfall_space::{Health, LiveEvent, LiveId, LiveKind, Spawn};
+pub use object::{LiveObject, Residency};
 
-/// Several times what a busy town of the retail game holds. A host's further objects are refused.
-const OBJECTS_MAX: usize = 2048;
 /// How long an object stays parked before it is destroyed.
 const PARKED_LIFETIME: Duration = Duration::from_secs(25);
-/// A retired town's objects all come due together, so they go a few at a time.
+/// All the parked objects of a town have the same deadline, so only a few are destroyed in each frame.
 const DESTRUCTIONS_PER_FRAME_MAX: usize = 8;
-
-/// A map by identity that never has to grow: at half its capacity, it reclaims removed entries in place.
-pub(crate) fn id_map<T>() -> FxHashMap<LiveId, T> {
-    FxHashMap::with_capacity_and_hasher(2 * OBJECTS_MAX, Default::default())
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Residency {
-    Resident,
-    /// It is destroyed unless its landblock returns by the deadline.
-    Parked {
-        deadline: Duration,
-    },
-    /// On no landblock's list: the player, and held items.
-    Carried,
-}
-
-#[non_exhaustive]
-pub struct LiveObject {
-    pub id: LiveId,
-    pub kind: LiveKind,
-    pub name: Arc<str>,
-    pub model: ModelId,
-    pub position: Position,
-    pub heading: Heading,
-    pub health: Health,
-    pub residency: Residency,
-    /// The item that it holds.
-    pub holds: Option<LiveId>,
-    bearing: Bearing,
-}
-
-impl LiveObject {
-    /// Whether it can be targeted, struck and bumped into.
-    pub fn is_standing(&self) -> bool {
-        self.health.left > 0
-    }
-}
 
 /// Every live object that the client knows of.
 pub struct Live {
     objects: Vec<Option<LiveObject>>,
     vacant: Vec<Slot>,
     slots: FxHashMap<LiveId, Slot>,
-    resident: Roster,
-    parked: Roster,
+    resident: BlockLists,
+    parked: BlockLists,
     player: Option<LiveId>,
     expired: Vec<LiveId>,
-    shown: Shown,
+    output: TickOutput,
 }
 
 impl Default for Live {
@@ -85,11 +48,11 @@ impl Default for Live {
             objects: Vec::with_capacity(OBJECTS_MAX),
             vacant: Vec::with_capacity(OBJECTS_MAX),
             slots: id_map(),
-            resident: Roster::default(),
-            parked: Roster::default(),
+            resident: BlockLists::default(),
+            parked: BlockLists::default(),
             player: None,
             expired: Vec::with_capacity(DESTRUCTIONS_PER_FRAME_MAX),
-            shown: Shown::default(),
+            output: TickOutput::default(),
         }
     }
 }
@@ -114,14 +77,14 @@ impl Live {
                     unchanged if stays || unchanged == Residency::Carried => unchanged,
                     _ => residency_in(position.block(), buckets, now),
                 };
-                self.file(slot, position, residency);
+                self.relocate(slot, position, residency);
                 self.at_mut(slot).heading = heading;
             }
             LiveEvent::Struck { id, health_left } => {
-                let (Some(&slot), moment) = (self.slots.get(&id), self.shown.now) else { return };
+                let (Some(&slot), moment) = (self.slots.get(&id), self.output.now) else { return };
                 let object = self.at_mut(slot);
                 object.health.left = health_left;
-                object.bearing.struck_at = moment;
+                object.animation.struck_at = moment;
             }
             LiveEvent::Despawn(id) => self.destroy(id, assets, plugins),
         }
@@ -152,7 +115,7 @@ impl Live {
         }
     }
 
-    /// Adds what is the same in every replay.
+    /// Hashes the state that must be the same in every replay.
     pub fn hash_state(&self, state: &mut impl Hasher) {
         for object in self.iter() {
             (object.id, object.residency, object.health).hash(state);
@@ -184,23 +147,33 @@ impl Live {
             self.objects.push(None);
             (self.objects.len() - 1) as Slot
         });
-        let (name, bearing) = (Arc::clone(name), Bearing::new(id, position, self.shown.now));
+        let (name, animation) = (Arc::clone(name), AnimationState::new(id, position, self.output.now));
         let subject = Subject::Live { id, kind, name: Arc::clone(&name) };
         let unlisted = Residency::Carried;
-        let object =
-            LiveObject { id, kind, name, model, position, heading, health, residency: unlisted, holds: None, bearing };
+        let object = LiveObject {
+            id,
+            kind,
+            name,
+            model,
+            position,
+            heading,
+            health,
+            residency: unlisted,
+            holds: None,
+            animation,
+        };
         self.objects[usize::from(slot)] = Some(object);
         self.slots.insert(id, slot);
-        self.file(slot, position, residency);
+        self.relocate(slot, position, residency);
         assets.pin(AssetKey::Model(model).into());
         plugins.spawn_live(id, Snapshot { subject, model, position });
     }
 
-    /// One step: the object leaves its landblock, its holder and what it holds, and only then its memory.
+    /// Unlinks the object from its landblock and its holder, destroys what it holds, and then frees its slot.
     fn destroy(&mut self, id: LiveId, assets: &mut Assets, plugins: &mut Plugins) {
         let Some(slot) = self.slots.remove(&id) else { return };
         let &LiveObject { kind, model, position, holds, .. } = self.at(slot);
-        self.file(slot, position, Residency::Carried);
+        self.relocate(slot, position, Residency::Carried);
         self.player.take_if(|player| *player == id);
         if let LiveKind::Item { holder } = kind
             && let Some(&holder) = self.slots.get(&holder)
@@ -215,17 +188,17 @@ impl Live {
     }
 
     /// The only place where an object's position or residency changes, so that the lists always agree with them.
-    fn file(&mut self, slot: Slot, position: Position, residency: Residency) {
+    fn relocate(&mut self, slot: Slot, position: Position, residency: Residency) {
         let object = self.at_mut(slot);
         let before = (object.position.block(), object.residency);
         (object.position, object.residency) = (position, residency);
         if before != (position.block(), residency) {
-            self.roster(before.1).into_iter().for_each(|roster| roster.remove(before.0, slot));
-            self.roster(residency).into_iter().for_each(|roster| roster.insert(position.block(), slot));
+            self.lists_for(before.1).into_iter().for_each(|lists| lists.remove(before.0, slot));
+            self.lists_for(residency).into_iter().for_each(|lists| lists.insert(position.block(), slot));
         }
     }
 
-    fn roster(&mut self, residency: Residency) -> Option<&mut Roster> {
+    fn lists_for(&mut self, residency: Residency) -> Option<&mut BlockLists> {
         match residency {
             Residency::Resident => Some(&mut self.resident),
             Residency::Parked { .. } => Some(&mut self.parked),
@@ -242,7 +215,7 @@ impl Live {
     }
 }
 
-/// What streaming does to live objects.
+/// The operations that streaming uses.
 impl Live {
     pub fn parked_in(&self, block: BlockId) -> u32 {
         self.parked.of(block).len() as u32
@@ -256,7 +229,7 @@ impl Live {
     pub fn restore(&mut self, block: BlockId, count: u32) {
         for _ in 0..count {
             let Some(&(_, slot)) = self.parked.of(block).last() else { break };
-            self.file(slot, self.at(slot).position, Residency::Resident);
+            self.relocate(slot, self.at(slot).position, Residency::Resident);
         }
     }
 
@@ -264,18 +237,18 @@ impl Live {
     pub fn park(&mut self, block: BlockId, count: u32, now: Duration) {
         for _ in 0..count {
             let Some(&(_, slot)) = self.resident.of(block).last() else { break };
-            self.file(slot, self.at(slot).position, Residency::Parked { deadline: now + PARKED_LIFETIME });
+            self.relocate(slot, self.at(slot).position, Residency::Parked { deadline: now + PARKED_LIFETIME });
         }
     }
 
     /// How many objects that would be seen in `block`, the player and held items included, still wait for their model.
     pub fn awaited(&self, block: BlockId, assets: &Assets) -> u32 {
-        self.models_in(block).filter(|model| !assets.is_settled(*model)).count() as u32
+        self.models_in(block).filter(|model| !assets.is_loaded(*model)).count() as u32
     }
 
     /// Makes the [awaited](Self::awaited) models as urgent as ones pinned now.
-    pub fn hurry(&self, block: BlockId, assets: &mut Assets) {
-        self.models_in(block).for_each(|model| assets.hurry(model));
+    pub fn prioritize(&self, block: BlockId, assets: &mut Assets) {
+        self.models_in(block).for_each(|model| assets.prioritize(model));
     }
 
     fn models_in(&self, block: BlockId) -> impl Iterator<Item = AssetId> {

@@ -2,14 +2,13 @@
 
 use glam::Vec3;
 use landfall_archive::BodySize;
-use landfall_space::{BlockId, Position};
+use landfall_space::{BlockId, LiveId, Position};
 
-use super::{Live, LiveId, LiveObject};
-use crate::scripts::ready_model;
+use super::{Live, LiveObject};
 use crate::{Body, Buckets, World};
 
 impl Live {
-    /// Whatever its residency.
+    /// Finds an object, whether it is resident, parked or carried.
     pub fn get(&self, id: LiveId) -> Option<&LiveObject> {
         self.slots.get(&id).map(|&slot| self.at(slot))
     }
@@ -45,16 +44,16 @@ impl Live {
 
     /// The nearest creature within `range` metres that can be struck.
     pub fn nearest_target(&self, buckets: &Buckets, from: Position, range: f32) -> Option<LiveId> {
-        let standing = self.around(buckets, from, range).filter(|(object, _)| object.is_standing());
-        standing.min_by(|a, b| a.1.length_squared().total_cmp(&b.1.length_squared())).map(|(object, _)| object.id)
+        let alive = self.around(buckets, from, range).filter(|(object, _)| object.is_alive());
+        alive.min_by(|a, b| a.1.length_squared().total_cmp(&b.1.length_squared())).map(|(object, _)| object.id)
     }
 
-    /// A chosen target, for as long as it is present and standing.
+    /// A chosen target, for as long as it is present and alive.
     pub fn target<'a>(&'a self, buckets: &'a Buckets, id: LiveId) -> Option<&'a LiveObject> {
-        self.present(buckets).find(|object| object.id == id && object.is_standing())
+        self.present(buckets).find(|object| object.id == id && object.is_alive())
     }
 
-    /// The standing creatures within `range` metres, to be bumped into and picked. One whose model is not ready
+    /// The living creatures within `range` metres, to be bumped into and picked. One whose model is not ready
     /// cannot be seen, and so is not solid either.
     pub fn bodies_near<'a>(
         &'a self,
@@ -62,9 +61,9 @@ impl Live {
         from: Position,
         range: f32,
     ) -> impl Iterator<Item = Body> + Clone + 'a {
-        let standing = self.around(&world.buckets, from, range).filter(|(object, _)| object.is_standing());
-        standing.filter_map(|(object, _)| {
-            let BodySize { height, radius } = ready_model(&world.assets, object.model)?.body_size.0;
+        let alive = self.around(&world.buckets, from, range).filter(|(object, _)| object.is_alive());
+        alive.filter_map(|(object, _)| {
+            let BodySize { height, radius } = world.assets.model(object.model)?.body_size.0;
             Some(Body { id: object.id.0, feet: object.position, radius, height })
         })
     }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use landfall_space::Heading;
 
-/// The default asks for nothing.
+/// The default is no input.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Controls {
@@ -23,7 +23,7 @@ pub enum Gait {
     #[default]
     Walk,
     Run,
-    /// At so many metres a second, through everything. The flier then stays aloft until it walks or jumps.
+    /// At so many metres a second, through everything. The flier then hovers until it walks or jumps.
     Fly(f32),
 }
 
@@ -51,12 +51,14 @@ impl Controls {
         Self { axes: Vec3::Y, gait, heading: Aim::To(heading.degrees()), ..Self::default() }
     }
 
-    /// The velocity asked for by one who faces `heading`.
+    /// The velocity that the controls ask for, when the player faces `heading`.
     pub(super) fn velocity(&self, heading: Heading) -> Vec3 {
         let axes = if matches!(self.gait, Gait::Fly(_)) { self.axes } else { self.axes.with_z(0.0) };
         let forward = heading.forward();
-        let wish = forward.cross(Vec3::Z) * axes.x + forward * axes.y + Vec3::Z * axes.z;
-        Some(wish.clamp_length_max(1.0) * self.gait.speed()).filter(|velocity| velocity.is_finite()).unwrap_or_default()
+        let direction = forward.cross(Vec3::Z) * axes.x + forward * axes.y + Vec3::Z * axes.z;
+        Some(direction.clamp_length_max(1.0) * self.gait.speed())
+            .filter(|velocity| velocity.is_finite())
+            .unwrap_or_default()
     }
 }
 

@@ -1,8 +1,8 @@
 //! The player: a body that walks or flies in fixed steps, and the camera that follows it between them.
 
 mod arrival;
+mod character;
 mod controls;
-mod stance;
 #[cfg(test)]
 mod tests;
 mod walker;
@@ -14,15 +14,14 @@ use glam::{Vec2, Vec3};
 use landfall_archive::Generation;
 use landfall_space::{BLOCK_SIDE, BlockId, Heading, Place, Position};
 
+use character::{KNEE, STEP_UP, offset_by};
 pub use controls::{Aim, Controls, Gait, Viewpoint};
-use stance::{KNEE, STEP_UP, raised};
-use walker::{Motion, Walker};
+use walker::{Motion, STEP_SECONDS, Walker};
 
 use crate::{Body, Camera, Ray, World};
 
 /// 120 steps a second: a whole number to a frame at 60 Hz, and each a third of the body's radius at a run.
 const STEP: Duration = Duration::from_nanos(8_333_333);
-const STEP_SECONDS: f32 = 1.0 / 120.0;
 /// Time beyond this in one frame is dropped, so that a stall is not followed by a long frame of catching up.
 const ELAPSED_MAX: Duration = Duration::from_millis(250);
 /// No more creatures than this fit within a frame's run of the player.
@@ -47,18 +46,18 @@ enum State {
     Placed(Generation, Walker),
 }
 
-/// The default is nowhere yet.
+/// By default the player has no position yet.
 #[derive(Clone, Debug, Default)]
 pub struct Player {
     state: State,
     heading: Heading,
     pitch: f32,
     /// Time that has passed but is less than a step.
-    unspent: Duration,
-    /// Kept for the next step, as a frame may have none.
+    accumulator: Duration,
+    /// Kept until the next step, since a short frame may have no step.
     wants_jump: bool,
     /// How far the eye is below its height after climbing a step.
-    crouch: f32,
+    eye_lag: f32,
     /// How the eye moved in the last step.
     last_move: Vec3,
 }
@@ -67,17 +66,17 @@ impl Player {
     /// How far from the player a [`Body`] can matter in one frame, in metres.
     pub const BODY_RANGE: f32 = 8.0;
 
-    /// Stands the player at `place`, or at the nearest spot with room. If its block is not ready, that happens in the
+    /// Puts the player at `place`, or at the nearest spot with room. If its block is not ready, that happens in the
     /// first update in which it is.
     pub fn arrive(&mut self, world: &World, place: Place, generation: Generation) {
-        let state = match arrival::settle(world, place) {
-            Some(walker) => State::Placed(generation, walker),
+        let state = match arrival::find_spot(world, place) {
+            Some(spot) => State::Placed(generation, Walker::at(spot)),
             None => State::Waiting(generation, place),
         };
         *self = Self { state, heading: place.heading, ..Self::default() };
     }
 
-    /// That of the last arrival.
+    /// The generation of the last arrival.
     pub fn generation(&self) -> Option<Generation> {
         match self.state {
             State::Nowhere => None,
@@ -103,18 +102,9 @@ impl Player {
         self.pitch
     }
 
-    /// Whether the player is jumping, falling or sliding.
-    pub fn is_airborne(&self) -> bool {
-        matches!(self.state, State::Placed(_, Walker { motion: Motion::Airborne(_), .. }))
-    }
-
-    /// Turns at once, and moves by as many whole steps as `elapsed` completes. Behind the tunnel it does neither.
-    pub fn update(&mut self, world: &World, controls: &Controls, elapsed: Duration) {
-        self.update_among(world, [], controls, elapsed);
-    }
-
-    /// [`Self::update`], without walking through `bodies`, which are those within [`Self::BODY_RANGE`].
-    pub fn update_among(
+    /// Turns at once, and moves by as many whole steps as `elapsed` completes. During a teleport it does neither.
+    /// `bodies` are the live bodies within [`Self::BODY_RANGE`], which block the way.
+    pub fn update(
         &mut self,
         world: &World,
         bodies: impl IntoIterator<Item = Body>,
@@ -131,12 +121,12 @@ impl Player {
         self.heading = Heading::from_degrees(controls.heading.applied_to(self.heading.degrees()));
         self.pitch = controls.pitch.applied_to(self.pitch).clamp(-PITCH_MAX, PITCH_MAX);
         self.wants_jump |= controls.jump;
-        self.unspent += elapsed.min(ELAPSED_MAX);
+        self.accumulator += elapsed.min(ELAPSED_MAX);
 
         let bodies: ArrayVec<Body, BODIES_MAX> = bodies.into_iter().take(BODIES_MAX).collect();
         let velocity = controls.velocity(self.heading);
-        while let Some(rest) = self.unspent.checked_sub(STEP) {
-            self.unspent = rest;
+        while let Some(rest) = self.accumulator.checked_sub(STEP) {
+            self.accumulator = rest;
             let (before, jump) = (*walker, std::mem::take(&mut self.wants_jump));
             match controls.gait {
                 Gait::Fly(_) => fly(walker, world, velocity * STEP_SECONDS),
@@ -146,36 +136,36 @@ impl Player {
             // No walkable slope rises by more than 1.13 for each metre, so anything more was a step.
             let is_step = walker.motion == Motion::Standing && moved.z > 1.2 * moved.truncate().length();
             let climbed = if is_step { moved.z } else { 0.0 };
-            let crouch = (self.crouch + climbed - EYE_RISE * STEP_SECONDS).clamp(0.0, STEP_UP);
-            (self.last_move, self.crouch) = (moved - Vec3::Z * (crouch - self.crouch), crouch);
+            let eye_lag = (self.eye_lag + climbed - EYE_RISE * STEP_SECONDS).clamp(0.0, STEP_UP);
+            (self.last_move, self.eye_lag) = (moved - Vec3::Z * (eye_lag - self.eye_lag), eye_lag);
         }
     }
 
     /// The feet as they are to be drawn, between the last two steps.
     pub fn shown(&self) -> Position {
-        let ahead = 1.0 - self.unspent.as_secs_f32() / STEP_SECONDS;
-        raised(self.position(), -self.last_move * ahead - Vec3::Z * self.crouch)
+        let ahead = 1.0 - self.accumulator.as_secs_f32() / STEP_SECONDS;
+        offset_by(self.position(), -self.last_move * ahead - Vec3::Z * self.eye_lag)
     }
 
     /// `field_of_view` is vertical and in radians, and `aspect` is width over height.
     pub fn camera(&self, world: &World, viewpoint: Viewpoint, field_of_view: f32, aspect: f32) -> Camera {
         let (rise, level) = self.pitch.to_radians().sin_cos();
         let forward = self.heading.forward() * level + Vec3::Z * rise;
-        let head = raised(self.shown(), Vec3::Z * EYE_HEIGHT);
+        let head = offset_by(self.shown(), Vec3::Z * EYE_HEIGHT);
         let found = match self.state {
-            State::Placed(_, Walker { motion: Motion::Aloft, .. }) => world.locate(head),
+            State::Placed(_, Walker { motion: Motion::Flying, .. }) => world.locate(head),
             _ => world.follow(head),
         };
         let mut camera = Camera { eye: found.unwrap_or(head), forward, field_of_view, aspect };
         if viewpoint == Viewpoint::ThirdPerson {
-            camera.eye = behind(world, &camera);
+            camera.eye = third_person_eye(world, &camera);
         }
         camera
     }
 }
 
-/// As far behind the camera as a cone of rays finds room.
-fn behind(world: &World, camera: &Camera) -> Position {
+/// The third-person eye: as far behind the head as a cone of five rays finds room.
+fn third_person_eye(world: &World, camera: &Camera) -> Position {
     let back = Ray { from: camera.eye, direction: -camera.forward, length: BOOM + BOOM_CLEARANCE };
     let sides = [Vec3::ZERO, camera.right(), -camera.right(), camera.up(), -camera.up()];
     let room = sides.into_iter().fold(back.length, |length, side| {
@@ -187,7 +177,7 @@ fn behind(world: &World, camera: &Camera) -> Position {
 
 /// Moves through everything, as far as the edge of the map, or of the dungeon that the flier is sealed in.
 fn fly(walker: &mut Walker, world: &World, by: Vec3) {
-    let mut feet = raised(walker.feet, by);
+    let mut feet = offset_by(walker.feet, by);
     if !feet.cell.is_indoors() {
         let corner = BlockId::default().offset_from(feet.block()).truncate();
         // A centimetre is more than the rounding of a coordinate as large as the map.
@@ -196,5 +186,5 @@ fn fly(walker: &mut Walker, world: &World, by: Vec3) {
     }
     let in_rock = || world.buckets.get(feet.block()).is_some_and(|it| it.bounds.contains(feet.local + KNEE));
     let found = arrival::locate(world, feet).or_else(|| in_rock().then_some(feet));
-    *walker = Walker { feet: found.unwrap_or(walker.feet), motion: Motion::Aloft };
+    *walker = Walker { feet: found.unwrap_or(walker.feet), motion: Motion::Flying };
 }

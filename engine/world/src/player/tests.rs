@@ -1,8 +1,8 @@
 use landfall_space::terrain::{TerrainWord, VERTEX_COUNT};
 
 use super::*;
-use crate::set::*;
-use crate::stage;
+use crate::fixtures::*;
+use crate::test_world;
 
 const FRAME: Duration = Duration::from_nanos(16_666_667);
 const EASTWARDS: Heading = Heading(90.0);
@@ -15,8 +15,12 @@ fn arrived(world: &World, feet: Position) -> Player {
 
 /// Holds the controls for so many frames, and returns where that ends in the space of [`HOME`].
 fn hold(world: &World, player: &mut Player, controls: Controls, frames: u32) -> Vec3 {
-    (0..frames).for_each(|_| player.update(world, &controls, FRAME));
+    (0..frames).for_each(|_| player.update(world, [], &controls, FRAME));
     player.position().relative_to(HOME)
+}
+
+fn is_airborne(player: &Player) -> bool {
+    matches!(player.state, State::Placed(_, Walker { motion: Motion::Airborne(_), .. }))
 }
 
 fn run_east(world: &World, from: Position, frames: u32) -> Vec3 {
@@ -30,12 +34,14 @@ fn assert_near(seen: Vec3, wanted: [f32; 3], slack: f32) {
 
 #[test]
 fn a_run_covers_the_same_ground_at_any_frame_rate() {
-    let world =
-        Set::new(HOME).with_heights(|point| point.x / 4.0).with_round(Vec3::new(30.0, 10.2, 0.0), 1.0, 20.0).world();
+    let world = TestBlock::new(HOME)
+        .with_heights(|point| point.x / 4.0)
+        .with_round(Vec3::new(30.0, 10.2, 0.0), 1.0, 20.0)
+        .world();
     let ends = [10, 25, 50, 125, 1000].map(|rate| {
         let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
         (0..2 * rate).for_each(|_| {
-            player.update(&world, &Controls::towards(EASTWARDS, Gait::Run), Duration::from_secs(1) / rate)
+            player.update(&world, [], &Controls::towards(EASTWARDS, Gait::Run), Duration::from_secs(1) / rate)
         });
         player.position()
     });
@@ -45,10 +51,10 @@ fn a_run_covers_the_same_ground_at_any_frame_rate() {
 
 #[test]
 fn the_camera_moves_evenly_between_steps() {
-    let world = Set::new(HOME).world();
+    let world = TestBlock::new(HOME).world();
     let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
     let eyes = [(); 50].map(|()| {
-        player.update(&world, &Controls::towards(EASTWARDS, Gait::Run), Duration::from_millis(3));
+        player.update(&world, [], &Controls::towards(EASTWARDS, Gait::Run), Duration::from_millis(3));
         player.camera(&world, Viewpoint::FirstPerson, 1.0, 1.5).eye.local.x
     });
     assert!(eyes[3..].windows(2).all(|pair| (pair[1] - pair[0] - 18.0 * 0.003).abs() < 0.001), "{eyes:?}");
@@ -57,7 +63,7 @@ fn the_camera_moves_evenly_between_steps() {
 #[test]
 fn a_step_is_climbed_and_a_higher_one_is_a_wall() {
     for (height, is_climbed) in [(0.1, true), (0.59, true), (0.61, false), (0.7, false), (1.0, false), (1.7, false)] {
-        let world = Set::new(HOME).with_box(cuboid([20.0, 0.0, 0.0], [60.0, 20.0, height])).world();
+        let world = TestBlock::new(HOME).with_box(cuboid([20.0, 0.0, 0.0], [60.0, 20.0, height])).world();
         let end = run_east(&world, outdoors(10.0, 10.0, 0.0), 60);
         assert_near(end, if is_climbed { [28.0, 10.0, height] } else { [19.75, 10.0, 0.0] }, 0.26);
     }
@@ -67,13 +73,12 @@ fn a_step_is_climbed_and_a_higher_one_is_a_wall() {
 fn nothing_tunnels_through_a_sheet_or_out_of_a_sharp_corner() {
     let sheet = |from: Vec2, to: Vec2| [from.extend(-1.0), to.extend(-1.0), to.extend(9.0), from.extend(9.0)];
     let [a, b, c] = [Vec2::new(20.0, 20.0), Vec2::new(40.0, 22.0), Vec2::new(20.0, 24.0)];
-    let world = Set::new(HOME).with_faces(&[sheet(a, b), sheet(b, c), sheet(c, a)]).world();
-    let (mut dice, mut furthest) = (fastrand::Rng::with_seed(1), 0f32);
+    let world = TestBlock::new(HOME).with_faces(&[sheet(a, b), sheet(b, c), sheet(c, a)]).world();
+    let (mut rng, mut furthest) = (fastrand::Rng::with_seed(1), 0f32);
     let mut player = arrived(&world, outdoors(22.0, 22.0, 0.0));
     for _ in 0..400 {
-        let controls =
-            Controls { jump: dice.u8(..4) == 0, ..Controls::towards(Heading(dice.f32() * 300.0), Gait::Run) };
-        let end = hold(&world, &mut player, controls, dice.u32(1..40)).truncate();
+        let controls = Controls { jump: rng.u8(..4) == 0, ..Controls::towards(Heading(rng.f32() * 300.0), Gait::Run) };
+        let end = hold(&world, &mut player, controls, rng.u32(1..40)).truncate();
         assert!([(a, b), (b, c), (c, a)].iter().all(|&(from, to)| (to - from).normalize().perp_dot(end - from) > 0.47));
         furthest = furthest.max(end.x);
     }
@@ -82,7 +87,7 @@ fn nothing_tunnels_through_a_sheet_or_out_of_a_sharp_corner() {
 
 #[test]
 fn a_wall_met_at_an_angle_is_slid_along() {
-    let world = Set::new(HOME).with_box(cuboid([20.0, 0.0, 0.0], [21.0, 90.0, 5.0])).world();
+    let world = TestBlock::new(HOME).with_box(cuboid([20.0, 0.0, 0.0], [21.0, 90.0, 5.0])).world();
     let mut player = arrived(&world, outdoors(19.0, 10.0, 0.0));
     let end = hold(&world, &mut player, Controls::towards(Heading(45.0), Gait::Run), 60);
     assert_near(end, [19.52, 10.0 + 18.0 / 2f32.sqrt(), 0.0], 0.02);
@@ -90,10 +95,11 @@ fn a_wall_met_at_an_angle_is_slid_along() {
 
 #[test]
 fn slopes_are_climbed_up_to_the_walkable_limit_and_slid_down_beyond_it() {
-    let hill = |rise: f32| Set::new(HOME).with_heights(move |point| (point.x / 24.0 - 1.0).max(0.0) * rise).world();
+    let hill =
+        |rise: f32| TestBlock::new(HOME).with_heights(move |point| (point.x / 24.0 - 1.0).max(0.0) * rise).world();
     let ramp = |rise: f32| {
         let corners = [[24.0, 0.0, 0.0], [72.0, 0.0, 2.0 * rise], [72.0, 20.0, 2.0 * rise], [24.0, 20.0, 0.0]];
-        Set::new(HOME).with_faces(&[corners.map(Vec3::from)]).world()
+        TestBlock::new(HOME).with_faces(&[corners.map(Vec3::from)]).world()
     };
     for slope in [&hill as &dyn Fn(f32) -> World, &ramp] {
         assert_near(run_east(&slope(26.9), outdoors(12.0, 10.0, 0.0), 120), [48.0, 10.0, 26.9], 0.02);
@@ -104,26 +110,26 @@ fn slopes_are_climbed_up_to_the_walkable_limit_and_slid_down_beyond_it() {
         assert!((0..600).all(|_| hold(&steep, &mut player, leaping, 1).z < 2.5));
         let mut player = arrived(&steep, outdoors(48.0, 10.0, 30.0));
         assert_near(hold(&steep, &mut player, Controls::default(), 400), [24.0, 10.0, 0.0], 0.6);
-        assert!(!player.is_airborne());
+        assert!(!is_airborne(&player));
     }
 }
 
 #[test]
 fn a_jump_rises_and_lands_and_a_ceiling_stops_it() {
     for (ceiling, peak) in [(9.0, 1.26), (2.335, 0.5)] {
-        let world = Set::new(HOME).with_box(cuboid([0.0, 0.0, ceiling], [20.0, 20.0, 10.0])).world();
+        let world = TestBlock::new(HOME).with_box(cuboid([0.0, 0.0, ceiling], [20.0, 20.0, 10.0])).world();
         let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
         // The frame is too short for a step, and the jump is kept.
-        player.update(&world, &Controls { jump: true, ..Controls::default() }, Duration::from_millis(1));
+        player.update(&world, [], &Controls { jump: true, ..Controls::default() }, Duration::from_millis(1));
         let highest = (0..70).map(|_| hold(&world, &mut player, Controls::default(), 1).z).fold(0.0, f32::max);
         assert!((highest - peak).abs() < 0.02, "rose {highest}");
-        assert_eq!((player.position().local.z, player.is_airborne()), (0.0, false));
+        assert_eq!((player.position().local.z, is_airborne(&player)), (0.0, false));
     }
 }
 
 #[test]
 fn a_long_fall_ends_on_a_thin_floor_and_a_ledge_is_fallen_from() {
-    let world = Set::new(HOME).with_box(cuboid([0.0, 0.0, 5.0], [20.0, 20.0, 5.01])).world();
+    let world = TestBlock::new(HOME).with_box(cuboid([0.0, 0.0, 5.0], [20.0, 20.0, 5.01])).world();
     let mut player = arrived(&world, outdoors(10.0, 10.0, 400.0));
     assert_near(hold(&world, &mut player, Controls::default(), 700), [10.0, 10.0, 5.01], 0.001);
     let end = hold(&world, &mut player, Controls::towards(EASTWARDS, Gait::Walk), 240);
@@ -131,8 +137,8 @@ fn a_long_fall_ends_on_a_thin_floor_and_a_ledge_is_fallen_from() {
 }
 
 #[test]
-fn a_body_wedged_in_a_cleft_can_jump_again() {
-    let world = Set::new(HOME).with_heights(|point| (point.x - 48.0).abs() * 3.0).world();
+fn a_body_stuck_in_a_crevice_can_jump_again() {
+    let world = TestBlock::new(HOME).with_heights(|point| (point.x - 48.0).abs() * 3.0).world();
     let mut player = arrived(&world, outdoors(47.0, 10.0, 6.0));
     assert_near(hold(&world, &mut player, Controls::default(), 240), [48.0, 10.0, 0.0], 0.2);
     assert!(hold(&world, &mut player, Controls { jump: true, ..Controls::default() }, 20).z > 0.9);
@@ -142,7 +148,7 @@ fn a_body_wedged_in_a_cleft_can_jump_again() {
 fn feet_sink_in_water_and_the_open_sea_cannot_be_entered() {
     let mut world = World::default();
     world.buckets.reveal();
-    let [mut shore, mut sea] = [HOME, EAST].map(Set::new);
+    let [mut shore, mut sea] = [HOME, EAST].map(TestBlock::new);
     shore.ground.words[18..].fill(TerrainWord::new(17, 0, 0));
     sea.ground.words = [TerrainWord::new(20, 0, 0); VERTEX_COUNT];
     shore.add_to(&mut world);
@@ -160,29 +166,29 @@ fn feet_sink_in_water_and_the_open_sea_cannot_be_entered() {
 
 #[test]
 fn a_walker_waits_at_a_block_that_is_not_ready_and_freezes_in_one() {
-    let mut world = Set::new(HOME).world();
+    let mut world = TestBlock::new(HOME).world();
     let mut player = arrived(&world, outdoors(190.0, 10.0, 0.0));
     let east = Controls::towards(EASTWARDS, Gait::Run);
     assert_near(hold(&world, &mut player, east, 30), [191.9, 10.0, 0.0], 0.1);
-    let layers = Set::new(EAST).add_to(&mut world);
+    let layers = TestBlock::new(EAST).add_to(&mut world);
     world.buckets.detach_near(EAST);
     assert_near(hold(&world, &mut player, east, 30), [191.9, 10.0, 0.0], 0.1);
-    stage::hide(&mut world, EAST);
-    stage::show(&mut world, &layers);
+    test_world::retire(&mut world, EAST);
+    test_world::publish(&mut world, &layers);
     assert_near(hold(&world, &mut player, east, 30), [200.9, 10.0, 0.0], 0.1);
     assert_eq!(player.position().block(), EAST);
     let in_the_air = hold(&world, &mut player, Controls { jump: true, ..east }, 10);
-    stage::hide(&mut world, EAST);
+    test_world::retire(&mut world, EAST);
     assert_eq!(hold(&world, &mut player, east, 30), in_the_air);
 }
 
 #[test]
-fn nothing_moves_behind_the_tunnel_and_an_early_arrival_waits_for_its_block() {
+fn nothing_moves_during_a_teleport_and_an_early_arrival_waits_for_its_block() {
     let mut world = World::default();
     let mut player = Player::default();
     assert_eq!(player.generation(), None);
     player.arrive(&world, Place::on_ground(HOME, Vec2::splat(10.0)), Generation(0));
-    Set::new(HOME).with_heights(|_| 7.0).add_to(&mut world);
+    TestBlock::new(HOME).with_heights(|_| 7.0).add_to(&mut world);
     let east = Controls::towards(EASTWARDS, Gait::Run);
     assert_eq!((hold(&world, &mut player, east, 9).x, player.heading()), (10.0, Heading::NORTH));
     world.buckets.reveal();
@@ -190,8 +196,8 @@ fn nothing_moves_behind_the_tunnel_and_an_early_arrival_waits_for_its_block() {
 }
 
 #[test]
-fn a_flier_passes_walls_stops_at_the_edge_of_the_map_and_stays_aloft() {
-    let world = Set::new(HOME).with_box(cuboid([20.0, 0.0, 0.0], [21.0, 90.0, 50.0])).world();
+fn a_flier_passes_walls_stops_at_the_edge_of_the_map_and_then_hovers() {
+    let world = TestBlock::new(HOME).with_box(cuboid([20.0, 0.0, 0.0], [21.0, 90.0, 50.0])).world();
     let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
     let flight = Controls::towards(EASTWARDS, Gait::Fly(20.0));
     hold(&world, &mut player, Controls { axes: Vec3::Z, ..flight }, 30);
@@ -224,7 +230,7 @@ fn an_arrival_finds_its_cell_and_room_to_stand() {
     let rock = cuboid([100.0, 100.0, -1.0], [110.0, 110.0, 9.0]);
     let world = house().with_box(rock).with_round(Vec3::new(20.0, 20.0, 0.0), 2.0, 9.0).world();
     let stand = |feet| arrived(&world, feet).position();
-    // On a floor that is also another cell's ceiling, on a boundary, and under the wrong name.
+    // On a floor that is also another cell's ceiling, on a boundary, and with the wrong cell id.
     assert_eq!(stand(indoors(1, 52.0, 60.0, 0.0)), indoors(1, 52.0, 60.0, 0.0));
     assert_eq!(stand(indoors(0, 52.0, 60.0, 0.0)), indoors(0, 52.0, 60.0, 0.0));
     assert_eq!(stand(indoors(2, 52.0, 65.0, 0.0)).cell, room_id(1));
@@ -261,7 +267,7 @@ fn bodies_stop_the_player_and_walls_stop_bodies() {
     let world = house().with_box(cuboid([30.0, 0.0, 0.0], [31.0, 20.0, 3.0])).world();
     let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
     let body = Body { id: 1, feet: outdoors(15.0, 10.0, 0.0), radius: 0.5, height: 2.0 };
-    (0..30).for_each(|_| player.update_among(&world, [body], &Controls::towards(EASTWARDS, Gait::Run), FRAME));
+    (0..30).for_each(|_| player.update(&world, [body], &Controls::towards(EASTWARDS, Gait::Run), FRAME));
     assert_near(player.position().local, [13.95, 10.0, 0.0], 0.1);
 
     let stroll = |from, by| (0..100).fold(from, |at, _| world.stroll(at, by, 0.5));
@@ -273,7 +279,7 @@ fn bodies_stop_the_player_and_walls_stop_bodies() {
 
 #[test]
 fn controls_that_are_not_numbers_do_nothing() {
-    let world = Set::new(HOME).world();
+    let world = TestBlock::new(HOME).world();
     let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
     let (heading, pitch) = (Aim::By(f32::NAN), Aim::To(f32::INFINITY));
     for (axes, gait) in [(Vec3::NAN, Gait::Run), (Vec3::Y, Gait::Fly(f32::INFINITY))] {

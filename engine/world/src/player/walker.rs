@@ -6,22 +6,26 @@
 use glam::{Vec2, Vec3};
 use landfall_space::{Place, Position};
 
-use super::stance::{CHEST, HEIGHT, RADIUS, SKIN, STEP_DOWN, STEP_UP, Stance, raised};
-use super::{STEP_SECONDS, arrival};
+use super::arrival::{self, Spot};
+use super::character::{CHEST, CharacterQuery, HEIGHT, RADIUS, SKIN, STEP_DOWN, STEP_UP, is_ready, offset_by};
 use crate::{Body, Ray, Target, World};
 
+/// The length of one step of the simulation.
+pub(super) const STEP_SECONDS: f32 = 1.0 / 120.0;
 const GRAVITY: f32 = 9.8;
-/// Clears 1.3 m.
+/// In metres a second. A jump is 1.3 m high.
 const JUMP_SPEED: f32 = 5.0;
 /// A falling person's terminal speed.
 const FALL_SPEED_MAX: f32 = 55.0;
 /// The longest single move, in metres. A step at a run is one move, and a fall takes up to three.
 const MOVE_MAX: f32 = 0.2;
-/// Enough to settle into a corner. A move that needs more is given up.
+/// The most times that one move is pushed out of colliders. It is enough for a corner; a move that needs more is
+/// cancelled.
 const PUSHES_MAX: usize = 6;
-/// A fall that has not sunk this many metres in this many steps is wedged, and the body may stand and jump.
-const WEDGE_DEPTH: f32 = 0.01;
-const WEDGE_STEPS: u8 = 30;
+/// A falling body whose height has not changed by this many metres in this many steps is stuck. It then counts as
+/// standing, so that it can jump out.
+const STUCK_DISTANCE: f32 = 0.01;
+const STUCK_STEPS: u8 = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Motion {
@@ -29,15 +33,15 @@ pub(super) enum Motion {
     /// Jumping, falling or sliding, none of which can be steered.
     Airborne(Fall),
     /// Flying, or hovering afterwards.
-    Aloft,
+    Flying,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Fall {
     velocity: Vec3,
-    /// The height at which it last made progress, and the steps since.
-    mark: f32,
-    stalled: u8,
+    /// Its height when that last changed by [`STUCK_DISTANCE`], and the steps since.
+    last_height: f32,
+    stalled_steps: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,8 +51,16 @@ pub(super) struct Walker {
 }
 
 impl Walker {
-    pub fn launch(&mut self, velocity: Vec3) {
-        self.motion = Motion::Airborne(Fall { velocity, mark: self.feet.local.z, stalled: 0 });
+    pub fn at(spot: Spot) -> Self {
+        let mut walker = Self { feet: spot.feet, motion: Motion::Standing };
+        if spot.is_in_air {
+            walker.launch(Vec3::ZERO);
+        }
+        walker
+    }
+
+    fn launch(&mut self, velocity: Vec3) {
+        self.motion = Motion::Airborne(Fall { velocity, last_height: self.feet.local.z, stalled_steps: 0 });
     }
 
     /// Advances by one step. Nothing happens in a block that is not ready, since its floors may be missing.
@@ -59,27 +71,27 @@ impl Walker {
         match self.motion {
             Motion::Airborne(fall) => self.fall(world, bodies, fall),
             _ if velocity == Vec3::ZERO && !jump => {}
-            Motion::Aloft => self.find_room(world),
+            Motion::Flying => self.find_room(world),
             Motion::Standing if jump => self.launch(velocity.with_z(JUMP_SPEED)),
             Motion::Standing => self.walk(world, bodies, velocity),
         }
     }
 
     fn find_room(&mut self, world: &World) {
-        *self = arrival::settle(world, Place::new(self.feet, Default::default())).unwrap_or(*self);
+        *self = arrival::find_spot(world, Place::new(self.feet, Default::default())).map_or(*self, Self::at);
     }
 
     fn walk(&mut self, world: &World, bodies: &[Body], velocity: Vec3) {
-        let (start, stance) = (self.feet, Stance::new(world, self.feet));
-        let stride = self.allowed(world, bodies, velocity * STEP_SECONDS);
-        let Some((feet, is_supported)) = stride_to(&stance, start.local + stride, stride.length()) else {
+        let (start, character) = (self.feet, CharacterQuery::new(world, self.feet));
+        let stride = self.limit_move(world, bodies, velocity * STEP_SECONDS);
+        let Some((feet, is_supported)) = move_on_foot(&character, start.local + stride, stride.length()) else {
             // A neighbouring block may have arrived with an object right where the body stands.
-            if stance.contact(start.local).is_some_and(|contact| contact.depth > SKIN) {
+            if character.contact(start.local).is_some_and(|contact| contact.depth > SKIN) {
                 self.find_room(world);
             }
             return;
         };
-        if self.move_to(world, &stance, feet) && !is_supported {
+        if self.move_to(world, &character, feet) && !is_supported {
             self.launch((feet - start.local).clamp_length_max(stride.length()) / STEP_SECONDS);
         }
     }
@@ -88,24 +100,26 @@ impl Walker {
         fall.velocity.z = (fall.velocity.z - GRAVITY * STEP_SECONDS).max(-FALL_SPEED_MAX);
         let moves = (fall.velocity.length() * STEP_SECONDS / MOVE_MAX).ceil().max(1.0);
         for _ in 0..moves as usize {
-            let stance = Stance::new(world, self.feet);
-            let target = self.feet.local + self.allowed(world, bodies, fall.velocity * STEP_SECONDS / moves);
-            match drift_to(&stance, target, &mut fall.velocity).filter(|end| self.move_to(world, &stance, end.0)) {
+            let character = CharacterQuery::new(world, self.feet);
+            let target = self.feet.local + self.limit_move(world, bodies, fall.velocity * STEP_SECONDS / moves);
+            match move_in_air(&character, target, &mut fall.velocity)
+                .filter(|end| self.move_to(world, &character, end.0))
+            {
                 Some((_, true)) => return self.motion = Motion::Standing,
                 Some((_, false)) => {}
                 None => fall.velocity = Vec3::ZERO,
             }
         }
         let height = self.feet.local.z;
-        if (height - fall.mark).abs() > WEDGE_DEPTH {
-            (fall.mark, fall.stalled) = (height, 0);
+        if (height - fall.last_height).abs() > STUCK_DISTANCE {
+            (fall.last_height, fall.stalled_steps) = (height, 0);
         }
-        fall.stalled += 1;
-        self.motion = if fall.stalled > WEDGE_STEPS { Motion::Standing } else { Motion::Airborne(fall) };
+        fall.stalled_steps += 1;
+        self.motion = if fall.stalled_steps > STUCK_STEPS { Motion::Standing } else { Motion::Airborne(fall) };
     }
 
-    /// What is left of a move after the bodies in the way, and the edge of what can be walked on.
-    fn allowed(&self, world: &World, bodies: &[Body], wanted: Vec3) -> Vec3 {
+    /// Shortens a move so that it enters no live body, and no block that cannot be walked on.
+    fn limit_move(&self, world: &World, bodies: &[Body], wanted: Vec3) -> Vec3 {
         let feet = self.feet;
         let level = bodies.iter().fold(wanted.truncate(), |level, body| {
             let apart = feet.local - body.feet.relative_to(feet.block());
@@ -116,34 +130,34 @@ impl Walker {
         });
         let is_open = |level: &Vec2| {
             feet.cell.is_indoors()
-                || raised(feet, level.extend(0.0)).normalized().is_some_and(|to| may_enter(world, feet, to))
+                || offset_by(feet, level.extend(0.0)).normalized().is_some_and(|to| may_enter(world, feet, to))
         };
         [level, level.with_y(0.0), level.with_x(0.0)].into_iter().find(is_open).unwrap_or_default().extend(wanted.z)
     }
 
-    fn move_to(&mut self, world: &World, stance: &Stance<'_>, feet: Vec3) -> bool {
+    fn move_to(&mut self, world: &World, character: &CharacterQuery<'_>, feet: Vec3) -> bool {
         let is_short = feet.truncate().distance(self.feet.local.truncate()) < RADIUS;
-        let position = stance.position(feet).filter(|&to| is_short && may_enter(world, self.feet, to));
+        let position = character.position(feet).filter(|&to| is_short && may_enter(world, self.feet, to));
         self.feet = position.unwrap_or(self.feet);
         position.is_some()
     }
 }
 
-/// Where a stride of `length` towards `feet` ends, and whether there is anything to stand on. Things push sideways
-/// only, so that nobody is squeezed up a wall.
-fn stride_to(stance: &Stance<'_>, mut feet: Vec3, length: f32) -> Option<(Vec3, bool)> {
+/// Where a move of `length` on foot towards `feet` ends, and whether there is anything to stand on. Colliders push
+/// sideways only, so that a character is never lifted up a wall.
+fn move_on_foot(character: &CharacterQuery<'_>, mut feet: Vec3, length: f32) -> Option<(Vec3, bool)> {
     for _ in 0..PUSHES_MAX {
-        let footing = stance.footing(feet);
+        let support = character.support(feet);
         let is_near = |height: &f32| *height >= feet.z - STEP_UP;
-        let height = footing.height().filter(is_near).or_else(|| stance.floor_at_rim(feet)).or(footing.height());
-        let is_too_high = footing.floor.is_some_and(|floor| floor > feet.z + STEP_UP + SKIN);
+        let height = support.height().filter(is_near).or_else(|| character.floor_at_rim(feet)).or(support.height());
+        let is_too_high = support.floor.is_some_and(|floor| floor > feet.z + STEP_UP + SKIN);
         let height = height.filter(|height| *height >= feet.z - STEP_DOWN && !is_too_high);
         let stood = feet.with_z(height.unwrap_or(feet.z));
-        let Some(contact) = footing.slope(stood.z).or_else(|| stance.contact(stood)) else {
+        let Some(contact) = support.slope(stood.z).or_else(|| character.contact(stood)) else {
             return (!is_too_high).then_some((stood, height.is_some()));
         };
         // The ledge is in the way of a long step down, so go over it and fall.
-        if !is_near(&stood.z) && stance.contact(feet).is_none() {
+        if !is_near(&stood.z) && character.contact(feet).is_none() {
             return Some((feet, false));
         }
         let level = contact.normal.with_z(0.0);
@@ -153,13 +167,13 @@ fn stride_to(stance: &Stance<'_>, mut feet: Vec3, length: f32) -> Option<(Vec3, 
 }
 
 /// Where a move through the air towards `feet` ends, and whether that is a landing.
-fn drift_to(stance: &Stance<'_>, mut feet: Vec3, velocity: &mut Vec3) -> Option<(Vec3, bool)> {
+fn move_in_air(character: &CharacterQuery<'_>, mut feet: Vec3, velocity: &mut Vec3) -> Option<(Vec3, bool)> {
     for _ in 0..PUSHES_MAX {
-        let footing = stance.footing(feet);
-        let is_too_high = footing.floor.is_some_and(|floor| floor > feet.z + STEP_UP + SKIN);
-        let height = footing.height().filter(|height| *height >= feet.z && !is_too_high);
+        let support = character.support(feet);
+        let is_too_high = support.floor.is_some_and(|floor| floor > feet.z + STEP_UP + SKIN);
+        let height = support.height().filter(|height| *height >= feet.z && !is_too_high);
         let stood = feet.with_z(height.unwrap_or(feet.z));
-        let Some(contact) = footing.slope(stood.z).or_else(|| stance.contact(stood)) else {
+        let Some(contact) = support.slope(stood.z).or_else(|| character.contact(stood)) else {
             return (!is_too_high).then_some((stood, height.is_some()));
         };
         feet += contact.normal * (contact.depth + SKIN);
@@ -170,11 +184,7 @@ fn drift_to(stance: &Stance<'_>, mut feet: Vec3, velocity: &mut Vec3) -> Option<
     None
 }
 
-pub(super) fn is_ready(world: &World, feet: Position) -> bool {
-    world.buckets.has_near(feet.block())
-}
-
-/// The open sea cannot be walked into, though one who has arrived there can wade on.
+/// The open sea cannot be walked into, but a character that was teleported there can walk on.
 fn may_enter(world: &World, from: Position, to: Position) -> bool {
     let is_sea = |feet: Position| world.ground(feet.block()).is_some_and(|ground| ground.is_all_water());
     to.block() == from.block() || is_ready(world, to) && (is_sea(from) || !is_sea(to))
@@ -186,13 +196,14 @@ impl World {
     pub fn stroll(&self, from: Position, by: Vec2, radius: f32) -> Position {
         let end = || {
             let (direction, length) = (by.try_normalize()?.extend(0.0), by.length().min(1.0));
-            let ahead = Ray { from: raised(from, CHEST), direction, length: length + radius };
+            let ahead = Ray { from: offset_by(from, CHEST), direction, length: length + radius };
             if !is_ready(self, from) || self.ray(ahead).is_some_and(|hit| !matches!(hit.target, Target::Terrain(_))) {
                 return None;
             }
-            let (stance, feet) = (Stance::new(self, from), from.local + direction * length);
-            let height = stance.footing(feet).height().filter(|height| (height - feet.z).abs() <= STEP_UP + length)?;
-            stance.position(feet.with_z(height)).filter(|&to| may_enter(self, from, to))
+            let (character, feet) = (CharacterQuery::new(self, from), from.local + direction * length);
+            let height =
+                character.support(feet).height().filter(|height| (height - feet.z).abs() <= STEP_UP + length)?;
+            character.position(feet.with_z(height)).filter(|&to| may_enter(self, from, to))
         };
         end().unwrap_or(from)
     }

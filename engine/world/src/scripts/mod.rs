@@ -4,27 +4,28 @@
 //! present. So an object that is merely loaded costs at most a distance test, and looks the same when it is seen again
 //! as if it had been running all along.
 
-mod actor;
-mod performance;
+mod instance;
+mod state;
 
 use std::hash::Hasher;
 use std::time::Duration;
 
 use glam::{Affine3A, Vec3};
-use landfall_archive::{ArchivedModel, ArchivedNear, AssetKey, Blob, Near, Object, ObjectFlags, SoundChoice};
-use landfall_space::{BlockId, CellId, ModelId, Position, Sphere, WaveId};
+use landfall_archive::{ArchivedNear, Blob, Near, Object, ObjectFlags, SoundChoice};
+use landfall_space::{BlockId, Position, Sphere, WaveId};
 
-use crate::figure::PosedMeshes;
+use crate::objects::{reach_of, static_position};
+use crate::posed_mesh::PosedMeshes;
 use crate::view::Visible;
-use crate::{Assets, BlockMap, Owner, PosedMesh, World};
+use crate::{BlockMap, Owner, PosedMesh, World};
 
-pub(crate) use actor::Actor;
-pub(crate) use performance::{Performance, dice};
+pub(crate) use instance::Instance;
+pub(crate) use state::{ScriptState, seeded_rng};
 
 /// Within this many metres an object runs even when it is out of view, for its sounds and particles.
 pub(crate) const NEAR_RANGE: f32 = 160.0;
 /// Several times what the densest test town shows at once.
-const FIGURES_MAX: usize = 1 << 14;
+const MESHES_MAX: usize = 1 << 14;
 const EMITTING_MAX: usize = 1 << 11;
 /// More than the mixer has voices for.
 pub(crate) const SOUNDS_MAX: usize = 64;
@@ -47,28 +48,28 @@ impl Sound {
 }
 
 /// The scripted objects of one landblock. Row `i` of both columns is item `i` of the layer's `scripted`.
-struct Troupe {
+struct BlockScripts {
     near: Blob<Near>,
-    /// Scanned every frame, so it is kept apart from the performances.
-    marks: Vec<Mark>,
-    performances: Vec<Performance>,
+    /// Scanned every frame, so it is kept apart from the much larger states.
+    bounds: Vec<ScriptBounds>,
+    states: Vec<ScriptState>,
 }
 
 #[derive(Clone, Copy)]
-struct Mark {
+struct ScriptBounds {
     position: Position,
-    /// How far from there the script draws: infinite until the model has been seen, and negative if the object's
-    /// parts stand still in the archive.
+    /// The radius within which the object is drawn. It is infinite until the model has first been seen, and negative if
+    /// the object is not animated, so that its parts are drawn from the archive.
     reach: f32,
 }
 
 /// Holds the state of every scripted static, and poses those that move.
 pub struct Scripts {
-    troupes: BlockMap<Troupe>,
+    blocks: BlockMap<BlockScripts>,
     total: u64,
     /// Seconds for which the world has been running.
     now: f64,
-    figures: PosedMeshes,
+    meshes: PosedMeshes,
     sounds: Vec<Sound>,
     emitting: Vec<(BlockId, u32)>,
     ticked: Vec<BlockId>,
@@ -77,10 +78,10 @@ pub struct Scripts {
 impl Default for Scripts {
     fn default() -> Self {
         Self {
-            troupes: BlockMap::default(),
+            blocks: BlockMap::default(),
             total: 0,
             now: 0.0,
-            figures: PosedMeshes::new(FIGURES_MAX),
+            meshes: PosedMeshes::new(MESHES_MAX),
             sounds: Vec::with_capacity(SOUNDS_MAX),
             emitting: Vec::with_capacity(EMITTING_MAX),
             ticked: Vec::new(),
@@ -89,9 +90,9 @@ impl Default for Scripts {
 }
 
 impl Scripts {
-    /// Lets `elapsed` pass, and runs and poses what is near the camera or in its view.
+    /// Advances time by `elapsed`, and runs and poses the objects that are near the camera or in its view.
     pub fn tick(&mut self, world: &World, visible: &Visible, elapsed: Duration) {
-        self.figures.clear();
+        self.meshes.clear();
         self.sounds.clear();
         self.emitting.clear();
         self.ticked.clear();
@@ -100,30 +101,30 @@ impl Scripts {
         }
         self.now += elapsed.as_secs_f64();
         let now = self.now;
-        for (block, troupe) in self.troupes.iter_mut() {
+        for (block, scripts) in self.blocks.iter_mut() {
             let Some(bucket) = world.buckets.get(block).filter(|bucket| bucket.near.is_some()) else { continue };
             let eye = visible.camera().eye.relative_to(block);
             if bucket.bounds.distance(eye) > NEAR_RANGE && visible.blocks().iter().all(|seen| seen.block() != block) {
                 continue;
             }
             self.ticked.push(block);
-            for (item, mark) in troupe.marks.iter_mut().enumerate() {
-                let Mark { position, reach } = *mark;
+            for (item, bounds) in scripts.bounds.iter_mut().enumerate() {
+                let ScriptBounds { position, reach } = *bounds;
                 let is_near = position.local.distance_squared(eye) < NEAR_RANGE * NEAR_RANGE;
                 let is_seen = reach >= 0.0 && visible.sees(world, position.cell, Sphere::new(position.local, reach));
                 if !is_near && !is_seen {
                     continue;
                 }
-                let object = scripted(&troupe.near, item);
-                let Some(model) = ready_model(&world.assets, object.model) else { continue };
-                let performance = &mut troupe.performances[item];
-                performance.advance(model, now, |choice| Sound::start(&mut self.sounds, choice, position));
-                if is_near && performance.is_emitting(model) && self.emitting.len() < EMITTING_MAX {
+                let object = scripted(&scripts.near, item);
+                let Some(model) = world.assets.model(object.model) else { continue };
+                let state = &mut scripts.states[item];
+                state.advance(model, now, |choice| Sound::start(&mut self.sounds, choice, position));
+                if is_near && state.is_emitting(model) && self.emitting.len() < EMITTING_MAX {
                     self.emitting.push((block, item as u32));
                 }
                 if is_seen {
-                    mark.reach = reach_of(model) * object.scale;
-                    Actor::new(model, performance, position.cell, placement(object), now).draw(&mut self.figures);
+                    bounds.reach = reach_of(model) * object.scale;
+                    Instance::new(model, state, position.cell, placement(object), now).draw(&mut self.meshes);
                 }
             }
         }
@@ -131,12 +132,7 @@ impl Scripts {
 
     /// The parts that were posed in this frame.
     pub fn meshes(&self) -> &[PosedMesh] {
-        self.figures.as_slice()
-    }
-
-    /// How many parts of this frame found no room in [`Self::figures`].
-    pub fn dropped(&self) -> u64 {
-        self.figures.dropped()
+        self.meshes.as_slice()
     }
 
     /// The sounds that began in this frame.
@@ -149,7 +145,7 @@ impl Scripts {
         &self.ticked
     }
 
-    /// Adds what is the same in every replay.
+    /// Hashes the state that must be the same in every replay.
     pub fn hash_state(&self, state: &mut impl Hasher) {
         state.write_u64(self.total);
         state.write_u64(self.now.to_bits());
@@ -161,14 +157,14 @@ impl Scripts {
         self.emitting.len()
     }
 
-    /// One of those, unless it has left the world since.
-    pub(crate) fn emitting<'a>(&'a self, world: &'a World, index: usize) -> Option<Actor<'a>> {
+    /// Object number `index` of those, unless it has left the world since.
+    pub(crate) fn emitting<'a>(&'a self, world: &'a World, index: usize) -> Option<Instance<'a>> {
         let (block, item) = self.emitting[index];
         world.buckets.get(block)?.near?;
-        let troupe = self.troupes.get(block)?;
-        let (performance, object) = (troupe.performances.get(item as usize)?, scripted(&troupe.near, item as usize));
-        let (model, cell) = (ready_model(&world.assets, object.model)?, position(block, &troupe.near, object).cell);
-        Some(Actor::new(model, performance, cell, placement(object), self.now))
+        let scripts = self.blocks.get(block)?;
+        let (state, object) = (scripts.states.get(item as usize)?, scripted(&scripts.near, item as usize));
+        let (model, cell) = (world.assets.model(object.model)?, static_position(block, &scripts.near, object).cell);
+        Some(Instance::new(model, state, cell, placement(object), self.now))
     }
 }
 
@@ -178,64 +174,48 @@ impl Owner for Scripts {
     }
 
     fn held(&self, block: BlockId) -> u32 {
-        self.troupes.get(block).map_or(0, |troupe| troupe.marks.len() as u32)
+        self.blocks.get(block).map_or(0, |scripts| scripts.bounds.len() as u32)
     }
 
     fn total(&self) -> u64 {
         self.total
     }
 
-    /// A performance is some 500 bytes, so a step touches at most eight fresh pages.
+    /// A state is some 500 bytes, so a step touches at most eight fresh pages.
     fn step_items(&self) -> u32 {
         64
     }
 
     fn acquire(&mut self, block: BlockId, near: &Blob<Near>, count: u32) {
-        let troupe = self.troupes.get_or_insert_with(block, || Troupe {
+        let scripts = self.blocks.get_or_insert_with(block, || BlockScripts {
             near: near.clone(),
-            marks: Vec::with_capacity(near.scripted.len()),
-            performances: Vec::with_capacity(near.scripted.len()),
+            bounds: Vec::with_capacity(near.scripted.len()),
+            states: Vec::with_capacity(near.scripted.len()),
         });
-        let first = troupe.marks.len();
+        let first = scripts.bounds.len();
         for item in first..first + count as usize {
             let object = scripted(near, item);
             let reach = if object.flags.contains(ObjectFlags::ANIMATED) { f32::INFINITY } else { -1.0 };
-            troupe.marks.push(Mark { position: position(block, near, object), reach });
-            // A head start keeps neighbours out of step, and has the chimneys smoking when the player arrives.
+            scripts.bounds.push(ScriptBounds { position: static_position(block, near, object), reach });
+            // Each script starts 2 to 4 s in the past, so that neighbours are out of phase and emitters are already
+            // running when the player arrives.
             let seed = u64::from(block.raw()) << 32 | item as u64;
-            troupe.performances.push(Performance::new(seed, self.now - 2.0 - 2.0 * dice(seed, 0).f64()));
+            scripts.states.push(ScriptState::new(seed, self.now - 2.0 - 2.0 * seeded_rng(seed, 0).f64()));
         }
         self.total += u64::from(count);
-        self.ticked.reserve(self.troupes.len());
+        self.ticked.reserve(self.blocks.len());
     }
 
     fn release(&mut self, block: BlockId, count: u32) {
-        let troupe = self.troupes.get_mut(block).expect("only what is held is released");
-        let left = troupe.marks.len() - count as usize;
-        troupe.marks.truncate(left);
-        troupe.performances.truncate(left);
+        let scripts = self.blocks.get_mut(block).expect("only what is held is released");
+        let left = scripts.bounds.len() - count as usize;
+        scripts.bounds.truncate(left);
+        scripts.states.truncate(left);
         self.total -= u64::from(count);
         if left == 0 {
-            self.troupes.remove(block);
+            self.blocks.remove(block);
         }
     }
-}
-
-pub(crate) fn ready_model(assets: &Assets, model: ModelId) -> Option<&ArchivedModel> {
-    assets.get(AssetKey::Model(model).into())?.model()
-}
-
-/// How far from its origin a model can extend, however it turns.
-pub(crate) fn reach_of(model: &ArchivedModel) -> f32 {
-    model.bounds.center.length() + model.bounds.radius
-}
-
-/// Where a static object stands.
-#[inline]
-pub(crate) fn position(block: BlockId, near: &ArchivedNear, object: &Object) -> Position {
-    let local = object.frame.origin;
-    let cell = object.cell.index().map_or(CellId::outdoor(block, local.truncate()), |row| near.cells.cells[row].id);
-    Position { cell, local }
 }
 
 fn scripted(near: &ArchivedNear, item: usize) -> &Object {

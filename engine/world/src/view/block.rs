@@ -5,40 +5,40 @@ use glam::Vec3;
 use landfall_archive::{ArchivedNear, CellRow, LANES};
 use landfall_space::{BlockId, set_bits};
 
-use super::cull::{CellPack, Sides};
+use super::cull::{CellPack, SimdPlanes};
 use super::{Frustum, VisibleCell};
 use crate::World;
-use crate::lanes::Lanes;
+use crate::simd::LaneMask;
 
 /// The parts in one entry of [`VisibleBlock::parts`].
 const GROUP_PARTS: usize = LANES * LANES;
 
-/// One item of the parallel half of culling. It shares nothing with the others.
+/// The culling result of one block. It shares nothing with the others, so blocks can be culled in parallel.
 pub struct VisibleBlock {
     pub(super) block: BlockId,
     pub(super) offset: Vec3,
-    /// In the block's space, through the window in which the outdoors is seen.
+    /// In the block's space, narrowed to the rectangle in which the outdoors is seen.
     pub(super) frustum: Frustum,
     pub(super) is_seen_outdoors: bool,
     pub(super) cells: Vec<VisibleCell>,
-    /// Those of them that have parts.
-    pub(super) furnished: Vec<CellPack>,
+    /// The tests for the parts in those cells.
+    pub(super) cell_tests: Vec<CellPack>,
     /// One bit for each row of the layer's `parts`.
-    pub(super) parts: Vec<[Lanes; LANES]>,
+    pub(super) parts: Vec<[LaneMask; LANES]>,
 }
 
 impl VisibleBlock {
     pub(super) fn new(frustum: Frustum) -> Self {
-        let (block, offset, cells, furnished, parts) = Default::default();
-        Self { block, offset, frustum, is_seen_outdoors: false, cells, furnished, parts }
+        let (block, offset, cells, cell_tests, parts) = Default::default();
+        Self { block, offset, frustum, is_seen_outdoors: false, cells, cell_tests, parts }
     }
 
-    /// Empties the item, and has it hold so many cells and parts without allocating.
+    /// Clears the result, and reserves room for this many cells and parts.
     pub(super) fn reset(&mut self, cells: usize, parts: usize) {
         self.cells.clear();
         self.cells.reserve(cells);
-        self.furnished.clear();
-        self.furnished.reserve(cells.div_ceil(LANES));
+        self.cell_tests.clear();
+        self.cell_tests.reserve(cells.div_ceil(LANES));
         self.parts.clear();
         self.parts.reserve(parts.div_ceil(GROUP_PARTS));
     }
@@ -58,10 +58,10 @@ impl VisibleBlock {
         dispatch!(level, simd => {
             if self.is_seen_outdoors {
                 let rows = near.summary.outdoor_parts.range();
-                Sides::new(simd, &self.frustum).cull_groups(spheres, rows, &mut self.parts);
+                SimdPlanes::new(simd, &self.frustum).cull_groups(spheres, rows, &mut self.parts);
             }
             let (packs, visible) = (&*spheres.packs, self.parts.as_flattened_mut());
-            for cells in &self.furnished {
+            for cells in &self.cell_tests {
                 cells.cull(simd, &self.frustum, packs, visible);
             }
         });

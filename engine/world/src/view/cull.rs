@@ -11,19 +11,19 @@ use fearless_simd::{f32x16, mask16x16, u16x16};
 use landfall_archive::{ArchivedSpheres, LANES, Run, SpherePack};
 use landfall_space::set_bits;
 
-use super::{Frustum, Window};
-use crate::lanes::Lanes;
+use super::{Frustum, ScreenRect};
+use crate::simd::LaneMask;
 
 /// Their lanes fill a `u64`.
 const GROUPS_AT_ONCE: usize = 4;
 
 /// A frustum's planes, each number repeated in every lane.
-pub(super) struct Sides<S: Simd> {
+pub(super) struct SimdPlanes<S: Simd> {
     simd: S,
     planes: [[f32x16<S>; 4]; 4],
 }
 
-impl<S: Simd> Sides<S> {
+impl<S: Simd> SimdPlanes<S> {
     #[inline(always)]
     pub fn new(simd: S, frustum: &Frustum) -> Self {
         Self::with(simd, |side, term| frustum.sides[term][side])
@@ -42,7 +42,7 @@ impl<S: Simd> Sides<S> {
 
     /// The lanes that reach into the frustum, and those that are wholly inside it.
     #[inline(always)]
-    fn test(&self, pack: &SpherePack) -> (Lanes, Lanes) {
+    fn test(&self, pack: &SpherePack) -> (LaneMask, LaneMask) {
         let x = f32x16::load_array_ref(self.simd, &pack.x);
         let y = f32x16::load_array_ref(self.simd, &pack.y);
         let z = f32x16::load_array_ref(self.simd, &pack.z);
@@ -52,12 +52,12 @@ impl<S: Simd> Sides<S> {
             *depth = a * x + b * y + c * z + d;
         }
         let depth = depths[0].min(depths[1]).min(depths[2].min(depths[3]));
-        (depth.simd_ge(-radius).to_bitmask() as Lanes, depth.simd_ge(radius).to_bitmask() as Lanes)
+        (depth.simd_ge(-radius).to_bitmask() as LaneMask, depth.simd_ge(radius).to_bitmask() as LaneMask)
     }
 
     /// Marks the visible rows of a long run in `visible`, which is clear. Only packs that a side cuts through are read.
     #[inline(always)]
-    pub fn cull_groups(&self, spheres: &ArchivedSpheres, rows: Range<usize>, visible: &mut [[Lanes; LANES]]) {
+    pub fn cull_groups(&self, spheres: &ArchivedSpheres, rows: Range<usize>, visible: &mut [[LaneMask; LANES]]) {
         if rows.is_empty() {
             return;
         }
@@ -70,7 +70,7 @@ impl<S: Simd> Sides<S> {
             for group in first..wanted_groups.end.min(first + GROUPS_AT_ONCE) {
                 let (lanes, (touched, inside)) = (lanes_within(group, &wanted), self.test(&groups[group]));
                 let whole = mask16x16::from_bitmask(self.simd, u64::from(inside & lanes));
-                let (all, none) = (u16x16::splat(self.simd, Lanes::MAX), u16x16::splat(self.simd, 0));
+                let (all, none) = (u16x16::splat(self.simd, LaneMask::MAX), u16x16::splat(self.simd, 0));
                 whole.select(all, none).store_array(&mut visible[group]);
                 cut |= u64::from(touched & !inside & lanes) << ((group - first) * LANES);
             }
@@ -84,35 +84,35 @@ impl<S: Simd> Sides<S> {
     }
 }
 
-/// Up to sixteen tests, each of one visible cell's parts within one pack. A cell has few parts, so making its frustum
-/// costs more than using it, and this layout makes sixteen frusta at once.
+/// Up to sixteen tests, each of one visible cell's parts within one pack. A cell has few parts, so computing its
+/// frustum costs more than testing them. This layout computes sixteen frusta at once.
 #[derive(Clone, Copy, Default)]
 pub(super) struct CellPack {
-    /// Each cell's [`Window::edges`].
+    /// Each cell's [`ScreenRect::edges`].
     edges: [[f32; LANES]; 4],
     packs: [u32; LANES],
     /// The lanes of that pack that are the cell's.
-    lanes: [Lanes; LANES],
+    lanes: [LaneMask; LANES],
     len: usize,
 }
 
 impl CellPack {
-    pub fn push(all: &mut Vec<Self>, parts: Run, window: Window) {
+    pub fn push(all: &mut Vec<Self>, parts: Run, rect: ScreenRect) {
         let rows = parts.range();
         for pack in rows.start / LANES..rows.end.div_ceil(LANES) {
             if all.last().is_none_or(|last| last.len == LANES) {
                 all.push(Self::default());
             }
             let last = all.last_mut().expect("there is one with room");
-            last.edges.iter_mut().zip(window.edges().to_array()).for_each(|(lanes, edge)| lanes[last.len] = edge);
+            last.edges.iter_mut().zip(rect.edges().to_array()).for_each(|(lanes, edge)| lanes[last.len] = edge);
             (last.packs[last.len], last.lanes[last.len]) = (pack as u32, lanes_within(pack, &rows));
             last.len += 1;
         }
     }
 
-    /// Adds to `visible` the parts of each cell that `view` sees through that cell's window.
+    /// Adds to `visible` the parts of each cell that `view` sees through that cell's rectangle.
     #[inline(always)]
-    pub fn cull<S: Simd>(&self, simd: S, view: &Frustum, packs: &[SpherePack], visible: &mut [Lanes]) {
+    pub fn cull<S: Simd>(&self, simd: S, view: &Frustum, packs: &[SpherePack], visible: &mut [LaneMask]) {
         // This is `Frustum::through`, with a cell in each lane.
         let Frustum { eye, forward, across: [right, up], .. } = *view;
         let mut planes = [[[0.0; LANES]; 4]; 4];
@@ -125,7 +125,7 @@ impl CellPack {
                 [x.to_array(), y.to_array(), z.to_array(), (-(x * eye.x + y * eye.y + z * eye.z)).to_array()];
         }
         for (test, &pack) in self.packs[..self.len].iter().enumerate() {
-            let (sides, pack) = (Sides::with(simd, |side, term| planes[side][term][test]), pack as usize);
+            let (sides, pack) = (SimdPlanes::with(simd, |side, term| planes[side][term][test]), pack as usize);
             visible[pack] |= sides.test(&packs[pack]).0 & self.lanes[test];
         }
     }
@@ -133,7 +133,7 @@ impl CellPack {
 
 /// The lanes of pack number `pack` that hold one of `rows`.
 #[inline(always)]
-fn lanes_within(pack: usize, rows: &Range<usize>) -> Lanes {
-    let below = |row: usize| ((1u32 << row.saturating_sub(pack * LANES).min(LANES)) - 1) as Lanes;
+fn lanes_within(pack: usize, rows: &Range<usize>) -> LaneMask {
+    let below = |row: usize| ((1u32 << row.saturating_sub(pack * LANES).min(LANES)) - 1) as LaneMask;
     below(rows.end) & !below(rows.start)
 }

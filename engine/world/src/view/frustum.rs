@@ -1,4 +1,4 @@
-//! What a camera can see, whole or through a window.
+//! The view frustum, whole or narrowed to a rectangle of the screen.
 
 use glam::{Vec2, Vec3, Vec4};
 use landfall_space::{Aabb, Plane, Sphere};
@@ -10,12 +10,12 @@ const DEPTH_MIN: f32 = 1e-3;
 
 /// A rectangle of the screen, which runs from -1 to 1 rightwards and upwards.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Window {
+pub struct ScreenRect {
     pub min: Vec2,
     pub max: Vec2,
 }
 
-impl Window {
+impl ScreenRect {
     pub const WHOLE: Self = Self { min: Vec2::NEG_ONE, max: Vec2::ONE };
 
     /// How far the left, right, bottom and top edges lie outwards from the middle of the screen.
@@ -36,14 +36,15 @@ impl Window {
     }
 }
 
-/// The endless pyramid from an eye through a [`Window`]. How far one sees is up to what is resident.
+/// The pyramid from an eye through a [`ScreenRect`]. It has no far plane: the view ends where the resident world does.
 #[derive(Clone, Copy, Debug)]
 pub struct Frustum {
     pub(super) eye: Vec3,
     pub(super) forward: Vec3,
-    /// A point's distance along these, over its depth, is its place on the screen.
+    /// The right and up axes, scaled so that a point's distance along each, divided by its depth, is its screen
+    /// coordinate.
     pub(super) across: [Vec3; 2],
-    window: Window,
+    rect: ScreenRect,
     /// The four sides, facing inwards, with one in each lane: their normals' x, y and z, and their `d`.
     pub(super) sides: [Vec4; 4],
 }
@@ -55,28 +56,28 @@ impl Frustum {
         let half = camera.half_extents();
         let across = [camera.right() / half.x, camera.up() / half.y];
         let (eye, forward) = (camera.eye.local, camera.forward);
-        Self { eye, forward, across, window: Window::WHOLE, sides: Default::default() }.through(Window::WHOLE)
+        Self { eye, forward, across, rect: ScreenRect::WHOLE, sides: Default::default() }.through(ScreenRect::WHOLE)
     }
 
-    /// The same view through another window.
+    /// The same view through another rectangle.
     #[must_use]
     #[inline]
-    pub fn through(&self, window: Window) -> Self {
+    pub fn through(&self, rect: ScreenRect) -> Self {
         let ([right, up], forward) = (self.across, self.forward);
-        let ahead = window.edges();
+        let ahead = rect.edges();
         let axis = |right: f32, up: f32, forward: f32| Vec4::new(right, -right, up, -up) + ahead * forward;
         let (x, y, z) =
             (axis(right.x, up.x, forward.x), axis(right.y, up.y, forward.y), axis(right.z, up.z, forward.z));
         let scale = (x * x + y * y + z * z).sqrt().recip();
         let [x, y, z] = [x * scale, y * scale, z * scale];
-        Self { window, sides: [x, y, z, -(x * self.eye.x + y * self.eye.y + z * self.eye.z)], ..*self }
+        Self { rect, sides: [x, y, z, -(x * self.eye.x + y * self.eye.y + z * self.eye.z)], ..*self }
     }
 
     /// The same view in the space of a block that lies at `offset`.
     #[must_use]
     #[inline]
     pub fn seen_from(&self, offset: Vec3) -> Self {
-        Self { eye: self.eye - offset, ..*self }.through(self.window)
+        Self { eye: self.eye - offset, ..*self }.through(self.rect)
     }
 
     #[inline]
@@ -85,8 +86,8 @@ impl Frustum {
     }
 
     #[inline]
-    pub fn window(&self) -> Window {
-        self.window
+    pub fn rect(&self) -> ScreenRect {
+        self.rect
     }
 
     /// The four sides, facing inwards.
@@ -116,15 +117,15 @@ impl Frustum {
         self.depths(bounds.center()).cmpge(-(x.abs() * half.x + y.abs() * half.y + z.abs() * half.z)).all()
     }
 
-    /// The part of `window` that a polygon may cover.
+    /// The part of `rect` that a polygon may cover.
     #[inline]
-    pub(crate) fn narrow(&self, window: Window, corners: &[Vec3]) -> Option<Window> {
+    pub(crate) fn narrow(&self, rect: ScreenRect, corners: &[Vec3]) -> Option<ScreenRect> {
         let to_view = |corner: &Vec3| {
             let from_eye = corner - self.eye;
             Vec3::new(self.across[0].dot(from_eye), self.across[1].dot(from_eye), self.forward.dot(from_eye))
         };
-        let mut covered = Window { min: Vec2::INFINITY, max: Vec2::NEG_INFINITY };
-        let mut cover = |point: Vec2| covered = covered.union(Window { min: point, max: point });
+        let mut covered = ScreenRect { min: Vec2::INFINITY, max: Vec2::NEG_INFINITY };
+        let mut cover = |point: Vec2| covered = covered.union(ScreenRect { min: point, max: point });
         let mut last = to_view(corners.last()?);
         for next in corners.iter().map(to_view) {
             if (last.z < DEPTH_MIN) != (next.z < DEPTH_MIN) {
@@ -135,6 +136,6 @@ impl Frustum {
             }
             last = next;
         }
-        covered.intersection(window)
+        covered.intersection(rect)
     }
 }

@@ -16,20 +16,20 @@ use landfall_space::{BlockId, CellId, Sphere};
 
 pub use block::VisibleBlock;
 use cull::CellPack;
-pub use frustum::{Frustum, Window};
-use portals::{Flood, Scratch};
+pub use frustum::{Frustum, ScreenRect};
+use portals::{FloodFill, Scratch};
 pub use portals::{Opening, Sight, VisibleCell, Way};
 
 use crate::{Bucket, Camera, World};
 
-/// The Near and Far blocks that the highest quality can have resident, with the margin before they are let go.
+/// The Near and Far blocks that the highest quality can have resident, including the margin beyond the radii.
 const NEAR_EXPECTED: usize = 15 * 15;
 const FAR_EXPECTED: usize = 35 * 35;
 /// Twice the cells of the largest dungeon and of the largest town block, and the parts of the fullest block.
 const DUNGEON_CELLS_EXPECTED: usize = 1 << 13;
 const TOWN_CELLS_EXPECTED: usize = 1 << 9;
 const PARTS_EXPECTED: usize = 1 << 16;
-/// Every door and window of several towns.
+/// Enough for every door and window of several towns.
 const OPENINGS_EXPECTED: usize = 1 << 13;
 
 /// A block whose ground is in view.
@@ -81,25 +81,19 @@ impl Visible {
         if !world.buckets.is_revealed() {
             return;
         }
-        let home = world.buckets.get(camera.anchor());
+        let eye_block = world.buckets.get(camera.anchor());
         if !camera.eye.cell.is_indoors() {
             self.outdoors = Some(self.frustum);
         }
         // The eye's own block comes first, because from indoors it decides how much of the others can be seen.
-        if let Some(home) = home {
-            self.look_at(world, home);
+        if let Some(eye_block) = eye_block {
+            self.visit_block(world, eye_block);
         }
         if self.outdoors.is_some() {
             for bucket in world.buckets.iter().filter(|bucket| bucket.block != camera.anchor()) {
-                self.look_at(world, bucket);
+                self.visit_block(world, bucket);
             }
         }
-    }
-
-    /// [`Self::find`], and then [`VisibleBlock::cull`] on this thread.
-    pub fn find_and_cull(&mut self, world: &World, camera: &Camera) {
-        self.find(world, camera);
-        self.blocks_mut().iter_mut().for_each(|block| block.cull(world));
     }
 
     fn reset(&mut self, world: &World) {
@@ -124,26 +118,26 @@ impl Visible {
         self.blocks[..count].iter_mut().for_each(|block| block.reset(cells, parts));
     }
 
-    fn look_at(&mut self, world: &World, bucket: Bucket<'_>) {
+    fn visit_block(&mut self, world: &World, bucket: Bucket<'_>) {
         let (block, offset) = (bucket.block, bucket.offset_from(self.camera.anchor()));
         let is_in_view = |outdoors: &Frustum| outdoors.sees_box(bucket.bounds.translate(offset));
-        let holds_eye = block == self.camera.anchor() && self.camera.eye.cell.is_indoors();
-        if !holds_eye && !self.outdoors.as_ref().is_some_and(is_in_view) {
+        let has_eye = block == self.camera.anchor() && self.camera.eye.cell.is_indoors();
+        if !has_eye && !self.outdoors.as_ref().is_some_and(is_in_view) {
             return;
         }
         if bucket.near.is_some() {
-            self.look_into(world, block, offset, holds_eye);
+            self.visit_cells(world, block, offset, has_eye);
         }
         if self.outdoors.as_ref().is_some_and(is_in_view) {
             self.terrain.push(VisibleTerrain { block, offset });
         }
     }
 
-    fn look_into(&mut self, world: &World, block: BlockId, offset: Vec3, holds_eye: bool) {
+    fn visit_cells(&mut self, world: &World, block: BlockId, offset: Vec3, has_eye: bool) {
         let item = &mut self.blocks[self.block_count];
         self.block_count += 1;
         if let Some(near) = world.cells.get(block) {
-            let mut flood = Flood {
+            let mut fill = FloodFill {
                 block,
                 offset,
                 cells: &near.cells,
@@ -152,16 +146,16 @@ impl Visible {
                 openings: &mut self.openings,
                 scratch: &mut self.scratch,
             };
-            if holds_eye && let Some(row) = near.cells.row_of(self.camera.eye.cell) {
-                self.outdoors = flood.look_from(row).map(|window| self.frustum.through(window));
+            if has_eye && let Some(row) = near.cells.row_of(self.camera.eye.cell) {
+                self.outdoors = fill.fill_from_cell(row).map(|rect| self.frustum.through(rect));
             }
             if let (Some(outdoors), Some(_)) = (&self.outdoors, world.buildings.get(block)) {
-                flood.look_in(&outdoors.seen_from(offset));
+                fill.fill_from_outdoors(&outdoors.seen_from(offset));
             }
             item.cells.sort_unstable_by_key(|seen| seen.row);
-            let contents = item.cells.iter().map(|seen| (near.cells.cells[usize::from(seen.row.0)].parts, seen.window));
-            for (parts, window) in contents.filter(|(parts, _)| parts.len > 0) {
-                CellPack::push(&mut item.furnished, parts, window);
+            let contents = item.cells.iter().map(|seen| (near.cells.cells[usize::from(seen.row.0)].parts, seen.rect));
+            for (parts, rect) in contents.filter(|(parts, _)| parts.len > 0) {
+                CellPack::push(&mut item.cell_tests, parts, rect);
             }
         }
         (item.block, item.offset, item.is_seen_outdoors) = (block, offset, self.outdoors.is_some());
@@ -202,19 +196,19 @@ impl Visible {
         &self.openings
     }
 
-    /// The window in which the things in a cell can be seen. All outdoor cells share one.
-    pub fn window_on(&self, world: &World, cell: CellId) -> Option<Window> {
+    /// The screen rectangle in which the things in a cell can be seen. All outdoor cells share one.
+    pub fn window_on(&self, world: &World, cell: CellId) -> Option<ScreenRect> {
         if !cell.is_indoors() {
-            return self.outdoors.as_ref().map(Frustum::window);
+            return self.outdoors.as_ref().map(Frustum::rect);
         }
         let block = self.blocks().iter().find(|block| block.block == cell.block())?;
-        Some(block.cell(world.cells.get(cell.block())?.cells.row_of(cell)?)?.window)
+        Some(block.cell(world.cells.get(cell.block())?.cells.row_of(cell)?)?.rect)
     }
 
     /// Whether a moving thing in `cell`, with these bounds in the space of that cell's block, may be visible.
     pub fn sees(&self, world: &World, cell: CellId, bounds: Sphere) -> bool {
         let bounds = bounds.translate(cell.block().offset_from(self.camera.anchor()));
-        // The whole view is tested, not the cell's window, because the thing may be leaning out of a doorway.
+        // The whole view is tested, not the cell's rectangle, because the object may reach out of a doorway.
         self.frustum.sees_sphere(bounds) && self.window_on(world, cell).is_some()
     }
 }

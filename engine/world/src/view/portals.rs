@@ -1,7 +1,7 @@
-//! The flood of sight through the portals of one landblock.
+//! Portal culling: a flood fill through the cells of one landblock.
 //!
-//! Each cell keeps one window, which covers all the ways in which it is seen. A cell is looked through again only when
-//! its window has grown, so the work follows the visible cells and a loop of corridors ends by itself.
+//! Each visible cell keeps one screen rectangle, which covers all the paths by which it is seen. A cell's portals are
+//! tested again only when its rectangle has grown, so the work follows the visible cells and a loop of corridors ends.
 
 use std::collections::VecDeque;
 
@@ -9,16 +9,16 @@ use glam::Vec3;
 use landfall_archive::{ArchivedCells, CellRow, Portal};
 use landfall_space::{Aabb, BlockId};
 
-use super::{Frustum, Window};
+use super::{Frustum, ScreenRect};
 
-/// An eye this near to an opening, in metres, sees both sides of it in full. That is more than the near plane's
-/// corners reach, so nothing depends on which of the two cells the eye is counted in.
-const DOORWAY: f32 = 0.3;
-/// A window that has grown this often becomes the whole screen, and so cannot grow again. Halls of many cells stay
+/// An eye within this many metres of a portal sees both sides of it in full. The near plane's corners are closer than
+/// that, so it does not matter which of the two cells the eye is counted in.
+const PORTAL_NEAR_DISTANCE: f32 = 0.3;
+/// A rectangle that has grown this often becomes the whole screen, and so cannot grow again. Halls of many cells stay
 /// well below it.
 const GROWTHS_MAX: u8 = 12;
 
-/// How sight gets to a cell or an opening.
+/// From where a cell or an opening is seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sight {
     /// From the eye's own cell, without going outdoors.
@@ -33,7 +33,7 @@ pub struct VisibleCell {
     /// [`Sight::Indoors`] if it is seen both ways.
     pub sight: Sight,
     /// Covers all that can be seen of it.
-    pub window: Window,
+    pub rect: ScreenRect,
     growths: u8,
     is_queued: bool,
 }
@@ -47,8 +47,8 @@ pub struct Opening {
     /// A row of the block's `portals`.
     pub portal: u32,
     pub way: Way,
-    pub window: Window,
-    /// The eye stands in it, so the near plane may cut its polygon. Take it to fill its `window`.
+    pub rect: ScreenRect,
+    /// The eye is in the opening, so the near plane may cut its polygon. Treat it as filling its whole `rect`.
     pub is_at_eye: bool,
 }
 
@@ -57,7 +57,7 @@ pub struct Opening {
 pub enum Way {
     /// From outdoors into a cell.
     In,
-    /// Out of a cell, which is itself seen in this way.
+    /// Out of a cell, with where that cell is seen from.
     Out(Sight),
 }
 
@@ -65,18 +65,18 @@ pub enum Way {
 pub(super) struct Scratch {
     /// For each cell row, where it is in the visible list. An entry counts only if the list agrees, so this is never
     /// cleared.
-    places: Box<[u16]>,
+    index_of: Box<[u16]>,
     queue: VecDeque<u16>,
 }
 
 impl Default for Scratch {
     fn default() -> Self {
         let rows = usize::from(u16::MAX);
-        Self { places: vec![0; rows].into(), queue: VecDeque::with_capacity(rows) }
+        Self { index_of: vec![0; rows].into(), queue: VecDeque::with_capacity(rows) }
     }
 }
 
-pub(super) struct Flood<'a> {
+pub(super) struct FloodFill<'a> {
     pub block: BlockId,
     pub offset: Vec3,
     pub cells: &'a ArchivedCells,
@@ -87,93 +87,95 @@ pub(super) struct Flood<'a> {
     pub scratch: &'a mut Scratch,
 }
 
-impl Flood<'_> {
-    /// Floods from the cell that the eye is in. Returns the window in which the outdoors is seen.
-    pub fn look_from(&mut self, row: CellRow) -> Option<Window> {
-        self.reach(row, Window::WHOLE, Sight::Indoors);
-        self.spread(Sight::Indoors);
-        self.list_exits(Sight::Indoors);
-        self.openings.iter().map(|opening| opening.window).reduce(Window::union)
+impl FloodFill<'_> {
+    /// Floods from the cell that the eye is in. Returns the rectangle in which the outdoors is seen.
+    pub fn fill_from_cell(&mut self, row: CellRow) -> Option<ScreenRect> {
+        self.visit(row, ScreenRect::WHOLE, Sight::Indoors);
+        self.drain_queue(Sight::Indoors);
+        self.add_exits(Sight::Indoors);
+        self.openings.iter().map(|opening| opening.rect).reduce(ScreenRect::union)
     }
 
     /// Floods from the entrances of the buildings that `outdoors`, in the block's space, sees.
-    pub fn look_in(&mut self, outdoors: &Frustum) {
+    pub fn fill_from_outdoors(&mut self, outdoors: &Frustum) {
         let cells = self.cells;
-        for building in cells.buildings.iter().filter(|building| outdoors.sees_box(building.bounds.inflate(DOORWAY))) {
+        for building in
+            cells.buildings.iter().filter(|building| outdoors.sees_box(building.bounds.inflate(PORTAL_NEAR_DISTANCE)))
+        {
             for &row in building.entrances.of(&cells.entrances) {
                 let portal = &cells.portals[row as usize];
-                if let Some(window) = self.look_through(portal, -1.0, outdoors.window()) {
-                    self.list(row, Way::In, window);
-                    self.reach(portal.from, window, Sight::FromOutdoors);
+                if let Some(rect) = self.clip_to_portal(portal, -1.0, outdoors.rect()) {
+                    self.add_opening(row, Way::In, rect);
+                    self.visit(portal.from, rect, Sight::FromOutdoors);
                 }
             }
         }
-        self.spread(Sight::FromOutdoors);
-        self.list_exits(Sight::FromOutdoors);
+        self.drain_queue(Sight::FromOutdoors);
+        self.add_exits(Sight::FromOutdoors);
     }
 
-    fn spread(&mut self, sight: Sight) {
-        while let Some(place) = self.scratch.queue.pop_front() {
-            let seen = &mut self.visible[usize::from(place)];
+    fn drain_queue(&mut self, sight: Sight) {
+        while let Some(index) = self.scratch.queue.pop_front() {
+            let seen = &mut self.visible[usize::from(index)];
             seen.is_queued = false;
-            let (cell, window) = (&self.cells.cells[usize::from(seen.row.0)], seen.window);
+            let (cell, rect) = (&self.cells.cells[usize::from(seen.row.0)], seen.rect);
             for portal in cell.portals.of(&self.cells.portals).iter().filter(|portal| portal.to != CellRow::OUTDOORS) {
-                if let Some(window) = self.look_through(portal, 1.0, window) {
-                    self.reach(portal.to, window, sight);
+                if let Some(rect) = self.clip_to_portal(portal, 1.0, rect) {
+                    self.visit(portal.to, rect, sight);
                 }
             }
         }
     }
 
-    fn reach(&mut self, row: CellRow, window: Window, sight: Sight) {
-        let place = &mut self.scratch.places[usize::from(row.0)];
-        match self.visible.get_mut(usize::from(*place)).filter(|seen| seen.row == row) {
+    fn visit(&mut self, row: CellRow, rect: ScreenRect, sight: Sight) {
+        let index = &mut self.scratch.index_of[usize::from(row.0)];
+        match self.visible.get_mut(usize::from(*index)).filter(|seen| seen.row == row) {
             Some(seen) => {
-                let grown = seen.window.union(window);
-                if grown == seen.window {
+                let grown = seen.rect.union(rect);
+                if grown == seen.rect {
                     return;
                 }
                 seen.growths += 1;
-                seen.window = if seen.growths < GROWTHS_MAX { grown } else { Window::WHOLE };
+                seen.rect = if seen.growths < GROWTHS_MAX { grown } else { ScreenRect::WHOLE };
                 if std::mem::replace(&mut seen.is_queued, true) {
                     return;
                 }
             }
             None => {
-                *place = self.visible.len() as u16;
-                self.visible.push(VisibleCell { row, sight, window, growths: 0, is_queued: true });
+                *index = self.visible.len() as u16;
+                self.visible.push(VisibleCell { row, sight, rect, growths: 0, is_queued: true });
             }
         }
-        self.scratch.queue.push_back(*place);
+        self.scratch.queue.push_back(*index);
     }
 
-    /// Lists the ways out once the windows are final, so that each is listed once.
-    fn list_exits(&mut self, sight: Sight) {
-        for place in 0..self.visible.len() {
-            let seen = self.visible[place];
+    /// Lists the exits once the rectangles are final, so that each is listed once.
+    fn add_exits(&mut self, sight: Sight) {
+        for index in 0..self.visible.len() {
+            let seen = self.visible[index];
             for row in self.cells.cells[usize::from(seen.row.0)].portals.range() {
                 let portal = &self.cells.portals[row];
                 if seen.sight == sight
                     && portal.to == CellRow::OUTDOORS
-                    && let Some(window) = self.look_through(portal, 1.0, seen.window)
+                    && let Some(rect) = self.clip_to_portal(portal, 1.0, seen.rect)
                 {
-                    self.list(row as u32, Way::Out(sight), window);
+                    self.add_opening(row as u32, Way::Out(sight), rect);
                 }
             }
         }
     }
 
-    fn list(&mut self, portal: u32, way: Way, window: Window) {
+    fn add_opening(&mut self, portal: u32, way: Way, rect: ScreenRect) {
         let is_at_eye = self.is_at_eye(&self.cells.portals[portal as usize]);
-        self.openings.push(Opening { block: self.block, offset: self.offset, portal, way, window, is_at_eye });
+        self.openings.push(Opening { block: self.block, offset: self.offset, portal, way, rect, is_at_eye });
     }
 
-    /// What is left of `window` behind a portal. `side` is 1 to look out of its cell, and -1 to look in.
-    fn look_through(&self, portal: &Portal, side: f32, window: Window) -> Option<Window> {
+    /// What is left of `rect` behind a portal. `side` is 1 to look out of its cell, and -1 to look in.
+    fn clip_to_portal(&self, portal: &Portal, side: f32, rect: ScreenRect) -> Option<ScreenRect> {
         if self.is_at_eye(portal) {
-            Some(window)
+            Some(rect)
         } else if side * portal.plane.distance(self.frustum.eye()) > 0.0 {
-            self.frustum.narrow(window, portal.corners.of(&self.cells.corners))
+            self.frustum.narrow(rect, portal.corners.of(&self.cells.corners))
         } else {
             None
         }
@@ -181,6 +183,7 @@ impl Flood<'_> {
 
     fn is_at_eye(&self, portal: &Portal) -> bool {
         let (eye, corners) = (self.frustum.eye(), portal.corners.of(&self.cells.corners));
-        portal.plane.distance(eye).abs() < DOORWAY && Aabb::from_points(corners.iter().copied()).distance(eye) < DOORWAY
+        portal.plane.distance(eye).abs() < PORTAL_NEAR_DISTANCE
+            && Aabb::from_points(corners.iter().copied()).distance(eye) < PORTAL_NEAR_DISTANCE
     }
 }

@@ -4,11 +4,12 @@ use landfall_space::{Heading, Position, Sphere};
 
 use super::*;
 use crate::Ray;
-use crate::set::*;
+use crate::fixtures::*;
 
 fn look(world: &World, eye: Position, forward: Vec3) -> Visible {
     let mut visible = Visible::default();
-    visible.find_and_cull(world, &camera(eye, forward));
+    visible.find(world, &camera(eye, forward));
+    visible.blocks_mut().iter_mut().for_each(|block| block.cull(world));
     visible
 }
 
@@ -18,17 +19,17 @@ fn cells(visible: &Visible) -> Vec<(u16, Sight)> {
 
 #[test]
 fn every_instruction_set_culls_as_the_scalar_test_does() {
-    let (mut dice, mut visible, mut seen) = (fastrand::Rng::with_seed(1), Visible::default(), 0);
+    let (mut rng, mut visible, mut seen) = (fastrand::Rng::with_seed(1), Visible::default(), 0);
     for count in [0, 1, 15, 16, 17, 255, 256, 257, 3000] {
         let sphere = |row: usize| {
             let cluster = Vec3::new((row / 16 % 14) as f32, (row / 224) as f32, 0.0) * 13.0;
-            Sphere::new(cluster + scatter(&mut dice) * 5.0, dice.f32() * 3.0)
+            Sphere::new(cluster + random_point(&mut rng) * 5.0, rng.f32() * 3.0)
         };
         let spheres: Vec<Sphere> = (0..count).map(sphere).collect();
-        let world = spheres.iter().fold(Set::new(HOME), |set, sphere| set.with_part(*sphere)).world();
+        let world = spheres.iter().fold(TestBlock::new(HOME), |block, sphere| block.with_part(*sphere)).world();
         for _ in 0..30 {
-            let eye = outdoors(dice.f32() * 192.0, dice.f32() * 192.0, 2.0);
-            visible.find(&world, &camera(eye, scatter(&mut dice) * Vec3::new(1.0, 1.0, 0.2)));
+            let eye = outdoors(rng.f32() * 192.0, rng.f32() * 192.0, 2.0);
+            visible.find(&world, &camera(eye, random_point(&mut rng) * Vec3::new(1.0, 1.0, 0.2)));
             let wanted: Vec<u32> =
                 (0..count as u32).filter(|&row| visible.frustum.sees_sphere(spheres[row as usize])).collect();
             seen += wanted.len();
@@ -45,23 +46,22 @@ fn every_instruction_set_culls_as_the_scalar_test_does() {
 }
 
 #[test]
-fn a_cells_parts_are_culled_by_its_own_window_on_every_instruction_set() {
-    let mut dice = fastrand::Rng::with_seed(3);
+fn a_cells_parts_are_culled_by_its_own_rectangle_on_every_instruction_set() {
+    let mut rng = fastrand::Rng::with_seed(3);
     let eye = outdoors(96.0, 9.0, 0.0);
-    let sphere = |_| Sphere::new(eye.local + Vec3::Y * 40.0 + scatter(&mut dice) * 30.0, dice.f32() * 3.0);
+    let sphere = |_| Sphere::new(eye.local + Vec3::Y * 40.0 + random_point(&mut rng) * 30.0, rng.f32() * 3.0);
     let spheres: Vec<Sphere> = (0..1000).map(sphere).collect();
-    let world = spheres.iter().fold(Set::new(HOME), |set, sphere| set.with_part(*sphere)).world();
+    let world = spheres.iter().fold(TestBlock::new(HOME), |block, sphere| block.with_part(*sphere)).world();
     let mut visible = look(&world, eye, Vec3::new(0.1, 1.0, 0.1));
     let (block, mut wanted) = (&mut visible.blocks_mut()[0], Vec::new());
     block.is_seen_outdoors = false;
     for start in (0..1000).step_by(25) {
-        let (rows, middle) = (start..start + dice.usize(1..=25), scatter(&mut dice).truncate() * 0.4);
-        let window = Window { min: middle - dice.f32() * 0.6, max: middle + 0.5 };
-        CellPack::push(&mut block.furnished, rows.clone().into(), window);
-        wanted
-            .extend(rows.filter(|&row| block.frustum.through(window).sees_sphere(spheres[row])).map(|row| row as u32));
+        let (rows, middle) = (start..start + rng.usize(1..=25), random_point(&mut rng).truncate() * 0.4);
+        let rect = ScreenRect { min: middle - rng.f32() * 0.6, max: middle + 0.5 };
+        CellPack::push(&mut block.cell_tests, rows.clone().into(), rect);
+        wanted.extend(rows.filter(|&row| block.frustum.through(rect).sees_sphere(spheres[row])).map(|row| row as u32));
     }
-    assert!((30..300).contains(&wanted.len()), "{} parts are in their windows", wanted.len());
+    assert!((30..300).contains(&wanted.len()), "{} parts are in their rectangles", wanted.len());
     for level in levels() {
         block.cull_with(level, world.buckets.get(HOME).unwrap().near.unwrap());
         assert_eq!(block.parts().collect::<Vec<_>>(), wanted);
@@ -70,28 +70,28 @@ fn a_cells_parts_are_culled_by_its_own_window_on_every_instruction_set() {
 
 #[test]
 fn a_maze_shows_every_cell_that_a_ray_reaches_and_few_others() {
-    let mut dice = fastrand::Rng::with_seed(2);
-    let world = maze(24, || dice.f32() < 0.3).world();
+    let mut rng = fastrand::Rng::with_seed(2);
+    let world = maze(24, || rng.f32() < 0.3).world();
     let rooms = &world.cells.get(HOME).unwrap().cells.cells;
     let (mut visible, mut shown) = (Visible::default(), 0);
     for _ in 0..200 {
-        let room = rooms[dice.usize(..rooms.len())];
+        let room = rooms[rng.usize(..rooms.len())];
         // A third of the coordinates lie exactly on a boundary.
-        let place = (scatter(&mut dice) * Vec3::new(1.5, 1.5, 0.9)).clamp(Vec3::NEG_ONE, Vec3::ONE);
+        let place = (random_point(&mut rng) * Vec3::new(1.5, 1.5, 0.9)).clamp(Vec3::NEG_ONE, Vec3::ONE);
         let eye = Position { cell: room.id, local: room.bounds.center() + place * room.bounds.half_extents() };
-        let camera = camera(eye, Heading(dice.f32() * 360.0).forward());
+        let camera = camera(eye, Heading(rng.f32() * 360.0).forward());
         visible.find(&world, &camera);
         assert!(visible.outdoors().is_none() && visible.terrain().is_empty());
         shown += cells(&visible).len();
         for _ in 0..40 {
-            let point = scatter(&mut dice).truncate() * Vec2::new(1.0, 0.1);
+            let point = random_point(&mut rng).truncate() * Vec2::new(1.0, 0.1);
             let hit = world.ray(Ray { from: eye, direction: camera.direction_through(point), length: 500.0 });
             let Some(cell) = hit.map(|hit| hit.at.cell) else {
                 assert_eq!(place.abs().max_element(), 1.0, "only a ray that starts in a wall gets out");
                 continue;
             };
-            let window = visible.window_on(&world, cell).unwrap_or_else(|| panic!("{cell} is hidden from {camera:?}"));
-            assert!(point.cmpge(window.min - 0.01).all() && point.cmple(window.max + 0.01).all());
+            let rect = visible.window_on(&world, cell).unwrap_or_else(|| panic!("{cell} is hidden from {camera:?}"));
+            assert!(point.cmpge(rect.min - 0.01).all() && point.cmple(rect.max + 0.01).all());
         }
     }
     assert!(shown / 200 < rooms.len() / 20, "{} of {} cells in a view", shown / 200, rooms.len());
@@ -114,12 +114,12 @@ fn a_door_is_seen_through_from_its_own_side_only() {
     let from_front = look(&world, outdoors(52.0, 30.0, 1.6), Vec3::Y);
     assert_eq!(cells(&from_front), [0, 1, 2].map(|row| (row, Sight::FromOutdoors)));
     assert!(matches!(from_front.openings(), [Opening { way: Way::In, is_at_eye: false, .. }]));
-    assert!(from_front.blocks()[0].cell(CellRow(0)).unwrap().window.max.x < 0.2);
+    assert!(from_front.blocks()[0].cell(CellRow(0)).unwrap().rect.max.x < 0.2);
     assert_eq!(cells(&look(&world, outdoors(52.0, 90.0, 1.6), Vec3::NEG_Y)), []);
 
     let looking_out = look(&world, indoors(0, 52.0, 58.0, 1.6), Vec3::NEG_Y);
     assert!(matches!(looking_out.openings(), [Opening { way: Way::Out(Sight::Indoors), .. }]));
-    assert!(looking_out.outdoors().unwrap().window().max.x < 0.4);
+    assert!(looking_out.outdoors().unwrap().rect().max.x < 0.4);
     assert_eq!(looking_out.terrain().len(), 1);
 
     let looking_in = look(&world, indoors(0, 52.0, 52.0, 1.6), Vec3::Y);
@@ -135,8 +135,8 @@ fn both_sides_of_a_doorway_stay_visible_whichever_cell_the_eye_is_counted_in() {
         for eye in [outdoors(52.0, y, 1.6), indoors(0, 52.0, y, 1.6)] {
             for forward in [Vec3::X, Vec3::Y, Vec3::NEG_Y] {
                 let visible = look(&world, eye, forward);
-                assert_eq!(visible.window_on(&world, room_id(0)), Some(Window::WHOLE));
-                assert_eq!(visible.outdoors().map(Frustum::window), Some(Window::WHOLE));
+                assert_eq!(visible.window_on(&world, room_id(0)), Some(ScreenRect::WHOLE));
+                assert_eq!(visible.outdoors().map(Frustum::rect), Some(ScreenRect::WHOLE));
             }
         }
     }
@@ -151,8 +151,8 @@ fn sealed_cells_are_not_seen_from_the_ground_that_they_share() {
 
 #[test]
 fn only_the_revealed_generation_and_whole_layers_are_seen() {
-    let mut world = Set::new(HOME).world();
-    Set::new(EAST).with_part(Sphere::new(Vec3::splat(9.0), 1.0)).add_to(&mut world);
+    let mut world = TestBlock::new(HOME).world();
+    TestBlock::new(EAST).with_part(Sphere::new(Vec3::splat(9.0), 1.0)).add_to(&mut world);
     let counts = |world: &World| {
         let visible = look(world, outdoors(100.0, 9.0, 2.0), Vec3::X);
         (visible.terrain().len(), visible.blocks().iter().map(VisibleBlock::part_count).sum::<usize>())
@@ -161,7 +161,7 @@ fn only_the_revealed_generation_and_whole_layers_are_seen() {
     world.buckets.detach_near(EAST);
     assert_eq!(counts(&world), (2, 0));
     world.buckets.begin(Generation(1), Default::default());
-    Set::new(HOME.offset(2, 0).unwrap()).add_to(&mut world);
+    TestBlock::new(HOME.offset(2, 0).unwrap()).add_to(&mut world);
     assert_eq!(counts(&world), (0, 0));
     world.buckets.reveal();
     assert_eq!(counts(&world), (1, 0));

@@ -9,7 +9,7 @@ use std::ops::Range;
 use anyhow::Result;
 use landfall_archive::{ArchivedNear, LANES, Run};
 use landfall_space::{BlockId, Plane, Sphere};
-use landfall_world::view::{Frustum, Visible, VisibleBlock, Window};
+use landfall_world::view::{Frustum, ScreenRect, Visible, VisibleBlock};
 use landfall_world::{Camera, Ray, World};
 
 use super::{PACE, digest};
@@ -32,7 +32,7 @@ impl<'a> Scalar<'a> {
         Self { near, groups, parts, visible: vec![0; spheres.packs.len()] }
     }
 
-    fn cull(&mut self, block: &VisibleBlock, cells: &[(Run, Window)], view: &Frustum) {
+    fn cull(&mut self, block: &VisibleBlock, cells: &[(Run, ScreenRect)], view: &Frustum) {
         self.visible.fill(0);
         if let Some(planes) = block.outdoors().map(Frustum::planes) {
             let rows = self.near.summary.outdoor_parts.range();
@@ -49,15 +49,14 @@ impl<'a> Scalar<'a> {
                 }
             }
         }
-        for &(rows, window) in cells {
-            self.cull_rows(&view.through(window).planes(), rows.range());
+        for &(rows, rect) in cells {
+            self.cull_rows(&view.through(rect).planes(), rows.range());
         }
     }
 
     /// The parts and window of each visible cell that has parts, which the search through the portals also gives ours.
-    fn furnished(&self, block: &VisibleBlock) -> Vec<(Run, Window)> {
-        let cells =
-            block.cells().iter().map(|seen| (self.near.cells.cells[usize::from(seen.row.0)].parts, seen.window));
+    fn cell_tests(&self, block: &VisibleBlock) -> Vec<(Run, ScreenRect)> {
+        let cells = block.cells().iter().map(|seen| (self.near.cells.cells[usize::from(seen.row.0)].parts, seen.rect));
         cells.filter(|(parts, _)| parts.len > 0).collect()
     }
 
@@ -99,7 +98,7 @@ pub fn run(bench: &mut Bench, world: &World, looks: &[Ray]) -> Result<()> {
             visible.find(world, camera);
             let item = |block: &VisibleBlock| {
                 let place = places[&block.block()];
-                (place, scalars[place].furnished(block), visible.frustum().seen_from(block.offset()))
+                (place, scalars[place].cell_tests(block), visible.frustum().relative_to(block.offset()))
             };
             let items: Vec<_> = visible.blocks().iter().map(item).collect();
             watch.time(|| {

@@ -14,7 +14,7 @@ use landfall_archive::CellRow;
 use landfall_builder::Builder;
 use landfall_dat::Dats;
 use landfall_space::{BLOCK_SIDE, BlockId, CellId, Heading, Place, Position};
-use landfall_world::{Ray, Target, World, stage};
+use landfall_world::{Ray, Target, World, test_world};
 
 use crate::harness::{Bench, Contender, Disagreement, Pace, Stopwatch};
 use parry::Scene;
@@ -31,8 +31,8 @@ pub fn run(bench: &mut Bench, dats: &Path) -> Result<()> {
     let buildings = |block: &BlockId| dats.land_block_info(*block).ok().flatten().map(|info| info.buildings.len());
     let town = BlockId::all().max_by_key(buildings).expect("the map has blocks");
     let builder = Builder::new(dats);
-    let layers = stage::build(&builder, town)?.context("the world has no landblock with objects")?;
-    let mut world = stage::load(&builder, town, NEAR_RADIUS)?;
+    let layers = test_world::build(&builder, town)?.context("the world has no landblock with objects")?;
+    let mut world = test_world::load(&builder, town, NEAR_RADIUS)?;
     let mut scene = Scene::new(&world, town)?;
     eprintln!("around {town}: {} blocks, {} solids", world.buckets.held(), scene.len());
 
@@ -55,9 +55,9 @@ pub fn run(bench: &mut Bench, dats: &Path) -> Result<()> {
         digest(&touched)
     };
     let ours = Contender::new("ours", |watch| {
-        watch.time(|| stage::hide(&mut world, town));
+        watch.time(|| test_world::retire(&mut world, town));
         let without = ask_ours(&world);
-        watch.time(|| stage::show(&mut world, &layers));
+        watch.time(|| test_world::publish(&mut world, &layers));
         (without, ask_ours(&world))
     });
     let rival = Contender::new("parry3d", |watch| {

@@ -135,7 +135,7 @@ impl Rig {
     }
 
     /// Every block that the files have within the radii is there, but for a Far one whose build failed five times.
-    fn check_window(&self, is_settled: bool) {
+    fn check_window(&self, is_loaded: bool) {
         let cell = self.viewer.unwrap().position.cell;
         let center = cell.block();
         let is_dungeon = cell.is_indoors() && atlas::near(center).unwrap().summary.is_dungeon();
@@ -152,7 +152,7 @@ impl Rig {
             let is_excused = || atlas::near(block).is_none() || (wanted == Tier::Far && has_failed(block));
             assert!(self.tier(block) >= Some(wanted) || is_excused(), "{block} is not {wanted:?} around {center}");
         }
-        for bucket in self.world.buckets.iter().filter(|_| is_settled || is_dungeon) {
+        for bucket in self.world.buckets.iter().filter(|_| is_loaded || is_dungeon) {
             let radius = if bucket.tier() == Tier::Near { near } else { far };
             assert!(bucket.block.distance(center) <= radius + margin, "{} is kept around {center}", bucket.block);
         }

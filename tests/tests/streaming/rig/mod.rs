@@ -281,7 +281,8 @@ impl Rig {
             self.viewer = Some(PlayerPose { generation, position: to.position(76.0), heading: to.heading });
         }
         if let Some(camera) = self.camera() {
-            self.visible.find_and_cull(&self.world, &camera);
+            self.visible.find(&self.world, &camera);
+            self.visible.blocks_mut().iter_mut().for_each(|block| block.cull(&self.world));
             self.scripts.tick(&self.world, &self.visible, FRAME_TIME);
             self.live.tick(&self.world, &self.visible, None, FRAME_TIME);
         }

@@ -26,7 +26,7 @@ pub const SPOT: Vec3 = Vec3::new(96.0, 106.0, 0.0);
 pub const SPARK: GfxObjId = GfxObjId(0x0100_0132);
 pub const LAMP: SetupId = SetupId(0x0200_010C);
 pub const WINDMILL: SetupId = SetupId(0x0200_0115);
-pub const OURS: SetupId = SetupId(0x0200_0F00);
+pub const SCRIPTED: SetupId = SetupId(0x0200_0F00);
 pub const SCRIPT: ScriptId = ScriptId(0x3300_0F00);
 
 const fn block(raw: u16) -> BlockId {
@@ -67,7 +67,7 @@ impl Files {
         self.with(id, PhysicsScript { steps: steps.iter().map(step).collect() })
     }
 
-    /// Stands `count` of a model at the spot in the sea.
+    /// Places `count` of a model at the spot in the sea.
     pub fn with_placed(self, model: SetupId, count: usize) -> Self {
         let stabs = vec![Stab { model: model.into(), frame: Frame::at(SPOT) }; count];
         let mut sea = self.sample.land_block(SEA).unwrap().unwrap();
@@ -76,15 +76,15 @@ impl Files {
             .with(LandBlockInfoKey(SEA), LandBlockInfo { stabs, ..Default::default() })
     }
 
-    /// Stands a model of two parts, which runs these steps, at the spot in the sea. A static has a head start of two to
-    /// four seconds, so steps that a test wants to see begin at five.
-    pub fn with_performer(self, steps: &[(f64, Effect)]) -> Self {
+    /// Places a model of two parts, which runs these steps, at the spot in the sea. A static's script starts two to
+    /// four seconds in the past, so steps that a test wants to see begin at five.
+    pub fn with_scripted_model(self, steps: &[(f64, Effect)]) -> Self {
         let setup = Setup { parts: vec![SPARK; 2], script: SCRIPT, ..Setup::default() };
-        self.with_script(SCRIPT, steps).with(OURS, setup).with_placed(OURS, 1)
+        self.with_script(SCRIPT, steps).with(SCRIPTED, setup).with_placed(SCRIPTED, 1)
     }
 }
 
-pub struct Stage {
+pub struct Scene {
     pub world: World,
     pub scripts: Scripts,
     pub plugins: Plugins,
@@ -100,7 +100,7 @@ pub struct Stage {
     _folder: TempDir,
 }
 
-impl Stage {
+impl Scene {
     /// Nothing is loaded yet.
     pub fn empty(files: Files) -> Self {
         let folder = TempDir::new().unwrap();
@@ -130,14 +130,14 @@ impl Stage {
 
     /// With the block in the sea loaded.
     pub fn new(files: Files) -> Self {
-        let mut stage = Self::empty(files);
-        stage.publish(SEA);
-        stage
+        let mut scene = Self::empty(files);
+        scene.publish(SEA);
+        scene
     }
 
     /// Loads an asset that has been pinned.
     pub fn fetch(&mut self, id: AssetId) {
-        if self.world.assets.is_settled(id) {
+        if self.world.assets.is_loaded(id) {
             return;
         }
         let Product::Asset(asset) = self.builder.build(Request::Asset(id), &|| false).unwrap().product else {
@@ -171,7 +171,7 @@ impl Stage {
         near
     }
 
-    /// Detaches the block, and has its owners let go.
+    /// Detaches the block, and has its owners release it.
     pub fn retire(&mut self, block: BlockId) {
         self.world.buckets.detach(block);
         for owner in [&mut self.scripts as &mut dyn Owner, &mut self.plugins, &mut self.world.cells] {
@@ -200,12 +200,12 @@ impl Stage {
         self.audio.tick(&self.world, &self.camera, self.scripts.sounds(), elapsed);
     }
 
-    /// Frames for so many seconds.
+    /// Runs frames for this many seconds.
     pub fn run(&mut self, seconds: f32) {
         (0..(seconds * 60.0).round() as u32).for_each(|_| self.tick(FRAME));
     }
 
-    /// Frames until something holds, which it must within ten seconds.
+    /// Runs frames until `holds` is true, which it must within ten seconds.
     pub fn run_until(&mut self, holds: impl Fn(&Self) -> bool) {
         let held = (0..600).any(|_| {
             self.tick(FRAME);

@@ -1,11 +1,11 @@
-//! How a human body fits into its surroundings.
+//! The collision shape of a human character, and the queries that move it.
 //!
 //! ```text
 //!  1.835   .-.
 //!         ( o )   head     Two spheres keep the body out of things.
 //!         ( o )   chest
 //!  0.6     '-'
-//!           |     legs     A ray finds the floor, so whatever is lower than a step is stood on and never hit.
+//!           |     legs     A ray finds the floor, so anything lower than a step is stood on and never blocks the way.
 //!  0     ---+---
 //! ```
 
@@ -14,26 +14,28 @@ use landfall_space::terrain::{Ground, is_walkable};
 use landfall_space::{Aabb, Position, Sphere};
 
 use crate::World;
-use crate::collision::{Beam, Contact, Surroundings};
+use crate::collision::{Contact, LocalRay, Surroundings};
 
-/// The game's human, in metres.
+/// The dimensions of the game's human, in metres.
 pub(super) const RADIUS: f32 = 0.48;
 pub(super) const HEIGHT: f32 = 1.835;
 pub(super) const STEP_UP: f32 = 0.6;
 pub(super) const STEP_DOWN: f32 = 1.5;
-/// The point above the feet whose cell is the body's, as in the game. It is clear of any floor that the feet are on.
+/// The body is in the cell that contains this point above the feet, as in the game. The feet themselves may lie exactly
+/// on a cell's boundary.
 pub(super) const KNEE: Vec3 = Vec3::new(0.0, 0.0, 0.475);
 pub(super) const CHEST: Vec3 = Vec3::new(0.0, 0.0, STEP_UP + RADIUS);
 const HEAD: Vec3 = Vec3::new(0.0, 0.0, HEIGHT - RADIUS);
-/// From the knee, this covers the body and one move.
+/// A sphere of this radius around the knee covers the body before and after one move.
 const REACH: f32 = 1.6;
-/// Lengths that differ by less are the same, in metres. It is ten times the rounding at a dungeon's far end.
+/// Lengths that differ by less than this many metres count as equal. It is ten times the rounding error at the far end
+/// of a dungeon.
 pub(super) const SKIN: f32 = 0.001;
-/// The steep faces of one object that the legs pass through on their way to a floor.
+/// The most steep faces of one object that the ray passes through in its search for a floor.
 const FACES_MAX: usize = 4;
 
-/// The things around a body. Points are in the space of the block that it was in at the start.
-pub(super) struct Stance<'a> {
+/// Collision queries for a character near one position. Points are in the space of the block of that position.
+pub(super) struct CharacterQuery<'a> {
     world: &'a World,
     start: Position,
     surroundings: Surroundings<'a>,
@@ -41,15 +43,15 @@ pub(super) struct Stance<'a> {
 
 /// What is under the feet.
 #[derive(Clone, Copy)]
-pub(super) struct Footing {
+pub(super) struct Support {
     /// The highest walkable face of an object or a cell, from the chest down to a step below the feet.
     pub floor: Option<f32>,
     /// The terrain, less the depth of its water, if the body is outdoors.
     pub ground: Option<Ground>,
 }
 
-impl Footing {
-    /// The height at which the feet can stand. The ground is endless, so it counts however far off it is.
+impl Support {
+    /// The height at which the feet can stand. Terrain counts at any distance, since nothing outdoors is below it.
     pub fn height(&self) -> Option<f32> {
         match self.ground {
             Some(ground) if self.floor.is_none_or(|floor| floor < ground.height) => {
@@ -59,16 +61,16 @@ impl Footing {
         }
     }
 
-    /// How to get feet at height `z` out of ground that is too steep to stand on.
+    /// The contact of feet at height `z` with terrain that is too steep to stand on.
     pub fn slope(&self, z: f32) -> Option<Contact> {
         let ground = self.ground.filter(|ground| ground.height > z && !is_walkable(ground.normal))?;
         Some(Contact { normal: ground.normal, depth: (ground.height - z) * ground.normal.z })
     }
 }
 
-impl<'a> Stance<'a> {
+impl<'a> CharacterQuery<'a> {
     pub fn new(world: &'a World, feet: Position) -> Self {
-        Self { world, start: feet, surroundings: Surroundings::new(world, raised(feet, KNEE), REACH) }
+        Self { world, start: feet, surroundings: Surroundings::new(world, offset_by(feet, KNEE), REACH) }
     }
 
     /// The position of feet that have moved to a point nearby, if it is in a cell.
@@ -77,17 +79,18 @@ impl<'a> Stance<'a> {
         Some(Position { local: knee.local.with_z(feet.z), ..knee })
     }
 
-    pub fn footing(&self, feet: Vec3) -> Footing {
+    pub fn support(&self, feet: Vec3) -> Support {
         let outdoors = self.position(feet).filter(|position| !position.cell.is_indoors());
         let ground = outdoors.and_then(|Position { cell, local }| {
             let (terrain, point) = (self.world.ground(cell.block())?, local.truncate());
             let ground = terrain.ground(point);
             Some(Ground { height: ground.height - terrain.water_depth(point), ..ground })
         });
-        Footing { floor: self.floor(feet), ground }
+        Support { floor: self.floor(feet), ground }
     }
 
-    /// The highest floor within a step under the rim of the feet, which bridges cracks and forgives edges.
+    /// The highest floor within a step under the rim of the feet. It keeps the character from falling through cracks or
+    /// just off edges.
     pub fn floor_at_rim(&self, feet: Vec3) -> Option<f32> {
         let rim = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|side| feet + side.extend(0.0) * (RADIUS / 3.0));
         let floors = rim.into_iter().filter_map(|point| self.floor(point));
@@ -99,7 +102,7 @@ impl<'a> Stance<'a> {
         self.surroundings.colliders(Aabb::new(feet.with_z(bottom), top).inflate(SKIN), |placed| {
             let mut from = top;
             for _ in 0..FACES_MAX {
-                let Some(face) = placed.cast(&Beam::new(from, Vec3::NEG_Z), from.z - bottom) else { break };
+                let Some(face) = placed.cast(&LocalRay::new(from, Vec3::NEG_Z), from.z - bottom) else { break };
                 let height = from.z - face.distance;
                 // A ray that starts inside a round collider meets it at once, and that is no floor.
                 if face.distance > 0.0 && is_walkable(face.normal) {
@@ -123,6 +126,11 @@ impl<'a> Stance<'a> {
     }
 }
 
-pub(super) fn raised(position: Position, by: Vec3) -> Position {
+pub(super) fn offset_by(position: Position, by: Vec3) -> Position {
     Position { local: position.local + by, ..position }
+}
+
+/// Whether the block under `feet` is complete, so that all its floors are there.
+pub(super) fn is_ready(world: &World, feet: Position) -> bool {
+    world.buckets.has_near(feet.block())
 }

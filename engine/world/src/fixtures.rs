@@ -5,7 +5,7 @@ use landfall_archive::*;
 use landfall_space::terrain::{Heightfield, TerrainWord, VERTEX_COUNT};
 use landfall_space::{Aabb, BlockId, CellId, Frame, GfxObjId, ModelId, Plane, Position, Sphere};
 
-use crate::stage::{self, Layers};
+use crate::test_world::{self, Layers};
 use crate::{Camera, World};
 
 pub const HOME: BlockId = BlockId::new(100, 100).unwrap();
@@ -32,8 +32,8 @@ pub fn camera(eye: Position, forward: Vec3) -> Camera {
 }
 
 /// A point from -1 to 1 on each axis.
-pub fn scatter(dice: &mut fastrand::Rng) -> Vec3 {
-    Vec3::new(dice.f32(), dice.f32(), dice.f32()) * 2.0 - 1.0
+pub fn random_point(rng: &mut fastrand::Rng) -> Vec3 {
+    Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 2.0 - 1.0
 }
 
 /// The face of a box that looks along `out`, counter-clockwise from outside.
@@ -50,7 +50,7 @@ fn triangles([a, b, c, d]: [Vec3; 4]) -> [[Vec3; 3]; 2] {
 
 const SIDES: [Vec3; 6] = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
 
-pub struct Set {
+pub struct TestBlock {
     pub ground: Heightfield,
     near: Near,
     spheres: Vec<Sphere>,
@@ -60,7 +60,7 @@ pub struct Set {
     rooms: Vec<(Aabb, Vec3)>,
 }
 
-impl Set {
+impl TestBlock {
     /// Level ground at height 0.
     pub fn new(block: BlockId) -> Self {
         let ground = Heightfield::new(block, [0.0; VERTEX_COUNT], [TerrainWord::default(); VERTEX_COUNT]);
@@ -73,7 +73,7 @@ impl Set {
         self
     }
 
-    /// A room opens into those with which it shares a whole face. If no room of the set has a `door`, all are sealed.
+    /// A room opens into those with which it shares a whole face. If no room of the block has a `door`, all are sealed.
     pub fn with_room(mut self, bounds: Aabb, door: Vec3) -> Self {
         self.rooms.push((bounds, door));
         self
@@ -170,7 +170,7 @@ impl Set {
         self.colliders[0].push(collider);
     }
 
-    /// Builds the block and shows it.
+    /// Builds the block and publishes it.
     pub fn add_to(mut self, world: &mut World) -> Layers {
         self.object();
         (0..self.rooms.len()).for_each(|row| self.build_room(row));
@@ -184,13 +184,13 @@ impl Set {
 
         for (id, asset) in self.assets.into_iter().chain([(AssetKey::Mesh(GfxObjId(1)).into(), square())]) {
             if world.assets.state(id).is_none() {
-                stage::provide(world, id, Blob::new(&asset).unwrap());
+                test_world::add_asset(world, id, Blob::new(&asset).unwrap());
             }
         }
         let bounds = Plain(Aabb::from_points((0..VERTEX_COUNT).map(|index| self.ground.vertex(index))));
         let terrain = Terrain { ground: Plain(self.ground), bounds, blends: Plain([Blend::default(); 64]) };
         let layers = Layers { terrain: Blob::new(&terrain).unwrap(), near: Blob::new(&self.near).unwrap() };
-        stage::show(world, &layers);
+        test_world::publish(world, &layers);
         layers
     }
 
@@ -211,15 +211,15 @@ fn square() -> Asset {
 }
 
 /// Sealed rooms of 10 m on a square grid from the origin, without those at which `is_rock`.
-pub fn maze(side: u8, mut is_rock: impl FnMut() -> bool) -> Set {
+pub fn maze(side: u8, mut is_rock: impl FnMut() -> bool) -> TestBlock {
     let spots = (0..side).flat_map(|x| (0..side).map(move |y| Vec3::new(x.into(), y.into(), 0.0) * 10.0));
     let room = |corner: Vec3| Aabb::new(corner, corner + Vec3::new(10.0, 10.0, 4.0));
-    spots.filter(|_| !is_rock()).fold(Set::new(HOME), |set, corner| set.with_room(room(corner), Vec3::ZERO))
+    spots.filter(|_| !is_rock()).fold(TestBlock::new(HOME), |block, corner| block.with_room(room(corner), Vec3::ZERO))
 }
 
 /// A hall from y = 50 to 60 with its door to the south, a room behind it, and a cellar under that room.
-pub fn house() -> Set {
-    Set::new(HOME)
+pub fn house() -> TestBlock {
+    TestBlock::new(HOME)
         .with_room(cuboid([50.0, 50.0, 0.0], [54.0, 60.0, 3.0]), Vec3::NEG_Y)
         .with_room(cuboid([50.0, 60.0, 0.0], [54.0, 70.0, 3.0]), Vec3::ZERO)
         .with_room(cuboid([50.0, 60.0, -4.0], [54.0, 70.0, 0.0]), Vec3::ZERO)

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use landfall_archive::ObjectFlags;
-use landfall_space::{Heading, ModelId, Position};
+use landfall_space::{Heading, LiveId, LiveKind, ModelId, Position};
 use rustc_hash::FxHashMap;
 
-use super::{Plugin, Snapshot, Subject};
-use crate::{BlockMap, Buckets, Live, LiveId, LiveKind};
+use crate::live_id_map::id_map;
+use crate::{BlockMap, Buckets, Live, Plugin, Snapshot, Subject};
 
 /// A search looks this many metres around the player: about as far as one can make an object out.
 const RANGE: f32 = 150.0;
@@ -41,7 +41,7 @@ pub struct Nearby {
 
 impl Default for Nearby {
     fn default() -> Self {
-        Self { statics: BlockMap::default(), live: crate::live::id_map() }
+        Self { statics: BlockMap::default(), live: id_map() }
     }
 }
 
@@ -71,15 +71,16 @@ impl Nearby {
             let (kind, name, model) = self.live.get(&object.id)?;
             find(Some(name), kind.word(), *model, object.position)
         });
-        let mut finds: Vec<_> = statics.filter_map(|s| find(None, s.kind, s.model, s.position)).chain(moving).collect();
-        finds.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        let mut found: Vec<_> = statics.filter_map(|s| find(None, s.kind, s.model, s.position)).chain(moving).collect();
+        found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
 
         let query = query.to_lowercase();
-        let matches = |find: &NearbyObject| {
-            let text = format!("{} {} 0x{}", find.name.as_deref().unwrap_or(""), find.kind, find.model).to_lowercase();
+        let matches = |object: &NearbyObject| {
+            let text =
+                format!("{} {} 0x{}", object.name.as_deref().unwrap_or(""), object.kind, object.model).to_lowercase();
             query.split_whitespace().all(|word| text.contains(word))
         };
-        finds.into_iter().filter(matches).take(count).collect()
+        found.into_iter().filter(matches).take(count).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! A world put up at once, with no streaming and no GPU, for tests and benchmarks of its queries.
+//! A world that is loaded in one call, with no streaming and no GPU, for tests and benchmarks of its queries.
 
 use landfall_archive::{
     Asset, AssetId, AssetKey, Blob, BlockRequest, BuildError, Near, Product, Request, Source, Terrain,
@@ -24,10 +24,10 @@ pub fn load(source: &dyn Source, center: BlockId, radius: u32) -> Result<World, 
             if world.assets.state(id).is_none()
                 && let Product::Asset(asset) = source.build(Request::Asset(id), &|| false)?.product
             {
-                provide(&mut world, id, asset);
+                add_asset(&mut world, id, asset);
             }
         }
-        show(&mut world, &layers);
+        publish(&mut world, &layers);
     }
     Ok(world)
 }
@@ -41,31 +41,31 @@ pub fn build(source: &dyn Source, block: BlockId) -> Result<Option<Layers>, Buil
     })
 }
 
-pub fn provide(world: &mut World, id: AssetId, asset: Blob<Asset>) {
+pub fn add_asset(world: &mut World, id: AssetId, asset: Blob<Asset>) {
     world.assets.pin(id);
     world.assets.settle(id, AssetState::Ready, Some(asset), 0);
 }
 
 /// Publishes a block to its bucket and to the owners that queries read.
-pub fn show(world: &mut World, Layers { terrain, near }: &Layers) {
+pub fn publish(world: &mut World, Layers { terrain, near }: &Layers) {
     let block = terrain.ground.block;
     let bounds = terrain.bounds.union(near.summary.bounds);
     world.buckets.bound(block, world.buckets.generation(), BlockId::default(), bounds);
-    world.collision.add_ground(block, terrain);
+    world.collision.add_terrain(block, terrain);
     for owner in owners(world) {
         if let wanted @ 1.. = owner.wanted(near) {
             owner.acquire(block, near, wanted);
         }
     }
-    world.collision.flood(block, near);
+    world.collision.register_overlaps(block, near);
     world.buckets.attach(block, terrain.clone(), Some(near.clone()));
     world.buckets.complete(block);
 }
 
-/// Undoes [`show`].
-pub fn hide(world: &mut World, block: BlockId) {
+/// Undoes [`publish`].
+pub fn retire(world: &mut World, block: BlockId) {
     world.buckets.detach(block);
-    world.collision.remove_ground(block);
+    world.collision.remove_terrain(block);
     world.collision.remove_colliders(block);
     for owner in owners(world) {
         if let held @ 1.. = owner.held(block) {

@@ -1,18 +1,18 @@
-//! Turns a model and its performance into figures.
+//! Poses the meshes of a model from its animation and script state.
 
 use glam::{Affine3A, Quat, Vec2, Vec3};
 use landfall_archive::{ArchivedEffect, ArchivedModel, Model, WHOLE_OBJECT};
 use landfall_space::CellId;
 
-use super::performance::{Performance, part_of};
+use super::state::{ScriptState, part_of};
 use crate::PosedMesh;
-use crate::figure::PosedMeshes;
+use crate::posed_mesh::PosedMeshes;
 
-/// An object as it is at one moment.
+/// A placed model at one moment.
 #[derive(Clone, Copy)]
-pub(crate) struct Actor<'a> {
+pub(crate) struct Instance<'a> {
     pub model: &'a ArchivedModel,
-    pub performance: &'a Performance,
+    pub state: &'a ScriptState,
     pub cell: CellId,
     /// From the object's space to that of the cell's block.
     pub placement: Affine3A,
@@ -23,13 +23,14 @@ pub(crate) struct Actor<'a> {
     pub luminosity: f32,
 }
 
-impl<'a> Actor<'a> {
-    pub fn new(model: &'a ArchivedModel, performance: &'a Performance, cell: CellId, at: Affine3A, now: f64) -> Self {
-        let played = now - performance.start;
-        Self { model, performance, cell, placement: at, now, played, opacity: 1.0, luminosity: 0.0 }
+impl<'a> Instance<'a> {
+    pub fn new(model: &'a ArchivedModel, state: &'a ScriptState, cell: CellId, at: Affine3A, now: f64) -> Self {
+        let played = now - state.start;
+        Self { model, state, cell, placement: at, now, played, opacity: 1.0, luminosity: 0.0 }
     }
 
-    /// From the space of a part, or of the object if there is no such part, to the block's, as it was `ago` seconds ago.
+    /// The transform from a part to the block, as it was `ago` seconds ago. If there is no such part, the whole
+    /// object's.
     pub fn frame_of(&self, part: u32, ago: f64) -> Affine3A {
         let object = self.object_frame(ago);
         if part as usize >= self.model.parts.len() {
@@ -39,11 +40,11 @@ impl<'a> Actor<'a> {
         object * Affine3A::from_rotation_translation(rotation, origin)
     }
 
-    pub fn draw(&self, figures: &mut PosedMeshes) {
+    pub fn draw(&self, meshes: &mut PosedMeshes) {
         let (object, pose) = (self.object_frame(0.0), self.pose(0.0));
         for (row, part) in self.model.parts.iter().enumerate() {
             let (rotation, origin) = pose.of(row);
-            let mut figure = PosedMesh {
+            let mut posed = PosedMesh {
                 mesh: part.mesh,
                 cell: self.cell,
                 transform: object * Affine3A::from_scale_rotation_translation(part.scale, rotation, origin),
@@ -51,29 +52,29 @@ impl<'a> Actor<'a> {
                 luminosity: 0.0,
                 scroll: Vec2::ZERO,
             };
-            for standing in self.performance.standing() {
-                let (effect, age) = (standing.effect(self.model), self.now - standing.since);
+            for active in self.state.active() {
+                let (effect, age) = (active.effect(self.model), self.now - active.since);
                 match effect {
                     _ if ![WHOLE_OBJECT, row as u32].contains(&part_of(effect)) => {}
                     ArchivedEffect::Hide(true) => return,
-                    ArchivedEffect::Opacity { ramp, .. } => figure.opacity = ramp.after(age as f32),
-                    ArchivedEffect::Luminosity { ramp, .. } => figure.luminosity = ramp.after(age as f32),
-                    ArchivedEffect::Replace { mesh, .. } => figure.mesh = mesh.0,
+                    ArchivedEffect::Opacity { ramp, .. } => posed.opacity = ramp.after(age as f32),
+                    ArchivedEffect::Luminosity { ramp, .. } => posed.luminosity = ramp.after(age as f32),
+                    ArchivedEffect::Replace { mesh, .. } => posed.mesh = mesh.0,
                     ArchivedEffect::Scroll { velocity, .. } => {
-                        figure.scroll = (velocity.as_dvec2() * age).fract_gl().as_vec2();
+                        posed.scroll = (velocity.as_dvec2() * age).fract_gl().as_vec2();
                     }
                     _ => {}
                 }
             }
-            figure.opacity *= self.opacity;
-            figure.luminosity += self.luminosity;
-            figures.push(figure);
+            posed.opacity *= self.opacity;
+            posed.luminosity += self.luminosity;
+            meshes.push(posed);
         }
     }
 
     fn object_frame(&self, ago: f64) -> Affine3A {
-        let (turn, scale) = self.performance.turn_and_scale(self.model, self.now - ago);
-        self.placement * Affine3A::from_scale_rotation_translation(Vec3::splat(scale), turn, Vec3::ZERO)
+        let (rotation, scale) = self.state.rotation_and_scale(self.model, self.now - ago);
+        self.placement * Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, Vec3::ZERO)
     }
 
     fn pose(&self, ago: f64) -> Pose<'a> {

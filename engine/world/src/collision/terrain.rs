@@ -1,7 +1,8 @@
-//! Queries on the terrain. Its grid is its own hierarchy.
+//! Queries on the terrain. Its regular grid needs no tree.
 //!
-//! Whichever way a cell is cut, its two triangles lie within a quarter of its twist of the plane that best fits its
-//! corners. On a slope that sheet is far thinner than the cell's box, so few triangles are tested in vain.
+//! A cell's two triangles lie inside a slab: the plane that best fits its four corners, thickened by the corners'
+//! distance from it. On a slope the slab is far thinner than the cell's box, so testing it first rules out most
+//! triangles.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
@@ -14,13 +15,13 @@ use parry3d::query::{Ray, RayCast};
 use parry3d::shape::Triangle;
 
 use super::layer::Footprint;
-use super::placed::{Crossing, triangle_touches};
-use super::tree::Beam;
+use super::placed::{Intersection, triangle_touches};
+use super::tree::LocalRay;
 use crate::World;
-use crate::lanes::Lanes;
+use crate::simd::LaneMask;
 
-/// A sheet counts as this much thicker and wider, in metres, so that rounding cannot make a query miss its triangles.
-const SHEET_MARGIN: f32 = 0.01;
+/// A slab counts as this much thicker and wider, in metres, so that rounding cannot make a query miss its triangles.
+const SLAB_MARGIN: f32 = 0.01;
 
 /// The middle of each cell, by the index of its south-west vertex. The vertices of the north edge begin no cell.
 const MIDDLES: [[f32; VERTEX_COUNT]; 2] = {
@@ -34,7 +35,7 @@ const MIDDLES: [[f32; VERTEX_COUNT]; 2] = {
 };
 
 impl World {
-    /// The ground of a block that is in the world.
+    /// The heights of a block that is in the world.
     pub fn ground(&self, block: BlockId) -> Option<&Heightfield> {
         self.terrain(block).map(|terrain| &*terrain.ground)
     }
@@ -45,36 +46,41 @@ impl World {
     }
 
     #[inline]
-    pub(super) fn grounds_touching(&self, anchor: BlockId, sphere: Sphere) -> impl Iterator<Item = BlockId> {
+    pub(super) fn terrains_touching(&self, anchor: BlockId, sphere: Sphere) -> impl Iterator<Item = BlockId> {
         Footprint::new(anchor, sphere.center - sphere.radius, sphere.center + sphere.radius).filter(move |&block| {
             let sphere = sphere.translate(-block.offset_from(anchor));
             self.terrain(block).is_some_and(|terrain| touches(&terrain.ground, sphere))
         })
     }
 
-    pub(super) fn cast_at_ground(&self, anchor: BlockId, beam: &Beam, mut length: f32) -> Option<(BlockId, Crossing)> {
+    pub(super) fn cast_at_terrain(
+        &self,
+        anchor: BlockId,
+        local_ray: &LocalRay,
+        mut length: f32,
+    ) -> Option<(BlockId, Intersection)> {
         let mut nearest = None;
-        for block in Footprint::new(anchor, beam.origin, beam.at(length)) {
-            let beam = beam.seen_from(block.offset_from(anchor));
-            if let Some(crossing) = self.terrain(block).and_then(|terrain| cast(terrain, &beam, length)) {
-                (length, nearest) = (crossing.distance, Some((block, crossing)));
+        for block in Footprint::new(anchor, local_ray.origin, local_ray.at(length)) {
+            let local_ray = local_ray.relative_to(block.offset_from(anchor));
+            if let Some(intersection) = self.terrain(block).and_then(|terrain| cast(terrain, &local_ray, length)) {
+                (length, nearest) = (intersection.distance, Some((block, intersection)));
             }
         }
         nearest
     }
 }
 
-/// The plane that best fits a cell, or one in each lane.
-struct Sheet<T> {
+/// The slab around one cell, or around one in each vector lane.
+struct Slab<T> {
     /// At the middle of the cell.
     height: T,
     /// The rise in a metre to the east, and to the north.
     slope: [T; 2],
-    /// The triangles are no further above or below it than the magnitude of this.
+    /// Its magnitude is the greatest height of the triangles above or below the plane.
     twist: T,
 }
 
-impl<T> Sheet<T>
+impl<T> Slab<T>
 where
     T: Copy + std::ops::Add<Output = T> + std::ops::Sub<Output = T> + std::ops::Mul<f32, Output = T>,
 {
@@ -97,16 +103,15 @@ fn touches(ground: &Heightfield, sphere: Sphere) -> bool {
     let (point, radius) = (sphere.center.xy(), sphere.radius);
     for x in cells_between(point.x - radius, point.x + radius) {
         for y in cells_between(point.y - radius, point.y + radius) {
-            let sheet = Sheet::new(Heightfield::corners(x, y).map(|index| ground.heights[index]));
+            let slab = Slab::new(Heightfield::corners(x, y).map(|index| ground.heights[index]));
             let (slope, from_middle) =
-                (Vec2::from(sheet.slope), point - (Vec2::new(x as f32, y as f32) + 0.5) * CELL_SIDE);
-            let (clearance, twist) =
-                ((sphere.center.z - sheet.height - slope.dot(from_middle)).abs(), sheet.twist.abs());
+                (Vec2::from(slab.slope), point - (Vec2::new(x as f32, y as f32) + 0.5) * CELL_SIDE);
+            let (clearance, twist) = ((sphere.center.z - slab.height - slope.dot(from_middle)).abs(), slab.twist.abs());
             // Most spheres that touch the ground touch it right below their centre.
             if (clearance + twist < radius) & (from_middle.abs().max_element() <= CELL_SIDE / 2.0) {
                 return true;
             }
-            if clearance - twist < radius * (1.0 + slope.length_squared()).sqrt() + SHEET_MARGIN
+            if clearance - twist < radius * (1.0 + slope.length_squared()).sqrt() + SLAB_MARGIN
                 && ground.triangles(x, y).into_iter().any(|corners| triangle_touches(corners, sphere))
             {
                 return true;
@@ -116,22 +121,22 @@ fn touches(ground: &Heightfield, sphere: Sphere) -> bool {
     false
 }
 
-fn cast(terrain: &ArchivedTerrain, beam: &Beam, length: f32) -> Option<Crossing> {
-    let (enter, mut length) = beam.span(*terrain.bounds, length)?;
-    let (ground, ray, mut nearest) = (&*terrain.ground, Ray::new(beam.origin, beam.direction), None);
-    let columns = cells_between(beam.at(enter).x, beam.at(length).x);
+fn cast(terrain: &ArchivedTerrain, local_ray: &LocalRay, length: f32) -> Option<Intersection> {
+    let (enter, mut length) = local_ray.span(*terrain.bounds, length)?;
+    let (ground, ray, mut nearest) = (&*terrain.ground, Ray::new(local_ray.origin, local_ray.direction), None);
+    let columns = cells_between(local_ray.at(enter).x, local_ray.at(length).x);
     for first in (vertex_index(columns.start, 0)..vertex_index(columns.end, 0) - 1).step_by(LANES) {
-        // The last cell's pack ends with it, since the heights end soon after.
+        // The last sixteen are moved back to end at the last cell, so that no load runs past the heights.
         let first = first.min(vertex_index(7, 7) + 1 - LANES);
-        let entered = dispatch!(Level::new(), simd => sheets_entered(simd, ground, first, beam, length));
+        let entered = dispatch!(Level::new(), simd => slabs_entered(simd, ground, first, local_ray, length));
         let cells =
             set_bits(entered).map(|lane| ((first + lane) / VERTICES_PER_SIDE, (first + lane) % VERTICES_PER_SIDE));
         for (x, y) in cells.filter(|&(_, y)| y < 8) {
             for corners in ground.triangles(x, y) {
-                if let Some(met) = Triangle::from(corners).cast_local_ray_and_get_normal(&ray, length, false) {
-                    length = met.time_of_impact;
+                if let Some(hit) = Triangle::from(corners).cast_local_ray_and_get_normal(&ray, length, false) {
+                    length = hit.time_of_impact;
                     nearest =
-                        Some(Crossing { distance: length, normal: met.normal, is_from_behind: met.normal.z < 0.0 });
+                        Some(Intersection { distance: length, normal: hit.normal, is_from_behind: hit.normal.z < 0.0 });
                 }
             }
         }
@@ -139,28 +144,29 @@ fn cast(terrain: &ArchivedTerrain, beam: &Beam, length: f32) -> Option<Crossing>
     nearest
 }
 
-/// Of the cells that begin at sixteen vertices from `first` on, those whose sheets a ray enters within `length`.
+/// Tests the sixteen cells whose south-west vertices start at index `first`. Returns those whose slabs a ray enters
+/// within `length`.
 #[inline(always)]
-fn sheets_entered<S: Simd>(simd: S, ground: &Heightfield, first: usize, beam: &Beam, length: f32) -> Lanes {
+fn slabs_entered<S: Simd>(simd: S, ground: &Heightfield, first: usize, local_ray: &LocalRay, length: f32) -> LaneMask {
     let load = |numbers: &[f32], past: usize| f32x16::from_slice(simd, &numbers[first + past..][..LANES]);
     let [a, b, c, d] = Heightfield::corners(0, 0);
-    let sheet = Sheet::new([
+    let slab = Slab::new([
         load(&ground.heights, a),
         load(&ground.heights, b),
         load(&ground.heights, c),
         load(&ground.heights, d),
     ]);
     let (mut enter, mut leave) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, length));
-    // The ray's height over the plane where it starts, and what each of its metres adds.
-    let (mut clearance, mut climb) = (-sheet.height + beam.origin.z, f32x16::splat(simd, beam.direction.z));
+    // The ray's height above the plane at its origin, and the change in that height for each metre along it.
+    let (mut clearance, mut climb) = (-slab.height + local_ray.origin.z, f32x16::splat(simd, local_ray.direction.z));
     for (axis, middles) in MIDDLES.iter().enumerate() {
-        let (ahead, inverse) = (load(middles, 0) - beam.origin[axis], beam.inverse[axis]);
-        let half = (CELL_SIDE / 2.0 + SHEET_MARGIN).copysign(inverse);
+        let (ahead, inverse) = (load(middles, 0) - local_ray.origin[axis], local_ray.inverse[axis]);
+        let half = (CELL_SIDE / 2.0 + SLAB_MARGIN).copysign(inverse);
         (enter, leave) = (enter.max((ahead - half) * inverse), leave.min((ahead + half) * inverse));
-        clearance += sheet.slope[axis] * ahead;
-        climb -= sheet.slope[axis] * beam.direction[axis];
+        clearance += slab.slope[axis] * ahead;
+        climb -= slab.slope[axis] * local_ray.direction[axis];
     }
     let (entering, leaving) = (clearance + climb * enter, clearance + climb * leave);
     let nearest = entering.min(leaving).max(-entering.max(leaving));
-    (enter.simd_le(leave) & nearest.simd_le(sheet.twist.abs() + SHEET_MARGIN)).to_bitmask() as Lanes
+    (enter.simd_le(leave) & nearest.simd_le(slab.twist.abs() + SLAB_MARGIN)).to_bitmask() as LaneMask
 }

@@ -2,21 +2,21 @@
 
 use landfall_space::BlockId;
 
-use super::OBJECTS_MAX;
+use crate::live_id_map::OBJECTS_MAX;
 
 /// A row of the table of live objects.
 pub(super) type Slot = u16;
 
 /// The lists of all blocks as one sorted array, so that an object can enter a new block without an allocation.
-pub(super) struct Roster(Vec<(BlockId, Slot)>);
+pub(super) struct BlockLists(Vec<(BlockId, Slot)>);
 
-impl Default for Roster {
+impl Default for BlockLists {
     fn default() -> Self {
         Self(Vec::with_capacity(OBJECTS_MAX))
     }
 }
 
-impl Roster {
+impl BlockLists {
     pub fn all(&self) -> &[(BlockId, Slot)] {
         &self.0
     }
