@@ -8,7 +8,9 @@ use landfall_profiles::{
 };
 use landfall_space::Radii;
 use landfall_stream::kinds;
+use serde::{Deserialize, Serialize};
 use std::{
+    ffi::OsString,
     fmt,
     path::{Path, PathBuf},
     str::FromStr,
@@ -85,7 +87,7 @@ pub struct WorldArguments {
     pub cache: Option<PathBuf>,
 }
 
-/// What `play` and `run` tell the engine.
+/// The options that `play` and `run` pass to the engine.
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Engine")]
 pub struct EngineArguments {
@@ -116,7 +118,11 @@ pub fn load_profile(file: Option<&Path>) -> Result<Profile> {
 
 impl EngineArguments {
     pub fn profile(&self) -> Result<Profile> {
-        let mut profile = load_profile(self.profile.as_deref())?;
+        self.override_radii(load_profile(self.profile.as_deref())?)
+    }
+
+    /// Applies `--quality`, `--near` and `--far`.
+    pub fn override_radii(&self, mut profile: Profile) -> Result<Profile> {
         profile.radii = self.quality.map_or(profile.radii, Quality::radii).with(self.near, self.far).or_bad_input()?;
         Ok(profile)
     }
@@ -158,13 +164,46 @@ pub struct RunArguments {
     /// Spin for this long in every step of an operation, to prove that a slowdown is seen
     #[arg(long, value_name = "OP=MICROS")]
     pub slow: Vec<Slowdown>,
-    /// Be one replay of another process's run, and leave the frames in this folder for it
-    #[arg(long, hide = true)]
-    pub journal: Option<PathBuf>,
     #[command(flatten)]
     pub world: WorldArguments,
     #[command(flatten)]
     pub engine: EngineArguments,
+}
+
+impl RunArguments {
+    /// The command line that plays the same frames again. It leaves out what only the first pass does.
+    pub fn for_replay(&self) -> Vec<OsString> {
+        let Self { route, out: _, clock, replays: _, gpu, size, scheduler, faults, slow, world, engine } = self;
+        let (
+            WorldArguments { dats, demo: _, cache },
+            EngineArguments { quality, near, far, profile, workers, tracy: _ },
+        ) = (world, engine);
+        let values = [
+            ("clock", Some(word_for(*clock))),
+            ("gpu", Some(word_for(*gpu))),
+            ("size", Some(size.to_string())),
+            ("scheduler", Some(word_for(*scheduler))),
+            ("faults", faults.map(|seed| seed.to_string())),
+            ("quality", quality.map(|quality| quality.to_string())),
+            ("near", near.map(|radius| radius.to_string())),
+            ("far", far.map(|radius| radius.to_string())),
+            ("workers", workers.map(|count| count.to_string())),
+        ];
+        let values = values.into_iter().chain(slow.iter().map(|slow| ("slow", Some(slow.to_string()))));
+        let paths = [("dats", dats), ("cache", cache), ("profile", profile)];
+        let values = values.map(|(name, value)| (name, value.map(OsString::from)));
+        let paths = paths.map(|(name, path)| (name, path.clone().map(OsString::from)));
+        // The `=` and the `--` keep a path that starts with a dash from being read as an option.
+        let options = values
+            .chain(paths)
+            .filter_map(|(name, value)| Some(OsString::from_iter([format!("--{name}=").into(), value?])));
+        ["run".into()].into_iter().chain(options).chain(["--".into(), route.into()]).collect()
+    }
+}
+
+/// A choice as it is typed on the command line.
+pub fn word_for(choice: impl ValueEnum) -> String {
+    choice.to_possible_value().expect("no choice is hidden").get_name().to_owned()
 }
 
 #[derive(Debug, Args)]
@@ -250,7 +289,8 @@ pub struct DemoWorldArguments {
     pub seed: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum ClockChoice {
     /// As fast as it can, with the same steps in the same frames on every machine
     #[default]
@@ -268,7 +308,8 @@ pub enum GpuChoice {
     Auto,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum SchedulerChoice {
     /// Spread loading and unloading over frames
     #[default]

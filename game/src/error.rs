@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Success = 0,
-    /// A violation, a leak, a failed portal, or something that the machine would not do.
+    /// A violation, a leak, a failed portal, or an error from the system.
     Failed = 1,
     BadInput = 2,
     Regression = 3,
@@ -16,7 +16,7 @@ pub enum Status {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Why a command stopped early. `?` makes any error a failure; [`OrBadInput`] blames what the user gave instead.
+/// Why a command stopped early. `?` makes any error a failure; [`OrBadInput`] makes it bad input instead.
 #[derive(Debug)]
 pub enum Error {
     BadInput(anyhow::Error),

@@ -10,7 +10,7 @@ use std::{
     path::Path,
 };
 
-/// Refuses a folder that cannot be written to, before there is anything to lose.
+/// Refuses a folder that cannot be written to, before any work has been done.
 pub fn make_folder(folder: &Path) -> Result<()> {
     let writable = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder).map(drop));
     writable.map_err(|error| Error::bad_input(format!("cannot write to the folder {}: {error}", folder.display())))

@@ -130,9 +130,13 @@ impl Profile {
         Self { radii: quality.radii(), ..Self::default() }
     }
 
-    /// Reads a file. Keys that it leaves out keep their defaults.
     pub fn load(path: &Path) -> Result<Self, FileError> {
-        Self::default().with(&TextFile::read(path)?)
+        Self::from_file(&TextFile::read(path)?)
+    }
+
+    /// Keys that the file leaves out keep their defaults.
+    pub fn from_file(file: &TextFile) -> Result<Self, FileError> {
+        Self::default().with(file)
     }
 
     fn with(mut self, file: &TextFile) -> Result<Self, FileError> {

@@ -167,9 +167,10 @@ impl Route {
         Some(Self::parse(TextFile::new(name, text), name).expect("the built-in routes are valid"))
     }
 
-    /// Reads a file. A route that does not name itself takes the file's name.
-    pub fn load(path: &Path) -> Result<Self, FileError> {
-        Self::parse(TextFile::read(path)?, &path.file_stem().unwrap_or_default().to_string_lossy())
+    /// A route that does not name itself takes the file's name.
+    pub fn from_file(file: TextFile) -> Result<Self, FileError> {
+        let stem = Path::new(file.name()).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Self::parse(file, &stem)
     }
 
     /// The login, then every teleport of one lap.

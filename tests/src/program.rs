@@ -96,7 +96,7 @@ impl Home {
     }
 }
 
-/// What a finished program left behind.
+/// A finished program's exit status and output.
 #[derive(Debug)]
 pub struct Outcome {
     /// `None` if a signal ended it.

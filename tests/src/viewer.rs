@@ -11,13 +11,13 @@ use std::{
 };
 
 const PROTOCOL: u32 = 82;
-/// The welcome, and what an on-demand client adds to it.
-const GREETING_BYTES: usize = 1170 + 16;
+/// The size of the protocol's welcome message, and of what an on-demand client adds to it.
+const WELCOME_BYTES: usize = 1170 + 16;
 const BLOCK_BYTES_MAX: usize = 256 << 10;
 /// A compressed block may refer back this far.
 const HISTORY_BYTES: usize = 64 << 10;
 /// Only so that a broken program fails its test and does not hang it.
-const PATIENCE: Duration = Duration::from_secs(120);
+const READ_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Something that has a name, which the viewer must ask for. The values are the protocol's numbers for the questions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,7 +37,7 @@ pub struct Zone {
     pub parent: Option<usize>,
     pub color: Option<u32>,
     pub value: Option<u64>,
-    /// Where its name and colour are to be had, if they did not come with it.
+    /// The source location that has its name and colour, if they did not come with it.
     site: Option<u64>,
 }
 
@@ -74,7 +74,7 @@ pub struct Viewer {
     undescribed: VecDeque<u64>,
     /// The text that names each site, and its colour.
     sites: HashMap<u64, (u64, u32)>,
-    /// Whose items these are.
+    /// The thread that the next items belong to.
     thread: u64,
     /// Text comes ahead of the item that it belongs to.
     text: String,
@@ -86,7 +86,7 @@ impl Viewer {
     pub fn attach(program: &mut Child, port: u16) -> Self {
         loop {
             assert_eq!(program.try_wait().unwrap(), None, "the program ended before a viewer could attach");
-            match Self::greet(port) {
+            match Self::handshake(port) {
                 Ok(viewer) => return viewer,
                 // It may not be listening yet, or not yet have noticed that the last viewer left.
                 Err(_) => thread::sleep(Duration::from_millis(10)),
@@ -94,14 +94,14 @@ impl Viewer {
         }
     }
 
-    fn greet(port: u16) -> io::Result<Self> {
+    fn handshake(port: u16) -> io::Result<Self> {
         let mut socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
-        socket.set_read_timeout(Some(PATIENCE))?;
+        socket.set_read_timeout(Some(READ_TIMEOUT))?;
         socket.write_all(&[&b"TracyPrf"[..], &PROTOCOL.to_le_bytes()].concat())?;
         let mut answer = [0];
         socket.read_exact(&mut answer)?;
         assert_ne!(answer, [2], "the program speaks another protocol than {PROTOCOL}");
-        socket.read_exact(&mut [0; GREETING_BYTES])?;
+        socket.read_exact(&mut [0; WELCOME_BYTES])?;
         let (history, asked, undescribed, sites, thread, text, capture) = Default::default();
         Ok(Self { socket: BufReader::new(socket), history, asked, undescribed, sites, thread, text, capture })
     }

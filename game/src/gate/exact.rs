@@ -1,22 +1,20 @@
 //! Part one: figures that the virtual clock makes the same in every run, against a file of them.
 
 use super::{
-    Trial,
+    route::GateRoute,
     verdict::{Finding, Judgement},
 };
 use crate::{
-    error::{Error, Result},
+    error::{Error, OrBadInput, Result},
     output::{write_file, write_json},
     report::Report,
 };
 use anyhow::Context;
+use landfall_profiles::TextFile;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, fs, io, path::Path};
+use std::{collections::BTreeMap, fs, path::Path};
 
 const VERSION: u32 = 1;
-
-/// Begins the names of the figures of what owners hold. A baseline may have none of them, and is then whole without.
-const OWNER: &str = "held by";
 
 /// Each route's figures by name. Written out, that is one sorted line a figure, which diffs well.
 #[derive(Serialize, Deserialize)]
@@ -28,7 +26,7 @@ pub(super) struct Baseline {
 type Figures = BTreeMap<String, u64>;
 
 /// Which way a figure gets worse, and how far it may go that way. The platforms' sines and cosines differ in their
-/// last bits, which moves the player by a hair and so the odd step, frame or object at the edge of the view.
+/// last bits. That moves the player very slightly, which can add or remove a step, a frame or an object in view.
 #[derive(Clone, Copy)]
 enum Tolerance {
     /// Something spent, which may grow by this percentage and then by `slack`.
@@ -46,11 +44,11 @@ impl Tolerance {
     const DRAWN: Self = Self::Content { percent: 2 };
     /// Smaller textures or coarser meshes show as less on the GPU.
     const DETAIL: Self = Self::Content { percent: 5 };
-    /// Only there so that "no allocations" cannot come of never settling.
+    /// Keeps a build whose frames never settle from passing as one that does not allocate.
     const SETTLED: Self = Self::Content { percent: 25 };
 
     /// The limit, if `now` is past it.
-    fn broken(self, before: u64, now: u64) -> Option<u64> {
+    fn exceeded_limit(self, before: u64, now: u64) -> Option<u64> {
         match self {
             Self::Cost { percent, slack } => {
                 let limit = before.saturating_add(before.saturating_mul(percent) / 100 + slack);
@@ -73,7 +71,7 @@ struct Figure {
 }
 
 fn figures(report: &Report) -> Vec<Figure> {
-    let (facts, mut figures) = (&report.facts, Vec::new());
+    let (result, mut figures) = (&report.result, Vec::new());
     let mut add = |group: &str, place: &str, members: &[(&str, u64, Tolerance)]| {
         figures.extend(members.iter().map(|&(name, value, tolerance)| Figure {
             name: format!("{group}: {name}"),
@@ -82,7 +80,7 @@ fn figures(report: &Report) -> Vec<Figure> {
             place: place.to_owned(),
         }));
     };
-    let (peak, allocations) = (&report.peak, facts.allocations);
+    let (peak, allocations) = (&report.peak, result.allocations);
     add(
         "peak",
         "",
@@ -90,7 +88,7 @@ fn figures(report: &Report) -> Vec<Figure> {
     );
     add("allocations", "", &[("settled_max", allocations.settled_max, Tolerance::NO_MORE)]);
     add("allocations", "", &[("settled_frames", allocations.settled_frames, Tolerance::SETTLED)]);
-    for lane in &facts.lanes {
+    for lane in &result.lanes {
         let members = [
             ("steps", lane.steps, Tolerance::STEPS),
             ("uploaded_bytes", lane.uploaded_bytes, Tolerance::BYTES),
@@ -98,11 +96,11 @@ fn figures(report: &Report) -> Vec<Figure> {
         ];
         add(&format!("lane {}", lane.name), "", &members);
     }
-    for (number, portal) in facts.portals.iter().enumerate() {
+    for (number, portal) in result.portals.iter().enumerate() {
         let members = [("ready_frames", portal.ready_frames, Tolerance::FRAMES)];
         add(&format!("portal {number:02} to {}", portal.to), &format!(" (frame {})", portal.frame), &members);
     }
-    for point in &facts.checkpoints {
+    for point in &result.checkpoints {
         let members = [
             ("near_blocks", point.near_blocks, Tolerance::NO_FEWER),
             ("blocks", point.near_blocks + point.far_blocks, Tolerance::NO_FEWER),
@@ -115,7 +113,7 @@ fn figures(report: &Report) -> Vec<Figure> {
         add(&group, &place, &members);
         // While there is a backlog, owners also hold what is retiring.
         for (owner, held) in point.owners.iter().filter(|_| point.backlog == 0) {
-            add(&group, &place, &[(&format!("{OWNER} {owner}"), *held, Tolerance::NO_FEWER)]);
+            add(&group, &place, &[(&format!("held by {owner}"), *held, Tolerance::NO_FEWER)]);
         }
     }
     figures
@@ -130,17 +128,11 @@ impl Default for Baseline {
 impl Baseline {
     /// The inner error says why there is nothing to compare with. The outer one is a file that is no baseline.
     pub fn load(path: &Path) -> Result<std::result::Result<Self, String>> {
-        let refuse = |cause: &dyn std::fmt::Display| {
-            Error::bad_input(format!("{} is not a baseline: {cause}. `--update` writes one", path.display()))
+        let Some(file) = TextFile::read_if_present(path).or_bad_input()? else {
+            return Ok(Err(format!("{} does not exist; name one with --baseline", path.display())));
         };
-        let text = match fs::read_to_string(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                return Ok(Err(format!("{} does not exist; name one with --baseline", path.display())));
-            }
-            text => text.map_err(|error| refuse(&error))?,
-        };
-        let baseline: Self =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| refuse(&error))?;
+        let refuse = |error| Error::bad_input(format!("{error}\nThat is not a baseline. `--update` writes one."));
+        let baseline: Self = file.json().map_err(refuse)?;
         let is_readable = baseline.version == VERSION;
         Ok(if is_readable { Ok(baseline) } else { Err(format!("{} is not of version {VERSION}", path.display())) })
     }
@@ -157,31 +149,32 @@ impl Baseline {
         fs::rename(&partial, path).with_context(|| format!("cannot replace {}", path.display()))
     }
 
-    pub fn judge(&self, report: &Report, trial: &Trial) -> Judgement {
-        compare(self.routes.get(trial.route).unwrap_or(&Figures::new()), &figures(report), trial.reproduction(1))
+    pub fn judge(&self, report: &Report, route: &GateRoute) -> Judgement {
+        compare(self.routes.get(route.name).unwrap_or(&Figures::new()), &figures(report), route.reproduction(1))
     }
 }
 
 fn compare(before: &Figures, now: &[Figure], reproduction: String) -> Judgement {
     let known: Vec<_> = now.iter().filter_map(|figure| Some((figure, *before.get(&figure.name)?))).collect();
     let worse = known.iter().filter_map(|&(Figure { name, value, tolerance, place }, was)| {
-        let limit = tolerance.broken(was, *value)?;
+        let limit = tolerance.exceeded_limit(was, *value)?;
         Some(Finding(format!("{name}{place} is {value}, past the limit of {limit}; the baseline has {was}")))
     });
     let lost = before.keys().filter(|name| now.iter().all(|figure| figure.name != **name));
     let lost = lost.map(|name| Finding(format!("{name} is in the baseline, but the route no longer measures it")));
     let findings: Vec<_> = worse.chain(lost).collect();
-    let has_owners = before.keys().any(|name| name.contains(OWNER));
-    let lacking = now.iter().filter(|figure| !before.contains_key(&figure.name));
-    let lacking = lacking.filter(|figure| has_owners || !figure.name.contains(OWNER)).count();
+    let lacking = now.iter().filter(|figure| !before.contains_key(&figure.name)).count();
     if findings.is_empty() && lacking > 0 {
         return Judgement::Incomparable(format!("the baseline lacks {lacking} figures, which --update adds"));
     }
-    let remark =
-        match known.iter().filter(|(figure, was)| figure.tolerance.broken(figure.value, *was).is_some()).count() {
-            0 => format!("{} figures", known.len()),
-            better => format!("{} figures, of which {better} are now better; --update holds them there", known.len()),
-        };
+    let remark = match known
+        .iter()
+        .filter(|(figure, was)| figure.tolerance.exceeded_limit(figure.value, *was).is_some())
+        .count()
+    {
+        0 => format!("{} figures", known.len()),
+        better => format!("{} figures, of which {better} are now better; --update holds them there", known.len()),
+    };
     Judgement::of(findings, reproduction, remark)
 }
 
@@ -204,21 +197,6 @@ mod tests {
         assert!(judged(&before, 1071, 1000).contains("steps is 1071, past the limit of 1070; the baseline has 1000"));
         assert!(judged(&before, 1000, 979).contains("drawn is 979, past the limit of 980"));
         assert!(judged(&before, 500, 1000).contains("1 are now better"));
-    }
-
-    #[test]
-    fn a_baseline_without_owners_is_whole_and_one_with_them_holds_them() {
-        let figure =
-            |name: &str| Figure { name: name.into(), value: 5, tolerance: Tolerance::NO_FEWER, place: String::new() };
-        let now = ["objects", "held by lights"].map(figure);
-        let judged = |before: &[(&str, u64)]| {
-            format!(
-                "{:?}",
-                compare(&before.iter().map(|&(name, value)| (name.into(), value)).collect(), &now, String::new())
-            )
-        };
-        assert_eq!(judged(&[("objects", 5)]), r#"Passed("1 figures")"#);
-        assert!(judged(&[("objects", 5), ("held by lights", 6)]).contains("held by lights is 5, past the limit of 6"));
     }
 
     #[test]

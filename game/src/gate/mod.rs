@@ -1,8 +1,8 @@
-//! Fails on a regression, and never on noise. `docs/gate.md` describes the three parts.
+//! Fails on a regression, and never on noise. `docs/gate.md` describes its parts.
 
 mod exact;
 mod race;
-mod times;
+mod route;
 mod timing;
 mod verdict;
 
@@ -10,14 +10,13 @@ use crate::{
     cli::{GateArguments, WorldArguments},
     error::{Error, Result, Status},
     files::Located,
-    output,
-    run::Replays,
-    terminal,
+    output, terminal,
 };
 use exact::Baseline;
 use landfall_profiles::Route;
-use race::Rival;
-use std::{ffi::OsString, fs, path::Path};
+use race::OtherBuild;
+use route::GateRoute;
+use std::{fs, path::Path};
 use verdict::{Check, Finding, Judgement, Part, Verdict};
 
 const BASELINE: &str = "profiles/baseline.json";
@@ -28,9 +27,9 @@ pub fn gate(arguments: &GateArguments) -> Result<Status> {
     if arguments.update {
         return update(arguments, path);
     }
-    let rival = arguments.against.as_deref().map(Rival::new).transpose()?;
+    let other = arguments.against.as_deref().map(OtherBuild::new).transpose()?;
     let verdict = match Baseline::load(path)? {
-        Ok(baseline) => check_all(arguments, &baseline, rival.as_ref())?,
+        Ok(baseline) => check_all(arguments, &baseline, other.as_ref())?,
         Err(cause) => Verdict(
             Route::built_in_names()
                 .map(|route| Check::new(route, Part::Exact, Judgement::Incomparable(cause.clone())))
@@ -42,102 +41,72 @@ pub fn gate(arguments: &GateArguments) -> Result<Status> {
     Ok(verdict.status())
 }
 
-fn check_all(arguments: &GateArguments, baseline: &Baseline, rival: Option<&Rival>) -> Result<Verdict> {
-    generate_world(arguments)?;
+fn check_all(gate: &GateArguments, baseline: &Baseline, other: Option<&OtherBuild>) -> Result<Verdict> {
+    generate_world(gate)?;
     let mut verdict = Verdict(Vec::new());
-    for route in Route::built_in_names() {
-        // Whatever failed would mostly fail again, and a failure is slow to make sure of.
+    for name in Route::built_in_names() {
+        // The same cause would probably fail the other routes too, and confirming a failure takes many replays.
         if verdict.has_failed() {
-            verdict.0.push(Check::new(route, Part::Run, Judgement::Skipped));
+            verdict.0.push(Check::new(name, Part::Run, Judgement::Skipped));
             continue;
         }
-        log::info!("Playing {route}");
-        let trial = Trial { route, arguments };
-        match check_route(&trial, baseline, rival, &mut verdict) {
-            // A replay that crashed, or did other work than the one before it.
-            Err(Error::Failed(cause)) => verdict.0.push(trial.broken(vec![Finding(format!("{cause:#}"))])),
+        log::info!("Playing {name}");
+        let route = GateRoute { name, gate };
+        match check_route(&route, baseline, other, &mut verdict) {
+            // A replay crashed, or did other work than the one before it.
+            Err(Error::Failed(cause)) => verdict.0.push(failed_run(&route, vec![Finding(format!("{cause:#}"))])),
             checked => checked?,
         }
     }
     Ok(verdict)
 }
 
-/// The first replay would do it too, but could not show its progress.
+/// The first replay would generate it too, but could not show its progress.
 fn generate_world(arguments: &GateArguments) -> Result<()> {
     Located::open(&WorldArguments { dats: None, demo: true, cache: arguments.cache.clone() }).map(drop)
 }
 
-fn check_route(trial: &Trial, baseline: &Baseline, rival: Option<&Rival>, verdict: &mut Verdict) -> Result<()> {
-    let route = trial.route;
-    let (report, timing) = timing::judge(&mut Replays::start(trial.run_arguments())?, trial)?;
-    if let Some(folder) = &trial.arguments.out {
-        fs::create_dir_all(folder.join(route))?;
-        report.write_files(&folder.join(route))?;
+fn check_route(
+    route: &GateRoute,
+    baseline: &Baseline,
+    other: Option<&OtherBuild>,
+    verdict: &mut Verdict,
+) -> Result<()> {
+    let name = route.name;
+    let report = route.replays()?.play_until(timing::is_decided)?;
+    if let Some(folder) = &route.gate.out {
+        fs::create_dir_all(folder.join(name))?;
+        report.write_files(&folder.join(name))?;
     }
-    let failures: Vec<_> = report.facts.failures().map(Finding).collect();
-    if !failures.is_empty() {
-        verdict.0.push(trial.broken(failures));
+    if report.result.has_failed() {
+        verdict.0.push(failed_run(route, report.result.failures().map(Finding).collect()));
         return Ok(());
     }
-    verdict.0.push(Check::new(route, Part::Exact, baseline.judge(&report, trial)));
-    verdict.0.push(Check::new(route, Part::Timing, timing));
-    if let Some(rival) = rival.filter(|_| !verdict.has_failed()) {
-        verdict.0.push(Check::new(route, Part::Race, rival.race(trial)?));
+    verdict.0.push(Check::new(name, Part::Exact, baseline.judge(&report, route)));
+    verdict.0.push(Check::new(name, Part::Timing, timing::judge(&report, route)));
+    if let Some(other) = other.filter(|_| !verdict.has_failed()) {
+        verdict.0.push(Check::new(name, Part::Race, other.race(route)?));
     }
     Ok(())
 }
 
-fn update(arguments: &GateArguments, path: &Path) -> Result<Status> {
-    generate_world(arguments)?;
+/// The check of a run that went wrong, whose figures then mean nothing.
+fn failed_run(route: &GateRoute, findings: Vec<Finding>) -> Check {
+    Check::new(route.name, Part::Run, Judgement::Failed { findings, reproduction: route.reproduction(2) })
+}
+
+fn update(gate: &GateArguments, path: &Path) -> Result<Status> {
+    generate_world(gate)?;
     let mut baseline = Baseline::default();
-    for route in Route::built_in_names() {
-        log::info!("Playing {route}");
-        let report = Replays::start(Trial { route, arguments }.run_arguments())?.report()?;
-        if let Some(failure) = report.facts.failures().next() {
-            return Err(Error::from(anyhow::anyhow!("the baseline is unchanged, since {route} failed: {failure}")));
+    for name in Route::built_in_names() {
+        log::info!("Playing {name}");
+        let report = GateRoute { name, gate }.replays()?.play_until(|_| true)?;
+        if let Some(failure) = report.result.failures().next() {
+            return Err(Error::from(anyhow::anyhow!("the baseline is unchanged, since {name} failed: {failure}")));
         }
-        baseline.insert(route, &report);
+        baseline.insert(name, &report);
     }
     baseline.save(path)?;
     terminal::print(format_args!("Wrote {}", path.display()))?;
     Ok(Status::Success)
-}
-
-/// One route, as the gate plays it.
-struct Trial<'a> {
-    route: &'static str,
-    arguments: &'a GateArguments,
-}
-
-impl Trial<'_> {
-    /// With no workers, no time depends on how soon the system wakes a thread.
-    fn plain_arguments(&self) -> [&'static str; 5] {
-        ["run", self.route, "--demo", "--workers", "0"]
-    }
-
-    /// What any build is given. Each keeps its own part of the cache.
-    fn shared_arguments(&self) -> impl Iterator<Item = OsString> {
-        let cache = self.arguments.cache.iter().flat_map(|folder| ["--cache".into(), folder.into()]);
-        self.plain_arguments().map(OsString::from).into_iter().chain(cache)
-    }
-
-    /// What this build is given.
-    fn run_arguments(&self) -> Vec<OsString> {
-        let slow = self.arguments.slow.iter().map(|slow| format!("--slow={slow}").into());
-        self.shared_arguments().chain(slow).collect()
-    }
-
-    fn slow_options(&self) -> String {
-        self.arguments.slow.iter().map(|slow| format!(" --slow {slow}")).collect()
-    }
-
-    /// The command that shows what the gate saw.
-    fn reproduction(&self, replays: u32) -> String {
-        format!("landfall {}{} --replays {replays} --out report", self.plain_arguments().join(" "), self.slow_options())
-    }
-
-    /// The failed check of a run that went wrong, whose figures then mean nothing.
-    fn broken(&self, findings: Vec<Finding>) -> Check {
-        Check::new(self.route, Part::Run, Judgement::Failed { findings, reproduction: self.reproduction(2) })
-    }
 }

@@ -1,18 +1,19 @@
 //! What the gate found, as plain text, Markdown and JUnit.
 
-use crate::{error::Status, output::write_file, report::Text};
+use crate::{error::Status, output::write_file};
+use landfall_measure::Escaped;
 use std::{
     fmt,
     io::{self, Write},
     path::Path,
 };
 
-/// Of one check. One cause often breaks a limit in hundreds of places.
+/// For each check. One cause often breaks a limit in hundreds of places.
 const FINDINGS_SHOWN: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Part {
-    /// That the route can be played at all.
+    /// Whether the route can be played at all.
     Run,
     Exact,
     Timing,
@@ -93,7 +94,7 @@ impl Check {
 pub(super) struct Verdict(pub Vec<Check>);
 
 impl Verdict {
-    /// That of the gravest check.
+    /// The status of the worst check.
     pub fn status(&self) -> Status {
         let has = |status: &Status| self.0.iter().any(|check| check.status() == *status);
         [Status::Failed, Status::Regression, Status::Incomparable].into_iter().find(has).unwrap_or(Status::Success)
@@ -148,12 +149,12 @@ impl Verdict {
         )?;
         for Check { route, part, judgement } in &self.0 {
             let body = match judgement {
-                Judgement::Passed(remark) => format!("<system-out>{}</system-out>", Text(remark)),
+                Judgement::Passed(remark) => format!("<system-out>{}</system-out>", Escaped(remark)),
                 Judgement::Failed { .. } => {
                     let details = judgement.details();
-                    format!(r#"<failure message="{}">{}</failure>"#, Text(&details[0]), Text(details.join("\n")))
+                    format!(r#"<failure message="{}">{}</failure>"#, Escaped(&details[0]), Escaped(details.join("\n")))
                 }
-                Judgement::Incomparable(cause) => format!(r#"<error message="{}"/>"#, Text(cause)),
+                Judgement::Incomparable(cause) => format!(r#"<error message="{}"/>"#, Escaped(cause)),
                 Judgement::Skipped => "<skipped/>".to_owned(),
             };
             writeln!(file, r#"  <testcase classname="{route}" name="{}">{body}</testcase>"#, part.name())?;
@@ -186,7 +187,7 @@ mod tests {
     }
 
     #[test]
-    fn the_gravest_check_decides_and_nothing_compared_is_no_pass() {
+    fn the_worst_check_decides_and_nothing_compared_is_no_pass() {
         let mut verdict = Verdict(vec![Check::new("tour", Part::Exact, Judgement::Passed(String::new()))]);
         assert_eq!(verdict.status(), Status::Success);
         for (part, judgement, status) in [

@@ -3,9 +3,10 @@
 use super::notices::Notice;
 use crate::{
     output::{write_file, write_png},
-    report::trace::{self, Event},
+    report::TERMS,
 };
 use anyhow::{Context, Result};
+use landfall_measure::{Event, write_trace};
 use landfall_render::Picture;
 use std::{
     fs::{self, File},
@@ -24,7 +25,7 @@ pub fn save_screenshot(picture: &Picture) -> Result<Option<Notice>> {
 }
 
 pub fn save_trace(events: Vec<Event>) -> Result<Option<Notice>> {
-    let path = write_numbered(&data_folder("traces"), "trace", "json", |file| trace::write(file, events))?;
+    let path = write_numbered(&data_folder("traces"), "trace", "json", |file| write_trace(file, events, TERMS))?;
     Ok(Some(Notice::info(format!("Saved {}", path.display()))))
 }
 
@@ -35,7 +36,7 @@ pub fn save_hitch(length: Duration, events: Vec<Event>) -> Result<Option<Notice>
     let path =
         paths.min_by_key(|path| path.metadata().and_then(|file| file.modified()).ok()).context("none is kept")?;
     _ = fs::create_dir_all(&folder);
-    match write_file(&path, |file| trace::write(file, events)) {
+    match write_file(&path, |file| write_trace(file, events, TERMS)) {
         Ok(()) => log::info!("A frame took {} ms. Its trace is {}", length.as_millis(), path.display()),
         Err(error) => log::warn!("{error:#}"),
     }

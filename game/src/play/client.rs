@@ -125,7 +125,7 @@ impl Client {
         };
         self.game.at = session.status.location.place();
         if is_shown && let Some(length) = session.hitch(began) {
-            let events = session.recorder.trace();
+            let events = session.recorder.flight.trace();
             self.writer.run(move || captures::save_hitch(length, events));
         }
         self.user_files.save_if_due(&self.writer);
@@ -215,7 +215,7 @@ impl Client {
                 self.writer.run(move || captures::save_screenshot(&picture?));
             }
             Action::SaveTrace => {
-                let events = session.recorder.trace();
+                let events = session.recorder.flight.trace();
                 self.writer.run(move || captures::save_trace(events));
             }
             // Destroying the device exercises the same recovery as a real loss.

@@ -2,7 +2,7 @@
 
 use super::{
     game::Game,
-    recorder::Recorder,
+    recorder::PerformanceMonitor,
     status::{GameStatus, Location, Target},
     ui::EguiBackend,
     window::MainWindow,
@@ -22,7 +22,7 @@ pub struct EngineSession {
     pub engine: Engine,
     pub egui: EguiBackend,
     pub status: GameStatus,
-    pub recorder: Recorder,
+    pub recorder: PerformanceMonitor,
     /// The name and position of the scenery that was clicked on. The engine itself targets only creatures.
     picked: Option<(String, Position)>,
     /// What a click has done to the target, for the next frame.
@@ -61,7 +61,7 @@ impl EngineSession {
             engine,
             egui,
             status,
-            recorder: Recorder::default(),
+            recorder: PerformanceMonitor::default(),
             picked: None,
             target_change: TargetChange::Keep,
             default_login: files.data().login(),
@@ -80,15 +80,17 @@ impl EngineSession {
     ) -> Result<bool, FrameError> {
         let (mut is_shown, handed_over) = (false, real_time());
         let intent = Intent { target: std::mem::take(&mut self.target_change), ..intent };
-        let stats = driver.frame(&mut self.engine, intent, settings, |overlay| {
+        driver.frame(&mut self.engine, intent, settings, |overlay| {
             is_shown = true;
             self.egui.paint(overlay);
         })?;
         self.status.radii = settings.radii;
         let spans = self.engine.view().jobs().spans();
-        self.recorder.note("interface", began..handed_over);
-        self.recorder.note("fences", handed_over..spans.iter().map(|span| span.start).min().unwrap_or(handed_over));
-        self.recorder.record(interval, stats.frame_time, spans, self.engine.view().streaming());
+        self.recorder.flight.note("interface", began..handed_over);
+        self.recorder
+            .flight
+            .note("fences", handed_over..spans.iter().map(|span| span.start).min().unwrap_or(handed_over));
+        self.recorder.record(interval, self.engine.view());
         self.update_status();
         Ok(is_shown)
     }
@@ -98,7 +100,7 @@ impl EngineSession {
         let engine = self.engine.view();
         // A software adapter is slow in every frame, so the wait for it is no hitch.
         let software_drawing = if engine.device().is_software() { engine.gpu_wait() } else { Duration::ZERO };
-        self.recorder.hitch(began + software_drawing..real_time())
+        self.recorder.flight.hitch(began + software_drawing..real_time())
     }
 
     /// Targets what is under a point of the screen, or nothing if that is the ground or the sky.

@@ -1,38 +1,53 @@
 //! The run in one screen of a terminal.
 
-use super::{Culprit, Outcome, Report, Spread};
+use super::{model::Report, result::PortalOutcome};
+use crate::cli::{ClockChoice, SchedulerChoice, word_for};
 use indicatif::HumanBytes;
+use landfall_measure::{Hotspot, Quantiles};
 use std::fmt;
 
-/// Of each list, so that the worst run still fits the screen.
+/// Each list is cut off here, so that the worst run still fits the screen.
 const LINES_MAX: usize = 3;
 
-pub(super) struct Summary<'a>(pub &'a Report);
+struct Summary<'a>(&'a Report);
 
 impl Report {
+    /// One screen that says whether the budget held, and if not, why.
+    pub fn summary(&self) -> impl fmt::Display {
+        Summary(self)
+    }
+
     /// How the run was made.
     pub(super) fn conditions(&self) -> String {
-        let facts = &self.facts;
-        let replays = if self.replays > 1 { format!(", minimum of {} replays", self.replays) } else { String::new() };
+        let result = &self.result;
+        let replays = if self.timings.replays > 1 {
+            format!(", minimum of {} replays", self.timings.replays)
+        } else {
+            String::new()
+        };
         format!(
             "{} frames, {} clock, {} scheduler, GPU {}, workers {}{replays}",
-            self.frames, facts.clock, facts.scheduler, facts.gpu, facts.workers
+            self.timings.frames,
+            word_for(result.clock),
+            word_for(result.scheduler),
+            result.gpu,
+            result.workers
         )
     }
 
     pub(super) fn held(&self) -> bool {
-        self.facts.failures().next().is_none() && self.overrun_count == 0 && self.frames_over_budget() == 0
+        !self.result.has_failed() && self.timings.overrun_count == 0 && self.frames_over_budget() == 0
     }
 
     /// Whether it held, then the reasons if it did not.
     pub(super) fn verdict(&self) -> Vec<String> {
-        let (facts, failures) = (&self.facts, self.facts.failures().count());
-        let (budget, ceiling) = (facts.budget_us, facts.ceiling_us);
+        let (result, failures) = (&self.result, self.result.failures().count());
+        let (budget, ceiling) = (self.timings.budget_us, self.timings.ceiling_us);
         if failures > 0 {
             let more = (failures > LINES_MAX).then(|| format!("and {} more in report.json", failures - LINES_MAX));
             return ["The run failed.".to_owned()]
                 .into_iter()
-                .chain(facts.failures().take(LINES_MAX))
+                .chain(result.failures().take(LINES_MAX))
                 .chain(more)
                 .collect();
         }
@@ -44,49 +59,58 @@ impl Report {
         let mut lines = vec![format!(
             "Over budget: streaming passed {budget} us in {} of {} frames; steps over {ceiling} us: {}.",
             self.frames_over_budget(),
-            self.frames,
-            self.overrun_count
+            self.timings.frames,
+            self.timings.overrun_count
         )];
         // A frame's least time may be over the budget though the least times of its steps add up to less.
-        let streamed = |frame: &&Culprit| self.rows[frame.frame].stream_us;
-        let busiest = self.busiest_frames.iter().max_by(|a, b| streamed(a).total_cmp(&streamed(b)));
+        let streamed = |frame: &&Hotspot| self.timings.rows()[frame.frame].stream_us;
+        let busiest = self.timings.busiest_frames.iter().max_by(|a, b| streamed(a).total_cmp(&streamed(b)));
         let busiest = busiest.filter(|_| self.frames_over_budget() > 0);
         lines.extend(busiest.map(|frame| format!("{:.0} us of streaming: {frame}", streamed(&frame))));
-        lines.extend(self.overruns.iter().take(LINES_MAX).map(|step| format!("{:.0} us in one step: {step}", step.us)));
-        if self.replays == 1 && facts.clock == "virtual" && facts.scheduler == "budgeted" {
+        lines.extend(
+            self.timings.overruns.iter().take(LINES_MAX).map(|step| format!("{:.0} us in one step: {step}", step.us)),
+        );
+        if self.timings.replays == 1
+            && result.clock == ClockChoice::Virtual
+            && result.scheduler == SchedulerChoice::Budgeted
+        {
             lines.push("One pass includes the machine's own interruptions; `--replays 4` removes them.".to_owned());
         }
         lines
     }
 
     fn portals_line(&self) -> String {
-        let portals = &self.facts.portals;
+        let portals = &self.result.portals;
         let with = |outcome| portals.iter().filter(move |portal| portal.outcome == outcome);
-        let mut line = format!("{} revealed", with(Outcome::Revealed).count());
-        for (outcome, word) in [(Outcome::Superseded, "superseded"), (Outcome::Failed, "failed")] {
+        let mut line = format!("{} revealed", with(PortalOutcome::Revealed).count());
+        for outcome in [PortalOutcome::Superseded, PortalOutcome::Failed] {
             if let count @ 1.. = with(outcome).count() {
-                line += &format!(", {count} {word}");
+                line += &format!(", {count} {outcome}");
             }
         }
-        if let Some(slowest) = with(Outcome::Revealed).max_by_key(|portal| portal.ready_frames) {
+        if let Some(slowest) = with(PortalOutcome::Revealed).max_by_key(|portal| portal.ready_frames) {
             line += &format!("; the slowest was ready in {} frames ({})", slowest.ready_frames, slowest.to);
         }
         line
     }
 
     fn table(&self) -> Vec<String> {
-        let spread = |label: &str, Spread { p50, p99, p999, max }| {
+        let quantiles = |label: &str, Quantiles { p50, p99, p999, max }| {
             format!("{label:<12}{p50:>9.0}{p99:>9.0}{p999:>9.0}{max:>9.0}")
         };
         let longest: Vec<_> =
-            self.ops.iter().take(LINES_MAX).map(|op| format!("{} {:.0} us", op.name, op.max_us)).collect();
-        let (facts, peak, cache) = (&self.facts, &self.peak, self.facts.cache);
+            self.timings.ops.iter().take(LINES_MAX).map(|op| format!("{} {:.0} us", op.name, op.max_us)).collect();
+        let (result, peak, cache) = (&self.result, &self.peak, self.result.cache);
         let mut lines = vec![
             format!("{:<12}{:>9}{:>9}{:>9}{:>9}", "microseconds", "median", "99%", "99.9%", "worst"),
-            spread("frame", self.frame_us),
-            spread("streaming", self.stream_us),
+            quantiles("frame", self.timings.frame_us),
+            quantiles("streaming", self.timings.stream_us),
             String::new(),
-            format!("steps       {}; longest: {}", self.ops.iter().map(|op| op.steps).sum::<u64>(), longest.join(", ")),
+            format!(
+                "steps       {}; longest: {}",
+                self.timings.ops.iter().map(|op| op.steps).sum::<u64>(),
+                longest.join(", ")
+            ),
             format!("portals     {}", self.portals_line()),
             format!(
                 "memory      at most {}, and {} on the GPU",
@@ -95,12 +119,12 @@ impl Report {
             ),
             format!(
                 "settled     {} frames, with at most {} allocations in one",
-                facts.allocations.settled_frames, facts.allocations.settled_max
+                result.allocations.settled_frames, result.allocations.settled_max
             ),
             format!("cache       {} hits, {} misses, {} rebuilt", cache.hits, cache.misses, cache.rebuilt),
-            format!("state hash  {}", facts.state_hash),
+            format!("state hash  {}", result.state_hash),
         ];
-        lines.extend((facts.faults_injected > 0).then(|| format!("faults      {} injected", facts.faults_injected)));
+        lines.extend((result.faults_injected > 0).then(|| format!("faults      {} injected", result.faults_injected)));
         lines
     }
 }
@@ -110,7 +134,7 @@ impl fmt::Display for Summary<'_> {
         // A route's names must not reach the terminal as its escape codes.
         let plain = |line: &str| line.replace(char::is_control, " ");
         let report = self.0;
-        writeln!(f, "{}: {}", plain(&report.facts.route), report.conditions())?;
+        writeln!(f, "{}: {}", plain(&report.result.route), report.conditions())?;
         for line in report.table() {
             writeln!(f)?;
             f.write_str(&plain(&line))?;

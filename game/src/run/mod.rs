@@ -1,64 +1,39 @@
 //! Plays a route with no window.
 
-mod itinerary;
-mod journal;
-mod recorder;
+mod collector;
+mod plan;
 mod replays;
 mod session;
-mod turns;
 
-pub use journal::Journal;
-pub use replays::{Replays, Runner};
+pub use plan::InputTexts;
+pub use replays::{ReplayCommand, Replays};
 
 use crate::{
-    cli::{ClockChoice, GpuChoice, PlayArguments, RunArguments, WorldArguments},
-    error::{Error, OrBadInput, Result, Status},
+    cli::{PlayArguments, RunArguments},
+    error::{Result, Status},
     files::{self, Files},
     output,
-    report::{Report, Tally},
+    report::{Report, TERMS, schema},
     settings::{Settings, Store},
     terminal,
 };
-use itinerary::Itinerary;
-use journal::Ending;
-use landfall_archive::Cache;
-use landfall_builder::Builder;
-use landfall_profiles::{Profile, Route, Step};
-use std::{env, path::Path, sync::Arc};
+use landfall_measure::{Ending, RecordWriter, TimingsBuilder, replay::Parent};
+use plan::Plan;
+use std::ops::ControlFlow;
 
 pub fn run(arguments: &RunArguments) -> Result<Status> {
-    run_in(arguments, Files::open)
-}
-
-fn run_in(arguments: &RunArguments, open_world: impl FnOnce(&WorldArguments) -> Result<Files>) -> Result<Status> {
-    // Whatever can be refused is, before the demo world takes its seconds to generate.
-    let (route, origin) = find_route(&arguments.route)?;
-    let profile = arguments.engine.profile()?;
-    refuse_conflicts(arguments, &route, origin)?;
-    arguments.out.as_deref().map(output::make_folder).transpose()?;
-    let files = open_world(&arguments.world)?;
-    let itinerary = Itinerary::new(route, origin, files.data())?;
-    let plan = Plan { itinerary, source: files.source(&profile), files, profile, arguments };
-
-    if let Some(folder) = &arguments.journal {
-        journal::record(folder, |sink| session::play(&plan, sink))?;
-        return Ok(Status::Success);
+    match Parent::connect()? {
+        Some(parent) => replay_for(parent, arguments),
+        None => run_and_report(arguments, || Files::open(&arguments.world)),
     }
-    let report = if arguments.replays > 1 { replay(arguments.replays)? } else { play_once(&plan)? };
-    terminal::print(report.summary())?;
-    if let Some(folder) = &arguments.out {
-        report.write_files(folder)?;
-        log::info!("Wrote {}", folder.join("report.html").display());
-    }
-    Ok(if report.facts.failures().next().is_some() { Status::Failed } else { Status::Success })
 }
 
 /// What `play` does when it cannot open a window.
 pub fn tour_without_display(arguments: &PlayArguments) -> Result<Status> {
     log::info!("There is no display, so Landfall plays its tour without a window.");
-    let (world, engine) = (arguments.world.clone(), arguments.engine.clone());
-    let tour = RunArguments { route: "tour".into(), replays: 1, world, engine, ..Default::default() };
-    run_in(&tour, |world| {
+    let (world, engine) = (&arguments.world, arguments.engine.clone());
+    let tour = RunArguments { route: "tour".into(), replays: 1, world: world.clone(), engine, ..Default::default() };
+    run_and_report(&tour, || {
         let (settings, unreadable) = if files::is_named(world) { Default::default() } else { Store::of_user().load() };
         let Settings { world: saved, .. } = settings;
         let (files, passed_over) = Files::open_to_play(world, saved.game_folder.as_deref())?;
@@ -68,69 +43,45 @@ pub fn tour_without_display(arguments: &PlayArguments) -> Result<Status> {
     })
 }
 
-/// All that one pass over a route needs.
-struct Plan<'a> {
-    itinerary: Itinerary,
-    profile: Profile,
-    files: Files,
-    source: Arc<Cache<Builder>>,
-    arguments: &'a RunArguments,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Origin {
-    BuiltIn,
-    File,
-}
-
-/// A built-in name wins, so that a stray file cannot change what the gate plays. `./tour` names the file.
-fn find_route(name: &Path) -> Result<(Route, Origin)> {
-    if let Some(route) = name.to_str().and_then(Route::built_in) {
-        return Ok((route, Origin::BuiltIn));
+fn run_and_report(arguments: &RunArguments, open_world: impl FnOnce() -> Result<Files>) -> Result<Status> {
+    let texts = InputTexts::read(arguments)?;
+    arguments.out.as_deref().map(output::make_folder).transpose()?;
+    let plan = Plan::new(arguments, &texts, open_world)?;
+    let report = if arguments.replays > 1 { play_with_replays(&plan, &texts)? } else { play_once(&plan)? };
+    terminal::print(report.summary())?;
+    if let Some(folder) = &arguments.out {
+        report.write_files(folder)?;
+        log::info!("Wrote {}", folder.join("report.html").display());
     }
-    if !name.exists() {
-        let (name, built_in) = (name.display(), Route::built_in_names().collect::<Vec<_>>().join(", "));
-        return Err(Error::bad_input(format!("`{name}` is neither a file nor one of the built-in routes: {built_in}")));
-    }
-    Ok((Route::load(name).or_bad_input()?, Origin::File))
-}
-
-fn refuse_conflicts(arguments: &RunArguments, route: &Route, origin: Origin) -> Result<()> {
-    let has_shot = route.steps.iter().any(|step| matches!(step, Step::Shot { .. }));
-    let mut files = arguments.engine.profile.iter().chain((origin == Origin::File).then_some(&arguments.route));
-    let conflict = if arguments.replays > 1 && arguments.clock == ClockChoice::Real {
-        "--replays needs the virtual clock, under which every replay does the same work"
-    } else if arguments.replays > 1 && arguments.engine.tracy {
-        "--tracy shows one process, so it cannot be used with --replays"
-    } else if arguments.replays > 1 && files.any(|path| !is_read_alike_by_all(path)) {
-        "--replays reads the route and the profile once for each replay, so they must be files and not pipes"
-    } else if has_shot && arguments.gpu == GpuChoice::None {
-        "the route takes a shot, and nothing is drawn without --gpu auto"
-    } else {
-        return Ok(());
-    };
-    Err(Error::bad_input(conflict))
-}
-
-fn is_read_alike_by_all(path: &Path) -> bool {
-    path.is_file() || path == Path::new("/dev/null")
+    Ok(if report.result.has_failed() { Status::Failed } else { Status::Success })
 }
 
 fn play_once(plan: &Plan) -> Result<Report> {
-    let mut tally = Tally::new(plan.profile.budget.step_ceiling.as_micros() as u64);
-    let Ending { facts, names } = session::play(plan, &mut |frame| {
-        tally.add(frame);
-        Ok(())
+    let mut timings = TimingsBuilder::new(schema(&plan.profile));
+    let Ending { names, outcome, .. } = session::play(plan, &mut |frame| {
+        timings.add(frame);
+        Ok(ControlFlow::Continue(()))
     })?;
-    Ok(tally.into_report(facts, names, 1))
+    Ok(Report::new(outcome, timings.finish(names, TERMS, 1)))
 }
 
-fn replay(count: u32) -> Result<Report> {
-    let mut replays = Replays::start(env::args_os().skip(1).collect())?;
-    for _ in 1..count {
-        if !replays.has_failed() {
-            replays.play_another()?;
-        }
-    }
-    replays.report()
+/// This process is as fresh as any, so it plays the first replay itself.
+fn play_with_replays(plan: &Plan, texts: &InputTexts) -> Result<Report> {
+    let mut records = RecordWriter::temporary()?;
+    let ending = session::play(plan, &mut |frame| Ok(ControlFlow::Continue(records.write(frame)?)))?;
+    let replays = Replays::after(records.finish(ending)?, ReplayCommand::new(plan.arguments, texts)?);
+    replays.play_until(|report| report.timings.replays >= plan.arguments.replays)
+}
+
+/// Plays the route for the process that started this one, and sends it the frames.
+fn replay_for(mut parent: Parent, arguments: &RunArguments) -> Result<Status> {
+    let texts =
+        if parent.input().is_empty() { InputTexts::read(arguments)? } else { serde_json::from_slice(parent.input())? };
+    let plan = Plan::new(arguments, &texts, || Files::open(&arguments.world))?;
+    let ending = session::play(&plan, &mut |frame| {
+        parent.send(frame)?;
+        Ok(if parent.has_left() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    })?;
+    parent.finish(&ending)?;
+    Ok(Status::Success)
 }

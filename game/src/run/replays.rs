@@ -1,105 +1,80 @@
-//! Plays one route again and again, each time in a fresh process: a warm heap would hide what first touches cost.
+//! Plays a route again in fresh processes, and keeps the minimum of each time.
 
-use super::{journal::Journal, turns};
+use super::plan::InputTexts;
 use crate::{
+    cli::RunArguments,
     error::{Error, Result, Status},
-    report::Report,
+    report::{Report, RunResult, TERMS},
 };
-use anyhow::{Context, anyhow};
-use std::{
-    env,
-    ffi::OsString,
-    fs::{self, File},
-    io::{self, Write},
-    path::PathBuf,
-    process::{Child, Command, Stdio},
-};
-use tempfile::TempDir;
+use anyhow::anyhow;
+use landfall_measure::{self as measure, RecordFile, replay};
+use std::{env, ffi::OsString, path::PathBuf, process::Command};
 
-/// What a replay says goes to this file beside its journal, since nobody reads a pipe while it plays.
-const MESSAGES: &str = "messages";
-
-/// A build of the program, and the arguments with which it plays a route. They start with `run`.
-pub struct Runner {
-    pub program: PathBuf,
-    pub arguments: Vec<OsString>,
+/// How to start one more replay with this build.
+pub struct ReplayCommand {
+    program: PathBuf,
+    arguments: Vec<OsString>,
+    input: Vec<u8>,
 }
 
-impl Runner {
-    pub fn this_build(arguments: Vec<OsString>) -> Result<Self> {
-        Ok(Self { program: env::current_exe()?, arguments })
+impl ReplayCommand {
+    pub fn new(arguments: &RunArguments, texts: &InputTexts) -> Result<Self> {
+        Ok(Self { program: env::current_exe()?, arguments: arguments.for_replay(), input: serde_json::to_vec(texts)? })
     }
 
-    /// Plays both once, [in turns](turns).
-    pub fn play_in_turns(runners: [&Self; 2]) -> [Result<Journal>; 2] {
-        let mut replays = runners.map(|runner| runner.start(turns::invite));
-        turns::give(replays.iter_mut().flatten().map(|replay| &mut replay.process));
-        replays.map(|replay| Ok(replay?.finish()?.0))
-    }
-
-    fn play(&self) -> Result<(Journal, String)> {
-        self.start(|command| command.stdout(Stdio::null()))?.finish()
-    }
-
-    fn start(&self, connect: fn(&mut Command) -> &mut Command) -> Result<Replay> {
-        let folder = TempDir::with_prefix("landfall-replay-").context("cannot make a temporary folder")?;
-        let (verb, options) = self.arguments.split_at(1);
+    fn play(&self) -> Result<RecordFile<RunResult>> {
         let mut command = Command::new(&self.program);
-        command.args(verb).arg("--journal").arg(folder.path()).args(options);
-        command.stderr(File::create(folder.path().join(MESSAGES))?);
-        Ok(Replay { process: connect(&mut command).spawn().context("cannot start a replay")?, folder })
+        command.args(&self.arguments);
+        replay::play(command, &self.input, || false).map_err(|error| match error {
+            measure::Error::Exit { status, .. } if status.code() == Some(Status::BadInput as i32) => {
+                Error::BadInput(error.into())
+            }
+            _ => error.into(),
+        })
     }
 }
 
-struct Replay {
-    process: Child,
-    folder: TempDir,
-}
-
-impl Replay {
-    /// Its journal, and what it had to say.
-    fn finish(mut self) -> Result<(Journal, String)> {
-        let status = self.process.wait()?;
-        let messages = String::from_utf8_lossy(&fs::read(self.folder.path().join(MESSAGES))?).into_owned();
-        let cause = || anyhow!("a replay ended with {status}. {}", messages.trim());
-        match status.code() {
-            Some(0) => Ok((Journal::open(self.folder).context("cannot read a replay")?, messages)),
-            Some(code) if code == Status::BadInput as i32 => Err(Error::BadInput(cause())),
-            _ => Err(Error::Failed(cause())),
-        }
-    }
-}
-
-/// The least times of this build's replays so far.
+/// The minima of the replays so far.
 pub struct Replays {
-    runner: Runner,
-    least: Journal,
+    command: ReplayCommand,
+    minima: RecordFile<RunResult>,
 }
 
 impl Replays {
-    /// Plays the first, and passes its warnings on. Those of the others would be the same.
-    pub fn start(arguments: Vec<OsString>) -> Result<Self> {
-        let runner = Runner::this_build(arguments)?;
-        let (least, messages) = runner.play()?;
-        _ = io::stderr().write_all(messages.as_bytes());
-        Ok(Self { runner, least })
+    /// Plays the first.
+    pub fn start(command: ReplayCommand) -> Result<Self> {
+        Ok(Self { minima: command.play()?, command })
     }
 
-    /// Whether a replay has failed, which no further one can mend.
-    pub fn has_failed(&self) -> bool {
-        self.least.has_failed()
+    /// Goes on from a pass that this process has played.
+    pub(super) fn after(first: RecordFile<RunResult>, command: ReplayCommand) -> Self {
+        Self { command, minima: first }
     }
 
-    pub fn play_another(&mut self) -> Result<()> {
-        let (journal, _) = self.runner.play()?;
-        if journal.has_failed() {
-            self.least = journal;
+    /// Replays until `is_enough`, or until one fails, which no further one could change.
+    pub fn play_until(mut self, mut is_enough: impl FnMut(&Report) -> bool) -> Result<Report> {
+        loop {
+            let report = Report::new(self.minima.ending.outcome.clone(), self.minima.timings(TERMS)?);
+            if report.result.has_failed() || is_enough(&report) {
+                return Ok(report);
+            }
+            self.play_another()?;
+        }
+    }
+
+    fn play_another(&mut self) -> Result<()> {
+        let other = self.command.play()?;
+        if other.ending.outcome.has_failed() {
+            self.minima = other;
             return Ok(());
         }
-        Ok(self.least.keep_least(&journal)?)
-    }
-
-    pub fn report(&self) -> Result<Report> {
-        Ok(self.least.report()?)
+        self.minima.keep_minima(&other)?;
+        let (ours, theirs) = (&mut self.minima.ending.outcome, other.ending.outcome);
+        if ours.state_hash != theirs.state_hash {
+            return Err(anyhow!("two replays ended with different state hashes").into());
+        }
+        ours.startup_ms = ours.startup_ms.min(theirs.startup_ms);
+        ours.allocations.settled_max = ours.allocations.settled_max.max(theirs.allocations.settled_max);
+        Ok(())
     }
 }

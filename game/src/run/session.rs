@@ -1,19 +1,17 @@
 //! One pass over a route: each step becomes frames of the engine.
 
-use super::{
-    Plan,
-    journal::{Ending, Sink},
-    recorder::Recorder,
-};
+use super::{collector::Collector, plan::Plan};
 use crate::{
     cli::{ClockChoice, GpuChoice, SchedulerChoice},
     error::Result,
     heap,
     output::{write_file, write_png},
+    report::RunResult,
 };
 use glam::UVec2;
 use landfall_host::{Connection, LocalHost};
 use landfall_jobs::{ClockKind, FRAME_TIME, telemetry};
+use landfall_measure::{Ending, FrameRecord};
 use landfall_profiles::{Destination, Seconds, Step, limits::ROUTE_FRAMES_MAX};
 use landfall_render::{Device, Renderer};
 use landfall_runtime::{Driver, Engine, EngineBuilder, EngineView, Intent, Settings, render_settings};
@@ -25,6 +23,7 @@ use landfall_stream::{
 use landfall_world::{Aim, Controls, Gait, Nearby};
 use std::{
     io::Write,
+    ops::ControlFlow,
     path::Path,
     thread,
     time::{Duration, Instant},
@@ -33,7 +32,10 @@ use std::{
 /// A wait gives up after this long without a step that succeeded. That is many times the longest back-off or build.
 const STALL_MAX: Duration = Duration::from_secs(60);
 
-pub(super) fn play(plan: &Plan, sink: Sink) -> Result<Ending> {
+/// Takes each frame as it ends, and says whether to play on.
+pub(super) type Sink<'a> = &'a mut dyn FnMut(&FrameRecord) -> anyhow::Result<ControlFlow<()>>;
+
+pub(super) fn play(plan: &Plan, sink: Sink) -> Result<Ending<RunResult>> {
     if plan.arguments.engine.tracy {
         telemetry::start();
     }
@@ -41,13 +43,13 @@ pub(super) fn play(plan: &Plan, sink: Sink) -> Result<Ending> {
     let size = UVec2::new(plan.arguments.size.width, plan.arguments.size.height);
     let settings = Settings::new(size, plan.profile.radii);
     let (engine, driver) = start_engine(plan, &settings)?;
-    let recorder = Recorder::new(plan, engine.view(), started.elapsed(), sink);
+    let collector = Collector::new(plan, engine.view(), started.elapsed());
     if plan.arguments.engine.tracy {
         log::info!("Waiting for a Tracy {} viewer to attach on this machine.", telemetry::VIEWER_VERSION);
         telemetry::wait_for_viewer(Duration::MAX);
     }
 
-    let mut session = Session { plan, engine, driver, settings, recorder, next_frame: Instant::now() };
+    let mut session = Session { plan, engine, driver, settings, collector, sink, next_frame: Instant::now() };
     let stopped = match session.play_route() {
         Ok(()) => None,
         Err(Stop::Route(cause)) => Some(cause),
@@ -56,13 +58,13 @@ pub(super) fn play(plan: &Plan, sink: Sink) -> Result<Ending> {
     if let Some(folder) = &plan.arguments.out {
         write_file(&folder.join("graph.dot"), |file| file.write_all(session.engine.view().jobs().dot().as_bytes()))?;
     }
-    let ending = session.recorder.finish(session.engine, plan.source.counts(), stopped);
+    let ending = session.collector.finish(session.engine, plan.source.counts(), stopped);
     telemetry::linger();
     Ok(ending)
 }
 
 fn start_engine(plan: &Plan, settings: &Settings) -> Result<(Engine, Driver)> {
-    let Plan { arguments, profile, itinerary, .. } = plan;
+    let Plan { arguments, profile, route, .. } = plan;
     let device = match arguments.gpu {
         GpuChoice::None => Device::noop(),
         GpuChoice::Auto => Device::offscreen()?,
@@ -82,7 +84,7 @@ fn start_engine(plan: &Plan, settings: &Settings) -> Result<(Engine, Driver)> {
         .faults(arguments.faults)
         .audited();
     let builder = arguments.slow.iter().fold(builder, |builder, slow| builder.slow_down(&slow.operation, slow.spin));
-    let host = LocalHost::new(plan.files.data().population(), itinerary.place(&itinerary.route.start).place);
+    let host = LocalHost::new(plan.files.data().population(), plan.place(&route.start).place);
     Ok((heap::build_engine(builder, profile.radii), Driver::new(clock, Connection::new(host))))
 }
 
@@ -106,19 +108,20 @@ struct Session<'a> {
     engine: Engine,
     driver: Driver,
     settings: Settings,
-    recorder: Recorder<'a>,
+    collector: Collector,
+    sink: Sink<'a>,
     /// When the real clock lets the next frame begin.
     next_frame: Instant,
 }
 
 impl Session<'_> {
     fn play_route(&mut self) -> Played {
-        let route = &self.plan.itinerary.route;
-        self.recorder.begin_phase("login");
+        let route = &self.plan.route;
+        self.collector.begin_phase("login");
         self.enter_portal(&route.start)?;
         self.await_outcome()?;
         for step in (0..route.laps).flat_map(|_| &route.steps) {
-            self.recorder.begin_phase(step.verb());
+            self.collector.begin_phase(step.verb());
             self.play_step(step)?;
         }
         self.await_outcome()
@@ -128,26 +131,28 @@ impl Session<'_> {
         let mut controls = Controls::default();
         match step {
             Step::Teleport { to, wait } => {
-                self.driver.teleport(self.plan.itinerary.place(to).place);
+                self.driver.teleport(self.plan.place(to).place);
                 self.enter_portal(to)?;
                 if *wait { self.await_outcome() } else { Ok(()) }
             }
-            // What the step before did may not show as a backlog until a frame has run.
+            // Work that the step before has caused shows as a backlog only after a frame has run.
             Step::Settle {} => {
                 self.frame(Intent::default()).and_then(|()| self.wait("settling", |engine| engine.has_caught_up()))
             }
             Step::Checkpoint { name } => {
-                self.recorder.checkpoint(name, &mut self.engine);
+                self.collector.checkpoint(name, &mut self.engine);
                 Ok(())
             }
-            Step::Wait { seconds } => self.hold(controls, *seconds),
+            Step::Wait { seconds } => self.hold_controls(controls, *seconds),
             Step::Turn { degrees, seconds } => {
                 controls.heading = Aim::By(degrees / seconds.frames() as f32);
-                self.hold(controls, *seconds)
+                self.hold_controls(controls, *seconds)
             }
-            Step::Run { heading, seconds } => self.hold(Controls::towards(Heading(*heading), Gait::Run), *seconds),
+            Step::Run { heading, seconds } => {
+                self.hold_controls(Controls::towards(Heading(*heading), Gait::Run), *seconds)
+            }
             Step::Fly { heading, speed, seconds } => {
-                self.hold(Controls::towards(Heading(*heading), Gait::Fly(*speed)), *seconds)
+                self.hold_controls(Controls::towards(Heading(*heading), Gait::Fly(*speed)), *seconds)
             }
             Step::Jump {} => {
                 controls.jump = true;
@@ -170,8 +175,8 @@ impl Session<'_> {
 
     /// Plays until the host has begun the portal that it was asked for.
     fn enter_portal(&mut self, to: &Destination) -> Played {
-        let (portals_before, landmark) = (self.engine.view().portals().len(), self.plan.itinerary.place(to));
-        self.recorder.expect_portal(portals_before, &landmark.name);
+        let (portals_before, landmark) = (self.engine.view().portals().len(), self.plan.place(to));
+        self.collector.expect_portal(portals_before, &landmark.name);
         self.wait("the host", |engine| engine.portals().len() > portals_before)
     }
 
@@ -181,7 +186,7 @@ impl Session<'_> {
         })
     }
 
-    fn hold(&mut self, controls: Controls, seconds: Seconds) -> Played {
+    fn hold_controls(&mut self, controls: Controls, seconds: Seconds) -> Played {
         (0..seconds.frames()).try_for_each(|_| self.frame(Intent { controls, ..Intent::default() }))
     }
 
@@ -190,7 +195,7 @@ impl Session<'_> {
         while !is_over(self.engine.view()) {
             self.frame(Intent::default())?;
             let streaming = self.engine.view().streaming();
-            // A build that fails is admitted as well, and is then tried again for ever.
+            // Admitting a build is no progress, since one that fails is admitted again for ever.
             if streaming.steps().iter().any(|record| !record.failed && *record.step.kind != kinds::ADMIT_BUILDS) {
                 last_progress = self.engine.view().stats().now;
             } else if self.engine.view().stats().now - last_progress > STALL_MAX {
@@ -211,15 +216,18 @@ impl Session<'_> {
         }
         if self.plan.arguments.clock == ClockChoice::Real {
             thread::sleep(self.next_frame.saturating_duration_since(Instant::now()));
-            // After a late frame the next ones keep their distance, as a display's would, and do not catch up.
+            // As on a display, the frames after a late one do not hurry to make up the time.
             self.next_frame = (self.next_frame + FRAME_TIME).max(Instant::now());
         }
         let allocated_before = heap::frame_allocations();
         self.driver.frame(&mut self.engine, intent, self.settings, |_| {}).map_err(anyhow::Error::from)?;
-        self.recorder.frame(self.engine.view(), heap::frame_allocations() - allocated_before)?;
+        let record = self.collector.frame(self.engine.view(), heap::frame_allocations() - allocated_before);
+        if (self.sink)(record)?.is_break() {
+            return Err(Stop::Route("the process that started this replay has ended".to_owned()));
+        }
         match self.engine.view().portals().last().map(|portal| &portal.teleport) {
             Some(Teleport { outcome: Outcome::Failed(missing), .. }) => {
-                Err(Stop::Route(format!("the portal to {} failed: {missing}", self.recorder.place())))
+                Err(Stop::Route(format!("the portal to {} failed: {missing}", self.collector.place())))
             }
             _ => Ok(()),
         }

@@ -49,18 +49,13 @@ fn with_no_display_a_place_is_still_checked() {
 
 #[cfg(unix)]
 #[test]
-fn replays_refuse_a_profile_that_only_the_first_reader_would_get() {
-    let options = ["run", "tour", "--replays", "2", "--profile", "/dev/stdin"];
-    Outcome::of(Home::new().landfall(options).stdin(std::process::Stdio::piped()))
-        .expect_refusal(&["--replays", "pipes"]);
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn replays_all_read_a_profile_that_is_redirected_from_a_file() {
-    let home = Home::new();
-    let profile = std::fs::File::open(home.write("small.toml", "budget = { frame_us = 1234 }")).unwrap();
+fn every_replay_gets_a_profile_that_came_through_a_pipe() {
+    use std::io::Write;
+    let (home, (reader, mut writer)) = (Home::new(), std::io::pipe().unwrap());
+    // With this budget a replay that had the default one would perform its steps in other frames.
+    writer.write_all(b"budget = { frame_us = 1234 }").unwrap();
+    drop(writer);
     let mut run = home.run(&landfall_tests::route_text(&[]));
-    Outcome::of(run.args(["--replays", "2", "--profile", "/dev/fd/0"]).stdin(profile)).expect(0);
-    assert_eq!(home.report()["budget_us"], 1234);
+    Outcome::of(run.args(["--replays", "2", "--profile", "/dev/stdin"]).stdin(reader)).expect(0);
+    assert_eq!((&home.report()["budget_us"], &home.report()["replays"]), (&1234.into(), &2.into()));
 }

@@ -1,4 +1,4 @@
-//! Under the virtual clock, a route is the same run whatever plays it.
+//! Under the virtual clock, a route gives the same result with any workers and any cache.
 
 use landfall_tests::{Home, column, route_text};
 
@@ -49,7 +49,7 @@ fn faults_delay_a_world_and_leave_it_the_same() {
 }
 
 #[test]
-fn the_baseline_scheduler_reaches_the_same_world() {
+fn the_sync_scheduler_reaches_the_same_world() {
     let (home, route) = (Home::new(), tour("town-square"));
     let [budgeted, sync] = ["budgeted", "sync"].map(|scheduler| home.play(&route, &["--scheduler", scheduler]));
     assert_eq!(column(&sync["checkpoints"], "owners"), column(&budgeted["checkpoints"], "owners"));

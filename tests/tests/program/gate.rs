@@ -2,10 +2,7 @@
 
 use landfall_tests::{Home, Outcome, demo_cache, route_text};
 use serde_json::Value;
-use std::{
-    io::{Read, Write},
-    process::Stdio,
-};
+use std::fs::File;
 
 #[test]
 fn a_missing_baseline_never_passes_and_a_damaged_one_is_refused() {
@@ -43,22 +40,21 @@ fn a_slow_step_and_a_worse_figure_are_each_named_with_a_way_to_reproduce_them() 
     assert!(report["overruns"].as_array().unwrap().iter().any(|step| step["op"] == "retire_building_registry"));
 }
 
-/// A later build races this one by these means, so they stay as they are.
+/// Later builds race this one by these means. A change to them needs a new version of the records.
 #[test]
-fn a_replay_plays_one_frame_for_each_turn_and_stops_when_the_turns_do() {
+fn a_replay_in_a_race_plays_one_frame_for_each_turn_and_stops_when_the_turns_do() {
     let (home, route) = (Home::new(), route_text(&["do = 'wait', seconds = 1"]));
-    Outcome::of(&mut home.run(&route)).expect(0);
-    let play = |turns_max: u64, turn: u8| {
-        let mut command = home.run(&route);
-        command.args(["--journal", "."]).env("LANDFALL_TAKE_TURNS", "1").stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut replay = command.spawn().unwrap();
-        let (mut go, mut done) = replay.stdin.take().zip(replay.stdout.take()).unwrap();
-        let turns =
-            (0..turns_max).take_while(|_| done.read_exact(&mut [0]).and_then(|()| go.write_all(&[turn])).is_ok());
-        let turns = turns.count() as u64;
-        drop(go);
-        (turns, replay.wait().unwrap().code())
+    let frames = home.play(&route, &[])["frames"].as_u64().unwrap() as usize;
+    let play = |turns: usize| {
+        let (empty_input, turns) = ([0; 8], vec![0; turns]);
+        let input = File::open(home.write("turns", [&empty_input[..], &turns].concat())).unwrap();
+        let output = home.run(&route).env("LANDFALL_REPLAY", "in-turns").stdin(input).output().unwrap();
+        let mut rest = output.stdout.strip_prefix(b"FRAMEREC\x02\0\0\0").expect("the header of version 2");
+        let mut frames = 0;
+        while let length @ 1.. = u32::from_le_bytes(rest.split_off(..4).unwrap().try_into().unwrap()) {
+            (rest, frames) = (&rest[length as usize..], frames + 1);
+        }
+        (frames, serde_json::from_slice::<Value>(rest).unwrap()["outcome"]["stopped"].is_string())
     };
-    assert_eq!(play(u64::MAX, 0), (home.report()["frames"].as_u64().unwrap(), Some(0)));
-    assert_eq!((play(2, 0), play(u64::MAX, 1)), ((2, Some(1)), (1, Some(0))));
+    assert_eq!((play(frames), play(2)), ((frames, false), (3, true)));
 }

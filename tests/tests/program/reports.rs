@@ -17,7 +17,7 @@ fn frames(home: &Home) -> Vec<csv::StringRecord> {
 }
 
 #[test]
-fn the_report_the_table_and_the_trace_tell_one_story() {
+fn the_report_the_table_and_the_trace_agree() {
     let home = Home::new();
     let report = home.play(&there_and_settle(), &["--replays", "2"]);
     for (field, value) in

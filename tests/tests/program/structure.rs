@@ -1,8 +1,8 @@
-//! Which crate can reach which, as cargo resolves it. What a crate cannot name, it cannot misuse.
+//! Which crate can reach which, as cargo resolves it.
 
 use landfall_tests::{Outcome, repository};
 use serde_json::Value;
-use std::{collections::BTreeSet, process::Command, sync::LazyLock};
+use std::{collections::BTreeSet, fs, path::Path, process::Command, sync::LazyLock};
 
 static METADATA: LazyLock<Value> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
@@ -35,8 +35,20 @@ fn reach(name: &'static str) -> BTreeSet<&'static str> {
     reached
 }
 
+fn is_ours(name: &str) -> bool {
+    name.starts_with("landfall")
+}
+
+/// Whether the file, or any file below the folder, has `word` in it.
+fn mentions(path: &Path, word: &str) -> bool {
+    match fs::read_dir(path) {
+        Ok(mut entries) => entries.any(|entry| mentions(&entry.unwrap().path(), word)),
+        Err(_) => fs::read_to_string(path).is_ok_and(|text| text.contains(word)),
+    }
+}
+
 #[test]
-fn each_crate_is_kept_from_what_is_not_its_business() {
+fn no_crate_reaches_one_that_it_must_not_use() {
     let everything = reach("landfall");
     for (name, forbidden) in [
         ("landfall-builder", &["wgpu", "landfall-world", "landfall-stream"][..]),
@@ -55,9 +67,26 @@ fn each_crate_is_kept_from_what_is_not_its_business() {
 }
 
 #[test]
-fn the_job_system_stands_on_nothing_of_ours() {
-    let reached = reach("landfall-jobs");
-    assert!(reached.contains("bevy_tasks") && !reached.iter().any(|name| name.starts_with("landfall")), "{reached:?}");
+fn the_crates_for_any_game_depend_on_nothing_of_ours() {
+    for (name, known) in [("landfall-jobs", "bumpalo"), ("landfall-measure", "postcard")] {
+        let reached = reach(name);
+        assert!(reached.contains(known) && !reached.iter().any(|name| is_ours(name)), "{name} reaches {reached:?}");
+    }
+    assert!(reach("landfall").contains("landfall-measure") && !reach("landfall-runtime").contains("landfall-measure"));
+}
+
+#[test]
+fn the_runtime_leaves_the_heap_to_its_front_end() {
+    let has = |name: &str, word: &str| {
+        let package = items(&METADATA["packages"]).find(|package| package["name"] == name).unwrap();
+        mentions(&Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src"), word)
+    };
+    for word in ["#[global_allocator]", "mallopt("] {
+        assert!(has("landfall", word), "the game no longer has {word}, so this test looks for the wrong thing");
+        for name in reach("landfall-runtime").into_iter().filter(|name| is_ours(name)).chain(["landfall-runtime"]) {
+            assert!(!has(name, word), "{name} has {word}");
+        }
+    }
 }
 
 #[test]

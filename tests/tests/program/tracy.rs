@@ -1,6 +1,6 @@
 //! Real captures, taken over loopback from a program that the test has started.
 
-use landfall_tests::{Capture, Home, Named, Outcome, Viewer, Zone, column, route_text};
+use landfall_tests::{Capture, Home, Named, Viewer, Zone, column, route_text};
 use std::{
     collections::BTreeMap,
     net::{Ipv4Addr, TcpListener},
@@ -32,7 +32,7 @@ fn has_message(capture: &Capture, start: &str) -> bool {
 fn a_capture_has_every_frame_job_and_step_of_the_report() {
     let home = Home::new();
     let route = route_text(&["do = 'teleport', to = 'dungeon-start'", "do = 'settle'"]);
-    let (mut program, port) = start(&home, &route, &["--tracy", "--workers", "2"]);
+    let (mut program, port) = start(&home, &route, &["--tracy", "--workers", "2", "--replays", "2"]);
     let mut viewer = Viewer::attach(&mut program.0, port);
     viewer.read_until(|_| false);
     assert!(program.0.wait().unwrap().success());
@@ -139,7 +139,7 @@ mod seen_from_the_system {
     }
 
     #[test]
-    fn nothing_piles_up_once_the_viewer_has_left() {
+    fn memory_does_not_grow_once_the_viewer_has_left() {
         let home = Home::new();
         let peak_kib = |seconds: u32| {
             let route = route_text(&[&format!("do = 'wait', seconds = {seconds}")]);
@@ -157,13 +157,6 @@ mod seen_from_the_system {
         let (short, long) = (peak_kib(5), peak_kib(105));
         assert!(short > 0 && long < short + (8 << 10), "{short} KiB after 5 s of frames, and {long} KiB after 105 s");
     }
-}
-
-#[test]
-fn replays_cannot_be_profiled() {
-    let home = Home::new();
-    Outcome::of(home.run(&route_text(&[])).args(["--tracy", "--replays", "2"]))
-        .expect_refusal(&["--tracy", "--replays"]);
 }
 
 /// Software Vulkan has timestamps.

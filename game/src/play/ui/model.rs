@@ -5,7 +5,7 @@ use crate::{
     play::{
         input::Movement,
         notices::Notices,
-        recorder::Recorder,
+        recorder::PerformanceMonitor,
         status::{GameStatus, UiCommand},
         window::Pointer,
     },
@@ -15,7 +15,7 @@ use landfall_world::NearbyObject;
 
 pub struct UiModel<'a> {
     pub status: &'a GameStatus,
-    pub recorder: &'a Recorder,
+    pub recorder: &'a PerformanceMonitor,
     pub files: &'a Files,
     pub movement: Movement,
     pub pointer: Pointer,

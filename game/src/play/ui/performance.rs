@@ -4,16 +4,17 @@ use super::{
     UiModel,
     theme::{BORDER, FAINT, GOLD, TEXT, WARNING, anchored_area, faint, with_background},
 };
-use crate::play::recorder::{FRAMES_KEPT, FrameTimes, Recorder, Streaming};
+use crate::play::recorder::{LANES, PerformanceMonitor, StreamingSnapshot};
 use egui::{
     Align2, Color32, Context, FontId, Grid, Mesh, Rect, Sense, Stroke, TextStyle, TextWrapMode, Ui, Vec2, pos2, vec2,
 };
 use landfall_jobs::Lane;
+use landfall_measure::{Event, EventKind, FrameTimes, RECENT_FRAMES};
 use landfall_space::BlockId;
 use landfall_stream::{BlockStatus, Progress, kinds::Subject, lanes};
 use std::time::Duration;
 
-const GRAPH: Vec2 = vec2(FRAMES_KEPT as f32, 64.0);
+const GRAPH: Vec2 = vec2(RECENT_FRAMES as f32, 64.0);
 const MINIMAP_SIDE: f32 = 124.0;
 const BUILDING: Color32 = Color32::from_rgb(96, 100, 116);
 const FAILED: Color32 = Color32::from_rgb(230, 50, 60);
@@ -27,7 +28,8 @@ pub fn show(context: &Context, model: &UiModel) {
             ui.spacing_mut().item_spacing.y = 2.0;
             ui.spacing_mut().interact_size.y = 0.0;
             ui.label(faint(&model.status.adapter));
-            let (interval, work) = (spread(recorder, |frame| frame.interval), spread(recorder, |frame| frame.work));
+            let (interval, work) =
+                (mean_and_max(recorder, |frame| frame.interval), mean_and_max(recorder, |frame| frame.frame));
             ui.label(format!(
                 "{:.0} frames a second; work {:.2} ms, at most {:.2}",
                 1e3 / interval.0.max(0.01),
@@ -37,13 +39,13 @@ pub fn show(context: &Context, model: &UiModel) {
             graph(ui, recorder);
             lane_table(ui, recorder);
             ui.horizontal(|ui| minimap(ui, &recorder.streaming, model.status.location.place().cell.block()));
-            if recorder.overruns.is_empty() {
+            if recorder.flight.overruns().is_empty() {
                 ui.label(faint("No step has overrun"));
             }
-            for overrun in recorder.overruns.iter().rev() {
-                let (name, subject, us) =
-                    (overrun.step.kind.name(), Subject(overrun.step.subject), overrun.duration.as_micros());
-                ui.colored_label(WARNING, format!("{name} of {subject} took {us} us in lane {}", overrun.lane.name()));
+            for &Event { name, kind, length, .. } in recorder.flight.overruns().iter().rev() {
+                let EventKind::Step { lane, subject, .. } = kind else { continue };
+                let (subject, us) = (Subject(subject), length.as_micros());
+                ui.colored_label(WARNING, format!("{name} of {subject} took {us} us in lane {lane}"));
             }
         })
     });
@@ -54,9 +56,9 @@ fn milliseconds(time: Duration) -> f32 {
 }
 
 /// The mean and the maximum over the frames that are kept, in milliseconds.
-fn spread(recorder: &Recorder, time: impl Fn(&FrameTimes) -> Duration) -> (f32, f32) {
-    let times = recorder.frames.iter().map(|frame| milliseconds(time(frame)));
-    (times.clone().sum::<f32>() / recorder.frames.len().max(1) as f32, times.fold(0.0, f32::max))
+fn mean_and_max(recorder: &PerformanceMonitor, time: impl Fn(&FrameTimes<LANES>) -> Duration) -> (f32, f32) {
+    let times = recorder.flight.frames().iter().map(|frame| milliseconds(time(frame)));
+    (times.clone().sum::<f32>() / recorder.flight.frames().len().max(1) as f32, times.fold(0.0, f32::max))
 }
 
 fn color(lane: Lane) -> Color32 {
@@ -65,19 +67,19 @@ fn color(lane: Lane) -> Color32 {
 }
 
 /// A bar for each frame, with the lanes stacked at its foot so that they can be read against the budget.
-fn graph(ui: &mut Ui, recorder: &Recorder) {
+fn graph(ui: &mut Ui, recorder: &PerformanceMonitor) {
     let (response, painter) = ui.allocate_painter(GRAPH, Sense::hover());
     let (area, budget) = (response.rect, milliseconds(recorder.streaming.budget));
-    let top = spread(recorder, |frame| frame.work).1.clamp(1.5 * budget, 5.0 * budget);
+    let top = mean_and_max(recorder, |frame| frame.frame).1.clamp(1.5 * budget, 5.0 * budget);
     let height = |milliseconds: f32| area.bottom() - area.height() * (milliseconds / top).min(1.0);
 
     let mut bars = Mesh::default();
-    for (age, frame) in recorder.frames.iter().rev().enumerate() {
+    for (age, frame) in recorder.flight.frames().iter().rev().enumerate() {
         let right = area.right() - age as f32;
         let mut bar = |from, to, color| {
             bars.add_colored_rect(Rect::from_x_y_ranges(right - 1.0..=right, height(to)..=height(from)), color)
         };
-        bar(0.0, milliseconds(frame.work), BORDER);
+        bar(0.0, milliseconds(frame.frame), BORDER);
         let mut below = 0.0;
         for (lane, time) in lanes::ALL.into_iter().zip(frame.lanes.map(milliseconds)) {
             bar(below, below + time, color(lane));
@@ -91,12 +93,12 @@ fn graph(ui: &mut Ui, recorder: &Recorder) {
     painter.text(pos2(area.left() + 2.0, height(budget)), Align2::LEFT_BOTTOM, label, FontId::proportional(10.0), GOLD);
 }
 
-fn lane_table(ui: &mut Ui, recorder: &Recorder) {
+fn lane_table(ui: &mut Ui, recorder: &PerformanceMonitor) {
     Grid::new("lanes").min_col_width(52.0).min_row_height(0.0).show(ui, |ui| {
         ["lane", "mean, ms", "most, ms", "backlog"].into_iter().for_each(|title| drop(ui.label(faint(title))));
         ui.end_row();
         for (index, lane) in lanes::ALL.into_iter().enumerate() {
-            let (mean, most) = spread(recorder, |frame| frame.lanes[index]);
+            let (mean, most) = mean_and_max(recorder, |frame| frame.lanes[index]);
             ui.colored_label(color(lane), lane.name());
             ui.label(format!("{mean:.3}"));
             ui.label(format!("{most:.3}"));
@@ -106,8 +108,8 @@ fn lane_table(ui: &mut Ui, recorder: &Recorder) {
     });
 }
 
-/// North is up. A square's colour is its tier once it is ready, and until then its stage.
-fn minimap(ui: &mut Ui, streaming: &Streaming, here: BlockId) {
+/// North is up. A square's colour shows a block's progress, and its tier once it is ready.
+fn minimap(ui: &mut Ui, streaming: &StreamingSnapshot, here: BlockId) {
     let (response, painter) = ui.allocate_painter(Vec2::splat(MINIMAP_SIDE), Sense::hover());
     let reach = streaming.blocks.iter().map(|(block, _)| block.distance(here)).max().unwrap_or(0) + 1;
     let side = MINIMAP_SIDE / (2 * reach + 1) as f32;

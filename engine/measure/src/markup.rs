@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Write};
 
-/// Text as HTML, SVG and XML need it, in an element or in a quoted attribute.
-pub struct Text<T>(pub T);
+/// Displays text safely in an element or a quoted attribute of HTML, SVG or XML.
+pub struct Escaped<T>(pub T);
 
-impl<T: fmt::Display> fmt::Display for Text<T> {
+impl<T: fmt::Display> fmt::Display for Escaped<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.0.to_string().chars().try_for_each(|c| match c {
             '&' | '<' | '>' | '"' | '\'' => write!(f, "&#{};", u32::from(c)),

@@ -1,66 +1,61 @@
-//! Turns what the engine shows after each frame into what a report is made of.
+//! Collects a run's frame records and its result from what the engine shows after each frame.
 
-use super::{
-    Plan,
-    journal::{Ending, Sink},
-};
+use super::plan::Plan;
 use crate::{
-    cli::GpuChoice,
-    report::{CacheCounts, Checkpoint, Facts, Frame, LaneWork, Name, Names, Outcome, Portal, Row, microseconds},
+    cli::{GpuChoice, word_for},
+    report::{CacheCounts, Checkpoint, Counter, LaneTotal, Portal, PortalOutcome, RunResult, frame_events, schema},
 };
-use clap::ValueEnum;
+use landfall_measure::{Ending, FrameRecord, Name, Names, Row, Schema, microseconds};
 use landfall_runtime::{Engine, EngineView};
 use landfall_stream::{self as stream, lanes};
 use std::{collections::BTreeMap, time::Duration};
 
-pub(super) struct Recorder<'a> {
-    sink: Sink<'a>,
-    facts: Facts,
+pub(super) struct Collector {
+    schema: Schema,
+    result: RunResult,
     names: Names,
-    /// Reused, so that recording does not stir the heap between frames.
-    frame: Frame,
+    /// Reused, so that measuring does not allocate between frames.
+    frame: FrameRecord,
     phase: Name,
     place: Name,
-    /// The route's own words for the portals that it asked for, by their number. The player may walk into others.
-    asked: BTreeMap<usize, Name>,
+    /// The route's text for each portal that it asked for, by the portal's number. The player may walk into others.
+    requested_portals: BTreeMap<usize, Name>,
     /// For each portal, the frames that it has been pending.
     portal_frames: Vec<u64>,
 }
 
-impl<'a> Recorder<'a> {
-    pub fn new(plan: &Plan, engine: EngineView, startup: Duration, sink: Sink<'a>) -> Self {
-        let (arguments, budget) = (plan.arguments, plan.profile.budget);
-        let lane = |lane: landfall_jobs::Lane| LaneWork {
+impl Collector {
+    pub fn new(plan: &Plan, engine: EngineView, startup: Duration) -> Self {
+        let arguments = plan.arguments;
+        let lane = |lane: landfall_jobs::Lane| LaneTotal {
             name: lane.name().to_owned(),
             color: format!("{:06X}", lane.color()),
-            ..LaneWork::default()
+            ..LaneTotal::default()
         };
-        let facts = Facts {
-            route: plan.itinerary.route.name.clone(),
-            clock: word_for(arguments.clock),
-            scheduler: word_for(arguments.scheduler),
+        let result = RunResult {
+            route: plan.route.name.clone(),
+            clock: arguments.clock,
+            scheduler: arguments.scheduler,
             gpu: match arguments.gpu {
                 GpuChoice::None => word_for(arguments.gpu),
                 GpuChoice::Auto => engine.device().name(),
             },
             workers: engine.workers(),
-            budget_us: budget.frame_time.as_micros() as u64,
-            ceiling_us: budget.step_ceiling.as_micros() as u64,
             startup_ms: startup.as_micros() as f32 / 1e3,
             lanes: lanes::ALL.map(lane).into(),
-            ..Facts::default()
+            ..RunResult::default()
         };
-        let (names, frame, phase, place, asked, portal_frames) = Default::default();
-        Self { sink, facts, names, frame, phase, place, asked, portal_frames }
+        let (names, frame, phase, place, requested_portals, portal_frames) = Default::default();
+        Self { schema: schema(&plan.profile), result, names, frame, phase, place, requested_portals, portal_frames }
     }
 
     pub fn begin_phase(&mut self, phase: &str) {
-        self.phase = self.names.of(phase);
+        self.phase = self.names.intern(phase);
     }
 
     pub fn expect_portal(&mut self, number: usize, to: &str) {
-        self.place = self.names.of(to);
-        self.asked.insert(number, self.place);
+        self.place = self.names.intern(to);
+        self.requested_portals.insert(number, self.place);
     }
 
     /// Where the route last went.
@@ -68,16 +63,17 @@ impl<'a> Recorder<'a> {
         &self.names[self.place]
     }
 
-    pub fn frame(&mut self, engine: EngineView, allocated: u64) -> anyhow::Result<()> {
+    /// Makes the record of the frame that has just ended, which allocated so many times.
+    pub fn frame(&mut self, engine: EngineView, allocated: u64) -> &FrameRecord {
         let stats = engine.stats();
         let uses = lanes::ALL.map(|lane| engine.streaming().lane_use(lane));
-        for (total, used) in self.facts.lanes.iter_mut().zip(&uses) {
+        for (total, used) in self.result.lanes.iter_mut().zip(&uses) {
             total.steps += used.steps;
             total.uploaded_bytes += used.counted[lanes::UPLOADED];
             total.adopted_bytes += used.counted[lanes::ADOPTED];
         }
         if stats.is_settled {
-            let allocations = &mut self.facts.allocations;
+            let allocations = &mut self.result.allocations;
             allocations.settled_frames += 1;
             allocations.settled_max = allocations.settled_max.max(allocated);
         }
@@ -85,24 +81,23 @@ impl<'a> Recorder<'a> {
         if let Some((portal, frames)) = engine.portals().last().zip(self.portal_frames.last_mut()) {
             *frames += u64::from(portal.teleport.outcome == stream::Outcome::Pending);
         }
-        let row = Row {
+        let frame = &mut self.frame;
+        frame.row = Row {
             phase: self.phase,
             place: self.place,
             frame_us: microseconds(stats.frame_time),
             stream_us: microseconds(stats.stream_time),
-            lane_us: uses.map(|used| microseconds(used.real)),
-            backlog: stats.backlog as u32,
-            cpu_kib: (stats.cpu_bytes >> 10) as u32,
-            gpu_kib: (stats.gpu_bytes >> 10) as u32,
         };
-        self.frame.capture(row, engine.jobs(), engine.streaming().steps(), &mut self.names);
-        (self.sink)(&self.frame)
+        frame.lane_us.splice(.., uses.map(|used| microseconds(used.real)));
+        frame.counters.splice(.., Counter::ALL.map(|counter| counter.sample(stats)));
+        frame.set_events(frame_events(engine, &engine.jobs().critical_path()), &mut self.names);
+        frame
     }
 
     /// Describes the world as the last frame left it.
     pub fn checkpoint(&mut self, name: &str, engine: &mut Engine) {
         let (census, stats) = (engine.census(), *engine.view().stats());
-        self.facts.checkpoints.push(Checkpoint {
+        self.result.checkpoints.push(Checkpoint {
             name: name.to_owned(),
             frame: stats.frames - 1,
             cell: census.position.cell.to_string(),
@@ -119,9 +114,14 @@ impl<'a> Recorder<'a> {
     }
 
     /// Closes the engine, to learn what it leaks.
-    pub fn finish(self, engine: Engine, cache: landfall_archive::CacheCounts, stopped: Option<String>) -> Ending {
+    pub fn finish(
+        self,
+        engine: Engine,
+        cache: landfall_archive::CacheCounts,
+        stopped: Option<String>,
+    ) -> Ending<RunResult> {
         let view = engine.view();
-        let facts = Facts {
+        let outcome = RunResult {
             state_hash: format!("{:016X}", view.state_hash().expect("a run is audited")),
             portals: view.portals().iter().enumerate().map(|(number, portal)| self.portal(number, portal)).collect(),
             cache: CacheCounts { hits: cache.hits, misses: cache.misses, rebuilt: cache.rebuilt },
@@ -129,25 +129,28 @@ impl<'a> Recorder<'a> {
             stopped,
             violations: view.violations().expect("a run is audited").to_vec(),
             leaks: engine.close(),
-            ..self.facts
+            ..self.result
         };
-        Ending { facts, names: self.names }
+        Ending { schema: self.schema, names: self.names, outcome }
     }
 
     fn portal(&self, number: usize, portal: &landfall_runtime::Portal) -> Portal {
         let teleport = &portal.teleport;
         let (outcome, missing) = match &teleport.outcome {
-            stream::Outcome::Revealed => (Outcome::Revealed, Vec::new()),
-            stream::Outcome::Superseded => (Outcome::Superseded, Vec::new()),
-            stream::Outcome::Failed(missing) => (Outcome::Failed, vec![missing.to_string()]),
-            // The run gave up on it.
+            stream::Outcome::Revealed => (PortalOutcome::Revealed, Vec::new()),
+            stream::Outcome::Superseded => (PortalOutcome::Superseded, Vec::new()),
+            stream::Outcome::Failed(missing) => (PortalOutcome::Failed, vec![missing.to_string()]),
+            // The run ended first.
             stream::Outcome::Pending => {
                 let unmet = teleport.readiness.complement();
-                (Outcome::Failed, unmet.iter_names().map(|(name, _)| name.to_lowercase()).collect())
+                (PortalOutcome::Failed, unmet.iter_names().map(|(name, _)| name.to_lowercase()).collect())
             }
         };
         Portal {
-            to: self.asked.get(&number).map_or_else(|| teleport.to.to_string(), |&name| self.names[name].to_owned()),
+            to: self
+                .requested_portals
+                .get(&number)
+                .map_or_else(|| teleport.to.to_string(), |&name| self.names[name].to_owned()),
             outcome,
             frame: portal.frame,
             frames: self.portal_frames[number] + 1,
@@ -156,9 +159,4 @@ impl<'a> Recorder<'a> {
             missing,
         }
     }
-}
-
-/// As it is typed on the command line.
-fn word_for(choice: impl ValueEnum) -> String {
-    choice.to_possible_value().expect("no choice is hidden").get_name().to_owned()
 }

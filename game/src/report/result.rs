@@ -1,22 +1,23 @@
-//! What a run establishes besides the times of its frames.
+//! The result of a run, apart from the times of its frames.
 
+use crate::cli::{ClockChoice, SchedulerChoice};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
+/// Two builds exchange it in a race, so a field that the other build lacks takes its default.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Facts {
+pub struct RunResult {
     pub route: String,
-    pub clock: String,
-    pub scheduler: String,
+    pub clock: ClockChoice,
+    pub scheduler: SchedulerChoice,
+    /// The adapter's name, or `none`.
     pub gpu: String,
     pub workers: usize,
-    pub budget_us: u64,
-    pub ceiling_us: u64,
-    /// The device, pipelines and pages, which are made before frame 0.
+    /// The time to make the device, pipelines and pages, before frame 0.
     pub startup_ms: f32,
     pub state_hash: String,
-    pub lanes: Vec<LaneWork>,
+    pub lanes: Vec<LaneTotal>,
     pub portals: Vec<Portal>,
     pub checkpoints: Vec<Checkpoint>,
     pub allocations: Allocations,
@@ -28,17 +29,21 @@ pub struct Facts {
     pub leaks: Vec<String>,
 }
 
-impl Facts {
+impl RunResult {
     /// Everything that makes the run a failure. Being slow does not: that is for the gate to judge.
     pub fn failures(&self) -> impl Iterator<Item = String> {
         let violations = self.violations.iter().map(|violation| format!("violation: {violation}"));
         let leaks = self.leaks.iter().map(|leak| format!("leak: {leak}"));
         self.stopped.clone().into_iter().chain(violations).chain(leaks)
     }
+
+    pub fn has_failed(&self) -> bool {
+        self.failures().next().is_some()
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct LaneWork {
+pub struct LaneTotal {
     pub name: String,
     /// As `RRGGBB`, the same as in Tracy.
     pub color: String,
@@ -50,12 +55,12 @@ pub struct LaneWork {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Portal {
     pub to: String,
-    pub outcome: Outcome,
-    /// When it began.
+    pub outcome: PortalOutcome,
+    /// The frame in which it began.
     pub frame: u64,
-    /// Until its outcome.
+    /// How many frames it took to reach its outcome.
     pub frames: u64,
-    /// Until the destination was ready, without the tunnel's minimum.
+    /// How many frames the destination took to be ready, without the tunnel's minimum.
     pub ready_frames: u64,
     pub wait_cue: bool,
     pub missing: Vec<String>,
@@ -63,13 +68,20 @@ pub struct Portal {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum PortalOutcome {
     Revealed,
     Superseded,
     Failed,
 }
 
+impl fmt::Display for PortalOutcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Checkpoint {
     pub name: String,
     pub frame: u64,
@@ -85,7 +97,7 @@ pub struct Checkpoint {
     pub gpu_bytes: u64,
 }
 
-/// Of frames with the world on show and no streaming work.
+/// Counts the settled frames: those in which the world was shown and streaming had no work.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Allocations {
     pub settled_frames: u64,

@@ -1,0 +1,343 @@
+//! Sums a run's frames as they pass. Besides a few figures for each frame, what it keeps has a fixed size.
+
+use crate::{
+    frame::{FrameRecord, Row, StepLocation, StepTime},
+    names::{Name, Names},
+    schema::{Schema, Terms},
+    trace::{Event, write_trace},
+};
+use serde::Serialize;
+use std::{
+    collections::BTreeMap,
+    fmt,
+    io::{self, Write},
+    time::Duration,
+};
+
+/// Enough to tell one bad step from a bad operation. All are counted.
+const OVERRUNS_KEPT: usize = 1000;
+/// As many timelines as someone will scroll through.
+const FRAMES_KEPT: usize = 12;
+
+/// The times of a whole run. It serializes as the fields of a report.
+#[derive(Serialize)]
+pub struct Timings {
+    pub budget_us: u64,
+    pub ceiling_us: u64,
+    /// Every time is the minimum over this many processes.
+    pub replays: u32,
+    pub frames: usize,
+    pub frame_us: Quantiles,
+    pub stream_us: Quantiles,
+    /// Sorted by their longest steps, longest first.
+    pub ops: Vec<OperationTotal>,
+    /// The costliest first.
+    pub jobs: Vec<JobTotal>,
+    pub overrun_count: u64,
+    /// The longest first, and no more than a thousand.
+    pub overruns: Vec<Hotspot>,
+    /// The frames whose steps add up to most, with the time between steps. Each has the longest step of its costliest
+    /// operation.
+    pub busiest_frames: Vec<Hotspot>,
+    #[serde(skip)]
+    pub(crate) table: Table,
+    /// With their numbers, the slowest first.
+    #[serde(skip)]
+    pub(crate) worst_frames: Vec<(usize, FrameRecord)>,
+    #[serde(skip)]
+    pub(crate) names: Names,
+    #[serde(skip)]
+    pub(crate) terms: Terms,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Quantiles {
+    pub p50: f32,
+    pub p99: f32,
+    pub p999: f32,
+    pub max: f32,
+}
+
+impl Quantiles {
+    /// By nearest rank, so that each is a time that some frame really took.
+    fn of(times: impl Iterator<Item = f32>) -> Self {
+        let mut times: Vec<_> = times.collect();
+        times.sort_unstable_by(f32::total_cmp);
+        let at = |per_mille: usize| times.get((times.len() * per_mille).div_ceil(1000).saturating_sub(1)).copied();
+        let [p50, p99, p999, max] = [500, 990, 999, 1000].map(|per_mille| at(per_mille).unwrap_or(0.0));
+        Self { p50, p99, p999, max }
+    }
+}
+
+/// All the steps of one operation in one lane.
+#[derive(Clone, Debug, Serialize)]
+pub struct OperationTotal {
+    pub name: String,
+    pub lane: String,
+    pub steps: u64,
+    /// Of work, in the operation's own unit.
+    pub units: u64,
+    pub total_us: f64,
+    pub max_us: f32,
+}
+
+/// One job over the whole run, on all threads.
+#[derive(Clone, Debug, Serialize)]
+pub struct JobTotal {
+    pub name: String,
+    pub total_us: f64,
+    pub max_us: f32,
+}
+
+/// A long time in one frame, with the step that accounts for most of it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Hotspot {
+    pub frame: usize,
+    #[serde(flatten)]
+    pub step: StepLocation,
+    pub us: f32,
+}
+
+impl fmt::Display for Hotspot {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "frame {}, {}", self.frame, self.step)
+    }
+}
+
+/// What is kept of every frame.
+pub(crate) struct Table {
+    pub schema: Schema,
+    pub rows: Vec<Row>,
+    /// A column for each lane of the schema, and one for each counter.
+    pub lane_us: Vec<Vec<f32>>,
+    pub counters: Vec<Vec<u32>>,
+}
+
+impl Timings {
+    pub fn rows(&self) -> &[Row] {
+        &self.table.rows
+    }
+
+    /// The value in each frame of the schema's counter at `index`.
+    pub fn counter(&self, index: usize) -> &[u32] {
+        &self.table.counters[index]
+    }
+
+    /// Writes the worst frames, the slowest first. Each starts where it would with a frame every `period`, or later if
+    /// the one before it is still running then.
+    pub fn write_trace(&self, output: impl Write, period: Duration) -> io::Result<()> {
+        write_trace(output, self.events(period), self.terms)
+    }
+
+    fn events(&self, period: Duration) -> impl Iterator<Item = Event<'_>> {
+        let lengths: BTreeMap<_, _> =
+            self.worst_frames.iter().map(|(number, frame)| (*number, frame.length())).collect();
+        let (mut starts, mut free_from) = (BTreeMap::new(), Duration::ZERO);
+        for (number, length) in lengths {
+            let start = *starts.entry(number).or_insert(free_from.max(period * number as u32));
+            free_from = start + length + Duration::from_micros(1);
+        }
+        self.worst_frames.iter().flat_map(move |(number, frame)| frame.events(*number, starts[number], &self.names))
+    }
+}
+
+/// Takes a run's frames in order, and makes its [`Timings`].
+pub struct TimingsBuilder {
+    table: Table,
+    /// By operation and lane.
+    operations: BTreeMap<(Name, Name), Sum>,
+    jobs: BTreeMap<Name, Sum>,
+    overrun_count: u64,
+    overruns: Longest<(usize, StepTime)>,
+    busiest_frames: Longest<(usize, Option<StepTime>)>,
+    worst_frames: Longest<(usize, FrameRecord)>,
+}
+
+impl TimingsBuilder {
+    pub fn new(schema: Schema) -> Self {
+        let (lane_us, counters) = (vec![Vec::new(); schema.lanes.len()], vec![Vec::new(); schema.counters.len()]);
+        Self {
+            table: Table { schema, rows: Vec::new(), lane_us, counters },
+            operations: BTreeMap::new(),
+            jobs: BTreeMap::new(),
+            overrun_count: 0,
+            overruns: Longest::new(OVERRUNS_KEPT),
+            busiest_frames: Longest::new(FRAMES_KEPT),
+            worst_frames: Longest::new(FRAMES_KEPT),
+        }
+    }
+
+    /// # Panics
+    /// If the frame does not have the schema's number of lanes and of counters.
+    pub fn add(&mut self, frame: &FrameRecord) {
+        let (number, table) = (self.table.rows.len(), &mut self.table);
+        let widths = (frame.lane_us.len(), frame.counters.len());
+        assert_eq!(widths, (table.lane_us.len(), table.counters.len()), "lanes and counters must match the schema");
+        table.rows.push(frame.row);
+        table.lane_us.iter_mut().zip(&frame.lane_us).for_each(|(column, us)| column.push(*us));
+        table.counters.iter_mut().zip(&frame.counters).for_each(|(column, count)| column.push(*count));
+        for step in &frame.steps {
+            self.operations.entry((step.operation, step.lane)).or_default().add(step.us, step.units);
+            if step.us > table.schema.ceiling_us as f32 {
+                self.overrun_count += 1;
+                self.overruns.offer(step.us, || (number, *step));
+            }
+        }
+        for &(name, us) in &frame.job_us {
+            self.jobs.entry(name).or_default().add(us, 0);
+        }
+        let streaming_us = frame.steps_us() + frame.between_steps_us;
+        self.busiest_frames.offer(streaming_us, || (number, costliest_step(&frame.steps)));
+        self.worst_frames.offer(frame.row.frame_us, || (number, frame.clone()));
+    }
+
+    /// The frames were the minima of so many `replays`, and `names` has their names.
+    pub fn finish(self, mut names: Names, terms: Terms, replays: u32) -> Timings {
+        // Streaming can be slow in a frame that performs no step.
+        let none = names.intern("none");
+        let no_step = StepTime { operation: none, lane: none, ..StepTime::default() };
+        let hotspot = |us, frame, step: StepTime| Hotspot { frame, step: step.location(&names, terms), us };
+        let operation = |(&(name, lane), sum): (&(Name, Name), &Sum)| OperationTotal {
+            name: names[name].to_owned(),
+            lane: names[lane].to_owned(),
+            steps: sum.count,
+            units: sum.units,
+            total_us: sum.rounded_total_us(),
+            max_us: sum.max_us,
+        };
+        let job = |(&name, sum): (&Name, &Sum)| JobTotal {
+            name: names[name].to_owned(),
+            total_us: sum.rounded_total_us(),
+            max_us: sum.max_us,
+        };
+        let mut ops: Vec<_> = self.operations.iter().map(operation).collect();
+        ops.sort_by(|a, b| b.max_us.total_cmp(&a.max_us));
+        let mut jobs: Vec<_> = self.jobs.iter().map(job).collect();
+        jobs.sort_by(|a, b| b.total_us.total_cmp(&a.total_us));
+        let quantiles = |time: fn(&Row) -> f32| Quantiles::of(self.table.rows.iter().map(time));
+        let busiest_frames = self.busiest_frames.items.into_iter();
+        Timings {
+            budget_us: self.table.schema.budget_us,
+            ceiling_us: self.table.schema.ceiling_us,
+            replays,
+            frames: self.table.rows.len(),
+            frame_us: quantiles(|row| row.frame_us),
+            stream_us: quantiles(|row| row.stream_us),
+            ops,
+            jobs,
+            overrun_count: self.overrun_count,
+            overruns: self.overruns.items.into_iter().map(|(us, (frame, step))| hotspot(us, frame, step)).collect(),
+            busiest_frames: busiest_frames
+                .map(|(us, (frame, step))| hotspot(us, frame, step.unwrap_or(no_step)))
+                .collect(),
+            worst_frames: self.worst_frames.items.into_iter().map(|(_, frame)| frame).collect(),
+            table: self.table,
+            names,
+            terms,
+        }
+    }
+}
+
+/// The longest step of the operation that took most of the frame.
+fn costliest_step(steps: &[StepTime]) -> Option<StepTime> {
+    let mut totals = BTreeMap::<Name, f32>::new();
+    for step in steps {
+        *totals.entry(step.operation).or_default() += step.us;
+    }
+    let cost = |step: &StepTime| (totals[&step.operation], step.us);
+    steps.iter().copied().reduce(|worst, step| if cost(&step) > cost(&worst) { step } else { worst })
+}
+
+#[derive(Default)]
+struct Sum {
+    count: u64,
+    units: u64,
+    total_us: f64,
+    max_us: f32,
+}
+
+impl Sum {
+    fn add(&mut self, us: f32, units: u32) {
+        self.count += 1;
+        self.units += u64::from(units);
+        self.total_us += f64::from(us);
+        self.max_us = self.max_us.max(us);
+    }
+
+    /// To the nanosecond, past which the digits are only rounding errors.
+    fn rounded_total_us(&self) -> f64 {
+        (self.total_us * 1e3).round() / 1e3
+    }
+}
+
+/// The few items with the longest times, longest first.
+struct Longest<T> {
+    items: Vec<(f32, T)>,
+    capacity: usize,
+}
+
+impl<T> Longest<T> {
+    fn new(capacity: usize) -> Self {
+        Self { items: Vec::new(), capacity }
+    }
+
+    fn offer(&mut self, us: f32, item: impl FnOnce() -> T) {
+        let rank = self.items.partition_point(|(longer, _)| *longer >= us);
+        if rank < self.capacity {
+            self.items.truncate(self.capacity - 1);
+            self.items.insert(rank, (us, item()));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{frame::frame_of_steps, schema::TEST_TERMS};
+    use serde_json::json;
+
+    fn start() -> (TimingsBuilder, Names) {
+        (TimingsBuilder::new(Schema { budget_us: 2000, ceiling_us: 250, ..Schema::default() }), Names::default())
+    }
+
+    #[test]
+    fn quantiles_are_by_nearest_rank() {
+        let times = (1..=2000).rev().map(|time| time as f32);
+        assert_eq!(Quantiles::of(times), Quantiles { p50: 1000.0, p99: 1980.0, p999: 1998.0, max: 2000.0 });
+        assert_eq!(Quantiles::of([7.0].into_iter()), Quantiles { p50: 7.0, p99: 7.0, p999: 7.0, max: 7.0 });
+    }
+
+    #[test]
+    fn a_frame_can_be_the_busiest_without_a_step() {
+        let (mut builder, mut names) = start();
+        builder.add(&frame_of_steps(&[100], &mut names));
+        builder.add(&FrameRecord { between_steps_us: 5000.0, ..frame_of_steps(&[], &mut names) });
+        let busiest = &builder.finish(names, TEST_TERMS, 1).busiest_frames[0];
+        assert_eq!((busiest.frame, busiest.us, busiest.step.operation.as_str()), (1, 5000.0, "none"));
+    }
+
+    #[test]
+    fn long_frames_do_not_overlap_in_the_trace() {
+        let (mut builder, mut names) = start();
+        for length_us in [40_000, 90_000, 10] {
+            builder.add(&frame_of_steps(&[length_us], &mut names));
+        }
+        let timings = builder.finish(names, TEST_TERMS, 1);
+        let frames = timings.events(Duration::from_millis(16)).filter(|event| event.name == "frame");
+        assert_eq!(Vec::from_iter(frames.map(|event| event.start.as_millis())), [40, 0, 130]);
+    }
+
+    #[test]
+    fn every_overrun_is_counted_and_the_longest_are_kept() {
+        let (mut builder, mut names) = start();
+        for frame in 0..1500 {
+            builder.add(&frame_of_steps(&[250, 251 + frame], &mut names));
+        }
+        let timings = builder.finish(names, TEST_TERMS, 1);
+        assert_eq!((timings.overrun_count, timings.overruns.len()), (1500, OVERRUNS_KEPT));
+        let longest = json!({"frame": 1499, "lane": "near", "op": "publish", "tile": "#7", "cursor": 1, "us": 1750.0});
+        assert_eq!(json!(timings.overruns[0]), longest);
+        assert_eq!((timings.busiest_frames[0].us, timings.worst_frames.len()), (2000.0, FRAMES_KEPT));
+        assert_eq!((timings.ops[0].steps, timings.ops[0].max_us), (3000, 1750.0));
+    }
+}

@@ -1,0 +1,110 @@
+//! Everything that a pass over a route needs, read and checked before it begins.
+
+use crate::{
+    cli::{ClockChoice, GpuChoice, RunArguments},
+    error::{Error, OrBadInput, Result},
+    files::Files,
+};
+use landfall_archive::Cache;
+use landfall_builder::Builder;
+use landfall_profiles::{Destination, Landmark, Profile, Route, Step, TextFile};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::{path::Path, sync::Arc};
+
+/// The text of the files that the command line names. They are read once, and replays get this copy, so a pipe serves
+/// as well as a file and an edit during the run changes nothing.
+#[derive(Default, Serialize, Deserialize)]
+pub struct InputTexts {
+    /// `None` for a built-in route.
+    pub route: Option<String>,
+    pub profile: Option<String>,
+}
+
+impl InputTexts {
+    pub(super) fn read(arguments: &RunArguments) -> Result<Self> {
+        let read = |path: &Path| TextFile::read(path).map(|file| file.text().to_owned()).or_bad_input();
+        let route = match &arguments.route {
+            // A built-in name wins, so that a stray file cannot change what the gate plays. `./tour` names the file.
+            name if built_in(name).is_some() => None,
+            path if path.exists() => Some(read(path)?),
+            name => {
+                let (name, built_in) = (name.display(), Route::built_in_names().collect::<Vec<_>>().join(", "));
+                let cause = format!("`{name}` is neither a file nor one of the built-in routes: {built_in}");
+                return Err(Error::bad_input(cause));
+            }
+        };
+        Ok(Self { route, profile: arguments.engine.profile.as_deref().map(read).transpose()? })
+    }
+}
+
+fn built_in(name: &Path) -> Option<Route> {
+    name.to_str().and_then(Route::built_in)
+}
+
+pub(super) struct Plan<'a> {
+    pub arguments: &'a RunArguments,
+    pub route: Route,
+    pub profile: Profile,
+    pub files: Files,
+    pub source: Arc<Cache<Builder>>,
+    /// Each destination of the route, by the route's own text for it.
+    places: FxHashMap<String, Landmark>,
+}
+
+impl<'a> Plan<'a> {
+    /// It opens the world last, so that bad input is refused before the demo takes seconds to generate.
+    pub fn new(
+        arguments: &'a RunArguments,
+        texts: &InputTexts,
+        open_world: impl FnOnce() -> Result<Files>,
+    ) -> Result<Self> {
+        let file = |path: &Path, text: &str| TextFile::new(&path.display().to_string(), text);
+        let route = match &texts.route {
+            Some(text) => Route::from_file(file(&arguments.route, text)).or_bad_input()?,
+            None => built_in(&arguments.route).expect("any other route has a text"),
+        };
+        let profile = match arguments.engine.profile.as_ref().zip(texts.profile.as_ref()) {
+            Some((path, text)) => Profile::from_file(&file(path, text)).or_bad_input()?,
+            None => Profile::default(),
+        };
+        let profile = arguments.engine.override_radii(profile)?;
+        if arguments.replays > 1 && arguments.clock == ClockChoice::Real {
+            return Err(Error::bad_input(
+                "--replays needs the virtual clock, under which every replay does the same work",
+            ));
+        }
+        if arguments.gpu == GpuChoice::None && route.steps.iter().any(|step| matches!(step, Step::Shot { .. })) {
+            return Err(Error::bad_input("the route takes a shot, and nothing is drawn without --gpu auto"));
+        }
+        let files = open_world()?;
+        let places = find_places(&route, texts.route.is_none(), &files)?;
+        Ok(Self { arguments, route, source: files.source(&profile), profile, files, places })
+    }
+
+    pub fn place(&self, destination: &Destination) -> &Landmark {
+        &self.places[destination.text()]
+    }
+}
+
+/// A built-in route names places of the demo. In a world that lacks them, it visits that world's own places in order.
+fn find_places(route: &Route, is_built_in: bool, files: &Files) -> Result<FxHashMap<String, Landmark>> {
+    let data = files.data();
+    let needs_substitutes = is_built_in && route.destinations().any(|to| data.find(to.text()).is_err());
+    let mut substitutes = data.places().iter().cycle();
+    let mut places = FxHashMap::default();
+    for destination in route.destinations() {
+        let text = destination.text();
+        if places.contains_key(text) {
+            continue;
+        }
+        let landmark = if needs_substitutes {
+            substitutes.next().cloned().ok_or_else(|| Error::bad_input("this world has no land to visit"))?
+        } else {
+            let place = data.find(text).map_err(|cause| route.refuse(destination, cause)).or_bad_input()?;
+            Landmark { name: text.to_owned(), place }
+        };
+        places.insert(text.to_owned(), landmark);
+    }
+    Ok(places)
+}
