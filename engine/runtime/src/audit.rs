@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::parts::Parts;
 
-/// One broken rule tends to be broken in every frame, and the first few say all that there is to say.
+/// A rule that is broken once is usually broken in every frame after, so only the first few violations are kept.
 const VIOLATIONS_MAX: usize = 32;
 /// The units of a `detach` step are the layers that it removes: the Near layer, or that and the terrain.
 const LAYERS_OF_A_BLOCK: u32 = 2;
@@ -90,7 +90,7 @@ impl Audit {
         }
     }
 
-    /// Nothing of an old generation or a detached block is drawn, ticked or heard, and nothing behind the tunnel.
+    /// Nothing of an old generation or a detached block is drawn, ticked or heard, and nothing at all during a teleport.
     fn check_only_current_blocks_are_used(&mut self, parts: &Parts) {
         let (generation, is_revealed) = (parts.world.buckets.generation(), parts.world.buckets.is_revealed());
         let mut check = |used: &str, tier: Tier, blocks: &mut dyn Iterator<Item = BlockId>| {
@@ -185,7 +185,8 @@ pub fn leaks(owners: &Owners<'_>) -> Vec<String> {
         ("live objects", owners.live.len() as u64),
         ("live objects known to plugins", owners.plugins.live_count() as u64),
     ];
-    let stages = RetireStage::ORDER.map(|stage| (stage.name(), owners.total(stage)));
+    let stages = RetireStage::ORDER
+        .map(|stage| (stage.name(), stage.total(owners.world, owners.scripts, owners.plugins, owners.gpu)));
     stages
         .into_iter()
         .chain(others)

@@ -19,7 +19,7 @@ pub struct Census {
 }
 
 impl Census {
-    pub(crate) fn take(parts: &mut Parts) -> Self {
+    pub(crate) fn take(parts: &Parts) -> Self {
         let layers = || parts.world.buckets.iter().filter_map(|bucket| bucket.near);
         let [near_blocks, far_blocks] = blocks(parts);
         Self {
@@ -27,17 +27,19 @@ impl Census {
             near_blocks,
             far_blocks,
             objects: layers().map(|near| u64::from(near.summary.object_count())).sum(),
-            owners: RetireStage::ORDER.map(|stage| (stage.name(), parts.streaming().1.total(stage))),
+            owners: RetireStage::ORDER.map(|stage| {
+                (stage.name(), stage.total(&parts.world, &parts.scripts, &parts.plugins, &parts.renderer))
+            }),
         }
     }
 }
 
-/// Those that are resident at Near, and at Far only.
+/// The number of blocks that are resident at Near, and at Far only.
 pub(crate) fn blocks(parts: &Parts) -> [u64; 2] {
     [Tier::Near, Tier::Far].map(|tier| parts.world.buckets.iter().filter(|bucket| bucket.tier() == tier).count() as u64)
 }
 
-/// The archives that are held, and the GPU memory that is reserved for them.
+/// The bytes of the archives that are held, and of the GPU memory that is reserved for them.
 pub(crate) fn bytes(parts: &Parts) -> [u64; 2] {
     [parts.streamer.diagnostics().archive_bytes() + parts.world.assets.cpu_bytes(), parts.renderer.usage().bytes]
 }

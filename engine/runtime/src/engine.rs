@@ -39,14 +39,14 @@ impl Engine {
 
     /// What has finished by now, for the next frame's input. It never waits.
     pub fn poll_arrivals(&mut self) -> Arrivals {
-        Arrivals { gpu_frame: self.parts.renderer.poll_fences() }
+        Arrivals { gpu_frame: self.parts.renderer.poll_fences(), builds: self.parts.streamer.poll_builds() }
     }
 
     /// Waits for what a fixed schedule makes due in the next frame, and returns only that. With these, a run does the
     /// same work in the same frames on any machine.
     pub fn await_arrivals(&mut self) -> Arrivals {
-        self.parts.streamer.wait_for_builds();
-        Arrivals { gpu_frame: self.parts.renderer.await_fences() }
+        let builds = self.parts.streamer.await_builds();
+        Arrivals { gpu_frame: self.parts.renderer.await_fences(), builds }
     }
 
     /// Runs one frame, with `overlay` drawing over the world.
@@ -64,8 +64,8 @@ impl Engine {
 
         let spans = self.executor.last_frame().spans().iter().filter(|span| streaming_jobs.contains(&span.job));
         let stream_time = spans.map(|span| span.end - span.start).sum();
-        let (streamer, owners) = self.parts.streaming();
-        let backlog = streamer.backlog(&owners);
+        let streamer = &self.parts.streamer;
+        let backlog = streamer.backlog(&self.parts.world);
         let is_idle = self.last.backlog + backlog + streamer.diagnostics().steps().len() == 0;
         let [cpu_bytes, gpu_bytes] = census::bytes(&self.parts);
         self.last = FrameStats {
@@ -100,8 +100,8 @@ impl Engine {
         EngineView { parts: &self.parts, executor: &self.executor, last: &self.last, audit: self.audit.as_ref() }
     }
 
-    pub fn census(&mut self) -> Census {
-        Census::take(&mut self.parts)
+    pub fn census(&self) -> Census {
+        Census::take(&self.parts)
     }
 
     /// Draws the last frame's picture again, without the overlay. It changes nothing that a later frame reads.

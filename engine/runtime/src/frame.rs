@@ -59,7 +59,7 @@ pub(crate) fn run(
 
         // Streaming. The lanes upload, and the GPU belongs to the calling thread.
         let follow = graph.job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
-            streamer.begin_frame(now, pose(player));
+            streamer.begin_frame(now, &input.arrivals.builds, pose(player));
         });
         streaming_jobs.start = follow.id().number() + 1;
         let streaming =
@@ -83,7 +83,7 @@ pub(crate) fn run(
         graph.job(
             "player_physics",
             (write(player), read(streamer), read(world), read(live)),
-            move |(player, streamer, world, live)| match streamer.arrival() {
+            move |(player, streamer, world, live)| match streamer.ready_for_player() {
                 Some(to) if player.generation() != Some(to.generation) => player.arrive(world, to.to, to.generation),
                 _ => {
                     let bodies = live.bodies_near(world, player.position(), Player::BODY_RANGE);

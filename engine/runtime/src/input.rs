@@ -6,6 +6,7 @@ use glam::UVec2;
 use landfall_host::Event;
 use landfall_render::{AntiAliasing, FrameNumber};
 use landfall_space::{LiveId, Radii};
+use landfall_stream::BuildId;
 use landfall_world::{Controls, Viewpoint};
 
 /// The one input of a frame.
@@ -81,4 +82,6 @@ impl Settings {
 pub struct Arrivals {
     /// The latest frame that the GPU has completed.
     pub gpu_frame: FrameNumber,
+    /// The builds that have finished since the frame before.
+    pub builds: Vec<BuildId>,
 }

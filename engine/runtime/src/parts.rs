@@ -2,7 +2,7 @@
 
 use landfall_audio::Audio;
 use landfall_render::{DrawLists, Renderer};
-use landfall_stream::{Owners, Streamer};
+use landfall_stream::Streamer;
 use landfall_world::view::Visible;
 use landfall_world::{Camera, Live, Particles, Player, Plugins, Scripts, Sky, World};
 
@@ -33,12 +33,6 @@ pub(crate) struct Parts {
 }
 
 impl Parts {
-    /// The streamer, and all that it fills and empties.
-    pub fn streaming(&mut self) -> (&mut Streamer, Owners<'_>) {
-        let Self { streamer, world, scripts, plugins, live, renderer, .. } = self;
-        (streamer, Owners { world, scripts, plugins, live, gpu: renderer })
-    }
-
     /// Cheap when nothing has changed.
     pub fn apply(&mut self, settings: &Settings) {
         if settings.radii != self.streamer.diagnostics().settings().radii {

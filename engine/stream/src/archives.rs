@@ -1,4 +1,4 @@
-//! The last handle to each resident landblock's archives, so that the last one is never dropped on the frame.
+//! Keeps a handle to each resident landblock's archives, so that no owner drops the last one inside the frame.
 
 use landfall_archive::{Blob, Near, Terrain};
 use landfall_space::BlockId;
@@ -7,9 +7,9 @@ use landfall_world::BlockMap;
 use crate::builds::Builds;
 use crate::controller::Scope;
 
-/// Terrain is a kilobyte or two, and is handed to the background in batches of this many. Even that little must not be
-/// freed on the frame, which would wait for the lock on the heap of the builder that made it.
-const SPENT_BATCH: usize = 64;
+/// Terrain archives are a kilobyte or two, and go to the background to be freed in batches of this many. Even so small
+/// a free could wait for a builder's heap lock, so it is not done in the frame.
+const FREE_BATCH: usize = 64;
 
 #[derive(Clone)]
 pub(crate) struct Layers {
@@ -28,7 +28,7 @@ impl Layers {
 pub(crate) struct Archives {
     blocks: BlockMap<Layers>,
     bytes: u64,
-    spent: Vec<Blob<Terrain>>,
+    to_free: Vec<Blob<Terrain>>,
 }
 
 impl Archives {
@@ -40,27 +40,27 @@ impl Archives {
         self.bytes
     }
 
-    /// Terrain that is already here stays, since it may be on show.
+    /// Takes over a build. Terrain that is already held stays, since it may be on screen.
     pub fn adopt(&mut self, block: BlockId, mut layers: Layers) {
         if let Some(earlier) = self.blocks.remove(block) {
             debug_assert!(earlier.near.is_none(), "{block} was adopted before its Near layer had retired");
             self.bytes -= earlier.bytes(Scope::Full);
-            self.spent.push(std::mem::replace(&mut layers.terrain, earlier.terrain));
+            self.to_free.push(std::mem::replace(&mut layers.terrain, earlier.terrain));
         }
         self.bytes += layers.bytes(Scope::Full);
         self.blocks.insert(block, layers);
     }
 
-    /// Lets go of a block's archives of that scope, to be freed in the background.
+    /// Releases a block's archives of that scope, to be freed in the background.
     pub fn release(&mut self, block: BlockId, scope: Scope, builds: &mut Builds) {
         let Some(held) = self.blocks.get_mut(block) else { return };
         self.bytes -= held.bytes(scope);
         held.near.take().into_iter().for_each(|near| builds.discard(near));
         if scope == Scope::Full {
-            self.spent.extend(self.blocks.remove(block).map(|layers| layers.terrain));
+            self.to_free.extend(self.blocks.remove(block).map(|layers| layers.terrain));
         }
-        if self.spent.len() >= SPENT_BATCH {
-            builds.discard(std::mem::replace(&mut self.spent, Vec::with_capacity(2 * SPENT_BATCH)));
+        if self.to_free.len() >= FREE_BATCH {
+            builds.discard(std::mem::replace(&mut self.to_free, Vec::with_capacity(2 * FREE_BATCH)));
         }
     }
 }

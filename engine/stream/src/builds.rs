@@ -1,21 +1,31 @@
-//! The only background queue: it runs builds, retries them, and says in which frame each arrives.
+//! The only background queue: it runs builds, retries those that fail, and hands over the results.
+//!
+//! A build goes through three places:
+//!
+//! ```text
+//! request -> running in the background -> listed as finished, between frames -> ready -> taken by a step
+//! ```
+//!
+//! The frame never asks a builder whether it has finished. It is told at its start, by a list of [`BuildId`]s, so the
+//! builders' timing reaches it only through that list.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use landfall_archive::{Build, BuildError, BuildKind, Generation, Product, Request, Source};
-use landfall_jobs::{Background, Cancel, ClockKind, Priority, Ticket};
+use landfall_jobs::{Background, Cancel, Priority, Ticket};
 use landfall_space::Place;
 use rustc_hash::FxHashMap;
 
-use crate::faults::{BuildFault, Injector};
-use crate::forecast::Forecast;
-use crate::{Mode, Settings};
+use crate::faults::{BuildFault, FaultInjector};
+use crate::prefetch;
+use crate::settings::{Mode, Settings};
 
-/// A whole default window with the assets of a town, so that a portal's builders never wait for a frame.
-const IN_FLIGHT_MAX: usize = 2048;
+/// Enough for a whole default window and the assets of a town, so that during a teleport the builders never wait for
+/// a frame to request more.
+pub(crate) const IN_FLIGHT_MAX: usize = 2048;
 
 /// From this many failures on, each is reported. The build goes on being retried until it is cancelled.
 const FAILURES_MAX: u32 = 5;
@@ -23,55 +33,122 @@ const FAILURES_MAX: u32 = 5;
 const BACK_OFF: Duration = Duration::from_millis(32);
 const BACK_OFF_MAX: Duration = Duration::from_secs(2);
 
+/// Names one attempt at a build. Attempts are numbered in the order in which they are made, so the same inputs give
+/// the same numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BuildId(pub u64);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Urgency {
+pub(crate) enum BuildPriority {
     Destination,
     Near,
     Far,
-    Forecast,
+    Prefetch,
 }
 
-impl From<Urgency> for Priority {
-    fn from(urgency: Urgency) -> Self {
-        Self(urgency as u8)
+impl From<BuildPriority> for Priority {
+    fn from(priority: BuildPriority) -> Self {
+        Self(priority as u8)
     }
 }
 
-/// A product, or the cause of the last of too many failures.
-pub(crate) type Arrival = (Request, Result<Product, String>);
+/// A request with its product or, if it has failed too often, the cause of the last failure.
+pub(crate) type Reply = (Request, Result<Product, String>);
 
-pub(crate) type Outcome = Result<Build, BuildError>;
+type BuildResult = Result<Build, BuildError>;
 
 enum Phase {
-    Running(Ticket),
-    Finished(Outcome),
-    /// Backing off until this time.
-    Resting(Duration),
+    /// Given to the background. `scheduled` is the frame in which [`Builds::wait`] lists it.
+    Submitted { ticket: Ticket, scheduled: u64 },
+    /// Built on the calling thread, or duplicated by an injected fault.
+    Built(BuildResult),
+    /// It has failed, and is tried again at this time.
+    BackingOff(Duration),
 }
 
-struct Flight {
+struct PendingBuild {
     request: Request,
-    urgency: Urgency,
+    priority: BuildPriority,
     failures: u32,
     fault: Option<BuildFault>,
     phase: Phase,
+    /// The frame from which a step may take it. `None` until it has been listed as finished.
+    ready_from: Option<u64>,
 }
 
-/// The first frame in which a flight may arrive, then the order in which it was made.
-pub(crate) type Slot = (u64, u64);
+/// A destination that is being built into the cache before the player teleports there.
+struct Prefetch {
+    to: Place,
+    near_radius: u32,
+    /// One long job, which may occupy the only builder. So it is cancelled for any real build, and started again when
+    /// there are none. It then passes quickly over what it has already cached.
+    job: Option<Ticket>,
+}
 
 pub(crate) struct Builds {
     source: Arc<dyn Source>,
-    background: Background<Outcome>,
-    clock: ClockKind,
+    background: Background<BuildResult>,
     mode: Mode,
-    /// Shared with the builders, so that one store cancels every block of the generations before.
+    /// Shared with the builders, so that one store cancels the block builds of all earlier generations.
     generation: Arc<AtomicU64>,
-    flights: BTreeMap<Slot, Flight>,
-    slots: FxHashMap<Request, Slot>,
-    forecast: Forecast,
+    pending: BTreeMap<BuildId, PendingBuild>,
+    by_request: FxHashMap<Request, BuildId>,
+    /// The builds that have a `ready_from`, in the order in which steps take them.
+    ready: BTreeSet<(u64, BuildId)>,
+    prefetch: Option<Prefetch>,
     frame: u64,
-    made: u64,
+    attempts: u64,
+}
+
+/// Between frames.
+impl Builds {
+    /// Lists the builds that have finished by now. It never waits.
+    pub fn poll(&mut self) -> Vec<BuildId> {
+        self.resume_prefetch();
+        let is_finished = |build: &PendingBuild| match (&build.phase, build.fault) {
+            (Phase::Submitted { scheduled, .. }, Some(BuildFault::Late(_))) if *scheduled > self.frame + 1 => false,
+            (Phase::Submitted { ticket, .. }, _) => {
+                self.is_stale(build.request) || self.background.is_finished(*ticket)
+            }
+            _ => false,
+        };
+        let running = self.pending.iter().filter(|(_, build)| build.ready_from.is_none());
+        running.filter(|(_, build)| is_finished(build)).map(|(id, _)| *id).collect()
+    }
+
+    /// Lists the builds that are scheduled for the next frame, and waits until they have finished. It also lets a
+    /// prefetch run to its end, so that what is cached does not depend on timing either.
+    pub fn wait(&mut self) -> Vec<BuildId> {
+        self.resume_prefetch();
+        if let Some(job) = self.prefetch.as_ref().and_then(|prefetch| prefetch.job) {
+            self.background.wait_until_finished(job);
+        }
+        let mut finished = Vec::new();
+        for (id, build) in self.pending.iter().filter(|(_, build)| build.ready_from.is_none()) {
+            if let Phase::Submitted { ticket, scheduled } = build.phase
+                && scheduled <= self.frame + 1
+            {
+                if !self.is_stale(build.request) {
+                    self.background.wait_until_finished(ticket);
+                }
+                finished.push(*id);
+            }
+        }
+        finished
+    }
+
+    fn resume_prefetch(&mut self) {
+        let Some(prefetch @ Prefetch { job: None, .. }) = &mut self.prefetch else { return };
+        if self.pending.values().all(|build| matches!(build.phase, Phase::BackingOff(_))) {
+            let (source, to, near_radius) = (Arc::clone(&self.source), prefetch.to, prefetch.near_radius);
+            let job = move |cancel: &Cancel| {
+                prefetch::build_around(&*source, to, near_radius, &|| cancel.is_cancelled());
+                Err(BuildError::Cancelled)
+            };
+            let subject = to.cell.block().raw().into();
+            prefetch.job = self.background.submit(BuildPriority::Prefetch.into(), "prefetch", subject, job).ok();
+        }
+    }
 }
 
 impl Builds {
@@ -79,181 +156,129 @@ impl Builds {
         Self {
             source,
             background: Background::new(settings.build_threads),
-            clock: settings.clock,
             mode: settings.mode,
             generation: Arc::default(),
-            flights: BTreeMap::new(),
-            slots: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()),
-            forecast: Forecast::default(),
+            pending: BTreeMap::new(),
+            by_request: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()),
+            ready: BTreeSet::new(),
+            prefetch: None,
             frame: 0,
-            made: 0,
+            attempts: 0,
         }
     }
 
-    pub fn begin(&mut self, generation: Generation) {
+    /// Makes the block builds of all earlier generations stale, and ends any prefetch.
+    pub fn begin_generation(&mut self, generation: Generation) {
         self.generation.store(generation.0, Relaxed);
-        self.forecast.aim(None, &mut self.background);
+        self.suspend_prefetch();
+        self.prefetch = None;
     }
 
-    /// Warms the source for a destination, in place of any forecast before. Under the virtual clock a build takes the
-    /// same frames cold or warm, so there it would only make the cache's counts depend on timing.
-    pub fn forecast(&mut self, to: Place, near: u32) {
-        if (self.clock, self.mode) == (ClockKind::Real, Mode::Budgeted) {
-            self.forecast.aim(Some((to, near)), &mut self.background);
-            self.forecast_if_idle();
-        }
-    }
-
-    fn forecast_if_idle(&mut self) {
-        if self.flights.values().all(|flight| matches!(flight.phase, Phase::Resting(_))) {
-            self.forecast.carry_on(&self.source, &mut self.background);
-        }
-    }
-
-    pub fn next_frame(&mut self) {
+    /// Makes the `finished` builds ready for this frame's steps.
+    pub fn begin_frame(&mut self, finished: &[BuildId]) {
         self.frame += 1;
         self.background.keep_off_this_core();
-        self.forecast_if_idle();
+        for &id in finished {
+            if let Some(build @ PendingBuild { ready_from: None, .. }) = self.pending.get_mut(&id) {
+                build.ready_from = Some(self.frame);
+                self.ready.insert((self.frame, id));
+            }
+        }
+    }
+
+    /// Has a destination built into the cache while the builders are idle, in place of any earlier one.
+    pub fn prefetch(&mut self, to: Place, near_radius: u32) {
+        self.suspend_prefetch();
+        self.prefetch = (self.mode == Mode::Budgeted).then_some(Prefetch { to, near_radius, job: None });
+    }
+
+    /// Frees the prefetch's builder. One that has finished is not started again.
+    fn suspend_prefetch(&mut self) {
+        if let Some(job) = self.prefetch.as_mut().and_then(|prefetch| prefetch.job.take()) {
+            self.prefetch.take_if(|_| self.background.is_finished(job));
+            self.background.cancel(job);
+        }
     }
 
     pub fn in_flight(&self) -> usize {
-        self.flights.len()
+        self.pending.len()
     }
 
     pub fn has_room(&self) -> bool {
-        self.flights.len() < IN_FLIGHT_MAX
+        self.pending.len() < IN_FLIGHT_MAX
     }
 
+    /// The builders that are busy now.
     pub fn running(&self) -> usize {
         self.background.running()
     }
 
-    /// Drops `value` off the frame.
+    /// Drops `value` on a background thread.
     pub fn discard(&mut self, value: impl Send + 'static) {
         if self.mode == Mode::Budgeted {
             self.background.discard(value);
         }
     }
 
-    /// Asks for a build, or changes the urgency of one that is under way.
-    pub fn request(&mut self, request: Request, urgency: Urgency, faults: &mut Injector) {
-        let Some(flight) = self.slots.get(&request).and_then(|slot| self.flights.get_mut(slot)) else {
-            return self.launch(request, urgency, 0, faults);
+    /// Starts a build, or changes the priority of one that is under way.
+    pub fn request(&mut self, request: Request, priority: BuildPriority, faults: &mut FaultInjector) {
+        let Some(build) = self.by_request.get(&request).and_then(|id| self.pending.get_mut(id)) else {
+            return self.start(request, priority, 0, faults);
         };
-        flight.urgency = urgency;
-        if let Phase::Running(ticket) = flight.phase {
-            self.background.set_priority(ticket, urgency.into());
+        build.priority = priority;
+        if let Phase::Submitted { ticket, .. } = build.phase {
+            self.background.set_priority(ticket, priority.into());
         }
     }
 
     pub fn cancel(&mut self, request: Request) {
-        if let Some(flight) = self.slots.remove(&request).and_then(|slot| self.flights.remove(&slot)) {
-            self.ground(flight);
+        if let Some(build) = self.by_request.get(&request).copied().and_then(|id| self.remove(id)) {
+            self.abort(build);
         }
     }
 
     pub fn cancel_all(&mut self) {
-        self.slots.clear();
-        std::mem::take(&mut self.flights).into_values().for_each(|flight| self.ground(flight));
+        self.by_request.clear();
+        self.ready.clear();
+        std::mem::take(&mut self.pending).into_values().for_each(|build| self.abort(build));
     }
 
-    fn ground(&mut self, flight: Flight) {
-        match flight.phase {
-            Phase::Running(ticket) => self.background.cancel(ticket),
-            Phase::Finished(outcome) => self.discard(outcome),
-            Phase::Resting(_) => {}
-        }
+    /// The builds that a step can [take](Self::take) now, oldest first.
+    pub fn ready(&self, now: Duration) -> impl Iterator<Item = BuildId> {
+        self.ready.range(..(self.frame + 1, BuildId(0))).map(|(_, id)| *id).filter(move |id| {
+            let build = &self.pending[id];
+            self.is_stale(build.request) || !matches!(build.phase, Phase::BackingOff(until) if now < until)
+        })
     }
 
-    fn launch(&mut self, request: Request, urgency: Urgency, failures: u32, faults: &mut Injector) {
-        self.forecast.give_way(&mut self.background);
-        let (name, subject, virtual_frames) = describe(request);
-        let phase = if self.mode == Mode::Sync {
-            Phase::Finished(self.source.build(request, &|| false))
-        } else {
-            let (source, generation) = (Arc::clone(&self.source), Arc::clone(&self.generation));
-            let build = move |cancel: &Cancel| {
-                let cancelled = || cancel.is_cancelled() || is_stale(request, &generation);
-                if cancelled() { Err(BuildError::Cancelled) } else { source.build(request, &cancelled) }
-            };
-            let ticket = self.background.submit(urgency.into(), name, subject, build);
-            Phase::Running(ticket.expect("the background has room for more than may be in flight"))
-        };
-        let fault = faults.ask(|faults| faults.build(request, failures));
-        let usual = if (self.clock, self.mode) == (ClockKind::Virtual, Mode::Budgeted) { virtual_frames } else { 0 };
-        let late = if let Some(BuildFault::Late(frames)) = fault { frames } else { 0 };
-        let slot = self.file(usual + late, Flight { request, urgency, failures, fault, phase });
-        self.slots.insert(request, slot);
-    }
-
-    fn file(&mut self, frames: u32, flight: Flight) -> Slot {
-        self.made += 1;
-        let slot = (self.frame + u64::from(frames), self.made);
-        self.flights.insert(slot, flight);
-        slot
-    }
-
-    /// Blocks until the builds that the virtual clock lets arrive in the next frame have finished.
-    pub fn wait_for_next_frame(&mut self) {
-        for flight in self.flights.range(..(self.frame + 2, 0)).map(|(_, flight)| flight) {
-            if let Phase::Running(ticket) = flight.phase
-                && !is_stale(flight.request, &self.generation)
-            {
-                self.background.wait_until_finished(ticket);
-            }
-        }
-    }
-
-    /// The flights that can be dealt with now.
-    pub fn due(&self, now: Duration) -> impl Iterator<Item = Slot> {
-        let flights = self.flights.range(..(self.frame + 1, 0));
-        flights.filter(move |(_, flight)| self.is_due(flight, now)).map(|(slot, _)| *slot)
-    }
-
-    /// Deals with a flight that was [due](Self::due), and returns what is to be reported of it.
-    pub fn land(&mut self, slot: Slot, now: Duration, faults: &mut Injector) -> Option<Arrival> {
-        let flight = self.flights.remove(&slot)?;
-        if self.slots.get(&flight.request) == Some(&slot) {
-            self.slots.remove(&flight.request);
-        }
-        self.resolve(flight, now, faults)
-    }
-
-    fn is_due(&self, flight: &Flight, now: Duration) -> bool {
-        is_stale(flight.request, &self.generation)
-            || match flight.phase {
-                Phase::Running(ticket) => self.clock == ClockKind::Virtual || self.background.is_finished(ticket),
-                Phase::Finished(_) => true,
-                Phase::Resting(until) => now >= until,
-            }
-    }
-
-    fn resolve(&mut self, flight: Flight, now: Duration, faults: &mut Injector) -> Option<Arrival> {
+    /// Takes a ready build. Returns `None` if there is nothing to report, because it is stale or is being retried.
+    pub fn take(&mut self, id: BuildId, now: Duration, faults: &mut FaultInjector) -> Option<Reply> {
+        let build = self.remove(id)?;
         // Whether a stale build had finished is a matter of timing, so nothing may depend on it.
-        if is_stale(flight.request, &self.generation) {
-            self.ground(flight);
+        if self.is_stale(build.request) {
+            self.abort(build);
             return None;
         }
-        let Flight { request, urgency, failures, fault, phase } = flight;
-        let outcome = match phase {
-            Phase::Resting(_) => {
-                self.launch(request, urgency, failures, faults);
+        let PendingBuild { request, priority, failures, fault, phase, .. } = build;
+        let result = match phase {
+            Phase::BackingOff(_) => {
+                self.start(request, priority, failures, faults);
                 return None;
             }
-            Phase::Finished(outcome) => outcome,
-            Phase::Running(ticket) => {
-                let result = self.background.wait(ticket).expect("a flight's ticket is live");
+            Phase::Built(result) => result,
+            Phase::Submitted { ticket, .. } => {
+                let result = self.background.wait(ticket).expect("a pending build's ticket is live");
                 result.unwrap_or_else(|panic| Err(BuildError::Failed(panic.to_string())))
             }
         };
-        let cause = match (outcome, fault) {
+        let cause = match (result, fault) {
             (Err(error), _) => error.to_string(),
             (Ok(build), Some(BuildFault::Fails)) => self.refuse(build, "an injected fault"),
             (Ok(build), _) if !answers(&build, request) => self.refuse(build, "it answered another request"),
             (Ok(build), fault) => {
                 if let Some(BuildFault::Duplicated(frames)) = fault {
-                    let phase = Phase::Finished(Ok(build.clone()));
-                    self.file(frames, Flight { request, urgency, failures, fault: None, phase });
+                    let (phase, ready_from) = (Phase::Built(Ok(build.clone())), Some(self.frame + u64::from(frames)));
+                    self.insert(PendingBuild { request, priority, failures, fault: None, phase, ready_from });
                 }
                 return Some((request, Ok(build.product)));
             }
@@ -265,15 +290,69 @@ impl Builds {
                 Request::Asset(id) => log::warn!("{id} cannot be built: {cause}"),
             }
         }
-        let rest = BACK_OFF.saturating_mul(2_u32.saturating_pow(failures - 1)).min(BACK_OFF_MAX);
-        let slot = self.file(1, Flight { request, urgency, failures, fault: None, phase: Phase::Resting(now + rest) });
-        self.slots.insert(request, slot);
+        let delay = BACK_OFF.saturating_mul(2_u32.saturating_pow(failures - 1)).min(BACK_OFF_MAX);
+        let (phase, ready_from) = (Phase::BackingOff(now + delay), Some(self.frame + 1));
+        let id = self.insert(PendingBuild { request, priority, failures, fault: None, phase, ready_from });
+        self.by_request.insert(request, id);
         (failures >= FAILURES_MAX).then_some((request, Err(cause)))
+    }
+
+    fn start(&mut self, request: Request, priority: BuildPriority, failures: u32, faults: &mut FaultInjector) {
+        self.suspend_prefetch();
+        let fault = faults.ask(|faults| faults.build(request, failures));
+        let delayed = self.frame + if let Some(BuildFault::Late(frames)) = fault { frames.into() } else { 0 };
+        let (phase, ready_from) = if self.mode == Mode::Sync {
+            (Phase::Built(self.source.build(request, &|| false)), Some(delayed))
+        } else {
+            let (name, subject, frames) = describe(request);
+            let (source, generation) = (Arc::clone(&self.source), Arc::clone(&self.generation));
+            let build = move |cancel: &Cancel| {
+                let cancelled = || cancel.is_cancelled() || is_stale(request, &generation);
+                if cancelled() { Err(BuildError::Cancelled) } else { source.build(request, &cancelled) }
+            };
+            let ticket = self.background.submit(priority.into(), name, subject, build);
+            let ticket = ticket.expect("the background has room for more than may be in flight");
+            (Phase::Submitted { ticket, scheduled: delayed + frames }, None)
+        };
+        let id = self.insert(PendingBuild { request, priority, failures, fault, phase, ready_from });
+        self.by_request.insert(request, id);
+    }
+
+    fn insert(&mut self, build: PendingBuild) -> BuildId {
+        self.attempts += 1;
+        let id = BuildId(self.attempts);
+        self.ready.extend(build.ready_from.map(|frame| (frame, id)));
+        self.pending.insert(id, build);
+        id
+    }
+
+    fn remove(&mut self, id: BuildId) -> Option<PendingBuild> {
+        let build = self.pending.remove(&id)?;
+        if let Some(frame) = build.ready_from {
+            self.ready.remove(&(frame, id));
+        }
+        // An injected duplicate is not the build that its request maps to.
+        if self.by_request.get(&build.request) == Some(&id) {
+            self.by_request.remove(&build.request);
+        }
+        Some(build)
+    }
+
+    fn abort(&mut self, build: PendingBuild) {
+        match build.phase {
+            Phase::Submitted { ticket, .. } => self.background.cancel(ticket),
+            Phase::Built(result) => self.discard(result),
+            Phase::BackingOff(_) => {}
+        }
     }
 
     fn refuse(&mut self, build: Build, cause: &str) -> String {
         self.discard(build);
         cause.to_owned()
+    }
+
+    fn is_stale(&self, request: Request) -> bool {
+        is_stale(request, &self.generation)
     }
 }
 
@@ -291,8 +370,8 @@ fn answers(build: &Build, request: Request) -> bool {
         }
 }
 
-/// A build's name and subject in Tracy, and the frames that it takes under the virtual clock.
-fn describe(request: Request) -> (&'static str, u32, u32) {
+/// A build's name and subject in Tracy, and the frames that it takes on the fixed schedule.
+fn describe(request: Request) -> (&'static str, u32, u64) {
     match request {
         Request::Block(request) if request.kind == BuildKind::Far => ("build_far", request.block.raw().into(), 1),
         Request::Block(request) => ("build_near", request.block.raw().into(), 2),

@@ -1,4 +1,4 @@
-//! The policy: which tier each landblock should have, and whether a build is still wanted. It touches no owner.
+//! Decides which tier each landblock should have, and whether a build is still wanted. It changes no owner.
 
 use landfall_archive::{BlockRequest, BuildKind, Generation};
 use landfall_space::BlockId;
@@ -41,16 +41,16 @@ pub struct BlockStatus {
     pub near: Option<Progress>,
 }
 
-/// Entitles one publication to go on. A block has at most one valid permit, so revoking it stops a publication at
-/// once, wherever that waits.
+/// A publication goes on only while its token is valid. A block has at most one valid token, so replacing or removing
+/// it stops the publication at once, in whichever lane it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Permit {
+pub(crate) struct PublishToken {
     pub block: BlockId,
     pub tier: Tier,
     serial: u64,
 }
 
-/// How much of a block is taken away, in layers.
+/// How much of a block is removed. The value is the number of layers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scope {
     /// A demotion.
@@ -58,24 +58,25 @@ pub(crate) enum Scope {
     Full = 2,
 }
 
-/// What stands between a block of the window and its tier.
+/// What has to happen next for a block of the window to get its tier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Lack {
-    /// Its self of an older generation has to go first.
-    Replacement,
+pub(crate) enum Need {
+    /// The same block of an older generation has to be detached.
+    DetachOlder,
     Build(BlockRequest),
 }
 
-/// What follows from giving up a block or its Near layer.
-pub(crate) struct Dismissal {
-    /// What owners hold of it, and the ledger has to retire.
+/// The work that follows from removing a block or its Near layer.
+pub(crate) struct Removal {
+    /// The layers that owners hold, and that have to be retired.
     pub held: Option<Scope>,
+    /// The builds to cancel.
     pub unwanted: [Option<BlockRequest>; 3],
 }
 
 struct Row {
     status: BlockStatus,
-    permit: Option<Permit>,
+    token: Option<PublishToken>,
 }
 
 #[derive(Default)]
@@ -85,11 +86,12 @@ pub(crate) struct Controller {
     origin: Option<BlockId>,
     window: Option<Window>,
     rows: BlockMap<Row>,
-    permits: u64,
-    /// The places of the window before this one lack nothing.
-    pub planned: u32,
-    /// The rows from this one on are still wanted. It counts down, so that removing a row skips none.
-    pub unreviewed: usize,
+    tokens: u64,
+    /// A cursor into the window: the blocks before this index need nothing.
+    pub request_cursor: u32,
+    /// A cursor into `rows`: those from this index on are still wanted. It counts down, so that removing a row skips
+    /// none.
+    pub detach_cursor: usize,
 }
 
 impl Controller {
@@ -117,7 +119,7 @@ impl Controller {
         self.rows.get(block).filter(|row| row.status.generation == self.generation)
     }
 
-    /// Makes every block, build and permit so far stale.
+    /// Makes every block, build and token so far stale.
     pub fn begin(&mut self, window: Window) -> Generation {
         self.generation = self.generation.next();
         self.origin = Some(window.center);
@@ -126,44 +128,44 @@ impl Controller {
     }
 
     pub fn set_window(&mut self, window: Option<Window>) {
-        (self.window, self.planned, self.unreviewed) = (window, 0, self.rows.len());
+        (self.window, self.request_cursor, self.detach_cursor) = (window, 0, self.rows.len());
     }
 
-    pub fn lack(&self, block: BlockId) -> Option<Lack> {
+    pub fn need(&self, block: BlockId) -> Option<Need> {
         let kind = match (self.rows.get(block).map(|row| row.status), self.window?.wants(block)?) {
-            (Some(status), _) if status.generation != self.generation => return Some(Lack::Replacement),
+            (Some(status), _) if status.generation != self.generation => return Some(Need::DetachOlder),
             (None, Tier::Far) => BuildKind::Far,
             (None, Tier::Near) => BuildKind::Near,
             (Some(BlockStatus { near: None | Some(Progress::Failed), .. }), Tier::Near) => BuildKind::Promote,
             (Some(_), _) => return None,
         };
-        self.request(block, kind).map(Lack::Build)
+        self.request(block, kind).map(Need::Build)
     }
 
     fn request(&self, block: BlockId, kind: BuildKind) -> Option<BlockRequest> {
         Some(BlockRequest { block, kind, generation: self.generation, origin: self.origin? })
     }
 
-    /// Notes that a build which [`Self::lack`] named has been asked for.
+    /// Notes that a build which [`Self::need`] named has been asked for.
     pub fn requested(&mut self, request: BlockRequest) {
         let status = BlockStatus { generation: request.generation, terrain: Progress::Building, near: None };
-        let row = self.rows.get_or_insert_with(request.block, || Row { status, permit: None });
+        let row = self.rows.get_or_insert_with(request.block, || Row { status, token: None });
         if request.kind != BuildKind::Far {
             row.status.near = Some(Progress::Building);
         }
     }
 
-    /// Whether a block within the Near radius waits for this build. Nobody can walk into such a block, so its build is
-    /// never given up.
+    /// Whether a block within the Near radius waits for this build. The player cannot walk into the block without it,
+    /// so it is retried for as long as it is wanted.
     pub fn depends_on(&self, request: BlockRequest) -> bool {
         request.kind != BuildKind::Far
             && self.window.and_then(|window| window.wants(request.block)) == Some(Tier::Near)
             && self.status(request.block).is_some_and(|status| status.near == Some(Progress::Building))
     }
 
-    /// Gives a result its verdict: `Queued` if it holds a landblock, else `Absent` or `Failed`. Returns the tier that
-    /// was waiting for it, and `None` for a stale or duplicate result.
-    pub fn answered(&mut self, request: BlockRequest, verdict: Progress) -> Option<Tier> {
+    /// Records the result of a build: `Queued` if it holds a landblock, else `Absent` or `Failed`. Returns the tier
+    /// that was waiting for it, and `None` for a stale or duplicate result.
+    pub fn record_result(&mut self, request: BlockRequest, result: Progress) -> Option<Tier> {
         if self.request(request.block, request.kind) != Some(request) {
             return None;
         }
@@ -172,40 +174,41 @@ impl Controller {
             _ if status.generation != request.generation => return None,
             (BuildKind::Near | BuildKind::Promote, _, Some(Progress::Building)) => Tier::Near,
             // A failed promotion says nothing of the terrain, whose own build is still to come.
-            (BuildKind::Promote, ..) if verdict == Progress::Failed => return None,
+            (BuildKind::Promote, ..) if result == Progress::Failed => return None,
             (_, Progress::Building, _) => Tier::Far,
             _ => return None,
         };
         if tier == Tier::Near {
-            status.near = Some(verdict);
+            status.near = Some(result);
         }
-        if verdict == Progress::Queued {
-            status.terrain.advance(Progress::Failed, verdict);
-            status.terrain.advance(Progress::Absent, verdict);
+        if result == Progress::Queued {
+            status.terrain.advance(Progress::Failed, result);
+            status.terrain.advance(Progress::Absent, result);
         }
-        if (request.kind, verdict) != (BuildKind::Promote, Progress::Failed) {
-            status.terrain.advance(Progress::Building, verdict);
+        if (request.kind, result) != (BuildKind::Promote, Progress::Failed) {
+            status.terrain.advance(Progress::Building, result);
         }
         Some(tier)
     }
 
-    /// Entitles a publication, in place of any earlier one of the block. The new one finds what that has done.
-    pub fn permit(&mut self, block: BlockId, tier: Tier) -> Permit {
-        self.permits += 1;
-        let permit = Permit { block, tier, serial: self.permits };
-        self.row(block).permit = Some(permit);
-        permit
+    /// Makes the token for a new publication, which invalidates any earlier one of the block. The new publication skips
+    /// what the earlier one has done.
+    pub fn new_token(&mut self, block: BlockId, tier: Tier) -> PublishToken {
+        self.tokens += 1;
+        let token = PublishToken { block, tier, serial: self.tokens };
+        self.row(block).token = Some(token);
+        token
     }
 
-    pub fn is_valid(&self, permit: Permit) -> bool {
-        self.current(permit.block).is_some_and(|row| row.permit == Some(permit))
+    pub fn is_valid(&self, token: PublishToken) -> bool {
+        self.current(token.block).is_some_and(|row| row.token == Some(token))
     }
 
-    /// From here on, owners hold part of the permit's layers.
-    pub fn adopted(&mut self, permit: Permit) {
-        let status = &mut self.row(permit.block).status;
+    /// Notes that owners may now hold part of the token's layers.
+    pub fn adopted(&mut self, token: PublishToken) {
+        let status = &mut self.row(token.block).status;
         status.terrain.advance(Progress::Queued, Progress::Publishing);
-        if permit.tier == Tier::Near {
+        if token.tier == Tier::Near {
             status.near = Some(Progress::Publishing);
         }
     }
@@ -219,11 +222,11 @@ impl Controller {
     }
 
     fn row(&mut self, block: BlockId) -> &mut Row {
-        self.rows.get_mut(block).expect("a block with a build or a permit has a row")
+        self.rows.get_mut(block).expect("a block with a build or a token has a row")
     }
 
     /// The block in a row, and how much of it is no longer wanted.
-    pub fn surplus(&self, row: usize) -> Option<(BlockId, Scope)> {
+    pub fn unwanted_at(&self, row: usize) -> Option<(BlockId, Scope)> {
         let (block, Row { status, .. }) = self.rows.at(row)?;
         let allowed = self.window.filter(|_| status.generation == self.generation).and_then(|w| w.allows(block));
         let scope = match (allowed, status.near) {
@@ -239,29 +242,29 @@ impl Controller {
         Some((block, scope))
     }
 
-    pub fn dismiss(&mut self, block: BlockId, scope: Scope) -> Dismissal {
+    pub fn remove(&mut self, block: BlockId, scope: Scope) -> Removal {
         let status = self.row(block).status;
         let is_current = status.generation == self.generation;
         let (held, unwanted) = match scope {
             Scope::Full => {
                 self.rows.remove(block);
-                self.unreviewed = self.unreviewed.min(self.rows.len());
-                if is_current && self.lack(block).is_some() {
-                    self.planned = 0;
+                self.detach_cursor = self.detach_cursor.min(self.rows.len());
+                if is_current && self.need(block).is_some() {
+                    self.request_cursor = 0;
                 }
                 (status.terrain.is_held(), [true; 3])
             }
             Scope::Near => {
                 let row = self.row(block);
                 row.status.near = None;
-                row.permit.take_if(|permit| permit.tier == Tier::Near);
+                row.token.take_if(|token| token.tier == Tier::Near);
                 // A Near build that is also the only source of the terrain is still wanted for that.
                 (status.near.is_some_and(Progress::is_held), [false, status.terrain != Progress::Building, true])
             }
         };
         let kinds = [BuildKind::Far, BuildKind::Near, BuildKind::Promote];
         let request = |index: usize| self.request(block, kinds[index]).filter(|_| is_current && unwanted[index]);
-        Dismissal { held: held.then_some(scope), unwanted: std::array::from_fn(request) }
+        Removal { held: held.then_some(scope), unwanted: std::array::from_fn(request) }
     }
 
     /// Whether the block has the tier that the window wants, or never will.

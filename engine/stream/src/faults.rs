@@ -31,7 +31,7 @@ pub trait Faults: Send + Sync {
     fn step(&mut self, step: &Step, attempt: u32) -> Option<StepFault>;
 }
 
-/// Passing faults that depend only on the seed, the operation, its subject and the attempt.
+/// Temporary faults that depend only on the seed, the operation, its subject and the attempt.
 #[derive(Clone, Copy, Debug)]
 pub struct SeededFaults(pub u64);
 
@@ -39,7 +39,7 @@ impl SeededFaults {
     /// Two fewer than would make a build fail for good.
     const IN_A_ROW_MAX: u32 = 3;
 
-    fn dice(self, thing: impl Hash, attempt: u32) -> Option<fastrand::Rng> {
+    fn rng(self, thing: impl Hash, attempt: u32) -> Option<fastrand::Rng> {
         let seed = FxBuildHasher.hash_one((self.0, thing, attempt));
         (attempt < Self::IN_A_ROW_MAX).then(|| fastrand::Rng::with_seed(seed))
     }
@@ -47,20 +47,20 @@ impl SeededFaults {
 
 impl Faults for SeededFaults {
     fn build(&mut self, request: Request, attempt: u32) -> Option<BuildFault> {
-        let mut dice = match request {
-            Request::Block(request) => self.dice((request.kind, request.block), attempt)?,
-            Request::Asset(id) => self.dice(id, attempt)?,
+        let mut rng = match request {
+            Request::Block(request) => self.rng((request.kind, request.block), attempt)?,
+            Request::Asset(id) => self.rng(id, attempt)?,
         };
-        match dice.u32(0..16) {
+        match rng.u32(0..16) {
             0 | 1 => Some(BuildFault::Fails),
-            2 => Some(BuildFault::Late(dice.u32(1..12))),
-            3 => Some(BuildFault::Duplicated(dice.u32(1..12))),
+            2 => Some(BuildFault::Late(rng.u32(1..12))),
+            3 => Some(BuildFault::Duplicated(rng.u32(1..12))),
             _ => None,
         }
     }
 
     fn step(&mut self, step: &Step, attempt: u32) -> Option<StepFault> {
-        match self.dice((step.kind.name(), step.subject, step.cursor), attempt)?.u32(0..32) {
+        match self.rng((step.kind.name(), step.subject, step.cursor), attempt)?.u32(0..32) {
             0 => Some(StepFault::Before),
             1 => Some(StepFault::After),
             _ => None,
@@ -68,14 +68,14 @@ impl Faults for SeededFaults {
     }
 }
 
-/// The faults of a streamer, if it has any, and how many have struck.
+/// The faults of a streamer, if it has any, and how many were injected.
 #[derive(Default)]
-pub(crate) struct Injector {
+pub(crate) struct FaultInjector {
     pub faults: Option<Box<dyn Faults>>,
     pub injected: u64,
 }
 
-impl Injector {
+impl FaultInjector {
     pub fn ask<T>(&mut self, question: impl FnOnce(&mut dyn Faults) -> Option<T>) -> Option<T> {
         let fault = question(self.faults.as_deref_mut()?)?;
         self.injected += 1;

@@ -33,17 +33,17 @@ macro_rules! kinds {
 
 // Each line is nanoseconds a step + nanoseconds a unit. The unit of an upload is a KiB, and otherwise an item.
 kinds! {
-    /// Passes over blocks of the window that lack nothing.
+    /// Skips blocks of the window that need nothing.
     SURVEY_WINDOW = "survey_window", 500 + 20;
-    /// Passes over resident blocks that are still wanted.
+    /// Skips resident blocks that are still wanted.
     SURVEY_RESIDENT = "survey_resident", 500 + 10;
     REQUEST_BLOCK = "request_block", 1000 + 0;
     REQUEST_ASSET = "request_asset", 1200 + 0;
-    /// Judges builds that have arrived.
+    /// Accepts or refuses builds that have finished.
     ADMIT_BUILDS = "admit_builds", 700 + 900;
-    /// Takes a build over from its builder.
+    /// Counts a build's bytes against the budget, and takes it over.
     ADOPT = "adopt", 700 + 0;
-    /// Lets go of a build that is no longer wanted.
+    /// Drops a build that is no longer wanted.
     ABANDON = "abandon", 1000 + 0;
     /// Makes a page of GPU memory.
     GROW = "grow", 200_000 + 0;
@@ -66,7 +66,7 @@ kinds! {
     PUBLISH_BUCKET = "publish_bucket", 800 + 0;
     PUBLISH_INTERIOR_MESHES = "publish_interior_meshes", 1500 + 270;
     PUBLISH_LIVE_OBJECTS = "publish_live_objects", 700 + 500;
-    /// Passes over the assets of a block that are ready.
+    /// Skips the assets of a block that are ready.
     AWAIT_ASSETS = "await_assets", 400 + 25;
     /// Shows a Near layer.
     COMPLETE = "complete", 400 + 0;

@@ -2,9 +2,9 @@
 
 use landfall_jobs::{Budget, Counter, Lane, LaneOptions};
 
-use crate::Settings;
+use crate::settings::Settings;
 
-/// All that a pending reveal waits for, the receipts that fence it included.
+/// All that a pending teleport waits for, including the retirement of blocks that it has to publish again.
 pub const DESTINATION: Lane = Lane::new("destination", 0xB0_7A_E8);
 pub const RETIRE: Lane = Lane::new("retire", 0xE8_8A_4C);
 pub const NEAR: Lane = Lane::new("near", 0x4C_B8_7A);
@@ -20,8 +20,8 @@ pub const ADOPTED: Counter = Counter::new(1);
 /// GPU pages made.
 pub const GROWN: Counter = Counter::new(2);
 
-/// A receipt for every block of the largest window, with its margin. Tasks that find a lane full wait in the outbox,
-/// and no more builds are admitted until it is empty.
+/// Room for a receipt for every block of the largest window, with its margin. A task that finds its lane full waits
+/// outside it, and no more builds are admitted until it has got in.
 const CAPACITY: usize = 12_000;
 
 /// A twentieth of the time is not handed out. It covers the passes between steps, and a last step that takes longer

@@ -1,46 +1,45 @@
 //! Decides which landblocks are resident, and publishes and retires them within a budget.
 //!
 //! ```text
-//!              wants               builds               in order
-//! controller ---------> builds ---------> pipeline ---------------> publishers --+
-//!     |                   ^  |                                                   +--> owners
-//!     |                   |  +----------> loader (shared assets) ----------------+
-//!     +---- detaches ---> ledger ------------------------------------------------+
-//!     |
-//!     +---- is ready ---> reveal
+//!                   requests            results
+//!            +------------------> builds ---------+--> publish (landblocks) ---+
+//!            |                                    +--> loader (shared assets) -+--> owners
+//! controller +--- detaches -------------------------> retire ------------------+
+//!            |
+//!            +--- says what is ready ---> reveal
 //! ```
 //!
-//! Everything that takes time is a task in a budget lane, and advances one step at a time. The rule behind all the
-//! others is that releasing later never means running later: a block leaves the buckets in one step, and no query
-//! sees it again, however long its owners take to let go.
+//! Everything that takes time is a task in a budget lane, and advances one step at a time. A block leaves the world's
+//! buckets in a single step, and from then on no query sees it, however many frames its owners take to release it.
 
-mod admission;
 mod archives;
 mod builds;
-mod chores;
 mod controller;
 mod diagnostics;
 mod faults;
-mod forecast;
 pub mod kinds;
+mod lane_item;
 pub mod lanes;
-mod ledger;
 mod loader;
 mod owners;
-mod pipeline;
-mod publishers;
+mod prefetch;
+mod publish;
+mod recurring;
+mod retire;
 mod reveal;
 mod settings;
+mod state;
 mod streamer;
 mod task;
 mod window;
 mod work;
 
+pub use builds::BuildId;
 pub use controller::{BlockStatus, Progress};
 pub use diagnostics::Diagnostics;
 pub use faults::{BuildFault, Faults, SeededFaults, StepFault};
-pub use ledger::Stage as RetireStage;
 pub use owners::Owners;
+pub use retire::RetireStage;
 pub use reveal::{Missing, Outcome, Readiness, Teleport, WAIT_CUE, WAIT_CUE_DELAY};
 pub use settings::{Mode, Settings};
 pub use streamer::{PlayerPose, Streamer};

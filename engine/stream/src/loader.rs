@@ -1,17 +1,21 @@
 //! Shared assets: requesting the pinned ones, uploading them, and evicting those that nothing pins.
+//!
+//! An asset's *needs* are the other assets that it refers to, such as the meshes and textures of a model. It pins them,
+//! and is ready only after they are.
 
 use landfall_archive::{Asset, AssetId, Blob, Generation, Product, Request};
 use landfall_jobs::{Next, Step};
 use landfall_world::{AssetState, Assets, GpuKey, Upload};
 use rustc_hash::FxHashMap;
 
-use crate::builds::Urgency;
-use crate::task::{Context, State, Task};
+use crate::builds::{BuildPriority, Builds, IN_FLIGHT_MAX};
+use crate::faults::FaultInjector;
+use crate::owners::Owners;
 use crate::work::{PINS_PER_STEP, Work, adoption};
-use crate::{Owners, kinds, lanes};
+use crate::{kinds, lanes};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Errand {
+enum AssetProgress {
     Building,
     /// A [`Load`] has it.
     Uploading,
@@ -19,114 +23,119 @@ enum Errand {
 
 /// The assets that are under way.
 pub(crate) struct Loader {
-    errands: FxHashMap<AssetId, Errand>,
+    in_progress: FxHashMap<AssetId, AssetProgress>,
 }
 
 impl Default for Loader {
     fn default() -> Self {
         // Twice the builds that may be in flight, so that it does not rehash inside a step.
-        Self { errands: FxHashMap::with_capacity_and_hasher(4096, Default::default()) }
+        Self { in_progress: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()) }
     }
 }
 
 impl Loader {
     pub fn ids(&self) -> impl Iterator<Item = AssetId> {
-        self.errands.keys().copied()
+        self.in_progress.keys().copied()
+    }
+
+    /// Whether a [`Load`] is working on the asset. That task notices by itself when the asset is no longer wanted.
+    pub fn is_uploading(&self, id: AssetId) -> bool {
+        self.in_progress.get(&id) == Some(&AssetProgress::Uploading)
+    }
+
+    /// Requests an asset that has been pinned, or cancels and evicts one that has lost its last pin.
+    pub fn follow_pins(
+        &mut self,
+        id: AssetId,
+        priority: BuildPriority,
+        builds: &mut Builds,
+        faults: &mut FaultInjector,
+        owners: &mut Owners<'_>,
+    ) {
+        let assets = &owners.world.assets;
+        match (assets.state(id), assets.pins(id) > 0) {
+            _ if self.is_uploading(id) => {}
+            (Some(AssetState::Loading), true) => {
+                self.in_progress.insert(id, AssetProgress::Building);
+                builds.request(Request::Asset(id), priority, faults);
+            }
+            (Some(_), false) => {
+                self.in_progress.remove(&id);
+                builds.cancel(Request::Asset(id));
+                evict(id, builds, owners);
+            }
+            (Some(_), true) | (None, _) => {}
+        }
+    }
+
+    /// Takes an asset's build, and returns the task that uploads it. A missing asset or a duplicate needs none.
+    pub fn accept(&mut self, id: AssetId, product: Product, builds: &mut Builds, assets: &mut Assets) -> Option<Load> {
+        match (self.in_progress.get_mut(&id), product) {
+            (Some(progress @ AssetProgress::Building), Product::Asset(asset)) => {
+                *progress = AssetProgress::Uploading;
+                let (asset, phase) = (Some(asset), Phase::Adopting(0));
+                return Some(Load { id, asset, phase, pinned: 0, pinned_in: None, work: Work::Wait });
+            }
+            (Some(AssetProgress::Building), _) => {
+                self.in_progress.remove(&id);
+                assets.settle(id, AssetState::Missing, None, 0);
+            }
+            (_, product) => builds.discard(product),
+        }
+        None
     }
 }
 
-/// Acts on a change in who pins an asset.
-pub(crate) fn review(id: AssetId, Context { state, owners }: &mut Context<'_, '_>) {
-    let assets = &owners.world.assets;
-    match (assets.state(id), assets.pins(id) > 0, state.loader.errands.get(&id)) {
-        // Its load sees for itself whether it is still wanted, but may now belong in another lane.
-        (_, _, Some(Errand::Uploading)) => state.lanes_changed = true,
-        (Some(AssetState::Loading), true, _) => {
-            let urgency = if state.awaits_asset(id, assets) { Urgency::Destination } else { Urgency::Near };
-            state.loader.errands.insert(id, Errand::Building);
-            state.builds.request(Request::Asset(id), urgency, &mut state.faults);
-        }
-        (Some(_), false, _) => {
-            state.loader.errands.remove(&id);
-            state.builds.cancel(Request::Asset(id));
-            evict(id, state, owners);
-        }
-        (Some(_), true, _) | (None, ..) => {}
-    }
-}
-
-/// Takes an asset's build, unless it is a duplicate.
-pub(crate) fn accept(id: AssetId, product: Product, state: &mut State, assets: &mut Assets) {
-    match (state.loader.errands.get_mut(&id), product) {
-        (Some(errand @ Errand::Building), Product::Asset(asset)) => {
-            *errand = Errand::Uploading;
-            let load = Load {
-                id,
-                asset: Some(asset),
-                phase: Phase::Adopting(0),
-                pinned: 0,
-                pinned_in: None,
-                work: Work::Wait,
-            };
-            state.outbox.push_back(Task::Load(load));
-        }
-        (Some(Errand::Building), _) => {
-            state.loader.errands.remove(&id);
-            assets.settle(id, AssetState::Missing, None, 0);
-        }
-        (_, product) => state.builds.discard(product),
-    }
-}
-
-/// Forgets an asset that nothing pins.
-pub(crate) fn evict(id: AssetId, state: &mut State, owners: &mut Owners<'_>) {
+/// Removes an asset that nothing pins.
+pub(crate) fn evict(id: AssetId, builds: &mut Builds, owners: &mut Owners<'_>) {
     let asset = owners.world.assets.remove(id);
     let pinned = asset.as_ref().map_or(0, |asset| asset.needs().len());
-    release(id, asset, pinned, state, owners);
+    release(id, asset, pinned, builds, owners);
 }
 
-fn release(id: AssetId, asset: Option<Blob<Asset>>, pinned: usize, state: &mut State, owners: &mut Owners<'_>) {
+/// Frees an asset's memory, and unpins the first `pinned` of its needs.
+fn release(id: AssetId, asset: Option<Blob<Asset>>, pinned: usize, builds: &mut Builds, owners: &mut Owners<'_>) {
     if owners.gpu.holds(GpuKey::Asset(id)) {
         owners.gpu.release(GpuKey::Asset(id));
     }
     if let Some(asset) = asset {
         asset.needs()[..pinned].iter().for_each(|need| owners.world.assets.unpin(*need));
-        state.builds.discard(asset);
+        builds.discard(asset);
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
-    /// This many bytes are adopted.
+    /// This many of its bytes have been counted against the budget.
     Adopting(u64),
     Pinning,
-    /// For its needs, from this one on.
+    /// Waiting for its needs, from this index on.
     Awaiting(u32),
     Uploading,
-    Settling,
+    Finishing,
 }
 
-/// One built asset on its way to being ready.
+/// The task that makes one built asset ready.
 pub(crate) struct Load {
     pub id: AssetId,
-    /// `None` once it has been handed on.
+    /// `None` once the task has finished.
     asset: Option<Blob<Asset>>,
     phase: Phase,
     /// How many of its needs it has pinned.
     pinned: u32,
-    /// The generation that wanted it when it last pinned or hurried them.
+    /// The generation that wanted it when it last pinned its needs or raised their priority.
     pinned_in: Option<Generation>,
     /// What `next` last described.
     work: Work,
 }
 
 impl Load {
-    /// Whether a later destination now waits for it, and so for its needs.
+    /// Whether a later teleport now waits for it, so that its needs must be given that priority too.
     fn has_become_urgent(&self, assets: &Assets) -> bool {
         self.pinned > 0 && self.pinned_in != assets.wanted_in(self.id)
     }
 
-    pub fn next(&mut self, Context { owners, .. }: &Context<'_, '_>) -> Next {
+    pub fn next(&mut self, owners: &Owners<'_>) -> Next {
         let (Some(asset), assets) = (&self.asset, &owners.world.assets) else { return Next::Done };
         let (subject, needs) = (self.id.record(), asset.needs());
         if assets.pins(self.id) == 0 {
@@ -145,9 +154,9 @@ impl Load {
                     (Work::awaiting(assets, needs, cursor), &kinds::AWAIT_ASSETS, Phase::Uploading)
                 }
                 Phase::Uploading => {
-                    (Work::uploading(owners.gpu, Upload::Asset(self.id, asset)), &kinds::UPLOAD_ASSET, Phase::Settling)
+                    (Work::uploading(owners.gpu, Upload::Asset(self.id, asset)), &kinds::UPLOAD_ASSET, Phase::Finishing)
                 }
-                Phase::Settling => (Some(Work::Whole), &kinds::SETTLE_ASSET, Phase::Settling),
+                Phase::Finishing => (Some(Work::Whole), &kinds::SETTLE_ASSET, Phase::Finishing),
             };
             match work {
                 Some(work) => {
@@ -159,12 +168,12 @@ impl Load {
         }
     }
 
-    pub fn perform(&mut self, step: &Step, Context { state, owners }: &mut Context<'_, '_>) {
+    pub fn perform(&mut self, step: &Step, loader: &mut Loader, builds: &mut Builds, owners: &mut Owners<'_>) {
         let (id, assets) = (self.id, &mut owners.world.assets);
         if assets.pins(id) == 0 {
             assets.remove(id);
-            state.loader.errands.remove(&id);
-            return release(id, self.asset.take(), self.pinned as usize, state, owners);
+            loader.in_progress.remove(&id);
+            return release(id, self.asset.take(), self.pinned as usize, builds, owners);
         }
         let asset = self.asset.as_ref().expect("a finished load has no step");
         if self.has_become_urgent(assets) {
@@ -182,15 +191,15 @@ impl Load {
                 self.pinned += self.work.count();
                 self.pinned_in = assets.wanted_in(id);
             }
-            Phase::Awaiting(_) => self.phase = Phase::Awaiting(self.work.pass_settled(assets, asset.needs())),
+            Phase::Awaiting(_) => self.phase = Phase::Awaiting(self.work.skip_loaded(assets, asset.needs())),
             Phase::Uploading => self.work.upload(owners.gpu, Upload::Asset(id, asset)),
-            Phase::Settling => {
+            Phase::Finishing => {
                 // Nothing on the CPU reads a texture again.
                 if let Some(texture) = self.asset.take_if(|asset| asset.texture().is_some()) {
-                    state.builds.discard(texture);
+                    builds.discard(texture);
                 }
                 assets.settle(id, AssetState::Ready, self.asset.take(), size);
-                state.loader.errands.remove(&id);
+                loader.in_progress.remove(&id);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The one readiness state of a destination.
+//! Tracks a teleport until its destination is ready to be shown.
 
 use std::time::Duration;
 
@@ -20,14 +20,14 @@ bitflags! {
     /// The conditions of a reveal that hold. It needs all four.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Readiness: u8 {
-        /// The destination's own block is solid.
+        /// The destination's own block has collision.
         const COLLISION = 1;
         /// Every block of the window has its tier.
         const SCENE = 1 << 1;
         /// The terrain's layers and masks are uploaded, and all else that the destination has pinned.
         const TEXTURES = 1 << 2;
         /// Player and camera have arrived.
-        const VIEWER = 1 << 3;
+        const PLAYER = 1 << 3;
     }
 }
 
@@ -62,63 +62,64 @@ pub struct Teleport {
     pub began: Duration,
     pub outcome: Outcome,
     pub readiness: Readiness,
-    /// Frames up to and including the one in which it became ready, or so far. The tunnel's minimum adds none.
+    /// The frames that it took to become ready, or has taken so far. Waiting for the tunnel's minimum time does not
+    /// count.
     pub ready_frames: u32,
     /// Whether it took long enough to show the [`WAIT_CUE`].
     pub wait_cue: bool,
 }
 
 pub(crate) struct Reveal {
-    pub passage: Teleport,
+    pub teleport: Teleport,
     frames: u32,
-    /// The places of the window before this one are finished. Within one window none ever falls back.
+    /// A cursor into the window: the blocks before this index are finished. They stay so until the window changes.
     finished: u32,
 }
 
 impl Reveal {
     pub fn new(generation: Generation, to: Place, began: Duration) -> Self {
         let (outcome, readiness) = (Outcome::Pending, Readiness::empty());
-        let passage = Teleport { generation, to, began, outcome, readiness, ready_frames: 0, wait_cue: false };
-        Self { passage, frames: 0, finished: 0 }
+        let teleport = Teleport { generation, to, began, outcome, readiness, ready_frames: 0, wait_cue: false };
+        Self { teleport, frames: 0, finished: 0 }
     }
 
     pub fn is_pending(&self) -> bool {
-        self.passage.outcome == Outcome::Pending
+        self.teleport.outcome == Outcome::Pending
     }
 
     pub fn block(&self) -> BlockId {
-        self.passage.to.cell.block()
+        self.teleport.to.cell.block()
     }
 
     pub fn window_changed(&mut self) {
         self.finished = 0;
     }
 
-    /// Reads the destination's own build: is it a dungeon?
-    pub fn probe(&self, near: &ArchivedNear) -> Result<bool, Missing> {
-        let cell = self.passage.to.cell;
+    /// Whether the destination is in a dungeon. `near` is the destination's own block.
+    pub fn is_dungeon(&self, near: &ArchivedNear) -> Result<bool, Missing> {
+        let cell = self.teleport.to.cell;
         match cell.is_indoors() {
             true if near.cells.row_of(cell).is_none() => Err(Missing::Cell(cell)),
             indoors => Ok(indoors && near.summary.is_dungeon()),
         }
     }
 
-    /// Brings the readiness up to date, once a frame. `viewer` is the generation that the player belongs to.
-    pub fn assess(
+    /// Brings the readiness up to date, once a frame. `player` is the generation that the player belongs to.
+    pub fn update(
         &mut self,
         now: Duration,
-        viewer: Generation,
+        player: Generation,
         controller: &Controller,
         loader: &Loader,
         assets: &Assets,
         live: &Live,
     ) {
         let Some(window) = controller.window() else { return };
-        let is_finished = |place| window.block_at(place).is_none_or(|block| controller.is_finished(block));
-        self.finished = (self.finished..window.places()).find(|place| !is_finished(*place)).unwrap_or(window.places());
+        let is_finished = |index| window.block_at(index).is_none_or(|block| controller.is_finished(block));
+        self.finished = (self.finished..window.len()).find(|index| !is_finished(*index)).unwrap_or(window.len());
 
-        let (block, generation) = (self.block(), self.passage.generation);
-        let scene = self.finished == window.places() && live.awaited(block, assets) == 0;
+        let (block, generation) = (self.block(), self.teleport.generation);
+        let scene = self.finished == window.len() && live.awaited(block, assets) == 0;
         let textures = assets.is_loaded(AssetId::REGION)
             && !assets.has_unrequested()
             && loader.ids().all(|id| assets.wanted_in(id) != Some(generation));
@@ -126,18 +127,18 @@ impl Reveal {
         readiness.set(Readiness::COLLISION, controller.status(block).and_then(|s| s.near) == Some(Progress::Ready));
         readiness.set(Readiness::SCENE, scene);
         readiness.set(Readiness::TEXTURES, textures);
-        readiness.set(Readiness::VIEWER, viewer == generation);
+        readiness.set(Readiness::PLAYER, player == generation);
 
-        let passage = &mut self.passage;
-        // A frame that reveals may be settled otherwise, and must not allocate for a message that nobody reads.
-        for (name, _) in readiness.difference(passage.readiness).iter_names().filter(|_| telemetry::is_connected()) {
+        let teleport = &mut self.teleport;
+        // Formatting allocates, which a settled frame must not do, so it is done only when Tracy is connected.
+        for (name, _) in readiness.difference(teleport.readiness).iter_names().filter(|_| telemetry::is_connected()) {
             telemetry::message(format_args!("ready: {}", name.to_lowercase()));
         }
         self.frames += 1;
-        if !(readiness.is_all() && passage.readiness.is_all()) {
-            passage.ready_frames = self.frames;
+        if !(readiness.is_all() && teleport.readiness.is_all()) {
+            teleport.ready_frames = self.frames;
         }
-        passage.readiness = readiness;
-        passage.wait_cue |= !readiness.is_all() && now - passage.began >= WAIT_CUE_DELAY;
+        teleport.readiness = readiness;
+        teleport.wait_cue |= !readiness.is_all() && now - teleport.began >= WAIT_CUE_DELAY;
     }
 }

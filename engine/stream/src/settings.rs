@@ -1,4 +1,4 @@
-//! What a [`Streamer`](crate::Streamer) is told once.
+//! The settings of a [`Streamer`](crate::Streamer).
 
 use std::time::Duration;
 
@@ -8,13 +8,14 @@ use landfall_space::Radii;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Budgeted,
-    /// The baseline: blocks are built and freed inside the frame that wants it, with no budget.
+    /// For comparison: blocks are built and freed inside the frame, with no budget.
     Sync,
 }
 
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Settings {
+    /// Decides what a step is charged: its real duration, or what a fixed model says.
     pub clock: ClockKind,
     pub mode: Mode,
     pub radii: Radii,

@@ -1,4 +1,4 @@
-//! Streaming as the frame sees it.
+//! The calls that the frame makes.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -6,19 +6,24 @@ use std::time::Duration;
 
 use landfall_archive::{AssetId, Generation, Source};
 use landfall_jobs::{Lane, Pacing, Scheduler, telemetry};
-use landfall_space::{Heading, Place, Position};
+use landfall_space::{Heading, Place, Position, Radii};
 use landfall_world::{Assets, Live, World};
 
-use crate::builds::Builds;
-use crate::chores::Chore;
-use crate::reveal::Reveal;
-use crate::task::{Context, State, Task};
+use crate::builds::{BuildId, BuildPriority, Builds};
+use crate::diagnostics::Diagnostics;
+use crate::faults::Faults;
+use crate::lane_item::{Context, LaneItem};
+use crate::lanes;
+use crate::owners::Owners;
+use crate::recurring::RecurringTask;
+use crate::reveal::{Outcome, Readiness, Reveal, Teleport};
+use crate::settings::{Mode, Settings};
+use crate::state::State;
+use crate::task::Task;
 use crate::window::Window;
-use crate::{Diagnostics, Faults, Mode, Outcome, Owners, Readiness, Settings, Teleport, lanes};
-use landfall_space::Radii;
 
-/// The tasks that a frame's steps begin between two passes over the lanes.
-const OUTBOX_EXPECTED: usize = 2048;
+/// Room for the tasks that steps create in one pass over a lane.
+const NEW_TASKS_EXPECTED: usize = 2048;
 
 /// Where the player is, and which destination they last arrived in.
 #[derive(Clone, Copy, Debug)]
@@ -31,9 +36,11 @@ pub struct PlayerPose {
 /// A frame is [`begin_frame`](Self::begin_frame), [`run_lane`](Self::run_lane) for each of [`lanes::ALL`],
 /// [`run_spare`](Self::run_spare) and [`update_reveal`](Self::update_reveal).
 pub struct Streamer {
-    pub(crate) scheduler: Scheduler<Task>,
-    pub(crate) state: State,
-    viewer: Option<PlayerPose>,
+    scheduler: Scheduler<LaneItem>,
+    state: State,
+    /// Tasks that have not yet entered a lane.
+    new_tasks: VecDeque<Task>,
+    player: Option<PlayerPose>,
 }
 
 impl Streamer {
@@ -42,8 +49,8 @@ impl Streamer {
         if settings.mode == Mode::Sync {
             scheduler.set_pacing(Pacing::Unbudgeted);
         }
-        for chore in Chore::ALL {
-            scheduler.push(chore.lane(), Default::default(), Task::Chore(chore)).expect("the lanes are empty");
+        for task in RecurringTask::ALL {
+            scheduler.push(task.lane(), Default::default(), LaneItem::Recurring(task)).expect("the lanes are empty");
         }
         let state = State {
             settings,
@@ -51,17 +58,15 @@ impl Streamer {
             controller: Default::default(),
             builds: Builds::new(source, &settings),
             archives: Default::default(),
-            ledger: Default::default(),
+            retirements: Default::default(),
             loader: Default::default(),
             reveal: None,
-
             faults: Default::default(),
-            outbox: VecDeque::with_capacity(OUTBOX_EXPECTED),
             is_overflowing: false,
             lanes_changed: false,
             stuck: Vec::new(),
         };
-        Self { scheduler, state, viewer: None }
+        Self { scheduler, state, new_tasks: VecDeque::with_capacity(NEW_TASKS_EXPECTED), player: None }
     }
 
     pub fn set_faults(&mut self, faults: Option<Box<dyn Faults>>) {
@@ -83,26 +88,26 @@ impl Streamer {
     pub fn set_radii(&mut self, radii: Radii) {
         self.state.settings.radii = radii;
         let Some(window) = self.state.controller.window().filter(|window| !window.is_alone()) else { return };
-        let heading = self.viewer.map_or(Heading::NORTH, |viewer| viewer.heading);
+        let heading = self.player.map_or(Heading::NORTH, |player| player.heading);
         self.state.set_window(Some(Window::around(window.center, radii, heading)));
     }
 
-    /// Logs in or teleports. The old world stops here, at a cost that does not depend on its size. Returns the
-    /// passage before, as it ended.
+    /// Logs in or teleports. The old world stops here, at a cost that does not depend on its size. Returns the previous
+    /// teleport, with its outcome.
     pub fn teleport(&mut self, to: Place, now: Duration, world: &mut World) -> Option<Teleport> {
         let (state, block) = (&mut self.state, to.cell.block());
-        state.end_passage(Outcome::Superseded);
+        state.end_teleport(Outcome::Superseded);
         let window = match to.cell.is_indoors() {
             true => Window::alone(block),
             false => Window::around(block, state.settings.radii, to.heading),
         };
         let generation = state.controller.begin(window);
-        state.builds.begin(generation);
+        state.builds.begin_generation(generation);
         state.lanes_changed = true;
         world.buckets.begin(generation, block);
         world.assets.begin(generation);
         let before = state.reveal.replace(Reveal::new(generation, to, now));
-        // The region is pinned for good.
+        // The region stays pinned until the streamer closes.
         if before.is_none() {
             world.assets.pin(AssetId::REGION)
         } else {
@@ -110,72 +115,81 @@ impl Streamer {
         }
         self.scheduler.reserve(lanes::DESTINATION, generation);
         telemetry::message(format_args!("quiesce: the old world stops for {to}"));
-        before.map(|reveal| reveal.passage)
+        before.map(|reveal| reveal.teleport)
     }
 
     /// Starts building a destination that the player is likely to take, when the builders have nothing else to do.
     pub fn prefetch(&mut self, to: Place) {
-        self.state.builds.forecast(to, self.state.settings.radii.near);
+        self.state.builds.prefetch(to, self.state.settings.radii.near);
     }
 
-    /// Under the virtual clock, waits for the builds that the next frame will admit. Call it outside the timed frame.
-    pub fn wait_for_builds(&mut self) {
-        self.state.builds.wait_for_next_frame();
+    /// The builds that have finished by now, for the next [`Self::begin_frame`]. It never waits, and allocates only if
+    /// there are any. Call this or [`Self::await_builds`] between frames.
+    pub fn poll_builds(&mut self) -> Vec<BuildId> {
+        self.state.builds.poll()
     }
 
-    /// Renews the budget, and moves the window with the viewer.
-    pub fn begin_frame(&mut self, now: Duration, viewer: Option<PlayerPose>) {
-        (self.state.now, self.viewer) = (now, viewer);
+    /// The builds that a fixed schedule makes due in the next frame, once they have finished. With these, streaming
+    /// takes the same steps in the same frames however fast the builders are.
+    pub fn await_builds(&mut self) -> Vec<BuildId> {
+        self.state.builds.wait()
+    }
+
+    /// Renews the budget, takes in the `finished` builds, and moves the window with the player.
+    pub fn begin_frame(&mut self, now: Duration, finished: &[BuildId], player: Option<PlayerPose>) {
+        (self.state.now, self.player) = (now, player);
         self.scheduler.begin_frame(now);
-        self.state.builds.next_frame();
-        self.follow();
+        self.state.builds.begin_frame(finished);
+        self.follow_player();
 
         if !self.state.is_pending() {
             self.scheduler.release(lanes::DESTINATION, self.state.controller.generation());
         }
-        if self.state.ledger.is_behind() {
+        if self.state.retirements.is_behind() {
             self.scheduler.pause(lanes::NEAR);
             self.scheduler.pause(lanes::FAR);
         }
     }
 
-    fn follow(&mut self) {
+    fn follow_player(&mut self) {
         let generation = self.state.controller.generation();
-        let viewer = self.viewer.filter(|viewer| viewer.generation == generation && !self.state.is_pending());
-        let (Some(viewer), Some(window)) = (viewer, self.state.controller.window()) else { return };
+        let player = self.player.filter(|player| player.generation == generation && !self.state.is_pending());
+        let (Some(player), Some(window)) = (player, self.state.controller.window()) else { return };
         // Indoors the block is the cell's, wherever the position lies. Only leaving a dungeon widens its window.
-        let (block, indoors) = (viewer.position.cell.block(), viewer.position.cell.is_indoors());
+        let (block, indoors) = (player.position.cell.block(), player.position.cell.is_indoors());
         if block != window.center || (window.is_alone() && !indoors) {
-            self.state.set_window(Some(Window::around(block, self.state.settings.radii, viewer.heading)));
+            self.state.set_window(Some(Window::around(block, self.state.settings.radii, player.heading)));
         }
     }
 
     /// Runs one lane within its own share.
     pub fn run_lane(&mut self, lane: Lane, owners: &mut Owners<'_>) {
-        self.run_until_quiet(owners, |scheduler, context| scheduler.run_lane(lane, context));
+        self.run_until_idle(owners, |scheduler, context| scheduler.run_lane(lane, context));
     }
 
     /// Hands out what the lanes have left, by priority.
     pub fn run_spare(&mut self, owners: &mut Owners<'_>) {
-        self.run_until_quiet(owners, spare);
+        self.run_until_idle(owners, spare);
     }
 
-    /// A step may begin a task, or end the wait of one that the pass has already left behind. So passes repeat.
-    fn run_until_quiet(
+    /// Repeats `pass` until it takes no step. One pass is not enough, since a step may create a task or unblock one
+    /// that the pass has already skipped.
+    fn run_until_idle(
         &mut self,
         owners: &mut Owners<'_>,
-        pass: impl Fn(&mut Scheduler<Task>, &mut Context<'_, '_>) -> usize,
+        pass: impl Fn(&mut Scheduler<LaneItem>, &mut Context<'_, '_>) -> usize,
     ) {
         loop {
             self.sort_into_lanes(&owners.world.assets);
-            if pass(&mut self.scheduler, &mut Context { state: &mut self.state, owners }) == 0 {
+            let mut context = Context { state: &mut self.state, owners, new_tasks: &mut self.new_tasks };
+            if pass(&mut self.scheduler, &mut context) == 0 {
                 break;
             }
         }
     }
 
     fn sort_into_lanes(&mut self, assets: &Assets) {
-        let Self { scheduler, state, .. } = self;
+        let Self { scheduler, state, new_tasks, .. } = self;
         if std::mem::take(&mut state.lanes_changed) {
             for usual in [lanes::RETIRE, lanes::NEAR, lanes::FAR] {
                 for (from, to) in [(lanes::DESTINATION, usual), (usual, lanes::DESTINATION)] {
@@ -184,13 +198,16 @@ impl Streamer {
                 }
             }
         }
-        for _ in 0..state.outbox.len() {
-            let task = state.outbox.pop_front().expect("it held this many");
-            if let Err(full) = scheduler.push(task.lane(state, assets), state.controller.generation(), task) {
-                state.outbox.push_back(full.0);
+        for _ in 0..new_tasks.len() {
+            let task = new_tasks.pop_front().expect("it held this many");
+            let (lane, generation) = (task.lane(state, assets), state.controller.generation());
+            if let Err(LaneItem::Task(task)) =
+                scheduler.push(lane, generation, LaneItem::Task(task)).map_err(|full| full.0)
+            {
+                new_tasks.push_back(task);
             }
         }
-        state.is_overflowing = !state.outbox.is_empty();
+        state.is_overflowing = !new_tasks.is_empty();
     }
 
     /// Ends a frame's streaming, and reveals the destination if it is ready and the tunnel has lasted long enough.
@@ -199,35 +216,37 @@ impl Streamer {
         let Some(reveal) = state.reveal.as_mut().filter(|reveal| reveal.is_pending()) else { return };
         // The player's model, or a parked creature's, may have been pinned for an earlier destination.
         live.prioritize(reveal.block(), &mut world.assets);
-        let viewer = self.viewer.map_or(Generation::default(), |viewer| viewer.generation);
-        reveal.assess(state.now, viewer, &state.controller, &state.loader, &world.assets, live);
-        if reveal.passage.readiness.is_all() && state.now - reveal.passage.began >= state.settings.tunnel_minimum {
-            telemetry::message(format_args!("reveal: {}", reveal.passage.to));
+        let player = self.player.map_or(Generation::default(), |player| player.generation);
+        reveal.update(state.now, player, &state.controller, &state.loader, &world.assets, live);
+        if reveal.teleport.readiness.is_all() && state.now - reveal.teleport.began >= state.settings.tunnel_minimum {
+            telemetry::message(format_args!("reveal: {}", reveal.teleport.to));
             world.buckets.reveal();
-            state.end_passage(Outcome::Revealed);
+            state.end_teleport(Outcome::Revealed);
         }
     }
 
     /// The latest login or teleport.
     pub fn latest_teleport(&self) -> Option<&Teleport> {
-        self.state.reveal.as_ref().map(|reveal| &reveal.passage)
+        self.state.reveal.as_ref().map(|reveal| &reveal.teleport)
     }
 
-    /// The passage whose ground is solid, and waits for the player to be put on it.
-    pub fn arrival(&self) -> Option<&Teleport> {
+    /// The pending teleport, once its destination has collision and the player can be placed there.
+    pub fn ready_for_player(&self) -> Option<&Teleport> {
         let wants_player = |readiness: Readiness| readiness.contains(Readiness::COLLISION);
-        self.latest_teleport().filter(|passage| passage.outcome == Outcome::Pending && wants_player(passage.readiness))
+        self.latest_teleport()
+            .filter(|teleport| teleport.outcome == Outcome::Pending && wants_player(teleport.readiness))
     }
 
-    /// Builds and tasks that are not finished, and chores that have something to do.
-    pub fn backlog(&self, owners: &Owners<'_>) -> usize {
-        let chores = Chore::ALL.iter().filter(|chore| chore.step(&self.state, owners).is_some()).count();
+    /// The number of unfinished builds and tasks, and of recurring tasks that have something to do.
+    pub fn backlog(&self, world: &World) -> usize {
+        let recurring =
+            RecurringTask::ALL.iter().filter(|task| task.step(&self.state, &world.assets).is_some()).count();
         let tasks: usize = lanes::ALL.map(|lane| self.diagnostics().lane_backlog(lane)).iter().sum();
-        chores + tasks + self.state.outbox.len() + self.state.builds.in_flight()
+        recurring + tasks + self.new_tasks.len() + self.state.builds.in_flight()
     }
 
     pub fn diagnostics(&self) -> Diagnostics<'_> {
-        Diagnostics(self)
+        Diagnostics { scheduler: &self.scheduler, state: &self.state }
     }
 
     /// Cancels every build, retires every block and evicts every asset, with no budget. Whatever the owners hold
@@ -237,21 +256,22 @@ impl Streamer {
         if self.state.reveal.is_some() {
             owners.world.assets.unpin(AssetId::REGION);
         }
-        self.state.end_passage(Outcome::Superseded);
+        self.state.end_teleport(Outcome::Superseded);
         self.state.set_window(None);
         self.state.settings.idle_asset_bytes = 0;
         self.set_faults(None);
         self.scheduler.set_pacing(Pacing::Unbudgeted);
-        // No back-off reaches this far.
+        // Every back-off has ended by this time.
         self.scheduler.begin_frame(Duration::MAX);
         self.state.builds.cancel_all();
-        self.run_until_quiet(owners, spare);
+        self.run_until_idle(owners, spare);
+        let State { loader, builds, faults, .. } = &mut self.state;
         while let Some(id) = owners.world.assets.take_changed() {
-            crate::loader::review(id, &mut Context { state: &mut self.state, owners });
+            loader.follow_pins(id, BuildPriority::Near, builds, faults, owners);
         }
     }
 }
 
-fn spare(scheduler: &mut Scheduler<Task>, context: &mut Context<'_, '_>) -> usize {
+fn spare(scheduler: &mut Scheduler<LaneItem>, context: &mut Context<'_, '_>) -> usize {
     scheduler.run_spare(context)
 }

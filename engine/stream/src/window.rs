@@ -1,9 +1,7 @@
 //! The square of landblocks that is wanted, and the order in which it is asked for.
 
-use landfall_space::{BlockId, Heading};
+use landfall_space::{BlockId, Heading, Radii};
 use landfall_world::Tier;
-
-use landfall_space::Radii;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Window {
@@ -47,20 +45,20 @@ impl Window {
         }
     }
 
-    /// The number of places in the square, on the map or off it.
-    pub fn places(self) -> u32 {
+    /// The number of positions in the square, on the map or off it.
+    pub fn len(self) -> u32 {
         self.radii.map_or(1, |radii| (2 * radii.far + 1).pow(2))
     }
 
-    /// The block at a place, unless that is off the map. Places run outwards ring by ring, and around each ring from
+    /// The block at an index, unless that is off the map. Indices run outwards ring by ring, and around each ring from
     /// straight ahead, right and left in turn.
-    pub fn block_at(self, place: u32) -> Option<BlockId> {
-        let ring = place.isqrt().div_ceil(2) as i32;
+    pub fn block_at(self, index: u32) -> Option<BlockId> {
+        let ring = index.isqrt().div_ceil(2) as i32;
         if ring == 0 {
             return Some(self.center);
         }
-        let turn = place as i32 - (2 * ring - 1).pow(2);
-        let from_ahead = if turn % 2 == 1 { (turn + 1) / 2 } else { -turn / 2 };
+        let in_ring = index as i32 - (2 * ring - 1).pow(2);
+        let from_ahead = if in_ring % 2 == 1 { (in_ring + 1) / 2 } else { -in_ring / 2 };
         let from_north_west = ((self.ahead as i32 + 1) * ring + from_ahead).rem_euclid(8 * ring);
         let along = from_north_west % (2 * ring) - ring;
         let (east, north) = match from_north_west / (2 * ring) {
@@ -84,7 +82,7 @@ mod tests {
     }
 
     fn order(window: Window) -> Vec<BlockId> {
-        (0..window.places()).filter_map(|place| window.block_at(place)).collect()
+        (0..window.len()).filter_map(|index| window.block_at(index)).collect()
     }
 
     #[test]

@@ -1,7 +1,7 @@
-//! The shapes that a stage's next step can have.
+//! The kinds of work that one step of a stage can do.
 //!
-//! Owners keep the cursors: what one holds of a block is exactly how far its stage has come. So a step cannot run
-//! twice, applying a build again stacks nothing, and a half-published layer gives back just what it took.
+//! A stage keeps no cursor of its own: it asks its owner how many items of the block it holds. So a step cannot run
+//! twice, publishing a build again adds nothing, and a half-published layer releases exactly what it acquired.
 
 use std::ops::Range;
 
@@ -64,14 +64,15 @@ impl Work {
         }
     }
 
-    /// Waits for the asset at `cursor`, and then looks on from there. Waiting costs one lookup, however long the list.
+    /// Waits for the asset at `cursor`, and then checks those after it. Waiting costs one lookup, however long the
+    /// list.
     pub fn awaiting(assets: &Assets, needs: &[AssetId], cursor: u32) -> Option<Self> {
         let first = *needs.get(cursor as usize)?;
         if assets.is_loaded(first) { Self::items(cursor, needs.len() as u32, PINS_PER_STEP) } else { Some(Self::Wait) }
     }
 
     /// Performs an [awaiting](Self::awaiting) step, and returns the new cursor.
-    pub fn pass_settled(self, assets: &Assets, needs: &[AssetId]) -> u32 {
+    pub fn skip_loaded(self, assets: &Assets, needs: &[AssetId]) -> u32 {
         let rows = self.rows();
         (rows.start + needs[rows].iter().take_while(|id| assets.is_loaded(**id)).count()) as u32
     }
@@ -104,7 +105,7 @@ impl Work {
     }
 }
 
-/// Adopting copies nothing, so its steps only meter the bytes. Small ones let a lane use all of its share.
+/// Adopting copies nothing: its steps only count bytes against the budget. Small steps let a lane use all of its share.
 const ADOPT_STEP_BYTES: u64 = 256 << 10;
 
 /// The next step of adopting `total` bytes, of which `done` are adopted.

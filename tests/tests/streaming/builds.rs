@@ -6,32 +6,32 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use landfall_archive::{AssetId, AssetKey, BlockRequest, BuildError, BuildKind, Generation, Request, Source};
-use landfall_jobs::ClockKind;
+use landfall_jobs::{ClockKind, StepKind};
 use landfall_space::BlockId;
-use landfall_stream::{BuildFault, Missing, Outcome, Progress};
+use landfall_stream::{BuildFault, Missing, Outcome, Progress, kinds};
 use landfall_world::{LiveKind, Tier};
 
-use crate::rig::atlas::{Atlas, Scripted};
-use crate::rig::*;
+use crate::client::test_source::{Scripted, TestSource};
+use crate::client::*;
 
 pub fn is_for(request: Request, block: BlockId) -> bool {
     matches!(request, Request::Block(request) if request.block == block)
 }
 
-fn count(rig: &Rig, name: &str, block: BlockId) -> usize {
-    rig.steps_on(block).into_iter().filter(|step| *step == name).count()
+fn count(client: &Client, kind: &StepKind, block: BlockId) -> usize {
+    client.steps_on(block).into_iter().filter(|step| *step == kind).count()
 }
 
 #[test]
 fn nothing_is_requested_until_the_origin_is_known_and_the_origin_may_be_zero() {
-    let mut rig = Rig::new(0, 0);
-    rig.spawn(1, LiveKind::Player, MODEL, TOWN);
-    rig.run(10);
-    assert_eq!(rig.hazards.script().launches, []);
-    rig.visit(named("map-corner"));
+    let mut client = Client::new(0, 0);
+    client.spawn(1, LiveKind::Player, MODEL, TOWN);
+    client.run(10);
+    assert_eq!(client.faults.script().attempts, []);
+    client.visit(named("map-corner"));
     let corner = block(0);
     let request = BlockRequest { block: corner, kind: BuildKind::Near, generation: Generation(1), origin: corner };
-    assert_eq!(rig.requests(), [request]);
+    assert_eq!(client.requests(), [request]);
 }
 
 #[test]
@@ -43,14 +43,14 @@ fn a_result_that_carries_another_origin_is_refused_before_anything_is_published(
         {
             request.origin = SEA;
         }
-        Atlas.build(request, cancelled)
+        TestSource.build(request, cancelled)
     });
-    let mut rig = Rig::with(settings(0, 0), source, Vice::None);
-    rig.teleport(middle_of(TOWN));
-    rig.run_until(|rig| rig.requests().len() == 2);
-    assert_eq!(rig.steps_on(TOWN), ["request_block"]);
-    rig.settle();
-    assert_eq!(rig.tier(TOWN), Some(Tier::Near));
+    let mut client = Client::with(settings(0, 0), source, PluginFault::None);
+    client.teleport(middle_of(TOWN));
+    client.run_until(|client| client.requests().len() == 2);
+    assert_eq!(client.steps_on(TOWN), [&kinds::REQUEST_BLOCK]);
+    client.settle();
+    assert_eq!(client.tier(TOWN), Some(Tier::Near));
 }
 
 #[test]
@@ -60,66 +60,66 @@ fn a_failed_or_panicking_build_publishes_nothing_and_is_retried_with_back_off() 
         match is_for(request, TOWN).then(|| attempts.fetch_add(1, SeqCst)) {
             Some(0) => std::panic::resume_unwind(Box::new("on purpose")),
             Some(1..4) => Err(BuildError::Failed("the disk hiccuped".to_owned())),
-            _ => Atlas.build(request, cancelled),
+            _ => TestSource.build(request, cancelled),
         }
     });
-    let mut rig = Rig::with(settings(0, 0), source, Vice::None);
-    rig.teleport(middle_of(TOWN));
+    let mut client = Client::with(settings(0, 0), source, PluginFault::None);
+    client.teleport(middle_of(TOWN));
     let frames = [1, 2, 3, 4, 5].map(|attempts| {
-        rig.run_until(|rig| rig.requests().len() == attempts);
-        rig.frame
+        client.run_until(|client| client.requests().len() == attempts);
+        client.frame
     });
-    assert_eq!(rig.steps_on(TOWN), ["request_block"]);
+    assert_eq!(client.steps_on(TOWN), [&kinds::REQUEST_BLOCK]);
     assert!(frames.windows(2).map(|pair| pair[1] - pair[0]).is_sorted_by(|a, b| a < b), "{frames:?}");
-    rig.settle();
-    assert_eq!(rig.outcome(), Some(&Outcome::Revealed));
+    client.settle();
+    assert_eq!(client.outcome(), Some(&Outcome::Revealed));
 }
 
 #[test]
 fn a_far_block_that_fails_five_times_is_a_named_hole_and_a_near_one_fails_the_portal() {
     let neighbour = block(0xAAB4);
-    let mut rig = Rig::new(0, 1);
-    rig.hazards.on_build(move |request, _| is_for(request, neighbour).then_some(BuildFault::Fails));
-    rig.visit(middle_of(TOWN));
-    let holes = rig.diagnostics().blocks().filter(|(_, status)| status.terrain == Progress::Failed);
+    let mut client = Client::new(0, 1);
+    client.faults.on_build(move |request, _| is_for(request, neighbour).then_some(BuildFault::Fails));
+    client.visit(middle_of(TOWN));
+    let holes = client.diagnostics().blocks().filter(|(_, status)| status.terrain == Progress::Failed);
     assert_eq!(holes.map(|(block, _)| block).collect::<Vec<_>>(), [neighbour]);
-    assert_eq!(rig.requests().iter().filter(|request| request.block == neighbour).count(), 5);
+    assert_eq!(client.requests().iter().filter(|request| request.block == neighbour).count(), 5);
 
-    rig.set_radii(1, 1);
-    rig.teleport(middle_of(TOWN));
-    rig.settle();
-    assert_eq!(rig.outcome(), Some(&Outcome::Failed(Missing::Build(neighbour, "an injected fault".to_owned()))));
+    client.set_radii(1, 1);
+    client.teleport(middle_of(TOWN));
+    client.settle();
+    assert_eq!(client.outcome(), Some(&Outcome::Failed(Missing::Build(neighbour, "an injected fault".to_owned()))));
 }
 
 #[test]
 fn an_asset_that_cannot_be_built_fails_every_portal_that_needs_it_however_indirectly() {
-    let mask = Rig::at(SEA, 0, 0).world.assets.region().unwrap().masks[0];
+    let mask = Client::at(SEA, 0, 0).world.assets.region().unwrap().masks[0];
     for broken in [AssetId::REGION, mask, AssetKey::Model(MODEL).into()] {
-        let mut rig = Rig::new(0, 0);
-        rig.hazards.on_build(move |request, _| (request == Request::Asset(broken)).then_some(BuildFault::Fails));
-        rig.spawn(1, LiveKind::Player, MODEL, SEA);
+        let mut client = Client::new(0, 0);
+        client.faults.on_build(move |request, _| (request == Request::Asset(broken)).then_some(BuildFault::Fails));
+        client.spawn(1, LiveKind::Player, MODEL, SEA);
         for _ in 0..2 {
-            rig.teleport(middle_of(SEA));
-            rig.run_until(|rig| rig.outcome() != Some(&Outcome::Pending));
-            assert!(matches!(rig.outcome(), Some(Outcome::Failed(Missing::Asset(id, _))) if *id == broken));
+            client.teleport(middle_of(SEA));
+            client.run_until(|client| client.outcome() != Some(&Outcome::Pending));
+            assert!(matches!(client.outcome(), Some(Outcome::Failed(Missing::Asset(id, _))) if *id == broken));
         }
-        rig.hazards.stop();
-        rig.visit(middle_of(SEA));
+        client.faults.stop();
+        client.visit(middle_of(SEA));
     }
 }
 
 #[test]
 fn a_block_within_the_near_radius_of_a_walker_is_never_given_up() {
-    let mut rig = Rig::at(block(0xA6B4), 1, 2);
-    rig.hazards.on_build(|request, _| is_for(request, TOWN).then_some(BuildFault::Fails));
+    let mut client = Client::at(block(0xA6B4), 1, 2);
+    client.faults.on_build(|request, _| is_for(request, TOWN).then_some(BuildFault::Fails));
     for next in [0xA7B4, 0xA8B4] {
-        rig.walk_to(block(next));
-        rig.run(600);
+        client.walk_to(block(next));
+        client.run(600);
     }
-    assert_eq!(rig.tier(TOWN), None);
-    rig.hazards.stop();
-    rig.settle();
-    assert_eq!(rig.tier(TOWN), Some(Tier::Near));
+    assert_eq!(client.tier(TOWN), None);
+    client.faults.stop();
+    client.settle();
+    assert_eq!(client.tier(TOWN), Some(Tier::Near));
 }
 
 #[test]
@@ -134,78 +134,81 @@ fn a_build_that_nobody_wants_any_more_is_cancelled() {
                 }
                 tell.send("cancelled").unwrap();
             }
-            Atlas.build(request, cancelled)
+            TestSource.build(request, cancelled)
         });
         let mut settings = settings(0, 0);
         settings.build_threads = 2;
-        let mut rig = Rig::with(settings, source, Vice::None);
-        rig.visit(middle_of(SEA));
-        rig.walk_to(TOWN);
-        rig.tick();
+        let mut client = Client::with(settings, source, PluginFault::None);
+        client.visit(middle_of(SEA));
+        client.walk_to(TOWN);
+        client.tick();
         assert_eq!(told.recv(), Ok("started"));
         if by_teleport {
-            _ = rig.teleport(middle_of(SEA))
+            _ = client.teleport(middle_of(SEA))
         } else {
-            rig.walk_to(SEA)
+            client.walk_to(SEA)
         }
-        rig.tick();
+        client.tick();
         assert_eq!(told.recv_timeout(Duration::from_secs(60)), Ok("cancelled"));
-        rig.settle();
-        assert_eq!(count(&rig, "adopt", TOWN), 0);
+        client.settle();
+        assert_eq!(count(&client, &kinds::ADOPT, TOWN), 0);
     }
 }
 
 #[test]
 fn a_duplicate_reaches_no_publisher_so_nothing_stacks_and_no_script_restarts() {
-    let mut rig = Rig::new(1, 2);
-    rig.hazards.on_build(|_, _| Some(BuildFault::Duplicated(3)));
-    rig.visit(middle_of(TOWN));
-    assert_eq!([count(&rig, "adopt", TOWN), count(&rig, "publish_static_scripts", TOWN)], [1, 1]);
-    assert_eq!(rig.totals(), Rig::at(TOWN, 1, 2).totals());
+    let mut client = Client::new(1, 2);
+    client.faults.on_build(|_, _| Some(BuildFault::Duplicated(3)));
+    client.visit(middle_of(TOWN));
+    assert_eq!([count(&client, &kinds::ADOPT, TOWN), count(&client, &kinds::PUBLISH_STATIC_SCRIPTS, TOWN)], [1, 1]);
+    assert_eq!(client.totals(), Client::at(TOWN, 1, 2).totals());
 }
 
 #[test]
 fn a_promotion_that_arrives_before_its_base_publishes_whole_and_the_late_far_erases_nothing() {
-    let mut rig = Rig::at(block(0xA7B4), 0, 1);
+    let mut client = Client::at(block(0xA7B4), 0, 1);
     let is_base = |request| matches!(request, Request::Block(BlockRequest { block: TOWN, kind: BuildKind::Far, .. }));
-    rig.hazards.on_build(move |request, _| is_base(request).then_some(BuildFault::Late(60)));
+    client.faults.on_build(move |request, _| is_base(request).then_some(BuildFault::Late(60)));
     for block in [block(0xA8B4), TOWN] {
-        rig.walk_to(block);
-        rig.run(2);
+        client.walk_to(block);
+        client.run(2);
     }
-    rig.run_to("complete", TOWN);
-    assert_eq!(rig.diagnostics().builds_in_flight(), 1, "the base is still to come");
-    rig.forget();
-    rig.settle();
-    assert_eq!((rig.steps_on(TOWN), rig.tier(TOWN)), (vec![], Some(Tier::Near)));
+    client.run_to(&kinds::COMPLETE, TOWN);
+    assert_eq!(client.diagnostics().builds_in_flight(), 1, "the base is still to come");
+    client.clear_trace();
+    client.settle();
+    assert_eq!((client.steps_on(TOWN), client.tier(TOWN)), (vec![], Some(Tier::Near)));
 }
 
 #[test]
 fn a_block_that_has_to_wait_holds_up_no_other_and_the_rest_keep_their_order() {
-    let mut rig = Rig::new(0, 2);
-    rig.hazards.on_build(|request, _| is_for(request, SEA).then_some(BuildFault::Late(30)));
-    rig.visit(middle_of(SEA));
-    let order = |name| rig.trace.iter().filter(|call| call.name == name).filter_map(Call::block).collect::<Vec<_>>();
-    let mut requested = order("request_block");
+    let mut client = Client::new(0, 2);
+    client.faults.on_build(|request, _| is_for(request, SEA).then_some(BuildFault::Late(30)));
+    client.visit(middle_of(SEA));
+    let order = |kind| client.trace.iter().filter(|call| call.kind == kind).filter_map(Call::block).collect::<Vec<_>>();
+    let mut requested = order(&kinds::REQUEST_BLOCK);
     requested.rotate_left(1);
-    assert_eq!(order("publish_bucket"), requested);
+    assert_eq!(order(&kinds::PUBLISH_BUCKET), requested);
 }
 
 #[test]
 fn a_block_asks_for_its_missing_assets_once_and_in_id_order() {
-    let mut rig = Rig::at(SEA, 0, 0);
-    let held: BTreeSet<_> = rig.world.assets.region().unwrap().needs.iter().copied().collect();
-    rig.visit(middle_of(TOWN));
-    let near = atlas::near(TOWN).unwrap();
+    let mut client = Client::at(SEA, 0, 0);
+    let held: BTreeSet<_> = client.world.assets.region().unwrap().needs.iter().copied().collect();
+    client.visit(middle_of(TOWN));
+    let near = test_source::near(TOWN).unwrap();
     let wanted = near.assets.iter().filter(|id| !held.contains(id)).map(|id| (Request::Asset(*id), 0));
-    assert_eq!(rig.hazards.script().launches[1..], wanted.collect::<Vec<_>>());
+    assert_eq!(client.faults.script().attempts[1..], wanted.collect::<Vec<_>>());
 
-    rig.visit(middle_of(SEA));
-    rig.forget();
-    rig.visit(middle_of(TOWN));
-    let launches = rig.hazards.script().launches.clone();
+    client.visit(middle_of(SEA));
+    client.clear_trace();
+    client.visit(middle_of(TOWN));
+    let attempts = client.faults.script().attempts.clone();
     let is_model = |id: AssetId| matches!(id.key(), Some(AssetKey::Model(_)));
-    assert!(launches[1..].iter().all(|launch| matches!(launch.0, Request::Asset(id) if is_model(id))), "{launches:?}");
+    assert!(
+        attempts[1..].iter().all(|attempt| matches!(attempt.0, Request::Asset(id) if is_model(id))),
+        "{attempts:?}"
+    );
 }
 
 #[test]
@@ -219,28 +222,55 @@ fn with_the_background_full_of_slow_builds_frames_go_on_and_the_destination_over
                 _ = gate.lock().unwrap().recv();
             }
         }
-        Atlas.build(request, cancelled)
+        TestSource.build(request, cancelled)
     });
     let mut settings = settings(0, 1);
     settings.clock = ClockKind::Real;
-    let mut rig = Rig::with(settings, source, Vice::None);
-    let run_until = |rig: &mut Rig, is_done: &dyn Fn(&mut Rig) -> bool| {
-        rig.run_until(|rig| {
+    let mut client = Client::with(settings, source, PluginFault::None);
+    let run_until = |client: &mut Client, is_done: &dyn Fn(&mut Client) -> bool| {
+        client.run_until(|client| {
             std::thread::sleep(Duration::from_millis(2));
-            is_done(rig)
+            is_done(client)
         });
     };
-    rig.teleport(middle_of(SEA));
-    run_until(&mut rig, &|rig| rig.world.buckets.is_revealed());
-    rig.set_radii(0, 6);
-    run_until(&mut rig, &|rig| rig.diagnostics().builds_in_flight() == 13 * 13 - 9);
+    client.teleport(middle_of(SEA));
+    run_until(&mut client, &|client| client.world.buckets.is_revealed());
+    client.set_radii(0, 6);
+    run_until(&mut client, &|client| client.diagnostics().builds_in_flight() == 13 * 13 - 9);
     assert!(told.iter().any(|block| block.distance(SEA) > 1), "one build blocks the only builder");
-    rig.run(100);
+    client.run(100);
 
-    rig.set_radii(0, 0);
-    rig.teleport(middle_of(TOWN));
-    run_until(&mut rig, &|rig| rig.steps_on(TOWN).contains(&"request_block"));
+    client.set_radii(0, 0);
+    client.teleport(middle_of(TOWN));
+    run_until(&mut client, &|client| client.steps_on(TOWN).contains(&&kinds::REQUEST_BLOCK));
     drop(open);
     assert_eq!(told.recv(), Ok(TOWN));
-    run_until(&mut rig, &|rig| rig.world.buckets.is_revealed());
+    run_until(&mut client, &|client| client.world.buckets.is_revealed());
+}
+
+#[test]
+fn a_finished_build_reaches_a_frame_only_through_its_list() {
+    let mut client = Client::new(0, 0);
+    client.teleport(middle_of(SEA));
+    client.run(2);
+    let finished = client.streamer().await_builds();
+    (0..10).for_each(|_| client.tick_with(&[]));
+    assert_eq!((finished.len(), client.steps_on(SEA)), (2, vec![&kinds::REQUEST_BLOCK]), "the block and the region");
+    client.tick_with(&finished);
+    assert!(client.steps_on(SEA).contains(&&kinds::PUBLISH_BUCKET));
+}
+
+#[test]
+fn the_recorded_lists_of_finished_builds_repeat_a_run_step_for_step() {
+    let [mut first, mut second] = [(); 2].map(|()| Client::new(1, 2));
+    let mut recording = Vec::new();
+    first.teleport(middle_of(TOWN));
+    while !first.world.buckets.is_revealed() {
+        std::thread::sleep(Duration::from_micros(200));
+        recording.push(first.streamer().poll_builds());
+        first.tick_with(recording.last().unwrap());
+    }
+    second.teleport(middle_of(TOWN));
+    recording.iter().for_each(|finished| second.tick_with(finished));
+    assert!(second.world.buckets.is_revealed() && first.trace == second.trace);
 }

@@ -3,19 +3,19 @@
 use std::time::Duration;
 
 use landfall_space::{CellId, Heading, Place};
-use landfall_stream::{Outcome, Progress};
+use landfall_stream::{Outcome, Progress, kinds};
 use landfall_world::Tier;
 
-use crate::rig::*;
+use crate::client::*;
 
 #[test]
 fn a_block_gains_a_tier_inside_its_radius_and_loses_it_beyond_two_more() {
-    let mut rig = Rig::at(SEA, 1, 3);
+    let mut client = Client::at(SEA, 1, 3);
     let (near, far) = (Some(Tier::Near), Some(Tier::Far));
     let mut tier_from = |east| {
-        rig.walk_to(SEA.offset(east, 1).unwrap());
-        rig.settle();
-        rig.tier(SEA)
+        client.walk_to(SEA.offset(east, 1).unwrap());
+        client.settle();
+        client.tier(SEA)
     };
     assert_eq!([1, 2, 3, 4, 5, 6].map(&mut tier_from), [near, near, near, far, far, None]);
     assert_eq!([5, 4, 3, 2, 1].map(&mut tier_from), [None, None, far, far, near]);
@@ -23,62 +23,66 @@ fn a_block_gains_a_tier_inside_its_radius_and_loses_it_beyond_two_more() {
 
 #[test]
 fn nearer_blocks_and_those_ahead_are_requested_first() {
-    let mut rig = Rig::new(1, 3);
-    rig.visit(Place { heading: Heading::from_degrees(270.0), ..middle_of(SEA) });
-    let blocks: Vec<_> = rig.requests().iter().map(|request| request.block).collect();
+    let mut client = Client::new(1, 3);
+    client.visit(Place { heading: Heading::from_degrees(270.0), ..middle_of(SEA) });
+    let blocks: Vec<_> = client.requests().iter().map(|request| request.block).collect();
     assert!(blocks.len() == 49 && blocks.is_sorted_by_key(|block| block.distance(SEA)));
     assert_eq!([blocks[1], blocks[9], blocks[25]].map(Some), [-1, -2, -3].map(|east| SEA.offset(east, 0)));
 }
 
 #[test]
 fn the_map_edge_and_holes_are_skipped() {
-    let mut rig = Rig::new(1, 2);
-    rig.visit(named("map-corner"));
-    assert_eq!((rig.requests().len(), rig.world.buckets.iter().count()), (9, 1));
-    rig.visit(named("beside-missing-landblock"));
-    let status = rig.diagnostics().blocks().find(|(other, _)| *other == block(0xA7B6)).unwrap().1;
+    let mut client = Client::new(1, 2);
+    client.visit(named("map-corner"));
+    assert_eq!((client.requests().len(), client.world.buckets.iter().count()), (9, 1));
+    client.visit(named("beside-missing-landblock"));
+    let status = client.diagnostics().blocks().find(|(other, _)| *other == block(0xA7B6)).unwrap().1;
     assert_eq!((status.terrain, status.near), (Progress::Absent, Some(Progress::Absent)));
 }
 
 #[test]
 fn a_dungeon_is_resident_alone_though_it_has_dungeons_next_door() {
-    let mut rig = Rig::new(2, 4);
-    rig.visit(named("dungeon-start"));
-    assert!(atlas::near(DUNGEON.offset(1, 0).unwrap()).unwrap().summary.is_dungeon());
-    rig.set_radii(3, 5);
+    let mut client = Client::new(2, 4);
+    client.visit(named("dungeon-start"));
+    assert!(test_source::near(DUNGEON.offset(1, 0).unwrap()).unwrap().summary.is_dungeon());
+    client.set_radii(3, 5);
     // Its rooms reach into the square of the block to the south.
-    rig.viewer.as_mut().unwrap().position.local.y = -100.0;
-    rig.settle();
-    assert_eq!(rig.requests().iter().map(|request| request.block).collect::<Vec<_>>(), [DUNGEON]);
-    assert_eq!(rig.world.buckets.held(), 1);
+    client.player.as_mut().unwrap().position.local.y = -100.0;
+    client.settle();
+    assert_eq!(client.requests().iter().map(|request| request.block).collect::<Vec<_>>(), [DUNGEON]);
+    assert_eq!(client.world.buckets.held(), 1);
 }
 
 #[test]
 fn any_other_interior_asks_for_its_own_block_first_and_then_keeps_its_surroundings() {
-    let mut rig = Rig::new(1, 2);
-    rig.teleport(named("building-interior"));
-    rig.run(2);
-    assert_eq!(rig.requests().len(), 1);
-    rig.settle();
-    assert_eq!((rig.outcome(), rig.world.buckets.held()), (Some(&Outcome::Revealed), 24), "the square, less its hole");
+    let mut client = Client::new(1, 2);
+    client.teleport(named("building-interior"));
+    client.run(2);
+    assert_eq!(client.requests().len(), 1);
+    client.settle();
+    assert_eq!(
+        (client.outcome(), client.world.buckets.held()),
+        (Some(&Outcome::Revealed), 24),
+        "the square, less its hole"
+    );
 }
 
 #[test]
 fn walking_into_a_dungeon_never_collapses_the_window() {
-    let mut rig = Rig::at(DUNGEON, 1, 1);
-    rig.viewer.as_mut().unwrap().position.cell = CellId::interior(DUNGEON, 0x100);
-    rig.run(10);
-    assert_eq!((rig.trace.len(), rig.world.buckets.held()), (0, 9));
+    let mut client = Client::at(DUNGEON, 1, 1);
+    client.player.as_mut().unwrap().position.cell = CellId::interior(DUNGEON, 0x100);
+    client.run(10);
+    assert_eq!((client.trace.len(), client.world.buckets.held()), (0, 9));
 }
 
 #[test]
 fn an_unload_that_comes_due_after_the_player_is_back_leaves_the_block() {
-    let mut rig = Rig::at(TOWN, 1, 1);
-    rig.go_step_by_step();
-    rig.walk_to(SEA);
-    rig.run_until(|rig| rig.calls().any(|call| call.name == "detach"));
-    rig.walk_to(TOWN);
-    rig.set_time_budget(Duration::from_millis(2));
-    rig.settle();
-    assert_eq!((rig.steps_on(TOWN), rig.tier(TOWN)), (vec![], Some(Tier::Near)));
+    let mut client = Client::at(TOWN, 1, 1);
+    client.go_step_by_step();
+    client.walk_to(SEA);
+    client.run_until(|client| client.calls().any(|call| call.kind == &kinds::DETACH));
+    client.walk_to(TOWN);
+    client.set_time_budget(Duration::from_millis(2));
+    client.settle();
+    assert_eq!((client.steps_on(TOWN), client.tier(TOWN)), (vec![], Some(Tier::Near)));
 }

@@ -1,26 +1,27 @@
 //! A client without a window: streaming, the real owners, and a checker.
 
-pub mod atlas;
 mod checker;
+mod faults;
 mod gpu;
-mod hazards;
 mod history;
-mod tally;
+mod plugin;
+pub mod test_source;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use glam::{Vec2, Vec3};
+pub use history::RETIREMENT;
 use landfall_archive::{BlockRequest, Request, Source};
-use landfall_jobs::{Clock, ClockKind, FRAME_TIME, Lane};
-use landfall_space::Radii;
-use landfall_space::{BlockId, Heading, ModelId, Place, Position};
+use landfall_jobs::{Clock, ClockKind, FRAME_TIME, Lane, StepKind};
+use landfall_space::{BlockId, Heading, ModelId, Place, Position, Radii};
 use landfall_stream::{
-    Diagnostics, Outcome, Owners, PlayerPose, RetireStage, Settings, StepFault, Streamer, Teleport, lanes,
+    BuildId, Diagnostics, Outcome, Owners, PlayerPose, RetireStage, Settings, StepFault, Streamer, Teleport, kinds,
+    lanes,
 };
 use landfall_world::view::Visible;
 use landfall_world::{Camera, Health, Live, LiveEvent, LiveId, LiveKind, Plugins, Scripts, Spawn, Tier, World};
-pub use tally::{Tally, Vice};
+pub use plugin::{CountingPlugin, PluginFault};
 
 /// It has something for every owner, and land for three blocks around.
 pub const TOWN: BlockId = block(0xA9B4);
@@ -61,7 +62,7 @@ pub fn settings(near: u32, far: u32) -> Settings {
 pub struct Call {
     pub frame: u32,
     pub lane: Lane,
-    pub name: &'static str,
+    pub kind: &'static StepKind,
     pub subject: u32,
     pub cursor: u32,
     pub units: u32,
@@ -72,12 +73,12 @@ impl Call {
     pub fn block(&self) -> Option<BlockId> {
         u16::try_from(self.subject)
             .ok()
-            .filter(|_| !["survey_window", "survey_resident", "admit_builds"].contains(&self.name))
+            .filter(|_| ![&kinds::SURVEY_WINDOW, &kinds::SURVEY_RESIDENT, &kinds::ADMIT_BUILDS].contains(&self.kind))
             .and_then(BlockId::from_raw)
     }
 }
 
-pub struct Rig {
+pub struct Client {
     /// `None` once closed.
     streamer: Option<Streamer>,
     pub world: World,
@@ -86,14 +87,14 @@ pub struct Rig {
     pub live: Live,
     pub gpu: gpu::StrictGpu,
     pub visible: Visible,
-    pub hazards: hazards::Hazards,
-    pub tally: Tally,
-    /// Every step since the last [`Self::forget`].
+    pub faults: faults::ScriptedFaults,
+    pub plugin: CountingPlugin,
+    /// Every step since the last [`Self::clear_trace`].
     pub trace: Vec<Call>,
     pub frame: u32,
-    pub viewer: Option<PlayerPose>,
+    pub player: Option<PlayerPose>,
     /// The player is not put down at the destination while this is set.
-    pub holds_player: bool,
+    pub delays_player: bool,
     clock: Clock,
     radii: Radii,
     teleports: u64,
@@ -101,24 +102,25 @@ pub struct Rig {
     history: history::History,
 }
 
-impl Rig {
+impl Client {
     pub fn new(near: u32, far: u32) -> Self {
-        Self::with(settings(near, far), atlas::Atlas, Vice::None)
+        Self::with(settings(near, far), test_source::TestSource, PluginFault::None)
     }
 
     /// Logged in and settled, with an empty trace.
     pub fn at(block: BlockId, near: u32, far: u32) -> Self {
-        let mut rig = Self::new(near, far);
-        rig.visit(middle_of(block));
-        rig.forget();
-        rig
+        let mut client = Self::new(near, far);
+        client.visit(middle_of(block));
+        client.clear_trace();
+        client
     }
 
-    pub fn with(settings: Settings, source: impl Source + 'static, vice: Vice) -> Self {
-        let (hazards, tally, mut plugins) = (hazards::Hazards::default(), Tally::new(vice), Plugins::default());
+    pub fn with(settings: Settings, source: impl Source + 'static, plugin_fault: PluginFault) -> Self {
+        let (faults, plugin, mut plugins) =
+            (faults::ScriptedFaults::default(), CountingPlugin::new(plugin_fault), Plugins::default());
         let mut streamer = Streamer::new(Arc::new(source), settings);
-        streamer.set_faults(Some(Box::new(hazards.clone())));
-        plugins.add(tally.clone());
+        streamer.set_faults(Some(Box::new(faults.clone())));
+        plugins.add(plugin.clone());
         Self {
             streamer: Some(streamer),
             world: World::default(),
@@ -127,12 +129,12 @@ impl Rig {
             live: Live::default(),
             gpu: gpu::StrictGpu::new(),
             visible: Visible::default(),
-            hazards,
-            tally,
+            faults,
+            plugin,
             trace: Vec::new(),
             frame: 0,
-            viewer: None,
-            holds_player: false,
+            player: None,
+            delays_player: false,
             clock: Clock::new(settings.clock),
             radii: settings.radii,
             teleports: 0,
@@ -170,13 +172,16 @@ impl Rig {
         self.world.buckets.get(block).map(|bucket| bucket.tier())
     }
 
-    pub fn totals(&mut self) -> [u64; 11] {
-        RetireStage::ORDER.map(|stage| self.split().1.total(stage))
+    pub fn total(&self, stage: RetireStage) -> u64 {
+        stage.total(&self.world, &self.scripts, &self.plugins, &self.gpu)
     }
 
-    pub fn backlog(&mut self) -> usize {
-        let (streamer, owners) = self.split();
-        streamer.unwrap().backlog(&owners)
+    pub fn totals(&self) -> [u64; 11] {
+        RetireStage::ORDER.map(|stage| self.total(stage))
+    }
+
+    pub fn backlog(&self) -> usize {
+        self.streamer.as_ref().unwrap().backlog(&self.world)
     }
 
     /// This frame's steps.
@@ -184,20 +189,20 @@ impl Rig {
         self.trace.iter().rev().take_while(|call| call.frame == self.frame)
     }
 
-    /// The names of the steps taken on a block.
-    pub fn steps_on(&self, block: BlockId) -> Vec<&'static str> {
-        self.trace.iter().filter(|call| call.block() == Some(block)).map(|call| call.name).collect()
+    /// The kinds of the steps taken on a block.
+    pub fn steps_on(&self, block: BlockId) -> Vec<&'static StepKind> {
+        self.trace.iter().filter(|call| call.block() == Some(block)).map(|call| call.kind).collect()
     }
 
     /// The attempts at building landblocks.
     pub fn requests(&self) -> Vec<BlockRequest> {
         let of_block = |(request, _): &(Request, u32)| if let Request::Block(it) = request { Some(*it) } else { None };
-        self.hazards.script().launches.iter().filter_map(of_block).collect()
+        self.faults.script().attempts.iter().filter_map(of_block).collect()
     }
 
-    pub fn forget(&mut self) {
+    pub fn clear_trace(&mut self) {
         self.trace.clear();
-        self.hazards.script().launches.clear();
+        self.faults.script().attempts.clear();
     }
 
     pub fn teleport(&mut self, to: Place) -> Option<Teleport> {
@@ -213,7 +218,7 @@ impl Rig {
 
     /// Puts the player in another block, as if they had walked there at any speed.
     pub fn walk_to(&mut self, block: BlockId) {
-        self.viewer.as_mut().unwrap().position = spot_in(block);
+        self.player.as_mut().unwrap().position = spot_in(block);
     }
 
     pub fn set_radii(&mut self, near: u32, far: u32) {
@@ -231,13 +236,13 @@ impl Rig {
         self.set_time_budget(Duration::from_nanos(1));
     }
 
-    pub fn tell(&mut self, event: LiveEvent) {
+    pub fn apply(&mut self, event: LiveEvent) {
         self.live.apply(&event, self.clock.now(), &self.world.buckets, &mut self.world.assets, &mut self.plugins);
     }
 
     pub fn spawn(&mut self, id: u32, kind: LiveKind, model: ModelId, block: BlockId) -> LiveId {
         let (id, position, health) = (LiveId(id), spot_in(block), Health { left: 3, full: 3 });
-        self.tell(LiveEvent::Spawn(Spawn {
+        self.apply(LiveEvent::Spawn(Spawn {
             id,
             kind,
             name: "wisp".into(),
@@ -250,7 +255,7 @@ impl Rig {
     }
 
     fn camera(&self) -> Option<Camera> {
-        let PlayerPose { position, heading, .. } = self.viewer?;
+        let PlayerPose { position, heading, .. } = self.player?;
         let eye = Position { local: position.local + Vec3::Z * 1.5, ..position };
         Some(Camera {
             eye,
@@ -262,23 +267,29 @@ impl Rig {
 
     /// One frame in the client's order, and then the checks.
     pub fn tick(&mut self) {
-        if self.clock.kind() == ClockKind::Virtual {
-            self.streamer().wait_for_builds();
-        }
+        let finished = match self.clock.kind() {
+            ClockKind::Real => self.streamer().poll_builds(),
+            ClockKind::Virtual => self.streamer().await_builds(),
+        };
+        self.tick_with(&finished);
+    }
+
+    /// The same, with the builds that are to count as finished.
+    pub fn tick_with(&mut self, finished: &[BuildId]) {
         self.frame += 1;
         self.gpu.next_frame();
-        let (now, viewer) = (self.clock.tick(), self.viewer);
+        let (now, player) = (self.clock.tick(), self.player);
         self.live.expire(now, &mut self.world.assets, &mut self.plugins);
 
         let (Some(streamer), mut owners) = self.split() else { panic!("it is closed") };
-        streamer.begin_frame(now, viewer);
+        streamer.begin_frame(now, finished, player);
         lanes::ALL.into_iter().for_each(|lane| streamer.run_lane(lane, &mut owners));
         streamer.run_spare(&mut owners);
         streamer.update_reveal(owners.world, owners.live);
-        if let Some(&Teleport { generation, to, .. }) = streamer.arrival()
-            && !self.holds_player
+        if let Some(&Teleport { generation, to, .. }) = streamer.ready_for_player()
+            && !self.delays_player
         {
-            self.viewer = Some(PlayerPose { generation, position: to.position(76.0), heading: to.heading });
+            self.player = Some(PlayerPose { generation, position: to.position(76.0), heading: to.heading });
         }
         if let Some(camera) = self.camera() {
             self.visible.find(&self.world, &camera);
@@ -289,8 +300,8 @@ impl Rig {
 
         for record in self.streamer.as_ref().unwrap().diagnostics().steps() {
             let landfall_jobs::Step { kind, subject, cursor, units, .. } = record.step;
-            let fault = record.failed.then(|| self.hazards.script().failures.pop_front().unwrap());
-            let call = Call { frame: self.frame, lane: record.lane, name: kind.name(), subject, cursor, units, fault };
+            let fault = record.failed.then(|| self.faults.script().failures.pop_front().unwrap());
+            let call = Call { frame: self.frame, lane: record.lane, kind, subject, cursor, units, fault };
             self.history.record(&call, self.teleports);
             self.trace.push(call);
         }
@@ -309,24 +320,24 @@ impl Rig {
                 return;
             }
         }
-        panic!("it did not converge: {:?}, with a backlog of {}", self.latest_teleport().clone(), self.backlog());
+        panic!("it did not converge: {:?}, with a backlog of {}", self.latest_teleport(), self.backlog());
     }
 
-    /// Runs until a step of that name has been taken on the block.
+    /// Runs until a step of that kind has been taken on the block.
     #[track_caller]
-    pub fn run_to(&mut self, name: &str, block: BlockId) {
-        self.run_until(|rig| rig.calls().any(|call| call.name == name && call.block() == Some(block)));
+    pub fn run_to(&mut self, kind: &StepKind, block: BlockId) {
+        self.run_until(|client| client.calls().any(|call| call.kind == kind && call.block() == Some(block)));
     }
 
     #[track_caller]
     pub fn settle(&mut self) {
-        self.run_until(|rig| rig.outcome() != Some(&Outcome::Pending) && rig.backlog() == 0);
+        self.run_until(|client| client.outcome() != Some(&Outcome::Pending) && client.backlog() == 0);
         self.check_settled();
     }
 }
 
 /// Every test ends by quitting wherever it stands.
-impl Drop for Rig {
+impl Drop for Client {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             self.streamer.take().unwrap().close(&mut self.split().1);

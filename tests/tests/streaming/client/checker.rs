@@ -5,21 +5,21 @@ use std::collections::BTreeMap;
 use glam::{Vec2, Vec3};
 use landfall_archive::{AssetId, Product, Request};
 use landfall_space::{BlockId, Position};
-use landfall_stream::{Outcome, RetireStage, lanes};
+use landfall_stream::{Outcome, RetireStage, kinds, lanes};
 use landfall_world::{Gpu, GpuKey, Owner, Ray, Target, Tier, Upload};
 
-use super::{Rig, atlas};
+use super::{Client, test_source};
 
-impl Rig {
+impl Client {
     pub(super) fn check_frame(&mut self) {
         self.check_budget();
         self.check_buckets();
-        self.check_senses();
+        self.check_queries();
         let is_revealed = self.world.buckets.is_revealed();
         assert_eq!(is_revealed, self.outcome() == Some(&Outcome::Revealed));
         if is_revealed && !self.was_revealed {
             assert_eq!(
-                self.viewer.map(|viewer| viewer.generation.0),
+                self.player.map(|player| player.generation.0),
                 Some(self.teleports),
                 "revealed without the player"
             );
@@ -40,14 +40,14 @@ impl Rig {
         assert!(within.map(|step| step.counted[lanes::ADOPTED]).sum::<u64>() <= settings.adopted_bytes);
     }
 
-    /// What the steps entitle a block to show.
+    /// Whether the steps taken so far allow the block to be shown at this tier.
     fn may_show(&self, block: BlockId, tier: Tier) -> bool {
-        let Some(past) = self.history.blocks.get(&block) else { return false };
-        (if tier == Tier::Near { past.near_from } else { past.terrain_from }) == Some(self.teleports)
+        let Some(history) = self.history.blocks.get(&block) else { return false };
+        (if tier == Tier::Near { history.near_from } else { history.terrain_from }) == Some(self.teleports)
     }
 
     /// Whatever is in a bucket is current and whole.
-    fn check_buckets(&mut self) {
+    fn check_buckets(&self) {
         for bucket in self.world.buckets.iter() {
             let block = bucket.block;
             assert!(self.may_show(block, bucket.tier()), "{block} is shown, but is stale, detached or unfinished");
@@ -62,7 +62,7 @@ impl Rig {
     }
 
     fn check_near(&self, block: BlockId) {
-        let (near, world) = (atlas::near(block).unwrap(), &self.world);
+        let (near, world) = (test_source::near(block).unwrap(), &self.world);
         let owners: [(&dyn Owner, usize); 9] = [
             (&world.pins, near.assets.len()),
             (&self.scripts, near.scripted.len()),
@@ -79,30 +79,30 @@ impl Rig {
         assert!(self.gpu.is_uploaded(Upload::Parts(block, &near)), "the parts of {block} are not uploaded");
         assert!(self.gpu.is_uploaded(Upload::Shells(block, &near)), "the shells of {block} are not uploaded");
         // One asset a frame, in rotation, besides all of them when the block first shows.
-        let is_new = self.calls().any(|call| call.name == "complete" && call.block() == Some(block));
+        let is_new = self.calls().any(|call| call.kind == &kinds::COMPLETE && call.block() == Some(block));
         let turn = near.assets.iter().cycle().skip(self.frame as usize % near.assets.len().max(1));
         turn.take(if is_new { near.assets.len() } else { 1 }).for_each(|id| self.check_asset(*id));
     }
 
     fn check_asset(&self, id: AssetId) {
-        let Product::Asset(asset) = atlas::product(Request::Asset(id)) else { return };
+        let Product::Asset(asset) = test_source::product(Request::Asset(id)) else { return };
         assert!(self.gpu.is_uploaded(Upload::Asset(id, &asset)), "{id} is needed and not uploaded");
         assert!(asset.texture().is_some() || self.world.assets.get(id).is_some(), "{id} is needed and not held");
         asset.needs().iter().for_each(|need| self.check_asset(*need));
     }
 
     /// Nothing of an old generation or a detached block is drawn, ticked, heard, on the radar, hit or picked.
-    fn check_senses(&self) {
+    fn check_queries(&self) {
         let is_revealed = self.outcome() == Some(&Outcome::Revealed);
-        let check = |sense: &str, tier: Tier, blocks: &mut dyn Iterator<Item = BlockId>| {
+        let check = |used: &str, tier: Tier, blocks: &mut dyn Iterator<Item = BlockId>| {
             for block in blocks {
-                assert!(is_revealed && self.may_show(block, tier), "{block} was {sense}");
+                assert!(is_revealed && self.may_show(block, tier), "{block} was {used}");
             }
         };
         check("drawn", Tier::Far, &mut self.visible.terrain().iter().map(|terrain| terrain.block));
         check("drawn", Tier::Near, &mut self.visible.blocks().iter().map(|item| item.block()));
-        check("drawn", Tier::Near, &mut self.scripts.meshes().iter().map(|figure| figure.cell.block()));
-        check("drawn", Tier::Far, &mut self.live.meshes().iter().map(|figure| figure.cell.block()));
+        check("drawn", Tier::Near, &mut self.scripts.meshes().iter().map(|posed| posed.cell.block()));
+        check("drawn", Tier::Far, &mut self.live.meshes().iter().map(|posed| posed.cell.block()));
         check("ticked", Tier::Near, &mut self.scripts.ticked().iter().copied());
         check("ticked", Tier::Far, &mut self.live.ticked().iter().copied());
         check("heard", Tier::Near, &mut self.scripts.sounds().iter().map(|sound| sound.position.block()));
@@ -110,9 +110,9 @@ impl Rig {
         check("on the radar", Tier::Far, &mut self.live.present(&self.world.buckets).map(|it| it.position.block()));
 
         let mut targets = Vec::new();
-        let here = self.viewer.map(|viewer| viewer.position.block());
+        let here = self.player.map(|player| player.position.block());
         for block in self.history.lately_detached.iter().copied().chain(here) {
-            let Some(near) = atlas::near(block).filter(|near| !near.objects.is_empty()) else { continue };
+            let Some(near) = test_source::near(block).filter(|near| !near.objects.is_empty()) else { continue };
             let spot = near.objects[self.frame as usize % near.objects.len()].frame.origin;
             let Some(from) = Position::outdoors(block, spot + Vec3::Z * 30.0) else { continue };
             targets.extend(self.world.ray(Ray { from, direction: Vec3::NEG_Z, length: 60.0 }).map(|hit| hit.target));
@@ -136,21 +136,21 @@ impl Rig {
 
     /// Every block that the files have within the radii is there, but for a Far one whose build failed five times.
     fn check_window(&self, is_loaded: bool) {
-        let cell = self.viewer.unwrap().position.cell;
+        let cell = self.player.unwrap().position.cell;
         let center = cell.block();
-        let is_dungeon = cell.is_indoors() && atlas::near(center).unwrap().summary.is_dungeon();
+        let is_dungeon = cell.is_indoors() && test_source::near(center).unwrap().summary.is_dungeon();
         let (near, far, margin) = if is_dungeon { (0, 0, 0) } else { (self.radii.near, self.radii.far, 2) };
-        let script = self.hazards.script();
+        let script = self.faults.script();
         let has_failed = |block| {
-            script.launches.iter().any(|launch| {
-                matches!(launch, (Request::Block(asked), 4..) if asked.block == block && asked.generation.0 == self.teleports)
+            script.attempts.iter().any(|attempt| {
+                matches!(attempt, (Request::Block(asked), 4..) if asked.block == block && asked.generation.0 == self.teleports)
             })
         };
         let span = || -(far as i32)..=far as i32;
         for block in span().flat_map(|x| span().filter_map(move |y| center.offset(x, y))) {
             let wanted = if block.distance(center) <= near { Tier::Near } else { Tier::Far };
-            let is_excused = || atlas::near(block).is_none() || (wanted == Tier::Far && has_failed(block));
-            assert!(self.tier(block) >= Some(wanted) || is_excused(), "{block} is not {wanted:?} around {center}");
+            let may_be_absent = || test_source::near(block).is_none() || (wanted == Tier::Far && has_failed(block));
+            assert!(self.tier(block) >= Some(wanted) || may_be_absent(), "{block} is not {wanted:?} around {center}");
         }
         for bucket in self.world.buckets.iter().filter(|_| is_loaded || is_dungeon) {
             let radius = if bucket.tier() == Tier::Near { near } else { far };
@@ -159,7 +159,7 @@ impl Rig {
     }
 
     /// With no backlog, owners hold exactly what is shown.
-    pub(super) fn check_settled(&mut self) {
+    pub(super) fn check_settled(&self) {
         if self.world.buckets.is_revealed() {
             self.check_window(true);
         }
@@ -184,7 +184,7 @@ impl Rig {
         ];
         assert_eq!(self.world.collision.statics.total(), sum(|near| near.colliders.statics.len()));
         assert_eq!(self.world.collision.structures.total(), sum(|near| near.colliders.structures.len()));
-        assert_eq!(expected.map(|(stage, _)| (stage, self.split().1.total(stage))), expected);
+        assert_eq!(expected.map(|(stage, _)| (stage, self.total(stage))), expected);
     }
 
     pub(super) fn check_closed(&mut self) {
@@ -192,7 +192,7 @@ impl Rig {
         assert_eq!([self.world.buckets.held(), self.world.assets.held(), self.live.len()], [0; 3], "tables leak");
         assert_eq!((self.gpu.usage().assets, self.world.assets.cpu_bytes()), (0, 0), "assets leak");
         self.plugins.finish();
-        let [spawned, removed] = self.tally.counts();
+        let [spawned, removed] = self.plugin.counts();
         assert_eq!(spawned, removed, "the plugin's spawns and removals do not balance");
     }
 }

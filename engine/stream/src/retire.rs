@@ -1,24 +1,31 @@
-//! The retirement ledger: what detached blocks have still to give back, and the fence that this puts on their ids.
+//! Retirement: has the owners release a detached block, one stage after another.
+//!
+//! Each retirement has a [`Receipt`], which records how far it has come. While a block has an open receipt, it cannot
+//! be published again.
+
+use std::time::Duration;
 
 use landfall_jobs::{Next, StepKind};
 use landfall_space::BlockId;
-use landfall_world::{BlockMap, GpuKey, Owner};
+use landfall_world::{BlockMap, Gpu, GpuKey, Owner, Plugins, Scripts, World};
 
+use crate::archives::Archives;
+use crate::builds::Builds;
 use crate::controller::Scope;
-use crate::task::Context;
+use crate::kinds;
+use crate::owners::Owners;
 use crate::work::{PINS_PER_STEP, Work};
-use crate::{Owners, kinds};
 
-/// With more blocks than this retiring, the `near` and `far` lanes wait. One step across a border of the largest
+/// With more blocks than this retiring, the `near` and `far` lanes wait. Crossing one landblock border with the largest
 /// window retires about half as many.
 const RETIRING_BLOCKS_MAX: usize = 256;
 
 /// With more bytes than this retiring, even a destination waits. That is several of the densest windows.
 const RETIRING_BYTES_MAX: u64 = 256 << 20;
 
-/// The stages of retirement. Each is a real owner.
+/// The stages of retirement. Each releases what one owner holds of the block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum RetireStage {
     MeshReferences,
     StaticScripts,
     DrawClassification,
@@ -34,7 +41,7 @@ pub enum Stage {
     InteriorShells,
 }
 
-impl Stage {
+impl RetireStage {
     pub const ORDER: [Self; 11] = [
         Self::MeshReferences,
         Self::StaticScripts,
@@ -51,10 +58,39 @@ impl Stage {
 
     /// Its name in a checkpoint's `owners`.
     pub fn name(self) -> &'static str {
-        self.kind().name().trim_start_matches("retire_")
+        match self {
+            Self::MeshReferences => "mesh_references",
+            Self::StaticScripts => "static_scripts",
+            Self::DrawClassification => "draw_classification",
+            Self::Lights => "lights",
+            Self::Translucency => "translucency",
+            Self::PluginProjection => "plugin_projection",
+            Self::Terrain => "terrain",
+            Self::Physics => "physics",
+            Self::CellVisibility => "cell_visibility",
+            Self::BuildingRegistry => "building_registry",
+            Self::InteriorShells => "interior_shells",
+        }
     }
 
-    pub fn kind(self) -> &'static StepKind {
+    /// What the stage's owner holds for all landblocks.
+    pub fn total(self, world: &World, scripts: &Scripts, plugins: &Plugins, gpu: &dyn Gpu) -> u64 {
+        match self {
+            Self::MeshReferences => world.pins.total(),
+            Self::StaticScripts => scripts.total(),
+            Self::DrawClassification => gpu.usage().parts,
+            Self::Lights => world.lights.total(),
+            Self::Translucency => world.translucency.total(),
+            Self::PluginProjection => plugins.total(),
+            Self::Terrain => gpu.usage().terrains,
+            Self::Physics => world.collision.total(),
+            Self::CellVisibility => world.cells.total(),
+            Self::BuildingRegistry => world.buildings.total(),
+            Self::InteriorShells => gpu.usage().shells,
+        }
+    }
+
+    fn kind(self) -> &'static StepKind {
         match self {
             Self::MeshReferences => &kinds::RETIRE_MESH_REFERENCES,
             Self::StaticScripts => &kinds::RETIRE_STATIC_SCRIPTS,
@@ -72,7 +108,7 @@ impl Stage {
 
     fn next(self, block: BlockId, scope: Scope, owners: &Owners<'_>) -> Option<Work> {
         let (world, whole) = (&*owners.world, |holds: bool| holds.then_some(Work::Whole));
-        let loses_ground = scope == Scope::Full && world.collision.ground(block).is_some();
+        let loses_terrain = scope == Scope::Full && world.collision.ground(block).is_some();
         match self {
             Self::MeshReferences => Work::remaining(world.pins.held(block), PINS_PER_STEP),
             Self::StaticScripts => Work::releasing(owners.scripts, block),
@@ -81,7 +117,7 @@ impl Stage {
             Self::Translucency => Work::releasing(&world.translucency, block),
             Self::PluginProjection => Work::releasing(owners.plugins, block),
             Self::Terrain => whole(scope == Scope::Full && owners.gpu.holds(GpuKey::Terrain(block))),
-            Self::Physics => whole(loses_ground || world.collision.has_colliders(block)),
+            Self::Physics => whole(loses_terrain || world.collision.has_colliders(block)),
             Self::CellVisibility => Work::releasing(&world.cells, block),
             Self::BuildingRegistry => Work::releasing(&world.buildings, block),
             Self::InteriorShells => whole(owners.gpu.holds(GpuKey::Shells(block))),
@@ -116,77 +152,79 @@ impl Stage {
     }
 }
 
-/// What a block owes. One that is unloaded while its demotion is still retiring has two receipts, served in turn.
-struct Account {
+/// Counts a block's receipts. A block that is unloaded while its demotion is still retiring has two, which run one
+/// after the other.
+struct ReceiptCounts {
     opened: u32,
     closed: u32,
 }
 
+/// The open receipts of all blocks.
 #[derive(Default)]
-pub(crate) struct Ledger {
-    accounts: BlockMap<Account>,
+pub(crate) struct Retirements {
+    blocks: BlockMap<ReceiptCounts>,
     bytes: u64,
 }
 
-impl Ledger {
+impl Retirements {
     /// Opens a receipt for a block that has just been detached, and whose archives of that scope have `bytes`.
     pub fn open(&mut self, block: BlockId, scope: Scope, bytes: u64) -> Receipt {
-        let account = self.accounts.get_or_insert_with(block, || Account { opened: 0, closed: 0 });
-        account.opened += 1;
+        let counts = self.blocks.get_or_insert_with(block, || ReceiptCounts { opened: 0, closed: 0 });
+        counts.opened += 1;
         self.bytes += bytes;
-        Receipt { block, scope, bytes, turn: account.opened - 1, phase: Phase::Parking, work: Work::Wait }
+        Receipt { block, scope, bytes, position: counts.opened - 1, phase: Phase::Parking, work: Work::Wait }
     }
 
     fn close(&mut self, receipt: &Receipt) {
         self.bytes -= receipt.bytes;
-        let account = self.accounts.get_mut(receipt.block).expect("an open receipt has an account");
-        account.closed += 1;
-        if account.closed == account.opened {
-            self.accounts.remove(receipt.block);
+        let counts = self.blocks.get_mut(receipt.block).expect("an open receipt is counted");
+        counts.closed += 1;
+        if counts.closed == counts.opened {
+            self.blocks.remove(receipt.block);
         }
     }
 
     /// Whether publishing the block has to wait: for its own receipts, or for memory.
-    pub fn holds_up(&self, block: BlockId) -> bool {
-        self.accounts.contains(block) || self.bytes > RETIRING_BYTES_MAX
+    pub fn must_wait(&self, block: BlockId) -> bool {
+        self.blocks.contains(block) || self.bytes > RETIRING_BYTES_MAX
     }
 
     pub fn is_behind(&self) -> bool {
-        self.accounts.len() > RETIRING_BLOCKS_MAX
+        self.blocks.len() > RETIRING_BLOCKS_MAX
     }
 
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = BlockId> {
-        self.accounts.iter().map(|(block, _)| block)
+        self.blocks.iter().map(|(block, _)| block)
     }
 }
 
 #[derive(Clone, Copy)]
 enum Phase {
     Parking,
-    /// At this stage of [`Stage::ORDER`].
+    /// At this stage of [`RetireStage::ORDER`].
     Releasing(usize),
     Freeing,
     Finished,
 }
 
-/// The record of one retirement: the stages that are finished, and the step that comes next.
+/// The task that retires one block or Near layer. It records the stage that it has reached.
 pub(crate) struct Receipt {
     pub block: BlockId,
     scope: Scope,
     bytes: u64,
     /// How many of the block's receipts come before this one.
-    turn: u32,
+    position: u32,
     phase: Phase,
     /// What `next` last described.
     work: Work,
 }
 
 impl Receipt {
-    pub fn next(&mut self, Context { state, owners }: &Context<'_, '_>) -> Next {
+    pub fn next(&mut self, retirements: &Retirements, owners: &Owners<'_>) -> Next {
         loop {
             let (work, kind, then) = match self.phase {
                 Phase::Finished => return Next::Done,
-                _ if state.ledger.accounts.get(self.block).is_some_and(|account| account.closed < self.turn) => {
+                _ if retirements.blocks.get(self.block).is_some_and(|counts| counts.closed < self.position) => {
                     return Next::Waiting;
                 }
                 Phase::Parking => {
@@ -195,8 +233,12 @@ impl Receipt {
                 }
                 Phase::Releasing(index) => {
                     let then =
-                        if index + 1 < Stage::ORDER.len() { Phase::Releasing(index + 1) } else { Phase::Freeing };
-                    (Stage::ORDER[index].next(self.block, self.scope, owners), Stage::ORDER[index].kind(), then)
+                        if index + 1 < RetireStage::ORDER.len() { Phase::Releasing(index + 1) } else { Phase::Freeing };
+                    (
+                        RetireStage::ORDER[index].next(self.block, self.scope, owners),
+                        RetireStage::ORDER[index].kind(),
+                        then,
+                    )
                 }
                 Phase::Freeing => (Some(Work::Whole), &kinds::FREE_ARCHIVES, Phase::Finished),
             };
@@ -210,13 +252,20 @@ impl Receipt {
         }
     }
 
-    pub fn perform(&mut self, Context { state, owners }: &mut Context<'_, '_>) {
+    pub fn perform(
+        &mut self,
+        now: Duration,
+        retirements: &mut Retirements,
+        archives: &mut Archives,
+        builds: &mut Builds,
+        owners: &mut Owners<'_>,
+    ) {
         match self.phase {
-            Phase::Parking => owners.live.park(self.block, self.work.count(), state.now),
-            Phase::Releasing(index) => Stage::ORDER[index].perform(self.work, self.block, self.scope, owners),
+            Phase::Parking => owners.live.park(self.block, self.work.count(), now),
+            Phase::Releasing(index) => RetireStage::ORDER[index].perform(self.work, self.block, self.scope, owners),
             Phase::Freeing => {
-                state.archives.release(self.block, self.scope, &mut state.builds);
-                state.ledger.close(self);
+                archives.release(self.block, self.scope, builds);
+                retirements.close(self);
                 self.phase = Phase::Finished;
             }
             Phase::Finished => unreachable!("a finished receipt has no step"),

@@ -7,23 +7,23 @@ use std::time::Duration;
 use landfall_world::{Plugin, Snapshot};
 
 #[derive(Clone, Copy)]
-pub enum Vice {
+pub enum PluginFault {
     None,
     /// In the call with this number.
     Panics(u64),
     /// In every call from this one on, until it has been slow a few dozen times.
-    Dawdles(u64),
+    Slow(u64),
 }
 
 #[derive(Clone)]
-pub struct Tally {
-    vice: Vice,
+pub struct CountingPlugin {
+    plugin_fault: PluginFault,
     counts: Arc<[AtomicU64; 2]>,
 }
 
-impl Tally {
-    pub fn new(vice: Vice) -> Self {
-        Self { vice, counts: Arc::default() }
+impl CountingPlugin {
+    pub fn new(plugin_fault: PluginFault) -> Self {
+        Self { plugin_fault, counts: Arc::default() }
     }
 
     /// Spawns and removals.
@@ -34,16 +34,18 @@ impl Tally {
     fn count(&self, side: usize) {
         self.counts[side].fetch_add(1, SeqCst);
         let call = self.counts().iter().sum();
-        match self.vice {
+        match self.plugin_fault {
             // Unlike `panic!`, this prints nothing.
-            Vice::Panics(fatal) if call == fatal => std::panic::resume_unwind(Box::new("on purpose")),
-            Vice::Dawdles(first) if (first..first + 40).contains(&call) => std::thread::sleep(Duration::from_millis(2)),
+            PluginFault::Panics(fatal) if call == fatal => std::panic::resume_unwind(Box::new("on purpose")),
+            PluginFault::Slow(first) if (first..first + 40).contains(&call) => {
+                std::thread::sleep(Duration::from_millis(2))
+            }
             _ => {}
         }
     }
 }
 
-impl Plugin for Tally {
+impl Plugin for CountingPlugin {
     fn name(&self) -> &str {
         "tally"
     }

@@ -15,15 +15,15 @@ pub struct Script {
     pub on_build: Option<OnBuild>,
     pub on_step: Option<OnStep>,
     /// Every attempt at a build, in order, with the failures before it.
-    pub launches: Vec<(Request, u32)>,
-    /// How the failed steps that the rig has not yet read failed.
+    pub attempts: Vec<(Request, u32)>,
+    /// How the failed steps that the client has not yet read failed.
     pub failures: VecDeque<StepFault>,
 }
 
 #[derive(Clone, Default)]
-pub struct Hazards(Arc<Mutex<Script>>);
+pub struct ScriptedFaults(Arc<Mutex<Script>>);
 
-impl Hazards {
+impl ScriptedFaults {
     pub fn script(&self) -> MutexGuard<'_, Script> {
         self.0.lock().unwrap()
     }
@@ -42,10 +42,10 @@ impl Hazards {
     }
 }
 
-impl Faults for Hazards {
+impl Faults for ScriptedFaults {
     fn build(&mut self, request: Request, attempt: u32) -> Option<BuildFault> {
         let mut script = self.script();
-        script.launches.push((request, attempt));
+        script.attempts.push((request, attempt));
         script.on_build.as_mut()?(request, attempt)
     }
 

@@ -62,9 +62,9 @@ fn moved(product: Product, block: BlockId) -> Product {
     Product::Landblock { terrain: Blob::new(&terrain).unwrap(), near }
 }
 
-pub struct Atlas;
+pub struct TestSource;
 
-impl Source for Atlas {
+impl Source for TestSource {
     fn build(&self, request: Request, _: &dyn Fn() -> bool) -> Result<Build, BuildError> {
         Ok(Build { request, product: product(request) })
     }
