@@ -1,13 +1,15 @@
 //! Quality and budget presets, routes, world descriptions, and the reader of text files.
 
 pub mod limits;
+mod names;
 mod numbers;
 mod profile;
 mod route;
 mod text_file;
 mod world;
 
+pub use names::{FindError, Landmark, find_place, name_key, with_distinct_names};
 pub use profile::{Budget, Profile, Quality, UnknownQuality};
 pub use route::{Destination, Route, Seconds, Step};
-pub use text_file::{FileError, TextFile};
-pub use world::{CreatureGroup, FindError, Landmark, PortalSpawn, WorldDescription, find_place, name_key};
+pub use text_file::{FileError, TextFile, printable, summarize};
+pub use world::{CreatureGroup, PortalSpawn, WorldDescription};

@@ -8,3 +8,5 @@ pub const PIXELS_PER_SIDE_MAX: u32 = 8192;
 pub const FILE_BYTES_MAX: u64 = 1 << 20;
 /// 46 hours of play. A run keeps one row for each frame.
 pub const ROUTE_FRAMES_MAX: u64 = 10_000_000;
+/// A run keeps every checkpoint for its report.
+pub const ROUTE_CHECKPOINTS_MAX: u64 = 100_000;

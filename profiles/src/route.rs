@@ -2,7 +2,7 @@
 
 use crate::{
     Quality,
-    limits::ROUTE_FRAMES_MAX,
+    limits::{ROUTE_CHECKPOINTS_MAX, ROUTE_FRAMES_MAX},
     numbers::{Integer, within},
     text_file::{FileError, TextFile},
 };
@@ -194,18 +194,23 @@ impl Route {
         }
         let RouteFile { name, start, repeat, step: steps } = file.deserialize(table)?;
 
-        let too_long = |span| file.error_at(span, "this takes the route past its limit of 10 million frames");
-        let mut lap_frames = 0;
-        for step in &steps {
-            lap_frames += step.get_ref().frames_at_least();
-            if lap_frames > ROUTE_FRAMES_MAX {
-                return Err(too_long(step.span()));
+        let (laps, laps_span) = repeat.map_or((1, 0..0), |laps| (laps.get_ref().0, laps.span()));
+        let check = |frames: u64, checkpoints: u64, span| {
+            if checkpoints > ROUTE_CHECKPOINTS_MAX {
+                Err(file.error_at(span, "this takes the route past its limit of 100,000 checkpoints"))
+            } else if frames > ROUTE_FRAMES_MAX {
+                Err(file.error_at(span, "this takes the route past its limit of 10 million frames"))
+            } else {
+                Ok(())
             }
+        };
+        let (mut frames, mut checkpoints) = (0, 0);
+        for step in &steps {
+            frames += step.get_ref().frames_at_least();
+            checkpoints += u64::from(matches!(step.get_ref(), Step::Checkpoint { .. }));
+            check(frames, checkpoints, step.span())?;
         }
-        let (laps, span) = repeat.map_or((1, 0..0), |laps| (laps.get_ref().0, laps.span()));
-        if lap_frames.max(1) * u64::from(laps) > ROUTE_FRAMES_MAX {
-            return Err(too_long(span));
-        }
+        check(frames.max(1) * u64::from(laps), checkpoints * u64::from(laps), laps_span)?;
         let steps = steps.into_iter().map(Spanned::into_inner).collect();
         Ok(Self { name: name.unwrap_or_else(|| default_name.to_owned()), start, laps, steps, file })
     }
@@ -297,6 +302,15 @@ mod tests {
         assert_eq!(with_laps(10_000_000).unwrap().laps, 10_000_000);
         assert_eq!(with_laps(10_000_001).unwrap_err().line(), Some(2));
         assert_eq!(with_laps(0).unwrap_err().line(), Some(2));
+    }
+
+    #[test]
+    fn checkpoints_are_counted_over_all_laps() {
+        let steps = "step = [{ do = 'checkpoint', name = 'a' }, { do = 'jump' }, { do = 'checkpoint', name = 'b' }]";
+        let with_laps = |laps| parse(&format!("start = 'A9B4'\nrepeat = {laps}\n{steps}"));
+        assert_eq!(with_laps(50_000).unwrap().laps, 50_000);
+        let error = with_laps(50_001).unwrap_err();
+        assert!(error.line() == Some(2) && error.to_string().contains("100,000 checkpoints"), "{error}");
     }
 
     #[test]

@@ -1,18 +1,16 @@
 //! Descriptions of worlds: the places, portals and creatures that the local host provides.
 
 use crate::{
+    names::{Landmark, find_place, name_key},
     numbers::{Integer, within},
     text_file::{FileError, TextFile},
 };
-use landfall_space::{ModelId, Place, PlaceError};
+use landfall_space::{ModelId, Place};
 use serde::{Deserialize, Deserializer, de::Error as _};
 use toml::Spanned;
 
 const BUILT_IN: [(&str, &str); 2] =
     [("demo.toml", include_str!("../worlds/demo.toml")), ("dereth.toml", include_str!("../worlds/dereth.toml"))];
-
-/// A longer list of names would make a message hard to read.
-const NAMES_LISTED_MAX: usize = 16;
 
 /// The named places, portals and creatures of a world, which its DAT files do not hold.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,20 +24,6 @@ pub struct WorldDescription {
     pub places: Vec<Landmark>,
     pub portals: Vec<PortalSpawn>,
     pub creatures: Vec<CreatureGroup>,
-}
-
-/// A place with a name.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Landmark {
-    pub name: String,
-    pub place: Place,
-}
-
-impl Landmark {
-    /// Compares only letters and digits, and ignores their case.
-    pub fn is_called(&self, name: &str) -> bool {
-        name_key(&self.name) == name_key(name)
-    }
 }
 
 /// A portal that one walks into.
@@ -63,49 +47,6 @@ pub struct CreatureGroup {
     pub health: u32,
 }
 
-/// Why typed text names no place.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum FindError {
-    #[error(transparent)]
-    Coordinates(PlaceError),
-    #[error("{cause}, or one of this world's places: {}", known.join(", "))]
-    Unknown { cause: PlaceError, known: Vec<String> },
-    #[error("`{text}` is ambiguous: it could be {}", candidates.join(" or "))]
-    Ambiguous { text: String, candidates: Vec<String> },
-}
-
-/// Reads a whole name, else coordinates in any of their forms, else the start of just one name.
-pub fn find_place(places: &[Landmark], text: &str) -> Result<Place, FindError> {
-    let key = name_key(text);
-    let named = |fits: &dyn Fn(&str) -> bool| -> Vec<&Landmark> {
-        places.iter().filter(|landmark| !key.is_empty() && fits(&name_key(&landmark.name))).collect()
-    };
-    let names = |landmarks: &[&Landmark]| {
-        let listed = landmarks.iter().take(NAMES_LISTED_MAX).map(|landmark| landmark.name.clone());
-        listed.chain((landmarks.len() > NAMES_LISTED_MAX).then(|| "others".to_owned())).collect()
-    };
-    let exact = named(&|name| name == key);
-    let cause = match (&exact[..], text.parse()) {
-        ([landmark], _) => return Ok(landmark.place),
-        (_, Ok(place)) => return Ok(place),
-        (_, Err(cause)) => cause,
-    };
-    match (&named(&|name| name.starts_with(&key))[..], cause) {
-        ([landmark], _) => Ok(landmark.place),
-        ([], cause @ PlaceError::NotCoordinates(_)) if !places.is_empty() => {
-            Err(FindError::Unknown { cause, known: names(&Vec::from_iter(places)) })
-        }
-        ([], cause) => Err(FindError::Coordinates(cause)),
-        (several, _) => Err(FindError::Ambiguous { text: text.trim().to_owned(), candidates: names(several) }),
-    }
-}
-
-/// The letters and digits of a name, in lower case: what is left to compare when spacing and punctuation do not matter.
-pub fn name_key(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
 impl WorldDescription {
     /// The description that ships for a Region's name.
     pub fn built_in(region: &str) -> Option<Self> {
@@ -123,7 +64,7 @@ impl WorldDescription {
         let mut places: Vec<Landmark> = Vec::new();
         for PlaceEntry { name, at } in file.place {
             let (span, name) = (name.span(), name.into_inner());
-            if name.parse::<Place>().is_ok() || places.iter().any(|other| other.is_called(&name)) {
+            if name.parse::<Place>().is_ok() || places.iter().any(|other| name_key(&other.name) == name_key(&name)) {
                 return Err(source.error_at(span, format!("`{name}` already means another place; choose another name")));
             }
             places.push(Landmark { name, place: find(&[], &at)? });
@@ -226,27 +167,6 @@ mod tests {
         assert_eq!(WorldDescription::built_in("Dereth").unwrap().login.cell.0, 0xA9B4_0019);
         assert_eq!(demo().login, demo().places[0].place);
         assert_eq!(WorldDescription::built_in("Elsewhere"), None);
-    }
-
-    #[test]
-    fn a_name_is_found_however_it_is_typed() {
-        let places = demo().places;
-        let end = places.iter().find(|landmark| landmark.name == "World's End").unwrap().place;
-        for text in ["World's End", "worlds end", " WORLD\u{2019}S  END\n", "worldsend", "\"world\""] {
-            assert_eq!(find_place(&places, text), Ok(end), "{text}");
-        }
-        // A whole name wins over the longer one that it begins.
-        assert_eq!(find_place(&places, "alderwick"), Ok(places[0].place));
-        assert_eq!(find_place(&places, "42.1N, 33.6E").unwrap().cell.0, 0xA9B4_0019);
-    }
-
-    #[test]
-    fn text_that_names_no_place_is_refused_with_its_cause() {
-        let refusal = |text| find_place(&demo().places, text).unwrap_err().to_string();
-        assert_eq!(refusal("alder"), "`alder` is ambiguous: it could be Alderwick or Alderwick Tower");
-        assert!(refusal("Atlantis").contains("`Atlantis`") && refusal("Atlantis").contains("Gullhaven"));
-        assert!(refusal("").contains("is not a place"));
-        assert!(refusal("200N, 3E").contains("off the map"));
     }
 
     #[test]

@@ -42,11 +42,6 @@ impl Frame {
         self.origin + self.rotation() * point
     }
 
-    /// From the parent's space to the child's.
-    pub fn inverse_transform_point(&self, point: Vec3) -> Vec3 {
-        self.rotation().conjugate() * (point - self.origin)
-    }
-
     /// The frame as a matrix, which is cheaper when it is applied to many points.
     pub fn affine(&self) -> Affine3A {
         Affine3A::from_rotation_translation(self.rotation(), self.origin)

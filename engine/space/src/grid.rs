@@ -1,9 +1,8 @@
 //! The grid of landblocks and cells, and positions on it.
 
-use crate::{MapCoordinates, PlaceError};
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec2, Vec2, Vec3, Vec3A};
-use std::{fmt, str::FromStr};
+use glam::{Vec2, Vec3, Vec3A};
+use std::fmt;
 
 /// The side of a landblock, in metres.
 pub const BLOCK_SIDE: f32 = 192.0;
@@ -53,7 +52,7 @@ impl BlockId {
         Self::new(step(self.x(), dx)?, step(self.y(), dy)?)
     }
 
-    /// The number of king's moves between two blocks, so that a radius names a square.
+    /// The distance in blocks along the longer axis, so that the blocks within a radius form a square.
     pub fn distance(self, other: Self) -> u32 {
         self.x().abs_diff(other.x()).max(self.y().abs_diff(other.y())).into()
     }
@@ -75,20 +74,6 @@ impl fmt::Display for BlockId {
 impl fmt::Debug for BlockId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "BlockId({self})")
-    }
-}
-
-/// Reads `XXYY`, with or without `0x`, and the id of a block's own record, `XXYYFFFF`.
-impl FromStr for BlockId {
-    type Err = PlaceError;
-
-    fn from_str(text: &str) -> Result<Self, PlaceError> {
-        let lower = text.trim().to_ascii_lowercase();
-        let digits = lower.strip_prefix("0x").unwrap_or(&lower);
-        let digits = digits.strip_suffix("ffff").filter(|rest| rest.len() == 4).unwrap_or(digits);
-        let raw = u16::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 4 && !digits.starts_with('+'));
-        let raw = raw.ok_or_else(|| PlaceError::malformed(text, "a landblock is four hex digits, such as A9B4"))?;
-        Self::from_raw(raw).ok_or_else(|| PlaceError::off_the_map(text, "landblocks run from 0000 to FEFE"))
     }
 }
 
@@ -129,7 +114,7 @@ impl CellId {
     }
 }
 
-/// The column or row of the outdoor cell at a local coordinate, held within the block.
+/// The column or row of the outdoor cell at a local coordinate, clamped to the block.
 #[inline]
 pub fn cell_index(metres: f32) -> usize {
     usize::from((metres / CELL_SIDE) as u8).min(7)
@@ -190,11 +175,5 @@ impl Position {
     /// The point in the coordinates of `origin`.
     pub fn relative_to(self, origin: BlockId) -> Vec3 {
         self.block().offset_from(origin) + self.local
-    }
-
-    /// The coordinates that the game's map shows, which rooms do not have.
-    pub fn map(self) -> Option<MapCoordinates> {
-        let corner: DVec2 = self.block().offset_from(BlockId(0)).truncate().as_dvec2();
-        (!self.cell.is_indoors()).then(|| MapCoordinates::from_metres(corner + self.local.truncate().as_dvec2()))
     }
 }

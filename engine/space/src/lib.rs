@@ -1,7 +1,7 @@
 //! Ids, positions and the text forms of a place.
 //!
 //! Axes are right-handed, with +X east, +Y north and +Z up, and lengths are metres. A position is always relative to
-//! the south-west corner of some landblock: across the whole map an `f32` would step by 4 mm.
+//! the south-west corner of some landblock: an `f32` that spanned the whole map would be no finer than 4 mm.
 
 mod bits;
 mod bounds;
@@ -11,6 +11,7 @@ mod ids;
 mod live;
 mod map;
 mod place;
+mod place_text;
 mod radii;
 pub mod terrain;
 
@@ -21,5 +22,6 @@ pub use grid::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Position, cell_index};
 pub use ids::*;
 pub use live::{Health, LiveEvent, LiveId, LiveKind, Spawn};
 pub use map::MapCoordinates;
-pub use place::{Place, PlaceError};
+pub use place::Place;
+pub use place_text::PlaceError;
 pub use radii::{Radii, RadiiError};

@@ -17,7 +17,7 @@ impl fmt::Display for LiveId {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LiveKind {
-    /// The player's own body, which belongs to no landblock and is never parked.
+    /// The player's own body, which belongs to no landblock, so it stays when landblocks are unloaded.
     Player,
     Creature,
     Portal,
@@ -38,7 +38,7 @@ impl LiveKind {
     }
 }
 
-/// The blows that an object can still take, and could when it was whole. What cannot be struck has none of either.
+/// How many more hits an object can take, and how many it could at first. Both are zero if it cannot be attacked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Health {
     pub left: u32,

@@ -1,6 +1,6 @@
 //! The coordinates of the game's map, such as `42.1N, 33.6E`.
 
-use crate::{BLOCK_SIDE, BlockId, CELL_SIDE, Position};
+use crate::grid::{BLOCK_SIDE, BlockId, CELL_SIDE, Position};
 use glam::DVec2;
 use std::fmt;
 
@@ -18,9 +18,11 @@ pub struct MapCoordinates {
 }
 
 impl MapCoordinates {
-    pub(crate) fn from_metres(world: DVec2) -> Self {
-        let units = (world - CENTRE_METRES) / METRES_PER_UNIT;
-        Self { north: units.y, east: units.x }
+    /// `None` in a room, which the map does not show.
+    pub(crate) fn of(position: Position) -> Option<Self> {
+        let corner = position.block().offset_from(BlockId::default()).truncate().as_dvec2();
+        let units = (corner + position.local.truncate().as_dvec2() - CENTRE_METRES) / METRES_PER_UNIT;
+        (!position.cell.is_indoors()).then_some(Self { north: units.y, east: units.x })
     }
 
     /// The outdoor position at height zero, or `None` off the map.
@@ -34,7 +36,7 @@ impl MapCoordinates {
 
 impl fmt::Display for MapCoordinates {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        // A point on a cell's south or west edge belongs to that cell, and rounding noise must not say otherwise.
+        // A point on a cell's south or west edge belongs to that cell, even after a rounding error.
         let cells = |units: f64| (units * 10.0 + 0.5 + 1e-9).floor();
         let (north, east) = (cells(self.north), cells(self.east));
         let (row, column) = (if north < 0.0 { 'S' } else { 'N' }, if east < 0.0 { 'W' } else { 'E' });

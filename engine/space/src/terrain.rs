@@ -1,6 +1,6 @@
 //! The ground of a landblock: its triangles, its water and its roads.
 //!
-//! Drawing, collision and the placing of scenery must agree to the millimetre, so they all ask here.
+//! Drawing, collision and the placing of scenery must agree to the millimetre, so they all use this module.
 
 use crate::grid::cell_index;
 use crate::{BlockId, CELL_SIDE};
@@ -68,7 +68,7 @@ pub enum Diagonal {
 }
 
 impl Diagonal {
-    /// The diagonal of the cell in column `x` and row `y` of `block`. It is not stored but hashed from the place.
+    /// The diagonal of the cell in column `x` and row `y` of `block`. The files do not store it: it is a hash of the cell's coordinates.
     #[inline]
     pub fn of(block: BlockId, x: usize, y: usize) -> Self {
         let (x, y) = (8 * u32::from(block.x()) + x as u32, 8 * u32::from(block.y()) + y as u32);

@@ -1,5 +1,6 @@
 //! Looks for an installed game.
 
+use crate::folders;
 use landfall_dat::Dats;
 use landfall_profiles::name_key;
 use std::{
@@ -29,8 +30,8 @@ pub fn find(saved: Option<&Path>) -> Option<PathBuf> {
     if let Some(named) = named() {
         return Some(named);
     }
-    if let Some(saved) = saved.filter(|saved| Dats::exist_at(saved)) {
-        return Some(saved.to_owned());
+    if let Some(saved) = saved.map(folders::typed_path).filter(|saved| Dats::exist_at(saved)) {
+        return Some(saved);
     }
     let home = dirs::home_dir();
     let mut parents = if cfg!(windows) { vec![PathBuf::from(r"C:\Turbine")] } else { Vec::new() };

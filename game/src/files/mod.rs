@@ -54,12 +54,22 @@ pub fn is_named(arguments: &WorldArguments) -> bool {
     arguments.demo || arguments.dats.is_some() || installed::named().is_some()
 }
 
+fn open_typed(path: &Path) -> Result<Dats> {
+    let path = folders::typed_path(path);
+    // On Windows, `\"` does not close a quoted argument, which then takes in the rest of the command line.
+    if path.to_string_lossy().contains('"') && !path.exists() {
+        let remedy = "If the folder's name ended in a backslash before its closing quote, leave that backslash out.";
+        return Err(Error::bad_input(format!("{}: this path has a stray quote (\") in it. {remedy}", path.display())));
+    }
+    Dats::open(path).or_bad_input()
+}
+
 impl Located {
     /// The files that `--dats` names, or else the demo world.
     pub fn open(arguments: &WorldArguments) -> Result<Self> {
-        let cache_folder = arguments.cache.clone().unwrap_or_else(folders::cache);
+        let cache_folder = arguments.cache.as_deref().map_or_else(folders::cache, folders::typed_path);
         let (dats, origin) = match &arguments.dats {
-            Some(path) => (Dats::open(path).or_bad_input()?, Origin::Player),
+            Some(path) => (open_typed(path)?, Origin::Player),
             None => match demo::open(&cache_folder)? {
                 (dats, None) => (dats, Origin::Demo),
                 (dats, Some(folder)) => (dats, Origin::TemporaryDemo { _folder: folder }),
@@ -100,7 +110,7 @@ impl Files {
         match Self::open_installed(arguments, saved) {
             opened if is_named(arguments) => Ok((opened?, None)),
             Ok(files) => {
-                let gone = saved.filter(|saved| !Dats::exist_at(saved)).map(Path::display);
+                let gone = saved.filter(|saved| !Dats::exist_at(&folders::typed_path(saved))).map(Path::display);
                 let text = gone.map(|gone| format!("The game is no longer in {gone}, so this is {files}."));
                 Ok((files, text))
             }

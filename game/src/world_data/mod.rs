@@ -7,26 +7,31 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::f32::consts::TAU;
+use std::sync::Arc;
 
 use glam::Vec2;
 use landfall_dat::records::Region;
 use landfall_dat::{Dats, RecordError};
 use landfall_host::{Inhabitant, Population, Role};
-use landfall_profiles::{CreatureGroup, FindError, Landmark, PortalSpawn, WorldDescription, find_place};
-use landfall_space::{BLOCK_SIDE, BlockId, Heading, ModelId, Place, Position, SetupId};
+use landfall_profiles::{
+    CreatureGroup, FindError, Landmark, PortalSpawn, WorldDescription, find_place, name_key, with_distinct_names,
+};
+use landfall_space::{BlockId, Heading, ModelId, Place, Position, SetupId};
 
 use scan::Draft;
 
 /// A world's description, without the places and models that its files lack.
 pub struct WorldData {
+    dats: Arc<Dats>,
     login: Place,
     places: Vec<Landmark>,
     population: Population,
 }
 
 impl WorldData {
-    pub fn new(dats: &Dats) -> Result<Self, RecordError> {
+    pub fn new(dats: &Arc<Dats>) -> Result<Self, RecordError> {
         let records = Records { dats, region: &dats.region()? };
         let mut draft = match WorldDescription::built_in(&records.region.name) {
             Some(known) if records.has_models_of(&known) => Draft {
@@ -45,17 +50,17 @@ impl WorldData {
             }
         };
         // Names from places.json replace ours. They stay even if their landblock is missing, as a test may want.
-        let listed = listed::places(dats.folder());
-        draft.places.retain(|ours| {
-            records.position(ours.place).is_some() && !listed.iter().any(|theirs| theirs.is_called(&ours.name))
-        });
-        draft.places.splice(0..0, listed);
+        let mut listed = listed::places(dats.folder());
+        listed.iter_mut().for_each(|landmark| landmark.place = inside_dungeon(dats, &draft.places, landmark.place));
+        let taken: HashSet<_> = listed.iter().map(|landmark| name_key(&landmark.name)).collect();
+        draft.places.retain(|ours| records.position(ours.place).is_some() && !taken.contains(&name_key(&ours.name)));
+        draft.places.splice(0..0, with_distinct_names(listed));
         Ok(records.finish(draft))
     }
 
     /// Turns any typed text into a place: coordinates in any form, or a name.
     pub fn find(&self, text: &str) -> Result<Place, FindError> {
-        find_place(&self.places, text)
+        find_place(&self.places, text).map(|place| inside_dungeon(&self.dats, &self.places, place))
     }
 
     /// In a fixed order. Empty only if the world has no land.
@@ -72,9 +77,21 @@ impl WorldData {
     }
 }
 
+/// A landblock id alone means the ground in the block's middle, but over a dungeon that is an empty plain. There it
+/// means the first named place inside, or else the first room. Any other place is returned as it is.
+fn inside_dungeon(dats: &Dats, places: &[Landmark], place: Place) -> Place {
+    let block = place.cell.block();
+    if place != Place::landblock(block) {
+        return place;
+    }
+    let is_inside = |named: &Place| named.cell.block() == block && named.cell.is_indoors();
+    let named = places.iter().map(|landmark| landmark.place).find(is_inside);
+    scan::first_dungeon_room(dats, block).map_or(place, |room| named.unwrap_or(room))
+}
+
 /// Looks up what a world's files hold. A damaged record counts as missing here; the builder reports it when it is needed.
 struct Records<'a> {
-    dats: &'a Dats,
+    dats: &'a Arc<Dats>,
     region: &'a Region,
 }
 
@@ -101,13 +118,18 @@ impl Records<'_> {
 
     fn finish(&self, draft: Draft) -> WorldData {
         let logins = draft.login.into_iter().chain(draft.places.iter().map(|landmark| landmark.place));
-        let nowhere = Place::on_ground(BlockId::default(), Vec2::splat(BLOCK_SIDE / 2.0));
+        let nowhere = Place::landblock(BlockId::default());
         let login = logins.into_iter().find(|&place| self.position(place).is_some()).unwrap_or(nowhere);
         let portals = draft.portals.iter().filter_map(|portal| self.portal(portal, draft.portal_model));
         let creatures = (0..).zip(&draft.creatures).flat_map(|(seed, group)| self.group(group, seed));
         let inhabitants = portals.chain(creatures).filter(|inhabitant| self.has(inhabitant.model)).collect();
         let player_model = Some(draft.player_model).filter(|&model| self.has(model));
-        WorldData { login, places: draft.places, population: Population { player_model, inhabitants } }
+        WorldData {
+            dats: Arc::clone(self.dats),
+            login,
+            places: draft.places,
+            population: Population { player_model, inhabitants },
+        }
     }
 
     fn portal(&self, PortalSpawn { at, to }: &PortalSpawn, model: ModelId) -> Option<Inhabitant> {

@@ -27,7 +27,7 @@ fn new_engine(settings: &Settings) -> Engine {
     let mut profile = Profile::default();
     profile.radii = settings.radii;
     let renderer = Renderer::new(Device::noop(), &render_settings(&profile, settings));
-    let source = Arc::new(Builder::new(Arc::new(sample())));
+    let source = Arc::new(Builder::new(sample()));
     EngineBuilder::new(source, renderer, profile, ClockKind::Virtual).workers(Some(0)).audited().build()
 }
 

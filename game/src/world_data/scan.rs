@@ -8,7 +8,7 @@ use landfall_dat::records::{LandBlockInfo, Region, Setup};
 use landfall_dat::{Dats, FileKind, RecordKind};
 use landfall_profiles::{CreatureGroup, Landmark, PortalSpawn};
 use landfall_space::terrain::{Heightfield, is_walkable};
-use landfall_space::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Heading, ModelId, Place, SetupId};
+use landfall_space::{BLOCK_SIDE, BlockId, CELL_SIDE, Heading, ModelId, Place, SetupId};
 
 /// A world's places and inhabitants, before those that its files lack are removed.
 #[derive(Default)]
@@ -65,6 +65,16 @@ pub(super) fn scan(dats: &Dats, region: &Region) -> Draft {
     Draft { places, ..draft }
 }
 
+/// The origin of the first room that can be read, or `None` if the block is not a dungeon.
+pub(super) fn first_dungeon_room(dats: &Dats, block: BlockId) -> Option<Place> {
+    let info = dats.land_block_info(block).ok()??;
+    dats.land_block(block).ok()?.filter(|land| land.is_dungeon(block, &info))?;
+    info.cell_ids(block).take(RECORDS_READ_MAX).find_map(|cell| {
+        let origin = Some(dats.get(cell).ok()??.frame.origin).filter(|origin| origin.is_finite())?;
+        Some(Place { cell, xy: origin.truncate(), height: Some(origin.z), heading: Heading::NORTH })
+    })
+}
+
 fn ids(dats: &Dats, kind: FileKind) -> impl Iterator<Item = u32> {
     let entries = dats.files().filter(move |file| file.kind() == kind).flat_map(|file| file.list().entries);
     entries.map(|entry| entry.id)
@@ -107,8 +117,10 @@ impl<'a> Land<'a> {
                 towns.extend(self.open_ground(block));
             }
         }
-        let dungeons =
-            self.ranked(|_, records| records.rooms).filter_map(|block| self.dungeon(block)).take(DUNGEONS_MAX);
+        let dungeons = self
+            .ranked(|_, records| records.rooms)
+            .filter_map(|block| first_dungeon_room(self.dats, block))
+            .take(DUNGEONS_MAX);
         let centre = towns.first().map(|town| town.cell.block()).unwrap_or_default();
         let wilds = self.ranked(|block, records| (!records.has_objects, Reverse(block.distance(centre).abs_diff(12))));
         let edge = self.ranked(|block, _| block.x().abs_diff(127).max(block.y().abs_diff(127)));
@@ -126,7 +138,7 @@ impl<'a> Land<'a> {
         }
         // Even a world that is all sea has somewhere to log in.
         let at_sea = self.blocks.first().filter(|_| places.is_empty());
-        let at_sea = at_sea.map(|&(block, _)| Place::on_ground(block, Vec2::splat(BLOCK_SIDE / 2.0)));
+        let at_sea = at_sea.map(|&(block, _)| Place::landblock(block));
         places.extend(at_sea.map(|place| Landmark { name: "Start".to_owned(), place }));
         places
     }
@@ -147,13 +159,6 @@ impl<'a> Land<'a> {
     fn terrain(&self, block: BlockId, info: &LandBlockInfo) -> Option<Heightfield> {
         let record = self.dats.land_block(block).ok()??;
         (!record.is_dungeon(block, info)).then(|| record.heightfield(block, self.region))
-    }
-
-    fn dungeon(&self, block: BlockId) -> Option<Place> {
-        let cell = CellId::interior(block, CellId::FIRST_INTERIOR);
-        let origin = self.dats.get(cell).ok()??.frame.origin;
-        let place = Place { cell, xy: origin.truncate(), height: Some(origin.z), heading: Heading::NORTH };
-        (origin.is_finite() && self.terrain(block, &self.info(block)).is_none()).then_some(place)
     }
 
     /// The middle of a dry, level cell that is clear of buildings, as near the middle of the block as there is one.

@@ -2,8 +2,8 @@ use landfall_dat::{DatWriter, FileKind, LandBlockKey, RegionKey};
 
 use super::*;
 
-pub(super) fn sample() -> Dats {
-    Dats::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/sample-world")).unwrap()
+pub(super) fn sample() -> Arc<Dats> {
+    Dats::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/sample-world")).unwrap().into()
 }
 
 #[test]
@@ -24,11 +24,24 @@ fn a_world_that_uses_the_retail_name_gets_only_the_towns_that_it_has() {
     portal.insert(RegionKey, &Region { name: "Dereth".into(), ..sample.region().unwrap() }).unwrap();
     [cell, portal].iter().for_each(|file| file.save(folder.path()).unwrap());
 
-    let data = WorldData::new(&Dats::open(folder.path()).unwrap()).unwrap();
+    let data = WorldData::new(&Dats::open(folder.path()).unwrap().into()).unwrap();
     assert!(data.find("Holtburg").is_ok() && data.find("Shoushi").is_err());
     assert!(
         data.login().cell.block() == holtburg
             && data.population.inhabitants.is_empty()
             && data.population.player_model.is_none()
     );
+}
+
+#[test]
+fn a_dungeons_landblock_id_means_a_room_of_it() {
+    let data = WorldData::new(&sample()).unwrap();
+    for text in ["01D9", "0x01d9ffff", "/tele 0x01D9"] {
+        assert_eq!(data.find(text), data.find("dungeon-start"), "{text}");
+    }
+    assert_eq!(inside_dungeon(&sample(), &[], "01D9".parse().unwrap()).cell.0, 0x01D9_0100);
+    // A town has rooms too, and a position above a dungeon is taken at its word.
+    for text in ["A9B4", "0x01D90025 [96 96 0]"] {
+        assert_eq!(data.find(text).ok(), text.parse().ok(), "{text}");
+    }
 }

@@ -14,7 +14,13 @@ use std::{
     path::Path,
     sync::Arc,
 };
-use toml::{Spanned, de::DeTable};
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue, ValueDeserializer},
+};
+
+/// A file that a script wrote may have the same fault in thousands of entries.
+const WARNINGS_MAX: usize = 10;
 
 /// A file's text, and its name for messages. Cloning it is cheap.
 ///
@@ -100,7 +106,12 @@ impl TextFile {
     }
 
     pub fn deserialize<T: DeserializeOwned>(&self, table: Spanned<DeTable>) -> Result<T, FileError> {
-        T::deserialize(toml::Deserializer::from(table)).map_err(|error| match error.span() {
+        self.deserialize_value(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
+    }
+
+    /// As [`Self::deserialize`], for one value out of the table.
+    pub fn deserialize_value<T: DeserializeOwned>(&self, value: Spanned<DeValue>) -> Result<T, FileError> {
+        T::deserialize(ValueDeserializer::from(value)).map_err(|error| match error.span() {
             // A key that is missing from the top level belongs to no line.
             Some(span) if span != (0..0) => self.error_at(span, error.message()),
             _ => self.error(error.message()),
@@ -125,7 +136,7 @@ impl TextFile {
 
     /// An error about the whole file.
     pub fn error(&self, cause: impl fmt::Display) -> FileError {
-        FileError { file: self.clone(), span: None, cause: cause.to_string(), remedy: None }
+        FileError { file: self.clone(), span: None, cause: printable(&cause.to_string()), remedy: None }
     }
 
     /// An error about these bytes of the text.
@@ -187,6 +198,24 @@ impl fmt::Debug for FileError {
 }
 
 impl std::error::Error for FileError {}
+
+/// Warnings about entries that were passed over: one for each of the first few, in the file's order, then a count.
+pub fn summarize(errors: &[FileError]) -> impl Iterator<Item = String> {
+    let mut errors = Vec::from_iter(errors);
+    errors.sort_by_key(|error| error.span.as_ref().map(|span| span.start));
+    let others = errors.split_off(errors.len().min(WARNINGS_MAX));
+    let count = others.first().map(|next| format!("ignoring {} more in {}", others.len(), next.file.name));
+    errors.into_iter().map(|error| format!("ignoring {error}")).chain(count)
+}
+
+/// Text from a file with its control characters spelt out, as in `\u{1b}`, so that a terminal does not act on them.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() { shown.extend(character.escape_default()) } else { shown.push(character) }
+    }
+    shown
+}
 
 #[cfg(test)]
 mod tests;

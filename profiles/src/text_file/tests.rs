@@ -95,6 +95,13 @@ fn a_bad_item_of_a_json_array_costs_no_other() {
 }
 
 #[test]
+fn an_escape_code_in_a_file_is_shown_and_not_passed_on() {
+    let file = TextFile::new("mine.toml", "name = '\u{1b}[2J'");
+    let message = file.error_at(0..4, "`\u{1b}[2J` is unknown").to_string();
+    assert!(message.contains(r"`\u{1b}[2J`") && !message.contains('\u{1b}'), "{message}");
+}
+
+#[test]
 fn every_error_can_be_shown_wherever_the_text_is_cut() {
     let text = "é = “1,5”\r\n\u{feff}[{\"我\": \"\\\u{1b}\r\0\t\n\n";
     for (start, _) in text.char_indices() {

@@ -120,3 +120,32 @@ fn a_world_without_a_sound_region_is_refused() {
     patch(&world, FileKind::Portal, 0x1300_0000, 12, &[0xFE; 2]);
     inspect(&world, &["place", "A9B4"]).expect_refusal(&["client_portal.dat", "13000000", "Copy it again"]);
 }
+
+#[test]
+fn a_folder_is_opened_as_it_was_typed_or_its_stray_quote_is_named() {
+    let home = Home::new();
+    let world = copy_world(&home, "my game");
+    let open = |typed: &str| Outcome::of(&mut home.landfall(["inspect", "place", "A9B4", "--dats", typed]));
+    open(&format!("{}\"", world.display())).expect(0);
+    open(&format!("{}\" --json", world.display())).expect_refusal(&["stray quote"]);
+    if cfg!(unix) {
+        open("~/my game").expect(0);
+    }
+}
+
+#[test]
+fn a_places_file_loses_only_its_bad_rows_and_its_names_stay_text() {
+    let home = Home::new();
+    let world = copy_world(&home, "world");
+    let rows = [("Ford", "42.5N, 33.7E"), ("Lost", "150N, 1E"), ("ford", "42.1N, 33.6E"), ("\u{1b}[2JPit", "01D9")];
+    let rows = rows.map(|(name, loc)| json!({ "name": name, "loc": loc }).to_string());
+    let text = format!("\u{feff}[{}]", rows.join(",\r\n"));
+    fs::write(world.join("places.json"), Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
+    let place = |text: &str| inspect(&world, &["place", text, "--json"]);
+
+    place("Ford").expect_refusal(&["places.json, line 2", "off the map", "Ford (42.5N, 33.7E) or ford (42.1N, 33.6E)"]);
+    assert_eq!(place("/telepoi ford 42.1").expect(0).json()["cell"], "A9B40019");
+    assert_eq!(place(r"\u{1b}[2JPit").expect(0).json()["cell"], "01D90100");
+    let listing = place("Nowhere").expect(2).stderr;
+    assert!(listing.contains("[2JPit") && !listing.contains('\u{1b}'), "{listing}");
+}

@@ -22,7 +22,7 @@ impl Cell {
     }
 
     pub fn contains(&self, point: Vec3) -> bool {
-        let local = self.record.frame.inverse_transform_point(point);
+        let local = self.record.frame.affine().inverse().transform_point3(point);
         self.shape.cell_tree.walls().all(|wall| wall.distance(local) > -0.002)
     }
 

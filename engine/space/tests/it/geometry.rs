@@ -33,7 +33,7 @@ fn outdoor_positions_move_to_their_block_and_indoor_ones_stay() {
 #[test]
 fn frames_compose_and_invert() {
     let room = Frame::new(vec3(10.0, -40.0, -12.0), Quat::from_xyzw(0.0, 0.0, -0.7, 0.7));
-    assert!(room.inverse_transform_point(vec3(11.0, -44.0, -11.0)).abs_diff_eq(vec3(4.0, 1.0, 1.0), 1e-5));
+    assert!(room.affine().inverse().transform_point3(vec3(11.0, -44.0, -11.0)).abs_diff_eq(vec3(4.0, 1.0, 1.0), 1e-5));
     let (child, point) = (Frame::new(Vec3::X, Quat::from_rotation_x(1.0)), vec3(1.0, 2.0, 3.0));
     let expected = room.transform_point(child.transform_point(point));
     assert!((room * child).affine().transform_point3(point).abs_diff_eq(expected, 1e-4));

@@ -23,6 +23,11 @@ fn loc_text_is_read_however_it_was_pasted() {
         "0xA9B40001 [84 7.1 94.5]",
         "0xA8B40039 [276 7.1 94.5]",
         "A9B4 [84 7.1 94.5]",
+        "/* @teleloc 0xA9B40019 [84 7.1 94.5] 1 0 0 0 */",
+        "Ana says, \"I am at 0xA9B40019 [84 7.1 94.5], come by 8pm\"",
+        "42.1N, 33.6E (0xA9B40019 [84 7.1 94.5] 1 0 0 0)",
+        "(0xA9B40019, 84, 7.1, 94.5, 1, 0, 0, 0) /* 0xA9B40019 [84.0 7.1 94.5] */",
+        "0xA9B40019 [8.4e1 7.1 94.5] 0 0 0 0",
     ] {
         assert_eq!(place(text), expected, "{text}");
     }
@@ -39,6 +44,32 @@ fn the_rotation_comes_w_first_and_rooms_keep_negative_coordinates() {
 }
 
 #[test]
+fn a_rotation_is_read_in_the_order_that_stands_upright() {
+    for (rotation, degrees) in [
+        ("0.866025 0 0 -0.5", 60.0),
+        ("0 0 -0.5 0.866025", 60.0),
+        ("-0.000000 0.000000 1 0", 180.0),
+        ("0 0 0 1", 180.0),
+        // Facing east and looking down, which is upright in neither order.
+        ("0.683013 -0.183013 0.183013 -0.683013", 90.0),
+    ] {
+        assert!((place(&format!("0xA9B40019 [1 2 3] {rotation}")).heading.0 - degrees).abs() < 0.01, "{rotation}");
+    }
+}
+
+#[test]
+fn any_text_is_read_or_refused_without_a_panic() {
+    let parts = ["0x", "A9B4", "0019", "1", ".5", ",", " ", "N", "e", "-", "[", "]", ":", "/", "é", "’", "\u{b0}"];
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..5000 {
+        let text: String = (0..random.usize(..12)).map(|_| parts[random.usize(..parts.len())]).collect();
+        if let Ok(read) = text.parse::<Place>() {
+            assert_eq!(place(&read.to_string()).cell, read.cell, "{text}");
+        }
+    }
+}
+
+#[test]
 fn map_coordinates_name_the_centre_of_a_cell() {
     for text in [
         "42.1N, 33.6E",
@@ -51,6 +82,13 @@ fn map_coordinates_name_the_centre_of_a_cell() {
         "Town: 42.1N/33.6E",
         "/tele 42.1N, 33.6E",
         "0xA9B40019",
+        "\"A9B40019\".",
+        "see you at 42.1N, 33.6E in 5 minutes",
+        "it's 33.6E 42.1N",
+        "go north 33.6E 42.1N",
+        "20240131 12:30 N42.1 E33.6",
+        "42.1\u{b0}N - 33.6\u{b0}E",
+        "42.1N\u{200b}, 33.6E, yes 42.1N 33.6E!",
     ] {
         let read = place(text);
         assert!(read.xy.abs_diff_eq(vec2(84.0, 12.0), 1e-3), "{text}");
@@ -87,6 +125,15 @@ fn a_refusal_names_its_cause() {
         ("0x01D90100", "indoors needs"),
         ("0xA9B40019 [1 2 nan]", "[x y z]"),
         ("0xA9B40019 [1 2 3] 1 0", "[x y z]"),
+        ("0xA9B40019 84 7.1 nan", "[x y z]"),
+        ("0xA9B40019 84 7.1 94.5m", "[x y z]"),
+        ("0xA9B40019 x=84 y=7 z=94", "[x y z]"),
+        ("0xA9B40019 [1 2 3] facing 0.7 0 0 0.7", "[x y z]"),
+        ("42, 1N 33,6E", "a space in it"),
+        ("from 1N, 2E to 1.1N, 2E", "more than one place"),
+        ("0xA9B40019 [1 2 3] 0xA9B40019 [1 2 4]", "more than one place"),
+        ("0xA9B40019 [1 2 3] 1 0 0 0 or 1N, 2E", "more than one place"),
+        ("1N, 2E or A9B40019 84 7 94", "more than one place"),
         (&"9".repeat(2000), "longer than"),
     ] {
         let message = text.parse::<Place>().unwrap_err().to_string();
@@ -96,25 +143,37 @@ fn a_refusal_names_its_cause() {
 
 #[test]
 fn anything_else_may_be_a_name() {
-    for name in ["Holtburg", "town-a9b4", "town-3032", "West End", "dead end", "face-off", "3rd floor", "news", ""] {
+    for name in [
+        "Holtburg",
+        "town-a9b4",
+        "town-3032",
+        "West End",
+        "dead end",
+        "face-off",
+        "3rd floor",
+        "news",
+        "West 1",
+        "New 2",
+        "",
+    ] {
         assert_eq!(name.parse::<Place>(), Err(PlaceError::NotCoordinates(name.into())));
     }
 }
 
 #[test]
 fn written_places_read_back() {
-    let mut dice = fastrand::Rng::with_seed(1);
+    let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..5000 {
-        let block = BlockId::new(dice.u8(..255), dice.u8(..255)).unwrap();
+        let block = BlockId::new(random.u8(..255), random.u8(..255)).unwrap();
         // Whole metres fall on the edges of cells, where rounding would show.
-        let scale = if dice.bool() { 1 } else { 1000 };
-        let xy = Vec2::from([(); 2].map(|()| dice.u32(..192 * scale) as f32 / scale as f32));
-        let mut written = Place { heading: Heading(dice.f32() * 359.0), ..Place::on_ground(block, xy) };
+        let scale = if random.bool() { 1 } else { 1000 };
+        let xy = Vec2::from([(); 2].map(|()| random.u32(..192 * scale) as f32 / scale as f32));
+        let mut written = Place { heading: Heading(random.f32() * 359.0), ..Place::on_ground(block, xy) };
         assert_eq!(place(&written.map().unwrap().to_string()).cell, written.cell, "{written}");
-        if dice.bool() {
-            written.height = Some(dice.i32(-800..5600) as f32 / 8.0);
-            if dice.bool() {
-                (written.cell, written.xy) = (CellId::interior(block, dice.u16(0x100..0xFFFE)), xy * -5.0);
+        if random.bool() {
+            written.height = Some(random.i32(-800..5600) as f32 / 8.0);
+            if random.bool() {
+                (written.cell, written.xy) = (CellId::interior(block, random.u16(0x100..0xFFFE)), xy * -5.0);
             }
         }
         let read = place(&written.to_string());
