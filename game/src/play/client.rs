@@ -171,10 +171,9 @@ impl Client {
             UiCommand::AddBookmark(name) => {
                 let Some(place) = session.status.location.standing() else { return };
                 let name = if name.is_empty() { place_label(&place) } else { name };
-                let name = self.user_files.bookmarks.add(&name, place);
-                self.notices.push(Notice::info(format!("Bookmarked as {name}")));
+                self.user_files.add_bookmark(name, place, &self.writer);
             }
-            UiCommand::RemoveBookmark(name) => self.user_files.bookmarks.remove(&name),
+            UiCommand::RemoveBookmark(bookmark) => self.user_files.remove_bookmark(bookmark, &self.writer),
             UiCommand::SetRadii(radii) => {
                 self.game.profile.radii = radii;
                 let graphics = &mut self.user_files.settings.graphics;

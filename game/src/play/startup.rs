@@ -9,7 +9,7 @@ use crate::{
     cli::{EngineArguments, PlayArguments},
     error::Result,
     files::Files,
-    settings::Store,
+    folders,
 };
 
 /// It is prepared first, so that bad input is refused before a window appears.
@@ -22,7 +22,7 @@ pub struct Startup {
 impl Startup {
     pub fn prepare(arguments: &PlayArguments) -> Result<Self> {
         let mut notices = Notices::default();
-        let user_files = UserFiles::load(Store::of_user(), &mut notices);
+        let user_files = UserFiles::load(&folders::settings(), &mut notices);
         let mut profile = arguments.engine.profile()?;
         if let EngineArguments { quality: None, profile: None, near, far, .. } = arguments.engine {
             profile.radii = user_files.settings.graphics.radii()?.with(near, far)?;

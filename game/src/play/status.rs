@@ -1,6 +1,6 @@
 //! All that the interface knows of the game, and all that it can ask of it.
 
-use crate::settings::Action;
+use crate::settings::{Action, Bookmark};
 use landfall_runtime::Blip;
 use landfall_space::{Place, Radii};
 use landfall_world::LiveId;
@@ -51,7 +51,7 @@ pub enum UiCommand {
     Act(Action),
     Portal(Place),
     AddBookmark(String),
-    RemoveBookmark(String),
+    RemoveBookmark(Bookmark),
     SetRadii(Radii),
     /// With no folder, the world that the client finds by itself.
     OpenWorld(Option<PathBuf>),

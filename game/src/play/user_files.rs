@@ -1,9 +1,11 @@
-//! The settings and bookmarks in use, and their saving.
+//! The settings and bookmarks in use. They are saved on the file writer's thread.
 
 use super::{file_writer::FileWriter, notices::Notice};
-use crate::settings::{Bookmarks, Settings, Store, Stored};
+use crate::settings::{Bookmark, BookmarkChange, Bookmarks, BookmarksFile, SavedBookmarks, Settings, SettingsFile};
+use landfall_space::Place;
 use std::{
-    sync::{Arc, Mutex},
+    path::Path,
+    sync::{Arc, Mutex, PoisonError, mpsc},
     time::{Duration, Instant},
 };
 
@@ -12,57 +14,74 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct UserFiles {
     pub settings: Settings,
+    /// Follows the file: a change shows here once the writer has made it.
     pub bookmarks: Bookmarks,
-    files: (Saver<Settings>, Saver<Bookmarks>),
+    /// The settings that the writer was last given.
+    sent_settings: Settings,
     next_save: Instant,
+    /// Only the writer's thread locks these two.
+    settings_file: Arc<Mutex<SettingsFile>>,
+    bookmarks_file: Arc<Mutex<BookmarksFile>>,
+    new_bookmarks: (mpsc::Sender<Bookmarks>, mpsc::Receiver<Bookmarks>),
 }
 
 impl UserFiles {
-    pub fn load(store: Store, notices: &mut impl Extend<Notice>) -> Self {
-        let ((settings, first), (bookmarks, second)) = (store.load(), store.load());
-        notices.extend(first.into_iter().chain(second).map(Notice::warning));
-        let files = (Saver::new(store.clone(), &settings), Saver::new(store, &bookmarks));
-        Self { settings, bookmarks, files, next_save: Instant::now() }
+    pub fn load(folder: &Path, notices: &mut impl Extend<Notice>) -> Self {
+        let (settings_file, settings, about_settings) = SettingsFile::open(folder);
+        let (bookmarks_file, bookmarks, about_bookmarks) = BookmarksFile::open(folder);
+        notices.extend(about_settings.into_iter().chain(about_bookmarks).map(Notice::warning));
+        Self {
+            sent_settings: settings.clone(),
+            settings,
+            bookmarks,
+            next_save: Instant::now(),
+            settings_file: Arc::new(settings_file.into()),
+            bookmarks_file: Arc::new(bookmarks_file.into()),
+            new_bookmarks: mpsc::channel(),
+        }
     }
 
+    /// The writer tells the player the bookmark's name once it is on the disk.
+    pub fn add_bookmark(&mut self, name: String, place: Place, writer: &FileWriter) {
+        self.save(Some(BookmarkChange::Add { name, place }), writer);
+    }
+
+    pub fn remove_bookmark(&mut self, bookmark: Bookmark, writer: &FileWriter) {
+        self.save(Some(BookmarkChange::Remove(bookmark)), writer);
+    }
+
+    /// Call it every frame. It also takes in the bookmarks that the writer has changed.
     pub fn save_if_due(&mut self, writer: &FileWriter) {
-        let has_changed = self.settings != self.files.0.sent || self.bookmarks != self.files.1.sent;
-        if has_changed && Instant::now() >= self.next_save {
+        if let Some(bookmarks) = self.new_bookmarks.1.try_iter().last() {
+            self.bookmarks = bookmarks;
+        }
+        if self.settings != self.sent_settings && Instant::now() >= self.next_save {
             self.save_now(writer);
         }
     }
 
-    /// Saves whatever has not been, which includes what could not be before.
+    /// Saves all that is not on the disk: changes, earlier saves that failed, and files that were deleted.
     pub fn save_now(&mut self, writer: &FileWriter) {
-        self.files.0.save(&self.settings, writer);
-        self.files.1.save(&self.bookmarks, writer);
-        self.next_save = Instant::now() + SAVE_INTERVAL;
-    }
-}
-
-/// How far one file has been brought up to date.
-struct Saver<T> {
-    store: Store,
-    /// What the latest write was given.
-    sent: T,
-    /// What the latest successful write was given. Only the writer's thread locks it.
-    written: Arc<Mutex<T>>,
-}
-
-impl<T: Stored> Saver<T> {
-    fn new(store: Store, loaded: &T) -> Self {
-        Self { store, sent: loaded.clone(), written: Arc::new(loaded.clone().into()) }
+        self.save(None, writer);
     }
 
-    fn save(&mut self, value: &T, writer: &FileWriter) {
-        self.sent.clone_from(value);
-        let (store, written, value) = (self.store.clone(), Arc::clone(&self.written), value.clone());
+    fn save(&mut self, change: Option<BookmarkChange>, writer: &FileWriter) {
+        let (file, sender) = (Arc::clone(&self.bookmarks_file), self.new_bookmarks.0.clone());
         writer.run(move || {
-            let mut written = written.lock().expect("no write has panicked");
-            let warning = if *written == value { None } else { store.update(&*written, &value)? };
-            *written = value;
-            Ok(warning.map(Notice::warning))
+            let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+            let Some(saved) = file.save(change).transpose() else { return Ok(None) };
+            _ = sender.send(file.bookmarks());
+            let SavedBookmarks { added, warning } = saved?;
+            let confirmations = added.iter().map(|name| format!("Bookmarked as {name}"));
+            let text = Vec::from_iter(confirmations.chain(warning.clone())).join("\n");
+            Ok((!text.is_empty()).then(|| if warning.is_some() { Notice::warning(text) } else { Notice::info(text) }))
         });
+
+        let (file, settings) = (Arc::clone(&self.settings_file), self.settings.clone());
+        writer
+            .run(move || Ok(file.lock().unwrap_or_else(PoisonError::into_inner).save(&settings)?.map(Notice::warning)));
+        self.sent_settings.clone_from(&self.settings);
+        self.next_save = Instant::now() + SAVE_INTERVAL;
     }
 }
 
@@ -71,21 +90,53 @@ mod tests {
     use super::*;
     use std::fs;
 
-    #[test]
-    fn what_could_not_be_saved_goes_along_with_the_next_save() {
-        let home = tempfile::tempdir().unwrap();
-        let (folder, mut notices) = (home.path().join("config"), Vec::new());
-        let store = Store::new(folder.clone());
-        let mut user_files = UserFiles::load(store.clone(), &mut notices);
-        user_files.settings.world.volume = 0.25;
-        user_files.bookmarks.add("home", "42.1N, 33.6E".parse().unwrap());
+    fn load(folder: &Path) -> UserFiles {
+        UserFiles::load(folder, &mut Vec::new())
+    }
 
-        // A file in the folder's place makes every write fail. Dropping the writer waits for its writes.
+    /// Waits for the writes that `save` asks for, and returns what the player is told.
+    fn notices_of(save: impl FnOnce(&FileWriter)) -> Vec<String> {
+        let (writer, (done, wait)) = (FileWriter::start(), mpsc::channel());
+        save(&writer);
+        writer.run(move || Ok(done.send(()).map(|()| None)?));
+        wait.recv().unwrap();
+        writer.notices().map(|notice| notice.text).collect()
+    }
+
+    #[test]
+    fn a_bookmark_is_confirmed_only_once_it_is_saved_and_a_failed_save_is_made_up_for() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = home.path().join("settings");
+        let mut files = load(&folder);
+        files.settings.world.volume = 0.25;
+
+        // A file in the folder's place makes every write fail.
         fs::write(&folder, []).unwrap();
-        user_files.save_now(&FileWriter::start());
+        let told = notices_of(|writer| files.add_bookmark("Home".into(), "42.1N, 33.6E".parse().unwrap(), writer));
+        assert!(told.len() == 2 && told.iter().all(|text| text.contains("cannot be saved")), "{told:?}");
+        notices_of(|writer| files.save_if_due(writer));
+        assert!(files.bookmarks.find("home").is_some(), "it can be used meanwhile");
+
         fs::remove_file(&folder).unwrap();
-        user_files.save_now(&FileWriter::start());
-        user_files.save_now(&FileWriter::start());
-        assert_eq!((store.load::<Settings>().0.world.volume, store.load::<Bookmarks>().0.list.len()), (0.25, 1));
+        assert_eq!(notices_of(|writer| files.save_now(writer)), ["Bookmarked as Home"]);
+        assert_eq!(notices_of(|writer| files.save_now(writer)), [""; 0]);
+        let next = load(&folder);
+        assert_eq!((next.settings, next.bookmarks), (files.settings, files.bookmarks));
+    }
+
+    #[test]
+    fn a_folder_that_was_deleted_is_written_again_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let texts = [
+            ("settings.toml", "[world]\nvolume = 0.25 # quiet\n"),
+            ("bookmarks.toml", "[[bookmark]]\nname = 'Home'\nplace = 'A9B4'\n"),
+        ];
+        texts.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+        let mut files = load(folder.path());
+        fs::remove_dir_all(&folder).unwrap();
+        files.settings.world.hour = Some(6.0);
+        notices_of(|writer| files.save_if_due(writer));
+        let [settings, bookmarks] = texts.map(|(name, _)| fs::read_to_string(folder.path().join(name)).unwrap());
+        assert_eq!((settings, &*bookmarks), (format!("{}hour = 6.0\n", texts[0].1), texts[1].1));
     }
 }

@@ -12,9 +12,9 @@ use crate::{
     cli::{PlayArguments, RunArguments},
     error::{Result, Status},
     files::{self, Files},
-    output,
+    folders, output,
     report::{Report, TERMS, schema},
-    settings::{Settings, Store},
+    settings::SettingsFile,
     terminal,
 };
 use landfall_measure::{Ending, RecordWriter, TimingsBuilder, replay::Parent};
@@ -34,10 +34,11 @@ pub fn tour_without_display(arguments: &PlayArguments) -> Result<Status> {
     let (world, engine) = (&arguments.world, arguments.engine.clone());
     let tour = RunArguments { route: "tour".into(), replays: 1, world: world.clone(), engine, ..Default::default() };
     run_and_report(&tour, || {
-        let (settings, unreadable) = if files::is_named(world) { Default::default() } else { Store::of_user().load() };
-        let Settings { world: saved, .. } = settings;
-        let (files, passed_over) = Files::open_to_play(world, saved.game_folder.as_deref())?;
-        unreadable.iter().chain(&passed_over).for_each(|warning| log::warn!("{warning}"));
+        let saved = (!files::is_named(world)).then(|| SettingsFile::open(&folders::settings()));
+        let (folder, warnings) =
+            saved.map(|(_, settings, warnings)| (settings.world.game_folder, warnings)).unwrap_or_default();
+        let (files, passed_over) = Files::open_to_play(world, folder.as_deref())?;
+        warnings.iter().chain(&passed_over).for_each(|warning| log::warn!("{warning}"));
         arguments.at.as_deref().map(|text| files.place(text)).transpose()?;
         Ok(files)
     })

@@ -1,49 +1,62 @@
-//! Places that the player has named.
+//! Places that the player has named, and `bookmarks.toml`.
 
-use super::Stored;
-use landfall_space::Place;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use super::{
+    editable::{self, EditableToml},
+    stored_file::StoredFile,
+};
+use anyhow::{Result, bail};
+use landfall_profiles::{FileError, printable, summarize};
+use landfall_space::{Place, PlaceError};
+use serde::{Deserialize, Deserializer, de::Error};
+use std::path::Path;
+use toml::{Spanned, de::DeValue};
+use toml_edit::{DocumentMut, InlineTable, Item, Value};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+/// The key of the list in the file.
+const LIST: &str = "bookmark";
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bookmarks {
-    #[serde(rename = "bookmark")]
     pub list: Vec<Bookmark>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(from = "Entry")]
 pub struct Bookmark {
     pub name: String,
-    #[serde(serialize_with = "write_place", deserialize_with = "read_place")]
-    pub place: Place,
-}
-
-impl Stored for Bookmarks {
-    const FILE_NAME: &str = "bookmarks.toml";
-
-    fn with_changes(mut self, before: &Self, after: &Self) -> Self {
-        for removed in before.beyond(after) {
-            let rows = || (0..self.list.len()).filter(|&row| self.list[row].is_stored_form_of(removed));
-            if let Some(row) = rows().min_by_key(|&row| self.list[row].name != removed.name) {
-                self.list.remove(row);
-            }
-        }
-        for added in after.beyond(before) {
-            self.add(&added.name, added.place);
-        }
-        self
-    }
+    /// A place in any form. It stays text, because a name means something only in the world that is open.
+    pub place: String,
+    coordinates: Option<Place>,
 }
 
 impl Bookmark {
-    /// In the file its place is rounded, and its name has a number if another client had taken the plain one.
-    fn is_stored_form_of(&self, other: &Self) -> bool {
-        let is_there = self.place.cell == other.place.cell && self.place.xy.abs_diff_eq(other.place.xy, 0.01);
-        let is_number = |text: &str| {
-            text.strip_prefix(" (").and_then(|it| it.strip_suffix(')')).is_some_and(|it| it.parse::<u32>().is_ok())
-        };
-        is_there && self.name.strip_prefix(&other.name).is_some_and(|rest| rest.is_empty() || is_number(rest))
+    /// `None` if the place is given by its name.
+    pub fn coordinates(&self) -> Option<Place> {
+        self.coordinates
+    }
+}
+
+/// A bookmark as the file has it.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with a `name` and a `place`")]
+struct Entry {
+    name: String,
+    #[serde(deserialize_with = "place")]
+    place: (String, Option<Place>),
+}
+
+impl From<Entry> for Bookmark {
+    fn from(Entry { name, place: (place, coordinates) }: Entry) -> Self {
+        Self { name: printable(name.trim()), place, coordinates }
+    }
+}
+
+fn place<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(String, Option<Place>), D::Error> {
+    let text = String::deserialize(deserializer)?;
+    match text.parse() {
+        Ok(place) => Ok((text, Some(place))),
+        Err(PlaceError::NotCoordinates(_)) => Ok((text, None)),
+        Err(error) => Err(D::Error::custom(error)),
     }
 }
 
@@ -54,52 +67,152 @@ impl Bookmarks {
         self.list.iter().find(|bookmark| bookmark.name.to_lowercase() == name)
     }
 
-    /// A name that is taken gets a number, so that no bookmark replaces another. Returns the name given.
-    pub fn add(&mut self, name: &str, place: Place) -> String {
+    /// `name`, with a number if it is taken, so that no bookmark hides another.
+    fn unused_name(&self, name: &str) -> String {
         let numbered = (2..).map(|number| format!("{name} ({number})"));
-        let mut names = [name.to_owned()].into_iter().chain(numbered);
-        let name = names.find(|name| self.find(name).is_none()).expect("the list is finite");
-        self.list.push(Bookmark { name: name.clone(), place });
-        name
+        [name.to_owned()]
+            .into_iter()
+            .chain(numbered)
+            .find(|name| self.find(name).is_none())
+            .expect("the list is finite")
+    }
+}
+
+pub enum BookmarkChange {
+    Add { name: String, place: Place },
+    Remove(Bookmark),
+}
+
+/// What a save did.
+#[derive(Default)]
+pub struct SavedBookmarks {
+    /// The names under which new bookmarks were stored.
+    pub added: Vec<String>,
+    pub warning: Option<String>,
+}
+
+pub struct BookmarksFile {
+    file: StoredFile,
+    /// Oldest first. They stay here until a save succeeds.
+    unsaved: Vec<BookmarkChange>,
+}
+
+impl BookmarksFile {
+    /// Also returns the bookmarks that could be read, and warnings about the rest.
+    pub fn open(folder: &Path) -> (Self, Bookmarks, Vec<String>) {
+        let (file, unreadable) = StoredFile::open(folder.join("bookmarks.toml"));
+        let Rows { bookmarks, errors, .. } = Rows::read(&file.content());
+        (Self { file, unsaved: Vec::new() }, bookmarks, unreadable.into_iter().chain(summarize(&errors)).collect())
     }
 
-    /// Those that `other` lacks, or has fewer copies of.
-    fn beyond(&self, other: &Self) -> impl Iterator<Item = &Bookmark> {
-        let mut unmatched = Vec::from_iter(&other.list);
-        self.list
-            .iter()
-            .filter(move |ours| unmatched.iter().position(|it| it == ours).map(|row| unmatched.remove(row)).is_none())
+    /// Saves `change`, and earlier ones that could not be saved. Returns `None` if there was nothing to write.
+    pub fn save(&mut self, change: Option<BookmarkChange>) -> Result<Option<SavedBookmarks>> {
+        self.unsaved.extend(change);
+        if self.unsaved.is_empty() && !self.file.was_deleted() {
+            return Ok(None);
+        }
+        let mut added = Vec::new();
+        let warning = self.file.change(|content| apply(content, &self.unsaved).map(|names| added = names))?;
+        self.unsaved.clear();
+        Ok(Some(SavedBookmarks { added, warning }))
     }
 
-    pub fn remove(&mut self, name: &str) {
-        if let Some(index) = self.list.iter().position(|bookmark| bookmark.name == name) {
-            self.list.remove(index);
+    /// Those in the file when it was last read or written, with the changes that could not be saved.
+    pub fn bookmarks(&self) -> Bookmarks {
+        let mut content = self.file.content();
+        _ = apply(&mut content, &self.unsaved);
+        Rows::read(&content).bookmarks
+    }
+}
+
+/// The file's list, read entry by entry.
+struct Rows {
+    bookmarks: Bookmarks,
+    /// Where each bookmark is in the file's list, which also holds the entries that cannot be read.
+    rows: Vec<usize>,
+    errors: Vec<FileError>,
+}
+
+impl Rows {
+    fn read(content: &EditableToml) -> Self {
+        let mut read = Self { bookmarks: Bookmarks::default(), rows: Vec::new(), errors: content.syntax_errors() };
+        for (key, value) in content.table().into_inner() {
+            match value.into_inner() {
+                DeValue::Array(entries) if key.get_ref() == LIST => {
+                    entries.into_iter().enumerate().for_each(|(row, entry)| read.push(content, row, entry))
+                }
+                _ => read.errors.push(content.file().error_at(key.span(), "each entry starts with `[[bookmark]]`")),
+            }
+        }
+        read
+    }
+
+    fn push(&mut self, content: &EditableToml, row: usize, mut entry: Spanned<DeValue>) {
+        let has_invalid_line = match entry.get_mut() {
+            DeValue::Table(table) => editable::remove_placeholders(table),
+            _ => false,
+        };
+        match content.file().deserialize_value(entry) {
+            Ok(bookmark) => {
+                self.bookmarks.list.push(bookmark);
+                self.rows.push(row);
+            }
+            Err(_) if has_invalid_line => {}
+            Err(error) => self.errors.push(error),
         }
     }
 }
 
-fn write_place<S: Serializer>(place: &Place, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(place)
+/// Returns the names that new bookmarks were given.
+fn apply(content: &mut EditableToml, changes: &[BookmarkChange]) -> Result<Vec<String>> {
+    let mut added = Vec::new();
+    for change in changes {
+        let Rows { bookmarks, rows, .. } = Rows::read(content);
+        match change {
+            BookmarkChange::Add { name, place } => {
+                let name = bookmarks.unused_name(&printable(name.trim()));
+                content.edit(|document| add(document, &name, *place))?;
+                added.push(name);
+            }
+            BookmarkChange::Remove(bookmark) => {
+                if let Some(index) = bookmarks.list.iter().position(|other| other == bookmark) {
+                    content.edit(|document| remove(document, rows[index]))?;
+                }
+            }
+        }
+    }
+    Ok(added)
 }
 
-fn read_place<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Place, D::Error> {
-    String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+fn add(document: &mut DocumentMut, name: &str, place: Place) -> Result<()> {
+    let entry = [("name", name.to_owned()), ("place", place.to_string())];
+    if let Some(list) = document.get_mut(LIST).and_then(Item::as_array_mut) {
+        list.push(InlineTable::from_iter(entry));
+        return Ok(());
+    }
+    let mut table = editable::new_table(document);
+    table.extend(entry);
+    let Item::ArrayOfTables(list) = document.entry(LIST).or_insert_with(toml_edit::array) else {
+        bail!("its `bookmark` is not a list; start each entry with `[[bookmark]]`");
+    };
+    list.push(table);
+    Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn named(names: &[&str]) -> Bookmarks {
-        let place = "42.1N, 33.6E".parse().unwrap();
-        Bookmarks { list: names.iter().map(|&name| Bookmark { name: name.into(), place }).collect() }
+fn remove(document: &mut DocumentMut, row: usize) -> Result<()> {
+    match &mut document[LIST] {
+        Item::ArrayOfTables(list) => {
+            let comments = editable::comments(list.remove(row).decor());
+            match list.get_mut(row) {
+                Some(next) => editable::prepend_comments(next.decor_mut(), &comments),
+                None => editable::append_comments(document, &comments),
+            }
+        }
+        Item::Value(Value::Array(list)) => {
+            let comments = editable::comments(list.remove(row).decor());
+            editable::append_comments(document, &comments);
+        }
+        _ => bail!("its `bookmark` is not a list"),
     }
-
-    #[test]
-    fn removing_takes_one_bookmark_and_no_other_at_its_place() {
-        let stored = |stored, before, after| named(stored).with_changes(&named(before), &named(after));
-        assert_eq!(stored(&["Homestead"], &["Home"], &[]), named(&["Homestead"]));
-        assert_eq!(stored(&["Home (2)", "Home"], &["Home"], &[]), named(&["Home (2)"]));
-        assert_eq!(stored(&["Home", "Home"], &["Home", "Home"], &["Home"]), named(&["Home"]));
-    }
+    Ok(())
 }

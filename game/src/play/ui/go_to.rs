@@ -9,7 +9,6 @@ use crate::{
     settings::Action,
 };
 use egui::{Align, Button, Key, Layout, ScrollArea, TextEdit, Ui};
-use landfall_space::Place;
 
 /// Ample for a pasted line of chat that holds a location.
 const TEXT_CHARS_MAX: usize = 1000;
@@ -36,11 +35,7 @@ impl GoTo {
         let (text, is_standing) = (self.text.trim(), model.status.location.standing().is_some());
         ui.horizontal_wrapped(|ui| {
             if (ui.add_enabled(!text.is_empty(), Button::new("Go")).clicked() || is_entered) && !text.is_empty() {
-                let marked = model.bookmarks.find(text).map(|bookmark| Ok(bookmark.place));
-                match marked.unwrap_or_else(|| model.files.place(text)) {
-                    Ok(place) => model.commands.push(UiCommand::Portal(place)),
-                    Err(error) => self.error = Some(error.to_string()),
-                }
+                self.error = go(model, model.bookmarks.find(text).map_or(text, |bookmark| &bookmark.place));
             }
             let bookmark = ui.add_enabled(is_standing, Button::new(Action::Bookmark.label()));
             if bookmark.on_hover_text("Under the name in the box, or else under its coordinates").clicked() {
@@ -53,11 +48,21 @@ impl GoTo {
         if let Some(error) = &self.error {
             ui.colored_label(WARNING, error);
         }
-        ScrollArea::vertical().show(ui, |ui| lists(ui, model, &text.to_lowercase()));
+        ScrollArea::vertical().show(ui, |ui| lists(ui, model, &text.to_lowercase(), &mut self.error));
     }
 }
 
-fn lists(ui: &mut Ui, model: &mut UiModel, filter: &str) {
+/// Portals to the place that `text` names, or returns why it names none.
+fn go(model: &mut UiModel, text: &str) -> Option<String> {
+    model
+        .files
+        .place(text)
+        .map(|place| model.commands.push(UiCommand::Portal(place)))
+        .err()
+        .map(|error| error.to_string())
+}
+
+fn lists(ui: &mut Ui, model: &mut UiModel, filter: &str, error: &mut Option<String>) {
     let matches = |name: &str| name.to_lowercase().contains(filter);
     for (index, bookmark) in model.bookmarks.list.iter().filter(|bookmark| matches(&bookmark.name)).enumerate() {
         if index == 0 {
@@ -65,16 +70,23 @@ fn lists(ui: &mut Ui, model: &mut UiModel, filter: &str) {
         }
         row(ui, |ui| {
             if ui.small_button("Remove").clicked() {
-                model.commands.push(UiCommand::RemoveBookmark(bookmark.name.clone()));
+                model.commands.push(UiCommand::RemoveBookmark(bookmark.clone()));
             }
-            destination(ui, &bookmark.name, bookmark.place, model.commands);
+            let label = bookmark.coordinates().map_or_else(|| bookmark.place.clone(), |place| place_label(&place));
+            if destination(ui, &bookmark.name, label) {
+                *error = go(model, &bookmark.place);
+            }
         });
     }
     for (index, named) in model.files.places().iter().filter(|named| matches(&named.name)).enumerate() {
         if index == 0 {
             heading(ui, "Places");
         }
-        row(ui, |ui| destination(ui, &named.name, named.place, model.commands));
+        row(ui, |ui| {
+            if destination(ui, &named.name, place_label(&named.place)) {
+                model.commands.push(UiCommand::Portal(named.place));
+            }
+        });
     }
 }
 
@@ -83,9 +95,8 @@ fn row(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
     ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), content));
 }
 
-fn destination(ui: &mut Ui, name: &str, place: Place, commands: &mut Vec<UiCommand>) {
-    let button = Button::selectable(false, name).right_text(faint(place_label(&place))).truncate();
-    if ui.add(button.min_size([ui.available_width(), 0.0].into())).clicked() {
-        commands.push(UiCommand::Portal(place));
-    }
+/// Returns whether it was clicked.
+fn destination(ui: &mut Ui, name: &str, label: String) -> bool {
+    let button = Button::selectable(false, name).right_text(faint(label)).truncate();
+    ui.add(button.min_size([ui.available_width(), 0.0].into())).clicked()
 }

@@ -88,7 +88,8 @@ impl View {
     /// Draws the named places and the bookmarks. Returns the one that is pointed at.
     fn markers(&self, painter: &Painter, response: &Response, model: &UiModel) -> Option<(String, Place)> {
         let places = model.files.places().iter().map(|named| (&named.name, named.place, GOLD));
-        let bookmarks = model.bookmarks.list.iter().map(|bookmark| (&bookmark.name, bookmark.place, PORTAL));
+        let bookmarks =
+            model.bookmarks.list.iter().filter_map(|bookmark| Some((&bookmark.name, bookmark.coordinates()?, PORTAL)));
         let (mut labels, mut nearest) = (Vec::<Rect>::new(), (MARKER_REACH, None));
         for (name, place, color) in places.chain(bookmarks) {
             let at = self.on_screen(response.rect, on_map(&place));

@@ -97,11 +97,11 @@ fn settings_bookmarks_and_captures_are_kept() {
 
     let read = |name| fs::read_to_string(display.config(name)).unwrap();
     let settings = read("settings.toml");
-    for line in ["version = 1", "third_person = true", "help_at_start = false", "bookmark = \"K\""] {
+    for line in ["third_person = true", "help_at_start = false", "bookmark = \"K\""] {
         assert!(settings.contains(line), "`{line}` is not in: {settings}");
     }
     assert!(read("bookmarks.toml").contains("place = \"0x01D90100"));
-    assert_eq!(read("bookmarks.unreadable-1.toml"), "[[bookmark");
+    assert!(read("bookmarks.toml").starts_with("[[bookmark\n"), "the invalid line is kept");
 }
 
 #[test]
