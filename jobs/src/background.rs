@@ -20,12 +20,11 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use bevy_tasks::TaskPool;
-
-use crate::affinity::Affinity;
+use crate::cores::{self, BackgroundCores};
 use crate::panic::catch_panic;
 use crate::protocol::Sleepers;
-use crate::{Full, JobPanic, telemetry, threads};
+use crate::threads::Threads;
+use crate::{Full, JobPanic, telemetry};
 
 /// How urgent a background job is. Lower starts sooner, and equal ones start in the order submitted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,10 +68,7 @@ impl BackgroundOptions {
 /// Only [`wait`](Self::wait) blocks. Dropping it cancels everything, and waits for the running jobs to return.
 pub struct Background<T> {
     table: Arc<Table<T>>,
-    /// Dropping it joins the threads.
-    _pool: TaskPool,
-    affinity: Affinity,
-    threads: usize,
+    threads: Threads,
     capacity: usize,
     /// For each slot that has been used, its ticket if that is live.
     tickets: Vec<Option<Ticket>>,
@@ -85,6 +81,8 @@ pub struct Background<T> {
 
 impl<T: Send + 'static> Background<T> {
     /// A queue served by `threads` threads.
+    ///
+    /// If the system refuses that many, it logs a warning and has fewer. With none at all, each job runs inside `submit`.
     pub fn new(threads: usize) -> Self {
         Self::with_options(BackgroundOptions::new(threads))
     }
@@ -96,18 +94,14 @@ impl<T: Send + 'static> Background<T> {
         // Only a running job can be cancelled past that limit, while each thread is finishing one and starting one.
         let slots = 2 * (capacity + threads);
         let table = Arc::new(Table::new(slots, threads));
-        let affinity = Affinity::new();
-        let (shared, register) = (Arc::clone(&table), affinity.thread_registration());
-        let pool = threads::spawn_loops("background", threads, move |thread| {
+        let shared = Arc::clone(&table);
+        let threads = Threads::spawn("background", threads, move |thread| {
             lower_thread_priority();
-            register();
             let table = Arc::clone(&shared);
             move || table.run_thread(thread)
         });
         Self {
             table,
-            _pool: pool,
-            affinity,
             threads,
             capacity,
             tickets: Vec::with_capacity(slots),
@@ -118,9 +112,10 @@ impl<T: Send + 'static> Background<T> {
         }
     }
 
-    /// On Linux, keeps the threads off the core that the caller is on now. Call it at the start of each frame.
+    /// On Linux, keeps background threads off the core that the caller is on now. [`Executor::run`](crate::Executor::run)
+    /// does this by itself, so it is only for a frame loop that has no executor.
     pub fn keep_off_this_core(&mut self) {
-        self.affinity.avoid_current_core();
+        cores::mark_frame_core();
     }
 
     /// Queues `code`. `name` and `subject` label its Tracy zone, and `name` its panic.
@@ -225,7 +220,7 @@ impl<T: Send + 'static> Background<T> {
     pub fn wait_until_finished(&mut self, ticket: Ticket) {
         while self.is_live(ticket) && !self.is_finished(ticket) {
             self.table.sleepers.register(OWNER);
-            self.table.sleepers.sleep_unless(OWNER, || self.is_finished(ticket));
+            self.table.sleepers.wait_unless(OWNER, || self.is_finished(ticket), thread::park);
         }
     }
 
@@ -255,9 +250,13 @@ impl<T: Send + 'static> Background<T> {
 
     fn enqueue(&self, slot: usize, position: u64, content: Content<T>) {
         self.table.replace(slot, content);
+        if self.threads.started.is_empty() {
+            self.table.states[slot].store(RUNNING, Relaxed);
+            return self.table.work_on(slot);
+        }
         // Release hands the content and the cancel flag to the thread that takes the slot.
         self.table.states[slot].store(position, Release);
-        self.table.sleepers.wake(1..self.threads + 1, 1);
+        self.table.sleepers.wake(1..self.threads.started.len() + 1, 1);
     }
 
     fn vacant_slot(&mut self) -> usize {
@@ -287,7 +286,7 @@ impl<T> Drop for Background<T> {
     fn drop(&mut self) {
         self.table.stopping.store(true, Relaxed);
         self.table.cancels.iter().for_each(|cancel| cancel.0.store(true, Relaxed));
-        self.table.sleepers.wake(1..self.threads + 1, usize::MAX);
+        self.table.sleepers.wake(1..self.threads.started.len() + 1, usize::MAX);
     }
 }
 
@@ -359,19 +358,21 @@ impl<T> Table<T> {
     /// The loop of a background thread.
     fn run_thread(&self, me: usize) {
         self.sleepers.register(me);
+        let mut cores = BackgroundCores::of_current_thread();
         while !self.stopping.load(Relaxed) {
             let after_a_sleep = || {
                 thread::sleep(IDLE_SLEEP);
                 self.first_in_queue()
             };
             let Some((position, slot)) = self.first_in_queue().or_else(after_a_sleep) else {
-                self.sleepers.sleep_unless(me, || self.stopping.load(Relaxed) || self.first_in_queue().is_some());
+                let has_reason = || self.stopping.load(Relaxed) || self.first_in_queue().is_some();
+                self.sleepers.wait_unless(me, has_reason, thread::park);
                 continue;
             };
             // Acquire pairs with the owner's store of the position, which follows the content.
             if self.states[slot].compare_exchange(position, RUNNING, Acquire, Relaxed).is_ok() {
                 self.running.fetch_add(1, Relaxed);
-                self.work_on(slot);
+                cores.run(|| self.work_on(slot));
                 self.running.fetch_sub(1, Relaxed);
             }
         }
@@ -397,7 +398,7 @@ impl<T> Table<T> {
         let unwanted = match self.replace(slot, Content::Nothing) {
             Content::Job { name, subject, code } if !self.cancels[slot].is_cancelled() => {
                 let zone = telemetry::zone(name).value(subject.into());
-                self.replace(slot, Content::Outcome(catch_panic(name, || code(&self.cancels[slot]))));
+                self.replace(slot, Content::Outcome(catch_panic(|| name, || code(&self.cancels[slot]))));
                 drop(zone);
                 // Release hands the outcome to the owner.
                 if self.states[slot].compare_exchange(RUNNING, FINISHED, AcqRel, Acquire).is_ok() {
@@ -410,7 +411,7 @@ impl<T> Table<T> {
         };
         let _zone = telemetry::zone("drop");
         // Nobody is left to tell, and the panic hook has already printed it.
-        let _ = catch_panic("drop", || drop(unwanted));
+        let _ = catch_panic(|| "drop", || drop(unwanted));
         self.states[slot].store(VACANT, Release);
     }
 }

@@ -13,6 +13,11 @@ pub fn real_time() -> Duration {
     EPOCH.elapsed()
 }
 
+#[inline]
+pub(crate) const fn nanoseconds(time: Duration) -> u64 {
+    time.as_secs().saturating_mul(1_000_000_000).saturating_add(time.subsec_nanos() as u64)
+}
+
 /// Where time comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ClockKind {

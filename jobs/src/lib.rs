@@ -1,10 +1,10 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
-#[cfg_attr(not(target_os = "linux"), path = "affinity_elsewhere.rs")]
-mod affinity;
 mod background;
 mod clock;
+#[cfg_attr(any(miri, not(target_os = "linux")), path = "cores_elsewhere.rs")]
+mod cores;
 mod full;
 mod graph;
 mod lane;
@@ -20,8 +20,9 @@ pub use bumpalo::{self, Bump};
 pub use clock::{Clock, ClockKind, FRAME_TIME, real_time};
 pub use full::Full;
 pub use graph::{
-    Access, Executor, ExecutorOptions, FrameReport, Graph, Job, JobId, JobSpan, Lend, Read, ReadOnly, Resource,
-    Scratch, Sharing, Write, read, scratch, write,
+    Access, Columns, Executor, ExecutorOptions, FrameReport, Graph, Job, JobId, JobSpan, Lend, LendRows, MappedChunks,
+    Offsets, Outputs, Partitioned, Read, ReadOnly, Resource, Scratch, Sharing, Write, partitioned, read, scratch,
+    write,
 };
 pub use lane::Lane;
 pub use panic::JobPanic;

@@ -11,10 +11,10 @@ pub struct JobPanic {
     pub message: String,
 }
 
-/// Runs code that belongs to `job`, and returns its panic as an error.
+/// Runs code that belongs to the job that `job` names, and returns its panic as an error.
 #[inline]
-pub(crate) fn catch_panic<T>(job: &'static str, code: impl FnOnce() -> T) -> Result<T, JobPanic> {
-    catch_unwind(AssertUnwindSafe(code)).map_err(|payload| describe(job, payload))
+pub(crate) fn catch_panic<T>(job: impl FnOnce() -> &'static str, code: impl FnOnce() -> T) -> Result<T, JobPanic> {
+    catch_unwind(AssertUnwindSafe(code)).map_err(|payload| describe(job(), payload))
 }
 
 #[cold]

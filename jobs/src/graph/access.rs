@@ -1,18 +1,17 @@
 //! What a job declares, and the references that it gets for it.
 #![expect(unsafe_code, reason = "turns declarations into references, as argued in `protocol`")]
 
-use std::any::type_name;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use bumpalo::Bump;
 
-use crate::protocol::Declaration;
+use crate::protocol::{Declaration, Kind};
 
 /// Ties a handle to one graph. It is invariant, and each frame's `'graph` is a lifetime of its own.
 pub(super) type Brand<'graph> = PhantomData<fn(&'graph ()) -> &'graph ()>;
 
-/// A value lent to the graph for one frame. Only [`read`] and [`write`] lead back to the value.
+/// A value lent to the graph for one frame. Only [`read`] and [`write()`] lead back to the value.
 pub struct Resource<'graph, T: ?Sized> {
     pub(super) value: NonNull<T>,
     pub(super) index: u32,
@@ -29,13 +28,30 @@ impl<T: ?Sized> Clone for Resource<'_, T> {
 impl<T: ?Sized> Copy for Resource<'_, T> {}
 
 /// See [`read`].
-pub struct Read<'graph, T: ?Sized>(Resource<'graph, T>);
+pub struct Read<'graph, T: ?Sized>(pub(super) Resource<'graph, T>);
 
-/// See [`write`].
-pub struct Write<'graph, T: ?Sized>(Resource<'graph, T>);
+/// See [`write()`].
+pub struct Write<'graph, T: ?Sized>(pub(super) Resource<'graph, T>);
 
 /// See [`scratch`].
+#[derive(Clone, Copy)]
 pub struct Scratch(());
+
+impl<T: ?Sized> Clone for Read<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Read<'_, T> {}
+
+impl<T: ?Sized> Clone for Write<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Write<'_, T> {}
 
 /// The job gets `&T`, after the last job declared to write it.
 pub fn read<T: ?Sized>(resource: Resource<'_, T>) -> Read<'_, T> {
@@ -60,19 +76,29 @@ unsafe impl<T: ?Sized + Sync> Sync for Read<'_, T> {}
 unsafe impl<T: ?Sized + Send> Send for Write<'_, T> {}
 
 /// Not nameable outside the crate, which seals the public traits.
-pub trait Declare {
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not say how the job uses it",
+    label = "expected `read(resource)`, `write(resource)`, `scratch()` or a tuple of them",
+    note = "wrap each resource in `read(..)` or `write(..)`"
+)]
+pub trait Declare: Copy {
     /// How many resources it names.
     const RESOURCES: usize = 1;
     const USES_SCRATCH: bool = false;
 
-    /// Reports each resource that it names, with the name of its type.
-    fn declare(&self, report: &mut impl FnMut(Declaration, &'static str));
+    /// Reports each resource that it names.
+    fn declare(&self, report: &mut impl FnMut(Declaration));
 }
 
 /// The references that an [`Access`] turns into, for the length `'job` of one call.
 ///
 /// The second parameter is never given. It limits `for<'job>` to the lifetimes that `Self` outlives, so resources
 /// need not be `'static`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not say how the job uses it",
+    label = "expected `read(resource)`, `write(resource)`, `scratch()` or a tuple of them",
+    note = "wrap each resource in `read(..)` or `write(..)`"
+)]
 pub trait Lend<'job, Outlives = &'job Self>: Declare {
     /// `&T` for a read, `&mut T` for a write, `&Bump` for scratch, and a tuple for a tuple.
     type Item;
@@ -83,16 +109,26 @@ pub trait Lend<'job, Outlives = &'job Self>: Declare {
     unsafe fn lend(&self, scratch: &'job Bump) -> Self::Item;
 }
 
-/// What a job declares: one [`read`], [`write`] or [`scratch`], or a tuple of up to twelve accesses.
+/// What a job declares: one [`read`], [`write()`] or [`scratch`], or a tuple of up to twelve accesses.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not say how the job uses it",
+    label = "expected `read(resource)`, `write(resource)`, `scratch()` or a tuple of them",
+    note = "wrap each resource in `read(..)` or `write(..)`"
+)]
 pub trait Access<'graph>: for<'job> Lend<'job> {}
 
-/// An [`Access`] with no [`write`] in it, which many chunks can hold at once.
+/// An [`Access`] with no [`write()`] in it, which many chunks can hold at once.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be given to every chunk at once",
+    label = "expected `read(resource)`, `scratch()` or a tuple of them",
+    note = "wrap each resource in `read(..)`; what chunks write belongs among the columns"
+)]
 pub trait ReadOnly: Declare {}
 
 impl<T: ?Sized> Declare for Read<'_, T> {
     #[inline]
-    fn declare(&self, report: &mut impl FnMut(Declaration, &'static str)) {
-        report(Declaration::read(self.0.index), type_name::<T>());
+    fn declare(&self, report: &mut impl FnMut(Declaration)) {
+        report(Declaration::new(Kind::Read, self.0.index));
     }
 }
 
@@ -110,8 +146,8 @@ impl<T: ?Sized> ReadOnly for Read<'_, T> {}
 
 impl<T: ?Sized> Declare for Write<'_, T> {
     #[inline]
-    fn declare(&self, report: &mut impl FnMut(Declaration, &'static str)) {
-        report(Declaration::write(self.0.index), type_name::<T>());
+    fn declare(&self, report: &mut impl FnMut(Declaration)) {
+        report(Declaration::new(Kind::Write, self.0.index));
     }
 }
 
@@ -130,7 +166,7 @@ impl Declare for Scratch {
     const RESOURCES: usize = 0;
     const USES_SCRATCH: bool = true;
 
-    fn declare(&self, _: &mut impl FnMut(Declaration, &'static str)) {}
+    fn declare(&self, _: &mut impl FnMut(Declaration)) {}
 }
 
 impl<'job> Lend<'job> for Scratch {
@@ -154,7 +190,7 @@ macro_rules! tuples {
             const USES_SCRATCH: bool = false $(|| $part::USES_SCRATCH)*;
 
             #[inline]
-            fn declare(&self, report: &mut impl FnMut(Declaration, &'static str)) {
+            fn declare(&self, report: &mut impl FnMut(Declaration)) {
                 let ($($part,)*) = self;
                 $($part.declare(report);)*
             }

@@ -1,4 +1,4 @@
-//! Owns the threads and the memory, and decides when a frame is worth sharing.
+//! Owns the threads and the memory, and takes a frame from its declaration to its report.
 #![expect(unsafe_code, reason = "starts jobs, as argued in `protocol`")]
 
 use std::marker::PhantomData;
@@ -6,40 +6,20 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bevy_tasks::TaskPool;
 use bumpalo::Bump;
 
 use super::declare::Graph;
-use super::jobs::{JobSpan, Jobs, Running, SpanLog, lock};
+use super::estimates::Estimates;
+use super::jobs::{JobSpan, JobTime, Jobs, Running, SpanLog, lock};
 use super::report::FrameReport;
-use crate::affinity::Affinity;
-use crate::protocol::{CALLER, JobRunner, Plan, ThreadContext, WorkerPool};
-use crate::{JobPanic, threads};
+use super::sharing::{Parallelism, Sharing, SharingPolicy};
+use crate::JobPanic;
+use crate::cores::{self, WorkerCores};
+use crate::protocol::{CALLER, Failed, JobRunner, Placement, Plan, ThreadContext, WorkerPool};
+use crate::threads::{Threads, WORKER_NUMBER};
 
-/// About what it costs the caller to wake a worker. Less work than this is not worth a wake.
-const WAKE_COST: Duration = Duration::from_micros(5);
-
-/// About what it costs to pass a job to another core: a few cache lines have to follow it.
-const HANDOVER_COST: Duration = Duration::from_nanos(250);
-
-/// The most jobs between two looks at the clock while running alone. A look costs as much as several empty jobs.
-const BATCH_MAX: u32 = 128;
-
-fn is_worth_sharing(time: Duration, jobs: u32) -> bool {
-    time > WAKE_COST + HANDOVER_COST * jobs
-}
-
-/// When the caller asks the workers for help. The result is the same either way.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Sharing {
-    /// From the start, if the last frame's jobs took longer than handing them over would have. Otherwise the caller
-    /// begins alone, in declaration order, and shares the rest as soon as jobs turn out to take that long.
-    #[default]
-    WhenItPays,
-    /// In every frame.
-    Always,
-}
+/// How often a frame that runs alone reads the clock between jobs. A reading costs as much as several empty jobs.
+const DEADLINE_CHECKS: u32 = 16;
 
 /// How to make an [`Executor`].
 #[derive(Clone, Debug)]
@@ -51,7 +31,8 @@ pub struct ExecutorOptions {
     pub on_worker_start: fn(usize),
     /// When workers are asked for help.
     pub sharing: Sharing,
-    /// How long a thread without a job looks for one before it parks. The default is about the time a wake takes.
+    /// How long a worker spins after a frame before it parks. The default is about the time a wake takes. Within a frame
+    /// threads spin six times as long, and if there are more of them than cores they do not spin.
     pub spin: Duration,
     /// The size that each thread's scratch arena starts with. It grows if a job needs more.
     pub scratch_bytes: usize,
@@ -70,19 +51,65 @@ impl ExecutorOptions {
     }
 }
 
+/// The pool and its threads, which stop when this is dropped.
+struct Workers {
+    pool: Arc<WorkerPool>,
+    threads: Threads,
+}
+
+impl Workers {
+    fn start(options: &ExecutorOptions) -> Self {
+        let ExecutorOptions { workers: mut count, on_worker_start, spin, scratch_bytes, .. } = *options;
+        let spare_cores = std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
+        loop {
+            let pool = Arc::new(WorkerPool::new(count, if count <= spare_cores { spin } else { Duration::ZERO }));
+            let shared = Arc::clone(&pool);
+            let threads = Threads::spawn("frame worker", count, move |thread| {
+                let pool = Arc::clone(&shared);
+                let mut context = ThreadContext { thread, scratch: Bump::with_capacity(scratch_bytes) };
+                WORKER_NUMBER.set(thread);
+                on_worker_start(thread);
+                move || pool.run_worker(&mut context)
+            });
+            let workers = Self { pool, threads };
+            if workers.len() == count {
+                return workers;
+            }
+            // Keeping all that started would leave the rest of the program unable to start any.
+            count = spare_cores.min(workers.len() / 2);
+        }
+    }
+
+    fn len(&self) -> usize {
+        self.threads.started.len()
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        self.pool.stop();
+    }
+}
+
 /// Runs one graph a frame, on the calling thread and its own workers.
 pub struct Executor {
-    pool: Arc<WorkerPool>,
-    /// Dropping it joins the workers.
-    _threads: Option<TaskPool>,
-    affinity: Affinity,
-    workers: usize,
+    workers: Workers,
+    cores: WorkerCores,
     worker_limit: usize,
-    sharing: Sharing,
-    last_frame_was_worth_sharing: bool,
+    policy: SharingPolicy,
     context: ThreadContext,
     jobs: Jobs,
+    /// The most declarations that a frame has had.
+    largest_frame: usize,
     plan: Plan,
+    /// False once there are new times to rank the jobs by.
+    ranks_are_current: bool,
+    estimates: Estimates,
+    /// One for each job if the frame is timed, else none.
+    times: Vec<JobTime>,
+    /// Used only while finding the span.
+    paths: Vec<u64>,
+    parallelism: Parallelism,
     /// One for each thread while spans are recorded, else none.
     logs: Vec<SpanLog>,
     spans: Vec<JobSpan>,
@@ -90,37 +117,29 @@ pub struct Executor {
 
 impl Executor {
     /// An executor with `workers` threads besides the caller. One less than the cores is a good number.
+    ///
+    /// If the system refuses that many threads, it logs a warning and has fewer.
     pub fn new(workers: usize) -> Self {
         Self::with_options(ExecutorOptions::new(workers))
     }
 
     /// An executor as described.
     pub fn with_options(options: ExecutorOptions) -> Self {
-        let ExecutorOptions { workers, on_worker_start, sharing, spin, scratch_bytes } = options;
-        let new_context = move |thread| ThreadContext { thread, scratch: Bump::with_capacity(scratch_bytes) };
-        let context = new_context(CALLER);
-        let pool = Arc::new(WorkerPool::new(workers, spin));
-        let affinity = Affinity::new();
-        let threads = (workers > 0).then(|| {
-            let (pool, register) = (Arc::clone(&pool), affinity.thread_registration());
-            threads::spawn_loops("frame worker", workers, move |thread| {
-                let (pool, mut context) = (Arc::clone(&pool), new_context(thread));
-                register();
-                on_worker_start(thread);
-                move || pool.run_worker(&mut context)
-            })
-        });
+        let workers = Workers::start(&options);
         Self {
-            pool,
-            _threads: threads,
-            affinity,
+            cores: WorkerCores::new(&workers.threads.started),
+            worker_limit: workers.len(),
             workers,
-            worker_limit: workers,
-            sharing,
-            last_frame_was_worth_sharing: true,
-            context,
-            jobs: Jobs::default(),
+            policy: SharingPolicy::new(options.sharing),
+            context: ThreadContext { thread: CALLER, scratch: Bump::with_capacity(options.scratch_bytes) },
+            jobs: Jobs::new(),
+            largest_frame: 0,
             plan: Plan::default(),
+            ranks_are_current: false,
+            estimates: Estimates::default(),
+            times: Vec::new(),
+            paths: Vec::new(),
+            parallelism: Parallelism::default(),
             logs: Vec::new(),
             spans: Vec::new(),
         }
@@ -128,24 +147,24 @@ impl Executor {
 
     /// The number of threads besides the caller.
     pub fn workers(&self) -> usize {
-        self.workers
+        self.workers.len()
     }
 
-    /// Lets at most `limit` workers help from now on, to leave cores to other threads.
-    ///
-    /// A worker that has to share its core can be preempted while it holds a job, and then the frame waits for it.
+    /// Lets at most `limit` workers help from now on, for example to save power or to measure how a frame scales.
+    /// Background threads do not need it: they give way to workers.
     pub fn limit_workers(&mut self, limit: usize) {
-        self.worker_limit = limit.min(self.workers);
+        self.worker_limit = limit.min(self.workers());
     }
 
     /// Whether frames record when and where each job ran. Off at first.
     pub fn record_spans(&mut self, record: bool) {
-        self.logs.resize_with(if record { self.workers + 1 } else { 0 }, SpanLog::default);
+        self.logs.resize_with(if record { self.workers() + 1 } else { 0 }, SpanLog::default);
     }
 
     /// The frame that ran last.
     pub fn last_frame(&self) -> FrameReport<'_> {
-        FrameReport { jobs: &self.jobs, spans: &self.spans }
+        let parallelism = if self.spans.is_empty() { Parallelism::default() } else { self.parallelism };
+        FrameReport { jobs: &self.jobs, spans: &self.spans, parallelism }
     }
 
     /// Declares a frame's jobs and runs them, with the result of running them in the order declared.
@@ -154,102 +173,164 @@ impl Executor {
     /// If a job panics, the jobs that have not started are dropped unrun, and the error names it. The executor
     /// remains usable.
     pub fn run<'env>(&mut self, declare: impl for<'graph> FnOnce(&mut Graph<'graph, 'env>)) -> Result<(), JobPanic> {
-        if self.shares_from_the_start() {
-            // A wake takes longer than declaring most graphs, and this one probably starts as wide as the last.
-            self.affinity.avoid_current_core();
-            self.pool.wake_early(self.worker_limit, self.plan.roots_for_workers());
-        }
-        self.jobs.clear();
-        self.spans.clear();
+        self.begin_frame();
         let jobs = &mut self.jobs;
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| declare(&mut Graph { jobs, marker: PhantomData }))) {
             // SAFETY: this is the caller's thread, `'env` is alive, and no job has been touched.
-            unsafe { discard_from(0, &Running::new(&self.jobs, &[])) };
+            unsafe { discard_from(0, &Running::new(&self.jobs, &[], &[])) };
             resume_unwind(panic);
         }
         // SAFETY: the jobs were declared on this thread just now, and `'env` outlives this call.
         unsafe { self.execute() }
     }
 
-    fn shares_from_the_start(&self) -> bool {
-        self.worker_limit > 0 && (self.sharing == Sharing::Always || self.last_frame_was_worth_sharing)
+    fn begin_frame(&mut self) {
+        cores::mark_frame_core();
+        if let workers @ 1.. = self.policy.workers().min(self.worker_limit) {
+            // A wake takes longer than declaring most graphs.
+            self.cores.avoid_current_core();
+            self.workers.pool.wake_early(workers);
+        }
+        self.jobs.clear();
+        self.spans.clear();
+        self.times.clear();
     }
 
     /// # Safety
     /// The jobs are fresh, were declared on this thread, and what they borrow is alive.
     unsafe fn execute(&mut self) -> Result<(), JobPanic> {
-        let declarations = &self.jobs.declarations;
-        let jobs = self.jobs.len();
-        // No thread has more than one span of a job.
-        self.logs.iter().for_each(|log| lock(log).reserve(jobs as usize));
-        self.spans.reserve(jobs as usize * self.logs.len());
+        let (jobs, size, start) = (self.jobs.len(), self.jobs.declarations.items.len(), Instant::now());
+        // A thread has one span of a job, and the caller one more each time that it leaves a chunked job.
+        let spans_per_thread = 2 * jobs as usize;
+        self.logs.iter().for_each(|log| lock(log).reserve(spans_per_thread));
+        self.spans.reserve(spans_per_thread * self.logs.len());
 
-        let running = Running::new(&self.jobs, &self.logs);
-        let start = Instant::now();
-        let first = if self.shares_from_the_start() {
-            0
-        } else {
-            // SAFETY: passed on from the caller.
-            unsafe { run_in_order(&running, &mut self.context, (self.worker_limit > 0).then_some(start)) }
-        };
-        if first < jobs {
-            self.affinity.avoid_current_core();
-            // SAFETY: the jobs before `first` are through, and `&mut self` rules out another frame.
-            unsafe {
-                self.pool.run((declarations, first), &running, &mut self.plan, &mut self.context, self.worker_limit)
-            };
+        // The largest frame so far is shared and timed, so that all tables grow now and not in a later, settled frame.
+        let is_largest = size > self.largest_frame;
+        self.largest_frame = self.largest_frame.max(size);
+        let mut workers = self.policy.workers().max(is_largest.into()).min(self.worker_limit);
+        if !self.logs.is_empty() || self.worker_limit > 0 && (is_largest || self.policy.wants_times(jobs)) {
+            self.times.resize_with(jobs as usize, JobTime::default);
         }
-        self.last_frame_was_worth_sharing = is_worth_sharing(start.elapsed(), jobs);
 
+        let (mut first, mut interrupted, mut outcome) = (0, None, Ok(()));
+        if workers == 0 {
+            let deadline = (self.worker_limit > 0).then(|| start + self.policy.time_alone(jobs));
+            let mut running = Running::new(&self.jobs, &self.times, &self.logs);
+            // SAFETY: passed on from the caller.
+            first = unsafe { run_in_order(&mut running, &mut self.context, deadline) };
+            (workers, interrupted) = (self.worker_limit, running.interrupted.take());
+            outcome = running.finish();
+            if first < jobs {
+                // The frame is heavier than expected, so the next one needs to know its jobs' times.
+                self.times.resize_with(jobs as usize, JobTime::default);
+            }
+        }
+        let is_shared = first < jobs;
+        if is_shared {
+            self.rank_jobs();
+            self.cores.avoid_current_core();
+            let mut running = Running::new(&self.jobs, &self.times, &self.logs);
+            running.interrupted = interrupted;
+            let Self { workers: Workers { pool, .. }, plan, context, cores, .. } = self;
+            // SAFETY: the plan is up to date, the jobs before `first` have finished, and `&mut self` rules out another
+            // frame.
+            unsafe { pool.run((plan, first), &running, context, (workers, cores)) };
+            outcome = running.finish();
+        }
+        self.end_frame(start.elapsed(), is_shared);
+        outcome
+    }
+
+    fn rank_jobs(&mut self) {
+        let edges_changed = self.plan.edges.update(&self.jobs.declarations);
+        let are_stale = !std::mem::replace(&mut self.ranks_are_current, true) || edges_changed;
+        if are_stale || !self.times.is_empty() {
+            self.estimates.identify(&self.jobs);
+        }
+        if are_stale {
+            self.plan.rank_jobs(self.estimates.expected_ns());
+        }
+    }
+
+    /// Collects the spans, and learns from the times.
+    fn end_frame(&mut self, duration: Duration, was_shared: bool) {
         self.logs.iter().for_each(|log| self.spans.append(&mut lock(log)));
         self.spans.sort_unstable_by_key(|span| (span.job, span.start));
-        running.finish()
+        if self.times.len() < self.jobs.len() as usize {
+            return self.policy.after_untimed_frame(duration);
+        }
+        self.ranks_are_current = false;
+        self.plan.edges.update(&self.jobs.declarations);
+        let (edges, times, threads) = (&self.plan.edges, &self.times, self.worker_limit + 1);
+        let pinned = times.iter().zip(0..).filter(|&(_, job)| edges.placement(job) == Placement::Caller);
+        let [work, span, pinned] = [
+            times.iter().map(JobTime::work_ns).sum(),
+            edges.longest_paths(|job| times[job as usize].longest_chunk_ns(), &mut self.paths),
+            pinned.map(|(time, _)| time.work_ns()).sum(),
+        ]
+        .map(Duration::from_nanos);
+        self.parallelism = Parallelism { work, span, pinned };
+        self.policy.after_timed_frame(duration, self.parallelism, self.jobs.len(), threads);
+        if !was_shared {
+            if self.policy.workers().min(self.worker_limit) == 0 {
+                return;
+            }
+            self.estimates.identify(&self.jobs);
+        }
+        self.estimates.learn(times, threads);
     }
 }
 
-impl Drop for Executor {
-    fn drop(&mut self) {
-        self.pool.stop();
-    }
-}
-
-/// Runs jobs in declaration order, which needs no edges and no atomics. Returns how many are through.
-///
-/// Given the time that it started, it stops when the rest looks worth sharing: after a slow batch of jobs, or before
-/// a chunked one. Batches begin at one job and grow.
+/// Runs jobs in declaration order, which needs no edges and no atomics, until `deadline` has passed. Returns how many
+/// have finished. If it stops between the chunks of a job, it notes that in `running`.
 ///
 /// # Safety
 /// Like `Executor::execute`.
-unsafe fn run_in_order(running: &Running<'_>, context: &mut ThreadContext, mut since: Option<Instant>) -> u32 {
+unsafe fn run_in_order(running: &mut Running<'_>, context: &mut ThreadContext, deadline: Option<Instant>) -> u32 {
+    let is_late = || deadline.is_some_and(|deadline| Instant::now() > deadline);
     let jobs = running.jobs.len();
-    let stop = since.and(running.jobs.first_chunked).unwrap_or(jobs);
-    let (mut next, mut batch) = (0, 1);
-    while next < stop {
-        let end = next + batch.min(stop - next);
-        for job in next..end {
-            // SAFETY: every earlier job is through, and the later ones are untouched.
-            unsafe {
-                if running.run(job, context).is_err() {
-                    // From the failed job itself, since a chunked one keeps its closure when it panics.
-                    discard_from(job, running);
-                    return jobs;
-                }
+    let batch = jobs.div_ceil(DEADLINE_CHECKS);
+    let mut next_check = batch;
+    for job in 0..jobs {
+        if job == next_check {
+            if is_late() {
+                return job;
             }
+            next_check += batch;
         }
-        next = end;
-        if let Some(since) = &mut since {
-            let before = std::mem::replace(since, Instant::now());
-            if is_worth_sharing(*since - before, batch) {
+        // SAFETY: every earlier job has finished, and the later ones are untouched. A chunked job is opened, gets each
+        // chunk at most once, and is discarded here unless it is interrupted.
+        unsafe {
+            let outcome = if running.jobs.is_chunked(job) {
+                let rest = running.open(job).and_then(|mut rest| {
+                    let mut until_late =
+                        std::iter::from_fn(|| if rest.len() > 1 && is_late() { None } else { rest.next() });
+                    running.run_chunks(job, &mut until_late, context)?;
+                    Ok(rest)
+                });
+                match rest {
+                    Ok(rest) if !rest.is_empty() => {
+                        running.interrupted = Some((job, rest));
+                        return job;
+                    }
+                    Ok(_) => running.discard(job),
+                    Err(Failed) => running.discard(job).and(Err(Failed)),
+                }
+            } else {
+                running.run(job, context)
+            };
+            if outcome.is_err() {
+                discard_from(job + 1, running);
                 break;
             }
         }
-        batch = BATCH_MAX.min(4 * batch);
     }
-    next
+    jobs
 }
 
 /// # Safety
-/// This is the caller's thread, and no job from `first` on is running.
+/// This is the caller's thread, and no job from `first` on has been touched.
 unsafe fn discard_from(first: u32, running: &Running<'_>) {
     for job in first..running.jobs.len() {
         // SAFETY: passed on from the caller. A panic here comes second to the one that is being handled.

@@ -2,16 +2,21 @@
 
 mod access;
 mod body;
+mod columns;
 mod declare;
+mod estimates;
 mod executor;
 mod jobs;
 mod report;
+mod sharing;
 
 pub use access::{Access, Lend, Read, ReadOnly, Resource, Scratch, Write, read, scratch, write};
-pub use declare::{Graph, Job, JobId};
-pub use executor::{Executor, ExecutorOptions, Sharing};
+pub use columns::{Columns, LendRows, Offsets, Outputs, Partitioned, partitioned};
+pub use declare::{Graph, Job, JobId, MappedChunks};
+pub use executor::{Executor, ExecutorOptions};
 pub use jobs::JobSpan;
 pub use report::FrameReport;
+pub use sharing::Sharing;
 
 #[cfg(doctest)]
 #[doc = include_str!("misuse.md")]

@@ -12,37 +12,41 @@ pub(crate) enum Placement {
     Chunked,
 }
 
-/// One thing that was declared: a new job with its placement, or something that the latest job reads, writes or waits
-/// for. It is packed into 32 bits because most of the cost of declaring a job is the stores.
+/// What a [`Declaration`] says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A new job begins. The declarations up to the next one are about it.
+    Job,
+    /// It reads the resource with this number.
+    Read,
+    /// It writes the resource with this number.
+    Write,
+    /// It waits for the job with this number.
+    After,
+}
+
+/// A [`Kind`] and a number, packed into 32 bits because most of the cost of declaring a job is the stores.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Declaration(u32);
 
 impl Declaration {
-    /// Two bits say what kind it is, and the rest are the number of a resource or a job.
     pub(crate) const NUMBER_LIMIT: u32 = 1 << 30;
-    const JOB: u32 = 0;
-    const READ: u32 = 1;
-    const WRITE: u32 = 2;
-    const AFTER: u32 = 3;
+
+    pub(crate) const fn new(kind: Kind, number: u32) -> Self {
+        Self(number << 2 | kind as u32)
+    }
 
     pub(crate) const fn job(placement: Placement) -> Self {
-        Self((placement as u32) << 2 | Self::JOB)
+        Self::new(Kind::Job, placement as u32)
     }
 
-    pub(crate) const fn read(resource: u32) -> Self {
-        Self(resource << 2 | Self::READ)
-    }
-
-    pub(crate) const fn write(resource: u32) -> Self {
-        Self(resource << 2 | Self::WRITE)
-    }
-
-    pub(crate) const fn after(job: u32) -> Self {
-        Self(job << 2 | Self::AFTER)
-    }
-
-    pub(crate) const fn is_write(self) -> bool {
-        self.0 & 3 == Self::WRITE
+    pub(crate) const fn kind(self) -> Kind {
+        match self.0 & 3 {
+            0 => Kind::Job,
+            1 => Kind::Read,
+            2 => Kind::Write,
+            _ => Kind::After,
+        }
     }
 
     pub(crate) const fn number(self) -> u32 {
@@ -50,11 +54,18 @@ impl Declaration {
     }
 }
 
-/// A graph without its code. Jobs are numbered in the order of their items.
+/// A graph without its code. Jobs are numbered in the order declared.
 #[derive(Default)]
 pub(crate) struct Declarations {
     pub(crate) resources: u32,
     pub(crate) items: Vec<Declaration>,
+}
+
+impl Declarations {
+    /// What each job reads, writes and waits for, in job order.
+    pub(crate) fn by_job(&self) -> impl Iterator<Item = &[Declaration]> {
+        self.items.split(|item| item.kind() == Kind::Job).skip(1)
+    }
 }
 
 /// An item of a list of jobs. Many lists share one vector, so that one pass builds them all without allocating.
@@ -80,7 +91,7 @@ struct Vertex {
     placement: Placement,
 }
 
-/// Who last touched a resource, while linking.
+/// Which jobs last used a resource, while edges are derived.
 #[derive(Clone, Copy)]
 struct History {
     writer: u32,
@@ -90,6 +101,8 @@ struct History {
 /// The order that jobs must keep. Every edge points to a later job, so there can be no cycle.
 #[derive(Default)]
 pub(crate) struct Edges {
+    /// What they were derived from.
+    items: Vec<Declaration>,
     vertices: Vec<Vertex>,
     successors: Vec<Link>,
     histories: Vec<History>,
@@ -97,11 +110,15 @@ pub(crate) struct Edges {
 }
 
 impl Edges {
-    /// Derives the edges among the jobs from `first` on, in time linear in their uses. Earlier jobs count as finished.
-    pub(crate) fn link(&mut self, declarations: &Declarations, first: u32) {
+    /// Becomes the edges of `declarations`, in time linear in their number. False if it already was.
+    pub(crate) fn update(&mut self, declarations: &Declarations) -> bool {
+        if self.items == declarations.items {
+            return false;
+        }
         // An item makes at most two edges, so this keeps every index within 32 bits.
         assert!(declarations.items.len() < Declaration::NUMBER_LIMIT as usize, "the graph is too large");
-        let Self { vertices, successors, histories, readers } = self;
+        let Self { items, vertices, successors, histories, readers } = self;
+        items.clone_from(&declarations.items);
         vertices.clear();
         histories.clear();
         histories.resize(declarations.resources as usize, History { writer: NONE, readers_since: NONE });
@@ -109,14 +126,9 @@ impl Edges {
         readers.clear();
 
         for &item in &declarations.items {
-            if item.0 & 3 == Declaration::JOB {
-                let placement = [Placement::Anywhere, Placement::Caller, Placement::Chunked][item.number() as usize];
-                vertices.push(Vertex { successors: NONE, predecessor_count: 0, placement });
-                continue;
-            }
-            let job = vertices.len() as u32 - 1;
+            let job = (vertices.len() as u32).wrapping_sub(1);
             let mut follow = |earlier: u32| {
-                if !(first..job).contains(&earlier) {
+                if earlier >= job {
                     return;
                 }
                 // Edges into `job` are all added now, so a repeated one can only be at the head of the list.
@@ -126,13 +138,18 @@ impl Edges {
                     vertices[job as usize].predecessor_count += 1;
                 }
             };
-            match item.0 & 3 {
-                Declaration::READ => {
+            match item.kind() {
+                Kind::Job => {
+                    let placement =
+                        [Placement::Anywhere, Placement::Caller, Placement::Chunked][item.number() as usize];
+                    vertices.push(Vertex { successors: NONE, predecessor_count: 0, placement });
+                }
+                Kind::Read => {
                     let history = &mut histories[item.number() as usize];
                     follow(history.writer);
                     prepend(readers, &mut history.readers_since, job);
                 }
-                Declaration::WRITE => {
+                Kind::Write => {
                     let history = &mut histories[item.number() as usize];
                     match history.readers_since {
                         NONE => follow(history.writer),
@@ -141,9 +158,22 @@ impl Edges {
                     }
                     *history = History { writer: job, readers_since: NONE };
                 }
-                _ => follow(item.number()),
+                Kind::After => follow(item.number()),
             }
         }
+        true
+    }
+
+    /// Sets `paths` to the cost of the longest path that starts with each job, and returns the greatest.
+    pub(crate) fn longest_paths(&self, cost: impl Fn(u32) -> u64, paths: &mut Vec<u64>) -> u64 {
+        paths.resize(self.vertices.len(), 0);
+        let mut longest = 0;
+        for job in (0..self.jobs()).rev() {
+            let path = cost(job) + self.successors(job).map(|next| paths[next as usize]).fold(0, u64::max);
+            paths[job as usize] = path;
+            longest = longest.max(path);
+        }
+        longest
     }
 
     pub(crate) fn jobs(&self) -> u32 {

@@ -1,143 +1,361 @@
-//! The state of a frame that several threads are running.
+//! The state of a frame that several threads are running, and how each thread chooses its next job.
+//!
+//! A job's priority is the expected length of the longest path that starts with it. Jobs are sorted by that, and a
+//! job's *rank* is its index in the sorted order, so the lowest bit of a ready set is its most urgent job.
+//!
+//! Each thread has its own ready set, for the jobs that it made ready, whose inputs are in its cache. It prefers those,
+//! and looks at the other threads' sets when it runs out, and before every `PRIORITY_CHECK_NS` of work.
 
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::ops::Range;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-use super::edges::{Declaration, Declarations, Edges, Placement};
-use super::ready::ReadySet;
-use crate::sync::{AtomicU32, AtomicUsize};
+use super::edges::{Edges, Placement};
+use crate::sync::{AtomicU32, AtomicU64};
 
-/// The progress of one chunked job.
-pub(super) struct Chunks {
-    job: u32,
-    /// Unknown until the job is ready, since its predecessors may change the length.
-    count: AtomicUsize,
-    next: AtomicUsize,
-    finished: AtomicUsize,
-}
+/// The number of the thread that runs the frame. Workers count from 1.
+pub(crate) const CALLER: usize = 0;
 
-impl Chunks {
-    const UNKNOWN: usize = usize::MAX;
+/// Looking at every ready set takes a cache miss for each. This much work between looks makes that cost small, and is
+/// the most by which an urgent job is delayed.
+const PRIORITY_CHECK_NS: u32 = 10_000;
 
-    /// Relaxed is enough: the first thread has the job to itself, and others arrive through the ready set.
-    pub(super) fn count(&self) -> Option<usize> {
-        Some(self.count.load(Relaxed)).filter(|&count| count != Self::UNKNOWN)
-    }
+/// More threads than this share ready sets and ranges of chunks, which bounds the time to look at all of them.
+const QUEUES_MAX: usize = 16;
 
-    pub(super) fn set_count(&self, count: usize) {
-        self.count.store(count, Relaxed);
-    }
-
-    pub(super) fn claim(&self, count: usize) -> Option<usize> {
-        Some(self.next.fetch_add(1, Relaxed)).filter(|&chunk| chunk < count)
-    }
-
-    /// Records that this thread is through with `claimed` chunks. True for the thread that completes the job.
-    pub(super) fn finish(&self, claimed: usize, count: usize) -> bool {
-        // Release publishes these chunks. Acquire lets the last thread pass everyone's on to the successors.
-        self.finished.fetch_add(claimed, AcqRel) + claimed == count
-    }
-}
-
-/// Keeps a counter that is written often off the cache lines of fields that are only read.
+/// Keeps a value that is written often on cache lines of its own.
 #[derive(Default)]
 #[repr(align(128))]
 struct CachePadded<T>(T);
 
-/// The roots and sinks of the edges. Both are reused for as long as frames have the same declarations.
+const WORDS_PER_BLOCK: usize = 16;
+
+/// The ranks of jobs that may start, one bit each. It cannot overflow, and a preempted thread holds up nobody.
 #[derive(Default)]
-struct Summary {
-    /// The declarations that were linked, and the first job that was included.
-    items: Vec<Declaration>,
-    first: u32,
-    roots: Vec<u32>,
-    pinned_roots: Vec<u32>,
-    /// One past the last pinned job. The caller looks for those after every job, so their set is kept short.
-    pinned_end: u32,
-    chunked: Vec<u32>,
-    sinks: u32,
+struct ReadySet {
+    blocks: Vec<CachePadded<[AtomicU64; WORDS_PER_BLOCK]>>,
+    words: usize,
 }
 
-impl Summary {
-    fn update(&mut self, declarations: &Declarations, first: u32, edges: &Edges) {
-        self.items.clone_from(&declarations.items);
-        (self.first, self.pinned_end, self.sinks) = (first, 0, 0);
-        for list in [&mut self.roots, &mut self.pinned_roots, &mut self.chunked] {
-            list.clear();
-            // Which jobs are roots depends on `first`, and that can change in a frame that must not allocate.
-            list.reserve(edges.jobs() as usize);
-        }
-        for job in first..edges.jobs() {
-            let placement = edges.placement(job);
-            if edges.predecessor_count(job) == 0 {
-                if placement == Placement::Caller { &mut self.pinned_roots } else { &mut self.roots }.push(job);
-            }
-            match placement {
-                Placement::Anywhere => {}
-                Placement::Caller => self.pinned_end = job + 1,
-                Placement::Chunked => self.chunked.push(job),
-            }
-            self.sinks += u32::from(edges.is_sink(job));
-        }
+impl ReadySet {
+    /// Becomes empty, with room for `jobs` ranks.
+    fn reset(&mut self, jobs: u32) {
+        self.words = jobs.div_ceil(64) as usize;
+        self.blocks.clear();
+        self.blocks.resize_with(self.words.div_ceil(WORDS_PER_BLOCK), CachePadded::default);
+    }
+
+    fn word(&self, index: usize) -> &AtomicU64 {
+        &self.blocks[index / WORDS_PER_BLOCK].0[index % WORDS_PER_BLOCK]
+    }
+
+    /// `insert` for a set that is not shared yet, without the cost of an atomic update.
+    fn insert_unshared(&mut self, rank: u32) {
+        let word = self.word(rank as usize / 64);
+        word.store(word.load(Relaxed) | 1 << (rank % 64), Relaxed);
+    }
+
+    fn insert(&self, rank: u32) {
+        // Release hands what the job's predecessors wrote to whoever takes it.
+        self.word(rank as usize / 64).fetch_or(1 << (rank % 64), Release);
+    }
+
+    /// True for the one thread that removes `rank`.
+    fn take(&self, rank: u32) -> bool {
+        let bit = 1 << (rank % 64);
+        // Acquire pairs with `insert`.
+        self.word(rank as usize / 64).fetch_and(!bit, Acquire) & bit != 0
+    }
+
+    /// The lowest rank, leaving out the words before that of `from`.
+    fn lowest(&self, from: u32) -> Option<u32> {
+        (from as usize / 64..self.words).find_map(|index| {
+            let word = self.word(index).load(Relaxed);
+            (word != 0).then(|| index as u32 * 64 + word.trailing_zeros())
+        })
+    }
+
+    fn len(&self) -> usize {
+        (0..self.words).map(|index| self.word(index).load(Relaxed).count_ones() as usize).sum()
     }
 }
 
-/// Edges and counters. It is kept from frame to frame for its memory.
+/// Chunks that nobody has taken: the first in the low half, and the end in the high half.
+#[derive(Default)]
+struct ChunkRange(CachePadded<AtomicU64>);
+
+impl ChunkRange {
+    fn pack(chunks: Range<u32>) -> u64 {
+        u64::from(chunks.end) << 32 | u64::from(chunks.start)
+    }
+
+    fn unpack(word: u64) -> Range<u32> {
+        word as u32..(word >> 32) as u32
+    }
+
+    /// Removes a chunk with `next`, from one end or the other.
+    fn take(&self, next: impl Fn(&mut Range<u32>) -> Option<u32>) -> Option<u32> {
+        let without_one = |word| {
+            let mut chunks = Self::unpack(word);
+            next(&mut chunks).map(|_| Self::pack(chunks))
+        };
+        next(&mut Self::unpack(self.0.0.fetch_update(Relaxed, Relaxed, without_one).ok()?))
+    }
+}
+
+/// The progress of one chunked job.
+///
+/// Its chunks are divided into one range for each thread. A thread takes from the front of its own range, and then from
+/// the backs of the others. So it gets much the same rows in every job and every frame, and finds them in its cache.
+#[derive(Default)]
+pub(super) struct Chunks {
+    job: u32,
+    /// How many of `ranges` are in use, or 0 until the job is opened: its predecessors may change its length.
+    range_count: AtomicU32,
+    ranges: Vec<ChunkRange>,
+    unfinished: AtomicU32,
+}
+
+impl Chunks {
+    /// Relaxed is enough here and in `open`: the first thread has the job to itself, and others get it from a ready set.
+    pub(super) fn is_open(&self) -> bool {
+        !self.ranges().is_empty()
+    }
+
+    /// `chunks` is not empty.
+    pub(super) fn open(&self, chunks: Range<u32>) {
+        let (count, ranges) = (chunks.len() as u64, chunks.len().min(self.ranges.len()) as u64);
+        let start = |range| chunks.start + (count * range / ranges) as u32;
+        for (index, range) in (0..ranges).zip(&self.ranges) {
+            range.0.0.store(ChunkRange::pack(start(index)..start(index + 1)), Relaxed);
+        }
+        self.unfinished.store(count as u32, Relaxed);
+        self.range_count.store(ranges as u32, Relaxed);
+    }
+
+    fn ranges(&self) -> &[ChunkRange] {
+        &self.ranges[..self.range_count.load(Relaxed) as usize]
+    }
+
+    /// Takes a chunk at each call, for as long as any is left.
+    pub(super) fn take_for(&self, thread: usize) -> impl Iterator<Item = u32> {
+        let ranges = self.ranges();
+        let (before, rest) = ranges.split_at(thread % ranges.len());
+        let own = std::iter::from_fn(|| rest[0].take(Range::next));
+        let others = rest[1..].iter().chain(before);
+        own.chain(others.flat_map(|range| std::iter::from_fn(|| range.take(Range::next_back))))
+    }
+
+    pub(super) fn untaken(&self) -> usize {
+        self.ranges().iter().map(|range| ChunkRange::unpack(range.0.0.load(Relaxed)).len()).sum()
+    }
+
+    /// Records that this thread has finished `taken` chunks, at least one. True for the thread that completes the job.
+    pub(super) fn finish(&self, taken: u32) -> bool {
+        // Release publishes these chunks. Acquire lets the last thread pass everyone's on to the successors.
+        self.unfinished.fetch_sub(taken, AcqRel) == taken
+    }
+}
+
+/// What one thread remembers between one choice of a job and the next.
+pub(super) struct Chooser {
+    thread: usize,
+    /// A job that this thread has made ready and not offered to others.
+    kept: Option<u32>,
+    /// The rank of its last job. The search of its own set starts there, so a large set is not rescanned for each job.
+    last_rank: u32,
+    /// The expected cost of the jobs that it has chosen since it last looked at every ready set.
+    unchecked_ns: u32,
+    /// How many jobs it has put in its ready set without waking a thread for them yet.
+    pub(super) offered: usize,
+}
+
+impl Chooser {
+    pub(super) fn new(thread: usize) -> Self {
+        Self { thread, kept: None, last_rank: 0, unchecked_ns: 0, offered: 0 }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Priority {
+    rank: u32,
+    cost_ns: u32,
+}
+
+/// Edges, priorities and counters. It is kept from frame to frame for its memory.
 #[derive(Default)]
 pub(crate) struct Plan {
-    pub(super) edges: Edges,
-    summary: Summary,
-    pub(super) ready: ReadySet,
-    pub(super) ready_for_caller: ReadySet,
+    pub(crate) edges: Edges,
+    /// By job.
+    priorities: Vec<Priority>,
+    /// By rank.
+    jobs: Vec<u32>,
+    /// Used only while sorting.
+    paths: Vec<u64>,
+    buckets: Vec<u32>,
+    ready: Vec<ReadySet>,
+    pinned: ReadySet,
     /// For each job, the predecessors that have not finished.
     waiting: Vec<AtomicU32>,
-    /// In job order.
+    /// The first `chunked_jobs` are in use, in job order.
     chunks: Vec<Chunks>,
+    chunked_jobs: usize,
     /// Unfinished jobs with no successor. Every other job leads to one, so only these need counting.
     sinks: CachePadded<AtomicU32>,
 }
 
 impl Plan {
-    /// Prepares to run the jobs from `first` on.
-    pub(super) fn reset(&mut self, declarations: &Declarations, first: u32) {
-        // Most frames have the shape of the one before.
-        // Its edges are then still right, and still in every core's cache.
-        if self.summary.first != first || self.summary.items != declarations.items {
-            self.edges.link(declarations, first);
-            self.summary.update(declarations, first, &self.edges);
-        }
-        let (edges, summary) = (&self.edges, &self.summary);
-        self.waiting.clear();
-        self.waiting.extend((0..edges.jobs()).map(|job| AtomicU32::new(edges.predecessor_count(job))));
-        self.sinks.0 = AtomicU32::new(summary.sinks);
-        self.chunks.clear();
-        self.chunks.extend(summary.chunked.iter().map(|&job| Chunks {
-            job,
-            count: AtomicUsize::new(Chunks::UNKNOWN),
-            next: AtomicUsize::new(0),
-            finished: AtomicUsize::new(0),
+    /// Ranks the jobs of `edges`, given what each is expected to take.
+    ///
+    /// This is a counting sort with about as many buckets as jobs, so it takes linear time. Paths of nearly equal length
+    /// share a bucket, and there keep the order of declaration.
+    pub(crate) fn rank_jobs(&mut self, costs_ns: &[u32]) {
+        let Self { edges, priorities, jobs, paths, buckets, .. } = self;
+        let longest = edges.longest_paths(|job| costs_ns[job as usize].into(), paths);
+        let bucket_count = paths.len().next_power_of_two().max(256);
+        let shift = (longest + 1).next_power_of_two().ilog2().saturating_sub(bucket_count.ilog2());
+        let bucket = |path: u64| ((longest - path) >> shift) as usize;
+
+        buckets.clear();
+        buckets.resize(bucket_count, 0);
+        paths.iter().for_each(|&path| buckets[bucket(path)] += 1);
+        // Each count becomes the first rank of its bucket.
+        buckets.iter_mut().fold(0, |first, count| first + std::mem::replace(count, first));
+
+        jobs.resize(paths.len(), 0);
+        priorities.clear();
+        priorities.extend(paths.iter().zip(costs_ns).zip(0..).map(|((&path, &cost_ns), job)| {
+            let rank = buckets[bucket(path)];
+            buckets[bucket(path)] += 1;
+            jobs[rank as usize] = job;
+            Priority { rank, cost_ns }
         }));
-        self.ready.reset(edges.jobs(), &summary.roots);
-        self.ready_for_caller.reset(summary.pinned_end, &summary.pinned_roots);
     }
 
-    /// How many jobs can start at once, besides the one that the caller takes.
-    pub(crate) fn roots_for_workers(&self) -> usize {
-        self.summary.roots.len().saturating_sub(usize::from(self.summary.pinned_roots.is_empty()))
+    /// Prepares for up to `threads` threads to run the jobs from `first` on. The earlier ones have finished.
+    pub(super) fn reset(&mut self, first: u32, threads: usize) {
+        let (edges, queues) = (&self.edges, threads.min(QUEUES_MAX));
+        self.ready.resize_with(queues, ReadySet::default);
+        self.ready.iter_mut().chain([&mut self.pinned]).for_each(|set| set.reset(edges.jobs()));
+        self.waiting.clear();
+        self.waiting.extend((0..edges.jobs()).map(|job| AtomicU32::new(edges.predecessor_count(job))));
+        for successor in (0..first).flat_map(|job| edges.successors(job)) {
+            let waiting = &mut self.waiting[successor as usize];
+            *waiting = AtomicU32::new(waiting.load(Relaxed) - 1);
+        }
+
+        let (mut sinks, mut pinned_end) = (0, 0);
+        self.chunked_jobs = 0;
+        for job in first..edges.jobs() {
+            let (placement, rank) = (edges.placement(job), self.priorities[job as usize].rank);
+            sinks += u32::from(edges.is_sink(job));
+            if self.waiting[job as usize].load(Relaxed) == 0 {
+                if placement == Placement::Caller { &mut self.pinned } else { &mut self.ready[CALLER] }
+                    .insert_unshared(rank);
+            }
+            match placement {
+                Placement::Anywhere => {}
+                Placement::Caller => pinned_end = pinned_end.max(rank + 1),
+                Placement::Chunked => {
+                    if self.chunks.len() == self.chunked_jobs {
+                        self.chunks.push(Chunks::default());
+                    }
+                    let chunks = &mut self.chunks[self.chunked_jobs];
+                    (chunks.job, chunks.range_count) = (job, AtomicU32::new(0));
+                    chunks.ranges.resize_with(queues, ChunkRange::default);
+                    self.chunked_jobs += 1;
+                }
+            }
+        }
+        self.sinks.0 = AtomicU32::new(sinks);
+        // The caller searches this set after every job, so it is kept as short as it can be.
+        self.pinned.words = pinned_end.div_ceil(64) as usize;
+    }
+
+    /// Takes the job that this thread should run next, if any is ready.
+    pub(super) fn choose(&self, chooser: &mut Chooser) -> Option<u32> {
+        let kept = chooser.kept.take();
+        // Nobody else can run a pinned job, so it comes before anything that the caller could leave to others.
+        if chooser.thread == CALLER
+            && let Some(pinned) = self.pinned.lowest(0).filter(|&rank| self.pinned.take(rank))
+        {
+            kept.into_iter().for_each(|job| self.offer(job, chooser));
+            return Some(self.jobs[pinned as usize]);
+        }
+        let own = kept.or_else(|| {
+            let set = self.set_of(chooser);
+            set.lowest(chooser.last_rank).filter(|&rank| set.take(rank)).map(|rank| self.jobs[rank as usize])
+        });
+        let mut rank_to_beat = u32::MAX;
+        if let Some(job) = own {
+            let Priority { rank, cost_ns } = self.priorities[job as usize];
+            (chooser.last_rank, chooser.unchecked_ns) = (rank, chooser.unchecked_ns.saturating_add(cost_ns));
+            if chooser.unchecked_ns < PRIORITY_CHECK_NS {
+                return own;
+            }
+            rank_to_beat = rank;
+        }
+        chooser.unchecked_ns = 0;
+        loop {
+            let lowest = self.ready.iter().filter_map(|set| Some((set.lowest(0)?, set))).min_by_key(|&(rank, _)| rank);
+            let Some((rank, set)) = lowest.filter(|&(rank, _)| rank < rank_to_beat) else { return own };
+            if set.take(rank) {
+                own.into_iter().for_each(|job| self.offer(job, chooser));
+                chooser.last_rank = rank;
+                return Some(self.jobs[rank as usize]);
+            }
+        }
+    }
+
+    fn set_of(&self, chooser: &Chooser) -> &ReadySet {
+        &self.ready[chooser.thread % QUEUES_MAX]
+    }
+
+    /// Lets any thread take `job`, which is ready and not pinned.
+    pub(super) fn offer(&self, job: u32, chooser: &mut Chooser) {
+        self.set_of(chooser).insert(self.priorities[job as usize].rank);
+        chooser.offered += 1;
+    }
+
+    /// Records that `job` has finished. Of the jobs that this makes ready, the thread keeps the most urgent and offers
+    /// the rest. True if one of them is pinned.
+    pub(super) fn release_successors(&self, job: u32, chooser: &mut Chooser) -> bool {
+        let mut any_pinned = false;
+        for successor in self.edges.successors(job).filter(|&successor| self.release(successor)) {
+            let rank = |job: u32| self.priorities[job as usize].rank;
+            if self.edges.placement(successor) == Placement::Caller {
+                self.pinned.insert(rank(successor));
+                any_pinned = true;
+            } else if chooser.kept.is_some_and(|kept| rank(kept) < rank(successor)) {
+                self.offer(successor, chooser);
+            } else if let Some(other) = chooser.kept.replace(successor) {
+                self.offer(other, chooser);
+            }
+        }
+        any_pinned
     }
 
     /// Records that one predecessor of `job` has finished. True for the last of them.
-    pub(super) fn release(&self, job: u32) -> bool {
+    fn release(&self, job: u32) -> bool {
         // Release publishes this predecessor's writes. Acquire lets the last one collect those of all the others.
         self.edges.predecessor_count(job) == 1 || self.waiting[job as usize].fetch_sub(1, AcqRel) == 1
     }
 
     /// Records that a job with no successor has finished. True when the frame has.
     pub(super) fn finish_sink(&self) -> bool {
-        // Relaxed is enough: results reach the caller through the slot.
+        // Relaxed is enough: results reach the caller through the frame's slot.
         self.sinks.0.fetch_sub(1, Relaxed) == 1
     }
 
+    /// How many jobs any thread could start now.
+    pub(super) fn ready_count(&self) -> usize {
+        self.ready.iter().map(ReadySet::len).sum()
+    }
+
+    pub(super) fn has_pinned_ready(&self) -> bool {
+        self.pinned.lowest(0).is_some()
+    }
+
     pub(super) fn chunks(&self, job: u32) -> &Chunks {
-        &self.chunks[self.chunks.partition_point(|chunks| chunks.job < job)]
+        &self.chunks[self.chunks[..self.chunked_jobs].partition_point(|chunks| chunks.job < job)]
     }
 }

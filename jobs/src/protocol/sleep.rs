@@ -1,7 +1,7 @@
 //! Sleeping without missing a wake.
 //!
 //! ```text
-//! sleeper:  set my bit        fence   look for a reason not to       park until my bit is cleared
+//! sleeper:  set my bit        fence   look for a reason not to       wait until my bit is cleared
 //! waker:    create a reason   fence   look for set bits              clear one, unpark its thread
 //! ```
 //!
@@ -38,8 +38,15 @@ impl Sleepers {
         (&self.asleep[thread / 64], 1 << (thread % 64))
     }
 
-    /// Sleeps until woken, unless `reason` finds something that a waker may have done just before.
-    pub(crate) fn sleep_unless(&self, me: usize, reason: impl FnOnce() -> bool) {
+    /// Whether `thread` is waiting to be woken.
+    pub(crate) fn is_asleep(&self, thread: usize) -> bool {
+        let (word, bit) = self.bit(thread);
+        word.load(Relaxed) & bit != 0
+    }
+
+    /// Calls `wait`, which may spin or park, until woken. It returns at once if `reason` finds something that a waker may
+    /// have done just before.
+    pub(crate) fn wait_unless(&self, me: usize, reason: impl FnOnce() -> bool, mut wait: impl FnMut()) {
         let (word, bit) = self.bit(me);
         word.fetch_or(bit, Relaxed);
         fence(SeqCst);
@@ -49,7 +56,7 @@ impl Sleepers {
         }
         // A thread that wakes too early to see its reason comes back through the fence above, and sees it then.
         while word.load(Relaxed) & bit != 0 {
-            thread::park();
+            wait();
         }
     }
 

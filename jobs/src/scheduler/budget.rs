@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 use std::time::Duration;
 
 use crate::Lane;
+use crate::clock::nanoseconds;
 
 /// Enough for bytes in two directions and two kinds of limited event, and small enough to copy with every step.
 const COUNTERS: usize = 4;
@@ -142,11 +143,6 @@ impl LaneOptions {
         self.reserve_percent = percent;
         self
     }
-}
-
-#[inline]
-pub(super) const fn nanoseconds(time: Duration) -> u64 {
-    time.as_secs().saturating_mul(1_000_000_000).saturating_add(time.subsec_nanos() as u64)
 }
 
 /// Every dimension side by side, so that each rule is written once: nanoseconds, steps, then the counters.

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::budget::{Counted, Counter, nanoseconds};
+use super::budget::{Counted, Counter};
+use crate::clock::nanoseconds;
 
 /// A sort of step, with a stable name and a fixed model of its cost. Keep each in a `static`.
 ///
@@ -83,7 +84,9 @@ pub enum Next {
 pub struct Retry;
 
 /// Work that advances a step at a time from its own cursor. `Context` is whatever its steps work on.
-pub trait Operation<Context: ?Sized> {
+///
+/// A `Box<dyn Operation<Context>>` is one too, for a scheduler whose operations have different types.
+pub trait Operation<Context: ?Sized>: FinishBoxed<Context> {
     /// Describes the next step without doing it. It may be asked many times for one step, so it should be cheap.
     fn next(&mut self, context: &Context) -> Next;
 
@@ -99,6 +102,32 @@ pub trait Operation<Context: ?Sized> {
         Self: Sized,
     {
         let _ = context;
+    }
+}
+
+/// Lets a boxed operation of unknown type be finished by value. Every operation has it, and it cannot be named outside
+/// the crate.
+pub trait FinishBoxed<Context: ?Sized> {
+    fn finish_boxed(self: Box<Self>, context: &mut Context);
+}
+
+impl<Context: ?Sized, Op: Operation<Context>> FinishBoxed<Context> for Op {
+    fn finish_boxed(self: Box<Self>, context: &mut Context) {
+        (*self).finish(context);
+    }
+}
+
+impl<Context: ?Sized, Op: Operation<Context> + ?Sized> Operation<Context> for Box<Op> {
+    fn next(&mut self, context: &Context) -> Next {
+        (**self).next(context)
+    }
+
+    fn perform(&mut self, step: &Step, attempt: u32, context: &mut Context) -> Result<(), Retry> {
+        (**self).perform(step, attempt, context)
+    }
+
+    fn finish(self, context: &mut Context) {
+        Op::finish_boxed(self, context);
     }
 }
 

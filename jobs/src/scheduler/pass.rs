@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use super::budget::{Amounts, nanoseconds};
+use super::budget::Amounts;
 use super::shares::{Admission, Round};
 use super::{Counted, Next, Operation, Pacing, Scheduler, Step, StepKind, StepRecord};
+use crate::clock::nanoseconds;
 use crate::telemetry::ZoneLocation;
+use crate::threads::WORKER_NUMBER;
 use crate::{ClockKind, Lane, real_time, telemetry};
 
 /// Where a pass has got to.
@@ -135,7 +137,8 @@ impl<Op> Scheduler<Op> {
             if self.clock == ClockKind::Real && !failed {
                 self.costs.at(row).learn(&step, nanoseconds(duration));
             }
-            self.record_step(pass, StepRecord { lane, step, start, duration, failed, alone }, predicted_ns);
+            let thread = WORKER_NUMBER.get();
+            self.record_step(pass, StepRecord { lane, step, thread, start, duration, failed, alone }, predicted_ns);
             match next {
                 Next::Ready(following) => step = following,
                 Next::Waiting | Next::Done => return next,

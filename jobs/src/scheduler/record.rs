@@ -14,6 +14,8 @@ pub struct StepRecord {
     pub lane: Lane,
     /// The step, as its operation described it.
     pub step: Step,
+    /// The number of the frame worker that performed it, or 0 for any other thread, as in a [`JobSpan`](crate::JobSpan).
+    pub thread: usize,
     /// When it began, as [`real_time`](crate::real_time).
     pub start: Duration,
     /// How long it really took, under either clock.

@@ -1,14 +1,25 @@
 //! Tracy, on demand. Until [`start`] there is no socket and no thread, and everything here does nothing.
+//! Without the `tracy` feature it does nothing after that either.
 //!
 //! Jobs, steps and background jobs get their zones by themselves. The rest is for the program to call.
 
+#[cfg(not(feature = "tracy"))]
+mod absent;
+#[cfg(feature = "tracy")]
 mod location;
 
 use std::time::{Duration, Instant};
 
+#[cfg(not(feature = "tracy"))]
+pub(crate) use absent::ZoneLocation;
+#[cfg(not(feature = "tracy"))]
+use absent::{Client, Frame, FrameName, PlotName, Span};
+#[cfg(feature = "tracy")]
 pub(crate) use location::ZoneLocation;
+#[cfg(feature = "tracy")]
 pub use tracy_client;
-use tracy_client::{Client, FrameName, PlotName};
+#[cfg(feature = "tracy")]
+use tracy_client::{Client, Frame, FrameName, PlotName, Span};
 
 /// The Tracy viewers that speak this build's protocol.
 pub const VIEWER_VERSION: &str = "0.14.x";
@@ -83,7 +94,7 @@ pub fn message(text: std::fmt::Arguments<'_>) {
 
 /// A stretch of one thread's time, which ends when this is dropped.
 #[must_use = "the zone ends when it is dropped"]
-pub struct Zone(Option<tracy_client::Span>);
+pub struct Zone(Option<Span>);
 
 /// Begins a zone.
 #[inline]
@@ -132,7 +143,7 @@ impl Plot {
 /// A named row of frames with gaps between them, such as one for each portal. Make each once.
 pub struct FrameSet {
     name: Option<FrameName>,
-    open: Option<tracy_client::Frame>,
+    open: Option<Frame>,
 }
 
 impl FrameSet {

@@ -198,9 +198,9 @@ fn dot_shows_lanes_placements_and_each_edge_once() {
     let expected = r##"digraph frame {
   node [shape=box];
   0 [label="say \"hi\"\nlane near", style=filled, fillcolor="#00C000"];
-  0 -> 1;
+  0 -> 1 [label="[u8; 1]\ni32"];
   1 [label="both", peripheries=2];
-  1 -> 2;
+  1 -> 2 [label="[u8; 1]"];
   2 [label="again", shape=box3d];
 }
 "##;

@@ -1,5 +1,6 @@
 mod allocations;
 mod background;
+mod chunks;
 mod graph;
 mod lane_properties;
 mod lanes;

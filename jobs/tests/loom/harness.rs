@@ -1,14 +1,16 @@
 //! Jobs whose every access loom checks, and a pool to run them.
 #![expect(unsafe_code, reason = "loom's cells lend raw pointers, and panic if two uses are not ordered")]
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use loom::cell::UnsafeCell;
 use loom::sync::Notify;
 
+use crate::cores::WorkerCores;
 use crate::protocol::{
-    CALLER, Declaration, Declarations, Failed, JobRunner, Placement, Plan, ThreadContext, WorkerPool,
+    CALLER, Declaration, Declarations, Failed, JobRunner, Kind, Placement, Plan, ThreadContext, WorkerPool,
 };
 
 /// Enough to catch the weakening of any one ordering. Each further one takes about ten times as long, and so does
@@ -111,19 +113,19 @@ impl JobRunner for Frame {
         (0..ITEMS).try_for_each(|item| self.perform(job, item))
     }
 
-    unsafe fn open(&self, job: u32, _: &mut ThreadContext) -> Result<usize, Failed> {
+    unsafe fn open(&self, job: u32) -> Result<Range<u32>, Failed> {
         self.begin(job, Status::Opened);
-        Ok(if self.jobs[job as usize].behaviour == Behaviour::Empty { 0 } else { ITEMS })
+        Ok(if self.jobs[job as usize].behaviour == Behaviour::Empty { 0..0 } else { 0..ITEMS as u32 })
     }
 
     unsafe fn run_chunks(
         &self,
         job: u32,
-        mut chunks: &mut dyn Iterator<Item = usize>,
+        mut chunks: &mut dyn Iterator<Item = u32>,
         _: &mut ThreadContext,
     ) -> Result<(), Failed> {
         assert_eq!(self.statuses[job as usize].get(), Status::Opened);
-        (&mut chunks).try_for_each(|item| self.perform(job, item))
+        (&mut chunks).try_for_each(|item| self.perform(job, item as usize))
     }
 
     unsafe fn discard(&self, job: u32) -> Result<(), Failed> {
@@ -148,15 +150,15 @@ pub struct Harness {
 
 impl Harness {
     pub fn wake_early(&self) {
-        self.pool.wake_early(self.worker_limit, 1);
+        self.pool.wake_early(self.worker_limit);
     }
 
     /// Runs a frame, and then touches all its memory, as the next frame's declarations would.
     pub fn run(&mut self, jobs: &'static [Job]) -> Vec<Status> {
         let mut declarations = Declarations { resources: jobs.len() as u32, items: Vec::new() };
         for (job, number) in jobs.iter().zip(0..) {
-            declarations.items.extend([Declaration::job(job.placement), Declaration::write(number)]);
-            declarations.items.extend(job.reads.iter().map(|&input| Declaration::read(input)));
+            declarations.items.extend([Declaration::job(job.placement), Declaration::new(Kind::Write, number)]);
+            declarations.items.extend(job.reads.iter().map(|&input| Declaration::new(Kind::Read, input)));
         }
         let frame = Frame {
             jobs,
@@ -164,8 +166,11 @@ impl Harness {
             resources: jobs.iter().map(|_| std::array::from_fn(|_| Cell(UnsafeCell::new(0)))).collect(),
             signal: Notify::new(),
         };
-        // SAFETY: the declarations is the frame's, and only this thread runs frames.
-        unsafe { self.pool.run((&declarations, 0), &frame, &mut self.plan, &mut self.context, self.worker_limit) };
+        self.plan.edges.update(&declarations);
+        self.plan.rank_jobs(&vec![1; jobs.len()]);
+        let workers = (self.worker_limit, &mut WorkerCores);
+        // SAFETY: the plan is the frame's, and only this thread runs frames.
+        unsafe { self.pool.run((&mut self.plan, 0), &frame, &mut self.context, workers) };
 
         let statuses: Vec<_> = frame.statuses.iter().map(|status| status.replace(Status::Declared)).collect();
         for ((job, items), &status) in jobs.iter().zip(&frame.resources).zip(&statuses) {

@@ -1,5 +1,8 @@
 //! Loom models of the executor's protocol: the crate's own `protocol` module, compiled against loom's threads.
 
+#[expect(dead_code, reason = "the rest of the crate uses more of it")]
+#[path = "../../src/cores_elsewhere.rs"]
+mod cores;
 mod harness;
 #[expect(dead_code, unused_imports, reason = "the rest of the crate uses more of it")]
 #[path = "../../src/protocol/mod.rs"]

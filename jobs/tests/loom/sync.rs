@@ -1,23 +1,30 @@
 //! Loom's stand-ins for all that the protocol knows of threads.
 
+use std::time::Duration;
+
 pub(crate) use loom::sync::Mutex;
 pub(crate) use loom::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence};
 pub(crate) use loom::thread;
 
+/// One, so that two workers are enough to need one woken by the other.
+pub(crate) const WAKES_MAX: usize = 1;
+
 /// A model fails by panicking, and that must reach the test.
 pub(crate) fn abort() {}
 
+/// Never times out, so that a time-out cannot hide a lost wake.
+pub(crate) fn park_timeout(_: Duration) {
+    thread::park();
+}
+
 /// Never spins: a spin only repeats a look that loom already tries at every point.
-pub(crate) struct Spin;
+#[derive(Default)]
+pub(crate) struct Spin {}
 
 impl Spin {
-    pub(crate) fn new(_: std::time::Duration) -> Self {
-        Self
-    }
-
-    pub(crate) fn restart(&mut self) {}
-
-    pub(crate) fn again(&mut self) -> bool {
+    pub(crate) fn again(&mut self, _: Duration) -> bool {
         false
     }
 }
+
+pub(crate) use crate::cores::WorkerCores;
