@@ -3,6 +3,7 @@
 use crate::text_file::printable;
 use landfall_space::{Place, PlaceError};
 use std::collections::{HashMap, HashSet};
+use unicode_normalization::UnicodeNormalization;
 
 /// A longer list of names would make a message hard to read.
 const NAMES_LISTED_MAX: usize = 16;
@@ -79,7 +80,9 @@ pub fn find_place(places: &[Landmark], text: &str) -> Result<Place, FindError> {
 /// What follows a timestamp, a speaker or a label, and a chat command such as `/telepoi`.
 fn message_in(text: &str) -> &str {
     let is_label_end = |&(at, _): &(usize, &str)| !text[at + 1..].starts_with(char::is_numeric);
-    let start = text.rmatch_indices(':').find(is_label_end).map_or(0, |(at, _)| at + 1);
+    let label_end = text.rmatch_indices(':').find(is_label_end).map(|(at, _)| at);
+    // The game writes chat as `Ana says, "..."`.
+    let start = label_end.max(text.find(", \"")).map_or(0, |at| at + 1);
     let message = text[start..].trim_start_matches(|c: char| !c.is_alphabetic());
     let is_command = text[..text.len() - message.len()].ends_with(['/', '@']);
     if is_command { message.trim_start_matches(char::is_alphabetic) } else { &text[start..] }
@@ -95,7 +98,7 @@ impl Words {
     fn new(text: &str) -> Self {
         let (mut key, mut starts) = (String::new(), Vec::new());
         let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '\'' | '\u{2019}');
-        for word in text.split(|c| !is_in_word(c)).map(name_key).filter(|word| !word.is_empty()) {
+        for word in fold(text).split(|c| !is_in_word(c)).map(name_key).filter(|word| !word.is_empty()) {
             starts.push(key.len());
             key.push_str(&word);
         }
@@ -178,7 +181,12 @@ pub fn with_distinct_names(mut places: Vec<Landmark>) -> Vec<Landmark> {
 
 /// The letters and digits of a name, in lower case. Two names are the same if their keys are.
 pub fn name_key(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    fold(name).chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// Lower case, with one spelling for characters that Unicode has several for: accents, spaces, full-width letters.
+pub fn fold(text: &str) -> String {
+    text.nfkc().flat_map(char::to_lowercase).collect()
 }
 
 #[cfg(test)]
@@ -195,6 +203,7 @@ mod tests {
             ("Saltby Light", "11N, 10E"),
             ("Wrecker's Cove", "30N, 10E"),
             ("The Old Mine", "0x01D90100 [0 0 0]"),
+            ("Cafe\u{301} Row", "40N, 10E"),
         ])
     }
 
@@ -213,6 +222,10 @@ mod tests {
             ("[12:30:01] @telepoi wreck", 2),
             ("Ana says: meet at Wreckers Cove at 9:30", 2),
             ("old mine", 3),
+            ("Ana tells you, \"Old Mine\"", 3),
+            ("Ｓａｌｔｂｙ", 0),
+            ("CAF\u{c9} ROW", 4),
+            ("cafe\u{301}\u{a0}row", 4),
         ] {
             assert_eq!(find_place(&places, text), Ok(places[row].place), "{text}");
         }

@@ -303,6 +303,7 @@ mod tests {
             ("[budget]\nnear_percent = 20", 1, "115%"),
             ("[portal]\ntunnel_minimum_seconds = nan", 2, "not NaN"),
             ("quality = \"best\"", 1, "`best` is not a quality"),
+            ("version = '1'", 1, "without quotes"),
             ("shadows = true\nversion = 2", 2, "version = 1"),
         ] {
             let error = parse(text).unwrap_err();

@@ -5,10 +5,10 @@ use super::{
     stored_file::StoredFile,
 };
 use anyhow::{Result, bail};
-use landfall_profiles::{FileError, printable, summarize};
+use landfall_profiles::{FileError, fold, printable, summarize};
 use landfall_space::{Place, PlaceError};
 use serde::{Deserialize, Deserializer, de::Error};
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 use toml::{Spanned, de::DeValue};
 use toml_edit::{DocumentMut, InlineTable, Item, Value};
 
@@ -63,17 +63,18 @@ fn place<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(String, Option<P
 impl Bookmarks {
     /// Names match in any letter case.
     pub fn find(&self, name: &str) -> Option<&Bookmark> {
-        let name = name.trim().to_lowercase();
-        self.list.iter().find(|bookmark| bookmark.name.to_lowercase() == name)
+        let name = fold(name.trim());
+        self.list.iter().find(|bookmark| fold(&bookmark.name) == name)
     }
 
     /// `name`, with a number if it is taken, so that no bookmark hides another.
     fn unused_name(&self, name: &str) -> String {
+        let taken: HashSet<_> = self.list.iter().map(|bookmark| fold(&bookmark.name)).collect();
         let numbered = (2..).map(|number| format!("{name} ({number})"));
         [name.to_owned()]
             .into_iter()
             .chain(numbered)
-            .find(|name| self.find(name).is_none())
+            .find(|name| !taken.contains(&fold(name)))
             .expect("the list is finite")
     }
 }

@@ -78,7 +78,7 @@ fn bookmarks_of_release_0_1_open_whole_and_none_hides_another() {
     let sample = include_str!("samples/bookmarks-1.toml");
     let folder = Folder::with(BOOKMARKS, sample);
     let (mut file, bookmarks, warnings) = folder.bookmarks();
-    let cellar = bookmarks.find(" the \"CELLAR\" ").unwrap().coordinates().unwrap();
+    let cellar = bookmarks.find(" the\u{a0}\"CELLAR\" ").unwrap().coordinates().unwrap();
     assert_eq!((cellar.cell.0, cellar.height, warnings.len()), (0x01D9_0100, Some(0.005), 0));
     assert_eq!(bookmarks.list[0].coordinates().unwrap().cell.0, 0xA9B4_0019);
 

@@ -89,6 +89,9 @@ impl TextFile {
         let mut table = self.toml_syntax()?;
         // The version is checked before any other key, since a later format may have keys that this one lacks.
         match table.get_mut().remove("version") {
+            Some(version) if version.get_ref().is_str() => {
+                Err(self.error_at(version.span(), "the version is a number: write `version = 1`, without quotes"))
+            }
             Some(version) if version.get_ref().as_integer().is_none_or(|number| number.as_str() != "1") => {
                 Err(self.error_at(version.span(), "this release reads `version = 1` only"))
             }

@@ -55,6 +55,8 @@ fn a_typo_in_toml_is_pointed_at_and_named() {
         (r#"folder = "C:\Users\me""#, "\\", r"\\ or /"),
         (r#"folder = "C:\""#, "\\", r"\\ or /"),
         ("<<<<<<< ours", "<<<<<<<", "merge conflict"),
+        ("```toml", "```", "Markdown"),
+        ("  // note", "//", "start it with #"),
         ("a = 1\rb = 2", "\r", "line ends"),
         ("t\0o\0 \0=\0", "\0", "UTF-16"),
     ] {

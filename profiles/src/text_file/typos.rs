@@ -17,7 +17,7 @@ pub(super) fn find(text: &str, stop: usize) -> Option<Typo> {
     let start = text[..stop].rfind('\n').map_or(0, |at| at + 1);
     let line = text[start..].lines().next()?;
     let stop = stop - start;
-    let typo = conflict_mark(line).or_else(|| {
+    let typo = foreign_line(line).or_else(|| {
         let near = line.char_indices().filter(|(at, _)| at.abs_diff(stop) <= REACH_BYTES);
         near.filter_map(|(at, character)| typo_at(line, at, character, stop))
             .min_by_key(|typo| typo.span.start.abs_diff(stop))
@@ -25,10 +25,19 @@ pub(super) fn find(text: &str, stop: usize) -> Option<Typo> {
     Some(Typo { span: start + typo.span.start..start + typo.span.end, ..typo })
 }
 
-fn conflict_mark(line: &str) -> Option<Typo> {
-    let mark = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].into_iter().find(|mark| line.starts_with(mark))?;
-    let remedy = "keep one side of the conflict, and delete the marks";
-    Some(Typo { span: 0..mark.len(), cause: "this is the mark of a merge conflict".into(), remedy })
+/// A line that belongs to another format.
+fn foreign_line(line: &str) -> Option<Typo> {
+    let conflict = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
+    let kinds: [(&[&str], _, _); 3] = [
+        (&conflict, "the mark of a merge conflict", "keep one side of the conflict, and delete the marks"),
+        (&["```"], "a Markdown code fence", "delete this line"),
+        (&["//", "/*"], "a comment of another format", "in TOML start it with #; JSON has no comments"),
+    ];
+    let start = line.len() - line.trim_start().len();
+    kinds.into_iter().find_map(|(marks, what, remedy)| {
+        let mark = marks.iter().find(|mark| line[start..].starts_with(**mark))?;
+        Some(Typo { span: start..start + mark.len(), cause: format!("this is {what}"), remedy })
+    })
 }
 
 fn typo_at(line: &str, at: usize, character: char, stop: usize) -> Option<Typo> {
