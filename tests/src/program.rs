@@ -91,6 +91,8 @@ impl Home {
             }
         }
         command.env("HOME", self.path()).env("XDG_RUNTIME_DIR", self.path());
+        // Windows takes its folders from the registry, whatever `HOME` says.
+        command.env("LANDFALL_HOME", self.path().join("landfall"));
         command.current_dir(self.path()).stdin(Stdio::null()).args(arguments);
         command
     }

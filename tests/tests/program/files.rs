@@ -149,3 +149,11 @@ fn a_places_file_loses_only_its_bad_rows_and_its_names_stay_text() {
     let listing = place("Nowhere").expect(2).stderr;
     assert!(listing.contains("[2JPit") && !listing.contains('\u{1b}'), "{listing}");
 }
+
+#[test]
+fn landfall_home_moves_the_programs_folders() {
+    let home = Home::new();
+    let found =
+        Outcome::of(home.landfall(["inspect", "dats", "--json", "--dats"]).arg(sample_world())).expect(0).json();
+    assert_eq!(Path::new(found["cache"]["path"].as_str().unwrap()), home.path().join("landfall/cache"));
+}

@@ -67,7 +67,7 @@ impl TestDisplay {
     }
 
     pub fn config(&self, name: &str) -> PathBuf {
-        self.home.path().join(".config/landfall").join(name)
+        self.home.path().join("landfall/settings").join(name)
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
