@@ -16,17 +16,14 @@ pub fn cache() -> PathBuf {
     relocated("cache").unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(env::temp_dir).join("landfall"))
 }
 
-#[allow(dead_code)]
 pub fn logs() -> PathBuf {
     data("logs")
 }
 
-#[allow(dead_code)]
 pub fn traces() -> PathBuf {
     data("traces")
 }
 
-#[allow(dead_code)]
 pub fn screenshots() -> PathBuf {
     let in_pictures = || Some(dirs::picture_dir()?.join("Landfall"));
     relocated("screenshots").or_else(in_pictures).unwrap_or_else(|| data("screenshots"))

@@ -125,3 +125,73 @@ fn keep_freed_memory() {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::hint::black_box;
+    use std::sync::{Arc, mpsc};
+
+    use glam::UVec2;
+    use landfall_builder::Builder;
+    use landfall_dat::Dats;
+    use landfall_host::{Connection, LocalHost, Population};
+    use landfall_jobs::ClockKind;
+    use landfall_profiles::Profile;
+    use landfall_render::{Device, Renderer};
+    use landfall_runtime::{Driver, Intent, Settings, render_settings};
+    use landfall_world::{Plugin, Snapshot};
+
+    use super::*;
+
+    /// Allocates in each of four ways, and says of each whether the count rose.
+    fn counted_allocations() -> [bool; 4] {
+        let is_counted = |capacity: usize, allocate: fn(&mut Vec<u8>)| {
+            let mut bytes = Vec::with_capacity(capacity);
+            let before = frame_allocations();
+            allocate(black_box(&mut bytes));
+            frame_allocations() > before
+        };
+        [
+            is_counted(0, |new| new.push(1)),
+            is_counted(0, |zeroed| *zeroed = vec![0; 8]),
+            is_counted(8, |small| small.reserve(16)),
+            is_counted(2 * SMALL_BYTES, |large| large.reserve(4 * SMALL_BYTES)),
+        ]
+    }
+
+    /// A plugin that calls [`counted_allocations`] inside the frame.
+    struct Allocating(mpsc::Sender<[bool; 4]>);
+
+    impl Plugin for Allocating {
+        fn name(&self) -> &str {
+            "allocating"
+        }
+
+        fn spawned(&mut self, _: &Snapshot) {
+            self.0.send(counted_allocations()).unwrap();
+        }
+
+        fn removed(&mut self, _: &Snapshot) {}
+    }
+
+    #[test]
+    fn allocations_are_counted_inside_a_frame_and_not_outside() {
+        let dats = Dats::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/sample-world")).unwrap();
+        let (mut profile, (sender, results)) = (Profile::default(), mpsc::channel());
+        profile.radii = Radii::new(0, 0).unwrap();
+        let settings = Settings::new(UVec2::new(64, 36), profile.radii);
+        let renderer = Renderer::new(Device::noop(), &render_settings(&profile, &settings));
+        let builder = EngineBuilder::new(Arc::new(Builder::new(Arc::new(dats))), renderer, profile, ClockKind::Virtual);
+        let mut engine = build_engine(builder.workers(Some(1)).plugin(Allocating(sender)), profile.radii);
+        let host = LocalHost::new(&Population::default(), "A9B4".parse().unwrap());
+        let mut driver = Driver::new(ClockKind::Virtual, Connection::new(host));
+        while !engine.view().has_caught_up() {
+            driver.frame(&mut engine, Intent::default(), settings, |_| {}).unwrap();
+        }
+
+        let inside = Vec::from_iter(results.try_iter());
+        assert!(!inside.is_empty() && inside.iter().all(|&counted| counted == [true; 4]), "{inside:?}");
+        // The frames of other tests add to the same count, so one try is not enough.
+        assert!((0..1000).any(|_| counted_allocations() == [false; 4]));
+    }
+}

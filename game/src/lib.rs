@@ -1,17 +1,23 @@
 //! A client that streams the world of Asheron's Call within a frame budget.
 
+// Text leaves through `terminal`, which escapes it.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod cli;
 mod commands;
 mod error;
+mod fatal;
 mod files;
 mod folders;
 mod gate;
 mod heap;
+mod log_file;
 mod output;
 mod play;
 mod report;
 mod run;
 mod settings;
+mod stop;
 mod terminal;
 mod world_data;
 
@@ -23,11 +29,24 @@ use std::process::ExitCode;
 /// Runs the command on the process's command line.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    let command = cli.command.unwrap_or(Command::Play(cli.play));
+    stop::listen();
     terminal::start_logging();
-    let status = dispatch(cli.command.unwrap_or(Command::Play(cli.play))).unwrap_or_else(|error| {
-        log::error!("{error}");
+    fatal::log_panics();
+    // The other commands are run from a terminal or a script, where standard error is read.
+    let is_client = matches!(command, Command::Play(_));
+    if is_client {
+        log_file::start(folders::logs().join("landfall.log"));
+    }
+
+    let status = fatal::catch_panic(|| dispatch(command)).unwrap_or_else(|error| {
+        fatal::log_error(&error);
+        if is_client {
+            fatal::show_dialog_if_unseen(&error);
+        }
         error.status()
     });
+    log_file::flush();
     ExitCode::from(status as u8)
 }
 

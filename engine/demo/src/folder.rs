@@ -22,13 +22,29 @@ pub enum WriteError {
     Io { folder: PathBuf, cause: io::Error },
 }
 
-/// Writes `client_cell_1.dat` and `client_portal.dat` into `folder`, which is made if need be. A demo world that is
-/// there already is replaced. `progress` is told the fraction done, in rising order and from any thread.
+/// A demo world in memory, with the folder that it is for.
+#[must_use]
+pub struct Generated {
+    folder: PathBuf,
+    cell: DatWriter,
+    portal: DatWriter,
+}
+
+impl Generated {
+    /// Writes `client_cell_1.dat` and `client_portal.dat`. A demo world that is in the folder already is replaced.
+    pub fn write(self) -> Result<(), WriteError> {
+        replace_files(&self.folder, &self.cell, &self.portal)
+            .map_err(|cause| WriteError::Io { folder: self.folder, cause })
+    }
+}
+
+/// Generates a world for `folder`, which is made if need be. It takes seconds and writes no file, so it can be abandoned.
+/// `progress` is told the fraction done, in rising order and from any thread.
 ///
 /// # Errors
 ///
-/// If the folder holds DAT files of any other world, or cannot be written.
-pub fn write(folder: &Path, seed: Seed, progress: &(dyn Fn(f32) + Sync)) -> Result<(), WriteError> {
+/// If the folder holds DAT files of any other world, or cannot be made.
+pub fn generate(folder: &Path, seed: Seed, progress: &(dyn Fn(f32) + Sync)) -> Result<Generated, WriteError> {
     let failed = |cause| WriteError::Io { folder: folder.into(), cause };
     fs::create_dir_all(folder).map_err(failed)?;
     if let Some(path) = foreign_file(folder).map_err(failed)? {
@@ -38,12 +54,10 @@ pub fn write(folder: &Path, seed: Seed, progress: &(dyn Fn(f32) + Sync)) -> Resu
     let stage_done = || {
         let mut done = stages_done.lock().unwrap_or_else(PoisonError::into_inner);
         *done += 1;
-        progress(*done as f32 / (world::STAGES + 1) as f32);
+        progress(*done as f32 / world::STAGES as f32);
     };
     let [cell, portal] = world::generate(seed, &stage_done).map_err(io::Error::other).map_err(failed)?;
-    replace_files(folder, &cell, &portal).map_err(failed)?;
-    stage_done();
-    Ok(())
+    Ok(Generated { folder: folder.into(), cell, portal })
 }
 
 /// One of the game's files in `folder`, however its name is capitalised, unless they are a demo world's.
@@ -68,7 +82,7 @@ fn has_demo_region(folder: &Path) -> bool {
     bytes.is_some_and(|bytes| RegionKey::parse(&bytes).is_ok_and(|region| region.name == REGION_NAME))
 }
 
-/// Deletes whichever files [`write()`] has made in `folder`, finished or not, and no others.
+/// Deletes whichever files [`Generated::write`] has made in `folder`, finished or not, and no others.
 pub fn remove(folder: &Path) {
     let dats = [FileKind::Cell, FileKind::Portal].into_iter().flat_map(|kind| [kind.name().into(), partial_name(kind)]);
     dats.chain([LOCK.into()]).for_each(|name| _ = fs::remove_file(folder.join(name)));

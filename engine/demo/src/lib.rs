@@ -3,7 +3,8 @@
 //! Everything in it is computed, and a seed gives the same bytes on every platform and any number of cores.
 //!
 //! ```no_run
-//! landfall_demo::write("demo-world".as_ref(), landfall_demo::Seed::DEFAULT, &|done| eprintln!("{:.0}%", done * 100.0))?;
+//! let progress = |done: f32| eprintln!("{:.0}%", done * 100.0);
+//! landfall_demo::generate("demo-world".as_ref(), landfall_demo::Seed::DEFAULT, &progress)?.write()?;
 //! # Ok::<(), landfall_demo::WriteError>(())
 //! ```
 
@@ -24,7 +25,7 @@ mod sound;
 mod town;
 mod world;
 
-pub use folder::{WriteError, remove, write};
+pub use folder::{Generated, WriteError, generate, remove};
 pub use world::Seed;
 
 /// Changes whenever the bytes that a seed gives do, so it can name a folder in which they are kept.

@@ -4,7 +4,7 @@ use crate::{
     cli::{BakeArguments, load_profile},
     error::{Result, Status},
     files::Files,
-    terminal,
+    stop, terminal,
 };
 use indicatif::HumanBytes;
 use landfall_archive::{AssetId, BlockRequest, Cache, CacheUsage, Product, Request, Source};
@@ -71,15 +71,18 @@ impl BakeState<'_> {
             while self.has_room()
                 && let Some(&block) = blocks.get(next.fetch_add(1, Relaxed))
             {
+                stop::check()?;
                 self.bake(Request::Block(BlockRequest::near(block)))?;
                 progress.inc(1);
             }
             Ok(())
         };
         thread::scope(|scope| {
-            let threads: Vec<_> =
-                (0..thread::available_parallelism().map_or(1, NonZero::get)).map(|_| scope.spawn(work)).collect();
-            threads
+            // This thread works too, so the bake goes on even if no other can be started.
+            let others = 1..thread::available_parallelism().map_or(1, NonZero::get);
+            let others = Vec::from_iter(others.map_while(|_| thread::Builder::new().spawn_scoped(scope, work).ok()));
+            work()?;
+            others
                 .into_iter()
                 .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })?;

@@ -2,15 +2,18 @@
 
 use crate::{
     cli::DemoWorldArguments,
-    error::{OrBadInput, Result, Status},
+    error::{Error, Result, Status},
     files::write_demo,
     terminal,
 };
-use landfall_demo::Seed;
+use landfall_demo::{Seed, WriteError};
 
 pub fn demo_world(arguments: &DemoWorldArguments) -> Result<Status> {
-    // It fails only if the folder cannot be written to or holds another world, so a failure is bad input.
-    write_demo(&arguments.folder, arguments.seed.map_or(Seed::DEFAULT, Seed)).or_bad_input()?;
+    match write_demo(&arguments.folder, arguments.seed.map_or(Seed::DEFAULT, Seed)) {
+        // The folder cannot be written to, or holds another world.
+        Err(error) if error.is::<WriteError>() => return Err(Error::BadInput(error)),
+        written => written?,
+    }
     terminal::print(format_args!("Wrote the demo world to {}", arguments.folder.display()))?;
     Ok(Status::Success)
 }

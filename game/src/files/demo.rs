@@ -4,10 +4,10 @@
 //! damaged since does not match its stamp, and is generated again.
 
 use super::program_id::program_id;
-use crate::{error::Result, terminal};
+use crate::{error::Result, stop, terminal};
 use anyhow::Context;
 use landfall_dat::Dats;
-use landfall_demo::{Seed, WriteError};
+use landfall_demo::Seed;
 use std::{
     cmp::Reverse,
     fs::{self, File},
@@ -25,9 +25,12 @@ pub(super) fn open(cache: &Path) -> Result<(Dats, Option<TempDir>)> {
     match open_cached(cache) {
         Ok(dats) => Ok((dats, None)),
         Err(error) => {
+            stop::check()?;
             log::warn!("cannot write to the cache in {}: {error:#}; going on without it", cache.display());
             let folder = tempfile::tempdir().context("cannot make a temporary folder for the demo world")?;
-            generate(folder.path()).context("cannot write the demo world; give --cache a folder with room for it")?;
+            let generated = generate(folder.path());
+            stop::check()?;
+            generated.context("cannot write the demo world; give --cache a folder with room for it")?;
             Ok((Dats::open(folder.path())?, Some(folder)))
         }
     }
@@ -41,7 +44,7 @@ fn open_cached(cache: &Path) -> anyhow::Result<Dats> {
     fs::create_dir_all(cache)?;
     // The system releases the lock if this process is killed. A process that held it before may have generated the world.
     let lock = File::options().create(true).append(true).read(true).open(cache.join("demo.lock"))?;
-    lock.lock()?;
+    let _lock = stop::unless_requested(move || lock.lock().map(|()| lock))??;
     if let Some(dats) = open_finished(&folder) {
         return Ok(dats);
     }
@@ -63,15 +66,18 @@ fn stamp(dats: &Dats) -> [u8; 8] {
     dats.fingerprint().to_le_bytes()
 }
 
-fn generate(folder: &Path) -> std::result::Result<(), WriteError> {
+fn generate(folder: &Path) -> anyhow::Result<()> {
     log::info!("Generating the demo world, which is done once.");
     write(folder, Seed::DEFAULT)
 }
 
-/// Generates a demo world's DAT files, and shows a progress bar meanwhile.
-pub fn write(folder: &Path, seed: Seed) -> std::result::Result<(), WriteError> {
+/// Generates a demo world's DAT files, and shows a progress bar meanwhile. A request to stop ends the generating, which
+/// takes seconds and is all in memory, but not the writing.
+pub fn write(folder: &Path, seed: Seed) -> anyhow::Result<()> {
     let progress = terminal::progress("Generating", 100);
-    landfall_demo::write(folder, seed, &|done| progress.set_position((done * 100.0) as u64))
+    let (folder, bar) = (folder.to_owned(), progress.downgrade());
+    let show = move |done: f32| bar.upgrade().into_iter().for_each(|bar| bar.set_position((done * 100.0) as u64));
+    Ok(stop::unless_requested(move || landfall_demo::generate(&folder, seed, &show))??.write()?)
 }
 
 /// Makes room for one more world.

@@ -2,6 +2,7 @@
 
 use super::notices::Notice;
 use crate::{
+    folders,
     output::{write_file, write_png},
     report::TERMS,
 };
@@ -19,19 +20,18 @@ use std::{
 const HITCH_TRACES_KEPT: usize = 5;
 
 pub fn save_screenshot(picture: &Picture) -> Result<Option<Notice>> {
-    let folder = dirs::picture_dir().map_or_else(|| data_folder("screenshots"), |pictures| pictures.join("Landfall"));
-    let path = write_numbered(&folder, "screenshot", "png", |file| write_png(file, picture))?;
+    let path = write_numbered(&folders::screenshots(), "screenshot", "png", |file| write_png(file, picture))?;
     Ok(Some(Notice::info(format!("Saved {}", path.display()))))
 }
 
 pub fn save_trace(events: Vec<Event>) -> Result<Option<Notice>> {
-    let path = write_numbered(&data_folder("traces"), "trace", "json", |file| write_trace(file, events, TERMS))?;
+    let path = write_numbered(&folders::traces(), "trace", "json", |file| write_trace(file, events, TERMS))?;
     Ok(Some(Notice::info(format!("Saved {}", path.display()))))
 }
 
 /// Replaces the oldest trace of a hitch. The outcome goes only to the log, since the player did not ask for it.
 pub fn save_hitch(length: Duration, events: Vec<Event>) -> Result<Option<Notice>> {
-    let folder = data_folder("traces");
+    let folder = folders::traces();
     let paths = (1..=HITCH_TRACES_KEPT).map(|number| folder.join(format!("hitch-{number}.json")));
     let path =
         paths.min_by_key(|path| path.metadata().and_then(|file| file.modified()).ok()).context("none is kept")?;
@@ -41,10 +41,6 @@ pub fn save_hitch(length: Duration, events: Vec<Event>) -> Result<Option<Notice>
         Err(error) => log::warn!("{error:#}"),
     }
     Ok(None)
-}
-
-fn data_folder(name: &str) -> PathBuf {
-    dirs::data_local_dir().unwrap_or_default().join("landfall").join(name)
 }
 
 /// Writes a new file under the first free number, as in `screenshot-0003.png`.

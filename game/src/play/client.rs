@@ -65,7 +65,7 @@ impl Client {
             input: Input::default(),
             interface,
             user_files,
-            writer: FileWriter::start(),
+            writer: FileWriter::start()?,
             pacer: Pacer::new(Instant::now()),
             commands: Vec::new(),
             is_restart_requested: false,
@@ -94,13 +94,12 @@ impl Client {
         if !is_hidden {
             self.show_interface(session);
         }
-        let mut intent = Intent::default();
-        for command in mem::take(&mut self.commands) {
-            match command {
-                UiCommand::Act(Action::Quit) => return Ok(AfterFrame::Quit),
-                UiCommand::Act(Action::Attack) => intent.attack = true,
-                command => self.execute(command, session),
-            }
+        let is_asked =
+            |action| self.commands.iter().any(|command| matches!(*command, UiCommand::Act(it) if it == action));
+        let (is_quitting, attack) = (is_asked(Action::Quit), is_asked(Action::Attack));
+        self.execute_commands(session);
+        if is_quitting {
+            return Ok(AfterFrame::Quit);
         }
         if self.take_opened_world() {
             return Ok(AfterFrame::Restart);
@@ -114,8 +113,8 @@ impl Client {
         session.egui.context().set_zoom_factor(settings.interface.scale as f32);
         let size = if is_hidden { UVec2::ZERO } else { self.window.size() };
         let engine_settings = session::engine_settings(settings, size, self.game.profile.radii);
-        intent.controls =
-            self.input.take_controls(interval, session.engine.view().player().pitch(), &settings.interface);
+        let controls = self.input.take_controls(interval, session.engine.view().player().pitch(), &settings.interface);
+        let intent = Intent { controls, attack, ..Intent::default() };
         let cap = settings.graphics.frame_cap.map_or(Duration::ZERO, |cap| Duration::from_secs(1) / cap);
 
         let is_shown = match session.frame(&mut self.game.driver, intent, engine_settings, began, interval) {
@@ -137,6 +136,12 @@ impl Client {
         Ok(AfterFrame::Continue)
     }
 
+    /// Saves what has changed, and waits for every file to be written.
+    pub fn finish_writing(&mut self) {
+        self.user_files.save_now(&self.writer);
+        self.writer.finish();
+    }
+
     fn show_interface(&mut self, session: &mut EngineSession) {
         let UserFiles { settings, bookmarks, .. } = &mut self.user_files;
         if settings.interface.performance {
@@ -155,10 +160,15 @@ impl Client {
             notices: &mut self.notices,
             commands: &mut self.commands,
         };
+        let has_text_box = self.interface.has_text_box();
         let show = |context: &egui::Context| self.interface.show(context, &mut model);
-        if let Some(text) = session.egui.run(self.window.raw(), engine.device(), show) {
+        if let Some(text) = session.egui.run(self.window.raw(), engine.device(), has_text_box, show) {
             self.window.copy(&text).ok();
         }
+    }
+
+    pub fn execute_commands(&mut self, session: &mut EngineSession) {
+        mem::take(&mut self.commands).into_iter().for_each(|command| self.execute(command, session));
     }
 
     fn execute(&mut self, command: UiCommand, session: &mut EngineSession) {
@@ -182,7 +192,12 @@ impl Client {
             UiCommand::OpenWorld(folder) if self.opening.is_none() => {
                 let cache = Some(self.game.files.cache_folder().to_owned());
                 let arguments = WorldArguments { dats: folder.clone(), demo: false, cache };
-                self.opening = Some((folder, thread::spawn(move || Files::open_installed(&arguments, None))));
+                match thread::Builder::new().spawn(move || Files::open_installed(&arguments, None)) {
+                    Ok(thread) => self.opening = Some((folder, thread)),
+                    Err(error) => {
+                        self.notices.push(Notice::warning(format!("cannot start a thread to open the world: {error}")))
+                    }
+                }
             }
             UiCommand::OpenWorld(_) => {}
         }

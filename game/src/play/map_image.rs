@@ -5,6 +5,7 @@ use glam::Vec3;
 use landfall_dat::{Dats, records::Region};
 use landfall_space::{BlockId, CELL_SIDE, terrain::Heightfield};
 use std::{
+    io,
     sync::{Arc, mpsc},
     thread,
 };
@@ -26,18 +27,17 @@ pub struct Tile {
     pub image: ColorImage,
 }
 
-/// The tiles arrive as they are painted, those around `first` first. Dropping the receiver stops the painting.
-pub fn paint(dats: Arc<Dats>, first: BlockId) -> mpsc::Receiver<Tile> {
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
+/// Sends the tiles as they are painted, those around `first` first. Dropping the receiver stops the painting.
+pub fn paint(dats: Arc<Dats>, first: BlockId, sender: mpsc::Sender<Tile>) -> io::Result<()> {
+    thread::Builder::new().name("map painter".into()).spawn(move || {
         let Ok(region) = dats.region() else { return };
         let starts = || (0..TILES_PER_SIDE).map(|tile| tile * BLOCKS_PER_TILE);
         let mut corners: Vec<_> = starts().flat_map(|x| starts().filter_map(move |y| BlockId::new(x, y))).collect();
         let middle = i32::from(BLOCKS_PER_TILE / 2);
         corners.sort_by_key(|corner| corner.offset(middle, middle).map(|middle| middle.distance(first)));
         corners.into_iter().try_for_each(|corner| sender.send(tile(&dats, &region, corner))).ok();
-    });
-    receiver
+    })?;
+    Ok(())
 }
 
 fn tile(dats: &Dats, region: &Region, south_west: BlockId) -> Tile {
@@ -79,7 +79,9 @@ mod tests {
     #[test]
     fn the_map_is_north_up_and_transparent_where_there_is_no_land() {
         let dats = Dats::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/sample-world")).unwrap();
-        let Tile { south_west, image } = paint(Arc::new(dats), BlockId::new(0xA9, 0xB4).unwrap()).recv().unwrap();
+        let (sender, tiles) = mpsc::channel();
+        paint(Arc::new(dats), BlockId::new(0xA9, 0xB4).unwrap(), sender).unwrap();
+        let Tile { south_west, image } = tiles.recv().unwrap();
         assert_eq!(south_west, BlockId::new(0x80, 0x80).unwrap());
         let is_land = |x: usize, y: usize| image[(4 * (x - 0x80), 255 - 4 * (y - 0x80))].is_opaque();
         assert_eq!([is_land(0xA7, 0xB5), is_land(0xA7, 0xB6), is_land(0xA7, 0xB7)], [true, false, true]);

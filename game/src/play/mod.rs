@@ -9,9 +9,13 @@
 //! An [`EngineSession`] holds everything that depends on the graphics device or on the world. When either changes, the
 //! session is replaced and the world loads again while the portal tunnel is shown. The [`Client`] outlives sessions and
 //! owns the host, so the game carries on unchanged on a new device.
+//!
+//! Every way out, be it the quit key, a signal, an error or a panic, ends in [`Running::close`] or [`Running::abandon`].
+//! Both save first.
 
 mod captures;
 mod client;
+mod display;
 mod events;
 mod file_writer;
 mod game;
@@ -29,21 +33,23 @@ mod window;
 
 use crate::{
     cli::PlayArguments,
-    error::{Result, Status},
+    error::{Error, Result, Status},
+    fatal, stop,
 };
+use anyhow::Context;
 use client::{AfterFrame, Client};
 use landfall_jobs::telemetry;
-use log::Level;
 use session::EngineSession;
 use startup::Startup;
 use std::{
-    env, mem,
+    mem,
     time::{Duration, Instant},
 };
 use winit::{
     application::ApplicationHandler,
     event::{DeviceEvent, DeviceId, WindowEvent},
-    event_loop::{ActiveEventLoop, ControlFlow, EventLoop},
+    event_loop::{ActiveEventLoop, ControlFlow},
+    platform::run_on_demand::EventLoopExtRunOnDemand,
     window::WindowId,
 };
 
@@ -55,18 +61,23 @@ const RESTARTS_MAX: u32 = 10;
 const STABLE_AFTER: Duration = Duration::from_secs(30);
 
 pub fn play(arguments: &PlayArguments) -> Result<Status> {
-    let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().filter_map(env::var_os).any(|name| !name.is_empty());
-    let level = if has_display { Level::Warn } else { Level::Debug };
-    let Ok(event_loop) = EventLoop::new().inspect_err(|error| log::log!(level, "the display cannot be used: {error}"))
-    else {
-        return crate::run::tour_without_display(arguments);
-    };
+    let Some(mut event_loop) = display::connect()? else { return crate::run::tour_without_display(arguments) };
     if arguments.engine.tracy {
         telemetry::start();
     }
     let mut app = App { startup: Some(Startup::prepare(arguments)?), running: None, outcome: Ok(()) };
-    event_loop.run_app(&mut app)?;
-    app.outcome.map(|()| Status::Success)
+    // Unlike `run_app`, this only borrows the event loop, so a panic unwinds without touching the window system.
+    let ran =
+        fatal::catch_panic(|| event_loop.run_app_on_demand(&mut app).context("the display failed").map_err(Into::into));
+    if let Some(running) = app.running.take() {
+        running.abandon();
+    }
+    // A lost display makes other things fail, and is then their cause.
+    let outcome = display::check_connection().map_err(Into::into).and(app.outcome).and(ran);
+    if outcome.is_err() {
+        mem::forget(event_loop);
+    }
+    outcome.map(|()| Status::Success)
 }
 
 struct App {
@@ -114,19 +125,39 @@ impl Running {
             .for_each(EngineSession::close);
         Ok(next)
     }
+
+    fn close(mut self) {
+        self.client.finish_writing();
+        self.session.into_iter().for_each(EngineSession::close);
+    }
+
+    /// For after a panic or the loss of the display. Closing the window or the device could then panic again or hang,
+    /// so they are left for the system to free.
+    fn abandon(mut self) {
+        self.client.finish_writing();
+        mem::forget((self.session, self.client.window));
+    }
 }
 
 impl App {
     fn frame(&mut self, event_loop: &ActiveEventLoop) {
         match self.running.as_mut().filter(|_| !event_loop.exiting()).map(Running::frame) {
-            Some(Ok(AfterFrame::Quit)) => self.stop(event_loop, Ok(())),
-            Some(Err(error)) => self.stop(event_loop, Err(error)),
+            Some(Ok(AfterFrame::Quit)) => event_loop.exit(),
+            Some(Err(error)) => self.fail(event_loop, error),
             _ => {}
         }
     }
 
-    fn stop(&mut self, event_loop: &ActiveEventLoop, outcome: Result<()>) {
-        self.outcome = outcome;
+    /// What the player has done since the last frame, such as adding a bookmark, still counts.
+    fn quit(&mut self, event_loop: &ActiveEventLoop) {
+        if let Some(Running { session: Some(session), client, .. }) = &mut self.running {
+            client.execute_commands(session);
+        }
+        event_loop.exit();
+    }
+
+    fn fail(&mut self, event_loop: &ActiveEventLoop, error: Error) {
+        self.outcome = Err(error);
         event_loop.exit();
     }
 }
@@ -135,14 +166,14 @@ impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         match self.startup.take().map(|startup| Running::start(startup, event_loop)) {
             Some(Ok(running)) => self.running = Some(running),
-            Some(Err(error)) => self.stop(event_loop, Err(error)),
+            Some(Err(error)) => self.fail(event_loop, error),
             None => {}
         }
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match (event, &mut self.running) {
-            (WindowEvent::CloseRequested | WindowEvent::Destroyed, _) => event_loop.exit(),
+            (WindowEvent::CloseRequested | WindowEvent::Destroyed, _) => self.quit(event_loop),
             (WindowEvent::RedrawRequested, _) => self.frame(event_loop),
             (event, Some(running)) => running.client.on_event(&event, running.session.as_mut()),
             (_, None) => {}
@@ -156,6 +187,9 @@ impl ApplicationHandler for App {
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        if stop::is_requested() || display::check_connection().is_err() {
+            return self.quit(event_loop);
+        }
         let Some(Running { client, .. }) = &self.running else { return };
         let (now, due) = (Instant::now(), client.pacer.due());
         if now < due {
@@ -171,10 +205,10 @@ impl ApplicationHandler for App {
         }
     }
 
+    /// On macOS the process may end as soon as this returns.
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        if let Some(Running { session, mut client, .. }) = self.running.take() {
-            client.user_files.save_now(&client.writer);
-            session.into_iter().for_each(EngineSession::close);
+        if let Some(running) = self.running.take_if(|_| display::check_connection().is_ok()) {
+            running.close();
         }
     }
 }

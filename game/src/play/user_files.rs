@@ -96,7 +96,7 @@ mod tests {
 
     /// Waits for the writes that `save` asks for, and returns what the player is told.
     fn notices_of(save: impl FnOnce(&FileWriter)) -> Vec<String> {
-        let (writer, (done, wait)) = (FileWriter::start(), mpsc::channel());
+        let (writer, (done, wait)) = (FileWriter::start().unwrap(), mpsc::channel());
         save(&writer);
         writer.run(move || Ok(done.send(()).map(|()| None)?));
         wait.recv().unwrap();

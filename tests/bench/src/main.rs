@@ -43,7 +43,7 @@ fn with_world(folder: Option<PathBuf>, suite: impl FnOnce(&Path) -> anyhow::Resu
         return suite(&folder);
     }
     let folder = tempfile::tempdir()?;
-    landfall_demo::write(folder.path(), landfall_demo::Seed::DEFAULT, &|_| {})?;
+    landfall_demo::generate(folder.path(), landfall_demo::Seed::DEFAULT, &|_| {})?.write()?;
     suite(folder.path())
 }
 

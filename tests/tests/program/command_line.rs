@@ -59,3 +59,20 @@ fn every_replay_gets_a_profile_that_came_through_a_pipe() {
     Outcome::of(run.args(["--replays", "2", "--profile", "/dev/stdin"]).stdin(reader)).expect(0);
     assert_eq!((&home.report()["budget_us"], &home.report()["replays"]), (&1234.into(), &2.into()));
 }
+
+#[test]
+fn control_and_direction_characters_from_a_file_reach_the_terminal_as_text() {
+    let home = Home::new();
+    for name in ["client_cell_1.dat", "client_portal.dat"] {
+        std::fs::copy(sample_world().join(name), home.path().join(name)).unwrap();
+    }
+    let name = r"Red\u001b[31m\u009b\u202eTown";
+    home.write("places.json", format!(r#"[{{"name": "{name}", "loc": "A9B4"}}]"#));
+    home.write("route.toml", format!("name = \"{name}\"\nstart = \"Red\""));
+    let refusal = Outcome::of(&mut home.landfall(["inspect", "place", "zzz", "--dats", "."])).expect(2).stderr;
+    let summary =
+        Outcome::of(&mut home.landfall("run route.toml --dats . --near 0 --far 0".split(' '))).expect(0).stdout;
+    for text in [refusal, summary] {
+        assert!(text.contains(name) && !text.contains(['\x1b', '\u{9b}', '\u{202e}']), "{text:?}");
+    }
+}

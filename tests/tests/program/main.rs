@@ -8,6 +8,8 @@ mod gate;
 mod pictures;
 mod reports;
 mod routes;
+#[cfg(unix)]
+mod signals;
 mod structure;
 mod tracy;
 #[cfg(target_os = "linux")]

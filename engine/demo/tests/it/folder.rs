@@ -1,7 +1,7 @@
 use std::fs;
 
 use landfall_dat::{DatWriter, FileKind, RegionKey};
-use landfall_demo::{Seed, WriteError, write};
+use landfall_demo::{Seed, WriteError, generate};
 
 use crate::{WORLD, checksum};
 
@@ -23,7 +23,8 @@ fn other_worlds_files_are_left_alone() {
     for (name, bytes) in cases {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join(name), bytes).unwrap();
-        let error = write(folder.path(), Seed::DEFAULT, &|_| panic!("the refusal comes before any work")).unwrap_err();
+        let error =
+            generate(folder.path(), Seed::DEFAULT, &|_| panic!("the refusal comes before any work")).err().unwrap();
         assert!(matches!(&error, WriteError::ForeignFile(path) if path.ends_with(name)), "{name}: {error}");
         assert_eq!(fs::read(folder.path().join(name)).unwrap(), bytes);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
@@ -33,7 +34,7 @@ fn other_worlds_files_are_left_alone() {
 #[test]
 fn a_file_in_place_of_the_folder_is_named() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let error = write(file.path(), Seed::DEFAULT, &|_| ()).unwrap_err();
+    let error = generate(file.path(), Seed::DEFAULT, &|_| ()).err().unwrap();
     assert!(error.to_string().contains(&file.path().display().to_string()), "{error}");
 }
 
@@ -44,7 +45,7 @@ fn what_a_killed_run_left_is_replaced() {
     fs::copy(WORLD.folder().join(portal), folder.path().join(portal)).unwrap();
     let partial = folder.path().join(".client_cell_1.dat.partial");
     fs::write(&partial, b"cut short").unwrap();
-    write(folder.path(), Seed::DEFAULT, &|_| ()).unwrap();
+    generate(folder.path(), Seed::DEFAULT, &|_| ()).unwrap().write().unwrap();
     let dats = landfall_dat::Dats::open(folder.path()).unwrap();
     assert_eq!(checksum(&dats, FileKind::Cell), checksum(&WORLD, FileKind::Cell));
     assert!(!partial.exists());

@@ -22,7 +22,10 @@ fn folder_of(seed: Seed) -> PathBuf {
 
 fn generate(seed: Seed) -> Arc<Dats> {
     let reports = Mutex::new(Vec::new());
-    landfall_demo::write(&folder_of(seed), seed, &|done| reports.lock().unwrap().push(done)).unwrap();
+    landfall_demo::generate(&folder_of(seed), seed, &|done| reports.lock().unwrap().push(done))
+        .unwrap()
+        .write()
+        .unwrap();
     let reports = reports.into_inner().unwrap();
     assert!(reports.len() > 5 && reports.is_sorted() && reports.last() == Some(&1.0), "progress was {reports:?}");
     Arc::new(Dats::open(folder_of(seed)).unwrap())

@@ -1,6 +1,6 @@
 //! Reads and parses every record of a world's files.
 
-use crate::{files::Located, terminal};
+use crate::{files::Located, stop, terminal};
 use indicatif::HumanBytes;
 use landfall_dat::{DatFile, RecordKind};
 use serde::Serialize;
@@ -34,6 +34,7 @@ struct CacheDescription {
     bytes: u64,
 }
 
+/// A request to stop leaves the description incomplete.
 pub fn describe(located: &Located, lists_records: bool) -> Description {
     let mut errors = Vec::new();
     let files = located
@@ -53,7 +54,8 @@ fn describe_file(file: &DatFile, lists_records: bool, errors: &mut Vec<String>) 
         errors.push(format!("the records under the directory node at {offset:#X} of {name} are lost: {damage}"));
     }
     let (mut counts, mut records) = (BTreeMap::new(), lists_records.then(BTreeMap::new));
-    for entry in terminal::progress(name, listing.entries.len()).wrap_iter(listing.entries.iter()) {
+    let entries = listing.entries.iter().take_while(|_| !stop::is_requested());
+    for entry in terminal::progress(name, listing.entries.len()).wrap_iter(entries) {
         let kind = RecordKind::of(file.kind(), entry.id);
         *counts.entry(kind).or_default() += 1;
         let parsed = file.read_entry(entry).and_then(|bytes| {

@@ -8,7 +8,7 @@ use crate::{
     cli::{InspectArguments, Subject},
     error::{OrBadInput, Result, Status},
     files::{Files, Located},
-    terminal,
+    stop, terminal,
 };
 use serde::Serialize;
 use std::fmt::Display;
@@ -17,6 +17,7 @@ pub fn inspect(arguments: &InspectArguments) -> Result<Status> {
     match &arguments.subject {
         Subject::Dats { records } => {
             let description = dats::describe(&Located::open(&arguments.world)?, *records);
+            stop::check()?;
             show(&description, arguments)?;
             return Ok(if description.has_no_errors() { Status::Success } else { Status::Failed });
         }

@@ -1,6 +1,6 @@
 //! Connects egui to the window, the clipboard and the GPU.
 
-use super::theme;
+use super::{text_box::TypeAhead, theme};
 use egui::{ClippedPrimitive, Context, OutputCommand, TextureId, ViewportId};
 use egui_wgpu::{RendererOptions, ScreenDescriptor};
 use landfall_render::{Device, Overlay};
@@ -10,6 +10,7 @@ use winit::{event::WindowEvent, window::Window};
 pub struct EguiBackend {
     state: egui_winit::State,
     renderer: egui_wgpu::Renderer,
+    type_ahead: TypeAhead,
     primitives: Vec<ClippedPrimitive>,
     /// Textures to free once the frame that last drew them has been submitted.
     to_free: Vec<TextureId>,
@@ -23,6 +24,7 @@ impl EguiBackend {
         Self {
             state: egui_winit::State::new(context, ViewportId::ROOT, window, Some(scale), None, Some(side_max)),
             renderer: egui_wgpu::Renderer::new(device.raw(), device.color_format(), RendererOptions::default()),
+            type_ahead: TypeAhead::default(),
             primitives: Vec::new(),
             to_free: Vec::new(),
         }
@@ -48,8 +50,15 @@ impl EguiBackend {
     }
 
     /// Lays out one frame of interface. Returns the text that the player has copied in it, if any.
-    pub fn run(&mut self, window: &Window, device: &Device, mut show: impl FnMut(&Context)) -> Option<String> {
-        let input = self.state.take_egui_input(window);
+    pub fn run(
+        &mut self,
+        window: &Window,
+        device: &Device,
+        has_text_box: bool,
+        mut show: impl FnMut(&Context),
+    ) -> Option<String> {
+        let mut input = self.state.take_egui_input(window);
+        self.type_ahead.filter(&mut input, self.state.egui_ctx(), has_text_box);
         let mut output = self.context().run_ui(input, |ui| show(ui.ctx()));
         self.primitives = self.context().tessellate(output.shapes, output.pixels_per_point);
 

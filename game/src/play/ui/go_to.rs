@@ -1,14 +1,14 @@
 //! The go-to box, with the bookmarks and the world's named places.
 
 use super::{
-    UiModel,
+    UiModel, text_box,
     theme::{WARNING, faint, heading},
 };
 use crate::{
     play::status::{UiCommand, place_label},
     settings::Action,
 };
-use egui::{Align, Button, Key, Layout, ScrollArea, TextEdit, Ui};
+use egui::{Align, Button, Layout, ScrollArea, TextEdit, Ui};
 
 /// Ample for a pasted line of chat that holds a location.
 const TEXT_CHARS_MAX: usize = 1000;
@@ -21,16 +21,12 @@ pub struct GoTo {
 
 impl GoTo {
     pub fn show(&mut self, ui: &mut Ui, model: &mut UiModel) {
-        let id = egui::Id::unique("go to");
-        if ui.memory(|memory| memory.focused().is_none()) {
-            ui.memory_mut(|memory| memory.request_focus(id));
-        }
-        let edit = TextEdit::singleline(&mut self.text).id(id).char_limit(TEXT_CHARS_MAX).desired_width(f32::INFINITY);
-        let response = ui.add(edit.hint_text("A name, 42.1N, 33.6E, a landblock or /loc text"));
+        let edit = TextEdit::singleline(&mut self.text).char_limit(TEXT_CHARS_MAX).desired_width(f32::INFINITY);
+        let response = text_box::show(ui, "go to", edit.hint_text("A name, 42.1N, 33.6E, a landblock or /loc text"));
         if response.changed() {
             self.error = None;
         }
-        let is_entered = response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        let is_entered = text_box::is_entered(&response);
 
         let (text, is_standing) = (self.text.trim(), model.status.location.standing().is_some());
         ui.horizontal_wrapped(|ui| {

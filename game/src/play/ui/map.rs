@@ -6,6 +6,7 @@ use super::{
 };
 use crate::play::{
     map_image::{self, BLOCKS_PER_TILE, Tile},
+    notices::Notice,
     status::{UiCommand, place_label},
 };
 use egui::{
@@ -13,7 +14,10 @@ use egui::{
     pos2, vec2,
 };
 use landfall_space::{BLOCK_SIDE, BlockId, Place};
-use std::sync::{Arc, mpsc::Receiver};
+use std::sync::{
+    Arc,
+    mpsc::{self, Receiver},
+};
 
 const MAP_BLOCKS: f32 = 255.0;
 /// At this zoom four landblocks fill the view, and the picture has no finer detail.
@@ -29,9 +33,13 @@ pub struct MapTextures {
 }
 
 impl MapTextures {
-    pub fn new(model: &UiModel) -> Self {
+    pub fn new(model: &mut UiModel) -> Self {
         let first = model.status.location.place().cell.block();
-        Self { arriving: map_image::paint(Arc::clone(model.files.dats()), first), tiles: Vec::new() }
+        let (sender, arriving) = mpsc::channel();
+        if let Err(error) = map_image::paint(Arc::clone(model.files.dats()), first, sender) {
+            model.notices.push(Notice::warning(format!("cannot start a thread to paint the map: {error}")));
+        }
+        Self { arriving, tiles: Vec::new() }
     }
 }
 

@@ -10,6 +10,7 @@ mod nearby;
 mod performance;
 mod radar;
 mod settings;
+mod text_box;
 mod theme;
 
 use crate::settings::{Action, Key, Keys};
@@ -77,9 +78,18 @@ impl UiState {
         self.map = None;
     }
 
-    /// Whether keys are text now, and not actions.
+    /// Whether the open panel shows a text box, even if it has yet to be drawn.
+    pub fn has_text_box(&self) -> bool {
+        match &self.panel {
+            Some(Panel::GoTo(_) | Panel::Nearby(_)) => true,
+            Some(Panel::Settings(panel)) => panel.has_text_box(),
+            Some(Panel::Help | Panel::Map(_)) | None => false,
+        }
+    }
+
+    /// Whether keys are text now, and not actions. A number in the settings can be typed too, once it is clicked.
     pub fn is_typing(&self, context: &Context) -> bool {
-        matches!(self.panel, Some(Panel::GoTo(_))) || context.text_edit_focused()
+        self.has_text_box() || context.text_edit_focused()
     }
 
     /// If the settings panel is waiting for a key, binds `key` and returns true. `None` only ends the wait.

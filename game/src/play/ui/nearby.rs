@@ -1,6 +1,6 @@
 //! The list of what is nearby, which the `Nearby` plugin keeps.
 
-use super::{UiModel, theme::faint};
+use super::{UiModel, text_box, theme::faint};
 use egui::{Grid, ScrollArea, TextEdit, Ui};
 use landfall_space::Heading;
 use landfall_world::NearbyObject;
@@ -20,8 +20,9 @@ pub struct Search {
 impl Search {
     pub fn show(&mut self, ui: &mut Ui, model: &UiModel) {
         let edit = TextEdit::singleline(&mut self.query).hint_text("Search by name, kind or model id");
+        let response = text_box::show(ui, "search nearby", edit.char_limit(100).desired_width(f32::INFINITY));
         let now = ui.input(|input| input.time);
-        if ui.add(edit.char_limit(100).desired_width(f32::INFINITY)).changed() || now >= self.refresh_at {
+        if response.changed() || now >= self.refresh_at {
             (self.results, self.refresh_at) = ((model.search)(&self.query, RESULTS_MAX), now + REFRESH_SECONDS);
         }
         if self.results.is_empty() {

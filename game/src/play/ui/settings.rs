@@ -1,14 +1,14 @@
 //! The settings panel. Whatever it changes applies from the next frame.
 
-use super::{UiModel, theme::faint};
+use super::{UiModel, text_box, theme::faint};
 use crate::{
     play::status::UiCommand,
     settings::{self, Action, Graphics, Interface, Keys},
 };
-use egui::{Align, Button, DragValue, Grid, Key, Label, Layout, ScrollArea, Slider, TextEdit, Ui};
+use egui::{Align, Button, DragValue, Grid, Label, Layout, ScrollArea, Slider, TextEdit, Ui};
 use landfall_profiles::Quality;
 use landfall_space::Radii;
-use std::{path::PathBuf, sync::LazyLock};
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
@@ -29,6 +29,10 @@ pub struct SettingsPanel {
 }
 
 impl SettingsPanel {
+    pub fn has_text_box(&self) -> bool {
+        self.tab == Tab::World
+    }
+
     pub fn show(&mut self, ui: &mut Ui, model: &mut UiModel) {
         ui.horizontal(|ui| {
             for (tab, name) in
@@ -62,9 +66,11 @@ impl SettingsPanel {
         let saved = model.settings.world.game_folder.as_deref();
         let text = self.folder.get_or_insert_with(|| saved.map(|path| path.display().to_string()).unwrap_or_default());
         row(ui, "Game folder", |ui| {
-            let edit = ui.add(TextEdit::singleline(text).hint_text("Where client_portal.dat is").desired_width(230.0));
-            if ui.button("Open").clicked() || (edit.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))) {
-                model.commands.push(UiCommand::OpenWorld(typed_folder(text)));
+            let edit = TextEdit::singleline(text).hint_text("Where client_portal.dat is").desired_width(230.0);
+            let response = text_box::show(ui, "game folder", edit);
+            if ui.button("Open").clicked() || text_box::is_entered(&response) {
+                let folder = (!text.trim().is_empty()).then(|| text.trim().into());
+                model.commands.push(UiCommand::OpenWorld(folder));
             }
         });
         note(ui, &format!("You are in {}. You can also drop a folder on the window.", model.files));
@@ -86,12 +92,6 @@ impl SettingsPanel {
             }
         });
     }
-}
-
-/// File managers copy a path in quotes, and shells write the home folder as `~`.
-fn typed_folder(text: &str) -> Option<PathBuf> {
-    let path = PathBuf::from(Some(text.trim().trim_matches(['"', '\''])).filter(|text| !text.is_empty())?);
-    Some(path.strip_prefix("~").ok().zip(dirs::home_dir()).map_or(path.clone(), |(rest, home)| home.join(rest)))
 }
 
 fn row<R>(ui: &mut Ui, label: &str, content: impl FnOnce(&mut Ui) -> R) -> R {
@@ -173,16 +173,4 @@ fn optional<'a, T>(ui: &mut Ui, label: &str, value: &'a mut Option<T>, initial: 
         *value = is_set.then_some(initial);
     }
     value.as_mut()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_folder_is_taken_as_it_is_pasted() {
-        assert_eq!(typed_folder(" \"C:\\Turbine\\Asheron's Call\"\r\n"), Some(r"C:\Turbine\Asheron's Call".into()));
-        assert_eq!(typed_folder("~/games/ac"), dirs::home_dir().map(|home| home.join("games/ac")));
-        assert_eq!(typed_folder("  "), None);
-    }
 }
