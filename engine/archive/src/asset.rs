@@ -1,5 +1,6 @@
 //! Assets: the archives that landblocks share.
 
+use rkyv::string::ArchivedString;
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{
@@ -42,6 +43,15 @@ impl ArchivedAsset {
         match self {
             Self::Region(region) => &region.needs,
             Self::Model(model) => &model.needs,
+            Self::Shape(_) | Self::Mesh(_) | Self::Texture(_) | Self::Wave(_) => &[],
+        }
+    }
+
+    /// What the builder left out. What a mesh lacks is listed by the landblock or the model that uses it.
+    pub(crate) fn warnings(&self) -> &[ArchivedString] {
+        match self {
+            Self::Region(region) => &region.warnings,
+            Self::Model(model) => &model.warnings,
             Self::Shape(_) | Self::Mesh(_) | Self::Texture(_) | Self::Wave(_) => &[],
         }
     }

@@ -32,6 +32,8 @@ pub struct Near {
     /// The walls of all cells, already placed.
     pub shells: Geometry,
     pub colliders: Colliders,
+    /// What the builder left out, and why.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]

@@ -27,6 +27,8 @@ pub struct Model {
     pub cues: Vec<TimedEffect>,
     pub emitters: Column<Emitter>,
     pub sounds: Column<SoundChoice>,
+    /// What the builder left out, and why.
+    pub warnings: Vec<String>,
 }
 
 impl Model {

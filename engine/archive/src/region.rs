@@ -14,6 +14,8 @@ pub struct Region {
     pub masks: Column<AssetId>,
     pub sky_cycle: SkyCycle,
     pub ambience: Ambience,
+    /// What the builder left out, and why.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

@@ -63,10 +63,19 @@ pub enum BuildError {
     /// Worth another attempt, such as a read that failed.
     #[error("{0}")]
     Failed(String),
+    /// The files hold more than a stated limit allows. Another attempt gives the same answer.
+    #[error("{0}")]
+    Refused(String),
 }
 
 /// Makes builds. It is called from several background threads at once.
 pub trait Source: Send + Sync {
     /// A long build calls `cancelled` between its stages, and stops if it returns true.
     fn build(&self, request: Request, cancelled: &dyn Fn() -> bool) -> Result<Build, BuildError>;
+
+    /// Logs a warning that this source stored in an earlier build. A cache calls it for each build that it reuses, so
+    /// that what was left out is named on every visit.
+    fn repeat_warning(&self, warning: &str) {
+        log::warn!("{warning}");
+    }
 }

@@ -2,28 +2,32 @@
 //!
 //! A town places the same few hundred models thousands of times, and placing one takes only its summary.
 
-use std::sync::Arc;
-
 use glam::{Affine3A, Vec3};
 use landfall_archive::{AssetId, AssetKey, Light, ModelPart};
-use landfall_dat::Dats;
 use landfall_dat::records::{Cylinder, Setup};
 use landfall_space::{Aabb, Frame, GfxObjId, ModelId, SetupId, Sphere};
 
 use crate::error::Result;
-use crate::limits::{PIECES_MAX, is_usable_point, is_usable_size, usable_or};
 use crate::mesh::Meshes;
 use crate::model;
+use crate::numbers::{is_usable_point, is_usable_size, usable_or};
 use crate::records::{RecordTable, Records};
 
 /// A light reaches this many times its stored falloff.
 const REACH_PER_FALLOFF: f32 = 1.3;
 
-pub(crate) struct Catalog {
-    pub records: Arc<Records>,
-    pub meshes: Meshes,
+/// The summaries, shared by all builds.
+#[derive(Default)]
+pub(crate) struct ModelTables {
     bare_models: RecordTable<ModelSummary>,
     setups: RecordTable<ModelSummary>,
+}
+
+/// One build's access to the summaries of models.
+pub(crate) struct Catalog<'a> {
+    pub records: &'a Records<'a>,
+    pub meshes: &'a Meshes<'a>,
+    pub tables: &'a ModelTables,
 }
 
 /// All that placing a model takes, in the model's own space.
@@ -68,6 +72,15 @@ impl Collision {
             Self::Nothing => 0,
         }
     }
+
+    /// The radius of the widest cylinder or sphere, or zero if there is none.
+    pub fn widest_radius(&self) -> f32 {
+        match self {
+            Self::Cylinders(cylinders) => cylinders.iter().map(|cylinder| cylinder.radius).fold(0.0, f32::max),
+            Self::Spheres(spheres) => spheres.iter().map(|sphere| sphere.radius).fold(0.0, f32::max),
+            Self::Shapes(_) | Self::Nothing => 0.0,
+        }
+    }
 }
 
 pub(crate) struct ShapePart {
@@ -98,18 +111,12 @@ impl ModelSummary {
     }
 }
 
-impl Catalog {
-    pub fn new(dats: Arc<Dats>) -> Self {
-        let records = Arc::new(Records::new(dats));
-        let meshes = Meshes::new(Arc::clone(&records));
-        Self { records, meshes, bare_models: RecordTable::default(), setups: RecordTable::default() }
-    }
-
+impl Catalog<'_> {
     /// `None` if the record is missing or damaged. A model that is never drawn is still a model.
     pub fn model(&self, id: ModelId) -> Result<Option<&ModelSummary>> {
         match id.as_gfx_obj() {
-            Some(id) => self.records.cached(&self.bare_models, id, || self.bare_model(id)),
-            None => self.records.cached(&self.setups, SetupId(id.0), || self.setup(SetupId(id.0))),
+            Some(id) => self.records.cached(&self.tables.bare_models, id, || self.bare_model(id)),
+            None => self.records.cached(&self.tables.setups, SetupId(id.0), || self.setup(SetupId(id.0))),
         }
     }
 
@@ -121,9 +128,9 @@ impl Catalog {
 
     fn setup(&self, id: SetupId) -> Result<Option<ModelSummary>> {
         let Some(setup) = self.records.get(id)? else { return Ok(None) };
-        let mut summary = self.assemble(&model::resting_parts(&self.records, id, &setup))?;
+        let mut summary = self.assemble(&model::resting_parts(self.records, id, &setup))?;
         if matches!(summary.collision, Collision::Nothing) {
-            summary.collision = self.primitives(id, &setup);
+            summary.collision = primitives(&setup);
         }
         summary.footprint = match &summary.collision {
             Collision::Shapes(_) | Collision::Spheres(_) => vec![setup.sorting_sphere],
@@ -132,10 +139,10 @@ impl Catalog {
             }
             Collision::Nothing => Vec::new(),
         };
-        summary.lights = setup.lights.values().filter_map(light).take(PIECES_MAX).collect();
+        summary.lights = setup.lights.values().filter_map(light).collect();
 
         let is_scripted = setup.animation.some().is_some() || setup.script.some().is_some();
-        if is_scripted && let Some(model) = model::build(&self.meshes, id.into())? {
+        if is_scripted && let Some(model) = model::build(self.meshes, id.into())? {
             summary.needs.push(AssetKey::Model(id.into()).into());
             summary.needs.extend(model.needs.iter());
             summary.motion = Motion::Scripted;
@@ -180,19 +187,16 @@ impl Catalog {
         }
         Ok(ModelSummary { collision: shapes.map_or(Collision::Nothing, Collision::Shapes), ..summary })
     }
+}
 
-    fn primitives(&self, id: SetupId, setup: &Setup) -> Collision {
-        let is_cylinder =
-            |c: &Cylinder| is_usable_point(c.base) && is_usable_size(c.radius) && is_usable_size(c.height);
-        let is_sphere = |sphere: &Sphere| is_usable_point(sphere.center) && is_usable_size(sphere.radius);
-        match (
-            self.records.at_most(PIECES_MAX, id, &setup.cylinders),
-            self.records.at_most(PIECES_MAX, id, &setup.spheres),
-        ) {
-            ([], []) => Collision::Nothing,
-            ([], spheres) => Collision::Spheres(spheres.iter().copied().filter(is_sphere).collect()),
-            (cylinders, _) => Collision::Cylinders(cylinders.iter().copied().filter(is_cylinder).collect()),
-        }
+fn primitives(setup: &Setup) -> Collision {
+    // A radius that is too large is kept, so that the model is named when it is placed.
+    let is_cylinder = |c: &Cylinder| is_usable_point(c.base) && c.radius > 0.0 && is_usable_size(c.height);
+    let is_sphere = |sphere: &Sphere| is_usable_point(sphere.center) && sphere.radius > 0.0;
+    match (&setup.cylinders[..], &setup.spheres[..]) {
+        ([], []) => Collision::Nothing,
+        ([], spheres) => Collision::Spheres(spheres.iter().copied().filter(is_sphere).collect()),
+        (cylinders, _) => Collision::Cylinders(cylinders.iter().copied().filter(is_cylinder).collect()),
     }
 }
 

@@ -7,7 +7,7 @@ use landfall_space::SurfaceId;
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;
-use crate::limits::usable_or;
+use crate::numbers::usable_or;
 use crate::polygons::Submesh;
 use crate::records::Records;
 

@@ -15,7 +15,8 @@
 //! ```
 //!
 //! The files are not trusted. A record that is missing, damaged or beyond a limit is left out and named once in the
-//! log. Only a read that fails, or a world without a region, fails a build.
+//! log. A build fails if a read fails or the files have changed, if the world has no region, or if its landblock is
+//! beyond a limit.
 
 mod catalog;
 mod error;
@@ -24,6 +25,7 @@ mod limits;
 mod mesh;
 mod model;
 mod near;
+mod numbers;
 mod once_table;
 mod polygons;
 mod records;
@@ -34,66 +36,100 @@ mod sky;
 mod sound;
 mod terrain;
 mod texture;
+mod warnings;
 
 use std::sync::Arc;
+use std::thread;
+use std::time::Instant;
 
 use landfall_archive::{
-    Asset, AssetId, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, Product, Request, Root, Source,
+    Asset, AssetId, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, Model, Product, Request, Root, Source,
 };
 use landfall_dat::Dats;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, ModelTables};
 use crate::error::{Result, stop_if};
+use crate::mesh::{MeshTables, Meshes};
+use crate::records::{Records, SharedRecords};
+
+/// The thread that records checksums sleeps this many times as long as it works, to leave the disk to builds.
+const CHECKSUM_REST_FACTOR: u32 = 3;
 
 /// Builds the landblocks and assets of one world. Any number of threads may build at once.
 pub struct Builder {
-    catalog: Catalog,
+    records: SharedRecords,
+    meshes: MeshTables,
+    models: ModelTables,
 }
 
 impl Builder {
+    /// Also starts a thread that [records the files' checksums](Dats::record_checksums) and then ends.
     pub fn new(dats: Arc<Dats>) -> Self {
-        Self { catalog: Catalog::new(dats) }
-    }
-
-    fn block(&self, request: BlockRequest, cancelled: &dyn Fn() -> bool) -> Result<Product> {
-        let Some(record) = self.catalog.records.land_block(request.block)? else { return Ok(Product::Absent) };
-        let terrain = terrain::build(self.catalog.records.region()?, request.block, &record);
-        let near = match request.kind {
-            BuildKind::Far => None,
-            BuildKind::Near | BuildKind::Promote => {
-                Some(archive(&near::build(&self.catalog, &record, &terrain.ground, cancelled)?)?)
-            }
-        };
-        Ok(Product::Landblock { terrain: archive(&terrain)?, near })
-    }
-
-    fn asset(&self, id: AssetId) -> Result<Product> {
-        let Catalog { records, meshes, .. } = &self.catalog;
-        let asset = match id.key() {
-            Some(AssetKey::Region) => Some(Asset::Region(region::build(meshes)?)),
-            Some(AssetKey::Model(id)) => model::build(meshes, id)?.map(Asset::Model),
-            Some(AssetKey::Shape(id)) => shape::of_gfx_obj(records, id)?.map(Asset::Shape),
-            Some(AssetKey::Room(id, key)) => shape::of_room(records, id, key)?.map(Asset::Shape),
-            Some(AssetKey::Mesh(id)) => meshes.build(id)?.map(Asset::Mesh),
-            Some(AssetKey::Texture(id, usage)) => texture::build(records, id, usage)?.map(Asset::Texture),
-            Some(AssetKey::Wave(id)) => sound::wave(records, id)?.map(Asset::Wave),
-            None => None,
-        };
-        asset.map_or(Ok(Product::Absent), |asset| archive(&asset).map(Product::Asset))
+        record_checksums_in_background(Arc::clone(&dats));
+        Self { records: SharedRecords::new(dats), meshes: MeshTables::default(), models: ModelTables::default() }
     }
 }
 
 impl Source for Builder {
     fn build(&self, request: Request, cancelled: &dyn Fn() -> bool) -> Result<Build> {
         stop_if(cancelled)?;
+        let records = &Records::new(&self.records);
+        let meshes = &Meshes { records, tables: &self.meshes };
         let product = match request {
-            Request::Block(block) => self.block(block, cancelled),
-            Request::Asset(id) => self.asset(id),
+            Request::Block(block) => build_block(&Catalog { records, meshes, tables: &self.models }, block, cancelled),
+            Request::Asset(id) => build_asset(meshes, id),
         }?;
         Ok(Build { request, product })
     }
+
+    fn repeat_warning(&self, warning: &str) {
+        self.records.log.log_once(warning);
+    }
+}
+
+fn build_block(catalog: &Catalog, request: BlockRequest, cancelled: &dyn Fn() -> bool) -> Result<Product> {
+    let Some(record) = catalog.records.land_block(request.block)? else { return Ok(Product::Absent) };
+    let terrain = terrain::build(catalog.records.region()?, request.block, &record);
+    let near = match request.kind {
+        BuildKind::Far => None,
+        BuildKind::Near | BuildKind::Promote => {
+            Some(archive(&near::build(catalog, &record, &terrain.ground, cancelled)?)?)
+        }
+    };
+    Ok(Product::Landblock { terrain: archive(&terrain)?, near })
+}
+
+fn build_asset(meshes: &Meshes, id: AssetId) -> Result<Product> {
+    let records = meshes.records;
+    let asset = match id.key() {
+        Some(AssetKey::Region) => Some(Asset::Region(region::build(meshes)?)),
+        Some(AssetKey::Model(id)) => {
+            model::build(meshes, id)?.map(|model| Asset::Model(Model { warnings: records.take_warnings(), ..model }))
+        }
+        Some(AssetKey::Shape(id)) => shape::of_gfx_obj(records, id)?.map(Asset::Shape),
+        Some(AssetKey::Room(id, key)) => shape::of_room(records, id, key)?.map(Asset::Shape),
+        Some(AssetKey::Mesh(id)) => meshes.build(id)?.map(Asset::Mesh),
+        Some(AssetKey::Texture(id, usage)) => texture::build(records, id, usage)?.map(Asset::Texture),
+        Some(AssetKey::Wave(id)) => sound::wave(records, id)?.map(Asset::Wave),
+        None => None,
+    };
+    asset.map_or(Ok(Product::Absent), |asset| archive(&asset).map(Product::Asset))
 }
 
 fn archive<T: Root>(value: &T) -> Result<Blob<T>> {
     Blob::new(value).map_err(|damage| BuildError::Failed(format!("the build is unusable: {damage}")))
+}
+
+fn record_checksums_in_background(dats: Arc<Dats>) {
+    let record = move || {
+        let mut resumed = Instant::now();
+        dats.record_checksums(|| {
+            thread::sleep(resumed.elapsed() * CHECKSUM_REST_FACTOR);
+            resumed = Instant::now();
+            // If this is the last reference, the world has been closed.
+            Arc::strong_count(&dats) > 1
+        });
+    };
+    // Without the thread every build is still right, but a file that is merely touched counts as changed.
+    _ = thread::Builder::new().name("checksums".into()).spawn(record);
 }

@@ -1,7 +1,5 @@
 //! The mesh asset of a GfxObj, and the summaries of it that other builds need.
 
-use std::sync::Arc;
-
 use glam::{Affine3A, Vec3};
 use landfall_archive::{AssetId, AssetKey, Column, Geometry, Level, MaterialFlags, Mesh, Plain};
 use landfall_dat::records::GfxObj;
@@ -9,15 +7,21 @@ use landfall_space::{Aabb, DegradeId, GfxObjId, Sphere};
 
 use crate::error::Result;
 use crate::geometry::{Batcher, Untextured};
-use crate::limits::{LEVELS_MAX, is_usable_point, usable_or};
+use crate::numbers::{is_usable_point, usable_or};
 use crate::polygons;
 use crate::records::{RecordTable, Records};
 
-/// Builds meshes, and keeps a summary of each. It never keeps their vertices.
-pub(crate) struct Meshes {
-    pub records: Arc<Records>,
+/// A summary of each mesh, shared by all builds. Vertices are never kept.
+#[derive(Default)]
+pub(crate) struct MeshTables {
     gfx_objs: RecordTable<GfxObjSummary>,
     summaries: RecordTable<MeshSummary>,
+}
+
+/// One build's access to meshes and their summaries.
+pub(crate) struct Meshes<'a> {
+    pub records: &'a Records<'a>,
+    pub tables: &'a MeshTables,
 }
 
 /// One GfxObj, without its levels of detail.
@@ -53,17 +57,13 @@ pub(crate) struct MeshSummary {
     pub is_blended: bool,
 }
 
-impl Meshes {
-    pub fn new(records: Arc<Records>) -> Self {
-        Self { records, gfx_objs: RecordTable::default(), summaries: RecordTable::default() }
-    }
-
+impl Meshes<'_> {
     /// A GfxObj that is never drawn has a mesh without triangles.
     pub fn build(&self, id: GfxObjId) -> Result<Option<Mesh>> {
         let Some(record) = self.records.get(id)? else { return Ok(None) };
         let Some(summary) = self.summary(id)? else { return Ok(Some(Mesh::default())) };
         Ok(Some(Mesh {
-            geometry: geometry(&self.records, id, &record)?,
+            geometry: geometry(self.records, &record)?,
             bounds: Plain(summary.sphere),
             sort_center: Plain(if is_usable_point(record.sort_center) { record.sort_center } else { Vec3::ZERO }),
             levels: Column(summary.levels.clone()),
@@ -72,10 +72,10 @@ impl Meshes {
 
     /// `None` if the record is missing or damaged.
     pub fn gfx_obj(&self, id: GfxObjId) -> Result<Option<&GfxObjSummary>> {
-        self.records.cached(&self.gfx_objs, id, || {
+        self.records.cached(&self.tables.gfx_objs, id, || {
             let Some(record) = self.records.get(id)? else { return Ok(None) };
             Ok(Some(GfxObjSummary {
-                visual: self.visual(id, &record)?,
+                visual: self.visual(&record)?,
                 physics: physics(&record),
                 degrade: record.degrade,
             }))
@@ -84,15 +84,15 @@ impl Meshes {
 
     /// `None` if the GfxObj is never drawn: it is missing, has nothing painted, or is an editor's marker.
     pub fn summary(&self, id: GfxObjId) -> Result<Option<&MeshSummary>> {
-        self.records.cached(&self.summaries, id, || {
+        self.records.cached(&self.tables.summaries, id, || {
             let Some(gfx_obj) = self.gfx_obj(id)? else { return Ok(None) };
             let Some(levels) = self.levels(id, gfx_obj)? else { return Ok(None) };
             self.merge_levels(id, levels)
         })
     }
 
-    fn visual(&self, id: GfxObjId, record: &GfxObj) -> Result<Option<Visual>> {
-        let geometry = geometry(&self.records, id, record)?;
+    fn visual(&self, record: &GfxObj) -> Result<Option<Visual>> {
+        let geometry = geometry(self.records, record)?;
         let (bounds, sphere) = bounds(&geometry);
         let materials = geometry.materials.iter();
         Ok((!geometry.batches.is_empty()).then(|| Visual {
@@ -105,13 +105,12 @@ impl Meshes {
 
     /// `None` for an editor's marker.
     fn levels(&self, id: GfxObjId, gfx_obj: &GfxObjSummary) -> Result<Option<Vec<Level>>> {
-        let table_id = gfx_obj.degrade.unwrap_or_default();
-        let table = self.records.get(table_id)?.unwrap_or_default();
+        let table = self.records.get(gfx_obj.degrade.unwrap_or_default())?.unwrap_or_default();
         if table.is_editor_marker() {
             return Ok(None);
         }
         let mut levels = Vec::new();
-        for level in self.records.at_most(LEVELS_MAX, table_id, &table.levels) {
+        for level in &table.levels {
             let (mesh, gfx_obj) = match self.gfx_obj(level.model)? {
                 None if level.model.some().is_some() => (id, Some(gfx_obj)),
                 found => (level.model, found),
@@ -156,11 +155,8 @@ fn physics(record: &GfxObj) -> Option<Physics> {
     })
 }
 
-fn geometry(records: &Records, id: GfxObjId, record: &GfxObj) -> Result<Geometry> {
+fn geometry(records: &Records, record: &GfxObj) -> Result<Geometry> {
     let mut batcher = Batcher::default();
-    if record.drawing.iter().chain(&record.physics).any(|faces| polygons::exceed_limit(&faces.polygons)) {
-        records.warn(id, "has too many triangles; the rest are left out");
-    }
     if let Some(faces) = &record.drawing {
         // A mesh is shared by all that name it, so its own tree has to say whether it is a building's shell.
         let is_shell = faces.tree.nodes.iter().any(|node| !node.portals.is_empty());

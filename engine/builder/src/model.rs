@@ -6,8 +6,9 @@ use landfall_dat::records::{Animation, Setup};
 use landfall_space::{Frame, GfxObjId, ModelId, SetupId, Sphere};
 
 use crate::error::Result;
-use crate::limits::{PIECES_MAX, POSE_FRAMES_MAX, is_usable_point, is_usable_size};
+use crate::limits;
 use crate::mesh::Meshes;
+use crate::numbers::{is_usable_point, is_usable_size};
 use crate::records::Records;
 use crate::script;
 
@@ -65,11 +66,15 @@ fn about_origin(bounds: Sphere, scale: f32) -> Sphere {
 }
 
 fn assembly(meshes: &Meshes, id: SetupId, setup: &Setup) -> Result<Model> {
-    let (parts, animation) = (resting_parts(&meshes.records, id, setup), meshes.records.get(setup.animation)?);
+    let (records, parts) = (meshes.records, resting_parts(meshes.records, id, setup));
+    let animation = records.get(setup.animation)?.filter(|animation| {
+        let checked = limits::POSE_FRAMES.check(animation.poses.len() * parts.len());
+        checked.map_err(|limit| records.leave_out(setup.animation, limit)).is_ok()
+    });
     let others = setup.holding_locations.iter().filter(|(key, _)| *key != RIGHT_HAND).map(|(_, location)| location);
-    let locations = setup.holding_locations.get(RIGHT_HAND).into_iter().chain(others).take(PIECES_MAX);
+    let locations = setup.holding_locations.get(RIGHT_HAND).into_iter().chain(others);
     let mut model = Model {
-        poses: animation.as_ref().map(|animation| poses(&meshes.records, setup, animation, &parts)).unwrap_or_default(),
+        poses: animation.as_ref().map(|animation| poses(animation, &parts)).unwrap_or_default(),
         parts: Column(parts),
         body_size: Plain(BodySize { height: setup.height, radius: setup.radius }),
         attachments: locations
@@ -82,8 +87,8 @@ fn assembly(meshes: &Meshes, id: SetupId, setup: &Setup) -> Result<Model> {
 }
 
 /// A part that the animation does not move stays at rest.
-fn poses(records: &Records, setup: &Setup, animation: &Animation, parts: &[ModelPart]) -> Column<Frame> {
-    let poses = records.at_most(POSE_FRAMES_MAX / parts.len().max(1), setup.animation, &animation.poses);
+fn poses(animation: &Animation, parts: &[ModelPart]) -> Column<Frame> {
+    let poses = &animation.poses;
     let frame = |stored: Option<&Frame>, part: &ModelPart| match stored {
         Some(frame) if is_usable_point(frame.origin) => Frame::new(frame.origin, frame.rotation()),
         _ => part.resting,
@@ -104,5 +109,5 @@ pub(crate) fn resting_parts(records: &Records, id: SetupId, setup: &Setup) -> Ve
             ModelPart { mesh: GfxObjId::default(), resting: Frame::IDENTITY, scale: Vec3::ONE }
         }
     };
-    records.at_most(PIECES_MAX, id, &setup.parts).iter().enumerate().map(part).collect()
+    setup.parts.iter().enumerate().map(part).collect()
 }

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use landfall_dat::records::{Polygon, Sides, Table, Vertex};
 use rustc_hash::FxHashMap;
 
-use crate::limits::{TRIANGLES_MAX, is_usable_point};
+use crate::numbers::is_usable_point;
 
 pub(crate) type Vertices = Table<u16, Vertex>;
 pub(crate) type Polygons = Table<u16, Polygon>;
@@ -48,7 +48,7 @@ pub(crate) fn normal(corners: &[&Vertex]) -> Option<Vec3> {
 /// The triangles that have an area, counter-clockwise from their polygon's positive side.
 pub(crate) fn triangles(vertices: &Vertices, polygons: &Polygons) -> Vec<[Vec3; 3]> {
     let (mut triangles, mut corners) = (Vec::new(), Vec::new());
-    for polygon in within_limit(polygons) {
+    for polygon in polygons.values() {
         if resolve(vertices, polygon, &mut corners) {
             let fan = fan(corners.len()).map(|triangle| triangle.map(|at| corners[at].position));
             triangles.extend(fan.filter(|&triangle| area_vector(triangle).try_normalize().is_some()));
@@ -64,7 +64,7 @@ pub(crate) fn submeshes(vertices: &Vertices, polygons: &Polygons) -> Vec<Submesh
     let mut welded = FxHashMap::<(i16, u16, u8, bool), u32>::default();
     welded.reserve(2 * vertices.len());
     let (mut corners, mut indices) = (Vec::new(), Vec::new());
-    for polygon in within_limit(polygons) {
+    for polygon in polygons.values() {
         if !resolve(vertices, polygon, &mut corners) {
             continue;
         }
@@ -89,18 +89,6 @@ pub(crate) fn submeshes(vertices: &Vertices, polygons: &Polygons) -> Vec<Submesh
         }
     }
     submeshes.into_values().collect()
-}
-
-/// Whether some of the polygons lie past [`TRIANGLES_MAX`] and are left out.
-pub(crate) fn exceed_limit(polygons: &Polygons) -> bool {
-    within_limit(polygons).count() < polygons.len()
-}
-
-fn within_limit(polygons: &Polygons) -> impl Iterator<Item = &Polygon> {
-    polygons.values().scan(0, |triangles, polygon| {
-        *triangles += polygon.corners.len().saturating_sub(2);
-        (*triangles <= TRIANGLES_MAX).then_some(polygon)
-    })
 }
 
 impl Submesh {

@@ -1,83 +1,85 @@
-//! The builder's access to records. A damaged record is named in the log once, and then treated as missing.
+//! The builder's access to records. A damaged record is named in a warning, and then treated as missing.
 
-use std::fmt::Arguments;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::cell::RefCell;
+use std::fmt::Display;
+use std::sync::{Arc, OnceLock};
 
 use landfall_archive::BuildError;
 use landfall_dat::records::{LandBlock, Region, Scene, Surface, SurfaceFlags};
-use landfall_dat::{Dats, FileKind, Image, Key, RecordError, RecordKind};
+use landfall_dat::{Dats, Image, Key, RecordError, RecordKind};
 use landfall_space::{BlockId, PaletteId, SceneId, SurfaceId, SurfaceTextureId};
-use rustc_hash::FxHashSet;
 
 use crate::error::Result;
-use crate::limits::SCENE_OBJECTS_MAX;
+use crate::limits::Limited;
 use crate::once_table::{self, OnceTable};
+use crate::warnings::{WarningLog, Warnings};
 
-/// No more bad records than this are named, since a longer list would help nobody.
-const WARNINGS_MAX: usize = 1000;
+/// A value for each record of one type, with the warnings that computing it gave. `None` means that the record is
+/// missing or damaged.
+pub(crate) type RecordTable<T> = OnceTable<Box<(Option<T>, Warnings)>>;
 
-/// A value for each record of one type. `None` means that the record is missing or damaged.
-pub(crate) type RecordTable<T> = OnceTable<Option<Box<T>>>;
-
-pub(crate) struct Records {
+/// What the [`Records`] of all builds share.
+pub(crate) struct SharedRecords {
     dats: Arc<Dats>,
+    pub log: WarningLog,
     // Small records that most builds read, kept once they are parsed.
     region: OnceLock<Region>,
     surfaces: RecordTable<Surface>,
     scenes: RecordTable<Scene>,
-    /// The records that have been warned of, by id and by whether they are in the cell file, whose ids overlap those
-    /// of the other files.
-    named: Mutex<FxHashSet<(bool, u32)>>,
 }
 
-impl Records {
+impl SharedRecords {
     pub fn new(dats: Arc<Dats>) -> Self {
-        Self {
-            dats,
-            region: OnceLock::new(),
-            surfaces: RecordTable::default(),
-            scenes: RecordTable::default(),
-            named: Mutex::default(),
-        }
+        let (surfaces, scenes) = Default::default();
+        Self { dats, log: WarningLog::default(), region: OnceLock::new(), surfaces, scenes }
+    }
+}
+
+/// Reads records for one build, and collects that build's warnings.
+pub(crate) struct Records<'a> {
+    shared: &'a SharedRecords,
+    warnings: RefCell<Warnings>,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(shared: &'a SharedRecords) -> Self {
+        Self { shared, warnings: RefCell::default() }
     }
 
-    /// A record that something refers to. `None` for id 0, and with a warning for one that is missing or damaged.
-    pub fn get<K: Key>(&self, key: K) -> Result<Option<K::Record>> {
-        self.expected(key, self.dats.get(key))
+    /// A record that something refers to. `None` for id 0, and with a warning for one that is missing, damaged or past
+    /// a limit.
+    pub fn get<K: Key<Record: Limited>>(&self, key: K) -> Result<Option<K::Record>> {
+        let record = self.expected(key, self.shared.dats.get(key))?;
+        Ok(record.filter(|record| record.check_limits().map_err(|limit| self.leave_out(key, limit)).is_ok()))
     }
 
     /// The map may have holes, so a missing landblock gets no warning.
     pub fn land_block(&self, block: BlockId) -> Result<Option<LandBlock>> {
-        self.unless_damaged(self.dats.land_block(block))
+        self.unless_damaged(self.shared.dats.land_block(block))
     }
 
-    pub fn region(&self) -> Result<&Region> {
-        once_table::get_or_try(&self.region, || {
-            self.dats.region().map_err(|error| BuildError::Failed(error.to_string()))
+    pub fn region(&self) -> Result<&'a Region> {
+        once_table::get_or_try(&self.shared.region, || {
+            let region = self.shared.dats.region().map_err(|error| BuildError::Failed(error.to_string()))?;
+            region.check_limits().map_err(|limit| BuildError::Refused(format!("Region 13000000 {limit}")))?;
+            Ok(region)
         })
     }
 
-    pub fn surface(&self, id: SurfaceId) -> Result<Option<&Surface>> {
-        self.cached(&self.surfaces, id, || self.get(id))
+    pub fn surface(&self, id: SurfaceId) -> Result<Option<&'a Surface>> {
+        self.cached(&self.shared.surfaces, id, || self.get(id))
     }
 
-    pub fn scene(&self, id: SceneId) -> Result<Option<&Scene>> {
-        self.cached(&self.scenes, id, || {
-            let limit = |scene: Scene| Scene { objects: self.at_most(SCENE_OBJECTS_MAX, id, &scene.objects).to_vec() };
-            Ok(self.get(id)?.map(limit))
-        })
+    pub fn scene(&self, id: SceneId) -> Result<Option<&'a Scene>> {
+        self.cached(&self.shared.scenes, id, || self.get(id))
     }
 
-    /// The first `limit` items of a record's list, with a warning if it has more.
-    pub fn at_most<'a, T>(&self, limit: usize, record: impl Key, items: &'a [T]) -> &'a [T] {
-        if items.len() > limit {
-            self.warn(record, &format!("lists {} items; all but {limit} are left out", items.len()));
-        }
-        &items[..items.len().min(limit)]
+    pub fn image(&self, texture: SurfaceTextureId, flags: SurfaceFlags) -> Result<Option<Image>> {
+        self.expected(texture, self.shared.dats.decode_texture(texture, PaletteId::default(), flags))
     }
 
-    /// The value for `key` in `table`, which `make` computes on first use.
-    pub fn cached<'a, K: Key, T>(
+    /// The value for `key` in `table`, which `make` computes on first use. Its warnings become this build's too.
+    pub fn cached<K: Key<Record: Limited>, T>(
         &self,
         table: &'a RecordTable<T>,
         key: K,
@@ -88,21 +90,34 @@ impl Records {
         if RecordKind::of(K::KIND.file(), id) != Some(K::KIND) {
             return self.get(key).map(|_| None);
         }
-        Ok(table.get_or_try(id as u16, || make().map(|made| made.map(Box::new)))?.as_deref())
+        let (value, warnings) = &**table.get_or_try(id as u16, || {
+            let earlier = self.warnings.take();
+            let value = make();
+            let own = self.warnings.replace(earlier);
+            value.map(|value| Box::new((value, own)))
+        })?;
+        self.warnings.borrow_mut().merge(warnings);
+        Ok(value.as_ref())
     }
 
-    pub fn image(&self, texture: SurfaceTextureId, flags: SurfaceFlags) -> Result<Option<Image>> {
-        self.expected(texture, self.dats.decode_texture(texture, PaletteId::default(), flags))
+    /// Names a record, and says what is wrong with it and what is done about that.
+    pub fn warn<K: Key>(&self, key: K, problem: impl Display) {
+        self.add_warning(format!("{:?} {:08X} {problem}", K::KIND, key.into()));
     }
 
-    /// Names a record and says what is wrong with it, unless it has been named before.
-    pub fn warn<K: Key>(&self, key: K, problem: &str) {
-        self.warn_once(K::KIND.file(), key.into(), format_args!("{:?} {:08X} {problem}", K::KIND, key.into()));
+    /// Warns that a record is left out, and why.
+    pub fn leave_out(&self, key: impl Key, problem: impl Display) {
+        self.warn(key, format_args!("{problem}; it is left out"));
+    }
+
+    /// The warnings so far, to be stored in the build.
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.warnings.take().into_vec()
     }
 
     fn expected<K: Key, T>(&self, key: K, read: std::result::Result<Option<T>, RecordError>) -> Result<Option<T>> {
         if matches!(read, Ok(None)) && key.into() != 0 {
-            self.warn(key, "is missing from the files; it is left out");
+            self.leave_out(key, "is missing from the files");
         }
         self.unless_damaged(read)
     }
@@ -112,17 +127,13 @@ impl Records {
             if error.is_transient() {
                 return Err(BuildError::Failed(error.to_string()));
             }
-            self.warn_once(error.file, error.id, format_args!("{error}; it is left out"));
+            self.add_warning(format!("{error}; it is left out"));
             Ok(None)
         })
     }
 
-    fn warn_once(&self, file: FileKind, id: u32, message: Arguments) {
-        let mut named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
-        if named.len() < WARNINGS_MAX && named.insert((file == FileKind::Cell, id)) {
-            let last = if named.len() == WARNINGS_MAX { " (no further records will be named)" } else { "" };
-            drop(named);
-            log::warn!("{message}{last}");
-        }
+    fn add_warning(&self, warning: String) {
+        self.shared.log.log_once(&warning);
+        self.warnings.borrow_mut().insert(warning);
     }
 }

@@ -16,11 +16,11 @@ pub(crate) fn build(meshes: &Meshes) -> Result<Region> {
 
     let mut needs: Vec<AssetId> = grounds.iter().map(|ground| ground.texture).chain(masks.iter().copied()).collect();
     let (sky_cycle, ambience) =
-        (sky::sky_cycle(meshes, record, &mut needs)?, sky::ambience(&meshes.records, record, &mut needs)?);
+        (sky::sky_cycle(meshes, record, &mut needs)?, sky::ambience(meshes.records, record, &mut needs)?);
     needs.retain(|&id| id != AssetId::NONE);
     needs.sort_unstable();
     needs.dedup();
-    Ok(Region { needs: Column(needs), grounds, masks, sky_cycle, ambience })
+    Ok(Region { needs: Column(needs), grounds, masks, sky_cycle, ambience, warnings: meshes.records.take_warnings() })
 }
 
 /// A terrain type that the region has no texture for takes the first.

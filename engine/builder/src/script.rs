@@ -6,17 +6,13 @@ use landfall_dat::records::{self, Animation, Hook, OverLife, RandomVector, Setup
 use landfall_space::{EmitterId, Frame, GfxObjId, ScriptId};
 
 use crate::error::Result;
-use crate::limits::{fraction_or, is_usable_point, usable_or};
 use crate::mesh::Meshes;
-use crate::sound;
+use crate::numbers::{fraction_or, is_usable_point, usable_or};
+use crate::{limits, sound};
 
 /// The rate of the game's physics.
 const TICKS_PER_SECOND: f32 = 30.0;
 
-/// The scripts that one model can reach through calls, and the effects of each. The game's have three effects
-/// on average.
-const SCRIPTS_MAX: usize = 32;
-const EFFECTS_MAX: usize = 256;
 /// The game emits at most one particle in a tick, however short the interval.
 const BIRTH_INTERVAL_MIN: f32 = 1.0 / Model::POSES_PER_SECOND;
 /// The emitter type that counts metres travelled rather than seconds.
@@ -57,7 +53,7 @@ fn append(model: &mut Model, effects: Vec<TimedEffect>) {
 }
 
 struct ScriptBuilder<'a> {
-    meshes: &'a Meshes,
+    meshes: &'a Meshes<'a>,
     setup: &'a Setup,
     sounds: Option<SoundTable>,
     model: &'a mut Model,
@@ -67,8 +63,11 @@ struct ScriptBuilder<'a> {
 
 impl ScriptBuilder<'_> {
     fn row_of(&mut self, id: ScriptId) -> Option<u32> {
-        if !self.called.contains(&id.some()?) && self.called.len() < SCRIPTS_MAX {
-            self.called.push(id);
+        if !self.called.contains(&id.some()?) {
+            match limits::SCRIPTS.check(self.called.len() + 1) {
+                Ok(()) => self.called.push(id),
+                Err(limit) => self.meshes.records.leave_out(id, limit),
+            }
         }
         self.called.iter().position(|&called| called == id).map(|row| row as u32)
     }
@@ -76,7 +75,7 @@ impl ScriptBuilder<'_> {
     fn effects(&mut self, hooks: impl Iterator<Item = (f32, Hook)>) -> Result<Vec<TimedEffect>> {
         let mut effects = Vec::new();
         // Nothing here is ever played backwards.
-        for (at, hook) in hooks.filter(|(_, hook)| hook.direction >= 0).take(EFFECTS_MAX) {
+        for (at, hook) in hooks.filter(|(_, hook)| hook.direction >= 0) {
             effects.extend(self.effect(hook.effect)?.map(|effect| TimedEffect { at: Plain(seconds(at)), effect }));
         }
         effects.sort_by(|a, b| a.at.total_cmp(&b.at));

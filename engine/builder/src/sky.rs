@@ -6,8 +6,8 @@ use landfall_dat::records::{self, Color, Region, SkyOverride, SkyTime};
 use landfall_space::ModelId;
 
 use crate::error::Result;
-use crate::limits::{PIECES_MAX, fraction_or, usable_or};
 use crate::mesh::Meshes;
+use crate::numbers::{fraction_or, usable_or};
 use crate::records::Records;
 use crate::{model, sound};
 
@@ -26,10 +26,10 @@ pub(crate) fn sky_cycle(meshes: &Meshes, region: &Region, needs: &mut Vec<AssetI
         first_day: Plain(region.time.zero_year.wrapping_mul(DAYS_PER_YEAR)),
         ..SkyCycle::default()
     };
-    for group in region.sky.iter().flat_map(|sky| &sky.day_groups).take(PIECES_MAX) {
-        let mut keys: Vec<_> = group.times.iter().take(PIECES_MAX).map(|time| key(time, &mut sky_cycle)).collect();
+    for group in region.sky.iter().flat_map(|sky| &sky.day_groups) {
+        let mut keys: Vec<_> = group.times.iter().map(|time| key(time, &mut sky_cycle)).collect();
         keys.sort_by(|a, b| a.time.total_cmp(&b.time));
-        let objects = sky_cycle.objects.append_run(group.objects.iter().take(PIECES_MAX).map(object));
+        let objects = sky_cycle.objects.append_run(group.objects.iter().map(object));
         sky_cycle.days.push(Day { objects, keys: sky_cycle.keys.append_run(keys) });
     }
 
@@ -69,7 +69,7 @@ fn key(stored: &SkyTime, sky_cycle: &mut SkyCycle) -> SkyKey {
         fog_start,
         fog_end,
         fog_color: rgb(stored.fog_color),
-        changes: sky_cycle.changes.append_run(stored.overrides.iter().take(PIECES_MAX).map(change)),
+        changes: sky_cycle.changes.append_run(stored.overrides.iter().map(change)),
     }
 }
 
@@ -86,9 +86,9 @@ fn change(stored: &SkyOverride) -> SkyChange {
 
 pub(crate) fn ambience(records: &Records, region: &Region, needs: &mut Vec<AssetId>) -> Result<Ambience> {
     let (mut ambience, mut groups) = (Ambience::default(), Vec::new());
-    for group in region.sound_groups.iter().take(PIECES_MAX) {
+    for group in region.sound_groups.iter() {
         let table = records.get(group.table)?;
-        let sounds = group.sounds.iter().take(PIECES_MAX).map(|stored| AmbientSound {
+        let sounds = group.sounds.iter().map(|stored| AmbientSound {
             choices: sound::add_choices(
                 sound::entries(table.as_ref(), stored.sound_type),
                 &mut ambience.choices,

@@ -5,11 +5,9 @@ use landfall_dat::records::{SoundEntry, SoundTable, WaveFormat};
 use landfall_space::WaveId;
 
 use crate::error::Result;
-use crate::limits::fraction_or;
+use crate::numbers::fraction_or;
 use crate::records::Records;
 
-/// The waves for one sound. The game's tables have one, and in a single case two.
-const CHOICES_MAX: usize = 16;
 /// Higher than that of any real recording.
 const SAMPLE_RATE_MAX: u32 = 384_000;
 
@@ -44,7 +42,7 @@ pub(crate) fn entries(table: Option<&SoundTable>, sound_type: u32) -> &[SoundEnt
 
 /// Appends the entries to `choices`, and their waves to `needs`.
 pub(crate) fn add_choices(entries: &[SoundEntry], choices: &mut Column<SoundChoice>, needs: &mut Vec<AssetId>) -> Run {
-    let entries = entries.iter().filter(|entry| entry.wave.some().is_some()).take(CHOICES_MAX);
+    let entries = entries.iter().filter(|entry| entry.wave.some().is_some());
     needs.extend(entries.clone().map(|entry| AssetId::from(AssetKey::Wave(entry.wave))));
     choices.append_run(entries.map(|entry| SoundChoice {
         wave: entry.wave,

@@ -8,12 +8,10 @@ use landfall_dat::records::{AlphaMap, LandBlock, Region, TerrainBlending};
 use landfall_space::terrain::{Diagonal, Heightfield, TerrainWord, VERTEX_COUNT};
 use landfall_space::{Aabb, BlockId};
 
-use crate::limits::usable_or;
+use crate::numbers::usable_or;
 
 /// The terrain type of the road's surface, which no vertex can have.
 pub(crate) const ROAD: u8 = 32;
-/// Masks of one kind. The game has four at most, and the rows of all three kinds must fit a byte.
-const MASKS_MAX: usize = 64;
 
 pub(crate) fn build(region: &Region, block: BlockId, record: &LandBlock) -> Terrain {
     let mut ground = record.heightfield(block, region);
@@ -30,7 +28,7 @@ pub(crate) fn build(region: &Region, block: BlockId, record: &LandBlock) -> Terr
 
 /// The corner, side and road masks. The region's `masks` are these three lists, one after the other.
 pub(crate) fn mask_lists(blending: &TerrainBlending) -> [&[AlphaMap]; 3] {
-    [&blending.corner_maps, &blending.side_maps, &blending.road_maps].map(|maps| &maps[..maps.len().min(MASKS_MAX)])
+    [&blending.corner_maps, &blending.side_maps, &blending.road_maps]
 }
 
 /// Picks one of `count` choices by the top bits of a hash.

@@ -7,7 +7,9 @@ use landfall_space::{BlockId, PaletteId, RenderSurfaceId, SurfaceTextureId};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// A world's files. It never changes once open, and any number of threads may read at once without a lock.
+/// A world's files, as they were when they were opened. Any number of threads may read at once.
+///
+/// Once another program has changed a file, reading from it fails with [`Damage::FileChanged`].
 #[derive(Debug)]
 pub struct Dats {
     folder: PathBuf,
@@ -52,6 +54,14 @@ impl Dats {
     pub fn fingerprint(&self) -> u64 {
         let parts: Vec<u8> = self.files().flat_map(|file| file.fingerprint().to_le_bytes()).collect();
         xxhash_rust::xxh3::xxh3_64(&parts)
+    }
+
+    /// Reads each file to its end for a checksum, unless that has been done. From then on, a file whose times change but
+    /// whose bytes do not can still be read.
+    ///
+    /// `proceed` is called between reads. It may sleep to slow the work down, or return false to give it up for good.
+    pub fn record_checksums(&self, mut proceed: impl FnMut() -> bool) {
+        self.files().for_each(|file| file.record_checksum(&mut proceed));
     }
 
     /// Reads and parses a record. An id that is absent, zero or of another type gives `None`.

@@ -1,7 +1,7 @@
 //! What can be wrong with a file, and with one record in it.
 
 use crate::FileKind;
-use std::{io, path::PathBuf};
+use std::{fmt, io, path::PathBuf};
 
 /// A file that cannot be used at all. The message gives its path, the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +31,19 @@ pub enum FileProblem {
     WrongKind { found: &'static str, wanted: FileKind },
     #[error("its directory is damaged: {0}")]
     Directory(Damage),
+    #[error("another program is writing to it")]
+    BeingWritten,
+}
+
+/// For a failure to read the header or the root of the directory.
+impl From<Damage> for FileProblem {
+    fn from(damage: Damage) -> Self {
+        match damage {
+            Damage::Io(kind) => Self::Unreadable(kind.into()),
+            Damage::FileChanged => Self::BeingWritten,
+            _ => Self::Directory(damage),
+        }
+    }
 }
 
 impl FileProblem {
@@ -38,6 +51,7 @@ impl FileProblem {
         match self {
             Self::Missing => "Name the folder that holds the game's client_cell_1.dat and client_portal.dat.",
             Self::Unreadable(_) => "Check its permissions, and close any program that holds it locked.",
+            Self::BeingWritten => "Try again when that has finished.",
             _ => "Copy it again from a complete installation of the game.",
         }
     }
@@ -45,7 +59,6 @@ impl FileProblem {
 
 /// One record that cannot be read. The rest of its file may be intact.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("record {id:08X} of {} is unusable: {damage}", file.name())]
 #[non_exhaustive]
 pub struct RecordError {
     pub file: FileKind,
@@ -57,7 +70,21 @@ impl RecordError {
     /// Whether the fault lay in reading the file and not in its bytes, so that another try may succeed and nothing
     /// built without the record should be kept.
     pub fn is_transient(&self) -> bool {
-        matches!(self.damage, Damage::Io(_) | Damage::FileShrank)
+        matches!(self.damage, Damage::Io(_) | Damage::FileChanged)
+    }
+}
+
+/// It names the record only if the fault is the record's.
+impl fmt::Display for RecordError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = self.file.name();
+        match self.damage {
+            Damage::FileChanged => {
+                write!(f, "the game's files changed while they were open ({name}); start again to use the new ones")
+            }
+            Damage::Io(kind) => write!(f, "{name} cannot be read: {kind}"),
+            damage => write!(f, "record {:08X} of {name} is unusable: {damage}", self.id),
+        }
     }
 }
 
@@ -67,8 +94,8 @@ impl RecordError {
 pub enum Damage {
     #[error("reading the file failed: {0}")]
     Io(io::ErrorKind),
-    #[error("the file was cut short after it was opened")]
-    FileShrank,
+    #[error("the file changed while it was open")]
+    FileChanged,
     #[error("its chain of blocks leaves the file")]
     BrokenChain,
     #[error("a directory node is overfull or part of a loop")]
@@ -93,9 +120,6 @@ pub enum Damage {
 
 impl From<io::Error> for Damage {
     fn from(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::UnexpectedEof => Self::FileShrank,
-            kind => Self::Io(kind),
-        }
+        Self::Io(error.kind())
     }
 }

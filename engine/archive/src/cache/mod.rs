@@ -15,6 +15,7 @@ use std::sync::{Once, OnceLock};
 use entry::{Entry, Miss};
 use folder::TRIMS_PER_LIMIT;
 pub use folder::{CacheUsage, cache_usage};
+use rkyv::string::ArchivedString;
 
 use crate::{Asset, Blob, BlockRequest, Build, BuildError, BuildKind, Near, Product, Request, Root, Source};
 
@@ -98,7 +99,12 @@ impl<S: Source> Cache<S> {
     ) -> Result<Product, BuildError> {
         let entry = Entry::new(&self.world_folder, self.key, name);
         let counter = match entry.open() {
-            Ok(blob) => return complete(blob).inspect(|_| _ = self.hits.fetch_add(1, Relaxed)),
+            Ok(blob) => {
+                let product = complete(blob)?;
+                self.hits.fetch_add(1, Relaxed);
+                warnings(&product).iter().for_each(|warning| self.source.repeat_warning(warning));
+                return Ok(product);
+            }
             Err(Miss::Absent) => &self.misses,
             Err(Miss::Damaged) => {
                 self.warn(format_args!(
@@ -160,6 +166,14 @@ impl<S: Source> Source for Cache<S> {
             Request::Asset(id) => self.serve(id.raw(), |asset| Ok(Product::Asset(asset)), || build(request), asset),
         }?;
         Ok(Build { request, product })
+    }
+}
+
+fn warnings(product: &Product) -> &[ArchivedString] {
+    match product {
+        Product::Landblock { near: Some(near), .. } => &near.warnings,
+        Product::Asset(asset) => asset.warnings(),
+        Product::Landblock { near: None, .. } | Product::Absent => &[],
     }
 }
 

@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use glam::Affine3A;
 use landfall_archive::{AssetKey, Building, Cell, CellFlags, CellRow, Cells, Collider, ObjectFlags, Portal, Run};
-use landfall_dat::LandBlockInfoKey;
 use landfall_dat::records::{self, EnvCell, EnvCellFlags, LandBlockInfo, OUTDOORS, PortalFlags};
 use landfall_space::{Aabb, BlockId, CellId, Frame};
 
 use super::layer::LayerBuilder;
 use super::rooms::{Opening, Room, Rooms};
 use crate::catalog::Catalog;
-use crate::error::{Result, stop_if};
+use crate::error::{Result, refuse_past, stop_if};
 use crate::geometry::{Batcher, Untextured};
-use crate::limits::{INTERIOR_ROWS_MAX, is_usable_point};
+use crate::limits;
+use crate::numbers::is_usable_point;
 
 /// The valid cells of a landblock. All are read before any is added, since they name one another by row.
 pub(super) struct Interiors {
@@ -35,16 +35,13 @@ impl Interiors {
         for (id, row) in info.cell_ids(block).zip(&mut rows) {
             stop_if(cancelled)?;
             let Some(record) = catalog.records.get(id)? else { continue };
-            let Some(room) = rooms.of(&catalog.records, id, &record)? else { continue };
+            let Some(room) = rooms.of(catalog.records, id, &record)? else { continue };
             if !is_usable_point(record.frame.origin) {
-                catalog.records.warn(id, "lies nowhere; it is left out");
+                catalog.records.leave_out(id, "lies nowhere");
                 continue;
             }
             size += room.rows(&record) + record.visible_cells.len() + record.statics.len();
-            if size > INTERIOR_ROWS_MAX {
-                catalog.records.warn(LandBlockInfoKey(block), "has too many rooms; the rest are left out");
-                break;
-            }
+            refuse_past(limits::INTERIOR_ROWS, size)?;
             *row = Some(CellRow(cells.len() as u16));
             cells.push(Interior { id, record, room });
         }
@@ -64,6 +61,7 @@ impl Interiors {
                 layer.add_object(stab.model, stab.frame, 1.0, row, ObjectFlags::CELL_STATIC)?;
             }
             let (parts, lights) = layer.place(first_static..layer.near.objects.len() as u32);
+            refuse_past(limits::CELL_LIGHTS, lights.len as usize)?;
             if !room.solid_bounds.is_empty() {
                 let walls = Collider {
                     shape: AssetKey::Room(record.environment, record.structure).into(),
@@ -91,7 +89,7 @@ impl Interiors {
                 portals,
                 visible: cells.visible.append_run(self.visible_from(record)),
                 shell: shells.add(
-                    &layer.catalog.records,
+                    layer.catalog.records,
                     &room.submeshes,
                     &record.surfaces,
                     Untextured::Opening,
@@ -107,7 +105,7 @@ impl Interiors {
     }
 
     /// Call this once the cells are added. The outline of an opening is taken from the room behind it.
-    pub fn add_building(&self, layer: &mut LayerBuilder, object: u32, building: &records::Building) {
+    pub fn add_building(&self, layer: &mut LayerBuilder, object: u32, building: &records::Building) -> Result<()> {
         let shell = layer.bounds_of(object);
         let cells = &mut layer.near.cells;
         let mut behind: Vec<CellRow> = building.portals.iter().filter_map(|door| self.row(door.other_cell)).collect();
@@ -116,13 +114,12 @@ impl Interiors {
         let portals = behind.iter().flat_map(|row| cells.cells[usize::from(row.0)].portals.range());
         let entrances: Vec<usize> = portals.filter(|&row| cells.portals[row].to == CellRow::OUTDOORS).collect();
         // This limit can be reached only if many buildings list the same rooms.
-        if cells.entrances.len() + entrances.len() > INTERIOR_ROWS_MAX {
-            return layer.warn("has too many entrances; the rest are left out");
-        }
+        refuse_past(limits::INTERIOR_ROWS, cells.entrances.len() + entrances.len())?;
         let corners = entrances.iter().flat_map(|&row| cells.portals[row].corners.of(&cells.corners));
         let bounds = shell.union(Aabb::from_points(corners.copied()));
         let entrances = cells.entrances.append_run(entrances.into_iter().map(|row| row as u32));
         cells.buildings.push(Building { object, bounds, entrances });
+        Ok(())
     }
 
     fn row(&self, low: u16) -> Option<CellRow> {

@@ -3,16 +3,17 @@
 use glam::{Affine3A, Vec3};
 use landfall_archive::{AssetId, CellRow, Collider, Colliders, Light, Near, Object, ObjectFlags, Run, Spheres};
 use landfall_dat::LandBlockInfoKey;
-use landfall_space::{Aabb, BlockId, Frame, ModelId, Sphere};
+use landfall_space::{Aabb, BlockId, Frame, ModelId, SetupId, Sphere};
 use rustc_hash::FxHashSet;
 
 use crate::catalog::{Catalog, Collision, ModelSummary};
-use crate::error::Result;
-use crate::limits::{PLACED_ROWS_MAX, is_usable_point, is_usable_size};
+use crate::error::{Result, refuse_past};
+use crate::limits;
+use crate::numbers::{is_usable_point, is_usable_size};
 
 /// A Near layer while it is being built.
 pub(super) struct LayerBuilder<'a> {
-    pub catalog: &'a Catalog,
+    pub catalog: &'a Catalog<'a>,
     pub near: Near,
     block: BlockId,
     /// By row of `near.objects`.
@@ -22,11 +23,14 @@ pub(super) struct LayerBuilder<'a> {
     spheres: Vec<Sphere>,
     structures: Vec<Collider>,
     statics: Vec<Collider>,
-    rows: usize,
+    // What the objects so far will take when they are laid out.
+    part_count: usize,
+    light_count: usize,
+    collider_count: usize,
 }
 
 impl<'a> LayerBuilder<'a> {
-    pub fn new(catalog: &'a Catalog, block: BlockId) -> Self {
+    pub fn new(catalog: &'a Catalog<'a>, block: BlockId) -> Self {
         Self {
             catalog,
             near: Near::default(),
@@ -37,11 +41,13 @@ impl<'a> LayerBuilder<'a> {
             spheres: Vec::new(),
             structures: Vec::new(),
             statics: Vec::new(),
-            rows: 0,
+            part_count: 0,
+            light_count: 0,
+            collider_count: 0,
         }
     }
 
-    /// Gives an object its row, unless it has to be left out.
+    /// Gives an object its row, unless it has to be left out. Fails as soon as the layer is past a limit.
     pub fn add_object(
         &mut self,
         model: ModelId,
@@ -52,14 +58,16 @@ impl<'a> LayerBuilder<'a> {
     ) -> Result<Option<u32>> {
         let Some(summary) = self.catalog.model(model)? else { return Ok(None) };
         if !is_usable_point(frame.origin) || !is_usable_size(scale) {
-            self.warn("places an object nowhere; the object is left out");
+            self.catalog.records.warn(LandBlockInfoKey(self.block), "places an object nowhere; the object is left out");
             return Ok(None);
         }
-        self.rows += 1 + summary.parts.len() + summary.lights.len() + summary.collision.len();
-        if self.rows > PLACED_ROWS_MAX {
-            self.warn("has too many objects; the rest are left out");
+        if let Err(limit) = limits::COLLIDER_RADIUS.check_metres(summary.collision.widest_radius() * scale) {
+            self.catalog.records.leave_out(SetupId(model.0), limit);
             return Ok(None);
         }
+        self.part_count += summary.parts.len();
+        self.light_count += summary.lights.len();
+        self.collider_count += summary.collision.len();
         if self.models.insert(model) {
             self.assets.extend(&summary.needs);
         }
@@ -69,6 +77,11 @@ impl<'a> LayerBuilder<'a> {
         self.near.objects.push(Object { model, frame: Frame::new(frame.origin, frame.rotation()), scale, cell, flags });
         self.near.scripted.extend(summary.is_scripted().then_some(row));
         self.summaries.push(summary);
+        refuse_past(limits::OBJECTS, self.near.objects.len())?;
+        refuse_past(limits::PLACED_LIGHTS, self.light_count)?;
+        refuse_past(limits::SCRIPTED_OBJECTS, self.near.scripted.len())?;
+        refuse_past(limits::PLACED_PARTS, self.part_count)?;
+        refuse_past(limits::COLLIDERS, self.collider_count)?;
         Ok(Some(row))
     }
 
@@ -101,10 +114,6 @@ impl<'a> LayerBuilder<'a> {
 
     pub fn extend_bounds(&mut self, bounds: Aabb) {
         self.near.summary.0.bounds = self.near.summary.bounds.union(bounds);
-    }
-
-    pub fn warn(&self, problem: &str) {
-        self.catalog.records.warn(LandBlockInfoKey(self.block), problem);
     }
 
     fn add_colliders(&mut self, row: u32, object: &Object, collision: &Collision) {
@@ -157,10 +166,12 @@ impl<'a> LayerBuilder<'a> {
         if is_structure { &mut self.structures } else { &mut self.statics }.push(collider);
     }
 
-    pub fn finish(mut self) -> Near {
+    pub fn finish(mut self) -> Result<Near> {
+        check_stacking(self.structures.iter().chain(&self.statics))?;
         let near = &mut self.near;
         self.assets.extend(near.shells.materials.iter().map(|material| material.texture));
         near.assets = self.assets.into_iter().filter(|&id| id != AssetId::NONE).collect();
+        refuse_past(limits::ASSETS, near.assets.len())?;
         near.assets.sort_unstable();
         near.parts.bounds = Spheres::new(&self.spheres);
         near.colliders = Colliders::new(self.structures, self.statics, &near.cells);
@@ -169,8 +180,31 @@ impl<'a> LayerBuilder<'a> {
         let summary = &mut near.summary.0;
         [summary.stabs, summary.scenery, summary.cell_statics] =
             [ObjectFlags::STAB, ObjectFlags::SCENERY, ObjectFlags::CELL_STATIC].map(count);
-        self.near
+        near.warnings = self.catalog.records.take_warnings();
+        Ok(self.near)
     }
+}
+
+/// Counts the colliders over each square of a grid, and fails as soon as one has too many.
+///
+/// A dungeon may reach anywhere, so the grid repeats: squares that are a whole grid apart share a count.
+fn check_stacking<'a>(colliders: impl Iterator<Item = &'a Collider>) -> Result<()> {
+    const SQUARE_METRES: f32 = 8.0;
+    const SIDE: usize = 128;
+    let squares = |min: f32, max: f32| {
+        let [first, last] = [min, max].map(|metres| (metres / SQUARE_METRES).floor() as i32);
+        (first..=last).take(SIDE).map(|square| square.rem_euclid(SIDE as i32) as usize)
+    };
+    let mut counts = vec![[0_u16; SIDE]; SIDE];
+    for Aabb { min, max } in colliders.map(|collider| collider.bounds) {
+        for x in squares(min.x, max.x) {
+            for y in squares(min.y, max.y) {
+                counts[x][y] += 1;
+                refuse_past(limits::STACKED_COLLIDERS, counts[x][y].into())?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn placement(object: &Object) -> Affine3A {

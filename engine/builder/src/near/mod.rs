@@ -17,7 +17,8 @@ use landfall_space::terrain::Heightfield;
 use self::interiors::Interiors;
 use self::layer::LayerBuilder;
 use crate::catalog::Catalog;
-use crate::error::{Result, stop_if};
+use crate::error::{Result, refuse_past, stop_if};
+use crate::limits;
 
 pub(crate) fn build(
     catalog: &Catalog,
@@ -27,6 +28,8 @@ pub(crate) fn build(
 ) -> Result<Near> {
     let block = ground.block;
     let info = if record.has_info { catalog.records.get(LandBlockInfoKey(block))? } else { None }.unwrap_or_default();
+    refuse_past(limits::CELLS, info.cell_count as usize)?;
+    refuse_past(limits::BUILDINGS, info.buildings.len())?;
     let mut layer = LayerBuilder::new(catalog, block);
 
     for stab in &info.stabs {
@@ -49,10 +52,10 @@ pub(crate) fn build(
     let interiors = Interiors::read(catalog, block, &info, cancelled)?;
     interiors.add_cells(&mut layer, cancelled)?;
     for (row, building) in buildings {
-        interiors.add_building(&mut layer, row, building);
+        interiors.add_building(&mut layer, row, building)?;
     }
     layer.near.summary.0.dungeon = record.is_dungeon(block, &info).into();
-    Ok(layer.finish())
+    layer.finish()
 }
 
 /// A point's place along a Z-shaped curve through the block, to the metre. Any run of the curve is compact.

@@ -9,7 +9,7 @@ use landfall_space::{Aabb, CellId, EnvironmentId, Plane};
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;
-use crate::limits::{is_usable, is_usable_point};
+use crate::numbers::{is_usable, is_usable_point};
 use crate::polygons::{self, Submesh};
 use crate::records::Records;
 
@@ -47,12 +47,9 @@ impl Rooms {
         };
         let Some(environment) = environment else { return Ok(None) };
         let Some(shape) = environment.cells.get(cell.structure.into()) else {
-            records.warn(id, "names a room shape that does not exist; it is left out");
+            records.leave_out(id, "names a room shape that does not exist");
             return Ok(None);
         };
-        if polygons::exceed_limit(&shape.polygons) || polygons::exceed_limit(&shape.physics.polygons) {
-            records.warn(cell.environment, "has too many triangles; the rest are left out");
-        }
         Ok(Some(Rc::clone(vacant.insert(Rc::new(Room::new(shape.clone()))))))
     }
 }

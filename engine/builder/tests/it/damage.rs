@@ -3,9 +3,8 @@ use std::sync::Mutex;
 use std::thread::{self, ThreadId};
 
 use glam::Affine3A;
-use landfall_dat::records::{LandBlockInfo, Stab};
-use landfall_dat::{DatWriter, FileKind, Key, LandBlockInfoKey, Packing};
-use landfall_space::{CellId, Frame, GfxObjId, ModelId, SetupId};
+use landfall_dat::{DatWriter, FileKind, Key, Packing};
+use landfall_space::{CellId, GfxObjId};
 use tempfile::TempDir;
 
 use crate::*;
@@ -66,7 +65,7 @@ impl log::Log for Log {
     fn flush(&self) {}
 }
 
-fn warnings(during: impl FnOnce()) -> Vec<String> {
+pub fn warnings(during: impl FnOnce()) -> Vec<String> {
     static LOG: Log = Log(Mutex::new(Vec::new()));
     if log::set_logger(&LOG).is_ok() {
         log::set_max_level(log::LevelFilter::Warn);
@@ -102,26 +101,54 @@ fn a_damaged_cell_is_left_out_with_the_portals_into_it() {
 }
 
 #[test]
-fn a_failed_read_fails_the_build_and_is_not_remembered() {
-    let folder = EditedWorld::of_sample().save();
-    let (builder, portal) = (open(folder.path()), folder.path().join(FileKind::Portal.name()));
-    product(&builder, block_request(0xA9B4, BuildKind::Far));
-    let whole = std::fs::read(&portal).unwrap();
-    std::fs::write(&portal, &whole[..2048]).unwrap();
-    assert!(matches!(builder.build(block_request(0xA9B4, BuildKind::Near), &|| false), Err(BuildError::Failed(_))));
-    std::fs::write(&portal, &whole).unwrap();
-    assert!(layers(&builder, 0xA9B4).1.bytes() == layers(&sample(), 0xA9B4).1.bytes());
+fn what_a_cached_build_left_out_is_named_on_every_visit() {
+    let (mut edit, cache) = (EditedWorld::of_sample(), tempfile::tempdir().unwrap());
+    // The boulder, which is scenery in both blocks.
+    edit.bytes(GfxObjId(0x0100_0141)).truncate(30);
+    let folder = edit.save();
+    let visit = |blocks: &[u16]| {
+        let cache = Cache::new(open(folder.path()), cache.path(), 1, 1 << 30);
+        let build = |&block| drop(cache.build(block_request(block, BuildKind::Near), &|| false).unwrap());
+        (warnings(|| blocks.iter().for_each(build)), cache.counts().hits)
+    };
+    let (first, hits) = visit(&[0x0000, 0xFEFE]);
+    assert!(hits == 0 && matches!(&first[..], [line] if line.contains("01000141")), "{first:?}");
+    assert_eq!(visit(&[0x0000, 0xFEFE]), (first.clone(), 2));
+    assert_eq!(visit(&[0xFEFE]), (first, 1), "this block was built from the summary that the other had made");
 }
 
+/// The build asks whether it is cancelled before each cell, which lets the test change a file at any point of it.
 #[test]
-fn counts_that_multiply_are_cut_off() {
-    let (mut edit, block, model) = (EditedWorld::of_sample(), BlockId::new(0, 0).unwrap(), SetupId(0x0200_0001));
-    let parts = vec![GfxObjId(0x0100_0135); 10_000];
-    edit.set(model, &landfall_dat::records::Setup { parts, ..Default::default() });
-    let stabs = vec![Stab { model: ModelId::from(model), frame: Frame::IDENTITY }; 100_000];
-    edit.set(LandBlockInfoKey(block), &LandBlockInfo { cell_count: u32::MAX, stabs, ..Default::default() });
-    let logged = warnings(|| assert!(layers(&open(edit.save().path()), 0).1.parts.meshes.len() <= 1 << 20));
-    assert!(logged[0].contains("02000001") && logged[1].contains("too many objects") && logged.len() == 1000);
+fn files_that_change_during_a_build_fail_it_and_leave_no_trace() {
+    let right = layers(&sample(), 0xA9B4).1;
+    for (kind, moment) in [FileKind::Cell, FileKind::Portal].into_iter().flat_map(|kind| [0, 2, 5].map(|at| (kind, at)))
+    {
+        let (folder, cache_folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let install = |world: &str, kind: FileKind| {
+            let bytes = std::fs::read(fixture(world).join(kind.name())).unwrap();
+            std::fs::write(folder.path().join(kind.name()), bytes).unwrap();
+        };
+        [FileKind::Cell, FileKind::Portal].into_iter().for_each(|kind| install("sample-world", kind));
+        let dats = Arc::new(Dats::open(folder.path()).unwrap());
+        dats.record_checksums(|| true);
+        let cache = Cache::new(Builder::new(dats), cache_folder.path(), 1, 1 << 30);
+        let (request, calls) = (block_request(0xA9B4, BuildKind::Near), std::cell::Cell::new(0));
+        let patch = || {
+            if calls.replace(calls.get() + 1) == moment {
+                install("sample-world-edited", kind);
+            }
+            false
+        };
+        let logged = warnings(|| {
+            let error = cache.build(request, &patch).unwrap_err();
+            assert!(error.to_string().contains("files changed"), "{kind} at {moment}: {error}");
+        });
+        assert_eq!((logged, cache_usage(cache_folder.path()).files), (vec![], 0));
+
+        install("sample-world", kind);
+        let again = cache.build(request, &|| false).unwrap().product;
+        assert!(matches!(again, Product::Landblock { near: Some(near), .. } if near.bytes() == right.bytes()));
+    }
 }
 
 /// Overwrites fields all over the world with the values most likely to hurt, and builds whatever is still there.
@@ -146,9 +173,11 @@ fn mutated_records_give_finite_builds() {
             continue;
         }
         for block in [0xA9B4, 0xAAB4, 0x01D9, 0xFEFE] {
-            if let Product::Landblock { terrain, near: Some(near) } =
-                product(&builder, block_request(block, BuildKind::Near))
-            {
+            let product = match builder.build(block_request(block, BuildKind::Near), &|| false) {
+                Err(BuildError::Refused(_)) => continue,
+                build => build.unwrap().product,
+            };
+            if let Product::Landblock { terrain, near: Some(near) } = product {
                 assert!(terrain.bounds.center().is_finite() && is_finite(&near), "seed {seed}, block {block:04X}");
                 assets.extend(near.assets.iter());
                 built += 1;

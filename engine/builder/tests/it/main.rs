@@ -4,6 +4,7 @@ mod archives;
 mod assets;
 mod damage;
 mod landblocks;
+mod limits;
 #[path = "../../../../tests/memory_cap.rs"]
 mod memory_cap;
 

@@ -1,26 +1,30 @@
 //! Reads chains of blocks.
-//!
-//! Reads are positioned, so threads share a handle with no lock. The file is not mapped: a patcher may cut it short
-//! while the game runs, which must be an error and not a signal.
 
 use super::header::{HEADER_END, LINK_BYTES};
+use super::snapshot::{Snapshot, read_exact_at};
 use crate::{Damage, RECORD_BYTES_MAX};
-use std::{fs::File, io};
+use std::fs::File;
 
 #[derive(Debug)]
 pub struct Blocks {
-    pub file: File,
-    /// The length of the file when it was opened.
-    pub len: u64,
+    pub snapshot: Snapshot,
     pub block_size: usize,
 }
 
 impl Blocks {
+    pub fn file_len(&self) -> u64 {
+        self.snapshot.opened.len
+    }
+
     /// The first `size` bytes of the chain that starts at `offset`. The size ends the walk, so a loop cannot hang it.
     pub fn read_chain(&self, offset: u32, size: usize) -> Result<Vec<u8>, Damage> {
+        self.snapshot.read(|file| self.walk_chain(file, offset, size))
+    }
+
+    fn walk_chain(&self, file: &File, offset: u32, size: usize) -> Result<Vec<u8>, Damage> {
         if size > RECORD_BYTES_MAX {
             return Err(Damage::TooLarge);
-        } else if size as u64 > self.len {
+        } else if size as u64 > self.file_len() {
             return Err(Damage::BrokenChain);
         }
         let payload = self.block_size - LINK_BYTES;
@@ -32,13 +36,13 @@ impl Blocks {
         let mut run_bytes = usize::MAX;
         while filled < size {
             let wanted = stored(size - filled);
-            let available = usize::try_from(self.len.saturating_sub(offset)).unwrap_or(usize::MAX);
+            let available = usize::try_from(self.file_len().saturating_sub(offset)).unwrap_or(usize::MAX);
             if offset < HEADER_END as u64 || available < wanted.min(self.block_size) {
                 return Err(Damage::BrokenChain);
             }
             let whole_blocks = available.min(run_bytes) / self.block_size * self.block_size;
             let run = filled..filled + if wanted <= available.min(run_bytes) { wanted } else { whole_blocks };
-            read_exact_at(&self.file, &mut bytes[run.clone()], offset)?;
+            read_exact_at(file, &mut bytes[run.clone()], offset)?;
             for block in run.clone().step_by(self.block_size) {
                 let link = u32::from_le_bytes(std::array::from_fn(|index| bytes[block + index]));
                 let taken = payload.min(size - filled);
@@ -55,21 +59,4 @@ impl Blocks {
         bytes.truncate(size);
         Ok(bytes)
     }
-}
-
-#[cfg(unix)]
-pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
-}
-
-#[cfg(windows)]
-pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    let mut filled = 0;
-    while filled < buffer.len() {
-        match std::os::windows::fs::FileExt::seek_read(file, &mut buffer[filled..], offset + filled as u64)? {
-            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-            read => filled += read,
-        }
-    }
-    Ok(())
 }

@@ -100,7 +100,7 @@ impl Child {
 
     fn visit(&self, blocks: &Blocks, depth: usize, seen: &mut HashSet<u32>, listing: &mut Listing) {
         // Each node of an intact file has blocks of its own, which bounds how many there can be.
-        let is_plausible = depth <= DEPTH_MAX && seen.len() as u64 <= blocks.len / NODE_BYTES as u64;
+        let is_plausible = depth <= DEPTH_MAX && seen.len() as u64 <= blocks.file_len() / NODE_BYTES as u64;
         let node =
             if is_plausible && seen.insert(self.offset) { self.node(blocks) } else { Err(Damage::BrokenDirectory) };
         match node {

@@ -1,16 +1,17 @@
 //! One open file.
 
-use super::chain::{Blocks, read_exact_at};
+use super::chain::Blocks;
 use super::directory::{Child, Entry, Listing, NODE_BYTES};
 use super::header::{HEADER_END, HEADER_OFFSET, HIGHRES_SUBSET, Header, MAGIC};
+use super::snapshot::{Snapshot, read_exact_at};
 use crate::codec::{Codec, Decoder};
 use crate::key::ITERATION_ID;
 use crate::{Damage, FileError, FileKind, FileProblem, RECORD_BYTES_MAX, RecordError};
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
+use std::hash::{Hash, Hasher};
 use std::io::{self, Read};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 use xxhash_rust::xxh3::Xxh3;
 
 /// The game uses 256 and 1,024. This leaves room for other tools and keeps a damaged size from reaching arithmetic.
@@ -39,24 +40,24 @@ impl DatFile {
             Ok(metadata) if !metadata.is_file() => return Err(FileProblem::NotADat),
             _ => {}
         }
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        let len = metadata.len();
+        let snapshot = Snapshot::new(File::open(path)?)?;
+        let len = snapshot.opened.len;
         let mut start = [0; HEADER_END];
         match len {
             0 => return Err(FileProblem::Empty),
             _ if len < HEADER_END as u64 => return Err(FileProblem::TooShort(len)),
-            _ => read_exact_at(&file, &mut start, 0)?,
+            _ => snapshot.read(|file| Ok(read_exact_at(file, &mut start, 0)?))?,
         }
         let header =
             Decoder::new(&start[HEADER_OFFSET..]).value(Header::default()).map_err(|_| FileProblem::NotADat)?;
         header.check(kind, len)?;
-        let blocks = Blocks { file, len, block_size: header.block_size as usize };
+        let blocks = Blocks { snapshot, block_size: header.block_size as usize };
         let root = Child::new(header.root);
-        root.node(&blocks).map_err(FileProblem::Directory)?;
-        let root_bytes = blocks.read_chain(header.root, NODE_BYTES).map_err(FileProblem::Directory)?;
-        let fingerprint = fingerprint(&metadata, &start, &root_bytes);
-        Ok(Self { path: path.to_owned(), kind, blocks, root, fingerprint })
+        root.node(&blocks)?;
+        let root_bytes = blocks.read_chain(header.root, NODE_BYTES)?;
+        let mut hasher = Xxh3::new();
+        (start, root_bytes, blocks.snapshot.opened).hash(&mut hasher);
+        Ok(Self { path: path.to_owned(), kind, blocks, root, fingerprint: hasher.finish() })
     }
 
     pub fn path(&self) -> &Path {
@@ -70,6 +71,11 @@ impl DatFile {
     /// See [`crate::Dats::fingerprint`].
     pub(crate) fn fingerprint(&self) -> u64 {
         self.fingerprint
+    }
+
+    /// See [`crate::Dats::record_checksums`].
+    pub(crate) fn record_checksum(&self, proceed: &mut impl FnMut() -> bool) {
+        self.blocks.snapshot.record_checksum(proceed);
     }
 
     /// The number of patches that the file has received, if it says.
@@ -140,19 +146,4 @@ fn unpack(stored: &[u8]) -> Result<Vec<u8>, Damage> {
         Ok(unpacked) if unpacked == len => Ok(bytes),
         _ => Err(Damage::BrokenCompression),
     }
-}
-
-fn fingerprint(metadata: &Metadata, header: &[u8], root: &[u8]) -> u64 {
-    let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    let mut hasher = Xxh3::new();
-    for part in [header, root, &metadata.len().to_le_bytes(), &modified.unwrap_or_default().as_nanos().to_le_bytes()] {
-        hasher.update(part);
-    }
-    // A tool can put the time of modification back, but not the time of the last change.
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        hasher.update([metadata.ctime(), metadata.ctime_nsec()].map(i64::to_le_bytes).as_flattened());
-    }
-    hasher.digest()
 }

@@ -12,6 +12,7 @@ mod chain;
 mod directory;
 mod file;
 mod header;
+mod snapshot;
 mod writer;
 
 pub use directory::{Entry, Listing};

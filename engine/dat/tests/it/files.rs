@@ -1,8 +1,8 @@
 //! Finding and opening the files, as players have them.
 
 use crate::*;
-use landfall_dat::{Damage, records::SurfaceFlags};
-use landfall_space::{BlockId, PaletteId};
+use landfall_dat::records::SurfaceFlags;
+use landfall_space::PaletteId;
 
 #[test]
 fn a_folder_or_any_file_in_it_opens_in_any_case() {
@@ -53,15 +53,6 @@ fn a_broken_high_resolution_file_only_warns() {
 }
 
 #[test]
-fn a_file_cut_short_while_open_gives_an_error() {
-    let folder = copy("sample-world");
-    let dats = Dats::open(folder.path()).unwrap();
-    fs::File::options().write(true).open(folder.path().join("client_cell_1.dat")).unwrap().set_len(500).unwrap();
-    let error = dats.land_block(BlockId::from_raw(0xA9B4).unwrap()).unwrap_err();
-    assert!(error.damage == Damage::FileShrank && error.is_transient());
-}
-
-#[test]
 fn the_fingerprint_holds_until_one_byte_is_edited() {
     let folder = copy("sample-world");
     let path = folder.path().join("client_cell_1.dat");
@@ -69,8 +60,6 @@ fn the_fingerprint_holds_until_one_byte_is_edited() {
     let before = fingerprint();
     assert_eq!(fingerprint(), before);
 
-    // File times tick only every few milliseconds.
-    std::thread::sleep(std::time::Duration::from_millis(30));
     let (mut bytes, modified) = (fs::read(&path).unwrap(), fs::metadata(&path).unwrap().modified().unwrap());
     bytes[300_000] ^= 1;
     fs::write(&path, bytes).unwrap();

@@ -1,3 +1,4 @@
+mod changes;
 mod container;
 mod decoded;
 mod edge_cases;

@@ -104,19 +104,29 @@ fn totals(dats: &Dats) -> BTreeMap<String, u64> {
     totals
 }
 
-/// A record that does not parse fails the test. A total that differs is only printed, since patched files are common.
+/// A line for each total that is not as published.
+fn differences(totals: &BTreeMap<String, u64>) -> Vec<String> {
+    let difference = |&(name, published): &(&str, u64)| {
+        let found = totals.get(name).copied().unwrap_or(0);
+        (found != published).then(|| format!("{name}: found {found}, published {published}"))
+    };
+    PUBLISHED.iter().filter_map(difference).collect()
+}
+
 #[test]
 #[ignore = "needs the game's own files: set LANDFALL_RETAIL_DATS to their folder"]
-fn the_retail_files_parse_and_their_totals_are_reported() {
+fn the_retail_files_parse_and_have_the_published_totals() {
     let folder = std::env::var_os("LANDFALL_RETAIL_DATS").expect("LANDFALL_RETAIL_DATS names the game's folder");
-    let totals = totals(&Dats::open(folder).unwrap());
-    for &(name, published) in PUBLISHED {
-        let found = totals.get(name).copied().unwrap_or(0);
-        println!(
-            "{name:20} {found:>16} {}",
-            if found == published { "as published".into() } else { format!("DIFFERS from {published}") }
-        );
-    }
+    let differences = differences(&totals(&Dats::open(folder).unwrap()));
+    assert!(differences.is_empty(), "either the files are patched or the reader is wrong:\n{}", differences.join("\n"));
+}
+
+#[test]
+fn a_total_that_differs_is_named() {
+    let mut totals: BTreeMap<_, _> = PUBLISHED.iter().map(|&(name, total)| (name.to_owned(), total)).collect();
+    assert!(differences(&totals).is_empty());
+    totals.insert("lights".into(), 607);
+    assert_eq!(differences(&totals), ["lights: found 607, published 608"]);
 }
 
 #[test]
