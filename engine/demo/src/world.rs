@@ -34,7 +34,8 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
     let (random, fixed) = (Random::new(seed.0), Random::new(0));
     let (mut library, mut cells) = (Library::new(), CellFile::default());
     let (land, (styles, monuments)) = thread::scope(|scope| {
-        let land = scope.spawn(|| Land::generate(&random, stage_done));
+        let generate_land = || Land::generate(&random, stage_done);
+        let land_thread = thread::Builder::new().spawn_scoped(scope, generate_land);
         let effects = Effects::new(&mut library, &mut fixed.branch("effects"));
         creatures::store(&mut library, &effects);
         let flora = Flora::new(&mut library, &mut fixed.branch("flora"));
@@ -54,7 +55,11 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
         }
         let monuments = Monuments::new(&mut library, &mut fixed.branch("monuments"), &effects, &flora);
         stage_done();
-        (land.join().unwrap_or_else(|panic| resume_unwind(panic)), (styles, monuments))
+        let land = match land_thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            Err(_) => generate_land(),
+        };
+        (land, (styles, monuments))
     });
 
     let style_of = |biome| -> Option<&Style> { styles.iter().find(|style| style.biome == biome) };

@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::ops::{Index, IndexMut};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use glam::{IVec2, Vec2, ivec2};
@@ -34,16 +35,19 @@ impl<T: Copy + Send> Grid<T> {
     /// Computes every value, on all cores. No value depends on another, so their number makes no difference.
     pub fn compute(side: i32, value: impl Fn(IVec2) -> T + Sync) -> Self {
         let mut grid = Self::filled(side, value(IVec2::ZERO));
-        let rows = (side as usize).div_ceil(thread::available_parallelism().map_or(1, NonZero::get));
-        thread::scope(|scope| {
-            for (band, values) in grid.values.chunks_mut(rows * side as usize).enumerate() {
-                let value = &value;
-                scope.spawn(move || {
-                    for (y, row) in ((band * rows) as i32..).zip(values.chunks_mut(side as usize)) {
-                        (0..).zip(row).for_each(|(x, slot)| *slot = value(ivec2(x, y)));
-                    }
-                });
+        let rows = Mutex::new((0..).zip(grid.values.chunks_mut(side as usize)));
+        let next_row = || rows.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work = || {
+            while let Some((y, row)) = next_row() {
+                (0..).zip(row).for_each(|(x, slot)| *slot = value(ivec2(x, y)));
             }
+        };
+        thread::scope(|scope| {
+            // If a thread cannot be started, the others do its share.
+            for _ in 1..thread::available_parallelism().map_or(1, NonZero::get) {
+                _ = thread::Builder::new().spawn_scoped(scope, work);
+            }
+            work();
         });
         grid
     }
