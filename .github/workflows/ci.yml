@@ -28,18 +28,29 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - uses: Swatinem/rust-cache@v2
       - run: cargo fmt --all --check
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
       - run: tests/run
 
+  # What the tests leave out: the workflows themselves, and the build that plays through ALSA.
+  lint:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+      - uses: docker://rhysd/actionlint:1.7.12
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy
+      - run: sudo apt-get update && sudo apt-get install -y libasound2-dev
+      - run: cargo clippy --locked -p landfall-audio --features audio --all-targets -- -D warnings
+
   gate:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - uses: Swatinem/rust-cache@v2
       - name: Build the pull request's base
@@ -58,7 +69,7 @@ jobs:
       - name: Race the base
         if: github.event_name == 'pull_request'
         # Status 4 means that the base could not play the same routes in the same world: the change is to those or
-        # to the format of replays, or the base itself is broken. The verdict below says which.
+        # to the format of the race, or the base itself is broken. The verdict below says which.
         run: |
           status=0
           target/release/landfall gate --against "$RUNNER_TEMP/landfall-base" --out gate/race || status=$?
@@ -66,7 +77,7 @@ jobs:
       - name: Show the verdict
         if: ${{ !cancelled() }}
         run: cat gate/*/gate.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: gate

@@ -20,22 +20,33 @@ jobs:
     strategy:
       matrix:
         include:
-          # The oldest image, since the program needs a C library no older than the one that it was built with.
-          - { os: ubuntu-22.04, name: landfall-linux-x86_64 }
-          # This one needs libasound to start at all, which servers and containers lack.
-          - { os: ubuntu-22.04, name: landfall-linux-x86_64-audio, features: audio }
+          # A program needs a glibc no older than the one that it was built with. The runner's would rule out Debian 12
+          # and Ubuntu 22.04, so Linux is built in a container that has 2.35.
+          - { os: ubuntu-latest, container: "buildpack-deps:jammy", name: landfall-linux-x86_64 }
+          # For systems with no sound server. It plays through ALSA, and needs libasound to start at all.
+          - { os: ubuntu-latest, container: "buildpack-deps:jammy", name: landfall-linux-x86_64-audio, features: audio }
           - { os: windows-latest, name: landfall-windows-x86_64 }
           - { os: macos-latest, name: landfall-macos-arm64 }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 60
     env:
       NAME: ${{ matrix.name }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+      - name: Install rustup, which the container lacks
+        if: matrix.container
+        run: |
+          curl --proto =https --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - if: matrix.features == 'audio'
-        run: sudo apt-get update && sudo apt-get install -y libasound2-dev
+        run: apt-get update && apt-get install -y libasound2-dev
       - run: cargo install --locked --path game --root staged --features "${{ matrix.features }}"
+      - name: Check that Windows needs no Visual C++ Redistributable
+        if: runner.os == 'Windows'
+        run: |
+          if grep -aioE '(vcruntime|msvcp)[0-9_]+\.dll' staged/bin/landfall.exe; then exit 1; fi
       - name: Gather the files, and play the tour from among them
         run: |
           mv staged/bin "$NAME"
@@ -46,7 +57,7 @@ jobs:
         run: |
           mkdir archives
           if [ "$RUNNER_OS" = Windows ]; then 7z a "archives/$NAME.zip" "$NAME"; else tar -czf "archives/$NAME.tar.gz" "$NAME"; fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.name }}
           path: archives
@@ -58,7 +69,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: archives
           merge-multiple: true
