@@ -5,10 +5,16 @@
 //! or waits, and it does the same work whether or not there is a device.
 
 mod ambience;
+mod backend;
+mod device;
 mod mixer;
-mod output;
+#[cfg(any(windows, target_os = "macos", feature = "audio"))]
+mod native;
+#[cfg(not(any(windows, target_os = "macos", feature = "audio")))]
+mod pulse;
 mod voices;
 
+use std::fmt;
 use std::time::Duration;
 
 use landfall_archive::Generation;
@@ -16,14 +22,42 @@ use landfall_space::BlockId;
 use landfall_world::{Camera, Sound, World};
 
 use ambience::AmbientPlayer;
-use output::Output;
+pub use backend::SampleStream;
+use device::DeviceThread;
+use mixer::{Mixer, MixerHandle};
+#[cfg(any(windows, target_os = "macos", feature = "audio"))]
+use native::play;
+#[cfg(not(any(windows, target_os = "macos", feature = "audio")))]
+use pulse::play;
 use voices::{Listener, SoundSource, Voices};
 
-pub use output::{Recorder, Status};
+/// Whether sound can be heard. It displays as a sentence for the player.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    Playing,
+    /// There is no device at present. The log says why.
+    NoDevice,
+    Headless,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Playing => "Sound is on.",
+            Self::NoDevice => {
+                "Sound is off, because there is no device to play on. It comes on as soon as there is one."
+            }
+            Self::Headless => "Sound is off in a headless run.",
+        })
+    }
+}
 
 /// Plays the sounds of scripts and live objects, and the ambient sound of the terrain.
 pub struct Audio {
-    output: Output,
+    /// `None` in a headless run.
+    mixer: Option<MixerHandle>,
+    device: Option<DeviceThread>,
     voices: Voices,
     ambience: AmbientPlayer,
     generation: Generation,
@@ -31,25 +65,27 @@ pub struct Audio {
 }
 
 impl Audio {
-    /// Plays on the default device. Without one it is silent, and [`Self::status`] says why.
+    /// Plays on the default device, whenever there is one. It returns at once, without waiting for the device.
     pub fn open() -> Self {
-        Self::new(Output::device())
-    }
-
-    /// Opens no device.
-    pub fn headless() -> Self {
-        Self::new(Output::silent(Status::Headless))
-    }
-
-    /// Plays into a recorder, which mixes only when it is asked to.
-    pub fn recorded(sample_rate: u32) -> (Self, Recorder) {
-        let (output, recorder) = Output::recorded(sample_rate);
-        (Self::new(output), recorder)
-    }
-
-    fn new(output: Output) -> Self {
+        let (audio, samples) = Self::with_stream();
+        let device = DeviceThread::spawn(samples, play);
         Self {
-            output,
+            device: device.inspect_err(|error| log::warn!("cannot start the thread for sound: {error}")).ok(),
+            ..audio
+        }
+    }
+
+    /// Opens no device, and leaves it to the caller to pull samples from the stream.
+    pub fn with_stream() -> (Self, SampleStream) {
+        let (mixer, handle) = Mixer::new();
+        (Self { mixer: Some(handle), ..Self::headless() }, SampleStream::new(mixer))
+    }
+
+    /// Keeps track of what would be playing, and mixes nothing.
+    pub fn headless() -> Self {
+        Self {
+            mixer: None,
+            device: None,
             voices: Voices::default(),
             ambience: AmbientPlayer::default(),
             generation: Generation::default(),
@@ -57,8 +93,13 @@ impl Audio {
         }
     }
 
-    pub fn status(&self) -> &Status {
-        &self.output.status
+    /// It may differ from one call to the next, as devices come and go.
+    pub fn status(&self) -> Status {
+        match (&self.mixer, &self.device) {
+            (None, _) => Status::Headless,
+            (_, Some(device)) if device.is_playing() => Status::Playing,
+            _ => Status::NoDevice,
+        }
     }
 
     /// From 0, which is silence, to 1.
@@ -88,7 +129,7 @@ impl Audio {
                 self.voices.start(&listener, sound.wave, sound.volume, SoundSource::Point(sound.position));
             }
         }
-        if let Some(mixer) = &self.output.mixer {
+        if let Some(mixer) = &self.mixer {
             self.voices.send_to_mixer(mixer, self.volume);
         }
     }

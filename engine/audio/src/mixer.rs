@@ -34,7 +34,7 @@ pub(crate) struct MixerHandle {
 }
 
 impl MixerHandle {
-    /// Fails only if the device has stalled.
+    /// Fails if the mixer has not been run for a while, as when there is no device.
     pub fn start(&self, start: Start) -> bool {
         self.starts.try_send(start).is_ok()
     }

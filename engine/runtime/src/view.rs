@@ -139,8 +139,8 @@ impl<'a> EngineView<'a> {
         self.parts.renderer.gpu_wait()
     }
 
-    /// Whether there is sound, and if not why.
-    pub fn sound(self) -> &'a landfall_audio::Status {
+    /// Whether there is sound at present.
+    pub fn sound(self) -> landfall_audio::Status {
         self.parts.audio.status()
     }
 

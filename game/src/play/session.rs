@@ -44,8 +44,6 @@ impl EngineSession {
             .audio(Audio::open())
             .plugin(Nearby::default());
         let engine = heap::build_engine(builder, profile.radii);
-        let sound = engine.view().sound().to_string();
-        log::info!("{sound}");
         let location = Location::InPortal { to: at, is_slow: false };
         let status = GameStatus {
             location,
@@ -55,7 +53,7 @@ impl EngineSession {
             radii: profile.radii,
             hour: 0.0,
             adapter,
-            sound,
+            sound: engine.view().sound(),
         };
         Ok(Self {
             engine,
@@ -143,6 +141,7 @@ impl EngineSession {
         status.way_back = portal.from.or(Some(self.default_login).filter(|&login| login != to));
         engine.radar().clone_into(&mut status.blips);
         status.hour = f64::from(engine.time_of_day()) * 24.0;
+        status.sound = engine.sound();
 
         let distance = |to: Position| to.relative_to(here.block()).distance(here.local);
         let creature = engine.target().map(|object| Target {

@@ -17,8 +17,7 @@ pub struct GameStatus {
     /// From 0 up to 24.
     pub hour: f64,
     pub adapter: String,
-    /// A sentence that says whether there is sound, and if not why.
-    pub sound: String,
+    pub sound: landfall_audio::Status,
 }
 
 #[derive(Clone, Debug, PartialEq)]

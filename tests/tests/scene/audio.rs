@@ -1,5 +1,6 @@
 use glam::Vec3;
 use landfall_archive::{AssetId, AssetKey};
+use landfall_audio::SampleStream;
 use landfall_dat::RegionKey;
 use landfall_space::{CellId, Position, WaveId};
 use landfall_world::Sound;
@@ -9,7 +10,7 @@ use crate::fixtures::*;
 /// Half a second each: 440 Hz in 16 bits, and 220 Hz in 8.
 const HIGH: WaveId = WaveId(0x0A00_0105);
 const LOW: WaveId = WaveId(0x0A00_0108);
-const TENTH: usize = SAMPLE_RATE as usize / 10;
+const TENTH: usize = SampleStream::DEFAULT_RATE as usize / 10;
 
 fn scene() -> Scene {
     let mut scene = Scene::new(Files::new());
@@ -23,6 +24,13 @@ fn play(scene: &mut Scene, wave: WaveId, position: Position) {
 
 fn beside_the_eye(scene: &Scene, east: f32) -> Position {
     at(SEA, scene.camera.eye.local + Vec3::X * east)
+}
+
+/// The next pairs of left and right samples.
+fn listen(scene: &Scene, count: usize) -> Vec<[f32; 2]> {
+    let mut pairs = vec![[0.0; 2]; count];
+    scene.samples.fill(pairs.as_flattened_mut(), 2);
+    pairs
 }
 
 fn peaks(pairs: &[[f32; 2]]) -> [f32; 2] {
@@ -40,7 +48,7 @@ fn a_wave_is_heard_at_its_pitch_and_for_its_length() {
         let mut scene = scene();
         let position = beside_the_eye(&scene, 0.0);
         play(&mut scene, wave, position);
-        let heard = scene.recorder.record(7 * TENTH);
+        let heard = listen(&scene, 7 * TENTH);
         assert!(hertz(&heard[TENTH..2 * TENTH]).abs_diff(pitch) <= 10);
         assert!(peaks(&heard[4 * TENTH..5 * TENTH])[0] > 0.01 && peaks(&heard[5 * TENTH + 100..]) == [0.0; 2]);
         scene.run(0.7);
@@ -55,7 +63,7 @@ fn a_sound_is_louder_on_its_side_and_fades_with_distance_and_volume() {
         scene.audio.set_volume(volume);
         let position = beside_the_eye(&scene, east);
         play(&mut scene, HIGH, position);
-        peaks(&scene.recorder.record(TENTH))
+        peaks(&listen(&scene, TENTH))
     };
     let [left, right] = heard(4.0, 1.0);
     assert!(right > 3.0 * left && left > 0.0);
@@ -71,11 +79,11 @@ fn a_portal_or_a_detached_block_silences_its_sounds_in_that_frame() {
         let mut scene = scene();
         let position = beside_the_eye(&scene, 0.0);
         play(&mut scene, HIGH, position);
-        assert!(!has_begun || peaks(&scene.recorder.record(TENTH))[0] > 0.01);
+        assert!(!has_begun || peaks(&listen(&scene, TENTH))[0] > 0.01);
         leave(&mut scene);
         play(&mut scene, LOW, position);
         // A fade of 128 samples, under 3 ms, keeps the cut from clicking.
-        assert_eq!(peaks(&scene.recorder.record(TENTH)[if has_begun { 128 } else { 0 }..]), [0.0; 2]);
+        assert_eq!(peaks(&listen(&scene, TENTH)[if has_begun { 128 } else { 0 }..]), [0.0; 2]);
         assert_eq!(scene.audio.sounded().count(), 0);
     }
 }
@@ -88,9 +96,9 @@ fn of_too_many_sounds_the_loudest_are_kept() {
         .for_each(|round| play(&mut scene, if round == 90 { HIGH } else { LOW }, if round == 90 { near } else { far }));
     assert_eq!(scene.audio.sounded().count(), 32);
     // The device has stalled meanwhile, and gets what is still wanted once it has caught up.
-    scene.recorder.record(1);
+    listen(&scene, 1);
     scene.tick(FRAME);
-    assert!(hertz(&scene.recorder.record(TENTH)).abs_diff(440) <= 10);
+    assert!(hertz(&listen(&scene, TENTH)).abs_diff(440) <= 10);
 }
 
 #[test]
@@ -102,13 +110,13 @@ fn the_terrain_hums_outdoors_and_is_not_heard_in_a_dungeon() {
     let mut scene = Scene::new(files.with(RegionKey, region));
     scene.load(AssetId::REGION);
     scene.run(2.0);
-    let heard = scene.recorder.record(12 * TENTH);
+    let heard = listen(&scene, 12 * TENTH);
     assert!(hertz(&heard[11 * TENTH..]).abs_diff(440) <= 10, "it should have looped");
 
     scene.publish(DUNGEON);
     scene.camera.eye = Position { cell: CellId::interior(DUNGEON, 0x100), local: Vec3::Z };
     (0..120).for_each(|_| scene.audio.tick(&scene.world, &scene.camera, [], FRAME));
-    assert_eq!(peaks(&scene.recorder.record(TENTH)[128..]), [0.0; 2]);
+    assert_eq!(peaks(&listen(&scene, TENTH)[128..]), [0.0; 2]);
     play(&mut scene, HIGH, at(DUNGEON, Vec3::ONE));
     assert_eq!(scene.audio.sounded().count(), 0);
     let here = scene.camera.eye;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use glam::Vec3;
 use landfall_archive::{AssetId, Blob, BlockRequest, BuildKind, Generation, Near, Product, Request, Source};
-use landfall_audio::{Audio, Recorder};
+use landfall_audio::{Audio, SampleStream};
 use landfall_builder::Builder;
 use landfall_dat::records::{Effect, Hook, LandBlockInfo, PhysicsScript, ScriptStep, Setup, Stab};
 use landfall_dat::{DatWriter, Dats, FileKind, Key, LandBlockInfoKey, Packing};
@@ -15,7 +15,6 @@ use landfall_world::*;
 use tempfile::TempDir;
 
 pub const FRAME: Duration = landfall_jobs::FRAME_TIME;
-pub const SAMPLE_RATE: u32 = 48_000;
 pub const TOWN: BlockId = block(0xA9B4);
 pub const BESIDE_TOWN: BlockId = block(0xAAB4);
 pub const DUNGEON: BlockId = block(0x01D9);
@@ -92,7 +91,7 @@ pub struct Scene {
     pub particles: Particles,
     pub sky: Sky,
     pub audio: Audio,
-    pub recorder: Recorder,
+    pub samples: SampleStream,
     pub camera: Camera,
     pub now: Duration,
     visible: Visible,
@@ -105,7 +104,7 @@ impl Scene {
     pub fn empty(files: Files) -> Self {
         let folder = TempDir::new().unwrap();
         [files.cell, files.portal].iter().for_each(|file| file.save(folder.path()).unwrap());
-        let (audio, recorder) = Audio::recorded(SAMPLE_RATE);
+        let (audio, samples) = Audio::with_stream();
         let camera =
             Camera { eye: at(SEA, Vec3::new(96.0, 96.0, 1.0)), forward: Vec3::Y, field_of_view: 1.2, aspect: 1.8 };
         let mut world = World::default();
@@ -119,7 +118,7 @@ impl Scene {
             particles: Particles::default(),
             sky: Sky::default(),
             audio,
-            recorder,
+            samples,
             camera,
             now: Duration::ZERO,
             visible: Visible::default(),

@@ -142,7 +142,7 @@ fn graphics(ui: &mut Ui, graphics: &mut Graphics) {
 fn world(ui: &mut Ui, model: &mut UiModel) {
     let (world, mut hour) = (&mut model.settings.world, model.status.hour);
     row(ui, "Volume", |ui| ui.add(Slider::new(&mut world.volume, settings::VOLUME).max_decimals(2)));
-    note(ui, &model.status.sound);
+    note(ui, &model.status.sound.to_string());
     row(ui, "Time of day", |ui| {
         let clock = format!("{:02}:{:02}", hour as u32, (hour.fract() * 60.0) as u32);
         if ui.add(Slider::new(&mut hour, settings::HOUR).show_value(false).text(clock)).changed() {
