@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::sync::{Arc, OnceLock};
 
 use bevy_tasks::block_on;
-use wgpu::{Backend, Backends, DownlevelFlags, Features, TextureFormat};
+use wgpu::{Backend, Backends, DeviceType, DownlevelFlags, Features, TextureFormat};
 
 /// Floating-point depth, which reversed depth needs for its precision, and a fallback that every adapter has.
 const DEPTH_FORMATS: [TextureFormat; 2] = [TextureFormat::Depth32FloatStencil8, TextureFormat::Depth24PlusStencil8];
@@ -26,6 +26,8 @@ const REMEDY: &str = if cfg!(windows) {
 pub enum DeviceError {
     #[error("no usable graphics adapter: {REMEDY}")]
     NoAdapter,
+    #[error("WGPU_BACKEND={0:?} leaves no usable graphics adapter: unset it, or {REMEDY}")]
+    NoAdapterOnBackend(String),
     #[error("the graphics adapter {adapter} would not open ({cause}): {REMEDY}")]
     Refused { adapter: String, cause: String },
     #[error("the window cannot be drawn in ({0}): {REMEDY}")]
@@ -47,6 +49,16 @@ pub(crate) enum DrawPath {
     Indirect,
     /// One call each.
     Plain,
+}
+
+/// Names an adapter on one backend. It stays the same when the adapter is opened again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AdapterKey(Backend, String);
+
+impl AdapterKey {
+    fn of(info: &wgpu::AdapterInfo) -> Self {
+        Self(info.backend, info.name.clone())
+    }
 }
 
 /// An open GPU, and the window that it draws in if there is one.
@@ -72,40 +84,65 @@ impl Device {
         descriptor.backend_options.noop.enable = true;
         descriptor.backend_options.noop.limits = Some(wgpu::Limits::default());
         descriptor.backend_options.noop.features = Some(OPTIONAL_FEATURES - Features::TIMESTAMP_QUERY);
-        Self::open(instance(descriptor), None).expect("the noop backend is compiled in")
+        Self::open_best(instance(descriptor), None, &[]).expect("the noop backend is compiled in")
     }
 
-    /// The best real adapter, drawing into memory. `WGPU_BACKEND` narrows the choice, as in `WGPU_BACKEND=gl`.
+    /// The best real adapter that opens, drawing into memory. `WGPU_BACKEND=gl` and the like narrow the choice.
     pub fn offscreen() -> Result<Self, DeviceError> {
-        Self::open(instance(real_backends(wgpu::InstanceDescriptor::new_without_display_handle())), None)
+        Self::open_best(instance(real_backends(wgpu::InstanceDescriptor::new_without_display_handle())), None, &[])
     }
 
-    /// The best real adapter that can draw in `window`.
+    /// The best real adapter that opens and can draw in `window`.
     pub fn for_window<W>(window: Arc<W>) -> Result<Self, DeviceError>
+    where
+        W: wgpu::DisplayAndWindowHandle + Debug + 'static,
+    {
+        Self::for_window_avoiding(window, &[])
+    }
+
+    /// The same, but the adapters in `avoid` are tried last, in that order. It is for those that opened and then failed.
+    pub fn for_window_avoiding<W>(window: Arc<W>, avoid: &[AdapterKey]) -> Result<Self, DeviceError>
     where
         W: wgpu::DisplayAndWindowHandle + Debug + 'static,
     {
         let descriptor = wgpu::InstanceDescriptor::new_with_display_handle(Box::new(Arc::clone(&window)));
         let instance = instance(real_backends(descriptor));
         let surface = instance.create_surface(Arc::clone(&window));
-        Self::open(instance, Some((window, surface.map_err(|error| DeviceError::Surface(error.to_string()))?)))
+        let surface = surface.map_err(|error| DeviceError::Surface(error.to_string()))?;
+        let device = Self::open_best(instance, Some(&surface), avoid)?;
+        Ok(Self { window: Some((window, surface)), ..device })
+    }
+
+    /// Tries each adapter in turn. If none opens, the error is that of the best.
+    fn open_best(
+        instance: wgpu::Instance,
+        surface: Option<&wgpu::Surface<'_>>,
+        avoid: &[AdapterKey],
+    ) -> Result<Self, DeviceError> {
+        let mut adapters = block_on(instance.enumerate_adapters(Backends::all()));
+        adapters.retain(|adapter| can_draw(adapter, surface));
+        adapters.sort_by_cached_key(|adapter| preference(&adapter.get_info(), avoid));
+        let mut first_error = None;
+        for adapter in adapters {
+            match Self::open(&instance, adapter, surface) {
+                Ok(device) => {
+                    first_error.inspect(|error| log::warn!("using {}, because {error}", device.name()));
+                    return Ok(device);
+                }
+                Err(error) => _ = first_error.get_or_insert(error),
+            }
+        }
+        let no_adapter =
+            || std::env::var("WGPU_BACKEND").map_or(DeviceError::NoAdapter, DeviceError::NoAdapterOnBackend);
+        Err(first_error.unwrap_or_else(no_adapter))
     }
 
     fn open(
-        instance: wgpu::Instance,
-        window: Option<(WindowHandle, wgpu::Surface<'static>)>,
+        instance: &wgpu::Instance,
+        adapter: wgpu::Adapter,
+        surface: Option<&wgpu::Surface<'_>>,
     ) -> Result<Self, DeviceError> {
-        let surface = window.as_ref().map(|(_, surface)| surface);
-        let options = wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::HighPerformance,
-            compatible_surface: surface,
-            ..Default::default()
-        };
-        let adapter = block_on(instance.request_adapter(&options)).map_err(|_| DeviceError::NoAdapter)?;
         let (info, capabilities) = (adapter.get_info(), adapter.get_downlevel_capabilities().flags);
-        if !capabilities.contains(DownlevelFlags::VERTEX_STORAGE | DownlevelFlags::BASE_VERTEX) {
-            return Err(DeviceError::NoAdapter);
-        }
         let features = adapter.features() & OPTIONAL_FEATURES;
         let limits = wgpu::Limits { max_storage_buffers_per_shader_stage: 5, ..wgpu::Limits::downlevel_defaults() };
         let descriptor = wgpu::DeviceDescriptor {
@@ -113,24 +150,26 @@ impl Device {
             required_limits: limits.using_resolution(adapter.limits()),
             ..Default::default()
         };
+        let color_format = surface.map_or(Ok(TextureFormat::Rgba8Unorm), |surface| window_format(surface, &adapter))?;
         let (device, queue) = block_on(adapter.request_device(&descriptor))
             .map_err(|error| DeviceError::Refused { adapter: info.name.clone(), cause: error.to_string() })?;
 
         // Shaders find their draw by the instance index. Direct3D counts that from the first instance of an indirect
-        // draw only when wgpu validates the draw, which costs more than drawing plainly.
+        // draw only when wgpu validates the draw, which costs more than drawing plainly. On Metal wgpu
+        // makes one call for each indirect draw, but that still spares it validating and recording each one.
         let is_indirect = capabilities.contains(DownlevelFlags::INDIRECT_EXECUTION)
             && features.contains(Features::INDIRECT_FIRST_INSTANCE)
             && !matches!(info.backend, Backend::Dx12 | Backend::Gl);
         Ok(Self {
-            color_format: surface.map_or(Ok(TextureFormat::Rgba8Unorm), |surface| window_format(surface, &adapter))?,
+            color_format,
             depth_format: DEPTH_FORMATS[usize::from(!features.contains(Features::DEPTH32FLOAT_STENCIL8))],
             draw_path: if is_indirect { DrawPath::Indirect } else { DrawPath::Plain },
             failure: record_failures(&device),
-            instance,
+            instance: instance.clone(),
             adapter,
             device,
             queue,
-            window,
+            window: None,
             info,
         })
     }
@@ -138,6 +177,10 @@ impl Device {
     /// The adapter and its backend, such as `llvmpipe (LLVM 15.0.6, 256 bits) (vulkan)`.
     pub fn name(&self) -> String {
         format!("{} ({})", self.info.name, self.info.backend)
+    }
+
+    pub fn adapter_key(&self) -> AdapterKey {
+        AdapterKey::of(&self.info)
     }
 
     /// Whether the CPU does its drawing.
@@ -162,6 +205,35 @@ impl Device {
     pub fn failure(&self) -> Option<&DeviceError> {
         self.failure.get()
     }
+
+    /// Records a failure that wgpu does not report itself.
+    pub(crate) fn fail(&self, error: DeviceError) {
+        self.failure.get_or_init(|| error);
+    }
+
+    /// Runs wgpu's callbacks, after waiting for the GPU if `how` says so.
+    pub(crate) fn poll(&self, how: wgpu::PollType) {
+        // wgpu panics if the device is lost during a poll, after it has reported the loss through the callback.
+        _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.device.poll(how)));
+    }
+}
+
+/// Adapters are tried in ascending order of this. Equal ones keep wgpu's order: Vulkan, Metal, Direct3D, OpenGL.
+fn preference(info: &wgpu::AdapterInfo, avoid: &[AdapterKey]) -> (Option<usize>, u8) {
+    let speed = match info.device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        // OpenGL often cannot tell what kind its adapter is.
+        DeviceType::Other => 2,
+        DeviceType::VirtualGpu => 3,
+        DeviceType::Cpu => 4,
+    };
+    (avoid.iter().position(|key| *key == AdapterKey::of(info)), speed)
+}
+
+fn can_draw(adapter: &wgpu::Adapter, surface: Option<&wgpu::Surface<'_>>) -> bool {
+    adapter.get_downlevel_capabilities().flags.contains(DownlevelFlags::VERTEX_STORAGE | DownlevelFlags::BASE_VERTEX)
+        && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
 }
 
 /// wgpu's own checks of indirect draws and its debug labels cost more than all the rest of a frame.

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::Device;
+
 /// Under the virtual clock a frame completes exactly this many frames after it was recorded.
 const LATENCY_FRAMES: u64 = 2;
 
@@ -35,21 +37,16 @@ impl Fences {
     }
 
     /// The latest frame that is complete by now.
-    pub fn poll(&self, device: &wgpu::Device) -> FrameNumber {
-        poll(device, wgpu::PollType::Poll);
+    pub fn poll(&self, device: &Device) -> FrameNumber {
+        device.poll(wgpu::PollType::Poll);
         FrameNumber(self.completed.load(Ordering::Relaxed))
     }
 
     /// Waits for the frame `LATENCY_FRAMES` before the current one, and returns it even if a later one is complete.
-    pub fn wait(&self, device: &wgpu::Device) -> FrameNumber {
+    pub fn wait(&self, device: &Device) -> FrameNumber {
         if let [.., Some(due)] = &self.recent {
-            poll(device, wgpu::PollType::Wait { submission_index: Some(due.clone()), timeout: None });
+            device.poll(wgpu::PollType::Wait { submission_index: Some(due.clone()), timeout: None });
         }
         FrameNumber(self.current().0.saturating_sub(LATENCY_FRAMES))
     }
-}
-
-/// wgpu panics if the device is lost during a poll, after it has reported the loss through the device's callback.
-pub(crate) fn poll(device: &wgpu::Device, how: wgpu::PollType) {
-    _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| device.poll(how)));
 }

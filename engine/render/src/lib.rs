@@ -16,7 +16,7 @@ mod renderer;
 mod residency;
 mod settings;
 
-pub use device::{Device, DeviceError};
+pub use device::{AdapterKey, Device, DeviceError};
 pub use fences::FrameNumber;
 pub use lists::{DrawLists, Scene, Tunnel};
 pub use passes::{Overlay, Picture};

@@ -84,12 +84,12 @@ impl Renderer {
 
     /// The latest frame that the GPU has completed by now. It never waits.
     pub fn poll_fences(&self) -> FrameNumber {
-        self.fences.poll(&self.device.device)
+        self.fences.poll(&self.device)
     }
 
     /// Waits for the frame before the last and returns it, even if a later one is complete too.
     pub fn await_fences(&self) -> FrameNumber {
-        self.fences.wait(&self.device.device)
+        self.fences.wait(&self.device)
     }
 
     /// Begins a frame: frees the memory that the frames up to `completed` were using.
@@ -143,9 +143,9 @@ impl Renderer {
         }
         self.fences.signal(queue, submission);
         self.residency.advance(self.fences.current());
-        if let Some(frame) = image.and_then(|image| image.frame) {
+        if let Some(image) = image {
             let since = Instant::now();
-            queue.present(frame);
+            image.present(&self.device);
             self.gpu_wait += since.elapsed();
         }
     }

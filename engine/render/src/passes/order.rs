@@ -71,7 +71,7 @@ impl Passes {
         pass.draw(0..0, 0..0);
         drop(pass);
         device.queue.submit([encoder.finish()]);
-        _ = device.device.poll(wgpu::PollType::wait_indefinitely());
+        device.poll(wgpu::PollType::wait_indefinitely());
     }
 
     /// Writes the frame's tables, and draws its shadows.

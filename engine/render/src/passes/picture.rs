@@ -64,7 +64,7 @@ fn read_rows(
     device.queue.submit([encoder.finish()]);
     // A mapping that fails shows as a range that cannot be read.
     buffer.map_async(wgpu::MapMode::Read, .., |_| {});
-    crate::fences::poll(&device.device, wgpu::PollType::wait_indefinitely());
+    device.poll(wgpu::PollType::wait_indefinitely());
     let rows = buffer.get_mapped_range(..).map_err(|error| DeviceError::Call(error.to_string()))?;
     rows.chunks(pitch as usize).for_each(|row| rgba.extend_from_slice(&row[..row_bytes as usize]));
     Ok(())

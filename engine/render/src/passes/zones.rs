@@ -64,7 +64,7 @@ impl GpuZones {
         (0..TIMESTAMPS).for_each(|_| idle[0].write_timestamp(&mut encoder, &queries));
         idle[0].resolve(&mut encoder, &queries, &resolved);
         device.queue.submit([encoder.finish()]);
-        device.device.poll(wgpu::PollType::wait_indefinitely()).ok()?;
+        device.poll(wgpu::PollType::wait_indefinitely());
         let [.., now] = idle[0].read()?;
         let kind = match device.info.backend {
             wgpu::Backend::Vulkan => GpuContextType::Vulkan,
