@@ -20,12 +20,24 @@ const FALL: f32 = 1.0 / 8.0;
 /// More kinds than this still work, but meeting one may allocate.
 pub(super) const KINDS_EXPECTED: usize = 128;
 
+/// Deferred work is charged this many times its prediction. It is measured only when the frame's steps are over, so an
+/// error in its prediction is repeated in every one of them.
+const DEFERRED_MARGIN: f32 = 1.25;
+
+/// Measured time over modelled time.
+pub(super) struct Ratios {
+    /// For each size, once there is a measurement.
+    by_size: [Option<f32>; SIZES],
+    /// The ratio learned last, which is used for sizes that have not been measured.
+    latest: f32,
+}
+
 /// What is known of one kind.
 pub(super) struct Cost {
-    /// For each size, measured time over modelled time, once there is a measurement.
-    ratios: [Option<f32>; SIZES],
-    /// The ratio learned last, which is used for sizes that have not been measured.
-    latest_ratio: f32,
+    /// Of the steps themselves.
+    pub(super) immediate: Ratios,
+    /// Of the work that they defer.
+    pub(super) deferred: Ratios,
     /// Time to spin in each step, from `Scheduler::slow_down`.
     pub(super) delay: Duration,
 }
@@ -40,9 +52,19 @@ fn modelled(step: &Step) -> f32 {
 }
 
 impl Cost {
+    /// What a step is charged for the work that it defers.
+    #[inline]
+    pub(super) fn deferred_ns(&self, step: &Step) -> u64 {
+        if step.defers { (DEFERRED_MARGIN * self.deferred.predict_ns(step) as f32) as u64 } else { 0 }
+    }
+}
+
+impl Ratios {
+    const UNMEASURED: Self = Self { by_size: [None; SIZES], latest: 1.0 };
+
     #[inline]
     fn ratio(&self, step: &Step) -> f32 {
-        self.ratios[size(step)].unwrap_or(self.latest_ratio)
+        self.by_size[size(step)].unwrap_or(self.latest)
     }
 
     #[inline]
@@ -54,8 +76,8 @@ impl Cost {
     pub(super) fn learn(&mut self, step: &Step, measured_ns: u64) {
         let predicted = self.ratio(step);
         let measured = (measured_ns.max(1) as f32 / modelled(step)).min(predicted * OUTLIER_RATIO_MAX);
-        self.latest_ratio = predicted + (measured - predicted) * if measured > predicted { RISE } else { FALL };
-        self.ratios[size(step)] = Some(self.latest_ratio);
+        self.latest = predicted + (measured - predicted) * if measured > predicted { RISE } else { FALL };
+        self.by_size[size(step)] = Some(self.latest);
     }
 }
 
@@ -87,7 +109,11 @@ impl Costs {
     fn add(&mut self, kind: &'static StepKind) -> usize {
         let delay = self.delays.iter().rfind(|(name, _)| name == kind.name()).map(|&(_, time)| time);
         self.kinds.push(kind);
-        self.costs.push(Cost { ratios: [None; SIZES], latest_ratio: 1.0, delay: delay.unwrap_or_default() });
+        self.costs.push(Cost {
+            immediate: Ratios::UNMEASURED,
+            deferred: Ratios::UNMEASURED,
+            delay: delay.unwrap_or_default(),
+        });
         self.costs.len() - 1
     }
 
@@ -108,7 +134,7 @@ mod tests {
     /// The prediction for `units` after `count` steps of that size that each took `measured_ns`.
     fn after(costs: &mut Costs, count: usize, units: u32, measured_ns: u64) -> u64 {
         let row = costs.row(&KIND);
-        let (cost, step) = (costs.at(row), Step::new(&KIND, 0, 0, units));
+        let (cost, step) = (&mut costs.at(row).immediate, Step::new(&KIND, 0, 0, units));
         (0..count).for_each(|_| cost.learn(&step, measured_ns));
         cost.predict_ns(&step)
     }

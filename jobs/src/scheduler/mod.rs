@@ -204,9 +204,9 @@ impl<Op> Scheduler<Op> {
         &self.records
     }
 
-    /// This frame's steps that really took longer than the ceiling.
+    /// This frame's steps that really took longer than the ceiling, with the work that they deferred.
     pub fn overruns(&self) -> impl Iterator<Item = &StepRecord> {
-        self.records.iter().filter(|record| record.duration > self.budget.step_ceiling)
+        self.records.iter().filter(|record| record.total() > self.budget.step_ceiling)
     }
 
     /// The step that was allowed past the budget in this frame, if there was one.

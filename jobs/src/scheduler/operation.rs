@@ -50,13 +50,15 @@ pub struct Step {
     pub units: u32,
     /// What it uses besides time.
     pub counted: Counted,
+    /// Whether it leaves part of its work to a later job of the same frame.
+    pub defers: bool,
 }
 
 impl Step {
     /// A step that uses only time.
     #[inline]
     pub const fn new(kind: &'static StepKind, subject: u32, cursor: u32, units: u32) -> Self {
-        Self { kind, subject, cursor, units, counted: Counted::ZERO }
+        Self { kind, subject, cursor, units, counted: Counted::ZERO, defers: false }
     }
 
     /// The same step, also using `amount` of `counter`.
@@ -65,6 +67,16 @@ impl Step {
     pub fn counting(mut self, counter: Counter, amount: u64) -> Self {
         self.counted[counter] = amount;
         self
+    }
+
+    /// The same step, leaving part of its work to a later job of the same frame, such as one that threads share.
+    ///
+    /// The kind's model covers both parts. The real clock charges the lane a prediction of the later part, which it
+    /// learns from [`Scheduler::report_deferred`](super::Scheduler::report_deferred).
+    #[inline]
+    #[must_use]
+    pub const fn deferring(self) -> Self {
+        Self { defers: true, ..self }
     }
 }
 

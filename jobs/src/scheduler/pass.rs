@@ -100,10 +100,11 @@ impl<Op> Scheduler<Op> {
             let row = self.costs.row(step.kind);
             let cost = self.costs.at(row);
             let delay = cost.delay;
-            let predicted_ns = match self.clock {
-                ClockKind::Real => cost.predict_ns(&step),
-                ClockKind::Virtual => step.kind.cost_ns(step.units),
+            let (immediate_ns, deferred_ns) = match self.clock {
+                ClockKind::Real => (cost.immediate.predict_ns(&step), cost.deferred_ns(&step)),
+                ClockKind::Virtual => (step.kind.cost_ns(step.units), 0),
             };
+            let predicted_ns = immediate_ns.saturating_add(deferred_ns);
             let admission = match self.pacing {
                 Pacing::Budgeted => {
                     self.budgets.admit(pass.lane, Amounts::new(predicted_ns, 1, step.counted), pass.room)
@@ -135,13 +136,30 @@ impl<Op> Scheduler<Op> {
             let start = std::mem::replace(&mut pass.last_reading, real_time());
             let (duration, alone) = (pass.last_reading - start, admission == Admission::Alone);
             if self.clock == ClockKind::Real && !failed {
-                self.costs.at(row).learn(&step, nanoseconds(duration));
+                self.costs.at(row).immediate.learn(&step, nanoseconds(duration));
             }
             let thread = WORKER_NUMBER.get();
-            self.record_step(pass, StepRecord { lane, step, thread, start, duration, failed, alone }, predicted_ns);
+            let record = StepRecord { lane, step, thread, start, duration, deferred: Duration::ZERO, failed, alone };
+            self.record_step(pass, record, predicted_ns, deferred_ns);
             match next {
                 Next::Ready(following) => step = following,
                 Next::Waiting | Next::Done => return next,
+            }
+        }
+    }
+
+    /// Records how long the work took that this frame's steps [deferred](Step::deferring). `time_of` is asked about
+    /// each such step in order, failed ones included. Call it once a frame, when that work is done.
+    pub fn report_deferred(&mut self, mut time_of: impl FnMut(&Step) -> Duration) {
+        for record in self.records.iter_mut().filter(|record| record.step.defers) {
+            record.deferred = time_of(&record.step);
+            let (lane, row) = (self.budgets.index(record.lane), self.costs.row(record.step.kind));
+            self.budgets.lanes[lane].usage.real_time += record.deferred;
+            if self.clock == ClockKind::Real && !record.failed {
+                self.costs.at(row).deferred.learn(&record.step, nanoseconds(record.deferred));
+            }
+            if record.duration <= self.budget.step_ceiling && record.total() > self.budget.step_ceiling {
+                telemetry::message(format_args!("overrun: {record}"));
             }
         }
     }
@@ -159,8 +177,8 @@ impl<Op> Scheduler<Op> {
 
     /// Charges a step to its lane, and records it.
     #[inline]
-    fn record_step(&mut self, pass: &mut Pass, record: StepRecord, predicted_ns: u64) {
-        let measured_ns = nanoseconds(record.duration);
+    fn record_step(&mut self, pass: &mut Pass, record: StepRecord, predicted_ns: u64, deferred_ns: u64) {
+        let measured_ns = nanoseconds(record.duration).saturating_add(deferred_ns);
         // Charging at least the prediction keeps other steps out of a frame that was given to this one alone.
         let charged_ns = match self.clock {
             ClockKind::Real if record.alone => measured_ns.max(predicted_ns),

@@ -20,16 +20,25 @@ pub struct StepRecord {
     pub start: Duration,
     /// How long it really took, under either clock.
     pub duration: Duration,
+    /// How long the work that it [deferred](Step::deferring) really took, once that has been reported.
+    pub deferred: Duration,
     /// Whether it asked to be retried.
     pub failed: bool,
     /// Whether it was larger than the whole budget in some dimension, and so had that dimension to itself.
     pub alone: bool,
 }
 
+impl StepRecord {
+    /// The time of the step and of the work that it deferred.
+    pub fn total(&self) -> Duration {
+        self.duration + self.deferred
+    }
+}
+
 impl std::fmt::Display for StepRecord {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Step { kind, subject, cursor, .. } = self.step;
-        let (kind, lane, micros) = (kind.name(), self.lane.name(), self.duration.as_micros());
+        let (kind, lane, micros) = (kind.name(), self.lane.name(), self.total().as_micros());
         write!(formatter, "{kind} of {subject:08X} at cursor {cursor} took {micros} us in lane {lane}")
     }
 }
@@ -42,7 +51,7 @@ pub struct LaneUse {
     pub steps: u64,
     /// Time charged to the budget: modelled under the virtual clock, and measured under the real one.
     pub charged: Duration,
-    /// Time really spent in the lane, including the time to scan waiting operations.
+    /// Time really spent in the lane, including the time to scan waiting operations, and its deferred work.
     pub real: Duration,
     /// The sum of its steps' counters.
     pub counted: Counted,

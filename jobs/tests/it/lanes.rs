@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use landfall_jobs::{
-    Budget, Clock, ClockKind, Full, Generation, LaneOptions, Next, Operation, Pacing, Retry, Scheduler, Step,
+    Budget, Clock, ClockKind, Full, Generation, LaneOptions, Next, Operation, Pacing, Retry, Scheduler, Step, StepKind,
 };
 
 use crate::support::*;
@@ -196,6 +196,41 @@ fn the_real_clock_learns_that_a_step_no_longer_fits() {
         scheduler.ran_alone().is_some()
     });
     assert!(learned);
+}
+
+#[test]
+fn work_that_a_step_defers_is_charged_to_its_lane_and_counts_towards_an_overrun() {
+    static COPY: StepKind = StepKind::new("copy", Duration::from_micros(10), Duration::ZERO);
+    struct Copying;
+
+    impl Operation<()> for Copying {
+        fn next(&mut self, (): &()) -> Next {
+            Next::Ready(Step::new(&COPY, 0, 0, 0).deferring())
+        }
+
+        fn perform(&mut self, _: &Step, _: u32, (): &mut ()) -> Result<(), Retry> {
+            Ok(())
+        }
+    }
+
+    // The budget is so long that the steps' own time does not matter, however busy the machine is.
+    let (budget, deferred) = (Duration::from_secs(100), Duration::from_secs(10));
+    let [real, modelled] = [ClockKind::Real, ClockKind::Virtual].map(|clock| {
+        let mut budget = Budget::new(budget, deferred / 2);
+        budget.steps = 50;
+        let mut scheduler = Scheduler::new(clock, budget, &[LaneOptions::new(NEAR, 1)]);
+        assert!(scheduler.push(NEAR, Generation(0), Copying).is_ok());
+        let mut steps = 0;
+        for _ in 0..10 {
+            scheduler.begin_frame(Duration::ZERO);
+            steps = scheduler.run_spare(&mut ());
+            scheduler.report_deferred(|_| deferred);
+            assert_eq!(scheduler.overruns().count(), steps);
+            assert!(scheduler.used(NEAR).real >= deferred * steps as u32);
+        }
+        steps
+    });
+    assert!((7..=8).contains(&real) && modelled == 50, "{real} and {modelled} steps");
 }
 
 #[test]
