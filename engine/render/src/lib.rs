@@ -2,25 +2,35 @@
 //!
 //! A frame goes through it in this order:
 //!
-//! 1. [`Renderer::poll_fences`] or [`Renderer::await_fences`] says which frames the GPU has completed, and
-//!    [`Renderer::reclaim`] frees the memory that they were using.
-//! 2. Streaming uploads and releases, through [`landfall_world::Gpu`].
-//! 3. [`DrawLists::build`] decides everything that is drawn. It makes no GPU call, so it runs on any thread.
-//! 4. [`Renderer::encode`] and [`Renderer::submit`] hand the result to the GPU.
+//! 1. [`Renderer::reclaim`] frees the memory of the frames that the GPU has completed, and [`Renderer::receive_pages`]
+//!    takes in the pages that have been made. The caller polls or waits for both first.
+//! 2. Streaming's steps change the [`GpuResidency`], through [`landfall_world::Gpu`]. They copy nothing themselves.
+//! 3. [`Staging`] takes their copies as [`UploadPiece`]s, which threads share.
+//! 4. [`DrawLists::build`] decides everything that is drawn, from the [`Catalog`].
+//! 5. The [`FrameEncoder`] hands the result to the GPU.
+//!
+//! Steps 2 to 4 make no call to the driver, so they run on any thread.
 
 mod device;
 mod fences;
+mod frame_encoder;
 mod lists;
+mod mapped_buffer;
+mod page_maker;
+mod pages;
 mod passes;
 mod renderer;
 mod residency;
 mod settings;
+mod staging;
 
 pub use device::{AdapterKey, Device, DeviceError};
 pub use fences::FrameNumber;
+pub use frame_encoder::FrameEncoder;
 pub use lists::{DrawLists, Scene, Tunnel};
 pub use passes::{Overlay, Picture};
 pub use renderer::Renderer;
-pub use residency::Catalog;
+pub use residency::{Catalog, GpuResidency, PageCount};
 pub use settings::{AntiAliasing, Settings};
+pub use staging::{Staging, UploadPiece};
 pub use wgpu;

@@ -32,7 +32,7 @@ impl AntiAliasing {
 pub struct Settings {
     /// In pixels.
     pub size: UVec2,
-    /// Sizes the first pages of GPU memory. If the radii grow later, more pages are made.
+    /// Sizes the first pages of GPU memory. [`Renderer::set_radii`](crate::Renderer::set_radii) asks for more.
     pub radii: Radii,
     /// The most that streaming uploads in a frame, which sizes the staging memory.
     pub upload_bytes: u32,

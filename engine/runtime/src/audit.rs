@@ -143,8 +143,8 @@ impl Audit {
                 (progress.get(&block), wanted),
                 (Some(Progress::Absent), _) | (Some(Progress::Failed), Tier::Far)
             );
-            let is_there =
-                bucket.is_some_and(|bucket| bucket.tier() >= wanted) && parts.renderer.holds(GpuKey::Terrain(block));
+            let is_there = bucket.is_some_and(|bucket| bucket.tier() >= wanted)
+                && parts.renderer.residency().holds(GpuKey::Terrain(block));
             self.require(is_there || is_hole, format_args!("{center} was revealed with {block} not {wanted:?}"));
             for id in bucket.and_then(|bucket| bucket.near).iter().flat_map(|near| near.assets.iter()) {
                 self.check_asset(*id, center, parts);
@@ -159,7 +159,7 @@ impl Audit {
     fn check_asset(&mut self, id: AssetId, center: BlockId, parts: &Parts) {
         let is_texture = matches!(id.key(), Some(AssetKey::Texture(..)));
         let is_there = match parts.world.assets.state(id) {
-            Some(AssetState::Ready) => !is_texture || parts.renderer.holds(GpuKey::Asset(id)),
+            Some(AssetState::Ready) => !is_texture || parts.renderer.residency().holds(GpuKey::Asset(id)),
             state => state == Some(AssetState::Missing),
         };
         self.require(is_there, format_args!("{center} was revealed without {id}"));

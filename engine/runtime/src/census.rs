@@ -28,7 +28,7 @@ impl Census {
             far_blocks,
             objects: layers().map(|near| u64::from(near.summary.object_count())).sum(),
             owners: RetireStage::ORDER.map(|stage| {
-                (stage.name(), stage.total(&parts.world, &parts.scripts, &parts.plugins, &parts.renderer))
+                (stage.name(), stage.total(&parts.world, &parts.scripts, &parts.plugins, parts.renderer.residency()))
             }),
         }
     }
@@ -41,5 +41,8 @@ pub(crate) fn blocks(parts: &Parts) -> [u64; 2] {
 
 /// The bytes of the archives that are held, and of the GPU memory that is reserved for them.
 pub(crate) fn bytes(parts: &Parts) -> [u64; 2] {
-    [parts.streamer.diagnostics().archive_bytes() + parts.world.assets.cpu_bytes(), parts.renderer.usage().bytes]
+    [
+        parts.streamer.diagnostics().archive_bytes() + parts.world.assets.cpu_bytes(),
+        parts.renderer.residency().usage().bytes,
+    ]
 }

@@ -39,19 +39,22 @@ impl Engine {
 
     /// What has finished by now, for the next frame's input. It never waits.
     pub fn poll_arrivals(&mut self) -> Arrivals {
-        Arrivals { gpu_frame: self.parts.renderer.poll_fences(), builds: self.parts.streamer.poll_builds() }
+        let Parts { renderer, streamer, .. } = &mut self.parts;
+        Arrivals { gpu_frame: renderer.poll_fences(), gpu_pages: renderer.poll_pages(), builds: streamer.poll_builds() }
     }
 
     /// Waits for what a fixed schedule makes due in the next frame, and returns only that. With these, a run does the
     /// same work in the same frames on any machine.
     pub fn await_arrivals(&mut self) -> Arrivals {
-        let builds = self.parts.streamer.await_builds();
-        Arrivals { gpu_frame: self.parts.renderer.await_fences(), builds }
+        let Parts { renderer, streamer, .. } = &mut self.parts;
+        let (builds, gpu_pages) = (streamer.await_builds(), renderer.await_pages());
+        Arrivals { gpu_frame: renderer.await_fences(), gpu_pages, builds }
     }
 
     /// Runs one frame, with `overlay` drawing over the world.
     pub fn frame(&mut self, input: &FrameInput, overlay: impl FnOnce(Overlay<'_>)) -> Result<FrameStats, FrameError> {
         self.parts.renderer.reclaim(input.arrivals.gpu_frame);
+        self.parts.renderer.receive_pages(input.arrivals.gpu_pages);
         self.parts.apply(&input.settings);
         self.leave_cores_to_builders();
 
@@ -61,6 +64,7 @@ impl Engine {
         // Losing the device can make a job panic, so it is the first suspect.
         self.parts.renderer.device().failure().cloned().map_or(Ok(()), Err)?;
         let streaming_jobs = result?;
+        self.parts.streamer.report_copy_times(self.parts.renderer.take_copy_times());
 
         let spans = self.executor.last_frame().spans().iter().filter(|span| streaming_jobs.contains(&span.job));
         let stream_time = spans.map(|span| span.end - span.start).sum();
@@ -78,6 +82,7 @@ impl Engine {
             drawn: self.parts.lists.drawn(),
             cpu_bytes,
             gpu_bytes,
+            gpu_capacity_bytes: self.parts.renderer.capacity_bytes(),
         };
 
         let Parts { link, streamer, world, player, .. } = &mut self.parts;
@@ -113,7 +118,7 @@ impl Engine {
     pub fn close(self) -> Vec<String> {
         let Parts { streamer, mut world, mut scripts, mut plugins, mut live, mut renderer, .. } = self.parts;
         let (world, scripts, plugins, live) = (&mut world, &mut scripts, &mut plugins, &mut live);
-        let mut owners = Owners { world, scripts, plugins, live, gpu: &mut renderer };
+        let mut owners = Owners { world, scripts, plugins, live, gpu: renderer.residency_mut() };
         streamer.close(&mut owners);
         owners.plugins.finish();
         audit::leaks(&owners)

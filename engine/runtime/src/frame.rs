@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use landfall_jobs::{Executor, JobPanic, Lane, read, write};
-use landfall_render::{Overlay, Scene};
+use landfall_render::{Overlay, Scene, UploadPiece};
 use landfall_stream::{Owners, PlayerPose, lanes};
 use landfall_world::{Player, Viewpoint};
 
@@ -32,7 +32,7 @@ pub(crate) fn run(
 ) -> Result<Range<u32>, JobPanic> {
     let FrameInput { now, elapsed, intent, settings, .. } = *input;
     let size = parts.renderer.size().max(glam::UVec2::ONE).as_vec2();
-    let far_radius = settings.radii.far;
+    let (far_radius, shadow_side) = (settings.radii.far, parts.renderer.shadow_side());
     let mut streaming_jobs = 0..0;
 
     executor.run(|graph| {
@@ -43,7 +43,9 @@ pub(crate) fn run(
         let (player, camera) = (graph.resource(&mut parts.player), graph.resource(&mut parts.camera));
         let (visible, radar) = (graph.resource(&mut parts.visible), graph.resource(&mut parts.radar));
         let (audio, tunnel) = (graph.resource(&mut parts.audio), graph.resource(&mut parts.tunnel));
-        let (lists, renderer) = (graph.resource(&mut parts.lists), graph.resource(&mut parts.renderer));
+        let (residency, staging, encoder) = parts.renderer.split();
+        let (residency, staging) = (graph.resource(residency), graph.resource(staging));
+        let (lists, encoder) = (graph.resource(&mut parts.lists), graph.resource(encoder));
 
         // What the player and the host have done.
         graph.job("input", (write(link), read(world), read(live), read(player)), move |(link, world, live, player)| {
@@ -57,22 +59,29 @@ pub(crate) fn run(
             },
         );
 
-        // Streaming. The lanes upload, and the GPU belongs to the calling thread.
+        // Streaming. The lanes only plan their uploads, and then threads share the copying.
         let follow = graph.job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
             streamer.begin_frame(now, &input.arrivals.builds, pose(player));
         });
         streaming_jobs.start = follow.id().number() + 1;
         let streaming =
-            || (write(streamer), write(world), write(scripts), write(plugins), write(live), write(renderer));
+            || (write(streamer), write(world), write(scripts), write(plugins), write(live), write(residency));
         for (name, lane) in LANE_JOBS {
             graph
-                .job_on_caller(name, streaming(), move |(streamer, world, scripts, plugins, live, gpu)| {
+                .job(name, streaming(), move |(streamer, world, scripts, plugins, live, gpu)| {
                     streamer.run_lane(lane, &mut Owners { world, scripts, plugins, live, gpu });
                 })
                 .lane(lane);
         }
-        graph.job_on_caller("lane_spare", streaming(), |(streamer, world, scripts, plugins, live, gpu)| {
+        graph.job("lane_spare", streaming(), |(streamer, world, scripts, plugins, live, gpu)| {
             streamer.run_spare(&mut Owners { world, scripts, plugins, live, gpu });
+        });
+        graph.job("take_uploads", (write(staging), write(residency)), |(staging, residency)| {
+            staging.take_uploads(residency);
+            staging.end_frame(residency);
+        });
+        graph.for_chunks("copy_uploads", write(staging), 1, (), |_, pieces, ()| {
+            pieces.iter_mut().for_each(UploadPiece::copy);
         });
         let reveal = graph.job("reveal", (write(streamer), write(world), read(live)), |(streamer, world, live)| {
             streamer.update_reveal(world, live);
@@ -138,7 +147,7 @@ pub(crate) fn run(
             "draw_lists",
             (
                 write(lists),
-                read(renderer),
+                read(residency),
                 read(world),
                 read(visible),
                 read(scripts),
@@ -147,20 +156,19 @@ pub(crate) fn run(
                 read(sky),
                 read(tunnel),
             ),
-            move |(lists, renderer, world, visible, scripts, live, particles, sky, tunnel)| {
+            move |(lists, residency, world, visible, scripts, live, particles, sky, tunnel)| {
                 let figures = &[scripts.meshes(), live.meshes(), particles.meshes()];
                 let (atmosphere, sky, tunnel) = (sky.atmosphere(), sky.meshes(), tunnel.at(now));
-                let shadow_side = renderer.shadow_side();
                 lists.build(
-                    renderer.catalog(),
+                    residency.catalog(),
                     &Scene { world, visible, figures, sky, atmosphere, far_radius, time: now, tunnel, shadow_side },
                 );
             },
         );
-        graph.job_on_caller("encode", (write(renderer), read(lists)), |(renderer, lists)| {
-            frame_thread::outside(|| renderer.encode(lists, overlay));
+        graph.job_on_caller("encode", (write(encoder), write(staging), read(lists)), |(encoder, staging, lists)| {
+            frame_thread::outside(|| encoder.encode(staging, lists, overlay));
         });
-        graph.job_on_caller("submit", write(renderer), |renderer| frame_thread::outside(|| renderer.submit()));
+        graph.job_on_caller("submit", write(encoder), |encoder| frame_thread::outside(|| encoder.submit()));
     })?;
     Ok(streaming_jobs)
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use glam::UVec2;
 use landfall_host::Event;
-use landfall_render::{AntiAliasing, FrameNumber};
+use landfall_render::{AntiAliasing, FrameNumber, PageCount};
 use landfall_space::{LiveId, Radii};
 use landfall_stream::BuildId;
 use landfall_world::{Controls, Viewpoint};
@@ -82,6 +82,8 @@ impl Settings {
 pub struct Arrivals {
     /// The latest frame that the GPU has completed.
     pub gpu_frame: FrameNumber,
+    /// How many pages of GPU memory have been made in the background.
+    pub gpu_pages: PageCount,
     /// The builds that have finished since the frame before.
     pub builds: Vec<BuildId>,
 }

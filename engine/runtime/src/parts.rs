@@ -37,6 +37,7 @@ impl Parts {
     pub fn apply(&mut self, settings: &Settings) {
         if settings.radii != self.streamer.diagnostics().settings().radii {
             self.streamer.set_radii(settings.radii);
+            self.renderer.set_radii(settings.radii);
         }
         self.renderer.resize(settings.size);
         self.renderer.set_vsync(settings.vsync);

@@ -27,7 +27,7 @@ pub struct FrameStats {
     pub now: Duration,
     /// From declaring the graph to the return of submit, less waits for the GPU.
     pub frame_time: Duration,
-    /// The time in the lanes.
+    /// The time in the lanes, and in copying their uploads.
     pub stream_time: Duration,
     /// Streaming had nothing to do from the frame's start to its end, and the world was on show.
     pub is_settled: bool,
@@ -36,7 +36,10 @@ pub struct FrameStats {
     /// The instances submitted.
     pub drawn: u64,
     pub cpu_bytes: u64,
+    /// The GPU memory that is in use.
     pub gpu_bytes: u64,
+    /// All the GPU memory that has been made for the world: pages, whether in use or spare, tables and staging.
+    pub gpu_capacity_bytes: u64,
 }
 
 /// The state that the last frame left, read-only.

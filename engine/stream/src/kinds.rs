@@ -45,8 +45,10 @@ kinds! {
     ADOPT = "adopt", 700 + 0;
     /// Drops a build that is no longer wanted.
     ABANDON = "abandon", 1000 + 0;
-    /// Makes a page of GPU memory.
-    GROW = "grow", 200_000 + 0;
+    /// Asks for a page of GPU memory, which is made in the background.
+    REQUEST_PAGE = "request_page", 500 + 0;
+    /// Takes a spare page of GPU memory into use.
+    GROW = "grow", 1000 + 0;
 
     PUBLISH_TERRAIN = "publish_terrain", 600 + 150;
     PUBLISH_CELL_VISIBILITY = "publish_cell_visibility", 500 + 0;

@@ -17,7 +17,7 @@ pub const ALL: [Lane; 4] = [DESTINATION, RETIRE, NEAR, FAR];
 pub const UPLOADED: Counter = Counter::new(0);
 /// Bytes of archives taken over from the builders.
 pub const ADOPTED: Counter = Counter::new(1);
-/// GPU pages made.
+/// GPU pages taken into use.
 pub const GROWN: Counter = Counter::new(2);
 
 /// Room for a receipt for every block of the largest window, with its margin. A task that finds its lane full waits

@@ -7,7 +7,7 @@ use std::time::Duration;
 use landfall_archive::{AssetId, Generation, Source};
 use landfall_jobs::{Lane, Pacing, Scheduler, telemetry};
 use landfall_space::{Heading, Place, Position, Radii};
-use landfall_world::{Assets, Live, World};
+use landfall_world::{Assets, CopyTime, GpuKey, Live, World};
 
 use crate::builds::{BuildId, BuildPriority, Builds};
 use crate::diagnostics::Diagnostics;
@@ -208,6 +208,21 @@ impl Streamer {
             }
         }
         state.is_overflowing = !new_tasks.is_empty();
+    }
+
+    /// Adds the time of each of this frame's copies to the upload step that left it, and learns what copies cost.
+    /// Call it once a frame, after the last of them.
+    pub fn report_copy_times(&mut self, copies: impl Iterator<Item = CopyTime>) {
+        let subject = |key| match key {
+            GpuKey::Terrain(block) | GpuKey::Parts(block) | GpuKey::Shells(block) => block.raw().into(),
+            GpuKey::Asset(id) => id.record(),
+        };
+        // They are in the order of the steps, but a step that failed may have left none.
+        let mut copies = copies.peekable();
+        self.scheduler.report_deferred(|step| {
+            copies.next_if(|copy| subject(copy.key) == step.subject).map_or(Duration::ZERO, |copy| copy.time)
+        });
+        debug_assert!(copies.next().is_none(), "every copy belongs to a step");
     }
 
     /// Ends a frame's streaming, and reveals the destination if it is ready and the tunnel has lasted long enough.

@@ -96,10 +96,11 @@ impl Work {
         Next::Ready(match self {
             Self::Wait => return Next::Waiting,
             Self::Items { cursor, count } => Step::new(kind, subject, cursor, count),
+            Self::Upload(UploadStep::RequestPage) => Step::new(&kinds::REQUEST_PAGE, subject, 0, 0),
             Self::Upload(UploadStep::Grow) => Step::new(&kinds::GROW, subject, 0, 1).counting(lanes::GROWN, 1),
-            Self::Upload(UploadStep::Copy { cursor, bytes }) => {
-                Step::new(kind, subject, cursor, bytes.div_ceil(1024)).counting(lanes::UPLOADED, bytes.into())
-            }
+            Self::Upload(UploadStep::Copy { cursor, bytes }) => Step::new(kind, subject, cursor, bytes.div_ceil(1024))
+                .counting(lanes::UPLOADED, bytes.into())
+                .deferring(),
             Self::Whole | Self::Upload(_) => Step::new(kind, subject, 0, 0),
         })
     }

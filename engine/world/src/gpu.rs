@@ -1,5 +1,7 @@
 //! The trait through which streaming uploads to the renderer.
 
+use std::time::Duration;
+
 use landfall_archive::{Asset, AssetId, Blob, Near, Terrain};
 use landfall_space::BlockId;
 
@@ -40,16 +42,26 @@ impl Upload<'_> {
 pub enum UploadStep {
     /// Allocate its memory, and copy nothing yet.
     Reserve,
-    /// No page has room, so make one. This happens at most once a frame.
+    /// No page has room, so ask for one. It is made off the frame, and the upload waits for it.
+    RequestPage,
+    /// Take a spare page into use. This happens at most once a frame.
     Grow,
-    /// Copy `bytes` more, of whole rows or records. `cursor` counts the bytes copied before.
+    /// Set staging memory aside for `bytes` more, of whole rows or records. A later job of the frame copies them.
+    /// `cursor` counts the bytes of the steps before.
     Copy {
         cursor: u32,
         bytes: u32,
     },
-    /// Not in this frame: staging memory is used up, or the memory that it needs is behind a fence.
+    /// Not in this frame: staging memory is used up, or the memory that it needs is behind a fence or not made yet.
     Wait,
     Done,
+}
+
+/// How long the copy of one [`UploadStep::Copy`] took.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CopyTime {
+    pub key: GpuKey,
+    pub time: Duration,
 }
 
 /// What the GPU holds for the world.
@@ -64,7 +76,7 @@ pub struct GpuUsage {
     pub bytes: u64,
 }
 
-/// GPU residency. It keeps each upload's cursor, so a step can never run twice. Only the frame's calling thread uses it.
+/// GPU residency. It keeps each upload's cursor, so a step can never run twice.
 pub trait Gpu {
     /// Describes the next step, which copies no more than `bytes_max` unless a single row is larger.
     fn next_step(&self, upload: Upload<'_>, bytes_max: u32) -> UploadStep;

@@ -37,7 +37,7 @@ pub use buckets::{Bucket, Buckets, Tier};
 pub use camera::Camera;
 pub use collision::{Body, Hit, Ray, Target};
 pub use collision_data::Collision;
-pub use gpu::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
+pub use gpu::{CopyTime, Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 pub use landfall_space::{Health, LiveEvent, LiveId, LiveKind, Spawn};
 pub use live::{Live, LiveObject, Residency};
 pub use nearby::{Nearby, NearbyObject};

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use landfall_jobs::Lane;
+use landfall_space::BlockId;
 use landfall_stream::{StepFault, kinds, lanes};
+use landfall_world::{CopyTime, GpuKey};
 
 use crate::client::*;
 
@@ -81,4 +83,41 @@ fn with_fences_minutes_late_in_mid_portal_the_tunnel_holds_and_memory_is_flat() 
     assert_eq!((memory(&client), client.world.buckets.is_revealed()), (before, false));
     client.settle();
     assert!(client.world.buckets.is_revealed());
+}
+
+#[test]
+fn the_tunnel_holds_until_a_late_page_has_been_made() {
+    let mut client = Client::new(1, 2);
+    (client.gpu.capacity, client.gpu.page_latency) = (64 << 10, 300);
+    client.teleport(middle_of(TOWN));
+    client.run(250);
+    assert!(!client.world.buckets.is_revealed());
+    let count = |kind| client.calls().filter(|call| call.kind == kind).count();
+    assert_eq!([&kinds::REQUEST_PAGE, &kinds::GROW].map(count), [1, 0]);
+    client.gpu.page_latency = 1;
+    client.settle();
+    assert!(client.world.buckets.is_revealed());
+}
+
+#[test]
+fn the_time_of_a_copy_is_added_to_its_own_step() {
+    let mut client = Client::at(SEA, 0, 0);
+    client.faults.on_step(|step, _| (step.defers && step.subject % 2 == 0).then_some(StepFault::Before));
+    client.set_radii(0, 3);
+    let copy_steps = |client: &Client| -> Vec<_> {
+        client.diagnostics().steps().iter().filter(|record| record.step.defers).copied().collect()
+    };
+    client.run_until(|client| {
+        let steps = copy_steps(client);
+        steps.windows(2).any(|pair| pair[0].failed && !pair[1].failed)
+    });
+    let time = |subject: u32| Duration::from_micros(subject.into());
+    let copies = copy_steps(&client).into_iter().filter(|record| !record.failed).map(|record| CopyTime {
+        key: GpuKey::Terrain(BlockId::from_raw(record.step.subject as u16).unwrap()),
+        time: time(record.step.subject),
+    });
+    client.streamer().report_copy_times(copies);
+    for record in copy_steps(&client) {
+        assert_eq!(record.deferred, if record.failed { Duration::ZERO } else { time(record.step.subject) });
+    }
 }

@@ -18,7 +18,8 @@ fn is_on_town(step: &Step) -> bool {
 /// The steps on the town that did their work, less those that only look at its assets.
 fn effects(client: &Client) -> Vec<(&'static StepKind, u32, u32)> {
     let did_work = |call: &&Call| {
-        call.fault != Some(StepFault::Before) && ![&kinds::AWAIT_ASSETS, &kinds::GROW].contains(&call.kind)
+        call.fault != Some(StepFault::Before)
+            && ![&kinds::AWAIT_ASSETS, &kinds::REQUEST_PAGE, &kinds::GROW].contains(&call.kind)
     };
     let calls = client.trace.iter().filter(|call| call.block() == Some(TOWN)).filter(did_work);
     calls.map(|call| (call.kind, call.cursor, call.units)).collect()

@@ -10,7 +10,7 @@ use crate::client::*;
 /// their arrival needs.
 fn trace(client: &Client) -> String {
     let mut steps = client.steps_on(TOWN);
-    steps.retain(|kind| ![&kinds::AWAIT_ASSETS, &kinds::GROW].contains(kind));
+    steps.retain(|kind| ![&kinds::AWAIT_ASSETS, &kinds::REQUEST_PAGE, &kinds::GROW].contains(kind));
     let runs = steps.chunk_by(PartialEq::eq);
     let words = runs
         .map(|run| if run.len() == 1 { run[0].name().to_owned() } else { format!("{}*{}", run[0].name(), run.len()) });

@@ -12,6 +12,7 @@ mod zones;
 pub(crate) use self::order::Passes;
 pub use self::picture::Picture;
 pub(crate) use self::shadow_map::ShadowMap;
+pub(crate) use self::tables::{TableLayout, Tables};
 pub(crate) use self::target::{Target, TargetImage};
 pub(crate) use self::zones::GpuZones;
 

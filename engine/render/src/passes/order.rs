@@ -9,17 +9,17 @@
 //! 5. Blended surfaces come last, from far to near, and over them the tunnel.
 
 use glam::UVec2;
-use landfall_space::Radii;
 use wgpu::{LoadOp, Operations, StoreOp};
 
 use super::pass_encoder::PassEncoder;
 use super::pipelines::{IN_ENTRANCE, Pipelines};
 use super::shadow_map::ShadowMap;
-use super::tables::{Table, Tables};
+use super::tables::{TableLayout, Tables};
 use super::target::attachment;
 use crate::lists::Pass;
-use crate::residency::{PageKind, Pages};
-use crate::{AntiAliasing, Device, DrawLists};
+use crate::pages::Pages;
+use crate::residency::TableRows;
+use crate::{AntiAliasing, Device, DrawLists, Settings};
 
 /// The attachments of the main pass, other than the target.
 struct Attachments {
@@ -37,41 +37,50 @@ pub(crate) struct Passes {
 }
 
 impl Passes {
-    pub fn new(device: &Device, pages: &Pages, radii: Radii, anti_aliasing: AntiAliasing) -> Self {
-        let (tables, shadow_map) = (Tables::new(device, radii), ShadowMap::new(device));
-        let pipelines = Pipelines::new(device, &tables.layout, pages, &shadow_map, anti_aliasing.samples());
-        Self { tables, pipelines, shadow_map, attachments: None }
+    /// Makes everything for a target of `size`. `encoder` takes the commands that use it all for the first time.
+    pub fn new(
+        device: &Device,
+        pages: &Pages,
+        settings: &Settings,
+        size: UVec2,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Self {
+        let tables = Tables::new(&device.device, &TableLayout::new(device), TableRows::first(settings.radii), encoder);
+        let mut shadow_map = ShadowMap::new(device);
+        shadow_map.resize(device, if settings.shadows { ShadowMap::side_for(device, size) } else { 1 });
+        let pipelines =
+            Pipelines::new(device, &tables.layout.group, pages, &shadow_map, settings.anti_aliasing.samples());
+        let mut passes = Self { tables, pipelines, shadow_map, attachments: None };
+        let target = attachment(device, size.max(UVec2::ONE), device.color_format, 1, wgpu::TextureUsages::empty());
+        passes.begin_shadow_pass(encoder);
+        passes.begin_main_pass(device, encoder, &target, 0);
+        passes
     }
 
     pub fn set_anti_aliasing(&mut self, device: &Device, pages: &Pages, anti_aliasing: AntiAliasing) {
         if self.pipelines.samples != anti_aliasing.samples() {
             self.pipelines =
-                Pipelines::new(device, &self.tables.layout, pages, &self.shadow_map, anti_aliasing.samples());
+                Pipelines::new(device, &self.tables.layout.group, pages, &self.shadow_map, anti_aliasing.samples());
             self.attachments = None;
         }
     }
 
-    /// Makes the attachments for a target of `size`, and binds every page once. wgpu clears memory when it is first
-    /// bound, which must not happen in a frame.
-    pub fn warm_up(&mut self, device: &Device, pages: &Pages, size: UVec2, shadow_side: Option<u32>) {
-        self.shadow_map.resize(device, shadow_side.unwrap_or(1));
-        let mut encoder = device.device.create_command_encoder(&Default::default());
-        let target = attachment(device, size.max(UVec2::ONE), device.color_format, 1, wgpu::TextureUsages::empty());
-        let mut pass = self.begin_main_pass(device, &mut encoder, &target, 0);
-        pass.set_pipeline(&self.pipelines.opaque);
-        pass.set_vertex_buffer(0, pages.buffer(PageKind::Geometry, 0).slice(..));
-        pass.set_bind_group(1, pages.binding(PageKind::Records, 0), &[]);
-        for kind in PageKind::all().filter(|kind| kind.side().is_some()) {
-            for page in 0..pages.count(kind) {
-                pass.set_bind_group(2, pages.binding(kind, page as u8), &[]);
-                pass.draw(0..0, 0..0);
-            }
-        }
-        pass.set_vertex_buffer(0, self.tables.buffer(Table::Entrances).slice(..));
-        pass.draw(0..0, 0..0);
-        drop(pass);
-        device.queue.submit([encoder.finish()]);
-        device.poll(wgpu::PollType::wait_indefinitely());
+    pub fn table_layout(&self) -> &TableLayout {
+        &self.tables.layout
+    }
+
+    pub fn table_bytes(&self) -> u64 {
+        self.tables.bytes()
+    }
+
+    /// Returns the old ones.
+    pub fn replace_tables(&mut self, tables: Tables) -> Tables {
+        std::mem::replace(&mut self.tables, tables)
+    }
+
+    /// Waits until the tables can be written. Call it before [`Self::draw_shadows`].
+    pub fn wait_for_tables(&self, device: &Device) {
+        self.tables.wait(device);
     }
 
     /// Writes the frame's tables, and draws its shadows.
@@ -82,7 +91,7 @@ impl Passes {
         lists: &DrawLists,
         encoder: &mut wgpu::CommandEncoder,
     ) {
-        self.tables.write(device, lists);
+        self.tables.write(device, lists, encoder);
         if let Some(side) = lists.shadow_side {
             self.shadow_map.resize(device, side);
             let mut pass_encoder = self.pass_encoder(self.begin_shadow_pass(encoder), device, pages, lists);

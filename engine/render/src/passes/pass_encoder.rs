@@ -7,7 +7,8 @@ use super::tables::{Table, Tables};
 use crate::DrawLists;
 use crate::device::DrawPath;
 use crate::lists::{DrawArgs, DrawState, Pass};
-use crate::residency::{PageKind, Pages};
+use crate::pages::Pages;
+use crate::residency::PageKind;
 
 /// A block's 64 cells have two triangles each.
 const PATCH_VERTICES: Range<u32> = 0..64 * 6;

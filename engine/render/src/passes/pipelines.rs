@@ -8,7 +8,7 @@ use wgpu::{BlendState, CompareFunction, StencilOperation, VertexFormat};
 
 use super::shadow_map::{self, ShadowMap};
 use crate::Device;
-use crate::residency::Pages;
+use crate::pages::Pages;
 
 /// The stencil's bit for a sample in which an entrance is in front of the terrain.
 pub(super) const IN_ENTRANCE: u32 = 1;
@@ -78,7 +78,7 @@ impl Pipelines {
             let descriptor = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts, immediate_size: 0 };
             device.device.create_pipeline_layout(&descriptor)
         };
-        let groups = |last| [tables, &pages.records_layout, &pages.textures_layout, last].map(Some);
+        let groups = |last| [tables, &pages.layouts.records, &pages.layouts.textures, last].map(Some);
         let [receiving, casting] = [&shadow_map.receiving_layout, &shadow_map.casting_layout].map(groups);
         let (paged, unpaged, casting) = (layout(&receiving), layout(&receiving[..1]), layout(&casting));
         let attribute = |shader_location, format, offset: usize| wgpu::VertexAttribute {

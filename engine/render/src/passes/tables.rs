@@ -1,14 +1,24 @@
 //! The buffers that hold one frame's draw lists.
+//!
+//! The lists reach them through mapped buffers that are reused. `Queue::write_buffer` would make a buffer for each
+//! table in each frame, and wait for the lock of wgpu's allocator while a page is being made.
 
 use bytemuck::{bytes_of, cast_slice};
 use glam::Vec3;
-use landfall_space::Radii;
 use wgpu::{BufferUsages, ShaderStages};
 
 use crate::device::DrawPath;
 use crate::lists::{DrawArgs, DrawRecord, Instance, LightsUniform, Patch, PosedMeshRecord, ViewUniform};
-use crate::settings::blocks_within;
+use crate::mapped_buffer::MappedBuffer;
+use crate::pages::zeroed_buffer;
+use crate::residency::{STAGING_BUFFERS, TableRows};
 use crate::{Device, DrawLists};
+
+/// More than scripts, live objects, particles and the sky can pose together.
+const POSED_MESHES_MAX: u32 = 1 << 15;
+
+/// The draws besides those of translucent parts: several times those of the densest town.
+const OTHER_DRAWS_EXPECTED: u32 = 1 << 15;
 
 /// In the order of their bindings. The last two are not bound in the group.
 #[derive(Clone, Copy)]
@@ -26,31 +36,34 @@ pub(super) enum Table {
 const COUNT: usize = 8;
 const BOUND: usize = 6;
 
-pub(super) struct Tables {
-    pub layout: wgpu::BindGroupLayout,
-    pub binding: wgpu::BindGroup,
-    buffers: [wgpu::Buffer; COUNT],
+/// For each [`Table`].
+const USAGES: [BufferUsages; COUNT] = {
+    let (uniform, storage) = (BufferUsages::UNIFORM, BufferUsages::STORAGE);
+    [uniform, uniform, storage, storage, storage, storage, BufferUsages::INDIRECT, BufferUsages::VERTEX]
+};
+
+/// How tables of any size are bound.
+#[derive(Clone)]
+pub(crate) struct TableLayout {
+    pub(super) group: wgpu::BindGroupLayout,
     sampler: wgpu::Sampler,
+    draw_path: DrawPath,
 }
 
-impl Tables {
-    pub fn new(device: &Device, radii: Radii) -> Self {
-        let [near, far] = [blocks_within(radii.near), blocks_within(radii.far)].map(|blocks| blocks as usize);
-        // Each is several times what the densest town needs. One that proves too small is replaced.
-        let table = |rows: usize, row_bytes: usize, usage| buffer(&device.device, rows * row_bytes, usage);
-        let buffers = [
-            table(1, size_of::<ViewUniform>(), BufferUsages::UNIFORM),
-            table(1, size_of::<LightsUniform>(), BufferUsages::UNIFORM),
-            table((1 << 16) + 256 * near, size_of::<Instance>(), BufferUsages::STORAGE),
-            table(1 << 15, size_of::<DrawRecord>(), BufferUsages::STORAGE),
-            table(1 << 14, size_of::<PosedMeshRecord>(), BufferUsages::STORAGE),
-            table(far, size_of::<Patch>(), BufferUsages::STORAGE),
-            match device.draw_path {
-                DrawPath::Indirect => table(1 << 15, size_of::<DrawArgs>(), BufferUsages::INDIRECT),
-                DrawPath::Plain => table(1, size_of::<DrawArgs>(), BufferUsages::empty()),
-            },
-            table(1 << 15, size_of::<Vec3>(), BufferUsages::VERTEX),
-        ];
+impl TableLayout {
+    pub(super) fn new(device: &Device) -> Self {
+        let entries: [_; BOUND + 1] = std::array::from_fn(|binding| {
+            let buffer = |ty| wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+            let (visibility, ty) = if binding == BOUND {
+                (ShaderStages::FRAGMENT, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering))
+            } else if USAGES[binding] == BufferUsages::UNIFORM {
+                (ShaderStages::VERTEX_FRAGMENT, buffer(wgpu::BufferBindingType::Uniform))
+            } else {
+                (ShaderStages::VERTEX, buffer(wgpu::BufferBindingType::Storage { read_only: true }))
+            };
+            wgpu::BindGroupLayoutEntry { binding: binding as u32, visibility, ty, count: None }
+        });
+        let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some("tables"), entries: &entries };
         let sampler = device.device.create_sampler(&wgpu::SamplerDescriptor {
             address_mode_u: wgpu::AddressMode::Repeat,
             address_mode_v: wgpu::AddressMode::Repeat,
@@ -61,15 +74,80 @@ impl Tables {
             anisotropy_clamp: if device.is_software() { 1 } else { 16 },
             ..Default::default()
         });
-        let layout = layout(&device.device, &buffers);
-        Self { binding: bind(&device.device, &layout, &buffers, &sampler), layout, buffers, sampler }
+        Self { group: device.device.create_bind_group_layout(&descriptor), sampler, draw_path: device.draw_path }
+    }
+}
+
+pub(crate) struct Tables {
+    pub(super) layout: TableLayout,
+    pub(super) binding: wgpu::BindGroup,
+    buffers: [wgpu::Buffer; COUNT],
+    /// Each is as large as all the tables. The first is the next to be filled.
+    staging: [MappedBuffer; STAGING_BUFFERS],
+}
+
+impl Tables {
+    /// Makes tables with `rows` for the resident world, and has `encoder` zero them.
+    pub fn new(
+        device: &wgpu::Device,
+        layout: &TableLayout,
+        rows: TableRows,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Self {
+        let draws = rows.blended_draws + OTHER_DRAWS_EXPECTED;
+        let shapes = [
+            (1, size_of::<ViewUniform>()),
+            (1, size_of::<LightsUniform>()),
+            (rows.instances + POSED_MESHES_MAX, size_of::<Instance>()),
+            (draws, size_of::<DrawRecord>()),
+            (POSED_MESHES_MAX, size_of::<PosedMeshRecord>()),
+            (rows.patches, size_of::<Patch>()),
+            (if layout.draw_path == DrawPath::Indirect { draws } else { 1 }, size_of::<DrawArgs>()),
+            (rows.entrance_corners, size_of::<Vec3>()),
+        ];
+        Self::with_sizes(device, layout, shapes.map(|(rows, row_bytes)| u64::from(rows) * row_bytes as u64), encoder)
     }
 
-    pub fn buffer(&self, table: Table) -> &wgpu::Buffer {
+    fn with_sizes(
+        device: &wgpu::Device,
+        layout: &TableLayout,
+        sizes: [u64; COUNT],
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Self {
+        let buffers: [_; COUNT] =
+            std::array::from_fn(|table| zeroed_buffer(device, sizes[table], USAGES[table], encoder));
+        let entries: [_; BOUND + 1] = std::array::from_fn(|binding| wgpu::BindGroupEntry {
+            binding: binding as u32,
+            resource: match binding {
+                BOUND => wgpu::BindingResource::Sampler(&layout.sampler),
+                _ => buffers[binding].as_entire_binding(),
+            },
+        });
+        let descriptor = wgpu::BindGroupDescriptor { label: Some("tables"), layout: &layout.group, entries: &entries };
+        let staging = std::array::from_fn(|_| MappedBuffer::new(device, sizes.iter().sum()));
+        Self { layout: layout.clone(), binding: device.create_bind_group(&descriptor), buffers, staging }
+    }
+
+    pub(super) fn buffer(&self, table: Table) -> &wgpu::Buffer {
         &self.buffers[table as usize]
     }
 
-    pub fn write(&mut self, device: &Device, lists: &DrawLists) {
+    pub(super) fn bytes(&self) -> u64 {
+        (1 + STAGING_BUFFERS as u64) * self.staging[0].bytes()
+    }
+
+    /// Waits until the next staging buffer is back, which it is unless the GPU is three frames behind.
+    pub(super) fn wait(&self, device: &Device) {
+        for how in [wgpu::PollType::Poll, wgpu::PollType::wait_indefinitely()] {
+            if self.staging[0].view(0..wgpu::COPY_BUFFER_ALIGNMENT).is_some() {
+                return;
+            }
+            device.poll(how);
+        }
+    }
+
+    /// Has `encoder` copy the lists to the tables. Call [`Self::wait`] first.
+    pub(super) fn write(&mut self, device: &Device, lists: &DrawLists, encoder: &mut wgpu::CommandEncoder) {
         let args: &[DrawArgs] = if device.draw_path == DrawPath::Indirect { &lists.draws.sorted } else { &[] };
         let contents = [
             (Table::View, bytes_of(&*lists.view)),
@@ -81,48 +159,27 @@ impl Tables {
             (Table::DrawArgs, cast_slice(args)),
             (Table::Entrances, cast_slice(&lists.terrain.entrances)),
         ];
-        for (table, bytes) in contents.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
-            if self.buffer(table).size() < bytes.len() as u64 {
-                self.buffers[table as usize] = buffer(&device.device, 2 * bytes.len(), self.buffer(table).usage());
-                self.binding = bind(&device.device, &self.layout, &self.buffers, &self.sampler);
-            }
-            device.queue.write_buffer(self.buffer(table), 0, bytes);
+        // Uploads wait until the tables can hold their instances. Only the draws, and the corners of entrances that are
+        // not rectangles, are estimated. If a view exceeds an estimate, one slow frame is better than a wrong picture.
+        let sizes = contents.map(|(table, bytes)| (self.buffer(table).size(), bytes.len() as u64));
+        if sizes.iter().any(|(size, needed)| needed > size) {
+            let sizes = sizes.map(|(size, needed)| if needed > size { 2 * needed } else { size });
+            *self = Self::with_sizes(&device.device, &self.layout, sizes, encoder);
         }
+
+        let Some(mut view) = self.staging[0].view(0..sizes.iter().map(|(_, needed)| needed).sum()) else { return };
+        let mut end = 0;
+        let copies = contents.map(|(table, bytes)| {
+            let start = end;
+            end += bytes.len();
+            view.slice(start..end).copy_from_slice(bytes);
+            (table, start as u64, bytes.len() as u64)
+        });
+        drop(view);
+        let staging = self.staging[0].unmap_for(encoder);
+        for (table, start, bytes) in copies.into_iter().filter(|&(.., bytes)| bytes > 0) {
+            encoder.copy_buffer_to_buffer(staging, start, self.buffer(table), 0, bytes);
+        }
+        self.staging.rotate_left(1);
     }
-}
-
-fn buffer(device: &wgpu::Device, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
-    let (size, usage) = (bytes as u64, usage | BufferUsages::COPY_DST);
-    device.create_buffer(&wgpu::BufferDescriptor { label: Some("table"), size, usage, mapped_at_creation: false })
-}
-
-fn layout(device: &wgpu::Device, buffers: &[wgpu::Buffer; COUNT]) -> wgpu::BindGroupLayout {
-    let entries: [_; BOUND + 1] = std::array::from_fn(|binding| {
-        let buffer = |ty| wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let (visibility, ty) = if binding == BOUND {
-            (ShaderStages::FRAGMENT, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering))
-        } else if buffers[binding].usage().contains(BufferUsages::UNIFORM) {
-            (ShaderStages::VERTEX_FRAGMENT, buffer(wgpu::BufferBindingType::Uniform))
-        } else {
-            (ShaderStages::VERTEX, buffer(wgpu::BufferBindingType::Storage { read_only: true }))
-        };
-        wgpu::BindGroupLayoutEntry { binding: binding as u32, visibility, ty, count: None }
-    });
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("tables"), entries: &entries })
-}
-
-fn bind(
-    device: &wgpu::Device,
-    layout: &wgpu::BindGroupLayout,
-    buffers: &[wgpu::Buffer; COUNT],
-    sampler: &wgpu::Sampler,
-) -> wgpu::BindGroup {
-    let entries: [_; BOUND + 1] = std::array::from_fn(|binding| wgpu::BindGroupEntry {
-        binding: binding as u32,
-        resource: match binding {
-            BOUND => wgpu::BindingResource::Sampler(sampler),
-            _ => buffers[binding].as_entire_binding(),
-        },
-    });
-    device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some("tables"), layout, entries: &entries })
 }

@@ -1,33 +1,41 @@
 //! What the GPU holds for the world, and the steps by which it gets there.
 //!
 //! ```text
-//! archive --step--> staging buffer --frame's copy--> range of a page --last byte--> catalog --> draw lists
+//! archive --CPU copy--> staging buffer --GPU copy--> range of a page
 //! ```
 //!
-//! Every decision here follows from the calls made and the frames reported complete, never from the adapter. So a
-//! route takes the same steps on any GPU, and on none.
+//! A step only plans both copies, which the same frame makes before it draws. So an upload enters the catalog, and can
+//! be drawn, with its last step.
+//!
+//! Nothing here calls wgpu. Every decision follows from the calls made and from the frames and pages reported complete,
+//! never from the adapter. So a route takes the same steps on any GPU, and on none.
 
 mod allocator;
+mod batch;
 mod catalog;
 mod geometry;
+mod growth;
 mod meshes;
 mod page_kind;
-mod pages;
-mod staging;
+mod table_rows;
 mod upload_data;
 
+use landfall_space::Radii;
 use landfall_world::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 use rustc_hash::FxHashMap;
 
 use self::allocator::{Allocation, Allocator, Availability};
+pub(crate) use self::batch::{Batch, COPIES_EXPECTED, Extent, STAGING_BUFFERS, Transfer, WRITE_BYTES_MAX, Write};
 pub use self::catalog::Catalog;
 pub(crate) use self::catalog::{Lighting, PartRow, TextureLayer};
 pub(crate) use self::geometry::GeometryOffsets;
+use self::growth::Growth;
+pub use self::growth::PageCount;
+pub(crate) use self::growth::Request;
 pub(crate) use self::meshes::{Lod, MESHES_EXPECTED, Mesh, MeshSlot, Meshes};
-pub(crate) use self::page_kind::PageKind;
-pub(crate) use self::pages::Pages;
-use self::staging::Staging;
-use self::upload_data::UploadData;
+pub(crate) use self::page_kind::{MIP_SIDE_MIN, PageKind};
+pub(crate) use self::table_rows::TableRows;
+pub(crate) use self::upload_data::{OwnedUpload, UploadData};
 use crate::Settings;
 use crate::fences::FrameNumber;
 use crate::settings::blocks_within;
@@ -39,16 +47,20 @@ const ASSETS_EXPECTED: u32 = 1 << 13;
 struct Entry {
     kind: PageKind,
     allocation: Allocation,
-    /// The bytes staged so far, of `bytes`.
+    /// The bytes that have had their step, of `bytes`.
     cursor: u32,
     bytes: u32,
+    rows: TableRows,
 }
 
-pub(crate) struct Residency {
+/// The record of what is where in GPU memory, which streaming changes through [`Gpu`]. It is plain data.
+pub struct GpuResidency {
     allocators: [Allocator; PageKind::COUNT],
-    pages: Pages,
-    staging: Staging,
+    growth: Growth,
+    batch: Batch,
     entries: FxHashMap<GpuKey, Entry>,
+    /// The sum of the entries' rows.
+    rows: TableRows,
     /// All but `bytes`, which the allocators count.
     counts: GpuUsage,
     catalog: Catalog,
@@ -56,55 +68,59 @@ pub(crate) struct Residency {
     grown_in: FrameNumber,
 }
 
-impl Residency {
-    pub fn new(device: &wgpu::Device, settings: &Settings, frame: FrameNumber) -> Self {
-        // Room for an old window beside a new one, so that the table does not rehash inside a step.
-        let entries =
-            ASSETS_EXPECTED + 2 * (blocks_within(settings.radii.far) + 2 * blocks_within(settings.radii.near));
+impl GpuResidency {
+    pub(crate) fn new(settings: &Settings, frame: FrameNumber) -> Self {
         let mut residency = Self {
             allocators: Default::default(),
-            pages: Pages::new(device),
-            staging: Staging::new(device, settings.upload_bytes),
-            entries: FxHashMap::with_capacity_and_hasher(entries as usize, Default::default()),
+            growth: Growth::new(settings.radii),
+            batch: Batch::new(settings.upload_bytes),
+            entries: FxHashMap::default(),
+            rows: TableRows::default(),
             counts: GpuUsage::default(),
             catalog: Catalog::default(),
             frame,
             grown_in: FrameNumber::default(),
         };
-        for kind in PageKind::all() {
-            kind.first_pages(settings.radii).for_each(|units| residency.add_page(kind, units));
+        for (kind, allocator) in PageKind::all().zip(&mut residency.allocators) {
+            kind.first_pages(settings.radii).for_each(|units| allocator.add_page(units));
         }
+        residency.set_radii(settings.radii);
         residency
     }
 
-    fn add_page(&mut self, kind: PageKind, units: u32) {
-        self.allocators[kind.index()].add_page(units);
-        self.pages.add(kind, units);
-    }
-
+    /// What is wholly uploaded, for [`DrawLists::build`](crate::DrawLists::build).
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
     }
 
-    pub fn pages(&self) -> &Pages {
-        &self.pages
+    pub(crate) fn set_radii(&mut self, radii: Radii) {
+        // Room for an old window beside a new one, so that the table does not rehash inside a step.
+        let entries = ASSETS_EXPECTED + 2 * (blocks_within(radii.far) + 2 * blocks_within(radii.near));
+        self.entries.reserve((entries as usize).saturating_sub(self.entries.len()));
+        self.growth.request_for(radii);
     }
 
-    /// Records the copies of this frame's steps.
-    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) {
-        self.staging.record(encoder, &self.pages, self.frame);
+    pub(crate) fn batch(&mut self) -> &mut Batch {
+        &mut self.batch
     }
 
-    /// Moves on to `frame`, the one before having been submitted.
-    pub fn advance(&mut self, frame: FrameNumber) {
-        self.staging.remap();
-        self.frame = frame;
+    /// Returns the frame that has ended, and the page to start making after it.
+    pub(crate) fn end_frame(&mut self) -> (FrameNumber, Option<Request>) {
+        let ended = self.frame;
+        self.batch.end_frame(ended);
+        self.frame.0 += 1;
+        (ended, self.growth.start_next())
     }
 
-    /// Takes back the memory that no frame after `completed` uses.
-    pub fn reclaim(&mut self, completed: FrameNumber) {
+    /// Frees the memory that no frame after `completed` uses.
+    pub(crate) fn reclaim(&mut self, completed: FrameNumber) {
         self.allocators.iter_mut().for_each(|allocator| allocator.reclaim(completed));
-        self.staging.reclaim(completed);
+        self.batch.reclaim(completed);
+    }
+
+    /// Records that the page that was being made has arrived.
+    pub(crate) fn receive_page(&mut self) {
+        self.growth.receive();
     }
 
     fn count_of(&mut self, key: GpuKey) -> &mut u64 {
@@ -123,29 +139,63 @@ impl Residency {
         self.allocators[data.kind.index()].availability(data.units())
     }
 
+    /// The next step of an upload that has no memory yet.
+    fn step_towards_memory(&self, upload: Upload<'_>, data: &UploadData<'_>) -> UploadStep {
+        let (growth, rows) = (&self.growth, self.rows + TableRows::of(upload));
+        if !growth.tables().covers(rows) {
+            return if growth.planned_tables().covers(rows) { UploadStep::Wait } else { UploadStep::RequestPage };
+        }
+        match self.availability(data) {
+            Availability::Free | Availability::Exhausted => UploadStep::Reserve,
+            Availability::BehindFence => UploadStep::Wait,
+            Availability::NeedsPage if growth.has_spare(data.kind, data.units()) => {
+                if self.grown_in < self.frame {
+                    UploadStep::Grow
+                } else {
+                    UploadStep::Wait
+                }
+            }
+            Availability::NeedsPage if growth.has_requested(data.kind, data.units()) => UploadStep::Wait,
+            Availability::NeedsPage => UploadStep::RequestPage,
+        }
+    }
+
+    fn request_page(&mut self, upload: Upload<'_>, data: &UploadData<'_>) {
+        let rows = self.rows + TableRows::of(upload);
+        if self.growth.tables().covers(rows) {
+            self.growth.request_page(data.kind, data.units());
+        } else {
+            self.growth.request_tables_if_low(rows);
+        }
+    }
+
     fn reserve(&mut self, upload: Upload<'_>, data: &UploadData<'_>) {
-        let (key, kind) = (upload.key(), data.kind);
-        let entry = match self.allocators[kind.index()].allocate(data.units()) {
+        let (key, kind, rows) = (upload.key(), data.kind, TableRows::of(upload));
+        let allocator = &mut self.allocators[kind.index()];
+        let entry = match allocator.allocate(data.units()) {
             Some(allocation) => {
+                self.growth.request_page_if_low(kind, allocator.allocated_units());
                 if data.bytes() == 0 {
                     self.catalog.insert(upload, kind, allocation);
                 }
-                Entry { kind, allocation, cursor: 0, bytes: data.bytes() }
+                Entry { kind, allocation, cursor: 0, bytes: data.bytes(), rows }
             }
             // Waiting would keep the player in the tunnel for ever. It is left out of the catalog, so draws report it.
             None => {
                 log::error!("{key:?} is left out: its {} bytes do not fit in graphics memory", data.bytes());
-                Entry { kind, allocation: Allocation::default(), cursor: 0, bytes: 0 }
+                Entry { kind, allocation: Allocation::default(), cursor: 0, bytes: 0, rows }
             }
         };
         self.entries.insert(key, entry);
         *self.count_of(key) += 1;
+        self.rows = self.rows + rows;
+        self.growth.request_tables_if_low(self.rows);
     }
 
-    fn copy(&mut self, upload: Upload<'_>, data: &UploadData<'_>, cursor: u32, bytes: u32) {
+    fn copy(&mut self, upload: Upload<'_>, cursor: u32, bytes: u32) {
         let entry = self.entries.get_mut(&upload.key()).expect("memory is reserved before it is copied to");
-        assert_eq!(entry.cursor, cursor, "a step of {:?} ran twice or out of turn", upload.key());
-        self.staging.write(data, entry.allocation, cursor, bytes);
+        assert_eq!(entry.cursor, cursor, "a step of {:?} ran twice or out of order", upload.key());
+        self.batch.push(upload, entry.kind, entry.allocation, cursor, bytes);
         entry.cursor += bytes;
         if let Upload::Parts(block, near) = upload {
             let [start, end] = [cursor, entry.cursor].map(|at| (at / entry.kind.unit_bytes()) as usize);
@@ -157,19 +207,15 @@ impl Residency {
     }
 }
 
-impl Gpu for Residency {
+impl Gpu for GpuResidency {
     fn next_step(&self, upload: Upload<'_>, bytes_max: u32) -> UploadStep {
         let Some(data) = UploadData::of(upload) else { return UploadStep::Done };
         match self.entries.get(&upload.key()) {
-            None => match self.availability(&data) {
-                Availability::Free | Availability::Exhausted => UploadStep::Reserve,
-                Availability::NeedsPage if self.grown_in < self.frame => UploadStep::Grow,
-                Availability::NeedsPage | Availability::BehindFence => UploadStep::Wait,
-            },
+            None => self.step_towards_memory(upload, &data),
             Some(entry) if entry.cursor == entry.bytes => UploadStep::Done,
             Some(&Entry { cursor, .. }) => {
-                let bytes = data.step_bytes(cursor, bytes_max.min(self.staging.step_bytes_max()));
-                let has_room = self.staging.has_room(&data, cursor, bytes);
+                let bytes = data.step_bytes(cursor, bytes_max.min(self.batch.step_bytes_max()));
+                let has_room = self.batch.has_room(&data, cursor, bytes);
                 if has_room { UploadStep::Copy { cursor, bytes } } else { UploadStep::Wait }
             }
         }
@@ -179,11 +225,12 @@ impl Gpu for Residency {
         let Some(data) = UploadData::of(upload) else { return };
         match step {
             UploadStep::Reserve => self.reserve(upload, &data),
+            UploadStep::RequestPage => self.request_page(upload, &data),
             UploadStep::Grow => {
-                self.add_page(data.kind, data.kind.page_units().max(data.units()));
+                self.allocators[data.kind.index()].add_page(self.growth.take_spare(data.kind));
                 self.grown_in = self.frame;
             }
-            UploadStep::Copy { cursor, bytes } => self.copy(upload, &data, cursor, bytes),
+            UploadStep::Copy { cursor, bytes } => self.copy(upload, cursor, bytes),
             UploadStep::Wait | UploadStep::Done => {}
         }
     }
@@ -197,6 +244,7 @@ impl Gpu for Residency {
             self.catalog.remove(key);
             self.allocators[entry.kind.index()].retire(entry.allocation, self.frame);
             *self.count_of(key) -= 1;
+            self.rows = self.rows - entry.rows;
         }
     }
 

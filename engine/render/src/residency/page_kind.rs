@@ -1,7 +1,6 @@
 //! The kinds of GPU memory, and the sizes of their pages.
 
 use landfall_archive::{Texture, Transform, Vertex};
-
 use landfall_space::Radii;
 
 use crate::settings::blocks_within;
@@ -9,7 +8,7 @@ use crate::settings::blocks_within;
 const MIB: u32 = 1 << 20;
 
 /// Each mip level is a copy of its own, and below four texels a side one would cost more than it adds.
-pub(super) const MIP_SIDE_MIN: u32 = 4;
+pub(crate) const MIP_SIDE_MIN: u32 = 4;
 
 /// A terrain archive's heights and blends, rounded up.
 const TERRAIN_BYTES: u32 = 2100;
@@ -107,6 +106,11 @@ impl PageKind {
             }
         };
         std::iter::repeat_n(units, count)
+    }
+
+    /// The units of all those pages together.
+    pub fn first_units(self, radii: Radii) -> u64 {
+        self.first_pages(radii).map(u64::from).sum()
     }
 }
 

@@ -1,7 +1,10 @@
 //! An upload as a stream of bytes, and how it is divided into steps.
 
 use bytemuck::{bytes_of, cast_slice};
-use landfall_archive::{ArchivedAsset, ArchivedGeometry, AssetKey, Texture, TextureUse};
+use landfall_archive::{
+    ArchivedAsset, ArchivedGeometry, Asset, AssetId, AssetKey, Blob, Near, Terrain, Texture, TextureUse,
+};
+use landfall_space::BlockId;
 use landfall_world::Upload;
 
 use super::page_kind::{MIP_SIDE_MIN, PageKind};
@@ -9,7 +12,37 @@ use super::page_kind::{MIP_SIDE_MIN, PageKind};
 /// Classifying a part costs several times what copying it does, so a step takes no more than this many.
 const STEP_PARTS_MAX: u32 = 512;
 
-pub(super) struct UploadData<'a> {
+/// An [`Upload`] that keeps its archive alive.
+pub(crate) enum OwnedUpload {
+    Terrain(BlockId, Blob<Terrain>),
+    Parts(BlockId, Blob<Near>),
+    Shells(BlockId, Blob<Near>),
+    Asset(AssetId, Blob<Asset>),
+}
+
+impl OwnedUpload {
+    pub fn borrow(&self) -> Upload<'_> {
+        match self {
+            Self::Terrain(block, terrain) => Upload::Terrain(*block, terrain),
+            Self::Parts(block, near) => Upload::Parts(*block, near),
+            Self::Shells(block, near) => Upload::Shells(*block, near),
+            Self::Asset(id, asset) => Upload::Asset(*id, asset),
+        }
+    }
+}
+
+impl From<Upload<'_>> for OwnedUpload {
+    fn from(upload: Upload<'_>) -> Self {
+        match upload {
+            Upload::Terrain(block, terrain) => Self::Terrain(block, terrain.clone()),
+            Upload::Parts(block, near) => Self::Parts(block, near.clone()),
+            Upload::Shells(block, near) => Self::Shells(block, near.clone()),
+            Upload::Asset(id, asset) => Self::Asset(id, asset.clone()),
+        }
+    }
+}
+
+pub(crate) struct UploadData<'a> {
     pub kind: PageKind,
     /// The stream is these two, concatenated.
     halves: [&'a [u8]; 2],
@@ -18,7 +51,7 @@ pub(super) struct UploadData<'a> {
 
 /// Consecutive rows of one mip level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Rows {
+pub(crate) struct Rows {
     pub level: u32,
     pub side: u32,
     pub first: u32,
@@ -30,6 +63,11 @@ pub(super) struct Rows {
 impl Rows {
     pub fn row_bytes(self) -> u32 {
         4 * self.side
+    }
+
+    /// The distance between rows in a staging buffer.
+    pub fn pitch(self) -> u32 {
+        self.row_bytes().next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
     }
 
     pub fn bytes(self) -> u32 {

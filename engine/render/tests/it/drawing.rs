@@ -227,7 +227,7 @@ fn later_pages_and_larger_tables_are_drawn_from_and_every_step_is_the_same_on_no
             shot.expect([95.5, 100.0, 2.5], RED);
             shot.expect([99.0, 100.0, 2.0], GREEN);
         }
-        (steps, scene.renderer.usage(), scene.lists.drawn())
+        (steps, scene.renderer.residency().usage(), scene.lists.drawn())
     });
     assert_eq!(outcomes[0], outcomes[1]);
     assert_eq!(outcomes[0].2, 140_004);

@@ -1,6 +1,7 @@
-//! The renderer against archives made here. The tests in `drawing` need a real adapter, which may be a software one.
+//! The renderer against archives made here. Those that check pixels need an adapter, which may be a software one.
 
 mod drawing;
+mod growth;
 mod residency;
 mod shapes;
 mod test_scene;

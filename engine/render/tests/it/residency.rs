@@ -1,8 +1,8 @@
-//! The steps of uploads, and the lives of pages, on the noop backend.
+//! The steps of uploads, and the reuse of their memory.
 
 use glam::{Affine3A, UVec2, Vec3};
 use landfall_archive::{Asset, Blob, Material, Wave};
-use landfall_render::{AntiAliasing, Device, DeviceError};
+use landfall_render::{AntiAliasing, Device, DeviceError, UploadPiece};
 use landfall_world::{AssetState, Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 
 use crate::shapes::*;
@@ -23,7 +23,7 @@ fn a_texture_is_uploaded_in_bounded_consecutive_steps() {
         assert!(cursor == copied && (1..=STEP_BYTES).contains(&bytes), "{step:?} after {copied} bytes");
         copied += bytes;
     }
-    assert_eq!(scene.renderer.usage(), GpuUsage { assets: 1, bytes: copied.into(), ..Default::default() });
+    assert_eq!(scene.renderer.residency().usage(), GpuUsage { assets: 1, bytes: copied.into(), ..Default::default() });
     assert!(copied > 4 * 512 * 512 / 100 * 133, "the mip levels are there too");
 }
 
@@ -31,7 +31,7 @@ fn a_texture_is_uploaded_in_bounded_consecutive_steps() {
 fn an_asset_that_is_not_drawn_takes_no_step() {
     let (mut scene, wave) = (TestScene::new(Device::noop()), Blob::new(&Asset::Wave(Wave::default())).unwrap());
     assert_eq!(scene.upload(Upload::Asset(mesh_id(1), &wave)), []);
-    assert!(!scene.renderer.holds(GpuKey::Asset(mesh_id(1))));
+    assert!(!scene.renderer.residency().holds(GpuKey::Asset(mesh_id(1))));
 }
 
 #[test]
@@ -42,13 +42,13 @@ fn released_memory_comes_back_two_frames_later_even_with_nowhere_to_draw() {
         let upload = Upload::Asset(texture_id(1), &texture);
         // Half an upload is released like a whole one.
         for _ in 0..3 {
-            scene.renderer.step(upload, scene.renderer.next_step(upload, STEP_BYTES));
+            scene.step(upload);
         }
-        let bytes = scene.renderer.usage().bytes;
-        scene.renderer.release(upload.key());
-        assert!(bytes > 0 && !scene.renderer.holds(upload.key()));
-        let later = [(); 3].map(|()| (scene.renderer.usage().bytes, scene.frame()).0);
-        assert_eq!((later, scene.renderer.usage()), ([bytes, bytes, 0], GpuUsage::default()));
+        let bytes = scene.renderer.residency().usage().bytes;
+        scene.renderer.residency_mut().release(upload.key());
+        assert!(bytes > 0 && !scene.renderer.residency().holds(upload.key()));
+        let later = [(); 3].map(|()| (scene.renderer.residency().usage().bytes, scene.frame()).0);
+        assert_eq!((later, scene.renderer.residency().usage()), ([bytes, bytes, 0], GpuUsage::default()));
     }
 }
 
@@ -56,30 +56,47 @@ fn released_memory_comes_back_two_frames_later_even_with_nowhere_to_draw() {
 fn under_the_real_clock_memory_comes_back_when_its_frame_is_complete() {
     let mut scene = TestScene::new(Device::noop());
     scene.add(texture_id(1), quarters(64));
-    scene.renderer.release(GpuKey::Asset(texture_id(1)));
+    scene.renderer.residency_mut().release(GpuKey::Asset(texture_id(1)));
     scene.renderer.reclaim(scene.renderer.poll_fences());
-    assert!(scene.renderer.usage().bytes > 0, "its frame has not even been submitted");
-    scene.renderer.encode(&scene.lists, |_| {});
-    scene.renderer.submit();
+    assert!(scene.renderer.residency().usage().bytes > 0, "its frame has not even been submitted");
+    scene.submit(|_| {});
     scene.renderer.reclaim(scene.renderer.poll_fences());
-    assert_eq!(scene.renderer.usage().bytes, 0);
+    assert_eq!(scene.renderer.residency().usage().bytes, 0);
 }
 
 #[test]
-fn a_page_is_made_once_a_frame_and_not_while_memory_is_on_its_way_back() {
-    let (mut scene, texture) = (TestScene::new(Device::noop()), Blob::new(&quarters(2048)).unwrap());
-    let step = |scene: &mut TestScene, number| {
-        let upload = Upload::Asset(texture_id(number), &texture);
-        let step = scene.renderer.next_step(upload, STEP_BYTES);
-        scene.renderer.step(upload, step);
-        step
-    };
-    use UploadStep::{Grow, Reserve, Wait};
-    // Two of the largest textures fill a page.
-    assert_eq!([1, 1, 2, 3].map(|number| step(&mut scene, number)), [Grow, Reserve, Reserve, Wait]);
-    scene.renderer.release(GpuKey::Asset(texture_id(1)));
-    assert_eq!([(); 2].map(|()| (scene.frame(), step(&mut scene, 3)).1), [Wait, Reserve]);
-    assert_eq!(step(&mut scene, 4), Grow);
+fn a_frames_copies_are_cut_into_even_pieces_and_timed_step_by_step() {
+    let mut scene = TestScene::new(Device::noop());
+    let mut keys = Vec::new();
+    for (number, side) in (1..).zip([512, 64, 64, 256, 512]) {
+        // The archive is dropped before its copies are made.
+        let steps = scene.upload(Upload::Asset(texture_id(number), &Blob::new(&quarters(side)).unwrap()));
+        keys.extend(std::iter::repeat_n(GpuKey::Asset(texture_id(number)), steps.len() - 1));
+    }
+    let bytes = scene.renderer.residency().usage().bytes as usize;
+    let (residency, staging, _) = scene.renderer.split();
+    staging.take_uploads(residency);
+    let pieces = staging.as_mut();
+    assert!((bytes >> 17..=(bytes >> 16) + 1).contains(&pieces.len()), "{} pieces of {bytes} bytes", pieces.len());
+    pieces.iter_mut().for_each(UploadPiece::copy);
+    let times: Vec<_> = scene.renderer.take_copy_times().collect();
+    assert!(times.iter().map(|copy| copy.key).eq(keys) && times.iter().any(|copy| !copy.time.is_zero()), "{times:?}");
+}
+
+#[test]
+fn steps_after_a_submission_have_a_whole_buffer_and_reach_the_next_picture() {
+    let mut scene = TestScene::new(Device::offscreen().unwrap());
+    scene.add(mesh_id(1), card(Material { texture: texture_id(6), ..emissive(WHITE) }, &[]));
+    scene.publish(terrain(home(), [0.0; 9]), outdoors(&[(1, ahead())]));
+    let texture = Blob::new(&quarters(512)).unwrap();
+    scene.submit(|_| {});
+    for number in 1..=6 {
+        assert!(!scene.upload(Upload::Asset(texture_id(number), &texture)).contains(&UploadStep::Wait));
+    }
+    let (residency, staging, _) = scene.renderer.split();
+    staging.take_uploads(residency);
+    staging.as_mut().iter_mut().for_each(UploadPiece::copy);
+    scene.screenshot().expect([95.5, 100.0, 2.5], RED);
 }
 
 #[test]
@@ -88,7 +105,7 @@ fn staging_memory_lasts_for_a_frames_budget_in_every_frame() {
     let steps: Vec<_> = (1..=2).flat_map(|number| scene.upload(Upload::Asset(texture_id(number), &texture))).collect();
     let copied = |step: &UploadStep| if let UploadStep::Copy { bytes, .. } = step { *bytes } else { 0 };
     let frames: Vec<u32> =
-        steps.split(|step| *step == UploadStep::Wait).map(|all| all.iter().map(copied).sum()).collect();
+        steps.split(|step| *step == UploadStep::Wait).map(|all| all.iter().map(copied).sum()).skip(1).collect();
     assert!(frames.len() == 5 && frames[..4].iter().all(|bytes| (8 << 20..10 << 20).contains(bytes)), "{frames:?}");
 }
 
@@ -103,7 +120,7 @@ fn a_draw_names_what_is_not_uploaded_unless_the_files_lack_it() {
     scene.world.assets.pin(texture_id(7));
     scene.world.assets.settle(texture_id(7), AssetState::Missing, None, 0);
     assert_eq!(outcome(&mut scene), (2, None));
-    scene.renderer.release(GpuKey::Terrain(home()));
+    scene.renderer.residency_mut().release(GpuKey::Terrain(home()));
     assert_eq!(outcome(&mut scene), (1, Some(GpuKey::Terrain(home()))));
 }
 
@@ -136,7 +153,7 @@ fn any_size_and_any_change_of_settings_is_survived() {
         scene.renderer.set_shadows(number % 3 != 2);
         scene.frame();
         let mut overlaid = None;
-        scene.renderer.encode(&scene.lists, |overlay| overlaid = Some(overlay.size));
+        scene.submit(|overlay| overlaid = Some(overlay.size));
         assert_eq!(overlaid, Some(scene.renderer.size()).filter(|size| size.min_element() > 0));
     }
     assert_eq!(scene.screenshot().picture.rgba.len(), 4 * 333 * 777);
@@ -152,9 +169,8 @@ fn a_lost_device_is_noticed_and_nothing_panics() {
     let upload = Upload::Asset(texture_id(1), &texture);
     for _ in 0..6 {
         scene.renderer.reclaim(scene.renderer.poll_fences());
-        scene.renderer.step(upload, scene.renderer.next_step(upload, STEP_BYTES));
-        scene.renderer.encode(&scene.lists, |_| {});
-        scene.renderer.submit();
+        scene.step(upload);
+        scene.submit(|_| {});
         scene.renderer.reclaim(scene.renderer.await_fences());
     }
     assert!(matches!(scene.renderer.device().failure(), Some(DeviceError::Lost(_))));

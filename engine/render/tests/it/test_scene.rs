@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use glam::{UVec2, Vec3};
 use landfall_archive::{Asset, AssetId, Blob, Near, Terrain};
-use landfall_render::{Device, DrawLists, Picture, Renderer, Scene, Settings, Tunnel};
+use landfall_render::{Device, DrawLists, Overlay, Picture, Renderer, Scene, Settings, Tunnel, UploadPiece};
 use landfall_space::{CellId, Position, Radii};
 use landfall_world::view::Visible;
 use landfall_world::{AssetState, Atmosphere, Camera, Gpu, GpuKey, Owner, PosedMesh, Upload, UploadStep, World};
@@ -12,7 +12,7 @@ use landfall_world::{AssetState, Atmosphere, Camera, Gpu, GpuKey, Owner, PosedMe
 use crate::shapes::{Color, home};
 
 pub const STEP_BYTES: u32 = 256 << 10;
-const RADII: Radii = Radii { near: 1, far: 5 };
+pub const RADII: Radii = Radii { near: 1, far: 5 };
 
 pub struct TestScene {
     pub renderer: Renderer,
@@ -51,19 +51,23 @@ impl TestScene {
         scene
     }
 
+    /// Takes the next step, and returns it.
+    pub fn step(&mut self, upload: Upload<'_>) -> UploadStep {
+        let step = self.renderer.residency().next_step(upload, STEP_BYTES);
+        self.renderer.residency_mut().step(upload, step);
+        step
+    }
+
     /// Takes every step, ending frames where it has to wait, and returns them all.
     pub fn upload(&mut self, upload: Upload<'_>) -> Vec<UploadStep> {
         let mut steps = Vec::new();
         loop {
-            match self.renderer.next_step(upload, STEP_BYTES) {
+            match self.step(upload) {
                 UploadStep::Done => return steps,
-                step => {
-                    steps.push(step);
-                    self.renderer.step(upload, step);
-                    if step == UploadStep::Wait {
-                        self.frame();
-                    }
-                }
+                step => steps.push(step),
+            }
+            if steps.ends_with(&[UploadStep::Wait]) {
+                self.frame();
             }
         }
     }
@@ -81,7 +85,7 @@ impl TestScene {
         let block = terrain.ground.block;
         self.world.buckets.detach(block);
         for key in [GpuKey::Terrain(block), GpuKey::Parts(block), GpuKey::Shells(block)] {
-            self.renderer.release(key);
+            self.renderer.residency_mut().release(key);
         }
         for upload in [Upload::Terrain(block, &terrain), Upload::Parts(block, &near), Upload::Shells(block, &near)] {
             self.upload(upload);
@@ -104,8 +108,7 @@ impl TestScene {
         self.camera.eye = Position { cell: cell.unwrap_or(CellId::outdoor(home(), local.truncate())), local };
     }
 
-    /// Ends a frame and begins the next, as under the virtual clock.
-    pub fn frame(&mut self) {
+    pub fn build_lists(&mut self) {
         self.visible.find(&self.world, &self.camera);
         self.visible.blocks_mut().iter_mut().for_each(|block| block.cull(&self.world));
         let scene = Scene {
@@ -119,11 +122,31 @@ impl TestScene {
             tunnel: self.tunnel,
             shadow_side: self.renderer.shadow_side(),
         };
-        self.lists.build(self.renderer.catalog(), &scene);
-        self.renderer.encode(&self.lists, |_| {});
-        self.renderer.submit();
+        self.lists.build(self.renderer.residency().catalog(), &scene);
+    }
+
+    /// Ends a frame and begins the next, as under the virtual clock.
+    pub fn frame(&mut self) {
+        self.build_lists();
+        self.submit(|_| {});
         self.renderer.reclaim(self.renderer.await_fences());
+        let pages = self.renderer.await_pages();
+        self.renderer.receive_pages(pages);
         assert!(self.renderer.device().failure().is_none(), "{:?}", self.renderer.device().failure());
+    }
+
+    /// Copies the uploads, last piece first and on another thread, and submits them with the lists as they are.
+    pub fn submit(&mut self, overlay: impl FnOnce(Overlay<'_>)) {
+        let (residency, staging, encoder) = self.renderer.split();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                staging.take_uploads(residency);
+                staging.end_frame(residency);
+                staging.as_mut().iter_mut().rev().for_each(UploadPiece::copy);
+            });
+        });
+        encoder.encode(staging, &self.lists, overlay);
+        encoder.submit();
     }
 
     pub fn screenshot(&mut self) -> Screenshot {

@@ -1,7 +1,6 @@
 //! A GPU that keeps no bytes, and insists on the protocol.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::thread::{self, ThreadId};
 
 use landfall_world::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 
@@ -22,7 +21,10 @@ pub struct StrictGpu {
     used: u64,
     pub capacity: u64,
     last_growth: Option<u64>,
-    thread: ThreadId,
+    /// The frame in which the page that was requested arrives. It stays spare until it is taken.
+    page_due: Option<u64>,
+    /// How many frames it takes to make a page.
+    pub page_latency: u64,
 }
 
 impl StrictGpu {
@@ -36,7 +38,8 @@ impl StrictGpu {
             used: 0,
             capacity: 2 * PAGE_BYTES,
             last_growth: None,
-            thread: thread::current().id(),
+            page_due: None,
+            page_latency: 1,
         }
     }
 
@@ -73,8 +76,12 @@ impl Gpu for StrictGpu {
         match self.uploads.get(&upload.key()) {
             None if size == 0 => UploadStep::Done,
             None if self.used + u64::from(size) <= self.capacity => UploadStep::Reserve,
-            None if self.released.is_empty() => UploadStep::Grow,
-            None => UploadStep::Wait,
+            None if !self.released.is_empty() => UploadStep::Wait,
+            None => match self.page_due {
+                None => UploadStep::RequestPage,
+                Some(due) if due <= self.frame => UploadStep::Grow,
+                Some(_) => UploadStep::Wait,
+            },
             Some(&(copied, _)) if copied == size => UploadStep::Done,
             Some(_) if self.staged.iter().map(|(_, bytes)| bytes).sum::<u64>() >= STAGING_BYTES => UploadStep::Wait,
             Some(&(cursor, _)) => UploadStep::Copy { cursor, bytes: (size - cursor).min(ROW_BYTES).min(bytes_max) },
@@ -82,15 +89,15 @@ impl Gpu for StrictGpu {
     }
 
     fn step(&mut self, upload: Upload<'_>, step: UploadStep) {
-        assert_eq!(thread::current().id(), self.thread, "a worker touched the GPU");
         assert_eq!(step, self.next_step(upload, u32::MAX), "{:?} took a step that was not its next", upload.key());
         match step {
             UploadStep::Reserve => {
                 self.uploads.insert(upload.key(), (0, size(upload)));
                 self.used += u64::from(size(upload));
             }
+            UploadStep::RequestPage => self.page_due = Some(self.frame + self.page_latency),
             UploadStep::Grow => {
-                self.capacity += PAGE_BYTES;
+                (self.capacity, self.page_due) = (self.capacity + PAGE_BYTES, None);
                 // Closing has no frames, and makes no pages either.
                 assert_ne!(self.last_growth.replace(self.frame), Some(self.frame), "two pages in one frame");
             }

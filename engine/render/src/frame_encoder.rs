@@ -1,0 +1,141 @@
+//! The part of the renderer that calls the driver in every frame.
+
+use std::time::{Duration, Instant};
+
+use glam::UVec2;
+
+use crate::fences::Fences;
+use crate::page_maker::{Made, PageMaker};
+use crate::pages::Pages;
+use crate::passes::{GpuZones, Overlay, Passes, Picture, Target, TargetImage};
+use crate::residency::{PageCount, Request};
+use crate::{AntiAliasing, Device, DeviceError, DrawLists, Settings, Staging};
+
+/// A frame between [`FrameEncoder::encode`] and [`FrameEncoder::submit`].
+struct Encoded {
+    commands: wgpu::CommandBuffer,
+    image: Option<TargetImage>,
+    /// The page to start making once the frame no longer needs the device.
+    request: Option<Request>,
+}
+
+/// Encodes and submits frames. It belongs to the thread that owns the window.
+pub struct FrameEncoder {
+    // Fields are dropped in this order. The background thread stops first, and a window's image goes before the window.
+    pub(crate) page_maker: PageMaker,
+    encoded: Option<Encoded>,
+    pages: Pages,
+    pub(crate) fences: Fences,
+    passes: Passes,
+    zones: Option<GpuZones>,
+    pub(crate) target: Target,
+    pub(crate) gpu_wait: Duration,
+    pub(crate) device: Device,
+}
+
+impl FrameEncoder {
+    pub(crate) fn new(mut device: Device, settings: &Settings) -> Self {
+        let target = Target::new(&mut device, settings.size, settings.vsync);
+        let mut encoder = device.device.create_command_encoder(&Default::default());
+        let pages = Pages::new(&device.device, settings.radii, &mut encoder);
+        let passes = Passes::new(&device, &pages, settings, target.size(), &mut encoder);
+        device.queue.submit([encoder.finish()]);
+        device.poll(wgpu::PollType::wait_indefinitely());
+        Self {
+            page_maker: PageMaker::new(&device, pages.layouts.clone(), passes.table_layout().clone()),
+            encoded: None,
+            pages,
+            fences: Fences::default(),
+            passes,
+            zones: GpuZones::new(&device),
+            target,
+            gpu_wait: Duration::ZERO,
+            device,
+        }
+    }
+
+    /// Records this frame's uploads and draws. `overlay` draws over the world, unless there is nowhere to draw.
+    ///
+    /// # Panics
+    /// Unless [`Staging::end_frame`] has been called once since the last frame was submitted.
+    pub fn encode(&mut self, staging: &mut Staging, lists: &DrawLists, overlay: impl FnOnce(Overlay<'_>)) {
+        let since = Instant::now();
+        let image = self.target.acquire(&self.device);
+        if image.is_some() {
+            self.passes.wait_for_tables(&self.device);
+        }
+        self.gpu_wait = since.elapsed();
+
+        let Self { pages, passes, zones, device, .. } = self;
+        let mut recording = device.device.create_command_encoder(&Default::default());
+        let encoder = &mut recording;
+        zones.iter_mut().for_each(|zones| zones.begin(encoder));
+        let request = staging.record(encoder, pages, self.fences.current());
+        zones.iter_mut().for_each(|zones| zones.next(encoder));
+        if image.is_some() {
+            passes.draw_shadows(device, pages, lists, encoder);
+        }
+        zones.iter_mut().for_each(|zones| zones.next(encoder));
+        if let Some(image) = &image {
+            passes.draw_world(device, pages, lists, encoder, &image.view);
+        }
+        zones.iter_mut().for_each(|zones| zones.next(encoder));
+        if let Some(TargetImage { view: target, .. }) = &image {
+            let size = self.target.size();
+            overlay(Overlay { device: &device.device, queue: &device.queue, encoder, target, size });
+        }
+        zones.iter_mut().for_each(|zones| zones.next(encoder));
+        self.encoded = Some(Encoded { commands: recording.finish(), image, request });
+        if let Some(archives) = staging.take_copied() {
+            self.page_maker.discard(archives);
+        }
+    }
+
+    /// Submits what has been encoded, and presents it.
+    pub fn submit(&mut self) {
+        let Some(Encoded { commands, image, request }) = self.encoded.take() else { return };
+        let (queue, since) = (&self.device.queue, Instant::now());
+        let submission = queue.submit([commands]);
+        // These adapters block in `submit` until they have drawn. On the others its time is CPU work, not waiting.
+        if self.device.is_software() || self.device.info.backend == wgpu::Backend::Gl {
+            self.gpu_wait += since.elapsed();
+        }
+        self.fences.signal(queue, submission);
+        if let Some(image) = image {
+            let since = Instant::now();
+            image.present(&self.device);
+            self.gpu_wait += since.elapsed();
+        }
+        if let Some(request) = request {
+            self.page_maker.start(request);
+        }
+    }
+
+    /// Takes in the new page, if `made` counts it, and says whether it did.
+    pub(crate) fn receive_page(&mut self, made: PageCount) -> bool {
+        match self.page_maker.receive(made, &self.device) {
+            Some(Made::Page(kind, page)) => self.pages.push(kind, page),
+            Some(Made::Tables(tables)) => self.page_maker.discard(self.passes.replace_tables(*tables)),
+            None => return false,
+        }
+        true
+    }
+
+    pub(crate) fn set_anti_aliasing(&mut self, anti_aliasing: AntiAliasing) {
+        self.passes.set_anti_aliasing(&self.device, &self.pages, anti_aliasing);
+    }
+
+    /// The size of all pages and tables.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.pages.bytes() + self.passes.table_bytes()
+    }
+
+    pub(crate) fn picture(&mut self, lists: &DrawLists) -> Result<Picture, DeviceError> {
+        let Self { pages, passes, device, .. } = self;
+        passes.wait_for_tables(device);
+        Picture::take(device, self.target.size().max(UVec2::ONE), |encoder, target| {
+            passes.draw_shadows(device, pages, lists, encoder);
+            passes.draw_world(device, pages, lists, encoder, target);
+        })
+    }
+}

@@ -1,0 +1,39 @@
+//! A buffer that the CPU fills and the GPU copies from, again and again.
+
+#[derive(Clone)]
+pub(crate) struct MappedBuffer(wgpu::Buffer);
+
+impl MappedBuffer {
+    /// It starts out mapped, with every page touched, which keeps page faults out of the frames.
+    pub fn new(device: &wgpu::Device, bytes: u64) -> Self {
+        let buffer = Self(device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("staging"),
+            size: bytes,
+            usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
+            mapped_at_creation: true,
+        }));
+        if let Some(mut view) = buffer.view(0..bytes) {
+            view.slice(..).fill(0);
+        }
+        buffer
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0.size()
+    }
+
+    /// `None` while the GPU has the buffer, and once the device is lost. Any thread may hold a view, and views that
+    /// exist together must not overlap.
+    pub fn view(&self, range: std::ops::Range<u64>) -> Option<wgpu::BufferViewMut> {
+        self.0.get_mapped_range_mut(range).ok()
+    }
+
+    /// Hands the buffer to the GPU, for `encoder` to copy from. It is mapped again by the poll that finds those
+    /// commands complete.
+    pub fn unmap_for(&self, encoder: &mut wgpu::CommandEncoder) -> &wgpu::Buffer {
+        self.0.unmap();
+        // A mapping that fails shows as a view that cannot be had.
+        encoder.map_buffer_on_submit(&self.0, wgpu::MapMode::Write, .., |_| {});
+        &self.0
+    }
+}

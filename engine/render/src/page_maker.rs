@@ -1,0 +1,92 @@
+//! The background thread that makes pages and tables, and drops what is too slow to drop in a frame.
+
+use landfall_jobs::{Background, BackgroundOptions, Priority, Ticket};
+
+use crate::pages::{Page, PageLayouts};
+use crate::passes::{TableLayout, Tables};
+use crate::residency::{PageCount, PageKind, Request};
+use crate::{Device, DeviceError};
+
+/// There is only ever one job. The rest is for values to be dropped, of which a frame has one or two.
+const QUEUE_CAPACITY: usize = 256;
+
+pub(crate) enum Made {
+    Page(PageKind, Page),
+    Tables(Box<Tables>),
+}
+
+/// All that it takes to make a page or tables, on any thread.
+#[derive(Clone)]
+struct Factory {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    pages: PageLayouts,
+    tables: TableLayout,
+}
+
+impl Factory {
+    /// wgpu zeroes memory in the first submission that uses it. Submitting that here keeps it out of a frame.
+    fn make(&self, request: Request) -> Made {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let made = match request {
+            Request::Page { kind, units } => {
+                Made::Page(kind, Page::new(&self.device, &self.pages, kind, units, &mut encoder))
+            }
+            Request::Tables(rows) => {
+                Made::Tables(Box::new(Tables::new(&self.device, &self.tables, rows, &mut encoder)))
+            }
+        };
+        self.queue.submit([encoder.finish()]);
+        made
+    }
+}
+
+pub(crate) struct PageMaker {
+    factory: Factory,
+    background: Background<Made>,
+    making: Option<Ticket>,
+    received: PageCount,
+}
+
+impl PageMaker {
+    pub fn new(device: &Device, pages: PageLayouts, tables: TableLayout) -> Self {
+        let mut options = BackgroundOptions::new(1);
+        options.capacity = QUEUE_CAPACITY;
+        Self {
+            factory: Factory { device: device.device.clone(), queue: device.queue.clone(), pages, tables },
+            background: Background::with_options(options),
+            making: None,
+            received: PageCount::default(),
+        }
+    }
+
+    pub fn start(&mut self, request: Request) {
+        assert!(self.making.is_none(), "pages are made one at a time");
+        let factory = self.factory.clone();
+        self.making = self.background.submit(Priority::default(), "make_page", 0, move |_| factory.make(request)).ok();
+    }
+
+    /// How many pages have been made by now.
+    pub fn poll(&self) -> PageCount {
+        PageCount(self.received.0 + u64::from(self.making.is_some_and(|ticket| self.background.is_finished(ticket))))
+    }
+
+    /// Waits for the page that is being made, if there is one.
+    pub fn wait(&mut self) -> PageCount {
+        if let Some(ticket) = self.making {
+            self.background.wait_until_finished(ticket);
+        }
+        self.poll()
+    }
+
+    /// The new page, if `made` counts it. If making it panicked, the device has failed and there is none.
+    pub fn receive(&mut self, made: PageCount, device: &Device) -> Option<Made> {
+        let ticket = self.making.take_if(|_| made > self.received)?;
+        self.received.0 += 1;
+        self.background.wait(ticket)?.map_err(|panic| device.fail(DeviceError::Call(panic.to_string()))).ok()
+    }
+
+    pub fn discard(&mut self, value: impl Send + 'static) {
+        self.background.discard(value);
+    }
+}

@@ -1,0 +1,85 @@
+//! How many rows of a frame's tables the resident world could fill.
+
+use std::ops::{Add, Sub};
+
+use landfall_space::Radii;
+use landfall_world::Upload;
+
+use crate::settings::blocks_within;
+
+/// Most doors and windows are rectangles: two triangles.
+const CORNERS_PER_ENTRANCE: u32 = 6;
+
+/// The rows needed to draw some uploads if all of them are in view, or the rows that the tables have for that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct TableRows {
+    /// One for each part and each cell.
+    pub instances: u32,
+    /// One for each translucent part. Other parts share a draw with all the instances of their mesh.
+    pub blended_draws: u32,
+    pub patches: u32,
+    pub entrance_corners: u32,
+}
+
+impl TableRows {
+    /// What the tables have before the first frame: enough for an old window beside a new one, as during a portal.
+    pub fn first(radii: Radii) -> Self {
+        Self {
+            instances: (1 << 15) + 512 * blocks_within(radii.near),
+            blended_draws: 1 << 12,
+            patches: 3 * blocks_within(radii.far),
+            entrance_corners: 1 << 15,
+        }
+    }
+
+    pub fn of(upload: Upload<'_>) -> Self {
+        match upload {
+            Upload::Terrain(..) => Self { patches: 1, ..Self::default() },
+            Upload::Parts(_, near) => Self {
+                instances: (near.parts.meshes.len() + near.cells.cells.len()) as u32,
+                blended_draws: near.translucent.len() as u32,
+                patches: 0,
+                entrance_corners: CORNERS_PER_ENTRANCE * near.cells.entrances.len() as u32,
+            },
+            Upload::Shells(..) | Upload::Asset(..) => Self::default(),
+        }
+    }
+
+    pub fn covers(self, needed: Self) -> bool {
+        self.max(needed) == self
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        self.zip(other, u32::max)
+    }
+
+    /// Each table that `needed` would fill to more than three quarters gets twice the rows needed.
+    pub fn grown_for(self, needed: Self) -> Self {
+        self.zip(needed, |rows, needed| if needed > rows - rows / 4 { 2 * needed } else { rows })
+    }
+
+    fn zip(self, other: Self, combine: impl Fn(u32, u32) -> u32) -> Self {
+        Self {
+            instances: combine(self.instances, other.instances),
+            blended_draws: combine(self.blended_draws, other.blended_draws),
+            patches: combine(self.patches, other.patches),
+            entrance_corners: combine(self.entrance_corners, other.entrance_corners),
+        }
+    }
+}
+
+impl Add for TableRows {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        self.zip(other, u32::add)
+    }
+}
+
+impl Sub for TableRows {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self.zip(other, u32::sub)
+    }
+}

@@ -1,0 +1,97 @@
+//! Pages and tables that are made after the first frame, on the noop backend.
+
+use glam::{Affine3A, UVec2};
+use landfall_archive::Blob;
+use landfall_render::{Device, PageCount, Renderer, Settings};
+use landfall_space::Radii;
+use landfall_world::UploadStep::{Grow, RequestPage, Reserve, Wait};
+use landfall_world::{Gpu, GpuKey, Upload};
+
+use crate::shapes::*;
+use crate::test_scene::{RADII, TestScene};
+
+/// Runs frames until no more pages come, and returns how many have.
+fn finish_growing(scene: &mut TestScene) -> u64 {
+    loop {
+        let before = scene.renderer.poll_pages();
+        scene.frame();
+        if scene.renderer.poll_pages() == before {
+            return before.0;
+        }
+    }
+}
+
+#[test]
+fn an_upload_waits_for_its_page_until_the_frame_is_told_of_it_and_holds_up_no_other() {
+    let mut scene = TestScene::new(Device::noop());
+    let [large, small] = [2048, 64].map(|side| Blob::new(&quarters(side)).unwrap());
+    let [first, second] = [1, 2].map(|number| Upload::Asset(texture_id(number), &large));
+    let before = scene.renderer.capacity_bytes();
+    assert_eq!([first, first, second].map(|upload| scene.step(upload)), [RequestPage, Wait, Wait]);
+    assert!(!scene.upload(Upload::Asset(texture_id(3), &small)).contains(&Wait));
+    assert_eq!(scene.renderer.await_pages(), PageCount(0), "nothing is made before the frame has been submitted");
+
+    scene.submit(|_| {});
+    assert_eq!(scene.renderer.await_pages(), PageCount(1));
+    scene.renderer.receive_pages(PageCount(0));
+    assert_eq!((scene.step(first), scene.renderer.capacity_bytes()), (Wait, before));
+    scene.renderer.receive_pages(PageCount(1));
+    assert_eq!((scene.renderer.capacity_bytes() - before) >> 20, 42, "a spare page is counted");
+    assert_eq!([first, first, second].map(|upload| scene.step(upload)), [Grow, Reserve, Reserve]);
+}
+
+#[test]
+fn the_next_page_is_there_before_it_is_needed_and_no_more_than_that() {
+    let (mut scene, texture) = (TestScene::new(Device::noop()), Blob::new(&quarters(64)).unwrap());
+    // A page has 256 of these.
+    let mut grown = 0;
+    for number in 1..=1000 {
+        let steps = scene.upload(Upload::Asset(texture_id(number), &texture));
+        assert!(!steps.contains(&Wait) && !steps.contains(&RequestPage), "texture {number}: {steps:?}");
+        grown += usize::from(steps[0] == Grow);
+        if number % 50 == 0 {
+            scene.frame();
+        }
+    }
+    assert_eq!((grown, finish_growing(&mut scene)), (3, 4));
+}
+
+#[test]
+fn a_spare_page_is_not_taken_while_released_memory_is_on_its_way_back() {
+    let (mut scene, texture) = (TestScene::new(Device::noop()), Blob::new(&quarters(2048)).unwrap());
+    let step = |scene: &mut TestScene, number| scene.step(Upload::Asset(texture_id(number), &texture));
+    assert_eq!(step(&mut scene, 1), RequestPage);
+    scene.frame();
+    // Two of the largest textures fill a page.
+    assert_eq!([1, 1, 2, 3].map(|number| step(&mut scene, number)), [Grow, Reserve, Reserve, Wait]);
+    scene.renderer.residency_mut().release(GpuKey::Asset(texture_id(1)));
+    assert_eq!([(); 2].map(|()| (scene.frame(), step(&mut scene, 3)).1), [Wait, Reserve]);
+    assert_eq!(step(&mut scene, 4), Grow);
+}
+
+#[test]
+fn wider_radii_get_what_they_would_have_started_with_and_get_it_once() {
+    let (mut scene, wide) = (TestScene::new(Device::noop()), Radii { near: 5, far: 15 });
+    assert_eq!(finish_growing(&mut scene), 0);
+    scene.renderer.set_radii(wide);
+    let pages = finish_growing(&mut scene);
+    // A later page of each of the two kinds of buffer has at least 8 MiB.
+    let wanted = Renderer::new(Device::noop(), &Settings::new(UVec2::ONE, wide)).capacity_bytes();
+    assert!((wanted..wanted + (16 << 20)).contains(&scene.renderer.capacity_bytes()));
+    [RADII, wide].into_iter().for_each(|radii| scene.renderer.set_radii(radii));
+    assert_eq!(finish_growing(&mut scene), pages);
+}
+
+#[test]
+fn parts_wait_for_tables_that_can_hold_them_so_that_encoding_makes_none() {
+    let mut scene = TestScene::new(Device::noop());
+    scene.add(mesh_id(1), card(emissive(RED), &[]));
+    let parts = vec![(1, Affine3A::from_translation([96.0, 100.0, 2.0].into())); 100_000];
+    let near = Blob::new(&outdoors(&parts)).unwrap();
+    assert_eq!([(); 2].map(|()| scene.step(Upload::Parts(home(), &near))), [RequestPage, Wait]);
+    scene.publish(terrain(home(), [0.0; 9]), outdoors(&parts));
+    let before = scene.renderer.capacity_bytes();
+    scene.build_lists();
+    scene.submit(|_| {});
+    assert_eq!((scene.lists.drawn(), scene.renderer.capacity_bytes()), (100_001, before));
+}
