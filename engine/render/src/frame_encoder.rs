@@ -7,9 +7,9 @@ use glam::UVec2;
 use crate::fences::Fences;
 use crate::page_maker::{Made, PageMaker};
 use crate::pages::Pages;
-use crate::passes::{GpuZones, Overlay, Passes, Picture, Target, TargetImage};
+use crate::passes::{GpuZones, Overlay, Passes, Picture, TableShare, Target, TargetImage};
 use crate::residency::{PageCount, Request};
-use crate::{AntiAliasing, Device, DeviceError, DrawLists, Settings, Staging};
+use crate::{AntiAliasing, Device, DeviceError, FinishedLists, Settings, Staging};
 
 /// A frame between [`FrameEncoder::encode`] and [`FrameEncoder::submit`].
 struct Encoded {
@@ -58,7 +58,7 @@ impl FrameEncoder {
     ///
     /// # Panics
     /// Unless [`Staging::end_frame`] has been called once since the last frame was submitted.
-    pub fn encode(&mut self, staging: &mut Staging, lists: &DrawLists, overlay: impl FnOnce(Overlay<'_>)) {
+    pub fn encode(&mut self, staging: &mut Staging, lists: &FinishedLists, overlay: impl FnOnce(Overlay<'_>)) {
         let since = Instant::now();
         let image = self.target.acquire(&self.device);
         if image.is_some() {
@@ -130,12 +130,19 @@ impl FrameEncoder {
         self.pages.bytes() + self.passes.table_bytes()
     }
 
-    pub(crate) fn picture(&mut self, lists: &DrawLists) -> Result<Picture, DeviceError> {
+    pub(crate) fn picture(&mut self, lists: &FinishedLists) -> Result<Picture, DeviceError> {
         let Self { pages, passes, device, .. } = self;
         passes.wait_for_tables(device);
         Picture::take(device, self.target.size().max(UVec2::ONE), |encoder, target| {
             passes.draw_shadows(device, pages, lists, encoder);
             passes.draw_world(device, pages, lists, encoder, target);
         })
+    }
+}
+
+/// Lets a frame graph share out the copy of the draw lists, before [`FrameEncoder::encode`].
+impl AsMut<[TableShare]> for FrameEncoder {
+    fn as_mut(&mut self) -> &mut [TableShare] {
+        self.passes.table_shares()
     }
 }

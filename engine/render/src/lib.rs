@@ -6,7 +6,7 @@
 //!    takes in the pages that have been made. The caller polls or waits for both first.
 //! 2. Streaming's steps change the [`GpuResidency`], through [`landfall_world::Gpu`]. They copy nothing themselves.
 //! 3. [`Staging`] takes their copies as [`UploadPiece`]s, which threads share.
-//! 4. [`DrawLists::build`] decides everything that is drawn, from the [`Catalog`].
+//! 4. The jobs of [`DrawLists::declare`] decide everything that is drawn, from the [`Catalog`].
 //! 5. The [`FrameEncoder`] hands the result to the GPU.
 //!
 //! Steps 2 to 4 make no call to the driver, so they run on any thread.
@@ -27,8 +27,8 @@ mod staging;
 pub use device::{AdapterKey, Device, DeviceError};
 pub use fences::FrameNumber;
 pub use frame_encoder::FrameEncoder;
-pub use lists::{DrawLists, Scene, Tunnel};
-pub use passes::{Overlay, Picture};
+pub use lists::{DeclaredLists, DrawLists, Environment, FinishedLists, Scene, Tunnel};
+pub use passes::{Overlay, Picture, TableShare};
 pub use renderer::Renderer;
 pub use residency::{Catalog, GpuResidency, PageCount};
 pub use settings::{AntiAliasing, Settings};

@@ -130,6 +130,6 @@ impl Renderer {
     /// Draws `lists` once more, without the overlay, and waits for the result. Call it between frames, with the lists
     /// of the one just submitted. On the noop backend the picture is blank.
     pub fn picture(&mut self, lists: &DrawLists) -> Result<Picture, DeviceError> {
-        self.encoder.picture(lists)
+        self.encoder.picture(&lists.finished())
     }
 }

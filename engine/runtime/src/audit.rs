@@ -9,6 +9,7 @@ use landfall_stream::{Owners, Progress, RetireStage, kinds, lanes};
 use landfall_world::{AssetState, BlockMap, Gpu, GpuKey, Tier};
 use xxhash_rust::xxh3::Xxh3Default;
 
+use crate::frame::StreamingOrder;
 use crate::parts::Parts;
 
 /// A rule that is broken once is usually broken in every frame after, so only the first few violations are kept.
@@ -35,11 +36,16 @@ impl Audit {
         &self.violations
     }
 
-    pub fn after_frame(&mut self, frame: u64, parts: &Parts) {
+    pub fn after_frame(&mut self, frame: u64, order: StreamingOrder, parts: &Parts) {
         self.frame = frame;
-        self.follow_steps(parts);
-        self.check_budget(parts);
+        if order == StreamingOrder::BeforeCamera {
+            self.follow_steps(parts);
+        }
         self.check_only_current_blocks_are_used(parts);
+        if order == StreamingOrder::AfterDrawLists {
+            self.follow_steps(parts);
+        }
+        self.check_budget(parts);
         let generation = parts.world.buckets.generation();
         if parts.world.buckets.is_revealed() && self.last_revealed.replace(generation) != Some(generation) {
             self.check_reveal(parts);
@@ -105,8 +111,8 @@ impl Audit {
         };
         check("drawn", Tier::Far, &mut parts.lists.terrain_blocks());
         check("drawn", Tier::Near, &mut parts.lists.near_blocks());
-        check("ticked", Tier::Near, &mut parts.scripts.ticked().iter().copied());
-        check("ticked", Tier::Far, &mut parts.live.ticked().iter().copied());
+        check("ticked", Tier::Near, &mut parts.scripts.ticked());
+        check("ticked", Tier::Far, &mut parts.animation.ticked().iter().copied());
         check("heard", Tier::Near, &mut parts.audio.sounded());
         check(
             "on the radar",
@@ -123,7 +129,7 @@ impl Audit {
         let (world, streaming, cell) = (&parts.world, parts.streamer.diagnostics(), parts.player.position().cell);
         let Some(center) = parts.streamer.latest_teleport().map(|teleport| teleport.to.cell.block()) else { return };
         let has_arrived = parts.player.generation() == Some(world.buckets.generation());
-        let sees_it = world.buckets.get(parts.camera.anchor()).is_some();
+        let sees_it = world.buckets.get(parts.view.camera().anchor()).is_some();
         self.require(has_arrived && sees_it, format_args!("{center} was revealed without the player and the camera"));
         self.require(
             world.collision.ground(center).is_some(),

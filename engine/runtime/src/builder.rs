@@ -9,7 +9,6 @@ use landfall_jobs::{ClockKind, Executor, ExecutorOptions};
 use landfall_profiles::Profile;
 use landfall_render::{DrawLists, Renderer};
 use landfall_stream::{Mode, SeededFaults, Streamer};
-use landfall_world::view::Visible;
 use landfall_world::{Plugin, Plugins};
 
 use crate::audit::Audit;
@@ -103,7 +102,6 @@ impl EngineBuilder {
         let mut executor = Executor::with_options(options);
         executor.record_spans(true);
 
-        let visible = Visible::default();
         let parts = Parts {
             link: HostLink::new(),
             streamer,
@@ -111,18 +109,21 @@ impl EngineBuilder {
             scripts: Default::default(),
             plugins: self.plugins,
             live: Default::default(),
+            animation: Default::default(),
+            emitters: Default::default(),
             particles: Default::default(),
             sky: Default::default(),
             player: Default::default(),
-            camera: *visible.camera(),
-            visible,
+            view: Default::default(),
+            visible: Default::default(),
             radar: Vec::with_capacity(radar::BLIPS_MAX),
             audio: self.audio.unwrap_or_else(Audio::headless),
             tunnel: Default::default(),
+            environment: Default::default(),
             lists: DrawLists::new(self.profile.radii),
             renderer: self.renderer,
         };
-        Engine::new(parts, executor, cores, self.audit)
+        Engine::new(parts, executor, self.audit)
     }
 
     fn stream_settings(&self, cores: usize) -> landfall_stream::Settings {

@@ -5,12 +5,13 @@ use landfall_render::{DeviceError, Overlay, Picture};
 use landfall_stream::Owners;
 
 use crate::audit::{self, Audit};
-use crate::census::{self, Census};
+use crate::census;
+use crate::frame::{self, StreamingOrder};
+use crate::frame_thread;
 use crate::input::{Arrivals, FrameInput};
 use crate::parts::Parts;
 use crate::plots::Plots;
 use crate::view::{EngineView, FrameStats};
-use crate::{frame, frame_thread};
 
 /// Why a frame did not finish. The engine can then only be closed.
 #[derive(Debug, thiserror::Error)]
@@ -26,15 +27,14 @@ pub enum FrameError {
 pub struct Engine {
     parts: Parts,
     executor: Executor,
-    cores: usize,
     last: FrameStats,
     audit: Option<Audit>,
     plots: Plots,
 }
 
 impl Engine {
-    pub(crate) fn new(parts: Parts, executor: Executor, cores: usize, audit: Option<Audit>) -> Self {
-        Self { parts, executor, cores, last: FrameStats::default(), audit, plots: Plots::new() }
+    pub(crate) fn new(parts: Parts, executor: Executor, audit: Option<Audit>) -> Self {
+        Self { parts, executor, last: FrameStats::default(), audit, plots: Plots::new() }
     }
 
     /// What has finished by now, for the next frame's input. It never waits.
@@ -56,21 +56,22 @@ impl Engine {
         self.parts.renderer.reclaim(input.arrivals.gpu_frame);
         self.parts.renderer.receive_pages(input.arrivals.gpu_pages);
         self.parts.apply(&input.settings);
-        self.leave_cores_to_builders();
 
-        let (number, start) = (self.last.frames, real_time());
-        let result = frame_thread::inside(|| frame::run(&mut self.executor, &mut self.parts, number, input, overlay));
+        let (number, order, start) = (self.last.frames, StreamingOrder::of(&self.parts.world, input), real_time());
+        let result =
+            frame_thread::inside(|| frame::run(&mut self.executor, &mut self.parts, number, input, order, overlay));
         let frame_time = (real_time() - start).saturating_sub(self.parts.renderer.gpu_wait());
         // Losing the device can make a job panic, so it is the first suspect.
         self.parts.renderer.device().failure().cloned().map_or(Ok(()), Err)?;
         let streaming_jobs = result?;
         self.parts.streamer.report_copy_times(self.parts.renderer.take_copy_times());
 
-        let spans = self.executor.last_frame().spans().iter().filter(|span| streaming_jobs.contains(&span.job));
+        let spans = self.executor.last_frame().spans().iter().filter(|span| streaming_jobs.contains(span.job));
         let stream_time = spans.map(|span| span.end - span.start).sum();
         let streamer = &self.parts.streamer;
         let backlog = streamer.backlog(&self.parts.world);
-        let is_idle = self.last.backlog + backlog + streamer.diagnostics().steps().len() == 0;
+        let has_steps = !streamer.diagnostics().steps().is_empty();
+        let is_idle = self.last.backlog + backlog == 0 && !self.last.has_undrawn_steps && !has_steps;
         let [cpu_bytes, gpu_bytes] = census::bytes(&self.parts);
         self.last = FrameStats {
             frames: number + 1,
@@ -78,6 +79,7 @@ impl Engine {
             frame_time,
             stream_time,
             is_settled: is_idle && self.parts.world.buckets.is_revealed(),
+            has_undrawn_steps: has_steps && order == StreamingOrder::AfterDrawLists,
             backlog,
             drawn: self.parts.lists.drawn(),
             cpu_bytes,
@@ -87,26 +89,15 @@ impl Engine {
 
         let Parts { link, streamer, world, player, .. } = &mut self.parts;
         link.end_frame(streamer, world, player);
-        self.audit.iter_mut().for_each(|audit| audit.after_frame(number, &self.parts));
+        self.audit.iter_mut().for_each(|audit| audit.after_frame(number, order, &self.parts));
         self.plots.after_frame(&self.last, &self.parts);
         telemetry::frame_mark();
         Ok(self.last)
     }
 
-    /// A worker that loses its core to a builder while it holds a job costs the frame a whole time slice.
-    fn leave_cores_to_builders(&mut self) {
-        let streaming = self.parts.streamer.diagnostics();
-        let builders = streaming.builders_running().max(self.last.backlog.min(streaming.settings().build_threads));
-        self.executor.limit_workers(if builders == 0 { usize::MAX } else { self.cores.saturating_sub(1 + builders) });
-    }
-
     /// The state that the last frame left.
     pub fn view(&self) -> EngineView<'_> {
         EngineView { parts: &self.parts, executor: &self.executor, last: &self.last, audit: self.audit.as_ref() }
-    }
-
-    pub fn census(&self) -> Census {
-        Census::take(&self.parts)
     }
 
     /// Draws the last frame's picture again, without the overlay. It changes nothing that a later frame reads.

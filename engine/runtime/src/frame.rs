@@ -1,19 +1,22 @@
 //! The frame: every job, top to bottom. Each says what it reads and writes, and the edges follow from that.
+//!
+//! Streaming has two possible places. While a portal is pending the camera waits for the destination, so the lanes come
+//! first. At all other times they come last: they run beside `encode` and `submit`, and the picture does not wait for
+//! them. What they publish or detach then shows from the next frame on.
 
-use std::ops::Range;
-
-use landfall_jobs::{Executor, JobPanic, Lane, read, write};
-use landfall_render::{Overlay, Scene, UploadPiece};
-use landfall_stream::{Owners, PlayerPose, lanes};
-use landfall_world::{Player, Viewpoint};
+use landfall_host::Event;
+use landfall_jobs::{Executor, Graph, Job, JobPanic, Lane, Resource, read, write};
+use landfall_render::{GpuResidency, Overlay, Scene, Staging, UploadPiece};
+use landfall_stream::{Owners, PlayerPose, Streamer, lanes};
+use landfall_world::{Live, Player, Plugins, Scripts, Viewpoint, World};
 
 use crate::host_link::EventTargets;
 use crate::input::FrameInput;
 use crate::parts::Parts;
 use crate::{frame_thread, radar};
 
-/// A block's parts are culled in a microsecond or so, and handing a chunk to another core costs about as much.
-const BLOCKS_PER_CULL_CHUNK: usize = 8;
+/// Most blocks' scripts are out of range and cost a distance test, while a town's take some microseconds.
+const BLOCKS_PER_SCRIPT_CHUNK: usize = 8;
 
 const LANE_JOBS: [(&str, Lane); 4] = [
     ("lane_destination", lanes::DESTINATION),
@@ -22,30 +25,61 @@ const LANE_JOBS: [(&str, Lane); 4] = [
     ("lane_far", lanes::FAR),
 ];
 
-/// Declares frame `number` and runs it. Returns the numbers of the jobs whose time is streaming time.
+/// Where a frame's lanes are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StreamingOrder {
+    BeforeCamera,
+    AfterDrawLists,
+}
+
+impl StreamingOrder {
+    pub fn of(world: &World, input: &FrameInput) -> Self {
+        let begins_portal = input.host_events.iter().any(|event| matches!(event, Event::Teleport(_)));
+        if begins_portal || !world.buckets.is_revealed() { Self::BeforeCamera } else { Self::AfterDrawLists }
+    }
+}
+
+/// The jobs whose time is streaming time, as one bit for each job of the frame.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct StreamingJobs(u128);
+
+impl StreamingJobs {
+    fn add(&mut self, job: Job<'_, '_>) {
+        self.0 |= 1 << job.id().number();
+    }
+
+    pub fn contains(self, job: u32) -> bool {
+        self.0 >> job & 1 == 1
+    }
+}
+
+/// Declares frame `number` and runs it.
 pub(crate) fn run(
     executor: &mut Executor,
     parts: &mut Parts,
     number: u64,
     input: &FrameInput,
+    order: StreamingOrder,
     overlay: impl FnOnce(Overlay<'_>),
-) -> Result<Range<u32>, JobPanic> {
+) -> Result<StreamingJobs, JobPanic> {
     let FrameInput { now, elapsed, intent, settings, .. } = *input;
-    let size = parts.renderer.size().max(glam::UVec2::ONE).as_vec2();
-    let (far_radius, shadow_side) = (settings.radii.far, parts.renderer.shadow_side());
-    let mut streaming_jobs = 0..0;
+    let (size, shadow_side) = (parts.renderer.size().max(glam::UVec2::ONE).as_vec2(), parts.renderer.shadow_side());
+    let (residency, staging, encoder) = parts.renderer.split();
+    let (mut script_time, mut streaming_jobs) = (0.0, StreamingJobs::default());
 
     executor.run(|graph| {
         let (link, streamer) = (graph.resource(&mut parts.link), graph.resource(&mut parts.streamer));
         let (world, plugins) = (graph.resource(&mut parts.world), graph.resource(&mut parts.plugins));
-        let (scripts, live) = (graph.resource(&mut parts.scripts), graph.resource(&mut parts.live));
-        let (particles, sky) = (graph.resource(&mut parts.particles), graph.resource(&mut parts.sky));
-        let (player, camera) = (graph.resource(&mut parts.player), graph.resource(&mut parts.camera));
+        let (scripts, script_time) = (graph.resource(&mut parts.scripts), graph.resource(&mut script_time));
+        let (live, animation) = (graph.resource(&mut parts.live), graph.resource(&mut parts.animation));
+        let (emitters, particles) = (graph.resource(&mut parts.emitters), graph.resource(&mut parts.particles));
+        let (player, view) = (graph.resource(&mut parts.player), graph.resource(&mut parts.view));
         let (visible, radar) = (graph.resource(&mut parts.visible), graph.resource(&mut parts.radar));
-        let (audio, tunnel) = (graph.resource(&mut parts.audio), graph.resource(&mut parts.tunnel));
-        let (residency, staging, encoder) = parts.renderer.split();
+        let (sky, tunnel) = (graph.resource(&mut parts.sky), graph.resource(&mut parts.tunnel));
+        let (environment, audio) = (graph.resource(&mut parts.environment), graph.resource(&mut parts.audio));
         let (residency, staging) = (graph.resource(residency), graph.resource(staging));
-        let (lists, encoder) = (graph.resource(&mut parts.lists), graph.resource(encoder));
+        let encoder = graph.resource(encoder);
+        let streaming = Streaming { streamer, world, scripts, plugins, live, player, residency, staging };
 
         // What the player and the host have done.
         graph.job("input", (write(link), read(world), read(live), read(player)), move |(link, world, live, player)| {
@@ -59,36 +93,14 @@ pub(crate) fn run(
             },
         );
 
-        // Streaming. The lanes only plan their uploads, and then threads share the copying.
-        let follow = graph.job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
-            streamer.begin_frame(now, &input.arrivals.builds, pose(player));
-        });
-        streaming_jobs.start = follow.id().number() + 1;
-        let streaming =
-            || (write(streamer), write(world), write(scripts), write(plugins), write(live), write(residency));
-        for (name, lane) in LANE_JOBS {
-            graph
-                .job(name, streaming(), move |(streamer, world, scripts, plugins, live, gpu)| {
-                    streamer.run_lane(lane, &mut Owners { world, scripts, plugins, live, gpu });
-                })
-                .lane(lane);
+        if order == StreamingOrder::BeforeCamera {
+            streaming.declare(graph, input, &mut streaming_jobs);
         }
-        graph.job("lane_spare", streaming(), |(streamer, world, scripts, plugins, live, gpu)| {
-            streamer.run_spare(&mut Owners { world, scripts, plugins, live, gpu });
-        });
-        graph.job("take_uploads", (write(staging), write(residency)), |(staging, residency)| {
-            staging.take_uploads(residency);
+        graph.job("close_uploads", (write(staging), write(residency)), |(staging, residency)| {
             staging.end_frame(residency);
         });
-        graph.for_chunks("copy_uploads", write(staging), 1, (), |_, pieces, ()| {
-            pieces.iter_mut().for_each(UploadPiece::copy);
-        });
-        let reveal = graph.job("reveal", (write(streamer), write(world), read(live)), |(streamer, world, live)| {
-            streamer.update_reveal(world, live);
-        });
-        streaming_jobs.end = reveal.id().number();
 
-        // The player. Behind the tunnel nothing moves, here or below.
+        // The player. During a portal nothing moves, here or below.
         graph.job(
             "player_physics",
             (write(player), read(streamer), read(world), read(live)),
@@ -100,77 +112,146 @@ pub(crate) fn run(
                 }
             },
         );
-        graph.job("camera", (write(camera), read(player), read(world)), move |(camera, player, world)| {
-            *camera = player.camera(world, settings.viewpoint, settings.field_of_view, size.x / size.y);
-        });
-
-        // All that follows from the viewpoint, side by side.
-        graph.job("cell_visibility", (write(visible), read(world), read(camera)), |(visible, world, camera)| {
-            visible.find(world, camera);
-        });
-        graph.for_chunks("cull_buckets", write(visible), BLOCKS_PER_CULL_CHUNK, read(world), |_, blocks, world| {
-            blocks.iter_mut().for_each(|block| block.cull(world));
-        });
-        graph.job("scripts", (write(scripts), read(world), read(visible)), move |(scripts, world, visible)| {
-            scripts.tick(world, visible, elapsed);
-        });
         graph.job(
-            "live_objects",
-            (write(live), read(world), read(visible), read(player)),
-            move |(live, world, visible, player)| {
-                let body = (settings.viewpoint == Viewpoint::ThirdPerson).then(|| (player.shown(), player.heading()));
-                live.tick(world, visible, body, elapsed);
+            "camera",
+            (write(view), write(visible), read(player), read(world)),
+            move |(view, visible, player, world)| {
+                let camera = player.camera(world, settings.viewpoint, settings.field_of_view, size.x / size.y);
+                *view = visible.begin(world, &camera);
             },
         );
-        graph.job("sky", (write(sky), write(tunnel), read(world)), move |(sky, tunnel, world)| {
-            sky.tick(world, elapsed);
-            tunnel.tick(world.buckets.is_revealed(), elapsed);
+
+        // What does not depend on the view.
+        graph.job("walk_creatures", (write(link), write(live), read(world)), move |(link, live, world)| {
+            link.walk_creatures(input, live, world);
         });
-        graph.job(
-            "particles",
-            (write(particles), read(world), read(visible), read(scripts), read(live)),
-            |(particles, world, visible, scripts, live)| particles.gather(world, visible, scripts, live),
-        );
         graph.job("radar", (write(radar), read(world), read(live), read(player)), |(radar, world, live, player)| {
             radar::sweep(radar, world, live, player);
         });
         graph.job(
+            "sky",
+            (write(sky), write(tunnel), write(environment), read(world)),
+            move |(sky, tunnel, environment, world)| {
+                sky.tick(world, elapsed);
+                tunnel.tick(world.buckets.is_revealed(), elapsed);
+                sky.meshes().clone_into(&mut environment.sky);
+                (environment.atmosphere, environment.tunnel) = (*sky.atmosphere(), tunnel.at(now));
+                (environment.time, environment.far_radius, environment.shadow_side) =
+                    (now, settings.radii.far, shadow_side);
+            },
+        );
+        graph.job("script_clock", (write(scripts), write(script_time), read(world)), move |(scripts, time, world)| {
+            *time = scripts.begin_tick(world, elapsed);
+        });
+
+        // What is in view, and how it moves and sounds.
+        graph.for_chunks(
+            "cell_visibility",
+            write(visible),
+            1,
+            (read(world), read(view)),
+            |number, group, (world, view)| {
+                group[0].find(number, world, view);
+            },
+        );
+        graph.for_chunks(
+            "scripts",
+            write(scripts),
+            BLOCKS_PER_SCRIPT_CHUNK,
+            (read(world), read(visible), read(script_time)),
+            |_, blocks, (world, visible, time)| {
+                blocks.iter_mut().for_each(|(block, scripts)| scripts.tick(*block, world, visible, *time));
+            },
+        );
+        graph.job(
+            "live_objects",
+            (write(animation), read(live), read(world), read(visible), read(player)),
+            move |(animation, live, world, visible, player)| {
+                let body = (settings.viewpoint == Viewpoint::ThirdPerson).then(|| (player.shown(), player.heading()));
+                animation.tick(live, world, visible, body, elapsed);
+            },
+        );
+        graph.job(
+            "plan_particles",
+            (write(emitters), write(particles), read(scripts), read(animation)),
+            |(emitters, particles, scripts, animation)| emitters.update(scripts, animation, particles),
+        );
+        graph.for_chunks(
+            "particles",
+            write(particles),
+            1,
+            (read(emitters), read(world), read(scripts), read(animation)),
+            |number, batch, (emitters, world, scripts, animation)| {
+                emitters.fill(number, &mut batch[0], world, scripts, animation);
+            },
+        );
+        graph.job(
             "audio",
-            (write(audio), read(world), read(camera), read(scripts), read(live)),
-            move |(audio, world, camera, scripts, live)| {
-                audio.tick(world, camera, scripts.sounds().iter().chain(live.sounds()), elapsed);
+            (write(audio), read(world), read(view), read(scripts), read(animation)),
+            move |(audio, world, view, scripts, animation)| {
+                audio.tick(world, view.camera(), scripts.sounds().chain(animation.sounds()), elapsed);
             },
         );
 
-        // Drawing. The caller has nothing else to do by now, and would only fall asleep waiting for the lists.
-        graph.job_on_caller(
-            "draw_lists",
-            (
-                write(lists),
-                read(residency),
-                read(world),
-                read(visible),
-                read(scripts),
-                read(live),
-                read(particles),
-                read(sky),
-                read(tunnel),
-            ),
-            move |(lists, residency, world, visible, scripts, live, particles, sky, tunnel)| {
-                let figures = &[scripts.meshes(), live.meshes(), particles.meshes()];
-                let (atmosphere, sky, tunnel) = (sky.atmosphere(), sky.meshes(), tunnel.at(now));
-                lists.build(
-                    residency.catalog(),
-                    &Scene { world, visible, figures, sky, atmosphere, far_radius, time: now, tunnel, shadow_side },
-                );
-            },
-        );
-        graph.job_on_caller("encode", (write(encoder), write(staging), read(lists)), |(encoder, staging, lists)| {
-            frame_thread::outside(|| encoder.encode(staging, lists, overlay));
+        // Drawing. Only `encode` and `submit` call the GPU, which belongs to the calling thread.
+        let posed = (animation, particles, scripts);
+        let lists = parts.lists.declare(graph, Scene { catalog: residency, world, view, visible, environment, posed });
+        graph.for_chunks("copy_tables", write(encoder), 1, lists.reads(), |number, share, lists| {
+            frame_thread::outside(|| share[0].copy(number, &lists.into()));
+        });
+        graph.job_on_caller("encode", (write(encoder), write(staging), lists.reads()), |(encoder, staging, lists)| {
+            frame_thread::outside(|| encoder.encode(staging, &lists.into(), overlay));
         });
         graph.job_on_caller("submit", write(encoder), |encoder| frame_thread::outside(|| encoder.submit()));
+
+        if order == StreamingOrder::AfterDrawLists {
+            streaming.declare(graph, input, &mut streaming_jobs);
+        }
     })?;
     Ok(streaming_jobs)
+}
+
+/// The resources that streaming uses.
+#[derive(Clone, Copy)]
+struct Streaming<'graph> {
+    streamer: Resource<'graph, Streamer>,
+    world: Resource<'graph, World>,
+    scripts: Resource<'graph, Scripts>,
+    plugins: Resource<'graph, Plugins>,
+    live: Resource<'graph, Live>,
+    player: Resource<'graph, Player>,
+    residency: Resource<'graph, GpuResidency>,
+    staging: Resource<'graph, Staging>,
+}
+
+impl<'graph> Streaming<'graph> {
+    fn declare<'env>(self, graph: &mut Graph<'graph, 'env>, input: &'env FrameInput, timed: &mut StreamingJobs) {
+        let Self { streamer, world, scripts, plugins, live, player, residency, staging } = self;
+        graph.job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
+            streamer.begin_frame(input.now, &input.arrivals.builds, pose(player));
+        });
+        let owners = || (write(streamer), write(world), write(scripts), write(plugins), write(live), write(residency));
+        for (name, lane) in LANE_JOBS {
+            let job = graph.job(name, owners(), move |(streamer, world, scripts, plugins, live, gpu)| {
+                streamer.run_lane(lane, &mut Owners { world, scripts, plugins, live, gpu });
+            });
+            timed.add(job.lane(lane));
+        }
+        timed.add(graph.job("lane_spare", owners(), |(streamer, world, scripts, plugins, live, gpu)| {
+            streamer.run_spare(&mut Owners { world, scripts, plugins, live, gpu });
+        }));
+        graph.job("reveal", (write(streamer), write(world), read(live)), |(streamer, world, live)| {
+            streamer.update_reveal(world, live);
+        });
+
+        // An upload step only reserves its place in the staging memory. The bytes are copied here, by all threads.
+        timed.add(graph.job("take_uploads", (write(staging), write(residency)), |(staging, residency)| {
+            staging.take_uploads(residency);
+        }));
+        timed.add(graph.for_chunks("copy_uploads", write(staging), 1, (), |_, pieces, ()| {
+            pieces.iter_mut().for_each(UploadPiece::copy);
+        }));
+    }
 }
 
 fn pose(player: &Player) -> Option<PlayerPose> {

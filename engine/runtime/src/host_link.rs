@@ -5,9 +5,9 @@ use std::time::Duration;
 use landfall_archive::Generation;
 use landfall_host::{Command, Event, STRIKE_RANGE};
 use landfall_jobs::telemetry::{self, FrameSet};
-use landfall_space::{BlockId, LiveEvent, LiveId, Place};
+use landfall_space::{BlockId, LiveId, Place};
 use landfall_stream::{Outcome, Streamer, Teleport, kinds};
-use landfall_world::{Live, Player, Plugins, World};
+use landfall_world::{Live, LiveObject, Player, Plugins, World};
 
 use crate::input::{FrameInput, Intent, TargetChange};
 
@@ -84,30 +84,34 @@ impl HostLink {
         }
     }
 
-    /// Applies what the host has said. This goes on during a teleport too.
+    /// Applies what the host has said, but for what [`Self::walk_creatures`] does. This goes on during a teleport too.
     pub fn apply_events(&mut self, frame: u64, input: &FrameInput, player: &Player, to: &mut EventTargets<'_>) {
         for event in input.host_events {
             match *event {
                 Event::Teleport(place) => self.begin_portal(frame, input.now, place, player, to),
                 Event::PortalNear(place) => to.streamer.prefetch(place),
-                Event::Object(ref event) => apply(event, input.now, to),
-                Event::Stand(id) => {
-                    let Some(object) = to.live.get(id) else { continue };
-                    let (from, heading) = (object.position, object.heading);
-                    let position = to.world.stand(Place::new(from, heading)).unwrap_or(from);
-                    apply(&LiveEvent::Move { id, position, heading }, input.now, to);
-                    self.commands.push(Command::ObjectAt { id, position });
+                Event::Object(ref event) => {
+                    to.live.apply(event, input.now, &to.world.buckets, &mut to.world.assets, to.plugins);
                 }
-                Event::Walk { id, heading, by } => {
-                    let Some(object) = to.live.get(id) else { continue };
-                    let position = to.world.stroll(object.position, by, WALL_GAP);
-                    apply(&LiveEvent::Move { id, position, heading }, input.now, to);
-                    self.commands.push(Command::ObjectAt { id, position });
-                }
+                Event::Stand(_) | Event::Walk { .. } => {}
             }
         }
         let expired = to.live.expire(input.now, &mut to.world.assets, to.plugins);
         self.commands.extend(expired.iter().copied().map(Command::Forget));
+    }
+
+    /// Moves objects as the host has asked, as far as collision lets them, and tells it where they have got to.
+    pub fn walk_creatures(&mut self, input: &FrameInput, live: &mut Live, world: &World) {
+        for event in input.host_events {
+            let (Event::Stand(id) | Event::Walk { id, .. }) = *event else { continue };
+            let Some(&LiveObject { position: from, heading, .. }) = live.get(id) else { continue };
+            let (position, heading) = match *event {
+                Event::Walk { heading, by, .. } => (world.stroll(from, by, WALL_GAP), heading),
+                _ => (world.stand(Place::new(from, heading)).unwrap_or(from), heading),
+            };
+            live.move_to(id, position, heading, input.now, &world.buckets);
+            self.commands.push(Command::ObjectAt { id, position });
+        }
     }
 
     fn begin_portal(&mut self, frame: u64, now: Duration, place: Place, player: &Player, to: &mut EventTargets<'_>) {
@@ -146,10 +150,6 @@ impl HostLink {
             if pending.is_some() { self.tracy_frames.begin() } else { self.tracy_frames.end() }
         }
     }
-}
-
-fn apply(event: &LiveEvent, now: Duration, to: &mut EventTargets<'_>) {
-    to.live.apply(event, now, &to.world.buckets, &mut to.world.assets, to.plugins);
 }
 
 /// `None` during a teleport.

@@ -1,10 +1,10 @@
 //! The state that a frame works on.
 
 use landfall_audio::Audio;
-use landfall_render::{DrawLists, Renderer};
+use landfall_render::{DrawLists, Environment, Renderer};
 use landfall_stream::Streamer;
-use landfall_world::view::Visible;
-use landfall_world::{Camera, Live, Particles, Player, Plugins, Scripts, Sky, World};
+use landfall_world::view::{View, Visible};
+use landfall_world::{Live, LiveAnimation, ParticlePlan, Particles, Player, Plugins, Scripts, Sky, World};
 
 use crate::host_link::HostLink;
 use crate::input::Settings;
@@ -19,15 +19,18 @@ pub(crate) struct Parts {
     pub scripts: Scripts,
     pub plugins: Plugins,
     pub live: Live,
+    pub animation: LiveAnimation,
+    pub emitters: ParticlePlan,
     pub particles: Particles,
     pub sky: Sky,
     pub player: Player,
-    pub camera: Camera,
+    pub view: View,
     pub visible: Visible,
     /// The live objects around the player.
     pub radar: Vec<Blip>,
     pub audio: Audio,
     pub tunnel: TunnelFade,
+    pub environment: Environment,
     pub lists: DrawLists,
     pub renderer: Renderer,
 }

@@ -10,6 +10,7 @@ use landfall_stream::{Diagnostics, Outcome};
 use landfall_world::{Hit, Live, LiveObject, Player, Plugin, World};
 
 use crate::audit::Audit;
+use crate::census::Census;
 use crate::host_link::Portal;
 use crate::parts::Parts;
 use crate::radar::Blip;
@@ -25,12 +26,14 @@ pub struct FrameStats {
     pub frames: u64,
     /// The time that its input gave.
     pub now: Duration,
-    /// From declaring the graph to the return of submit, less waits for the GPU.
+    /// From declaring the graph to the end of its last job, less waits for the GPU.
     pub frame_time: Duration,
     /// The time in the lanes, and in copying their uploads.
     pub stream_time: Duration,
     /// Streaming had nothing to do from the frame's start to its end, and the world was on show.
     pub is_settled: bool,
+    /// Streaming took steps after the draw lists were made, so the next frame may show more or less.
+    pub(crate) has_undrawn_steps: bool,
     /// The builds and operations that were not finished at its end.
     pub backlog: usize,
     /// The instances submitted.
@@ -82,7 +85,8 @@ impl<'a> EngineView<'a> {
 
     /// What is under a point of the picture.
     pub fn pick(self, point: Vec2) -> Option<Hit> {
-        let Parts { world, live, camera, .. } = self.parts;
+        let Parts { world, live, view, .. } = self.parts;
+        let camera = view.camera();
         world.pick(camera, point, live.bodies_near(world, camera.eye, PICK_RANGE))
     }
 
@@ -113,9 +117,16 @@ impl<'a> EngineView<'a> {
         self.last
     }
 
-    /// Whether the last frame ended with no backlog and no portal pending.
+    /// Whether the last frame ended with no backlog and no portal pending, and drew all that streaming has done.
     pub fn has_caught_up(self) -> bool {
-        self.last.backlog == 0 && self.portals().last().is_some_and(|last| last.teleport.outcome != Outcome::Pending)
+        self.last.backlog == 0
+            && !self.last.has_undrawn_steps
+            && self.portals().last().is_some_and(|last| last.teleport.outcome != Outcome::Pending)
+    }
+
+    /// What is resident.
+    pub fn census(self) -> Census {
+        Census::take(self.parts)
     }
 
     /// The frame's threads besides the calling one.

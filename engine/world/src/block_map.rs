@@ -82,6 +82,15 @@ impl<T> BlockMap<T> {
         self.rows.iter().map(|(block, value)| (*block, value))
     }
 
+    /// The rows of [`Self::iter`]. The blocks must stay as they are.
+    pub(crate) fn rows_mut(&mut self) -> &mut [(BlockId, T)] {
+        &mut self.rows
+    }
+
+    pub(crate) fn rows(&self) -> &[(BlockId, T)] {
+        &self.rows
+    }
+
     pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = (BlockId, &mut T)> {
         self.rows.iter_mut().map(|(block, value)| (*block, value))
     }

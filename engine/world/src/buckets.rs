@@ -1,5 +1,7 @@
 //! The spatial buckets: one for each landblock that can be drawn, hit or heard. Every query starts here.
 
+use std::ops::Range;
+
 use glam::{IVec2, Vec3};
 use landfall_archive::{ArchivedNear, ArchivedTerrain, Blob, Generation, Near, Terrain};
 use landfall_space::{Aabb, BLOCK_SIDE, BlockId};
@@ -68,6 +70,8 @@ pub struct Buckets {
     origin: IVec2,
     revealed: Option<Generation>,
     rows: BlockMap<Row>,
+    /// The blocks whose Near layer has been completed, so that a frame finds them without passing the Far ones.
+    near: BlockMap<()>,
 }
 
 impl Buckets {
@@ -94,6 +98,41 @@ impl Buckets {
 
     pub fn iter(&self) -> impl Iterator<Item = Bucket<'_>> {
         self.rows.iter().filter_map(|(block, row)| self.view(block, row))
+    }
+
+    /// Visits the blocks of [`Self::iter`] among some of the [held](Self::held) rows, each with its offset from `anchor`
+    /// and its bounds there. Threads can divide the rows among them.
+    #[inline]
+    pub(crate) fn for_each_bounds(
+        &self,
+        rows: Range<usize>,
+        anchor: BlockId,
+        mut visit: impl FnMut(BlockId, Vec3, Aabb),
+    ) {
+        let origin = self.origin - grid(anchor);
+        for (block, row) in self.rows.rows().iter().take(rows.end).skip(rows.start) {
+            if row.generation == self.generation && !matches!(row.layers, Layers::Reserved) {
+                let offset = ((origin + row.offset).as_vec2() * BLOCK_SIDE).extend(0.0);
+                visit(*block, offset, row.bounds.translate(offset));
+            }
+        }
+    }
+
+    /// The length of the list of Near blocks. Some of its rows may be of an older generation.
+    pub fn near_rows(&self) -> usize {
+        self.near.len()
+    }
+
+    /// The block in a row of that list, if all of it is in the world.
+    #[inline]
+    pub fn near_at(&self, row: usize) -> Option<Bucket<'_>> {
+        self.get(self.near.at(row)?.0).filter(|bucket| bucket.near.is_some())
+    }
+
+    /// A block's row in that list, until the next block leaves it.
+    #[inline]
+    pub fn near_row(&self, block: BlockId) -> Option<usize> {
+        self.near.row(block)
     }
 
     #[inline]
@@ -144,6 +183,9 @@ impl Buckets {
 
     /// Shows the Near layer, all of whose assets are now ready.
     pub fn complete(&mut self, block: BlockId) {
+        if self.rows.contains(block) {
+            self.near.insert(block, ());
+        }
         self.change(block, |layers| match layers {
             Layers::Waiting(terrain, near) => Layers::Complete(terrain, near),
             other => other,
@@ -152,6 +194,7 @@ impl Buckets {
 
     /// Takes the Near layer out of the world, and leaves the terrain as it is.
     pub fn detach_near(&mut self, block: BlockId) {
+        self.near.remove(block);
         self.change(block, |layers| match layers {
             Layers::Waiting(terrain, _) | Layers::Complete(terrain, _) => Layers::Terrain(terrain),
             other => other,
@@ -163,6 +206,7 @@ impl Buckets {
 
     /// Takes the whole block out of the world.
     pub fn detach(&mut self, block: BlockId) {
+        self.near.remove(block);
         self.rows.remove(block);
     }
 

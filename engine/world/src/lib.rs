@@ -6,6 +6,7 @@
 //! release it.
 
 mod assets;
+mod batches;
 mod block_map;
 mod buckets;
 mod camera;
@@ -32,6 +33,7 @@ pub mod view;
 mod world;
 
 pub use assets::{AssetState, Assets};
+pub use batches::{Batches, Segments};
 pub use block_map::BlockMap;
 pub use buckets::{Bucket, Buckets, Tier};
 pub use camera::Camera;
@@ -39,13 +41,13 @@ pub use collision::{Body, Hit, Ray, Target};
 pub use collision_data::Collision;
 pub use gpu::{CopyTime, Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 pub use landfall_space::{Health, LiveEvent, LiveId, LiveKind, Spawn};
-pub use live::{Live, LiveObject, Residency};
+pub use live::{Live, LiveAnimation, LiveObject, Residency};
 pub use nearby::{Nearby, NearbyObject};
 pub use owner::{BlockRefs, Owner};
-pub use particles::Particles;
+pub use particles::{ParticleBatch, ParticlePlan, Particles};
 pub use player::{Aim, Controls, Gait, Player, Viewpoint};
 pub use plugins::{Plugin, Plugins, Snapshot, Subject};
-pub use posed_mesh::PosedMesh;
-pub use scripts::{Scripts, Sound};
+pub use posed_mesh::{PosedLists, PosedMesh};
+pub use scripts::{BlockScripts, Scripts, Sound};
 pub use sky::{Atmosphere, Sky};
 pub use world::World;

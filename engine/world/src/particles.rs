@@ -2,106 +2,147 @@
 //!
 //! A particle's path is a formula of its age, and its random numbers depend only on its emitter and its serial number.
 //! So no particle is stored: none outlives its landblock, and a fire is already burning when it comes into range.
+//!
+//! An emitter has a fixed number of slots, each with at most one particle alive. A frame calls [`ParticlePlan::update`],
+//! and then [`ParticlePlan::fill`] for each batch of slots, on any thread.
+
+use std::ops::Range;
 
 use fastrand::Rng;
 use glam::{Affine3A, FloatExt, Quat, Vec2, Vec3};
 use landfall_archive::{Emitter, Fade, Spread};
-use landfall_space::Sphere;
+use landfall_space::BlockId;
 
-use crate::objects::reach_of;
-use crate::posed_mesh::PosedMeshes;
-use crate::scripts::{Instance, NEAR_RANGE, seeded_rng};
-use crate::view::Visible;
-use crate::{Live, PosedMesh, Scripts, World};
+use crate::batches::{Batches, Segments};
+use crate::live::LiveAnimation;
+use crate::posed_mesh::{PosedLists, PosedMesh, PosedMeshes};
+use crate::scripts::{Emitting, NEAR_RANGE, PosedModel, Scripts, seeded_rng};
+use crate::world::World;
 
-/// Each is sorted and blended. When more are in view, those of the farthest objects are left out.
-const PARTICLES_MAX: usize = 4096;
+/// Each particle is sorted and blended. When the emitters in view have more slots, the farthest are left out.
+const SLOTS_MAX: usize = 8192;
+/// The slots of one batch, which take a few microseconds.
+const BATCH_SLOTS: usize = 64;
 /// Emitters thin out over the last part of their range, so that they do not appear all at once.
 const FADE_RANGE: f32 = 32.0;
-/// More than the scripts and the live objects can list together.
-const SOURCES_MAX: usize = 4096;
 
 #[derive(Clone, Copy)]
-enum Source {
-    Static(usize),
-    Live(usize),
+struct Source {
+    /// The block of a static object. A live object has none.
+    block: Option<BlockId>,
+    emitting: Emitting,
+}
+
+/// The slots of every emitter in view as one list, which batches divide evenly.
+pub struct ParticlePlan {
+    sources: Vec<Source>,
+    slots: Segments<Source>,
+}
+
+impl Default for ParticlePlan {
+    fn default() -> Self {
+        Self { sources: Vec::with_capacity(2 * SLOTS_MAX), slots: Segments::with_capacity(SLOTS_MAX) }
+    }
+}
+
+impl ParticlePlan {
+    /// Lists this frame's emitters, and sets how many batches `particles` has. Call it after both ticks.
+    pub fn update(&mut self, scripts: &Scripts, live: &LiveAnimation, particles: &mut Particles) {
+        let nearer = |a: &Source, b: &Source| a.emitting.distance.total_cmp(&b.emitting.distance);
+        let statics = scripts.emitting().map(|(block, emitting)| Source { block: Some(block), emitting });
+        self.sources.clear();
+        for source in statics.chain(live.emitting().iter().map(|&emitting| Source { block: None, emitting })) {
+            // Each source has a slot at least, so only this many of the nearest can get any.
+            if self.sources.len() == 2 * SLOTS_MAX {
+                self.sources.select_nth_unstable_by(SLOTS_MAX, nearer);
+                self.sources.truncate(SLOTS_MAX);
+            }
+            self.sources.push(source);
+        }
+        self.sources.sort_unstable_by(nearer);
+        self.slots.reset(SLOTS_MAX);
+        for &source in &self.sources {
+            self.slots.push(source, (source.emitting.slots as usize).min(SLOTS_MAX - self.slots.items()));
+        }
+        particles.0.set_len(self.slots.items().div_ceil(BATCH_SLOTS));
+    }
+
+    /// Computes the particles of batch number `number`.
+    pub fn fill(
+        &self,
+        number: usize,
+        batch: &mut ParticleBatch,
+        world: &World,
+        scripts: &Scripts,
+        live: &LiveAnimation,
+    ) {
+        batch.0.clear();
+        for (&Source { block, emitting }, slots) in self.slots.batch(number, BATCH_SLOTS) {
+            let posed = match block {
+                Some(block) => scripts.posed(world, block, emitting.object),
+                None => live.posed(world, emitting.object),
+            };
+            let Some(posed) = posed else { continue };
+            let opacity = posed.opacity * ((NEAR_RANGE - emitting.distance) / FADE_RANGE).min(1.0);
+            emit(&PosedModel { opacity, ..posed }, slots.start as u32..slots.end as u32, &mut batch.0);
+        }
+    }
+}
+
+/// The particles that are alive in some slots.
+pub struct ParticleBatch(PosedMeshes);
+
+impl Default for ParticleBatch {
+    fn default() -> Self {
+        Self(PosedMeshes::new(BATCH_SLOTS))
+    }
 }
 
 /// The particles in view.
-pub struct Particles {
-    /// With their distances from the eye.
-    sources: Vec<(f32, Source)>,
-    meshes: PosedMeshes,
-}
+pub struct Particles(Batches<ParticleBatch>);
 
 impl Default for Particles {
     fn default() -> Self {
-        Self { sources: Vec::with_capacity(SOURCES_MAX), meshes: PosedMeshes::new(PARTICLES_MAX) }
+        Self(Batches::with_capacity(SLOTS_MAX / BATCH_SLOTS))
     }
 }
 
-impl Particles {
-    /// Finds this frame's particles. Call it after the ticks of `scripts` and `live`.
-    pub fn gather(&mut self, world: &World, visible: &Visible, scripts: &Scripts, live: &Live) {
-        self.sources.clear();
-        self.meshes.clear();
-        if !world.buckets.is_revealed() {
-            return;
-        }
-        let instance = |source| match source {
-            Source::Static(index) => scripts.emitting(world, index),
-            Source::Live(index) => live.emitting(world, index),
-        };
-        let statics = (0..scripts.emitting_count()).map(Source::Static);
-        for source in statics.chain((0..live.emitting_count()).map(Source::Live)) {
-            let Some(instance) = instance(source) else { continue };
-            let bounds = Sphere::new(instance.placement.translation.into(), reach(&instance));
-            if visible.sees(world, instance.cell, bounds) {
-                self.sources
-                    .push((visible.camera().eye.relative_to(instance.cell.block()).distance(bounds.center), source));
-            }
-        }
-        self.sources.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        for &(distance, source) in &self.sources {
-            let Some(instance) = instance(source).filter(|_| !self.meshes.is_full()) else { break };
-            let opacity = instance.opacity * ((NEAR_RANGE - distance) / FADE_RANGE).min(1.0);
-            emit(&Instance { opacity, ..instance }, &mut self.meshes);
-        }
-    }
-
-    pub fn meshes(&self) -> &[PosedMesh] {
-        self.meshes.as_slice()
+/// Lets a frame graph share the batches out among its threads.
+impl AsMut<[ParticleBatch]> for Particles {
+    fn as_mut(&mut self) -> &mut [ParticleBatch] {
+        self.0.as_mut()
     }
 }
 
-/// How far from an object's origin its particles can get.
-fn reach(instance: &Instance) -> f32 {
-    /// Allows for the size of the particle itself.
-    const MARGIN: f32 = 4.0;
-    let longest = |spread: Spread| spread.vector.length() * spread.min.abs().max(spread.max.abs());
-    let trajectory = |emitter: &Emitter| {
-        let (life, weight) = (emitter.lifespan + emitter.lifespan_variation, longest(emitter.c).max(1.0));
-        let start = emitter.frame.origin.length() + emitter.offset.max.abs() * weight;
-        start + longest(emitter.a) * life + longest(emitter.b) * life * life + weight
-    };
+impl PosedLists for Particles {
+    fn list_count(&self) -> usize {
+        self.0.len()
+    }
 
-    let scale = instance.placement.x_axis.length().max(1.0);
-    (reach_of(instance.model) + instance.model.emitters.iter().map(trajectory).fold(0.0, f32::max)) * scale + MARGIN
+    fn list(&self, number: usize) -> &[PosedMesh] {
+        self.0[number].0.as_slice()
+    }
 }
 
-fn emit(instance: &Instance, meshes: &mut PosedMeshes) {
-    for active in instance.state.active() {
-        let Some(emitter) = active.emitter(instance.model) else { continue };
+/// Adds the particles in some `slots` of an object, which counts those of all its running emitters in turn.
+fn emit(posed: &PosedModel, mut slots: Range<u32>, meshes: &mut PosedMeshes) {
+    for active in posed.state.active() {
+        let Some(emitter) = active.emitter(posed.model) else { continue };
+        let own_slots = slots.start..slots.end.min(emitter.slots);
+        slots = slots.start.saturating_sub(emitter.slots)..slots.end.saturating_sub(emitter.slots);
+        if own_slots.is_empty() {
+            continue;
+        }
         let frame = |ago: f64| {
             let (_, rotation, origin) =
-                (instance.frame_of(emitter.part, ago) * emitter.frame.affine()).to_scale_rotation_translation();
+                (posed.frame_of(emitter.part, ago) * emitter.frame.affine()).to_scale_rotation_translation();
             (rotation, origin)
         };
         let present = frame(0.0);
-        let leaves_a_trail = emitter.carries == 0 && !instance.model.poses.is_empty();
-        let seed = seeded_rng(instance.state.seed ^ u64::from(active.cue) << 48, active.since.to_bits()).u64(..);
-        let running = instance.now - active.since;
-        for slot in 0..emitter.slots {
+        let leaves_a_trail = emitter.carries == 0 && !posed.model.poses.is_empty();
+        let seed = seeded_rng(posed.state.seed ^ u64::from(active.cue) << 48, active.since.to_bits()).u64(..);
+        let running = posed.now - active.since;
+        for slot in own_slots {
             let first = f64::from(emitter.interval) * f64::from((slot + 1).saturating_sub(emitter.initial));
             let round = ((running - first) / f64::from(emitter.period)).floor();
             let birth = first + round * f64::from(emitter.period);
@@ -118,12 +159,12 @@ fn emit(instance: &Instance, meshes: &mut PosedMeshes) {
                 let [from, to] = [fade.from, fade.to].map(|end| end + fade.variation * random_signed(&mut rng));
                 from.lerp(to, age / lifespan)
             };
-            let (scale, opacity) = (fade(emitter.scale).max(0.01), fade(emitter.opacity).min(1.0) * instance.opacity);
+            let (scale, opacity) = (fade(emitter.scale).max(0.01), fade(emitter.opacity).min(1.0) * posed.opacity);
             let (rotation, origin) = if leaves_a_trail { frame(age.into()) } else { present };
             let (moved, spin) = trajectory(emitter, rotation, age, &mut rng);
             let transform =
                 Affine3A::from_scale_rotation_translation(Vec3::splat(scale), spin * rotation, origin + moved);
-            let (mesh, cell) = (emitter.mesh, instance.cell);
+            let (mesh, cell) = (emitter.mesh, posed.cell);
             meshes.push(PosedMesh { mesh, cell, transform, opacity, luminosity: 0.0, scroll: Vec2::ZERO });
         }
     }

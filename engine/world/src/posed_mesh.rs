@@ -19,7 +19,14 @@ pub struct PosedMesh {
     pub scroll: Vec2,
 }
 
-/// A frame's posed meshes, in memory that is allocated once.
+/// Something that poses meshes in each frame. They are in several lists, since threads fill them at once.
+pub trait PosedLists {
+    fn list_count(&self) -> usize;
+
+    fn list(&self, number: usize) -> &[PosedMesh];
+}
+
+/// Posed meshes, in memory that is allocated once.
 pub(crate) struct PosedMeshes {
     list: Vec<PosedMesh>,
 }
@@ -33,13 +40,10 @@ impl PosedMeshes {
         self.list.clear();
     }
 
-    pub fn is_full(&self) -> bool {
-        self.list.len() == self.list.capacity()
-    }
-
     /// Leaves out a mesh that would be invisible, or for which there is no room.
     pub fn push(&mut self, posed: PosedMesh) {
-        if !self.is_full() && posed.mesh.some().is_some() && posed.opacity > 0.0 && posed.transform.is_finite() {
+        let has_room = self.list.len() < self.list.capacity();
+        if has_room && posed.mesh.some().is_some() && posed.opacity > 0.0 && posed.transform.is_finite() {
             self.list.push(posed);
         }
     }

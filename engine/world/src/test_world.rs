@@ -1,11 +1,18 @@
 //! A world that is loaded in one call, with no streaming and no GPU, for tests and benchmarks of its queries.
+//! It also runs, on one thread, what a frame runs in chunks.
+
+use std::time::Duration;
 
 use landfall_archive::{
     Asset, AssetId, AssetKey, Blob, BlockRequest, BuildError, Near, Product, Request, Source, Terrain,
 };
 use landfall_space::BlockId;
 
-use crate::{AssetState, BlockRefs, Owner, World};
+use crate::view::{PartMask, Visible, VisibleBlock, VisibleTerrain};
+use crate::{
+    AssetState, BlockRefs, Camera, Live, LiveAnimation, Owner, ParticlePlan, Particles, PosedLists, PosedMesh, Scripts,
+    World,
+};
 
 /// A landblock's two layers.
 #[derive(Clone)]
@@ -76,4 +83,61 @@ pub fn retire(world: &mut World, block: BlockId) {
 
 fn owners(world: &mut World) -> [&mut BlockRefs; 4] {
     [&mut world.cells, &mut world.buildings, &mut world.collision.structures, &mut world.collision.statics]
+}
+
+/// Finds the blocks and cells that `camera` sees.
+pub fn find_visible(visible: &mut Visible, world: &World, camera: &Camera) {
+    let view = visible.begin(world, camera);
+    visible.as_mut().iter_mut().enumerate().for_each(|(number, group)| group.find(number, world, &view));
+}
+
+pub fn visible_terrain(visible: &Visible, world: &World) -> Vec<VisibleTerrain> {
+    let mut found = Vec::new();
+    visible.view().for_each_terrain(world, 0..world.buckets.held(), |terrain| found.push(terrain));
+    found
+}
+
+/// The rows of the parts that are in view in `block`.
+pub fn visible_parts(block: &VisibleBlock, world: &World) -> Vec<u32> {
+    let mut mask = PartMask::default();
+    mask.cull(block, world.buckets.get(block.block()).and_then(|bucket| bucket.near).expect("it is a Near block"));
+    rows_of(&mask)
+}
+
+pub fn rows_of(mask: &PartMask) -> Vec<u32> {
+    let mut rows = Vec::new();
+    mask.for_each(0..mask.count(), |row| rows.push(row));
+    rows
+}
+
+/// Runs scripts and live objects for `elapsed`, with the player in the first person.
+pub fn animate(
+    (scripts, animation): (&mut Scripts, &mut LiveAnimation),
+    live: &Live,
+    world: &World,
+    visible: &Visible,
+    elapsed: Duration,
+) {
+    let now = scripts.begin_tick(world, elapsed);
+    scripts.as_mut().iter_mut().for_each(|(block, scripts)| scripts.tick(*block, world, visible, now));
+    animation.tick(live, world, visible, None, elapsed);
+}
+
+/// Computes the particles of what has just been [animated](animate).
+pub fn emit(
+    plan: &mut ParticlePlan,
+    particles: &mut Particles,
+    scripts: &Scripts,
+    live: &LiveAnimation,
+    world: &World,
+) {
+    plan.update(scripts, live, particles);
+    for (number, batch) in particles.as_mut().iter_mut().enumerate() {
+        plan.fill(number, batch, world, scripts, live);
+    }
+}
+
+/// The meshes of all lists.
+pub fn posed(lists: &impl PosedLists) -> Vec<PosedMesh> {
+    (0..lists.list_count()).flat_map(|number| lists.list(number)).copied().collect()
 }

@@ -96,7 +96,7 @@ impl Collector {
 
     /// Describes the world as the last frame left it.
     pub fn checkpoint(&mut self, name: &str, engine: &mut Engine) {
-        let (census, stats) = (engine.census(), *engine.view().stats());
+        let (census, stats) = (engine.view().census(), *engine.view().stats());
         self.result.checkpoints.push(Checkpoint {
             name: name.to_owned(),
             frame: stats.frames - 1,

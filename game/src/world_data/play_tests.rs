@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use glam::{UVec2, Vec3};
 use landfall_builder::Builder;
-use landfall_host::{Connection, LocalHost};
+use landfall_host::{Connection, LocalHost, Population};
 use landfall_jobs::ClockKind;
 use landfall_profiles::Profile;
 use landfall_render::{Device, Renderer};
@@ -34,7 +34,12 @@ fn new_engine(settings: &Settings) -> Engine {
 impl Game {
     /// The player has arrived in the first town that the scan found.
     fn in_town() -> Self {
-        let data = WorldData::new(&sample()).unwrap();
+        Self::in_town_with(|_| {})
+    }
+
+    fn in_town_with(change: impl FnOnce(&mut Population)) -> Self {
+        let mut data = WorldData::new(&sample()).unwrap();
+        change(&mut data.population);
         let settings = Settings::new(UVec2::new(64, 36), Radii { near: 1, far: 1 });
         let host = Connection::new(LocalHost::new(data.population(), data.find("Town 1").unwrap()));
         let driver = Driver::new(ClockKind::Virtual, host);
@@ -164,12 +169,14 @@ fn the_game_goes_on_with_a_new_engine() {
 
 #[test]
 fn the_player_is_drawn_only_in_the_third_person() {
-    let mut game = Game::in_town();
-    let drawn = [Viewpoint::FirstPerson, Viewpoint::ThirdPerson].map(|viewpoint| {
-        game.settings.viewpoint = viewpoint;
-        game.frame(Intent::default());
-        let feet = game.view().player().position().local.truncate();
-        game.view().live().meshes().iter().any(|mesh| mesh.transform.translation.truncate().distance(feet) < 0.5)
+    let mut games = [Game::in_town(), Game::in_town_with(|population| population.player_model = None)];
+    let is_drawn = [Viewpoint::FirstPerson, Viewpoint::ThirdPerson].map(|viewpoint| {
+        let [with_a_body, without] = games.each_mut().map(|game| {
+            game.settings.viewpoint = viewpoint;
+            game.frame(Intent::default());
+            game.view().stats().drawn
+        });
+        with_a_body > without
     });
-    assert_eq!(drawn, [false, true]);
+    assert_eq!(is_drawn, [false, true]);
 }

@@ -97,7 +97,7 @@ fn a_viewer_can_leave_and_attach_again_in_mid_portal() {
 }
 
 #[cfg(target_os = "linux")]
-mod seen_from_the_system {
+mod relative_to_the_system {
     use super::*;
     use std::fs;
 

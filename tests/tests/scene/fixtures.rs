@@ -88,6 +88,7 @@ pub struct Scene {
     pub scripts: Scripts,
     pub plugins: Plugins,
     pub live: Live,
+    pub animation: LiveAnimation,
     pub particles: Particles,
     pub sky: Sky,
     pub audio: Audio,
@@ -95,6 +96,7 @@ pub struct Scene {
     pub camera: Camera,
     pub now: Duration,
     visible: Visible,
+    emitters: ParticlePlan,
     builder: Builder,
     _folder: TempDir,
 }
@@ -115,6 +117,7 @@ impl Scene {
             scripts: Scripts::default(),
             plugins: Plugins::default(),
             live: Live::default(),
+            animation: LiveAnimation::default(),
             particles: Particles::default(),
             sky: Sky::default(),
             audio,
@@ -122,6 +125,7 @@ impl Scene {
             camera,
             now: Duration::ZERO,
             visible: Visible::default(),
+            emitters: ParticlePlan::default(),
             builder: Builder::new(Arc::new(Dats::open(folder.path()).unwrap())),
             _folder: folder,
         }
@@ -191,11 +195,10 @@ impl Scene {
     /// One frame, however long.
     pub fn tick(&mut self, elapsed: Duration) {
         self.now += elapsed;
-        self.visible.find(&self.world, &self.camera);
-        self.scripts.tick(&self.world, &self.visible, elapsed);
-        self.live.tick(&self.world, &self.visible, None, elapsed);
+        test_world::find_visible(&mut self.visible, &self.world, &self.camera);
+        test_world::animate((&mut self.scripts, &mut self.animation), &self.live, &self.world, &self.visible, elapsed);
         self.sky.tick(&self.world, elapsed);
-        self.particles.gather(&self.world, &self.visible, &self.scripts, &self.live);
+        test_world::emit(&mut self.emitters, &mut self.particles, &self.scripts, &self.animation, &self.world);
         self.audio.tick(&self.world, &self.camera, self.scripts.sounds(), elapsed);
     }
 

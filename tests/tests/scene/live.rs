@@ -3,6 +3,7 @@ use std::time::Duration;
 use glam::Vec3;
 use landfall_archive::{AssetId, AssetKey};
 use landfall_space::{Heading, Position};
+use landfall_world::test_world::posed;
 use landfall_world::*;
 
 use crate::fixtures::*;
@@ -29,10 +30,10 @@ fn scene() -> Scene {
 /// Whether the creature is drawn, ticked, on the radar, a target, and solid.
 fn queries(scene: &mut Scene) -> [bool; 5] {
     scene.tick(FRAME);
-    let Scene { live, world, camera, .. } = &*scene;
+    let Scene { live, animation, world, camera, .. } = &*scene;
     [
-        !live.meshes().is_empty(),
-        !live.ticked().is_empty(),
+        !posed(animation).is_empty(),
+        !animation.ticked().is_empty(),
         live.around(&world.buckets, camera.eye, 50.0).count() > 0,
         live.nearest_target(&world.buckets, camera.eye, 50.0).is_some(),
         live.bodies_near(world, camera.eye, 50.0).count() > 0,
@@ -115,13 +116,14 @@ fn a_held_item_is_drawn_in_the_grip_and_falls_with_its_holder() {
     let mut scene = scene();
     scene.fetch(MODEL);
     scene.tick(FRAME);
-    let (body, item) = scene.live.meshes().split_at(scene.live.meshes().len() / 2);
+    let meshes = posed(&scene.animation);
+    let (body, item) = meshes.split_at(meshes.len() / 2);
     let reach = item[0].transform.translation.distance(body[0].transform.translation);
     assert!((0.1..5.0).contains(&reach), "{reach}");
     scene.apply(LiveEvent::Struck { id: CREATURE, health_left: 0 });
     scene.run(1.0);
     assert_eq!(queries(&mut scene), [true, true, true, false, false]);
-    assert!(scene.live.meshes().iter().all(|posed| posed.transform.z_axis.z.abs() < 0.01));
+    assert!(posed(&scene.animation).iter().all(|mesh| mesh.transform.z_axis.z.abs() < 0.01));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3};
 use landfall_dat::records::{Effect, Ramp, Replacement};
 use landfall_space::{GfxObjId, ScriptId, WaveId};
 use landfall_world::Owner;
+use landfall_world::test_world::posed;
 
 use crate::fixtures::*;
 
@@ -12,7 +13,7 @@ const BEEP: Effect = Effect::Sound { wave: WaveId(0x0A00_0105) };
 fn sounds_in(scene: &mut Scene, seconds: u32) -> usize {
     let frame = |_| {
         scene.tick(FRAME);
-        scene.scripts.sounds().len()
+        scene.scripts.sounds().count()
     };
     (0..60 * seconds).map(frame).sum()
 }
@@ -21,9 +22,9 @@ fn sounds_in(scene: &mut Scene, seconds: u32) -> usize {
 fn the_windmill_turns_its_sails_and_sounds_as_they_pass() {
     let mut scene = Scene::new(Files::new().with_placed(WINDMILL, 1));
     scene.tick(FRAME);
-    let before = scene.scripts.meshes().to_vec();
+    let before = posed(&scene.scripts);
     scene.tick(Duration::from_millis(100));
-    let moved: Vec<_> = before.iter().zip(scene.scripts.meshes()).map(|(a, b)| a.transform != b.transform).collect();
+    let moved: Vec<_> = before.iter().zip(posed(&scene.scripts)).map(|(a, b)| a.transform != b.transform).collect();
     assert_eq!(moved, [false, true]);
     assert!(sounds_in(&mut scene, 10) >= 2);
 }
@@ -33,8 +34,8 @@ fn a_script_that_changes_no_look_leaves_its_parts_in_the_archive() {
     let mut scene = Scene::empty(Files::new().with_placed(LAMP, 1));
     let near = scene.publish(SEA);
     scene.tick(FRAME);
-    assert!(!near.parts.meshes.is_empty() && scene.scripts.meshes().is_empty());
-    assert!(!scene.particles.meshes().is_empty());
+    assert!(!near.parts.meshes.is_empty() && posed(&scene.scripts).is_empty());
+    assert!(!posed(&scene.particles).is_empty());
 }
 
 #[test]
@@ -49,15 +50,15 @@ fn hooks_fade_light_scroll_and_replace_the_parts_that_they_name() {
         (8.0, Effect::NoDraw { is_on: true }),
     ]));
     assert!(scene.publish(SEA).parts.meshes.is_empty(), "the parts would be drawn twice");
-    scene.run_until(|scene| scene.scripts.meshes()[0].mesh == other);
+    scene.run_until(|scene| posed(&scene.scripts)[0].mesh == other);
     scene.run(1.0);
-    let [first, second] = scene.scripts.meshes() else { panic!() };
+    let [first, second] = posed(&scene.scripts)[..] else { panic!() };
     let seen =
         [first.opacity, second.opacity, first.luminosity, first.scroll.x, second.scroll.x, first.transform.x_axis.x];
     let is_close = seen.iter().zip([1.0, 0.6, 0.75, 0.25, 0.0, 2.0]).all(|(seen, due)| (seen - due).abs() < 0.02);
     assert!(is_close && second.mesh == SPARK, "{seen:?}");
     scene.run(2.1);
-    assert!(scene.scripts.meshes().is_empty());
+    assert!(posed(&scene.scripts).is_empty());
 }
 
 #[test]
@@ -66,7 +67,7 @@ fn a_spin_goes_on_from_where_the_last_one_had_got_to() {
     let mut scene =
         Scene::new(Files::new().with_scripted_model(&[(5.0, spin(0.5)), (6.0, spin(1.0)), (6.5, spin(0.0))]));
     scene.run(6.0);
-    assert!((scene.scripts.meshes()[0].transform.x_axis.truncate().to_angle() - 1.0).abs() < 1e-4);
+    assert!((posed(&scene.scripts)[0].transform.x_axis.truncate().to_angle() - 1.0).abs() < 1e-4);
 }
 
 #[test]
@@ -93,10 +94,10 @@ fn what_was_far_and_unseen_catches_up_without_its_missed_sounds() {
     let camera = left.camera;
     (left.camera.eye, left.camera.forward) = (at(SEA, Vec3::new(96.0, -400.0, 1.0)), Vec3::NEG_Y);
     assert_eq!([sounds_in(&mut watched, 8), sounds_in(&mut left, 8)], [2, 0]);
-    assert!(left.scripts.ticked().is_empty());
+    assert!(left.scripts.ticked().next().is_none());
     left.camera = camera;
     assert_eq!([sounds_in(&mut watched, 1), sounds_in(&mut left, 1)], [0, 0]);
-    assert_eq!(left.scripts.meshes()[0].transform, watched.scripts.meshes()[0].transform);
+    assert_eq!(posed(&left.scripts)[0].transform, posed(&watched.scripts)[0].transform);
 }
 
 #[test]
@@ -111,12 +112,12 @@ fn a_detached_or_old_block_stops_at_once_though_it_is_still_held() {
         .flat_map(|model| [detach, Scene::begin_portal, arrive_elsewhere].map(|leave| (model, leave)))
     {
         let mut scene = Scene::new(Files::new().with_placed(model, 100));
-        let shown = |scene: &Scene| scene.scripts.meshes().len() + scene.particles.meshes().len();
+        let shown = |scene: &Scene| posed(&scene.scripts).len() + posed(&scene.particles).len();
         scene.tick(FRAME);
-        assert!(shown(&scene) >= 100 && scene.scripts.ticked() == [SEA]);
+        assert!(shown(&scene) >= 100 && scene.scripts.ticked().eq([SEA]));
         leave(&mut scene);
         scene.tick(FRAME);
-        assert_eq!((shown(&scene), scene.scripts.ticked().len(), scene.scripts.total()), (0, 0, 100));
+        assert_eq!((shown(&scene), scene.scripts.ticked().count(), scene.scripts.total()), (0, 0, 100));
         assert_eq!(sounds_in(&mut scene, 6), 0);
         scene.retire(SEA);
         assert_eq!(scene.scripts.total(), 0);

@@ -73,15 +73,15 @@ fn every_door_of_the_town_leads_in_and_out_again_at_any_frame_rate() {
             let heading = Heading::from_direction(door.plane.normal);
             let mut player = arrived(&world, Place { heading, ..Place::on_ground(town, outside.truncate()) });
             let hall = near.cells.cells[usize::from(door.from.0)].id;
-            visible.find(&world, &player.camera(&world, Viewpoint::FirstPerson, 1.0, 1.5));
-            assert!(!player.position().cell.is_indoors() && visible.window_on(&world, hall).is_some());
+            test_world::find_visible(&mut visible, &world, &player.camera(&world, Viewpoint::FirstPerson, 1.0, 1.5));
+            assert!(!player.position().cell.is_indoors() && visible.rect_of(&world, hall).is_some());
 
             go_to(&world, &mut player, inside, gait, Duration::from_secs(1) / rate);
             assert!(player.position().cell.is_indoors() && (player.position().local.z - inside.z).abs() < 0.05);
             go_to(&world, &mut player, outside, gait, Duration::from_secs(1) / rate);
             assert!(!player.position().cell.is_indoors());
-            visible.find(&world, &player.camera(&world, Viewpoint::FirstPerson, 1.0, 1.5));
-            assert!(visible.window_on(&world, hall).is_none(), "the hall is behind");
+            test_world::find_visible(&mut visible, &world, &player.camera(&world, Viewpoint::FirstPerson, 1.0, 1.5));
+            assert!(visible.rect_of(&world, hall).is_none(), "the hall is behind");
         }
     }
 }

@@ -6,6 +6,7 @@ use landfall_archive::{AssetKey, Request, Source};
 use landfall_jobs::ClockKind;
 use landfall_space::{CellId, Place};
 use landfall_stream::{BuildFault, Missing, Outcome, Readiness, WAIT_CUE_DELAY, kinds, lanes};
+use landfall_world::test_world::visible_terrain;
 use landfall_world::{LiveEvent, LiveKind};
 
 use crate::builds::is_for;
@@ -18,7 +19,8 @@ fn the_old_world_stops_in_the_frame_of_the_teleport_and_before_any_step() {
     client.settle();
     let in_use = |client: &Client| {
         let radar = client.live.present(&client.world.buckets).count();
-        [client.visible.terrain().len(), client.scripts.ticked().len(), client.live.ticked().len(), radar]
+        let terrain = visible_terrain(&client.visible, &client.world);
+        [terrain.len(), client.scripts.ticked().count(), client.animation.ticked().len(), radar]
     };
     assert!(in_use(&client).iter().all(|count| *count > 0), "{:?}", in_use(&client));
     let held = client.totals();

@@ -1,89 +1,348 @@
-//! A counting sort of instances by mesh, so that one draw covers all the instances of a mesh.
+//! A parallel counting sort of instances by mesh, so that all instances of one mesh are one draw.
+//!
+//! 1. Each [`Batch`] sorts its own instances into runs, one for each mesh. This is most of the work.
+//! 2. [`Bins::merge`] counts the runs and gives each its place in the table. It never looks at an instance.
+//! 3. [`Bins::scatter`] copies the runs to those places, a range of the table at a time.
+//!
+//! ```text
+//! batch 0   a a b c c        batch 1   b b a        table   a a a b b b c c
+//! ```
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
+use arrayvec::ArrayVec;
 use bytemuck::Zeroable;
 
 use super::instance::Instance;
-use crate::residency::{MESHES_EXPECTED, MeshSlot};
+use super::stats::DrawStats;
+use crate::residency::{Catalog, MESHES_EXPECTED, MeshSlot};
 
-/// The passes that draw an instance. A bin is sorted in this order, so each pass draws one range of it.
-#[derive(Clone, Copy)]
+/// The most instances in a batch. Sorting them takes some microseconds, and stays in the first-level cache.
+pub(super) const BATCH_MAX: usize = 1024;
+/// The rows that one chunk of the scatter copies.
+pub(super) const SCATTER_ROWS: usize = 4096;
+
+/// In this order within a bin, so that what is seen and what casts a shadow are each one range of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum DrawnIn {
     View,
     ViewAndShadows,
     Shadows,
 }
 
+/// What instances are sorted by. It is two whole words, so that it is made and compared in registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct BinKey {
+    slot: MeshSlot,
+    /// The page of their transforms, since a draw reads only one, above two bits of [`DrawnIn`].
+    page_and_passes: u32,
+}
+
+impl BinKey {
+    #[inline]
+    pub fn new(slot: MeshSlot, page: u8, drawn_in: DrawnIn) -> Self {
+        Self { slot, page_and_passes: u32::from(page) << 2 | drawn_in as u32 }
+    }
+
+    fn page(self) -> u8 {
+        (self.page_and_passes >> 2) as u8
+    }
+
+    /// A [`DrawnIn`], as a number.
+    fn passes(self) -> usize {
+        self.page_and_passes as usize & 3
+    }
+}
+
+/// An instance that gets draws of its own, in order of depth.
 #[derive(Clone, Copy)]
-pub(super) struct BinEntry {
+pub(super) struct Blended {
     pub instance: Instance,
     pub slot: MeshSlot,
-    pub drawn_in: DrawnIn,
-    /// Its squared distance from the eye, by which its blended surfaces are sorted. `None` draws none of those.
-    pub blend_depth: Option<f32>,
+    pub page: u8,
+    /// The whole mesh is blended, so it is in no bin. Otherwise only its blended materials are.
+    pub is_fading: bool,
+    pub distance_squared: f32,
 }
 
-/// The instances of one mesh, as rows of the frame's table.
-pub(super) struct Bin<'a> {
+/// Some of a frame's instances, sorted by themselves.
+pub struct Batch {
+    instances: Vec<Instance>,
+    /// The key and the length of each run of `instances`.
+    runs: Vec<(BinKey, u16)>,
+    pub(super) blended: Vec<Blended>,
+    pub(super) stats: DrawStats,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self::with_capacity(BATCH_MAX)
+    }
+}
+
+impl AsRef<Self> for Batch {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
+impl Batch {
+    pub(super) fn with_capacity(instances: usize) -> Self {
+        Self {
+            instances: Vec::with_capacity(instances),
+            runs: Vec::with_capacity(instances),
+            blended: Vec::with_capacity(instances),
+            stats: DrawStats::default(),
+        }
+    }
+
+    /// Replaces the contents with the instances that `add` gives to the sorter, at most [`BATCH_MAX`].
+    #[inline]
+    pub(super) fn fill(&mut self, add: impl FnOnce(&mut Sorter<'_>)) {
+        self.runs.clear();
+        self.blended.clear();
+        self.stats = DrawStats::default();
+        let (mut unsorted, mut run_of) = (ArrayVec::new(), [0; 2 * BATCH_MAX]);
+        add(&mut Sorter { batch: self, unsorted: &mut unsorted, run_of: &mut run_of });
+
+        let (mut next_row, mut end) = (ArrayVec::<u16, BATCH_MAX>::new(), 0);
+        for &(_, length) in &self.runs {
+            next_row.push(end);
+            end += length;
+        }
+        self.instances.resize(end.into(), Instance::zeroed());
+        for &(run, instance) in &unsorted {
+            let row = &mut next_row[usize::from(run)];
+            self.instances[usize::from(*row)] = instance;
+            *row += 1;
+        }
+    }
+}
+
+/// Takes the instances of one batch, in any order.
+pub(super) struct Sorter<'a> {
+    pub batch: &'a mut Batch,
+    unsorted: &'a mut ArrayVec<(u16, Instance), BATCH_MAX>,
+    /// A hash table with linear probing, never more than half full. It holds the number of a run plus one, or zero.
+    run_of: &'a mut [u16; 2 * BATCH_MAX],
+}
+
+impl Sorter<'_> {
+    #[inline(always)]
+    pub fn add(&mut self, key: BinKey, instance: Instance) {
+        let runs = &mut self.batch.runs;
+        // Slots are small consecutive numbers, so they need no mixing.
+        let mut place = (3 * key.slot.index() + key.passes()) % self.run_of.len();
+        let run = loop {
+            match self.run_of[place].checked_sub(1) {
+                Some(run) if runs[usize::from(run)].0 == key => break run,
+                Some(_) => place = (place + 1) % self.run_of.len(),
+                None => {
+                    runs.push((key, 0));
+                    self.run_of[place] = runs.len() as u16;
+                    break self.run_of[place] - 1;
+                }
+            }
+        };
+        runs[usize::from(run)].1 += 1;
+        self.unsorted.push((run, instance));
+    }
+}
+
+/// All instances of one mesh on one page.
+pub(super) struct Bin {
     pub slot: MeshSlot,
-    pub visible: Range<u32>,
-    pub casting: Range<u32>,
-    /// [`BinEntry::blend_depth`], for every row of the table.
-    pub blend_depths: &'a [Option<f32>],
+    pub page: u8,
+    /// For each of [`DrawnIn`]. During a merge, first a count and then the next place. Afterwards, the end.
+    ends: [Place; 3],
+    start: u32,
 }
 
+/// A place in the table of instances, and in the list of runs.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    row: u32,
+    run: u32,
+}
+
+impl Bin {
+    /// The rows that are drawn in the view.
+    pub fn visible(&self) -> Range<u32> {
+        self.start..self.ends[DrawnIn::ViewAndShadows as usize].row
+    }
+
+    /// The rows that are drawn into the shadow map.
+    pub fn casting(&self) -> Range<u32> {
+        self.ends[DrawnIn::View as usize].row..self.ends[DrawnIn::Shadows as usize].row
+    }
+}
+
+/// Where a run of a batch goes. It starts where the one before it ends.
+#[derive(Clone, Copy, Default)]
+struct PlacedRun {
+    end_row: u32,
+    batch: u32,
+    /// Where it ends in the batch.
+    end_in_batch: u16,
+}
+
+/// The order of the table of instances.
 pub(super) struct Bins {
-    entries: Vec<BinEntry>,
-    /// For each slot and role, first the count of entries, and later the next row to fill. All zero between sorts.
-    cursors: Vec<[u32; 3]>,
-    filled: Vec<MeshSlot>,
-    blend_depths: Vec<Option<f32>>,
+    bins: Vec<Bin>,
+    /// By page and slot, the number of a bin plus one. All zero between merges.
+    bin_of: Vec<u32>,
+    /// In the order of the table.
+    runs: Vec<PlacedRun>,
 }
 
 impl Bins {
     pub fn with_capacity(instances: usize) -> Self {
         Self {
-            entries: Vec::with_capacity(instances),
-            cursors: Vec::with_capacity(MESHES_EXPECTED),
-            filled: Vec::with_capacity(MESHES_EXPECTED),
-            blend_depths: Vec::with_capacity(instances),
+            bins: Vec::with_capacity(MESHES_EXPECTED),
+            bin_of: Vec::with_capacity(MESHES_EXPECTED),
+            runs: Vec::with_capacity(instances),
         }
     }
 
-    #[inline]
-    pub fn push(&mut self, entry: BinEntry) {
-        self.entries.push(entry);
+    pub fn iter(&self) -> impl Iterator<Item = &Bin> {
+        self.bins.iter()
     }
 
-    /// Moves the entries, whose slots are all below `slots`, to the end of `instances`, and visits each bin.
-    pub fn drain(&mut self, slots: usize, instances: &mut Vec<Instance>, mut visit: impl FnMut(Bin<'_>)) {
-        self.cursors.resize(slots, [0; 3]);
-        for entry in &self.entries {
-            let counts = &mut self.cursors[entry.slot.index()];
-            if counts[0] | counts[1] | counts[2] == 0 {
-                self.filled.push(entry.slot);
+    /// The number of instances in all bins.
+    pub fn rows(&self) -> u32 {
+        self.runs.last().map_or(0, |last| last.end_row)
+    }
+
+    /// Gives every run of `batches` its place, and `table` its length. It reserves room for `instances_max` instances.
+    pub fn merge(
+        &mut self,
+        batches: &[impl AsRef<Batch>],
+        instances_max: usize,
+        catalog: &Catalog,
+        table: &mut SortedInstances,
+    ) {
+        let slots = catalog.meshes.len();
+        let index = |page: u8, slot: MeshSlot| usize::from(page) * slots + slot.index();
+        self.bin_of.resize((usize::from(catalog.last_parts_page()) + 1) * slots, 0);
+        self.bins.clear();
+        for &(key, length) in batches.iter().flat_map(|batch| &batch.as_ref().runs) {
+            let number = &mut self.bin_of[index(key.page(), key.slot)];
+            if *number == 0 {
+                self.bins.push(Bin { slot: key.slot, page: key.page(), ends: Default::default(), start: 0 });
+                *number = self.bins.len() as u32;
             }
-            counts[entry.drawn_in as usize] += 1;
+            let count = &mut self.bins[*number as usize - 1].ends[key.passes()];
+            *count = Place { row: count.row + u32::from(length), run: count.run + 1 };
         }
-        let (mut start, mut end) = (instances.len() as u32, instances.len() as u32);
-        for slot in &self.filled {
-            for cursor in &mut self.cursors[slot.index()] {
-                end += std::mem::replace(cursor, end);
+
+        let mut end = Place::default();
+        for bin in &mut self.bins {
+            bin.start = end.row;
+            for place in &mut bin.ends {
+                let count = std::mem::replace(place, end);
+                end = Place { row: end.row + count.row, run: end.run + count.run };
             }
         }
-        instances.resize(end as usize, Instance::zeroed());
-        self.blend_depths.resize(end as usize, None);
-        for entry in self.entries.drain(..) {
-            let row = &mut self.cursors[entry.slot.index()][entry.drawn_in as usize];
-            instances[*row as usize] = entry.instance;
-            self.blend_depths[*row as usize] = entry.blend_depth;
-            *row += 1;
+
+        self.runs.reserve(instances_max.saturating_sub(self.runs.len()));
+        self.runs.resize(end.run as usize, PlacedRun::default());
+        for (batch, contents) in (0..).zip(batches) {
+            let mut end_in_batch = 0;
+            for &(key, length) in &contents.as_ref().runs {
+                let next = &mut self.bins[self.bin_of[index(key.page(), key.slot)] as usize - 1].ends[key.passes()];
+                (next.row, end_in_batch) = (next.row + u32::from(length), end_in_batch + length);
+                self.runs[next.run as usize] = PlacedRun { end_row: next.row, batch, end_in_batch };
+                next.run += 1;
+            }
         }
-        for slot in self.filled.drain(..) {
-            let [visible, both, end] = std::mem::take(&mut self.cursors[slot.index()]);
-            visit(Bin { slot, visible: start..both, casting: visible..end, blend_depths: &self.blend_depths });
-            start = end;
+        self.bins.iter().for_each(|bin| self.bin_of[index(bin.page, bin.slot)] = 0);
+        table.set_len(end.row as usize, instances_max);
+    }
+
+    /// Fills `rows`, which are those of the table from `first_row` on.
+    pub fn scatter(&self, batches: &[impl AsRef<Batch>], first_row: usize, rows: &mut [Instance]) {
+        let first_run = self.runs.partition_point(|run| run.end_row as usize <= first_row);
+        let mut filled = 0;
+        for run in &self.runs[first_run..] {
+            let (end, left_in_run) = (usize::from(run.end_in_batch), run.end_row as usize - first_row - filled);
+            let count = left_in_run.min(rows.len() - filled);
+            let source = &batches[run.batch as usize].as_ref().instances[end - left_in_run..];
+            rows[filled..][..count].copy_from_slice(&source[..count]);
+            filled += count;
+            if filled == rows.len() {
+                break;
+            }
+        }
+    }
+}
+
+/// The table of instances that the scatter fills.
+pub struct SortedInstances {
+    /// It never shrinks, so that a longer table need not be cleared before it is filled.
+    rows: Vec<Instance>,
+    len: usize,
+}
+
+impl SortedInstances {
+    pub(super) fn with_capacity(instances: usize) -> Self {
+        Self { rows: Vec::with_capacity(instances), len: 0 }
+    }
+
+    fn set_len(&mut self, len: usize, capacity: usize) {
+        self.rows.reserve(capacity.saturating_sub(self.rows.len()));
+        self.rows.resize(self.rows.len().max(len), Instance::zeroed());
+        self.len = len;
+    }
+}
+
+impl Deref for SortedInstances {
+    type Target = [Instance];
+
+    fn deref(&self) -> &[Instance] {
+        &self.rows[..self.len]
+    }
+}
+
+impl AsMut<[Instance]> for SortedInstances {
+    fn as_mut(&mut self) -> &mut [Instance] {
+        &mut self.rows[..self.len]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use landfall_space::GfxObjId;
+
+    use super::*;
+
+    #[test]
+    fn every_instance_lands_in_the_bin_of_its_key_in_the_order_it_was_added() {
+        let (mut rng, mut catalog) = (fastrand::Rng::with_seed(1), Catalog::default());
+        // More meshes than the batch's hash table has places for, so that keys collide.
+        let slots: Vec<_> = (0..1500).map(|id| catalog.meshes.slot_for(GfxObjId(id))).collect();
+        let (mut bins, mut table) = (Bins::with_capacity(0), SortedInstances::with_capacity(0));
+        for (count, meshes) in [(5000, 1500), (0, 1), (3000, 4), (1, 1), (2048, 1)] {
+            let passes = [DrawnIn::View, DrawnIn::ViewAndShadows, DrawnIn::Shadows];
+            let key = |_| BinKey::new(slots[rng.usize(..meshes)], 0, passes[rng.usize(..3)]);
+            let added: Vec<(BinKey, u32)> = (0..count).map(key).zip(0..).collect();
+            let batches = Vec::from_iter(added.chunks(BATCH_MAX).map(|added| {
+                let mut batch = Batch::default();
+                batch.fill(|sorter| added.iter().for_each(|&(key, id)| sorter.add(key, bytemuck::cast([id, 0]))));
+                batch
+            }));
+            bins.merge(&batches, 0, &catalog, &mut table);
+            table.as_mut().chunks_mut(77).enumerate().for_each(|(at, rows)| bins.scatter(&batches, 77 * at, rows));
+
+            assert_eq!(table.len(), count);
+            let ids = |rows: Range<u32>| rows.map(|row| bytemuck::cast::<_, [u32; 2]>(table[row as usize])[0]);
+            for bin in bins.iter() {
+                let [view, both, shadows] = passes.map(|drawn_in| {
+                    let wanted = BinKey::new(bin.slot, 0, drawn_in);
+                    Vec::from_iter(added.iter().filter(|(key, _)| *key == wanted).map(|(_, id)| *id))
+                });
+                assert_eq!(Vec::from_iter(ids(bin.visible())), [&view[..], &both].concat());
+                assert_eq!(Vec::from_iter(ids(bin.casting())), [both, shadows].concat());
+            }
         }
     }
 }

@@ -9,7 +9,7 @@
 use std::ops::{Range, RangeBounds};
 
 use bytemuck::{Pod, Zeroable};
-use landfall_archive::{Material, MaterialFlags, Run};
+use landfall_archive::{Material, Run};
 
 use crate::residency::{GeometryOffsets, PageKind, TextureLayer};
 
@@ -138,44 +138,26 @@ pub(super) struct Submesh<'a> {
     pub texture: Option<TextureLayer>,
 }
 
-impl Submesh<'_> {
-    pub fn is_blended(&self) -> bool {
-        self.material.flags.intersects(MaterialFlags::BLENDED)
-    }
-}
-
-pub(crate) struct MeshDraws {
-    pub records: Vec<DrawRecord>,
-    unsorted: Vec<DrawArgs>,
+/// The draws of one kind of object.
+pub(super) struct MeshDraws {
+    /// In the order in which they were added.
+    draws: Vec<(DrawRecord, DrawArgs)>,
     keys: Vec<u64>,
-    /// The last opaque shadow draw: its row of `unsorted`, and its instances.
+    /// The last opaque shadow draw: its row of `draws`, and its instances.
     last_caster: Option<(usize, Range<u32>)>,
-    pub sorted: Vec<DrawArgs>,
-    /// Rows of `sorted`.
-    pub runs: Vec<(DrawState, Range<u32>)>,
 }
 
 impl Default for MeshDraws {
     fn default() -> Self {
-        Self {
-            records: Vec::with_capacity(DRAWS_EXPECTED),
-            unsorted: Vec::with_capacity(DRAWS_EXPECTED),
-            keys: Vec::with_capacity(DRAWS_EXPECTED),
-            last_caster: None,
-            sorted: Vec::with_capacity(DRAWS_EXPECTED),
-            runs: Vec::with_capacity(DRAWS_EXPECTED),
-        }
+        Self { draws: Vec::with_capacity(DRAWS_EXPECTED), keys: Vec::with_capacity(DRAWS_EXPECTED), last_caster: None }
     }
 }
 
 impl MeshDraws {
     pub(super) fn clear(&mut self) {
-        self.records.clear();
-        self.unsorted.clear();
+        self.draws.clear();
         self.keys.clear();
         self.last_caster = None;
-        self.sorted.clear();
-        self.runs.clear();
     }
 
     /// Draws `submesh` for some rows of the frame's instances, whose transforms are on page `records`.
@@ -201,26 +183,28 @@ impl MeshDraws {
             _ => material.color,
         };
         for first_instance in instances.clone().step_by(1 << INSTANCE_BITS) {
-            let draw = self.records.len() as u32;
+            let draw = self.draws.len() as u32;
             if draw == 1 << DRAW_BITS {
                 return;
             }
             self.keys.push(key | u64::from(draw));
-            self.records.push(DrawRecord {
+            let record = DrawRecord {
                 color,
                 layer: layer.layer,
                 luminosity: material.luminosity,
                 diffuse: material.diffuse,
                 flags: material.flags.bits() | if texture.is_some() { TEXTURED } else { 0 },
                 first_instance,
-            });
-            self.unsorted.push(DrawArgs {
+            };
+            let args = DrawArgs {
                 index_count: indices.len,
                 instance_count: (instances.end - first_instance).min(1 << INSTANCE_BITS),
                 first_index: offsets.first_index + indices.start,
                 base_vertex: offsets.first_vertex as i32,
-                first_instance: draw << INSTANCE_BITS,
-            });
+                // It holds the number of the draw, which only the merge knows.
+                first_instance: 0,
+            };
+            self.draws.push((record, args));
         }
     }
 
@@ -228,36 +212,81 @@ impl MeshDraws {
     pub(super) fn push_caster(&mut self, submesh: Submesh<'_>, records: u8, instances: Range<u32>) {
         let first_index = submesh.offsets.first_index + submesh.indices.start;
         if let Some((draw, drawn)) = &self.last_caster
-            && let args = &mut self.unsorted[*draw]
+            && let args = &mut self.draws[*draw].1
             && (drawn, args.first_index + args.index_count) == (&instances, first_index)
         {
             args.index_count += submesh.indices.len;
             return;
         }
-        let draw = self.unsorted.len();
+        let draw = self.draws.len();
         self.push(
             DrawOrder::unordered(Pass::CastOpaque),
             &Submesh { texture: None, ..submesh },
             records,
             instances.clone(),
         );
-        self.last_caster = (self.unsorted.len() == draw + 1).then_some((draw, instances));
-    }
-
-    pub fn runs_of(&self, passes: impl RangeBounds<Pass>) -> &[(DrawState, Range<u32>)] {
-        let is_wanted = |(state, _): &(DrawState, _)| passes.contains(&state.pass);
-        let rest = &self.runs[self.runs.iter().position(is_wanted).unwrap_or(self.runs.len())..];
-        &rest[..rest.partition_point(is_wanted)]
+        self.last_caster = (self.draws.len() == draw + 1).then_some((draw, instances));
     }
 
     pub(super) fn sort(&mut self) {
-        const BOUND: u64 = !0 << (DRAW_BITS + STATE_BITS + ORDER_BITS) | ((1 << STATE_BITS) - 1) << DRAW_BITS;
         self.keys.sort_unstable();
-        for run in self.keys.chunk_by(|a, b| (a ^ b) & BOUND == 0) {
-            let start = self.sorted.len() as u32;
-            self.sorted.extend(run.iter().map(|key| self.unsorted[(key & ((1 << DRAW_BITS) - 1)) as usize]));
-            self.runs.push((DrawState::from_key(run[0]), start..self.sorted.len() as u32));
+    }
+}
+
+/// Draws that have been [sorted](MeshDraws::sort), and the number of instances that they count their rows in.
+#[derive(Clone, Copy)]
+pub(super) struct SortedDraws<'a> {
+    pub draws: &'a MeshDraws,
+    pub rows: u32,
+}
+
+/// All of a frame's draws, in order.
+pub struct MergedDraws {
+    pub(crate) records: Vec<DrawRecord>,
+    pub(crate) args: Vec<DrawArgs>,
+    /// Rows of both, which need the same things bound.
+    runs: Vec<(DrawState, Range<u32>)>,
+}
+
+impl Default for MergedDraws {
+    fn default() -> Self {
+        Self {
+            records: Vec::with_capacity(DRAWS_EXPECTED),
+            args: Vec::with_capacity(DRAWS_EXPECTED),
+            runs: Vec::with_capacity(DRAWS_EXPECTED),
         }
+    }
+}
+
+impl MergedDraws {
+    /// Replaces the draws with those of `lists`, whose instances follow one another in the frame's table. Of draws with
+    /// the same key, those of an earlier list come first.
+    pub(super) fn merge<const N: usize>(&mut self, lists: [SortedDraws<'_>; N]) {
+        const BOUND: u64 = !0 << (DRAW_BITS + STATE_BITS + ORDER_BITS) | ((1 << STATE_BITS) - 1) << DRAW_BITS;
+        self.records.clear();
+        self.args.clear();
+        self.runs.clear();
+        let first_rows: [u32; N] = std::array::from_fn(|list| lists[..list].iter().map(|list| list.rows).sum());
+        let (mut keys, mut bound) = (lists.map(|list| &list.draws.keys[..]), None);
+        for draw in 0..1 << DRAW_BITS {
+            let heads = keys.iter().enumerate().filter_map(|(list, keys)| Some((keys.first()? >> DRAW_BITS, list)));
+            let Some((_, list)) = heads.min() else { break };
+            let key = *keys[list].split_off_first().expect("it has a first");
+            let (record, args) = lists[list].draws.draws[(key & ((1 << DRAW_BITS) - 1)) as usize];
+            self.records.push(DrawRecord { first_instance: first_rows[list] + record.first_instance, ..record });
+            self.args.push(DrawArgs { first_instance: draw << INSTANCE_BITS, ..args });
+            match self.runs.last_mut().filter(|_| bound == Some(key & BOUND)) {
+                Some((_, rows)) => rows.end += 1,
+                None => self.runs.push((DrawState::from_key(key), draw..draw + 1)),
+            }
+            bound = Some(key & BOUND);
+        }
+    }
+
+    pub(crate) fn runs_of(&self, passes: impl RangeBounds<Pass>) -> &[(DrawState, Range<u32>)] {
+        let is_wanted = |(state, _): &(DrawState, _)| passes.contains(&state.pass);
+        let rest = &self.runs[self.runs.iter().position(is_wanted).unwrap_or(self.runs.len())..];
+        &rest[..rest.partition_point(is_wanted)]
     }
 }
 
@@ -275,13 +304,21 @@ mod tests {
         draws.push(order, &submesh, 7, instances);
     }
 
+    /// Each list has 100 rows of instances.
+    fn merged<const N: usize>(mut lists: [MeshDraws; N]) -> MergedDraws {
+        lists.iter_mut().for_each(MeshDraws::sort);
+        let mut merged = MergedDraws::default();
+        merged.merge(lists.each_ref().map(|draws| SortedDraws { draws, rows: 100 }));
+        merged
+    }
+
     /// The rows of instances that the shader would read, in order.
-    fn instances(draws: &MeshDraws) -> Vec<u32> {
+    fn instances(draws: &MergedDraws) -> Vec<u32> {
         let rows = |args: &DrawArgs| {
             let first = draws.records[(args.first_instance >> INSTANCE_BITS) as usize].first_instance;
             first..first + args.instance_count
         };
-        draws.sorted.iter().flat_map(rows).collect()
+        draws.args.iter().flat_map(rows).collect()
     }
 
     #[test]
@@ -291,8 +328,21 @@ mod tests {
             push(&mut draws, DrawOrder::blended(distance * distance), row as u8 % 2, row..row + 1);
         }
         push(&mut draws, DrawOrder::unordered(Pass::Opaque), 0, 6..7);
-        draws.sort();
+        let draws = merged([draws]);
         assert_eq!(instances(&draws), [6, 5, 1, 4, 3, 0, 2]);
+    }
+
+    #[test]
+    fn the_blended_things_of_all_lists_are_in_one_order_and_keep_their_own_instances() {
+        let lists = [[9.0_f32, 5.0], [5.0, 7.0], [1.0, 20.0]].map(|distances| {
+            let mut draws = MeshDraws::default();
+            for (row, distance) in (0..).zip(distances) {
+                push(&mut draws, DrawOrder::blended(distance * distance), 0, row..row + 1);
+            }
+            draws
+        });
+        let draws = merged(lists);
+        assert_eq!((instances(&draws), draws.runs.len()), (vec![201, 0, 101, 1, 100, 200], 1));
     }
 
     #[test]
@@ -301,7 +351,7 @@ mod tests {
         for (page, rows) in [(255, 10_000..10_001), (1, 0..9000), (255, 10_001..10_002), (1, 9000..10_000)] {
             push(&mut draws, DrawOrder::unordered(Pass::Clipped), page, rows);
         }
-        draws.sort();
+        let draws = merged([draws]);
         let state =
             |page| DrawState { pass: Pass::Clipped, records: 7, geometry: 3, textures: (PageKind::images(2048), page) };
         assert_eq!(draws.runs, [(state(1), 0..4), (state(255), 4..6)]);

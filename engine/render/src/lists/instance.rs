@@ -22,7 +22,7 @@ pub(super) enum TransformSource {
 /// `Instance` in the shader.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Instance {
+pub struct Instance {
     row: u32,
     /// From the lowest bit: its block east and north of the anchor (10 each), billboard mode (3), lighting (2)
     /// and transform source (2).

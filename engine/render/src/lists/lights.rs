@@ -8,8 +8,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use landfall_archive::Light;
 use landfall_space::Sphere;
-
-use super::scene::Scene;
+use landfall_world::World;
+use landfall_world::view::Visible;
 
 /// One for each bit of a `vec4<u32>`. The nearest are kept, and the farthest of those fade out so that none pops.
 const LIGHTS_MAX: usize = 128;
@@ -42,8 +42,8 @@ struct Candidate {
     light: Light,
 }
 
-pub(crate) struct Lights {
-    pub uniform: Box<LightsUniform>,
+pub struct Lights {
+    pub(super) uniform: Box<LightsUniform>,
     candidates: Vec<Candidate>,
 }
 
@@ -54,11 +54,11 @@ impl Default for Lights {
 }
 
 impl Lights {
-    pub(super) fn gather(&mut self, scene: &Scene<'_>) {
+    pub(super) fn gather(&mut self, world: &World, visible: &Visible) {
         self.candidates.clear();
-        for seen in scene.visible.blocks() {
-            let Some(near) = scene.world.lights.get(seen.block()) else { continue };
-            let frustum = scene.visible.frustum().seen_from(seen.offset());
+        for seen in visible.blocks() {
+            let Some(near) = world.lights.get(seen.block()) else { continue };
+            let frustum = visible.view().frustum().relative_to(seen.offset());
             let mut consider = |lights: &[Light], is_indoors| {
                 for light in lights.iter().filter(|light| frustum.sees_sphere(Sphere::new(light.position, light.reach)))
                 {

@@ -1,110 +1,311 @@
 //! Decides everything that a frame draws, as plain tables that only have to be copied to the GPU.
+//!
+//! [`DrawLists::declare`] adds these jobs to the frame. Threads share those with a `*` in chunks.
+//!
+//! ```text
+//! draw_setup -+- cull_buckets* - plan_parts - bin_parts* - merge_parts -+- scatter_parts*
+//!             |                                                         +- part_draws --+
+//!             +----------------- plan_posed - bin_posed* - merge_posed -+- posed_draws -+- draw_lists
+//!             |                                                         +- scatter_posed*  |
+//!             +- cull_terrain* - terrain             lights             shells ------------+
+//! ```
+//!
+//! A chunk writes only its own output, and outputs are merged in a fixed order. So the tables are the same, byte for
+//! byte, with any number of threads.
 
 mod bins;
+mod draw_list;
 mod draws;
+mod environment;
+mod finished;
 mod instance;
 mod lights;
-mod objects;
-mod scene;
+mod parts;
+mod posed;
+mod setup;
 mod shadows;
+mod shells;
+mod stats;
 mod terrain;
 mod view;
 
-use bytemuck::Zeroable;
+use landfall_jobs::{Graph, Resource, read, write};
 use landfall_space::{BlockId, Radii};
-use landfall_world::GpuKey;
+use landfall_world::view::{View, Visible};
+use landfall_world::{Batches, GpuKey, PosedLists, World};
 
-pub(crate) use self::draws::{DrawArgs, DrawRecord, DrawState, MeshDraws, Pass};
+use self::bins::{Batch, Bins, SCATTER_ROWS, SortedInstances};
+use self::draw_list::DrawList;
+pub(crate) use self::draws::{DrawArgs, DrawRecord, DrawState, MergedDraws, Pass};
+pub use self::environment::{Environment, Tunnel};
+pub use self::finished::{DeclaredLists, FinishedLists};
 pub(crate) use self::instance::{Instance, PosedMeshRecord};
 use self::lights::Lights;
 pub(crate) use self::lights::LightsUniform;
-use self::objects::{DrawContext, ObjectLists};
-use self::scene::DrawStats;
-pub use self::scene::{Scene, Tunnel};
+use self::parts::{MaskGroup, PartPlan};
+pub(crate) use self::posed::POSED_ROWS;
+use self::posed::{PosedBatch, PosedPlan};
+use self::setup::Setup;
 pub(crate) use self::shadows::CASCADES;
-use self::shadows::Shadows;
-pub(crate) use self::terrain::{Patch, TerrainList};
+use self::shells::ShellList;
+use self::stats::DrawStats;
+pub(crate) use self::terrain::Patch;
+use self::terrain::{TerrainBatch, TerrainList};
 pub(crate) use self::view::ViewUniform;
 use crate::residency::Catalog;
 use crate::settings::blocks_within;
 
-/// One frame's draws. Reuse it from frame to frame: it allocates only when more is visible than it reserved
-/// memory for.
+/// Twice the parts of the densest town, and the parts of a forest for each Near block.
+const PARTS_EXPECTED: usize = 1 << 17;
+const PARTS_PER_BLOCK: usize = 512;
+
+/// The resources of a frame's graph that its draws are made from.
+pub struct Scene<'graph, C, P0, P1, P2> {
+    /// Nothing in it may be released until the lists have been encoded.
+    pub catalog: Resource<'graph, C>,
+    pub world: Resource<'graph, World>,
+    pub view: Resource<'graph, View>,
+    pub visible: Resource<'graph, Visible>,
+    pub environment: Resource<'graph, Environment>,
+    /// Everything that moves, in view or not. If there is too much, the last is left out first.
+    pub posed: (Resource<'graph, P0>, Resource<'graph, P1>, Resource<'graph, P2>),
+}
+
+/// One frame's draws. Each field is a resource of the graph. They are kept from frame to frame for their memory, which
+/// grows with what is resident and not with what is in view.
 pub struct DrawLists {
-    pub(crate) view: Box<ViewUniform>,
-    pub(crate) lights: Lights,
-    pub(crate) terrain: TerrainList,
-    pub(crate) objects: ObjectLists,
-    pub(crate) draws: MeshDraws,
-    pub(crate) is_outdoors_seen: bool,
-    /// The side of a shadow cascade in texels, or `None` if this frame has no shadows.
-    pub(crate) shadow_side: Option<u32>,
-    near_blocks: Vec<BlockId>,
-    stats: DrawStats,
+    setup: Setup,
+    lights: Lights,
+    terrain_batches: Batches<TerrainBatch>,
+    terrain: TerrainList,
+    shells: ShellList,
+    masks: Batches<MaskGroup>,
+    part_plan: PartPlan,
+    part_batches: Batches<Batch>,
+    part_bins: Bins,
+    part_instances: SortedInstances,
+    part_draws: DrawList,
+    posed_plan: PosedPlan,
+    posed_batches: Batches<PosedBatch>,
+    posed_bins: Bins,
+    posed_instances: SortedInstances,
+    posed_draws: DrawList,
+    merged: MergedDraws,
 }
 
 impl DrawLists {
     /// Empty lists, with memory reserved for a world of these radii.
     pub fn new(radii: Radii) -> Self {
+        let [near, far] = [radii.near, radii.far].map(|radius| blocks_within(radius) as usize);
+        let parts = PARTS_EXPECTED + near * PARTS_PER_BLOCK;
         Self {
-            view: Box::new(ViewUniform::zeroed()),
+            setup: Setup::default(),
             lights: Lights::default(),
-            terrain: TerrainList::new(radii),
-            objects: ObjectLists::new(radii),
-            draws: MeshDraws::default(),
-            is_outdoors_seen: false,
-            shadow_side: None,
-            near_blocks: Vec::with_capacity(blocks_within(radii.near) as usize),
-            stats: DrawStats::default(),
+            terrain_batches: Batches::with_capacity(TerrainBatch::count_for(far)),
+            terrain: TerrainList::with_capacity(far),
+            shells: ShellList::default(),
+            masks: Batches::default(),
+            part_plan: PartPlan::default(),
+            part_batches: Batches::with_capacity(parts.div_ceil(parts::BATCH_PARTS)),
+            part_bins: Bins::with_capacity(parts),
+            part_instances: SortedInstances::with_capacity(parts),
+            part_draws: DrawList::default(),
+            posed_plan: PosedPlan::default(),
+            posed_batches: Batches::with_capacity(posed::POSED_MAX / posed::BATCH_MESHES),
+            posed_bins: Bins::with_capacity(posed::POSED_MAX),
+            posed_instances: SortedInstances::with_capacity(posed::POSED_MAX),
+            posed_draws: DrawList::default(),
+            merged: MergedDraws::default(),
         }
     }
 
-    /// Replaces the lists with those of `scene`. Nothing in `catalog` may be released until they have been encoded.
-    pub fn build(&mut self, catalog: &Catalog, scene: &Scene<'_>) {
-        self.terrain.clear();
-        self.objects.clear();
-        self.draws.clear();
-        self.near_blocks.clear();
-        (self.stats, self.is_outdoors_seen, self.shadow_side) = (DrawStats::default(), false, None);
-        self.view.set_scene(scene);
-        if !scene.world.buckets.is_revealed() {
-            return;
+    /// Declares the jobs that fill the lists from `scene`.
+    pub fn declare<'graph, 'env, C, P0, P1, P2>(
+        &'env mut self,
+        graph: &mut Graph<'graph, 'env>,
+        scene: Scene<'graph, C, P0, P1, P2>,
+    ) -> DeclaredLists<'graph>
+    where
+        C: AsRef<Catalog> + Sync,
+        P0: PosedLists + Sync,
+        P1: PosedLists + Sync,
+        P2: PosedLists + Sync,
+    {
+        let Scene { catalog, world, view, visible, environment, posed } = scene;
+        let posed = || (read(posed.0), read(posed.1), read(posed.2));
+        // What nearly every job reads.
+        let common = || (read(world), read(catalog));
+
+        let setup = graph.resource(&mut self.setup);
+        let (terrain_batches, masks) = (graph.resource(&mut self.terrain_batches), graph.resource(&mut self.masks));
+        graph.job(
+            "draw_setup",
+            (write(setup), write(terrain_batches), write(masks), read(view), read(environment), common()),
+            |(setup, terrain_batches, masks, view, environment, (world, catalog))| {
+                setup.update(world, catalog.as_ref(), view, environment);
+                terrain_batches.set_len(TerrainBatch::count_for(world.buckets.held()));
+                masks.set_len(MaskGroup::count_for(world));
+            },
+        );
+
+        // The parts of landblocks, which are most of a heavy frame.
+        let (plan, batches) = (graph.resource(&mut self.part_plan), graph.resource(&mut self.part_batches));
+        let (bins, part_draws) = (graph.resource(&mut self.part_bins), graph.resource(&mut self.part_draws));
+        let part_instances = graph.resource(&mut self.part_instances);
+        graph.for_chunks(
+            "cull_buckets",
+            write(masks),
+            1,
+            (read(visible), read(setup), read(world)),
+            |group, masks, (visible, setup, world)| masks[0].cull(&visible.groups()[group], world, setup),
+        );
+        graph.job("plan_parts", (write(plan), write(batches), read(masks)), |(plan, batches, masks)| {
+            plan.update(masks, batches);
+        });
+        graph.for_chunks(
+            "bin_parts",
+            write(batches),
+            1,
+            (read(plan), read(masks), read(setup), common()),
+            |number, batch, (plan, masks, setup, (world, catalog))| {
+                plan.fill(number, &mut batch[0], masks, setup, world, catalog.as_ref());
+            },
+        );
+        graph.job(
+            "merge_parts",
+            (write(bins), write(part_instances), read(batches), read(plan), read(catalog)),
+            |(bins, instances, batches, plan, catalog)| {
+                bins.merge(batches, plan.resident_parts(), catalog.as_ref(), instances);
+            },
+        );
+        graph.for_chunks(
+            "scatter_parts",
+            write(part_instances),
+            SCATTER_ROWS,
+            (read(bins), read(batches)),
+            |first_row, rows, (bins, batches)| bins.scatter(batches, first_row, rows),
+        );
+        graph.job(
+            "part_draws",
+            (write(part_draws), read(bins), read(batches), common()),
+            |(draws, bins, batches, (world, catalog))| draws.draw_batches(bins, batches, world, catalog.as_ref()),
+        );
+
+        // All that moves, in the same way.
+        let (plan, posed_batches) = (graph.resource(&mut self.posed_plan), graph.resource(&mut self.posed_batches));
+        let (bins, posed_draws) = (graph.resource(&mut self.posed_bins), graph.resource(&mut self.posed_draws));
+        let posed_instances = graph.resource(&mut self.posed_instances);
+        graph.job("plan_posed", (write(plan), write(posed_batches), posed()), |(plan, batches, posed)| {
+            plan.update(&[posed.0, posed.1, posed.2], batches);
+        });
+        graph.for_chunks(
+            "bin_posed",
+            write(posed_batches),
+            1,
+            (read(plan), posed(), read(visible), read(setup), common()),
+            |number, batch, (plan, posed, visible, setup, (world, catalog))| {
+                let sources: [&dyn PosedLists; 3] = [posed.0, posed.1, posed.2];
+                batch[0].fill(number, plan.batch(number, &sources), visible, setup, world, catalog.as_ref());
+            },
+        );
+        graph.job(
+            "merge_posed",
+            (write(bins), write(posed_instances), read(posed_batches), read(catalog)),
+            |(bins, instances, batches, catalog)| bins.merge(batches, posed::POSED_MAX, catalog.as_ref(), instances),
+        );
+        graph.for_chunks(
+            "scatter_posed",
+            write(posed_instances),
+            SCATTER_ROWS,
+            (read(bins), read(posed_batches)),
+            |first_row, rows, (bins, batches)| bins.scatter(batches, first_row, rows),
+        );
+        graph.job(
+            "posed_draws",
+            (write(posed_draws), read(bins), read(posed_batches), common()),
+            |(draws, bins, batches, (world, catalog))| draws.draw_batches(bins, batches, world, catalog.as_ref()),
+        );
+
+        // What needs no sorting by mesh.
+        let (terrain, lights) = (graph.resource(&mut self.terrain), graph.resource(&mut self.lights));
+        let shells = graph.resource(&mut self.shells);
+        graph.for_chunks(
+            "cull_terrain",
+            write(terrain_batches),
+            1,
+            (read(view), common()),
+            |number, batch, (view, (world, catalog))| batch[0].fill(number, view, world, catalog.as_ref()),
+        );
+        graph.job(
+            "terrain",
+            (write(terrain), read(terrain_batches), read(visible), read(world)),
+            |(terrain, batches, visible, world)| terrain.update(batches, visible, world),
+        );
+        graph.job("lights", (write(lights), read(visible), read(world)), |(lights, visible, world)| {
+            lights.gather(world, visible);
+        });
+        graph.job(
+            "shells",
+            (write(shells), read(visible), read(environment), common()),
+            |(shells, visible, environment, (world, catalog))| {
+                shells.update(visible, &environment.sky, world, catalog.as_ref());
+            },
+        );
+
+        let merged = graph.resource(&mut self.merged);
+        graph.job(
+            "draw_lists",
+            (write(merged), read(shells), read(posed_draws), read(part_draws)),
+            |(merged, shells, posed, parts)| merged.merge([&shells.list, posed, parts].map(DrawList::sorted)),
+        );
+
+        DeclaredLists {
+            setup,
+            lights,
+            terrain,
+            shells,
+            merged,
+            posed_batches,
+            posed_instances,
+            posed_draws,
+            part_instances,
+            part_draws,
         }
-        self.is_outdoors_seen = scene.visible.outdoors().is_some();
-        if self.is_outdoors_seen {
-            self.view.set_grounds(scene.world, catalog, &mut self.stats);
-        }
-        self.lights.gather(scene);
-        self.terrain.gather(scene, catalog, &mut self.stats);
-        let shadows = scene.shadow_side.and_then(|side| Shadows::new(scene, side));
-        if let Some(shadows) = &shadows {
-            self.view.set_shadows(shadows);
-            self.shadow_side = scene.shadow_side;
-        }
-        let (casters, draws, stats) = (shadows.map(|shadows| shadows.casters), &mut self.draws, &mut self.stats);
-        self.objects.gather(&mut DrawContext { scene, catalog, casters, draws, stats });
-        self.draws.sort();
-        self.near_blocks.extend(scene.visible.blocks().iter().map(|seen| seen.block()));
+    }
+
+    /// The lists as the last frame left them.
+    pub fn finished(&self) -> FinishedLists<'_> {
+        FinishedLists::from((
+            (&self.setup, &self.lights, &self.terrain, &self.shells, &self.merged),
+            (&self.posed_batches, &self.posed_instances, &self.posed_draws),
+            (&self.part_instances, &self.part_draws),
+        ))
+    }
+
+    fn stats(&self) -> DrawStats {
+        [self.setup.stats, self.terrain.stats, self.shells.list.stats, self.part_draws.stats, self.posed_draws.stats]
+            .into_iter()
+            .sum()
     }
 
     /// The instances submitted: blocks of terrain, cells, parts and posed meshes. Shadow casters are not counted.
     pub fn drawn(&self) -> u64 {
-        self.stats.drawn
+        self.stats().drawn
+    }
+
+    /// The first thing that should have been drawn but is not uploaded. Assets that are missing from the game's files do
+    /// not count.
+    pub fn lacking(&self) -> Option<GpuKey> {
+        self.stats().missing
     }
 
     /// The blocks whose terrain is drawn.
     pub fn terrain_blocks(&self) -> impl Iterator<Item = BlockId> {
-        self.terrain.blocks()
+        self.terrain_batches.iter().flat_map(TerrainBatch::blocks)
     }
 
-    /// The blocks whose Near layer is drawn, as far as it is in view.
+    /// The blocks that have parts or cells drawn, or that cast shadows. A block may be listed more than once.
     pub fn near_blocks(&self) -> impl Iterator<Item = BlockId> {
-        self.near_blocks.iter().copied()
-    }
-
-    /// The first thing that should have been drawn but is not uploaded. Assets that are missing from the
-    /// game's files do not count.
-    pub fn lacking(&self) -> Option<GpuKey> {
-        self.stats.missing
+        self.part_plan.blocks().chain(self.shells.blocks.iter().copied())
     }
 }

@@ -9,8 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Mat4, Vec3, Vec4};
 use landfall_archive::{ArchivedSpheres, LANES, SpherePack};
 use landfall_space::{Plane, set_bits};
-
-use super::scene::Scene;
+use landfall_world::view::View;
 
 pub(crate) const CASCADES: usize = 2;
 
@@ -45,9 +44,9 @@ pub(super) struct Shadows {
 }
 
 impl Shadows {
-    /// `None` when no sunlit place is in view. A cascade has `side` texels a side.
-    pub fn new(scene: &Scene<'_>, side: u32) -> Option<Self> {
-        let (view, camera, sun) = (scene.visible.outdoors()?, scene.visible.camera(), scene.atmosphere.sun_direction);
+    /// `None` when no sunlit place is in view. `sun` points to the sun, and a cascade has `side` texels a side.
+    pub fn new(view: &View, sun: Vec3, side: u32) -> Option<Self> {
+        let (outdoors, camera) = (view.outdoors()?, view.camera());
         let strength = ((sun.z - FADE_IN.start) / (FADE_IN.end - FADE_IN.start)).min(1.0);
         if strength <= 0.0 {
             return None;
@@ -68,7 +67,7 @@ impl Shadows {
         let casters = CasterVolume {
             center: eye + center + sun * length / 2.0,
             radius: radius + length / 2.0,
-            sides: view
+            sides: outdoors
                 .planes()
                 .map(|side| Plane::new(side.normal, side.d + (-side.normal.dot(sun) * length).max(0.0))),
         };
@@ -87,7 +86,7 @@ pub(super) struct CasterVolume {
 
 impl CasterVolume {
     /// The same in the space of a block that lies at `offset`.
-    pub fn seen_from(&self, offset: Vec3) -> Self {
+    pub fn relative_to(&self, offset: Vec3) -> Self {
         Self { center: self.center - offset, sides: self.sides.map(|side| side.translate(-offset)), ..*self }
     }
 

@@ -4,13 +4,20 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3Swizzles};
-use landfall_space::{BLOCK_SIDE, BlockId, Radii};
-use landfall_world::GpuKey;
-use landfall_world::view::{Opening, Way};
+use landfall_space::{BLOCK_SIDE, BlockId};
+use landfall_world::view::{View, Visible, VisibleTerrain, Way};
+use landfall_world::{GpuKey, World};
 
-use super::scene::{DrawStats, Scene};
+use super::stats::DrawStats;
 use crate::residency::{Catalog, PageKind};
-use crate::settings::blocks_within;
+
+/// The resident blocks that one batch tests, in a few microseconds.
+const BATCH_BLOCKS: usize = 256;
+
+/// Patches are drawn nearest first, so that hills hide what lies behind them before it is shaded. Bands of distance are
+/// exact enough for that. The last band takes all that is beyond 12 km.
+const BAND_DEPTH: f32 = BLOCK_SIDE / 2.0;
+const BANDS: usize = 128;
 
 /// The corners of every door and window of several towns.
 const ENTRANCE_CORNERS_EXPECTED: usize = 1 << 15;
@@ -30,12 +37,63 @@ pub(crate) struct Patch {
 }
 
 #[derive(Clone, Copy)]
-struct VisibleTerrain {
-    page: u8,
-    /// The horizontal distance from the eye to the block's nearest point.
-    distance: f32,
+struct PatchKey {
     block: BlockId,
-    offset: Vec2,
+    page: u8,
+    band: u8,
+}
+
+fn band_at(distance: f32) -> usize {
+    ((distance / BAND_DEPTH) as usize).min(BANDS - 1)
+}
+
+/// The patches in view among some of the resident blocks.
+pub(super) struct TerrainBatch {
+    keys: Vec<PatchKey>,
+    patches: Vec<Patch>,
+    stats: DrawStats,
+}
+
+impl Default for TerrainBatch {
+    fn default() -> Self {
+        let (keys, patches) = (Vec::with_capacity(BATCH_BLOCKS), Vec::with_capacity(BATCH_BLOCKS));
+        Self { keys, patches, stats: DrawStats::default() }
+    }
+}
+
+impl TerrainBatch {
+    pub fn count_for(blocks: usize) -> usize {
+        blocks.div_ceil(BATCH_BLOCKS)
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = BlockId> {
+        self.keys.iter().map(|key| key.block)
+    }
+
+    /// Becomes batch number `number`.
+    pub fn fill(&mut self, number: usize, view: &View, world: &World, catalog: &Catalog) {
+        self.keys.clear();
+        self.patches.clear();
+        self.stats = DrawStats::default();
+        let eye = view.camera().eye.local.xy();
+        let rows = number * BATCH_BLOCKS..(number + 1) * BATCH_BLOCKS;
+        view.for_each_terrain(world, rows, |VisibleTerrain { block, offset }| {
+            let Some(page) = catalog.terrain.get(block).map(|allocation| allocation.page) else {
+                return self.stats.report_missing(GpuKey::Terrain(block), world);
+            };
+            let record = |block: Option<BlockId>| {
+                let allocation = catalog.terrain.get(block?).filter(|allocation| allocation.page == page)?;
+                Some(allocation.start * PageKind::Records.unit_bytes() / size_of::<u32>() as u32)
+            };
+            let [record, neighbours @ ..] = [(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)]
+                .map(|(east, north)| record(block.offset(east, north)).unwrap_or(NO_NEIGHBOUR));
+            let offset = offset.xy();
+            let band = band_at(eye.distance(eye.clamp(offset, offset + BLOCK_SIDE))) as u8;
+            self.keys.push(PatchKey { block, page, band });
+            self.patches.push(Patch { neighbours, offset, record, unused: 0 });
+        });
+        self.stats.drawn = self.patches.len() as u64;
+    }
 }
 
 /// The patches on one page, nearest first.
@@ -46,80 +104,80 @@ pub(crate) struct PatchRun {
     pub occluders: Range<u32>,
 }
 
-pub(crate) struct TerrainList {
-    visible: Vec<VisibleTerrain>,
-    pub patches: Vec<Patch>,
-    pub runs: Vec<PatchRun>,
+pub struct TerrainList {
+    pub(crate) patches: Vec<Patch>,
+    pub(crate) runs: Vec<PatchRun>,
     /// Triangles, relative to the eye.
-    pub entrances: Vec<Vec3>,
-    /// The eye is in an entrance, whose polygon the near plane may clip. The whole screen is then marked as one.
-    pub is_in_entrance: bool,
+    pub(crate) entrances: Vec<Vec3>,
+    /// The eye is in an entrance, whose polygon the near plane may clip. The whole screen is then marked as an entrance.
+    pub(crate) is_in_entrance: bool,
+    pub(super) stats: DrawStats,
+    /// For each page and band: first a count of patches, then the next row, and at last the end.
+    cursors: Vec<[u32; BANDS]>,
 }
 
 impl TerrainList {
-    pub(super) fn new(radii: Radii) -> Self {
+    pub(super) fn with_capacity(blocks: usize) -> Self {
+        let pages = usize::from(u8::MAX) + 1;
         Self {
-            visible: Vec::with_capacity(blocks_within(radii.far) as usize),
-            patches: Vec::with_capacity(blocks_within(radii.far) as usize),
-            runs: Vec::with_capacity(u8::MAX.into()),
+            patches: Vec::with_capacity(blocks),
+            runs: Vec::with_capacity(pages),
             entrances: Vec::with_capacity(ENTRANCE_CORNERS_EXPECTED),
             is_in_entrance: false,
+            stats: DrawStats::default(),
+            cursors: Vec::with_capacity(pages),
         }
     }
 
-    pub(super) fn clear(&mut self) {
-        self.visible.clear();
-        self.patches.clear();
-        self.runs.clear();
-        self.entrances.clear();
-        self.is_in_entrance = false;
-    }
-
-    pub(super) fn blocks(&self) -> impl Iterator<Item = BlockId> {
-        self.visible.iter().map(|visible| visible.block)
-    }
-
-    pub(super) fn gather(&mut self, scene: &Scene<'_>, catalog: &Catalog, stats: &mut DrawStats) {
-        let eye = scene.visible.camera().eye.local;
-        for opening in scene.visible.openings().iter().filter(|opening| opening.way == Way::In) {
-            self.add_entrance(scene, opening, eye);
-        }
-        for terrain in scene.visible.terrain() {
-            let (block, offset) = (terrain.block, terrain.offset.xy());
-            match catalog.terrain.get(block) {
-                Some(allocation) => {
-                    let distance = eye.xy().distance(eye.xy().clamp(offset, offset + BLOCK_SIDE));
-                    self.visible.push(VisibleTerrain { page: allocation.page, distance, block, offset });
-                }
-                None => stats.report_missing(GpuKey::Terrain(block), scene.world),
-            }
-        }
-        self.visible.sort_unstable_by_key(|visible| (visible.page, visible.distance.to_bits()));
+    pub(super) fn update(&mut self, batches: &[TerrainBatch], visible: &Visible, world: &World) {
+        self.stats = batches.iter().map(|batch| batch.stats).sum();
+        self.list_entrances(visible, world);
+        self.sort_patches(batches);
 
         let farthest_entrance = self.entrances.iter().map(|corner| corner.length_squared()).fold(0.0, f32::max).sqrt();
-        for run in self.visible.chunk_by(|a, b| a.page == b.page) {
-            let (page, start) = (run[0].page, self.patches.len() as u32);
-            let record = |block: Option<BlockId>| {
-                let allocation = catalog.terrain.get(block?).filter(|allocation| allocation.page == page)?;
-                Some(allocation.start * PageKind::Records.unit_bytes() / size_of::<u32>() as u32)
-            };
-            self.patches.extend(run.iter().map(|&VisibleTerrain { block, offset, .. }| {
-                let [record, neighbours @ ..] = [(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)]
-                    .map(|(east, north)| record(block.offset(east, north)).unwrap_or(NO_NEIGHBOUR));
-                Patch { neighbours, offset, record, unused: 0 }
-            }));
-            let occluders = start..start + run.partition_point(|visible| visible.distance < farthest_entrance) as u32;
-            self.runs.push(PatchRun { page, rows: start..self.patches.len() as u32, occluders });
+        self.runs.clear();
+        let mut start = 0;
+        for (page, ends) in (0..=u8::MAX).zip(&self.cursors) {
+            let (rows, occluders) = (start..ends[BANDS - 1], start..ends[band_at(farthest_entrance)]);
+            start = rows.end;
+            self.runs.extend((!rows.is_empty()).then_some(PatchRun { page, rows, occluders }));
         }
-        stats.drawn += self.patches.len() as u64;
     }
 
-    fn add_entrance(&mut self, scene: &Scene<'_>, opening: &Opening, eye: Vec3) {
-        self.is_in_entrance |= opening.is_at_eye;
-        let Some(near) = scene.world.cells.get(opening.block) else { return };
-        let corners = near.cells.portals[opening.portal as usize].corners.of(&near.cells.corners);
-        for pair in corners.windows(2).skip(1) {
-            self.entrances.extend([corners[0], pair[0], pair[1]].map(|corner| corner + opening.offset - eye));
+    /// A counting sort by page and band.
+    fn sort_patches(&mut self, batches: &[TerrainBatch]) {
+        self.cursors.clear();
+        for key in batches.iter().flat_map(|batch| &batch.keys) {
+            if self.cursors.len() <= usize::from(key.page) {
+                self.cursors.resize(usize::from(key.page) + 1, [0; BANDS]);
+            }
+            self.cursors[usize::from(key.page)][usize::from(key.band)] += 1;
+        }
+        let mut end = 0;
+        self.cursors.as_flattened_mut().iter_mut().for_each(|cursor| end += std::mem::replace(cursor, end));
+
+        self.patches.reserve((batches.len() * BATCH_BLOCKS).saturating_sub(self.patches.len()));
+        self.patches.resize(end as usize, Patch::zeroed());
+        for (key, patch) in batches.iter().flat_map(|batch| batch.keys.iter().zip(&batch.patches)) {
+            let row = &mut self.cursors[usize::from(key.page)][usize::from(key.band)];
+            self.patches[*row as usize] = *patch;
+            *row += 1;
+        }
+    }
+
+    fn list_entrances(&mut self, visible: &Visible, world: &World) {
+        self.entrances.clear();
+        self.is_in_entrance = false;
+        let eye = visible.view().camera().eye.local;
+        for seen in visible.blocks() {
+            for opening in seen.openings().iter().filter(|opening| opening.way == Way::In) {
+                self.is_in_entrance |= opening.is_at_eye;
+                let Some(near) = world.cells.get(seen.block()) else { continue };
+                let corners = near.cells.portals[opening.portal as usize].corners.of(&near.cells.corners);
+                for pair in corners.windows(2).skip(1) {
+                    self.entrances.extend([corners[0], pair[0], pair[1]].map(|corner| corner + seen.offset() - eye));
+                }
+            }
         }
     }
 }

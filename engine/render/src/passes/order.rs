@@ -14,12 +14,13 @@ use wgpu::{LoadOp, Operations, StoreOp};
 use super::pass_encoder::PassEncoder;
 use super::pipelines::{IN_ENTRANCE, Pipelines};
 use super::shadow_map::ShadowMap;
+use super::table_copy::TableShare;
 use super::tables::{TableLayout, Tables};
 use super::target::attachment;
 use crate::lists::Pass;
 use crate::pages::Pages;
 use crate::residency::TableRows;
-use crate::{AntiAliasing, Device, DrawLists, Settings};
+use crate::{AntiAliasing, Device, FinishedLists, Settings};
 
 /// The attachments of the main pass, other than the target.
 struct Attachments {
@@ -78,6 +79,10 @@ impl Passes {
         std::mem::replace(&mut self.tables, tables)
     }
 
+    pub fn table_shares(&mut self) -> &mut [TableShare] {
+        &mut self.tables.shares
+    }
+
     /// Waits until the tables can be written. Call it before [`Self::draw_shadows`].
     pub fn wait_for_tables(&self, device: &Device) {
         self.tables.wait(device);
@@ -88,11 +93,11 @@ impl Passes {
         &mut self,
         device: &Device,
         pages: &Pages,
-        lists: &DrawLists,
+        lists: &FinishedLists,
         encoder: &mut wgpu::CommandEncoder,
     ) {
         self.tables.write(device, lists, encoder);
-        if let Some(side) = lists.shadow_side {
+        if let Some(side) = lists.setup.shadow_side {
             self.shadow_map.resize(device, side);
             let mut pass_encoder = self.pass_encoder(self.begin_shadow_pass(encoder), device, pages, lists);
             for (number, cascade) in (0..).zip(&self.shadow_map.cascades) {
@@ -108,21 +113,21 @@ impl Passes {
         &mut self,
         device: &Device,
         pages: &Pages,
-        lists: &DrawLists,
+        lists: &FinishedLists,
         encoder: &mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
     ) {
         let stencil = if lists.terrain.is_in_entrance { IN_ENTRANCE } else { 0 };
         let pass = self.begin_main_pass(device, encoder, target, stencil);
         let (mut pass_encoder, pipelines) = (self.pass_encoder(pass, device, pages, lists), &self.pipelines);
-        if lists.is_outdoors_seen {
+        if lists.setup.is_outdoors_seen {
             pass_encoder.mark_entrances();
             pass_encoder.draw_fullscreen(&pipelines.backdrop);
         }
         pass_encoder.draw_runs(lists.draws.runs_of(Pass::Sky..Pass::Blended));
         pass_encoder.draw_terrain();
         pass_encoder.draw_runs(lists.draws.runs_of(Pass::Blended..));
-        if lists.view.tunnel_opacity > 0.0 {
+        if lists.setup.uniform.tunnel_opacity > 0.0 {
             pass_encoder.draw_fullscreen(&pipelines.tunnel);
         }
     }
@@ -132,7 +137,7 @@ impl Passes {
         pass: wgpu::RenderPass<'a>,
         device: &Device,
         pages: &'a Pages,
-        lists: &'a DrawLists,
+        lists: &'a FinishedLists<'a>,
     ) -> PassEncoder<'a> {
         PassEncoder { pass, tables: &self.tables, pipelines: &self.pipelines, pages, lists, path: device.draw_path }
     }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::pipelines::{IN_ENTRANCE, ON_SHELL, Pipelines};
-use super::tables::{Table, Tables};
-use crate::DrawLists;
+use super::table_copy::Table;
+use super::tables::Tables;
+use crate::FinishedLists;
 use crate::device::DrawPath;
 use crate::lists::{DrawArgs, DrawState, Pass};
 use crate::pages::Pages;
@@ -20,7 +21,7 @@ pub(super) struct PassEncoder<'a> {
     pub tables: &'a Tables,
     pub pipelines: &'a Pipelines,
     pub pages: &'a Pages,
-    pub lists: &'a DrawLists,
+    pub lists: &'a FinishedLists<'a>,
     pub path: DrawPath,
 }
 
@@ -69,7 +70,7 @@ impl PassEncoder<'_> {
                     );
                 }
                 DrawPath::Plain => {
-                    for draw in &self.lists.draws.sorted[rows.start as usize..rows.end as usize] {
+                    for draw in &self.lists.draws.args[rows.start as usize..rows.end as usize] {
                         let indices = draw.first_index..draw.first_index + draw.index_count;
                         let instances = draw.first_instance..draw.first_instance + draw.instance_count;
                         self.pass.draw_indexed(indices, draw.base_vertex, instances);

@@ -3,37 +3,21 @@
 //! The lists reach them through mapped buffers that are reused. `Queue::write_buffer` would make a buffer for each
 //! table in each frame, and wait for the lock of wgpu's allocator while a page is being made.
 
-use bytemuck::{bytes_of, cast_slice};
 use glam::Vec3;
 use wgpu::{BufferUsages, ShaderStages};
 
+use super::table_copy::{COUNT, SHARES, Table, TableBytes, TableShare};
 use crate::device::DrawPath;
-use crate::lists::{DrawArgs, DrawRecord, Instance, LightsUniform, Patch, PosedMeshRecord, ViewUniform};
+use crate::lists::{DrawArgs, DrawRecord, Instance, LightsUniform, POSED_ROWS, Patch, PosedMeshRecord, ViewUniform};
 use crate::mapped_buffer::MappedBuffer;
 use crate::pages::zeroed_buffer;
 use crate::residency::{STAGING_BUFFERS, TableRows};
-use crate::{Device, DrawLists};
-
-/// More than scripts, live objects, particles and the sky can pose together.
-const POSED_MESHES_MAX: u32 = 1 << 15;
+use crate::{Device, FinishedLists};
 
 /// The draws besides those of translucent parts: several times those of the densest town.
 const OTHER_DRAWS_EXPECTED: u32 = 1 << 15;
 
-/// In the order of their bindings. The last two are not bound in the group.
-#[derive(Clone, Copy)]
-pub(super) enum Table {
-    View,
-    Lights,
-    Instances,
-    Draws,
-    PosedMeshes,
-    Patches,
-    DrawArgs,
-    Entrances,
-}
-
-const COUNT: usize = 8;
+/// The tables that are in the bind group.
 const BOUND: usize = 6;
 
 /// For each [`Table`].
@@ -84,6 +68,8 @@ pub(crate) struct Tables {
     buffers: [wgpu::Buffer; COUNT],
     /// Each is as large as all the tables. The first is the next to be filled.
     staging: [MappedBuffer; STAGING_BUFFERS],
+    /// The copy to that first one.
+    pub(super) shares: [TableShare; SHARES],
 }
 
 impl Tables {
@@ -98,9 +84,10 @@ impl Tables {
         let shapes = [
             (1, size_of::<ViewUniform>()),
             (1, size_of::<LightsUniform>()),
-            (rows.instances + POSED_MESHES_MAX, size_of::<Instance>()),
+            // A blended instance has one row in its bin and one for its own draws.
+            (rows.instances + rows.blended_draws + 2 * POSED_ROWS as u32, size_of::<Instance>()),
             (draws, size_of::<DrawRecord>()),
-            (POSED_MESHES_MAX, size_of::<PosedMeshRecord>()),
+            (POSED_ROWS as u32, size_of::<PosedMeshRecord>()),
             (rows.patches, size_of::<Patch>()),
             (if layout.draw_path == DrawPath::Indirect { draws } else { 1 }, size_of::<DrawArgs>()),
             (rows.entrance_corners, size_of::<Vec3>()),
@@ -125,7 +112,8 @@ impl Tables {
         });
         let descriptor = wgpu::BindGroupDescriptor { label: Some("tables"), layout: &layout.group, entries: &entries };
         let staging = std::array::from_fn(|_| MappedBuffer::new(device, sizes.iter().sum()));
-        Self { layout: layout.clone(), binding: device.create_bind_group(&descriptor), buffers, staging }
+        let shares = std::array::from_fn(|_| TableShare::new(&staging[0], layout.draw_path));
+        Self { layout: layout.clone(), binding: device.create_bind_group(&descriptor), buffers, staging, shares }
     }
 
     pub(super) fn buffer(&self, table: Table) -> &wgpu::Buffer {
@@ -138,6 +126,9 @@ impl Tables {
 
     /// Waits until the next staging buffer is back, which it is unless the GPU is three frames behind.
     pub(super) fn wait(&self, device: &Device) {
+        if self.shares[0].is_copied {
+            return;
+        }
         for how in [wgpu::PollType::Poll, wgpu::PollType::wait_indefinitely()] {
             if self.staging[0].view(0..wgpu::COPY_BUFFER_ALIGNMENT).is_some() {
                 return;
@@ -147,39 +138,25 @@ impl Tables {
     }
 
     /// Has `encoder` copy the lists to the tables. Call [`Self::wait`] first.
-    pub(super) fn write(&mut self, device: &Device, lists: &DrawLists, encoder: &mut wgpu::CommandEncoder) {
-        let args: &[DrawArgs] = if device.draw_path == DrawPath::Indirect { &lists.draws.sorted } else { &[] };
-        let contents = [
-            (Table::View, bytes_of(&*lists.view)),
-            (Table::Lights, bytes_of(&*lists.lights.uniform)),
-            (Table::Instances, cast_slice(&lists.objects.instances)),
-            (Table::Draws, cast_slice(&lists.draws.records)),
-            (Table::PosedMeshes, cast_slice(&lists.objects.posed_meshes)),
-            (Table::Patches, cast_slice(&lists.terrain.patches)),
-            (Table::DrawArgs, cast_slice(args)),
-            (Table::Entrances, cast_slice(&lists.terrain.entrances)),
-        ];
+    pub(super) fn write(&mut self, device: &Device, lists: &FinishedLists, encoder: &mut wgpu::CommandEncoder) {
+        let bytes = TableBytes::new(lists, device.draw_path);
+        let lengths = bytes.ranges.each_ref().map(|range| range.end - range.start);
         // Uploads wait until the tables can hold their instances. Only the draws, and the corners of entrances that are
         // not rectangles, are estimated. If a view exceeds an estimate, one slow frame is better than a wrong picture.
-        let sizes = contents.map(|(table, bytes)| (self.buffer(table).size(), bytes.len() as u64));
+        let sizes: [_; COUNT] = std::array::from_fn(|table| (self.buffers[table].size(), lengths[table]));
         if sizes.iter().any(|(size, needed)| needed > size) {
             let sizes = sizes.map(|(size, needed)| if needed > size { 2 * needed } else { size });
             *self = Self::with_sizes(&device.device, &self.layout, sizes, encoder);
         }
 
-        let Some(mut view) = self.staging[0].view(0..sizes.iter().map(|(_, needed)| needed).sum()) else { return };
-        let mut end = 0;
-        let copies = contents.map(|(table, bytes)| {
-            let start = end;
-            end += bytes.len();
-            view.slice(start..end).copy_from_slice(bytes);
-            (table, start as u64, bytes.len() as u64)
-        });
-        drop(view);
+        if !self.shares.iter().all(|share| share.is_copied) && !bytes.copy(&self.staging[0], 0..bytes.len()) {
+            return;
+        }
         let staging = self.staging[0].unmap_for(encoder);
-        for (table, start, bytes) in copies.into_iter().filter(|&(.., bytes)| bytes > 0) {
-            encoder.copy_buffer_to_buffer(staging, start, self.buffer(table), 0, bytes);
+        for table in (0..COUNT).filter(|&table| lengths[table] > 0) {
+            encoder.copy_buffer_to_buffer(staging, bytes.ranges[table].start, &self.buffers[table], 0, lengths[table]);
         }
         self.staging.rotate_left(1);
+        self.shares.fill(TableShare::new(&self.staging[0], device.draw_path));
     }
 }

@@ -28,7 +28,7 @@ impl MeshSlot {
 }
 
 /// One level of detail: the slot of the mesh to draw, above three bits for its billboard mode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Lod(u32);
 
 impl Lod {
@@ -94,7 +94,7 @@ impl Default for Meshes {
 
 impl Meshes {
     #[inline]
-    pub(super) fn slot_for(&mut self, id: GfxObjId) -> MeshSlot {
+    pub fn slot_for(&mut self, id: GfxObjId) -> MeshSlot {
         self.slot(id).unwrap_or_else(|| self.add_row(id))
     }
 
@@ -140,6 +140,13 @@ impl Meshes {
     #[inline]
     pub fn slot(&self, id: GfxObjId) -> Option<MeshSlot> {
         self.slots.get(&id).copied()
+    }
+
+    /// The slot and the mesh of `id`, if it is wholly uploaded.
+    #[inline]
+    pub fn find(&self, id: GfxObjId) -> Option<(MeshSlot, &Mesh)> {
+        let slot = self.slot(id)?;
+        Some((slot, self.get(slot)?))
     }
 
     pub fn id(&self, slot: MeshSlot) -> GfxObjId {

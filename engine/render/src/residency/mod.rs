@@ -27,12 +27,12 @@ use rustc_hash::FxHashMap;
 use self::allocator::{Allocation, Allocator, Availability};
 pub(crate) use self::batch::{Batch, COPIES_EXPECTED, Extent, STAGING_BUFFERS, Transfer, WRITE_BYTES_MAX, Write};
 pub use self::catalog::Catalog;
-pub(crate) use self::catalog::{Lighting, PartRow, TextureLayer};
+pub(crate) use self::catalog::{Lighting, TextureLayer};
 pub(crate) use self::geometry::GeometryOffsets;
 use self::growth::Growth;
 pub use self::growth::PageCount;
 pub(crate) use self::growth::Request;
-pub(crate) use self::meshes::{Lod, MESHES_EXPECTED, Mesh, MeshSlot, Meshes};
+pub(crate) use self::meshes::{Lod, MESHES_EXPECTED, Mesh, MeshSlot};
 pub(crate) use self::page_kind::{MIP_SIDE_MIN, PageKind};
 pub(crate) use self::table_rows::TableRows;
 pub(crate) use self::upload_data::{OwnedUpload, UploadData};
@@ -204,6 +204,12 @@ impl GpuResidency {
         if entry.cursor == entry.bytes {
             self.catalog.insert(upload, entry.kind, entry.allocation);
         }
+    }
+}
+
+impl AsRef<Catalog> for GpuResidency {
+    fn as_ref(&self) -> &Catalog {
+        &self.catalog
     }
 }
 

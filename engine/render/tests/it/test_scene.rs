@@ -1,18 +1,33 @@
 //! A renderer with a world of its own, filled without streaming.
 
-use std::time::Duration;
-
 use glam::{UVec2, Vec3};
 use landfall_archive::{Asset, AssetId, Blob, Near, Terrain};
-use landfall_render::{Device, DrawLists, Overlay, Picture, Renderer, Scene, Settings, Tunnel, UploadPiece};
+use landfall_jobs::Executor;
+use landfall_render::{
+    Device, DrawLists, Environment, Overlay, Picture, Renderer, Scene, Settings, Tunnel, UploadPiece,
+};
 use landfall_space::{CellId, Position, Radii};
 use landfall_world::view::Visible;
-use landfall_world::{AssetState, Atmosphere, Camera, Gpu, GpuKey, Owner, PosedMesh, Upload, UploadStep, World};
+use landfall_world::{
+    AssetState, Atmosphere, Camera, Gpu, GpuKey, Owner, PosedLists, PosedMesh, Upload, UploadStep, World, test_world,
+};
 
 use crate::shapes::{Color, home};
 
 pub const STEP_BYTES: u32 = 256 << 10;
 pub const RADII: Radii = Radii { near: 1, far: 5 };
+
+struct OneList<'a>(&'a [PosedMesh]);
+
+impl PosedLists for OneList<'_> {
+    fn list_count(&self) -> usize {
+        1
+    }
+
+    fn list(&self, _: usize) -> &[PosedMesh] {
+        self.0
+    }
+}
 
 pub struct TestScene {
     pub renderer: Renderer,
@@ -23,6 +38,7 @@ pub struct TestScene {
     pub posed_meshes: Vec<PosedMesh>,
     pub tunnel: Tunnel,
     visible: Visible,
+    executor: Executor,
 }
 
 impl TestScene {
@@ -46,6 +62,7 @@ impl TestScene {
             posed_meshes: Vec::new(),
             tunnel: Tunnel::default(),
             visible: Visible::default(),
+            executor: Executor::new(2),
         };
         scene.world.buckets.reveal();
         scene
@@ -109,20 +126,28 @@ impl TestScene {
     }
 
     pub fn build_lists(&mut self) {
-        self.visible.find(&self.world, &self.camera);
-        self.visible.blocks_mut().iter_mut().for_each(|block| block.cull(&self.world));
-        let scene = Scene {
-            world: &self.world,
-            visible: &self.visible,
-            figures: &[&self.posed_meshes],
-            sky: &[],
-            atmosphere: &self.atmosphere,
+        test_world::find_visible(&mut self.visible, &self.world, &self.camera);
+        let mut environment = Environment {
+            atmosphere: self.atmosphere,
             far_radius: RADII.far,
-            time: Duration::ZERO,
             tunnel: self.tunnel,
             shadow_side: self.renderer.shadow_side(),
+            ..Environment::default()
         };
-        self.lists.build(self.renderer.residency().catalog(), &scene);
+        let (mut view, mut posed) = (*self.visible.view(), [OneList(&[]), OneList(&self.posed_meshes), OneList(&[])]);
+        let [first, second, third] = posed.each_mut();
+        let declared = self.executor.run(|graph| {
+            let scene = Scene {
+                catalog: graph.resource(self.renderer.residency_mut()),
+                world: graph.resource(&mut self.world),
+                view: graph.resource(&mut view),
+                visible: graph.resource(&mut self.visible),
+                environment: graph.resource(&mut environment),
+                posed: (graph.resource(first), graph.resource(second), graph.resource(third)),
+            };
+            self.lists.declare(graph, scene);
+        });
+        declared.unwrap();
     }
 
     /// Ends a frame and begins the next, as under the virtual clock.
@@ -145,7 +170,9 @@ impl TestScene {
                 staging.as_mut().iter_mut().rev().for_each(UploadPiece::copy);
             });
         });
-        encoder.encode(staging, &self.lists, overlay);
+        let lists = self.lists.finished();
+        encoder.as_mut().iter_mut().enumerate().rev().for_each(|(number, share)| share.copy(number, &lists));
+        encoder.encode(staging, &lists, overlay);
         encoder.submit();
     }
 

@@ -248,8 +248,8 @@ fn whatever_damage_passes_the_checks_leaves_every_query_running() {
             player.update(&world, [], &Controls::towards(Heading::NORTH, Gait::Run), Duration::from_millis(200));
             assert!(player.position().local.is_finite());
             let camera = player.camera(&world, Viewpoint::ThirdPerson, 1.0, 1.5);
-            visible.find(&world, &camera);
-            visible.blocks_mut().iter_mut().for_each(|block| block.cull(&world));
+            test_world::find_visible(&mut visible, &world, &camera);
+            visible.blocks().for_each(|block| _ = test_world::visible_parts(block, &world));
             world.pick(&camera, Vec2::ZERO, []);
             touching(&world, start, 12.0);
         }

@@ -3,26 +3,24 @@
 //! An object is on one of two lists of its landblock: resident, or parked while the block is not loaded. A resident
 //! object's block may still be hidden, so each query checks the buckets first.
 
+mod animation;
 mod block_lists;
 mod object;
-mod output;
 mod query;
-mod tick;
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
 use landfall_archive::{AssetId, AssetKey};
-use landfall_space::{BlockId, LiveEvent, LiveId, LiveKind, Position, Spawn};
+use landfall_space::{BlockId, Heading, LiveEvent, LiveId, LiveKind, Position, Spawn};
 use rustc_hash::FxHashMap;
 
 use crate::live_id_map::{OBJECTS_MAX, id_map};
 use crate::{Assets, Buckets, Plugins, Snapshot, Subject};
 use block_lists::{BlockLists, Slot};
-use object::AnimationState;
-use output::TickOutput;
 
+pub use animation::LiveAnimation;
 pub use object::{LiveObject, Residency};
 
 /// How long an object stays parked before it is destroyed.
@@ -39,7 +37,7 @@ pub struct Live {
     parked: BlockLists,
     player: Option<LiveId>,
     expired: Vec<LiveId>,
-    output: TickOutput,
+    spawns: u64,
 }
 
 impl Default for Live {
@@ -52,7 +50,7 @@ impl Default for Live {
             parked: BlockLists::default(),
             player: None,
             expired: Vec::with_capacity(DESTRUCTIONS_PER_FRAME_MAX),
-            output: TickOutput::default(),
+            spawns: 0,
         }
     }
 }
@@ -69,25 +67,26 @@ impl Live {
     ) {
         match *event {
             LiveEvent::Spawn(ref spawn) => self.spawn(spawn, now, buckets, assets, plugins),
-            LiveEvent::Move { id, position, heading } => {
-                let Some(&slot) = self.slots.get(&id) else { return };
-                let object = self.at(slot);
-                let stays = object.residency == Residency::Resident && object.position.block() == position.block();
-                let residency = match object.residency {
-                    unchanged if stays || unchanged == Residency::Carried => unchanged,
-                    _ => residency_in(position.block(), buckets, now),
-                };
-                self.relocate(slot, position, residency);
-                self.at_mut(slot).heading = heading;
-            }
+            LiveEvent::Move { id, position, heading } => self.move_to(id, position, heading, now, buckets),
             LiveEvent::Struck { id, health_left } => {
-                let (Some(&slot), moment) = (self.slots.get(&id), self.output.now) else { return };
-                let object = self.at_mut(slot);
-                object.health.left = health_left;
-                object.animation.struck_at = moment;
+                let Some(&slot) = self.slots.get(&id) else { return };
+                self.at_mut(slot).health.left = health_left;
             }
             LiveEvent::Despawn(id) => self.destroy(id, assets, plugins),
         }
+    }
+
+    /// Moves an object, and parks or restores it if that takes it into another landblock.
+    pub fn move_to(&mut self, id: LiveId, position: Position, heading: Heading, now: Duration, buckets: &Buckets) {
+        let Some(&slot) = self.slots.get(&id) else { return };
+        let object = self.at(slot);
+        let stays = object.residency == Residency::Resident && object.position.block() == position.block();
+        let residency = match object.residency {
+            unchanged if stays || unchanged == Residency::Carried => unchanged,
+            _ => residency_in(position.block(), buckets, now),
+        };
+        self.relocate(slot, position, residency);
+        self.at_mut(slot).heading = heading;
     }
 
     /// Destroys a few of the parked objects whose deadline has come, and returns them, for the host to be told.
@@ -147,7 +146,8 @@ impl Live {
             self.objects.push(None);
             (self.objects.len() - 1) as Slot
         });
-        let (name, animation) = (Arc::clone(name), AnimationState::new(id, position, self.output.now));
+        let (name, spawn_number) = (Arc::clone(name), self.spawns);
+        self.spawns += 1;
         let subject = Subject::Live { id, kind, name: Arc::clone(&name) };
         let unlisted = Residency::Carried;
         let object = LiveObject {
@@ -160,7 +160,7 @@ impl Live {
             health,
             residency: unlisted,
             holds: None,
-            animation,
+            spawn_number,
         };
         self.objects[usize::from(slot)] = Some(object);
         self.slots.insert(id, slot);

@@ -3,8 +3,10 @@
 //! An object's script is run lazily: only in a frame in which the object is near or in view, and then up to the
 //! present. So an object that is merely loaded costs at most a distance test, and looks the same when it is seen again
 //! as if it had been running all along.
+//!
+//! A frame calls [`Scripts::begin_tick`], and then [`BlockScripts::tick`] for each block, on any thread.
 
-mod instance;
+mod posed_model;
 mod state;
 
 use std::hash::Hasher;
@@ -15,18 +17,17 @@ use landfall_archive::{ArchivedNear, Blob, Near, Object, ObjectFlags, SoundChoic
 use landfall_space::{BlockId, Position, Sphere, WaveId};
 
 use crate::objects::{reach_of, static_position};
-use crate::posed_mesh::PosedMeshes;
+use crate::posed_mesh::{PosedLists, PosedMeshes};
 use crate::view::Visible;
 use crate::{BlockMap, Owner, PosedMesh, World};
 
-pub(crate) use instance::Instance;
+pub(crate) use posed_model::{Emitting, PosedModel};
 pub(crate) use state::{ScriptState, seeded_rng};
 
 /// Within this many metres an object runs even when it is out of view, for its sounds and particles.
 pub(crate) const NEAR_RANGE: f32 = 160.0;
 /// Several times what the densest test town shows at once.
-const MESHES_MAX: usize = 1 << 14;
-const EMITTING_MAX: usize = 1 << 11;
+const BLOCK_MESHES_MAX: usize = 1 << 14;
 /// More than the mixer has voices for.
 pub(crate) const SOUNDS_MAX: usize = 64;
 
@@ -39,20 +40,24 @@ pub struct Sound {
 }
 
 impl Sound {
-    /// Adds a sound to a frame's list, if that has room.
+    /// Adds a sound to a frame's list, unless that would have to grow.
     pub(crate) fn start(sounds: &mut Vec<Self>, choice: SoundChoice, position: Position) {
-        if sounds.len() < SOUNDS_MAX {
+        if sounds.len() < sounds.capacity() {
             sounds.push(Self { wave: choice.wave, volume: choice.volume, position });
         }
     }
 }
 
 /// The scripted objects of one landblock. Row `i` of both columns is item `i` of the layer's `scripted`.
-struct BlockScripts {
+pub struct BlockScripts {
+    /// Whether the last tick ran any of them. If not, `output` is stale.
+    has_run: bool,
     near: Blob<Near>,
     /// Scanned every frame, so it is kept apart from the much larger states.
     bounds: Vec<ScriptBounds>,
     states: Vec<ScriptState>,
+    /// Made once the block is in the world, when its models are known.
+    output: Option<TickOutput>,
 }
 
 #[derive(Clone, Copy)]
@@ -63,108 +68,141 @@ struct ScriptBounds {
     reach: f32,
 }
 
+/// What one tick of a block leaves for the rest of the frame, with room for all of its objects to be in view at once.
+struct TickOutput {
+    meshes: PosedMeshes,
+    sounds: Vec<Sound>,
+    emitting: Vec<Emitting>,
+}
+
+impl TickOutput {
+    fn new(near: &ArchivedNear, world: &World) -> Self {
+        let objects = (0..near.scripted.len()).map(|item| scripted(near, item));
+        let animated = objects.filter(|object| object.flags.contains(ObjectFlags::ANIMATED));
+        let parts = animated.filter_map(|object| world.assets.model(object.model)).map(|model| model.parts.len());
+        Self {
+            meshes: PosedMeshes::new(parts.sum::<usize>().min(BLOCK_MESHES_MAX)),
+            sounds: Vec::with_capacity(SOUNDS_MAX),
+            emitting: Vec::with_capacity(near.scripted.len()),
+        }
+    }
+}
+
+impl BlockScripts {
+    /// Runs up to `now`, and poses, the objects of `block` that are near the camera or in its view.
+    pub fn tick(&mut self, block: BlockId, world: &World, visible: &Visible, now: f64) {
+        self.has_run = false;
+        let Some(bucket) = world.buckets.get(block).filter(|bucket| bucket.near.is_some()) else { return };
+        let output = self.output.get_or_insert_with(|| TickOutput::new(&self.near, world));
+        let eye = visible.view().camera().eye.relative_to(block);
+        let is_wanted = visible.block(world, block).is_some() || bucket.bounds.distance(eye) <= NEAR_RANGE;
+        if !is_wanted || !world.buckets.is_revealed() {
+            return;
+        }
+        self.has_run = true;
+        output.meshes.clear();
+        output.sounds.clear();
+        output.emitting.clear();
+        for (item, bounds) in self.bounds.iter_mut().enumerate() {
+            let ScriptBounds { position, reach } = *bounds;
+            let is_near = position.local.distance_squared(eye) < NEAR_RANGE * NEAR_RANGE;
+            let is_seen = reach >= 0.0 && visible.sees(world, position.cell, Sphere::new(position.local, reach));
+            if !is_near && !is_seen {
+                continue;
+            }
+            let object = scripted(&self.near, item);
+            let Some(model) = world.assets.model(object.model) else { continue };
+            let state = &mut self.states[item];
+            state.advance(model, now, |choice| Sound::start(&mut output.sounds, choice, position));
+            let posed = PosedModel::new(model, state, position.cell, placement(object), now);
+            if is_near {
+                output.emitting.extend(posed.emitting(item as u32, world, visible));
+            }
+            if is_seen {
+                bounds.reach = reach_of(model) * object.scale;
+                posed.draw(&mut output.meshes);
+            }
+        }
+    }
+
+    /// What the last tick left, if it ran.
+    fn output(&self) -> Option<&TickOutput> {
+        self.output.as_ref().filter(|_| self.has_run)
+    }
+}
+
 /// Holds the state of every scripted static, and poses those that move.
+#[derive(Default)]
 pub struct Scripts {
     blocks: BlockMap<BlockScripts>,
     total: u64,
     /// Seconds for which the world has been running.
     now: f64,
-    meshes: PosedMeshes,
-    sounds: Vec<Sound>,
-    emitting: Vec<(BlockId, u32)>,
-    ticked: Vec<BlockId>,
-}
-
-impl Default for Scripts {
-    fn default() -> Self {
-        Self {
-            blocks: BlockMap::default(),
-            total: 0,
-            now: 0.0,
-            meshes: PosedMeshes::new(MESHES_MAX),
-            sounds: Vec::with_capacity(SOUNDS_MAX),
-            emitting: Vec::with_capacity(EMITTING_MAX),
-            ticked: Vec::new(),
-        }
-    }
 }
 
 impl Scripts {
-    /// Advances time by `elapsed`, and runs and poses the objects that are near the camera or in its view.
-    pub fn tick(&mut self, world: &World, visible: &Visible, elapsed: Duration) {
-        self.meshes.clear();
-        self.sounds.clear();
-        self.emitting.clear();
-        self.ticked.clear();
-        if !world.buckets.is_revealed() {
-            return;
+    /// Lets `elapsed` pass unless the world is stopped, and returns the time to tick the blocks to.
+    pub fn begin_tick(&mut self, world: &World, elapsed: Duration) -> f64 {
+        if world.buckets.is_revealed() {
+            self.now += elapsed.as_secs_f64();
         }
-        self.now += elapsed.as_secs_f64();
-        let now = self.now;
-        for (block, scripts) in self.blocks.iter_mut() {
-            let Some(bucket) = world.buckets.get(block).filter(|bucket| bucket.near.is_some()) else { continue };
-            let eye = visible.camera().eye.relative_to(block);
-            if bucket.bounds.distance(eye) > NEAR_RANGE && visible.blocks().iter().all(|seen| seen.block() != block) {
-                continue;
-            }
-            self.ticked.push(block);
-            for (item, bounds) in scripts.bounds.iter_mut().enumerate() {
-                let ScriptBounds { position, reach } = *bounds;
-                let is_near = position.local.distance_squared(eye) < NEAR_RANGE * NEAR_RANGE;
-                let is_seen = reach >= 0.0 && visible.sees(world, position.cell, Sphere::new(position.local, reach));
-                if !is_near && !is_seen {
-                    continue;
-                }
-                let object = scripted(&scripts.near, item);
-                let Some(model) = world.assets.model(object.model) else { continue };
-                let state = &mut scripts.states[item];
-                state.advance(model, now, |choice| Sound::start(&mut self.sounds, choice, position));
-                if is_near && state.is_emitting(model) && self.emitting.len() < EMITTING_MAX {
-                    self.emitting.push((block, item as u32));
-                }
-                if is_seen {
-                    bounds.reach = reach_of(model) * object.scale;
-                    Instance::new(model, state, position.cell, placement(object), now).draw(&mut self.meshes);
-                }
-            }
-        }
+        self.now
     }
 
-    /// The parts that were posed in this frame.
-    pub fn meshes(&self) -> &[PosedMesh] {
-        self.meshes.as_slice()
+    fn outputs(&self) -> impl Iterator<Item = (BlockId, &TickOutput)> {
+        self.blocks.iter().filter_map(|(block, scripts)| Some((block, scripts.output()?)))
     }
 
     /// The sounds that began in this frame.
-    pub fn sounds(&self) -> &[Sound] {
-        &self.sounds
+    pub fn sounds(&self) -> impl Iterator<Item = &Sound> {
+        self.outputs().flat_map(|(_, output)| &output.sounds)
     }
 
     /// The blocks whose scripts ran in this frame.
-    pub fn ticked(&self) -> &[BlockId] {
-        &self.ticked
+    pub fn ticked(&self) -> impl Iterator<Item = BlockId> {
+        self.outputs().map(|(block, _)| block)
     }
 
     /// Hashes the state that must be the same in every replay.
     pub fn hash_state(&self, state: &mut impl Hasher) {
         state.write_u64(self.total);
         state.write_u64(self.now.to_bits());
-        self.sounds.iter().for_each(|sound| state.write_u32(sound.wave.0));
+        self.sounds().for_each(|sound| state.write_u32(sound.wave.0));
     }
 
-    /// How many nearby objects had a running emitter in this frame.
-    pub(crate) fn emitting_count(&self) -> usize {
-        self.emitting.len()
+    /// The nearby objects whose particles may be in view.
+    pub(crate) fn emitting(&self) -> impl Iterator<Item = (BlockId, Emitting)> {
+        self.outputs().flat_map(|(block, output)| output.emitting.iter().map(move |emitting| (block, *emitting)))
     }
 
-    /// Object number `index` of those, unless it has left the world since.
-    pub(crate) fn emitting<'a>(&'a self, world: &'a World, index: usize) -> Option<Instance<'a>> {
-        let (block, item) = self.emitting[index];
-        world.buckets.get(block)?.near?;
-        let scripts = self.blocks.get(block)?;
-        let (state, object) = (scripts.states.get(item as usize)?, scripted(&scripts.near, item as usize));
-        let (model, cell) = (world.assets.model(object.model)?, static_position(block, &scripts.near, object).cell);
-        Some(Instance::new(model, state, cell, placement(object), self.now))
+    /// The object that [`Emitting::object`] names.
+    pub(crate) fn posed<'a>(&'a self, world: &'a World, block: BlockId, item: u32) -> Option<PosedModel<'a>> {
+        let (scripts, item) = (self.blocks.get(block)?, item as usize);
+        let (object, cell) = (scripted(&scripts.near, item), scripts.bounds[item].position.cell);
+        Some(PosedModel::new(
+            world.assets.model(object.model)?,
+            &scripts.states[item],
+            cell,
+            placement(object),
+            self.now,
+        ))
+    }
+}
+
+/// Lets a frame graph share the blocks out among its threads.
+impl AsMut<[(BlockId, BlockScripts)]> for Scripts {
+    fn as_mut(&mut self) -> &mut [(BlockId, BlockScripts)] {
+        self.blocks.rows_mut()
+    }
+}
+
+impl PosedLists for Scripts {
+    fn list_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn list(&self, number: usize) -> &[PosedMesh] {
+        self.blocks.rows()[number].1.output().map_or(&[], |output| output.meshes.as_slice())
     }
 }
 
@@ -188,9 +226,11 @@ impl Owner for Scripts {
 
     fn acquire(&mut self, block: BlockId, near: &Blob<Near>, count: u32) {
         let scripts = self.blocks.get_or_insert_with(block, || BlockScripts {
+            has_run: false,
             near: near.clone(),
             bounds: Vec::with_capacity(near.scripted.len()),
             states: Vec::with_capacity(near.scripted.len()),
+            output: None,
         });
         let first = scripts.bounds.len();
         for item in first..first + count as usize {
@@ -203,7 +243,6 @@ impl Owner for Scripts {
             scripts.states.push(ScriptState::new(seed, self.now - 2.0 - 2.0 * seeded_rng(seed, 0).f64()));
         }
         self.total += u64::from(count);
-        self.ticked.reserve(self.blocks.len());
     }
 
     fn release(&mut self, block: BlockId, count: u32) {

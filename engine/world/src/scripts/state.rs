@@ -73,10 +73,6 @@ impl ScriptState {
         &self.active
     }
 
-    pub fn is_emitting(&self, model: &ArchivedModel) -> bool {
-        self.active.iter().any(|active| active.emitter(model).is_some())
-    }
-
     /// The rotation and scale that the scripts give the object at `time`.
     pub fn rotation_and_scale(&self, model: &ArchivedModel, time: f64) -> (Quat, f32) {
         let (mut rotation, mut scale) = (self.base_rotation, self.base_scale);

@@ -1,87 +1,109 @@
-//! What is visible of one Near block.
+//! The cells that are visible in one Near block.
 
-use fearless_simd::{Level, dispatch};
 use glam::Vec3;
-use landfall_archive::{ArchivedNear, CellRow, LANES};
-use landfall_space::{BlockId, set_bits};
+use landfall_archive::{ArchivedCells, ArchivedNear, CellRow, LANES};
+use landfall_space::BlockId;
 
-use super::cull::{CellPack, SimdPlanes};
-use super::{Frustum, VisibleCell};
+use super::camera_view::View;
+use super::cull::CellPack;
+use super::frustum::{Frustum, ScreenRect};
+use super::portals::{FloodFill, Opening, Scratch, VisibleCell};
 use crate::World;
-use crate::simd::LaneMask;
 
-/// The parts in one entry of [`VisibleBlock::parts`].
-const GROUP_PARTS: usize = LANES * LANES;
-
-/// The culling result of one block. It shares nothing with the others, so blocks can be culled in parallel.
+/// A Near block that is in view. It shares nothing with the others, so threads can fill them in at once.
 pub struct VisibleBlock {
-    pub(super) block: BlockId,
-    pub(super) offset: Vec3,
+    block: BlockId,
+    offset: Vec3,
     /// In the block's space, narrowed to the rectangle in which the outdoors is seen.
     pub(super) frustum: Frustum,
     pub(super) is_seen_outdoors: bool,
-    pub(super) cells: Vec<VisibleCell>,
+    cells: Vec<VisibleCell>,
     /// The tests for the parts in those cells.
     pub(super) cell_tests: Vec<CellPack>,
-    /// One bit for each row of the layer's `parts`.
-    pub(super) parts: Vec<[LaneMask; LANES]>,
+    openings: Vec<Opening>,
+    scratch: Scratch,
+}
+
+impl Default for VisibleBlock {
+    fn default() -> Self {
+        let (block, offset, cells, cell_tests, openings, scratch) = Default::default();
+        let frustum = *View::default().frustum();
+        Self { block, offset, frustum, is_seen_outdoors: false, cells, cell_tests, openings, scratch }
+    }
 }
 
 impl VisibleBlock {
-    pub(super) fn new(frustum: Frustum) -> Self {
-        let (block, offset, cells, cell_tests, parts) = Default::default();
-        Self { block, offset, frustum, is_seen_outdoors: false, cells, cell_tests, parts }
-    }
-
-    /// Clears the result, and reserves room for this many cells and parts.
-    pub(super) fn reset(&mut self, cells: usize, parts: usize) {
-        self.cells.clear();
+    /// Stands for `block` from now on, with room for all of its cells to be seen at once.
+    pub(super) fn reserve(&mut self, block: BlockId, near: &ArchivedNear) {
+        self.block = block;
+        self.clear(Vec3::ZERO);
+        let cells = near.cells.cells.len();
+        // A cell is tested once more for each further pack that its parts reach into.
+        let indoor_parts = near.parts.bounds.len().saturating_sub(near.summary.outdoor_parts.len as usize);
+        self.cell_tests.reserve((cells + indoor_parts.div_ceil(LANES)).div_ceil(LANES));
         self.cells.reserve(cells);
-        self.cell_tests.clear();
-        self.cell_tests.reserve(cells.div_ceil(LANES));
-        self.parts.clear();
-        self.parts.reserve(parts.div_ceil(GROUP_PARTS));
+        // A way outdoors can be looked through in both directions. Only a building's entrance is looked into.
+        let exits = near.cells.portals.iter().filter(|portal| portal.to == CellRow::OUTDOORS).count();
+        self.openings.reserve(exits + near.cells.entrances.len());
+        self.scratch.reserve(cells);
     }
 
-    /// Finds the visible parts, outdoors and in the visible cells.
-    #[inline]
-    pub fn cull(&mut self, world: &World) {
-        if let Some(near) = world.buckets.get(self.block).and_then(|bucket| bucket.near) {
-            self.cull_with(Level::new(), near);
+    /// Forgets the last frame. The block lies at `offset` from the anchor.
+    pub(super) fn clear(&mut self, offset: Vec3) {
+        self.offset = offset;
+        self.cells.clear();
+        self.cell_tests.clear();
+        self.openings.clear();
+    }
+
+    /// Begins a frame with the cells around an eye that is in one. Returns where on the screen they lead outdoors.
+    pub(super) fn look_from_inside(&mut self, world: &World, view: &View) -> Option<ScreenRect> {
+        self.clear(Vec3::ZERO);
+        let cells = &world.cells.get(self.block)?.cells;
+        let row = cells.row_of(view.camera().eye.cell)?;
+        self.flood_fill(cells, view).fill_from_cell(row)
+    }
+
+    /// Adds the cells that are seen from outdoors, and prepares the tests for the parts.
+    pub(super) fn finish(&mut self, world: &World, view: &View) {
+        self.is_seen_outdoors = view.outdoors().is_some();
+        self.frustum = view.outdoors().unwrap_or(view.frustum()).relative_to(self.offset);
+        let Some(ArchivedNear { cells, .. }) = world.cells.get(self.block) else { return };
+        if self.is_seen_outdoors && world.buildings.get(self.block).is_some() {
+            let outdoors = self.frustum;
+            self.flood_fill(cells, view).fill_from_outdoors(&outdoors);
+        }
+        self.cells.sort_unstable_by_key(|seen| seen.row);
+        let contents = self.cells.iter().map(|seen| (cells.cells[usize::from(seen.row.0)].parts, seen.rect));
+        for (parts, rect) in contents.filter(|(parts, _)| parts.len > 0) {
+            CellPack::push(&mut self.cell_tests, parts, rect);
         }
     }
 
-    pub(super) fn cull_with(&mut self, level: Level, near: &ArchivedNear) {
-        let spheres = &near.parts.bounds;
-        self.parts.clear();
-        self.parts.resize(spheres.groups.len(), [0; LANES]);
-        dispatch!(level, simd => {
-            if self.is_seen_outdoors {
-                let rows = near.summary.outdoor_parts.range();
-                SimdPlanes::new(simd, &self.frustum).cull_groups(spheres, rows, &mut self.parts);
-            }
-            let (packs, visible) = (&*spheres.packs, self.parts.as_flattened_mut());
-            for cells in &self.cell_tests {
-                cells.cull(simd, &self.frustum, packs, visible);
-            }
-        });
+    fn flood_fill<'a>(&'a mut self, cells: &'a ArchivedCells, view: &View) -> FloodFill<'a> {
+        let frustum = view.frustum().relative_to(self.offset);
+        FloodFill { cells, frustum, visible: &mut self.cells, openings: &mut self.openings, scratch: &mut self.scratch }
     }
 
+    #[inline]
     pub fn block(&self) -> BlockId {
         self.block
     }
 
     /// What to add to the block's coordinates to have them in the anchor's.
+    #[inline]
     pub fn offset(&self) -> Vec3 {
         self.offset
     }
 
     /// The view of the outdoors in the block's own space, if the block is in it.
+    #[inline]
     pub fn outdoors(&self) -> Option<&Frustum> {
         self.is_seen_outdoors.then_some(&self.frustum)
     }
 
     /// In the order of their rows.
+    #[inline]
     pub fn cells(&self) -> &[VisibleCell] {
         &self.cells
     }
@@ -90,18 +112,9 @@ impl VisibleBlock {
         self.cells.binary_search_by_key(&row, |seen| seen.row).ok().map(|place| &self.cells[place])
     }
 
-    /// The visible rows of the layer's `parts`, ascending. Empty until [`Self::cull`].
-    pub fn parts(&self) -> impl Iterator<Item = u32> {
-        let packs = self.parts.as_flattened().iter().enumerate();
-        packs.flat_map(|(pack, &lanes)| set_bits(lanes).map(move |lane| (pack * LANES + lane) as u32))
-    }
-
-    pub fn part_count(&self) -> usize {
-        self.parts.as_flattened().iter().map(|lanes| lanes.count_ones() as usize).sum()
-    }
-
-    pub fn sees_part(&self, row: u32) -> bool {
-        let (pack, lane) = (row as usize / LANES, row as usize % LANES);
-        self.parts.as_flattened().get(pack).is_some_and(|lanes| lanes >> lane & 1 == 1)
+    /// The doors and windows that are looked through. Those that lead out of the eye's own interior come first.
+    #[inline]
+    pub fn openings(&self) -> &[Opening] {
+        &self.openings
     }
 }

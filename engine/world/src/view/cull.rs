@@ -11,7 +11,7 @@ use fearless_simd::{f32x16, mask16x16, u16x16};
 use landfall_archive::{ArchivedSpheres, LANES, Run, SpherePack};
 use landfall_space::set_bits;
 
-use super::{Frustum, ScreenRect};
+use super::frustum::{Frustum, ScreenRect};
 use crate::simd::LaneMask;
 
 /// Their lanes fill a `u64`.

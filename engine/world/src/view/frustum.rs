@@ -76,7 +76,7 @@ impl Frustum {
     /// The same view in the space of a block that lies at `offset`.
     #[must_use]
     #[inline]
-    pub fn seen_from(&self, offset: Vec3) -> Self {
+    pub fn relative_to(&self, offset: Vec3) -> Self {
         Self { eye: self.eye - offset, ..*self }.through(self.rect)
     }
 

@@ -5,11 +5,10 @@
 
 use std::collections::VecDeque;
 
-use glam::Vec3;
 use landfall_archive::{ArchivedCells, CellRow, Portal};
-use landfall_space::{Aabb, BlockId};
+use landfall_space::Aabb;
 
-use super::{Frustum, ScreenRect};
+use super::frustum::{Frustum, ScreenRect};
 
 /// An eye within this many metres of a portal sees both sides of it in full. The near plane's corners are closer than
 /// that, so it does not matter which of the two cells the eye is counted in.
@@ -41,9 +40,6 @@ pub struct VisibleCell {
 /// A portal between a cell and the outdoors, through which one of them is seen from the other.
 #[derive(Clone, Copy, Debug)]
 pub struct Opening {
-    pub block: BlockId,
-    /// From the block's space to the anchor's.
-    pub offset: Vec3,
     /// A row of the block's `portals`.
     pub portal: u32,
     pub way: Way,
@@ -61,24 +57,23 @@ pub enum Way {
     Out(Sight),
 }
 
-/// Scratch space, shared by all blocks.
+/// Scratch space for the fills of one block.
+#[derive(Default)]
 pub(super) struct Scratch {
     /// For each cell row, where it is in the visible list. An entry counts only if the list agrees, so this is never
     /// cleared.
-    index_of: Box<[u16]>,
+    index_of: Vec<u16>,
     queue: VecDeque<u16>,
 }
 
-impl Default for Scratch {
-    fn default() -> Self {
-        let rows = usize::from(u16::MAX);
-        Self { index_of: vec![0; rows].into(), queue: VecDeque::with_capacity(rows) }
+impl Scratch {
+    pub fn reserve(&mut self, cells: usize) {
+        self.index_of.resize(cells, 0);
+        self.queue.reserve(cells);
     }
 }
 
 pub(super) struct FloodFill<'a> {
-    pub block: BlockId,
-    pub offset: Vec3,
     pub cells: &'a ArchivedCells,
     /// In the block's space.
     pub frustum: Frustum,
@@ -167,7 +162,7 @@ impl FloodFill<'_> {
 
     fn add_opening(&mut self, portal: u32, way: Way, rect: ScreenRect) {
         let is_at_eye = self.is_at_eye(&self.cells.portals[portal as usize]);
-        self.openings.push(Opening { block: self.block, offset: self.offset, portal, way, rect, is_at_eye });
+        self.openings.push(Opening { portal, way, rect, is_at_eye });
     }
 
     /// What is left of `rect` behind a portal. `side` is 1 to look out of its cell, and -1 to look in.

@@ -9,7 +9,8 @@ use std::ops::Range;
 use anyhow::Result;
 use landfall_archive::{ArchivedNear, LANES, Run};
 use landfall_space::{BlockId, Plane, Sphere};
-use landfall_world::view::{Frustum, ScreenRect, Visible, VisibleBlock};
+use landfall_world::test_world::{find_visible, rows_of};
+use landfall_world::view::{Frustum, PartMask, ScreenRect, Visible, VisibleBlock};
 use landfall_world::{Camera, Ray, World};
 
 use super::{PACE, digest};
@@ -80,11 +81,16 @@ pub fn run(bench: &mut Bench, world: &World, looks: &[Ray]) -> Result<()> {
     let cameras: Vec<Camera> = looks.iter().filter_map(camera).take(VIEWS).collect();
 
     let mut visible = Visible::default();
+    let mut masks = Vec::from_iter((0..world.buckets.near_rows()).map(|_| PartMask::default()));
     let ours = Contender::new("ours", |watch| {
         let view = |camera| {
-            visible.find(world, camera);
-            watch.time(|| visible.blocks_mut().iter_mut().for_each(|block| block.cull(world)));
-            digest(visible.blocks().iter().map(|block| block.parts().collect()).collect::<Vec<Vec<u32>>>())
+            find_visible(&mut visible, world, camera);
+            let item = |block: &VisibleBlock| {
+                Some((world.buckets.near_row(block.block())?, world.buckets.get(block.block())?.near?))
+            };
+            let items: Vec<_> = visible.blocks().filter_map(|block| Some((block, item(block)?))).collect();
+            watch.time(|| items.iter().for_each(|&(block, (row, near))| masks[row].cull(block, near)));
+            digest(items.iter().map(|&(_, (row, _))| rows_of(&masks[row])).collect::<Vec<_>>())
         };
         digest(cameras.iter().map(view).collect::<Vec<_>>())
     });
@@ -95,14 +101,15 @@ pub fn run(bench: &mut Bench, world: &World, looks: &[Ray]) -> Result<()> {
     let mut visible = Visible::default();
     let rival = Contender::new("scalar-aos", |watch| {
         let view = |camera| {
-            visible.find(world, camera);
+            find_visible(&mut visible, world, camera);
             let item = |block: &VisibleBlock| {
                 let place = places[&block.block()];
-                (place, scalars[place].cell_tests(block), visible.frustum().relative_to(block.offset()))
+                (place, scalars[place].cell_tests(block), visible.view().frustum().relative_to(block.offset()))
             };
-            let items: Vec<_> = visible.blocks().iter().map(item).collect();
+            let blocks: Vec<_> = visible.blocks().collect();
+            let items: Vec<_> = blocks.iter().copied().map(item).collect();
             watch.time(|| {
-                for (block, (place, cells, view)) in visible.blocks().iter().zip(&items) {
+                for (block, (place, cells, view)) in blocks.iter().zip(&items) {
                     scalars[*place].cull(block, cells, view);
                 }
             });

@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3};
 use landfall_archive::{AssetId, Product, Request};
 use landfall_space::{BlockId, Position};
 use landfall_stream::{Outcome, RetireStage, kinds, lanes};
+use landfall_world::test_world::{posed, visible_terrain};
 use landfall_world::{Gpu, GpuKey, Owner, Ray, Target, Tier, Upload};
 
 use super::{Client, test_source};
@@ -99,14 +100,14 @@ impl Client {
                 assert!(is_revealed && self.may_show(block, tier), "{block} was {used}");
             }
         };
-        check("drawn", Tier::Far, &mut self.visible.terrain().iter().map(|terrain| terrain.block));
-        check("drawn", Tier::Near, &mut self.visible.blocks().iter().map(|item| item.block()));
-        check("drawn", Tier::Near, &mut self.scripts.meshes().iter().map(|posed| posed.cell.block()));
-        check("drawn", Tier::Far, &mut self.live.meshes().iter().map(|posed| posed.cell.block()));
-        check("ticked", Tier::Near, &mut self.scripts.ticked().iter().copied());
-        check("ticked", Tier::Far, &mut self.live.ticked().iter().copied());
-        check("heard", Tier::Near, &mut self.scripts.sounds().iter().map(|sound| sound.position.block()));
-        check("heard", Tier::Far, &mut self.live.sounds().iter().map(|sound| sound.position.block()));
+        check("drawn", Tier::Far, &mut visible_terrain(&self.visible, &self.world).iter().map(|terrain| terrain.block));
+        check("drawn", Tier::Near, &mut self.visible.blocks().map(|item| item.block()));
+        check("drawn", Tier::Near, &mut posed(&self.scripts).iter().map(|mesh| mesh.cell.block()));
+        check("drawn", Tier::Far, &mut posed(&self.animation).iter().map(|mesh| mesh.cell.block()));
+        check("ticked", Tier::Near, &mut self.scripts.ticked());
+        check("ticked", Tier::Far, &mut self.animation.ticked().iter().copied());
+        check("heard", Tier::Near, &mut self.scripts.sounds().map(|sound| sound.position.block()));
+        check("heard", Tier::Far, &mut self.animation.sounds().iter().map(|sound| sound.position.block()));
         check("on the radar", Tier::Far, &mut self.live.present(&self.world.buckets).map(|it| it.position.block()));
 
         let mut targets = Vec::new();

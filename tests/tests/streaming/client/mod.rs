@@ -20,7 +20,9 @@ use landfall_stream::{
     lanes,
 };
 use landfall_world::view::Visible;
-use landfall_world::{Camera, Health, Live, LiveEvent, LiveId, LiveKind, Plugins, Scripts, Spawn, Tier, World};
+use landfall_world::{
+    Camera, Health, Live, LiveAnimation, LiveEvent, LiveId, LiveKind, Plugins, Scripts, Spawn, Tier, World, test_world,
+};
 pub use plugin::{CountingPlugin, PluginFault};
 
 /// It has something for every owner, and land for three blocks around.
@@ -87,6 +89,7 @@ pub struct Client {
     pub live: Live,
     pub gpu: gpu::StrictGpu,
     pub visible: Visible,
+    pub animation: LiveAnimation,
     pub faults: faults::ScriptedFaults,
     pub plugin: CountingPlugin,
     /// Every step since the last [`Self::clear_trace`].
@@ -129,6 +132,7 @@ impl Client {
             live: Live::default(),
             gpu: gpu::StrictGpu::new(),
             visible: Visible::default(),
+            animation: LiveAnimation::default(),
             faults,
             plugin,
             trace: Vec::new(),
@@ -292,10 +296,14 @@ impl Client {
             self.player = Some(PlayerPose { generation, position: to.position(76.0), heading: to.heading });
         }
         if let Some(camera) = self.camera() {
-            self.visible.find(&self.world, &camera);
-            self.visible.blocks_mut().iter_mut().for_each(|block| block.cull(&self.world));
-            self.scripts.tick(&self.world, &self.visible, FRAME_TIME);
-            self.live.tick(&self.world, &self.visible, None, FRAME_TIME);
+            test_world::find_visible(&mut self.visible, &self.world, &camera);
+            test_world::animate(
+                (&mut self.scripts, &mut self.animation),
+                &self.live,
+                &self.world,
+                &self.visible,
+                FRAME_TIME,
+            );
         }
 
         for record in self.streamer.as_ref().unwrap().diagnostics().steps() {

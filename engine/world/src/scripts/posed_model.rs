@@ -1,16 +1,29 @@
 //! Poses the meshes of a model from its animation and script state.
 
 use glam::{Affine3A, Quat, Vec2, Vec3};
-use landfall_archive::{ArchivedEffect, ArchivedModel, Model, WHOLE_OBJECT};
-use landfall_space::CellId;
+use landfall_archive::{ArchivedEffect, ArchivedModel, Emitter, Model, Spread, WHOLE_OBJECT};
+use landfall_space::{CellId, Sphere};
 
 use super::state::{ScriptState, part_of};
-use crate::PosedMesh;
+use crate::objects::reach_of;
 use crate::posed_mesh::PosedMeshes;
+use crate::view::Visible;
+use crate::{PosedMesh, World};
+
+/// An object whose particles may be in view.
+#[derive(Clone, Copy)]
+pub(crate) struct Emitting {
+    /// Its number with whoever ran its script.
+    pub object: u32,
+    /// From the eye.
+    pub distance: f32,
+    /// The most particles that its emitters can have alive.
+    pub slots: u32,
+}
 
 /// A placed model at one moment.
 #[derive(Clone, Copy)]
-pub(crate) struct Instance<'a> {
+pub(crate) struct PosedModel<'a> {
     pub model: &'a ArchivedModel,
     pub state: &'a ScriptState,
     pub cell: CellId,
@@ -23,7 +36,7 @@ pub(crate) struct Instance<'a> {
     pub luminosity: f32,
 }
 
-impl<'a> Instance<'a> {
+impl<'a> PosedModel<'a> {
     pub fn new(model: &'a ArchivedModel, state: &'a ScriptState, cell: CellId, at: Affine3A, now: f64) -> Self {
         let played = now - state.start;
         Self { model, state, cell, placement: at, now, played, opacity: 1.0, luminosity: 0.0 }
@@ -38,6 +51,29 @@ impl<'a> Instance<'a> {
         }
         let (rotation, origin) = self.pose(ago).of(part as usize);
         object * Affine3A::from_rotation_translation(rotation, origin)
+    }
+
+    /// `None` unless it has a running emitter whose particles may be in view.
+    pub fn emitting(&self, object: u32, world: &World, visible: &Visible) -> Option<Emitting> {
+        let emitters = self.state.active().iter().filter_map(|active| active.emitter(self.model));
+        let (slots, origin) = (emitters.map(|emitter| emitter.slots).sum(), Vec3::from(self.placement.translation));
+        let distance = visible.view().camera().eye.relative_to(self.cell.block()).distance(origin);
+        let is_in_view = slots > 0 && visible.sees(world, self.cell, Sphere::new(origin, self.particle_reach()));
+        is_in_view.then_some(Emitting { object, distance, slots })
+    }
+
+    /// How far from its origin its particles can get.
+    fn particle_reach(&self) -> f32 {
+        /// Allows for the size of the particle itself.
+        const MARGIN: f32 = 4.0;
+        let longest = |spread: Spread| spread.vector.length() * spread.min.abs().max(spread.max.abs());
+        let trajectory = |emitter: &Emitter| {
+            let (life, weight) = (emitter.lifespan + emitter.lifespan_variation, longest(emitter.c).max(1.0));
+            let start = emitter.frame.origin.length() + emitter.offset.max.abs() * weight;
+            start + longest(emitter.a) * life + longest(emitter.b) * life * life + weight
+        };
+        let scale = self.placement.x_axis.length().max(1.0);
+        (reach_of(self.model) + self.model.emitters.iter().map(trajectory).fold(0.0, f32::max)) * scale + MARGIN
     }
 
     pub fn draw(&self, meshes: &mut PosedMeshes) {

@@ -1,0 +1,46 @@
+//! What all of a frame's draws share, worked out once before the others.
+
+use bytemuck::Zeroable;
+use landfall_space::Position;
+use landfall_world::World;
+use landfall_world::view::View;
+
+use super::environment::Environment;
+use super::shadows::{CasterVolume, Shadows};
+use super::stats::DrawStats;
+use super::view::ViewUniform;
+use crate::residency::Catalog;
+
+pub struct Setup {
+    pub(crate) uniform: Box<ViewUniform>,
+    pub(crate) is_outdoors_seen: bool,
+    /// The side of a shadow cascade in texels, or `None` if this frame has no shadows.
+    pub(crate) shadow_side: Option<u32>,
+    /// Its block is the anchor, in whose space the frame is drawn.
+    pub(super) eye: Position,
+    pub(super) casters: Option<CasterVolume>,
+    pub(super) stats: DrawStats,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        let (is_outdoors_seen, shadow_side, eye, casters, stats) = Default::default();
+        Self { uniform: Box::new(ViewUniform::zeroed()), is_outdoors_seen, shadow_side, eye, casters, stats }
+    }
+}
+
+impl Setup {
+    pub(super) fn update(&mut self, world: &World, catalog: &Catalog, view: &View, environment: &Environment) {
+        (self.eye, self.is_outdoors_seen) = (view.camera().eye, view.outdoors().is_some());
+        self.stats = DrawStats::default();
+        self.uniform.set_view(view.camera(), environment);
+        if self.is_outdoors_seen {
+            self.uniform.set_grounds(world, catalog, &mut self.stats);
+        }
+        let sun = environment.atmosphere.sun_direction;
+        let shadows = environment.shadow_side.and_then(|side| Shadows::new(view, sun, side));
+        shadows.iter().for_each(|shadows| self.uniform.set_shadows(shadows));
+        self.shadow_side = environment.shadow_side.filter(|_| shadows.is_some());
+        self.casters = shadows.map(|shadows| shadows.casters);
+    }
+}

@@ -1,0 +1,89 @@
+//! What encloses the view: the walls of the visible cells, and the sky.
+
+use landfall_space::BlockId;
+use landfall_world::view::{Sight, Visible, VisibleBlock};
+use landfall_world::{GpuKey, PosedMesh, World};
+
+use super::draw_list::{DrawList, is_blended};
+use super::draws::{DrawOrder, Pass};
+use super::environment::SKY_MESHES_MAX;
+use super::instance::{Instance, PosedMeshRecord, TransformSource};
+use crate::residency::{Catalog, Lighting};
+
+pub struct ShellList {
+    pub(super) list: DrawList,
+    /// The first rows of the table of posed meshes.
+    pub(super) sky: Vec<PosedMeshRecord>,
+    /// Those whose cells are drawn.
+    pub(super) blocks: Vec<BlockId>,
+}
+
+impl Default for ShellList {
+    fn default() -> Self {
+        Self { list: DrawList::default(), sky: Vec::with_capacity(SKY_MESHES_MAX), blocks: Vec::new() }
+    }
+}
+
+impl ShellList {
+    pub(super) fn update(&mut self, visible: &Visible, sky: &[PosedMesh], world: &World, catalog: &Catalog) {
+        self.list.clear();
+        self.sky.clear();
+        self.blocks.clear();
+        self.blocks.reserve(world.buckets.near_rows());
+        if visible.view().outdoors().is_some() {
+            self.draw_sky(sky, world, catalog);
+        }
+        for seen in visible.blocks().filter(|seen| !seen.cells().is_empty()) {
+            self.draw_cells(seen, visible, world, catalog);
+        }
+        self.list.draws.sort();
+    }
+
+    fn draw_sky(&mut self, sky: &[PosedMesh], world: &World, catalog: &Catalog) {
+        let list = &mut self.list;
+        for (position, posed) in sky.iter().enumerate().filter(|(_, posed)| posed.opacity > 0.0).take(SKY_MESHES_MAX) {
+            let Some((_, mesh)) = catalog.meshes.find(posed.mesh) else {
+                list.stats.report_missing_mesh(posed.mesh, world);
+                continue;
+            };
+            let row =
+                list.add_single(Instance::new(TransformSource::PosedMesh, self.sky.len() as u32, 0, 0, Lighting::Sky));
+            self.sky.push(posed.into());
+            for (indices, material) in &mesh.submeshes {
+                let submesh = list.submesh(mesh.offsets, *indices, material, world, catalog);
+                list.draws.push(DrawOrder::sky(position), &submesh, 0, row..row + 1);
+            }
+            list.stats.drawn += 1;
+        }
+    }
+
+    fn draw_cells(&mut self, seen: &VisibleBlock, visible: &Visible, world: &World, catalog: &Catalog) {
+        let list = &mut self.list;
+        let Some(shells) = catalog.shells.get(seen.block()) else {
+            return list.stats.report_missing(GpuKey::Shells(seen.block()), world);
+        };
+        self.blocks.push(seen.block());
+        let (geometry, block_bits) = (&shells.near.shells, Instance::block_bits(seen.offset()));
+        let eye = visible.view().camera().eye.local;
+        for in_view in seen.cells() {
+            let cell = &shells.near.cells.cells[usize::from(in_view.row.0)];
+            if cell.shell.len == 0 {
+                continue;
+            }
+            let row = list.add_single(Instance::new(TransformSource::Shell, 0, block_bits, 0, Lighting::of(cell)));
+            for batch in cell.shell.of(&geometry.batches) {
+                let material = &geometry.materials[batch.material as usize];
+                let submesh = list.submesh(shells.offsets, batch.indices, material, world, catalog);
+                let order = match in_view.sight {
+                    _ if is_blended(material) => {
+                        DrawOrder::blended(eye.distance_squared(cell.bounds.center() + seen.offset()))
+                    }
+                    Sight::Indoors => DrawOrder::unordered(Pass::OwnShells),
+                    Sight::FromOutdoors => DrawOrder::unordered(Pass::EnteredShells),
+                };
+                list.draws.push(order, &submesh, 0, row..row + 1);
+            }
+            list.stats.drawn += 1;
+        }
+    }
+}
