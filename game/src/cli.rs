@@ -1,7 +1,14 @@
 //! The command line. Scripts depend on these names.
 
-use crate::error::{OrBadInput, Result};
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use crate::{
+    error::{OrBadInput, Result},
+    folders::typed_path,
+};
+use clap::{
+    Arg, Args, Parser, Subcommand, ValueEnum,
+    builder::{PathBufValueParser, TypedValueParser},
+    value_parser,
+};
 use landfall_profiles::{
     Profile, Quality,
     limits::{PIXELS_PER_SIDE_MAX, WORKERS_MAX},
@@ -48,7 +55,7 @@ pub enum Command {
   landfall run tour --replays 3 --out report    Times without the machine's noise
   landfall run tour --clock real --tracy        Watch it in Tracy
   landfall run tour --scheduler sync            See what loading inside the frame costs
-  landfall run my-route.toml --gpu auto --out shots")]
+  landfall run my-route.toml --out shots")]
     Run(RunArguments),
     /// Fail if the built-in routes have got slower, larger or less complete
     #[command(after_help = "Examples:
@@ -66,10 +73,17 @@ pub enum Command {
   landfall inspect dats --dats ~/games/ac
   landfall inspect block A9B4 --json
   landfall inspect place \"42.1N, 33.6E\"")]
+    // Its options may also follow the subject. A global option anywhere else would be accepted by every command.
+    #[command(mut_args = |option: Arg| option.global(true))]
     Inspect(InspectArguments),
     /// Write the demo world as DAT files
     #[command(after_help = "Example:\n  landfall demo-world my-world --seed 7 && landfall play --dats my-world")]
     DemoWorld(DemoWorldArguments),
+}
+
+/// Reads a path as people paste one.
+fn path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(|path| typed_path(&path))
 }
 
 /// Which world to read, and where its builds are kept.
@@ -77,13 +91,13 @@ pub enum Command {
 #[command(next_help_heading = "World")]
 pub struct WorldArguments {
     /// The folder that holds the game's DAT files, or one file in it
-    #[arg(long, value_name = "DIR", global = true, conflicts_with = "demo")]
+    #[arg(long, value_name = "DIR", conflicts_with = "demo")]
     pub dats: Option<PathBuf>,
     /// Take the built-in demo world, which is the default except that `play` first looks for an installed game
-    #[arg(long, global = true)]
+    #[arg(long)]
     pub demo: bool,
     /// Where built landblocks are kept [default: the platform's cache folder]
-    #[arg(long, value_name = "DIR", global = true)]
+    #[arg(long, value_name = "DIR")]
     pub cache: Option<PathBuf>,
 }
 
@@ -101,7 +115,7 @@ pub struct EngineArguments {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=i64::from(Radii::FAR_MAX)))]
     pub far: Option<u32>,
     /// A TOML file of radii and budgets, which the three options above override
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     pub profile: Option<PathBuf>,
     /// Frame workers besides the calling thread (0 to 256) [default: by the number of cores]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(0..=i64::from(WORKERS_MAX)))]
@@ -139,20 +153,26 @@ pub struct PlayArguments {
     pub engine: EngineArguments,
 }
 
-#[derive(Debug, Default, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub struct RunArguments {
     /// A TOML file, or one of tour, fast-travel and portal-storm
+    #[arg(value_parser = path())]
     pub route: PathBuf,
+    /// Log in here instead of at the route's start
+    #[arg(long, value_name = "PLACE")]
+    pub at: Option<String>,
     /// Write report.json, frames.csv, report.html, trace.json, graph.dot and shots here
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = path())]
     pub out: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     pub clock: ClockChoice,
-    /// Report the minimum per frame and per step over this many fresh processes (virtual clock only)
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
-    pub replays: u32,
-    #[arg(long, value_enum, default_value_t)]
-    pub gpu: GpuChoice,
+    /// Report the minimum per frame and per step over this many fresh processes (virtual clock only) [default:
+    /// one, and more while the run seems over budget]
+    #[arg(long, value_name = "N", overrides_with = "replays", value_parser = value_parser!(u32).range(1..=1000))]
+    pub replays: Option<u32>,
+    /// [default: auto if the route takes a shot, and otherwise none]
+    #[arg(long, value_enum)]
+    pub gpu: Option<GpuChoice>,
     /// The size of the picture in pixels
     #[arg(long, value_name = "WxH", default_value_t)]
     pub size: Size,
@@ -173,14 +193,15 @@ pub struct RunArguments {
 impl RunArguments {
     /// The command line that plays the same frames again. It leaves out what only the first pass does.
     pub fn for_replay(&self) -> Vec<OsString> {
-        let Self { route, out: _, clock, replays: _, gpu, size, scheduler, faults, slow, world, engine } = self;
+        let Self { route, at, out: _, clock, replays: _, gpu, size, scheduler, faults, slow, world, engine } = self;
         let (
             WorldArguments { dats, demo: _, cache },
             EngineArguments { quality, near, far, profile, workers, tracy: _ },
         ) = (world, engine);
         let values = [
             ("clock", Some(word_for(*clock))),
-            ("gpu", Some(word_for(*gpu))),
+            ("gpu", gpu.map(word_for)),
+            ("at", at.clone()),
             ("size", Some(size.to_string())),
             ("scheduler", Some(word_for(*scheduler))),
             ("faults", faults.map(|seed| seed.to_string())),
@@ -209,16 +230,16 @@ pub fn word_for(choice: impl ValueEnum) -> String {
 #[derive(Debug, Args)]
 pub struct GateArguments {
     /// The figures to compare with [default: profiles/baseline.json]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     pub baseline: Option<PathBuf>,
     /// Rewrite the baseline with the present figures
     #[arg(long, conflicts_with_all = ["against", "slow"])]
     pub update: bool,
     /// Also run another build of landfall in turns with this one, and compare each job and operation
-    #[arg(long, value_name = "BINARY")]
+    #[arg(long, value_name = "BINARY", value_parser = path())]
     pub against: Option<PathBuf>,
     /// Write gate.md, junit.xml and each route's report here
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = path())]
     pub out: Option<PathBuf>,
     /// Spin for this long in every step of an operation, to prove that the gate sees it
     #[arg(long, value_name = "OP=MICROS")]
@@ -226,9 +247,18 @@ pub struct GateArguments {
     /// Take the built-in demo world, as the gate always does
     #[arg(long)]
     pub demo: bool,
+    /// It is refused. The gate does that itself, so that its files say so too
+    #[arg(long, hide = true)]
+    pub dats: Option<PathBuf>,
     /// Where the demo world and its builds are kept [default: the platform's cache folder]
     #[arg(long, value_name = "DIR")]
     pub cache: Option<PathBuf>,
+}
+
+impl GateArguments {
+    pub fn world(&self) -> WorldArguments {
+        WorldArguments { dats: None, demo: true, cache: self.cache.clone() }
+    }
 }
 
 #[derive(Debug, Args)]
@@ -237,7 +267,7 @@ pub struct BakeArguments {
     #[arg(long, value_name = "PLACE")]
     pub around: Option<String>,
     /// A TOML profile, for the cache's size limit and the Far radius that `--around` covers
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     pub profile: Option<PathBuf>,
     #[command(flatten)]
     pub world: WorldArguments,
@@ -248,7 +278,7 @@ pub struct InspectArguments {
     #[command(subcommand)]
     pub subject: Subject,
     /// Print JSON, for scripts
-    #[arg(long, global = true)]
+    #[arg(long)]
     pub json: bool,
     #[command(flatten)]
     pub world: WorldArguments,
@@ -282,7 +312,7 @@ pub enum Subject {
 #[derive(Debug, Args)]
 pub struct DemoWorldArguments {
     /// The folder to write to
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", value_parser = path())]
     pub folder: PathBuf,
     /// Each seed gives another world [default: that of the built-in demo]
     #[arg(long, value_name = "N")]
@@ -299,10 +329,9 @@ pub enum ClockChoice {
     Real,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum GpuChoice {
     /// The whole renderer, on a backend that draws nothing
-    #[default]
     None,
     /// A real adapter, which shots need
     Auto,

@@ -29,6 +29,14 @@ impl Error {
         Self::BadInput(anyhow::anyhow!("{message}"))
     }
 
+    /// The first error of steps that were all tried. It logs the others.
+    pub fn first_of(outcomes: impl IntoIterator<Item = Result<()>>) -> Result<()> {
+        let mut errors = outcomes.into_iter().filter_map(Result::err);
+        let first = errors.next();
+        errors.for_each(|error| log::error!("{error}"));
+        first.map_or(Ok(()), Err)
+    }
+
     pub fn status(&self) -> Status {
         match self {
             Self::BadInput(_) => Status::BadInput,

@@ -19,6 +19,7 @@ mod run;
 mod settings;
 mod stop;
 mod terminal;
+mod tracy;
 mod world_data;
 
 use clap::Parser;

@@ -11,8 +11,15 @@ pub fn route_text(steps: &[&str]) -> String {
 }
 
 impl Home {
-    /// `landfall run` on `route`, with its cache here and its files in `out`.
+    /// `landfall run` on `route`, with its cache here and its files in `out`. It plays one pass unless a later
+    /// `--replays` says otherwise, since a debug build is always over budget.
     pub fn run(&self, route: &str) -> Command {
+        let mut command = self.run_with_default_replays(route);
+        command.args(["--replays", "1"]);
+        command
+    }
+
+    pub fn run_with_default_replays(&self, route: &str) -> Command {
         let mut command = self.landfall(["run", "--near", "1", "--far", "2", "--cache", "cache", "--out", "out"]);
         command.arg(self.write("route.toml", route)).arg("--dats").arg(sample_world());
         command

@@ -58,7 +58,7 @@ impl<const LANES: usize> FlightRecorder<LANES> {
         self.keep(Event::frame(self.next_frame, start, end - start));
         self.next_frame += 1;
         for event in events {
-            if matches!(event.kind, EventKind::Step { .. }) && event.length > ceiling {
+            if matches!(event.kind, EventKind::Step { .. }) && event.cost() > ceiling {
                 push(&mut self.overruns, OVERRUNS_KEPT, event);
             }
             self.keep(event);

@@ -117,8 +117,8 @@ impl FrameRecord {
         self.steps.clear();
         self.job_us.clear();
         self.job_runs.clear();
-        for Event { name, kind, thread, start, length } in events {
-            let (name, us) = (names.intern(name), microseconds(length));
+        for event @ Event { name, kind, thread, start, length } in events {
+            let (name, us) = (names.intern(name), microseconds(event.cost()));
             let interval = Interval { thread, start: start - origin, length };
             match kind {
                 EventKind::Frame { .. } => {}
@@ -129,7 +129,7 @@ impl FrameRecord {
                         None => self.job_us.push((name, us)),
                     }
                 }
-                EventKind::Step { lane, subject, cursor, units } => {
+                EventKind::Step { lane, subject, cursor, units, .. } => {
                     let lane = names.intern(lane);
                     self.steps.push(StepTime { operation: name, lane, subject, cursor, units, us, interval });
                 }
@@ -183,7 +183,7 @@ impl FrameRecord {
             .map(move |&JobRun { name, interval, is_critical }| event(name, EventKind::Job { is_critical }, interval));
         let steps =
             self.steps.iter().map(move |&StepTime { operation, lane, subject, cursor, units, interval, .. }| {
-                event(operation, EventKind::Step { lane: &names[lane], subject, cursor, units }, interval)
+                event(operation, EventKind::Step { lane: &names[lane], subject, cursor, units, deferred: Duration::ZERO }, interval)
             });
         [Event::frame(number as u64, start, self.length())].into_iter().chain(jobs).chain(steps)
     }
@@ -199,7 +199,7 @@ impl FrameRecord {
 pub(crate) fn frame_of_steps(lengths_us: &[u64], names: &mut Names) -> FrameRecord {
     let (mut events, mut end) = (Vec::new(), Duration::ZERO);
     for (cursor, length) in (0..).zip(lengths_us.iter().map(|&us| Duration::from_micros(us))) {
-        let kind = EventKind::Step { lane: "near", subject: 7, cursor, units: 1 };
+        let kind = EventKind::Step { lane: "near", subject: 7, cursor, units: 1, deferred: Duration::ZERO };
         events.push(Event { name: "publish", kind, thread: 0, start: end, length });
         end += length;
     }

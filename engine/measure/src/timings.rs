@@ -33,6 +33,8 @@ pub struct Timings {
     pub ops: Vec<OperationTotal>,
     /// The costliest first.
     pub jobs: Vec<JobTotal>,
+    /// The frames whose steps add up to more than the budget, with the time between steps.
+    pub frames_over_budget: u64,
     pub overrun_count: u64,
     /// The longest first, and no more than a thousand.
     pub overruns: Vec<Hotspot>,
@@ -147,6 +149,7 @@ pub struct TimingsBuilder {
     /// By operation and lane.
     operations: BTreeMap<(Name, Name), Sum>,
     jobs: BTreeMap<Name, Sum>,
+    frames_over_budget: u64,
     overrun_count: u64,
     overruns: Longest<(usize, StepTime)>,
     busiest_frames: Longest<(usize, Option<StepTime>)>,
@@ -160,6 +163,7 @@ impl TimingsBuilder {
             table: Table { schema, rows: Vec::new(), lane_us, counters },
             operations: BTreeMap::new(),
             jobs: BTreeMap::new(),
+            frames_over_budget: 0,
             overrun_count: 0,
             overruns: Longest::new(OVERRUNS_KEPT),
             busiest_frames: Longest::new(FRAMES_KEPT),
@@ -187,6 +191,7 @@ impl TimingsBuilder {
             self.jobs.entry(name).or_default().add(us, 0);
         }
         let streaming_us = frame.steps_us() + frame.between_steps_us;
+        self.frames_over_budget += u64::from(streaming_us > table.schema.budget_us as f32);
         self.busiest_frames.offer(streaming_us, || (number, costliest_step(&frame.steps)));
         self.worst_frames.offer(frame.row.frame_us, || (number, frame.clone()));
     }
@@ -225,6 +230,7 @@ impl TimingsBuilder {
             stream_us: quantiles(|row| row.stream_us),
             ops,
             jobs,
+            frames_over_budget: self.frames_over_budget,
             overrun_count: self.overrun_count,
             overruns: self.overruns.items.into_iter().map(|(us, (frame, step))| hotspot(us, frame, step)).collect(),
             busiest_frames: busiest_frames

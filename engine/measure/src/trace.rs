@@ -39,10 +39,17 @@ pub enum EventKind<'a> {
         cursor: u32,
         /// How much work it did, in the operation's own unit.
         units: u32,
+        /// The time that a later job spent on finishing its work, which counts as part of the step.
+        deferred: Duration,
     },
 }
 
 impl Event<'_> {
+    /// Its length, and for a step the time that it deferred too.
+    pub fn cost(&self) -> Duration {
+        self.length + if let EventKind::Step { deferred, .. } = self.kind { deferred } else { Duration::ZERO }
+    }
+
     pub(crate) fn frame(number: u64, start: Duration, length: Duration) -> Self {
         Self { name: "frame", kind: EventKind::Frame { number }, thread: 0, start, length }
     }

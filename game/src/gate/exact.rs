@@ -9,10 +9,9 @@ use crate::{
     output::{write_file, write_json},
     report::Report,
 };
-use anyhow::Context;
 use landfall_profiles::TextFile;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{collections::BTreeMap, path::Path};
 
 const VERSION: u32 = 1;
 
@@ -51,7 +50,7 @@ impl Tolerance {
     fn exceeded_limit(self, before: u64, now: u64) -> Option<u64> {
         match self {
             Self::Cost { percent, slack } => {
-                let limit = before.saturating_add(before.saturating_mul(percent) / 100 + slack);
+                let limit = before.saturating_add(before.saturating_mul(percent) / 100).saturating_add(slack);
                 (now > limit).then_some(limit)
             }
             Self::Content { percent } => {
@@ -132,9 +131,15 @@ impl Baseline {
             return Ok(Err(format!("{} does not exist; name one with --baseline", path.display())));
         };
         let refuse = |error| Error::bad_input(format!("{error}\nThat is not a baseline. `--update` writes one."));
-        let baseline: Self = file.json().map_err(refuse)?;
-        let is_readable = baseline.version == VERSION;
-        Ok(if is_readable { Ok(baseline) } else { Err(format!("{} is not of version {VERSION}", path.display())) })
+        // The version is read first, since another one may have another shape.
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        if file.json::<Versioned>().map_err(refuse)?.version != VERSION {
+            return Ok(Err(format!("{} is not of version {VERSION}", path.display())));
+        }
+        file.json().map(Ok).map_err(refuse)
     }
 
     pub fn insert(&mut self, route: &str, report: &Report) {
@@ -142,11 +147,8 @@ impl Baseline {
         self.routes.insert(route.to_owned(), figures.collect());
     }
 
-    /// Replaces the file whole, or not at all.
     pub fn save(&self, path: &Path) -> anyhow::Result<()> {
-        let partial = path.with_added_extension("partial");
-        write_file(&partial, |file| write_json(file, self))?;
-        fs::rename(&partial, path).with_context(|| format!("cannot replace {}", path.display()))
+        write_file(path, |file| write_json(file, self))
     }
 
     pub fn judge(&self, report: &Report, route: &GateRoute) -> Judgement {
@@ -197,6 +199,21 @@ mod tests {
         assert!(judged(&before, 1071, 1000).contains("steps is 1071, past the limit of 1070; the baseline has 1000"));
         assert!(judged(&before, 1000, 979).contains("drawn is 979, past the limit of 980"));
         assert!(judged(&before, 500, 1000).contains("1 are now better"));
+    }
+
+    #[test]
+    fn a_baseline_is_read_as_editors_and_shells_save_it() {
+        let (folder, text) = (tempfile::tempdir().unwrap(), include_str!("samples/baseline-1.json"));
+        let load = |bytes: &[u8]| {
+            std::fs::write(folder.path().join("b.json"), bytes).unwrap();
+            Baseline::load(&folder.path().join("b.json"))
+        };
+        let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let wide: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.as_bytes(), marked.as_bytes(), &wide] {
+            assert_eq!(load(bytes).unwrap().unwrap().routes["tour"]["checkpoint login: held by lights"], 561);
+        }
+        assert!(load(br#"{"version": 2, "routes": []}"#).unwrap().is_err(), "another version is not compared");
     }
 
     #[test]

@@ -7,6 +7,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     report::{Checkpoint, RunResult, TERMS},
+    stop,
 };
 use anyhow::anyhow;
 use landfall_measure::{Race, RaceLimits, RaceResult};
@@ -51,9 +52,10 @@ impl OtherBuild {
         let RaceResult { rounds, jobs_ratio, operations_ratio, slowdowns } = loop {
             let mut ours = route.command(&this_build);
             ours.args(route.slow_options().split_whitespace());
-            let Some([ours, theirs]) = race.play_round::<RunResult>([ours, route.command(&self.binary)], || false)
+            let Some([ours, theirs]) =
+                race.play_round::<RunResult>([ours, route.command(&self.binary)], stop::is_requested)
             else {
-                return Ok(Judgement::Skipped);
+                return Err(stop::Stopped.into());
             };
             let ours = ours?;
             if let Some(failure) = ours.outcome.failures().next() {

@@ -1,7 +1,7 @@
 //! One route, as the gate plays it.
 
 use crate::{
-    cli::{EngineArguments, GateArguments, RunArguments, WorldArguments},
+    cli::{EngineArguments, GateArguments, RunArguments},
     error::Result,
     run::{InputTexts, ReplayCommand, Replays},
 };
@@ -23,7 +23,7 @@ impl GateRoute<'_> {
         let arguments = RunArguments {
             route: self.name.into(),
             slow: self.gate.slow.clone(),
-            world: WorldArguments { dats: None, demo: true, cache: self.gate.cache.clone() },
+            world: self.gate.world(),
             engine: EngineArguments { workers: Some(0), ..EngineArguments::default() },
             ..RunArguments::default()
         };

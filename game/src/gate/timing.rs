@@ -1,28 +1,29 @@
 //! Part two: real time, as the minimum over replays.
 //!
 //! A minimum only falls. So the first replay that leaves everything inside its limit proves a pass, and more are
-//! played only while something is outside. An interruption lands on another step each time; a slow step stays.
+//! played only while something is outside. An interruption hits another step each time, while a slow step stays slow.
 
 use super::{
     route::GateRoute,
     verdict::{Finding, Judgement},
 };
 use crate::report::Report;
-use landfall_measure::{Hotspot, Timings};
+use landfall_measure::Hotspot;
 
 /// How much slower the gate's machine may be than one on which the budget holds.
-const MARGIN: f32 = 2.0;
-/// On a crowded machine, a step that wakes a builder can lose its core in every second replay. A route has a few dozen
-/// such steps, so chance alone strikes one of them this many times running in under one gate in 10,000.
+pub(super) const MARGIN: f32 = 2.0;
+/// On a busy machine, a step that wakes a builder can lose its core in every second replay. A route has a few dozen
+/// such steps, so chance alone interrupts one of them this many times in a row in under one gate in 10,000.
 const REPLAYS_MAX: u32 = 20;
-/// After this many, an operation whose mean step is past the limit is failed without waiting for the rest.
-const REPLAYS_FOR_A_PATTERN: u32 = 3;
-/// Fewer slow steps than this could still be chance.
-const STEPS_FOR_A_PATTERN: u64 = 8;
+/// A route that has passed is replayed this often while it seems over budget, so that its report shows less noise.
+const REPLAYS_FOR_THE_REPORT: u32 = 3;
 
-/// Whether further replays could no longer change the judgement.
 pub(super) fn is_decided(report: &Report) -> bool {
-    findings(&report.timings).is_empty() || is_certain(&report.timings)
+    if report.is_within(report.limits()) {
+        !report.seems_over_budget() || report.timings.replays >= REPLAYS_FOR_THE_REPORT
+    } else {
+        report.timings.replays >= REPLAYS_MAX || report.has_slow_operation()
+    }
 }
 
 pub(super) fn judge(report: &Report, route: &GateRoute) -> Judgement {
@@ -31,68 +32,68 @@ pub(super) fn judge(report: &Report, route: &GateRoute) -> Judgement {
     let busiest_frame = timings.busiest_frames.first().map_or(0.0, |frame| frame.us);
     let count = timings.replays;
     let remark = format!("streaming at most {busiest_frame:.0} us, a step {longest_step:.0} us, after replay {count}");
-    Judgement::of(findings(timings), route.reproduction(count), remark)
+    Judgement::of(findings(report), route.reproduction(count), remark)
 }
 
-fn step_limit_us(timings: &Timings) -> f32 {
-    MARGIN * timings.ceiling_us as f32
-}
-
-fn findings(timings: &Timings) -> Vec<Finding> {
-    let past = |hotspots: &[Hotspot], what: &str, limit: f32| -> Vec<Finding> {
-        let finding = |hotspot: &Hotspot| {
-            Finding(format!("{hotspot}: {what} took {:.0} us, past the limit of {limit} us", hotspot.us))
-        };
-        hotspots.iter().filter(|hotspot| hotspot.us > limit).map(finding).collect()
+fn findings(report: &Report) -> Vec<Finding> {
+    let finding = |hotspot: &Hotspot, what: &str, limit_us: f32| {
+        Finding(format!("{hotspot}: {what} took {:.0} us, past the limit of {limit_us} us", hotspot.us))
     };
-    let mut findings = past(&timings.overruns, "the step", step_limit_us(timings));
-    findings.extend(past(&timings.busiest_frames, "the frame's streaming", MARGIN * timings.budget_us as f32));
-    findings
-}
-
-fn is_certain(timings: &Timings) -> bool {
-    let is_always_slow = |steps: u64, total_us: f64| {
-        steps >= STEPS_FOR_A_PATTERN && total_us / steps as f64 > step_limit_us(timings).into()
-    };
-    // Leaving out each operation's longest step keeps one long interruption from passing for a pattern.
-    let has_pattern = timings.ops.iter().any(|op| is_always_slow(op.steps - 1, op.total_us - f64::from(op.max_us)));
-    timings.replays >= REPLAYS_MAX || (timings.replays >= REPLAYS_FOR_A_PATTERN && has_pattern)
+    let limits = report.limits();
+    let steps = report.steps_past(limits).map(|step| finding(step, "the step", limits.step_us));
+    steps
+        .chain(report.frames_past(limits).map(|frame| finding(frame, "the frame's streaming", limits.stream_us)))
+        .collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::TERMS;
-    use landfall_measure::{Event, EventKind, FrameRecord, Names, Schema, TimingsBuilder};
+    use crate::report::{RunResult, TERMS, schema};
+    use landfall_measure::{Event, EventKind, FrameRecord, Names, TimingsBuilder};
     use std::time::Duration;
 
     /// One frame with steps of these lengths.
-    fn timings(steps_us: &[u64], replays: u32) -> Timings {
+    fn report(steps_us: &[u64], replays: u32) -> Report {
         let step = |(cursor, &us)| {
-            let kind = EventKind::Step { lane: "near", subject: 0, cursor, units: 1 };
+            let kind = EventKind::Step { lane: "near", subject: 0, cursor, units: 1, deferred: Duration::ZERO };
             Event { name: "publish", kind, thread: 0, start: Duration::ZERO, length: Duration::from_micros(us) }
         };
         let (mut frame, mut names) = (FrameRecord::default(), Names::default());
         frame.set_events((0..).zip(steps_us).map(step), &mut names);
-        let mut builder = TimingsBuilder::new(Schema { budget_us: 2000, ceiling_us: 250, ..Schema::default() });
+        let schema = schema(&Default::default());
+        (frame.lane_us, frame.counters) = (vec![0.0; schema.lanes.len()], vec![0; schema.counters.len()]);
+        let mut builder = TimingsBuilder::new(schema);
         builder.add(&frame);
-        builder.finish(names, TERMS, replays)
+        Report::new(RunResult::default(), builder.finish(names, TERMS, replays), MARGIN)
     }
 
     #[test]
     fn steps_and_frames_fail_just_past_twice_their_limits() {
-        assert_eq!(findings(&timings(&[500; 8], 1)), []);
+        assert_eq!(findings(&report(&[500; 8], 1)), []);
         let step = "frame 0, lane near, operation publish, block 0000, cursor 1: the step took 501 us, past the limit of 500 us";
-        assert_eq!(findings(&timings(&[10, 501], 1)), [Finding(step.into())]);
-        let [frame] = &findings(&timings(&[445; 9], 1))[..] else { panic!("the frame alone is at fault") };
+        assert_eq!(findings(&report(&[10, 501], 1)), [Finding(step.into())]);
+        let [frame] = &findings(&report(&[445; 9], 1))[..] else { panic!("the frame alone is at fault") };
         assert!(frame.0.ends_with("the frame's streaming took 4005 us, past the limit of 4000 us"));
+    }
+
+    #[test]
+    fn a_report_says_over_budget_exactly_when_the_gate_fails() {
+        for steps_us in [&[100; 8][..], &[400], &[240; 12], &[501], &[240; 17]] {
+            let report = report(steps_us, REPLAYS_MAX);
+            assert_eq!(
+                report.summary().to_string().contains("Over budget"),
+                !findings(&report).is_empty(),
+                "{steps_us:?}"
+            );
+        }
     }
 
     #[test]
     fn only_a_pattern_fails_before_the_last_replay() {
         let mut one_spike = [10; 20];
         one_spike[7] = 50_000;
-        assert!(!is_certain(&timings(&one_spike, REPLAYS_MAX - 1)) && is_certain(&timings(&one_spike, REPLAYS_MAX)));
-        assert!(!is_certain(&timings(&[600; 20], 2)) && is_certain(&timings(&[600; 20], 3)));
+        assert!(!is_decided(&report(&one_spike, REPLAYS_MAX - 1)) && is_decided(&report(&one_spike, REPLAYS_MAX)));
+        assert!(!is_decided(&report(&[600; 20], 2)) && is_decided(&report(&[600; 20], 3)));
     }
 }

@@ -38,7 +38,6 @@ use crate::{
 };
 use anyhow::Context;
 use client::{AfterFrame, Client};
-use landfall_jobs::telemetry;
 use session::EngineSession;
 use startup::Startup;
 use std::{
@@ -62,9 +61,7 @@ const STABLE_AFTER: Duration = Duration::from_secs(30);
 
 pub fn play(arguments: &PlayArguments) -> Result<Status> {
     let Some(mut event_loop) = display::connect()? else { return crate::run::tour_without_display(arguments) };
-    if arguments.engine.tracy {
-        telemetry::start();
-    }
+    let _tracy = arguments.engine.tracy.then(crate::tracy::listen).transpose()?;
     let mut app = App { startup: Some(Startup::prepare(arguments)?), running: None, outcome: Ok(()) };
     // Unlike `run_app`, this only borrows the event loop, so a panic unwinds without touching the window system.
     let ran =

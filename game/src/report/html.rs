@@ -9,11 +9,11 @@ pub(super) fn write(output: impl Write, report: &Report) -> io::Result<()> {
     let Report { result, timings, peak, .. } = report;
     let subtitle = format!("{}; state hash {}", report.conditions(), result.state_hash);
     let mut page = Page::begin(output, timings, &result.route, &subtitle)?;
-    page.verdict(report.held(), &report.verdict())?;
+    page.verdict(report.is_good(), &report.verdict())?;
     let slowest_portal = result.portals.iter().map(|portal| portal.ready_frames).max().unwrap_or(0);
     page.figures(&[
         ("slowest portal", format!("{slowest_portal} frames")),
-        ("peak memory", HumanBytes(peak.cpu_bytes).to_string()),
+        ("peak memory", report.peak_resident()),
         ("peak on the GPU", HumanBytes(peak.gpu_bytes).to_string()),
     ])?;
 
@@ -25,7 +25,7 @@ pub(super) fn write(output: impl Write, report: &Report) -> io::Result<()> {
         Series::new("main memory", 0x14B8A6, mebibytes(Counter::CpuKib)),
         Series::new("GPU memory", 0xF59E0B, mebibytes(Counter::GpuKib)),
     ];
-    page.chart(&Chart { title: "Memory", unit: "MiB", budget: None, series }, &portals)?;
+    page.chart(&Chart { title: "Memory of the world's data", unit: "MiB", budget: None, series }, &portals)?;
     page.worst_frames()?;
     page.time_tables()?;
 

@@ -1,5 +1,6 @@
 //! What a run found, for scripts, for a browser and for the terminal.
 
+mod budget;
 mod files;
 mod html;
 mod model;
@@ -9,4 +10,4 @@ mod summary;
 
 pub use model::Report;
 pub use records::{Counter, TERMS, frame_events, schema};
-pub use result::{CacheCounts, Checkpoint, LaneTotal, Portal, PortalOutcome, RunResult};
+pub use result::{CacheCounts, Checkpoint, LaneTotal, Memory, Portal, PortalOutcome, RunResult};

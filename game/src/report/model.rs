@@ -15,9 +15,12 @@ pub struct Report {
     pub peak: Peak,
     #[serde(flatten)]
     pub timings: Timings,
+    /// The multiple of the budget that the run is allowed.
+    #[serde(skip)]
+    pub(super) margin: f32,
 }
 
-/// The most that the world's archives and GPU resources took in any frame.
+/// The most that the world's data took in any frame. The process's own peak is in [`RunResult::memory`].
 #[derive(Serialize)]
 pub struct Peak {
     pub cpu_bytes: u64,
@@ -25,14 +28,10 @@ pub struct Peak {
 }
 
 impl Report {
-    pub fn new(result: RunResult, timings: Timings) -> Self {
+    pub fn new(result: RunResult, timings: Timings, margin: f32) -> Self {
         let peak_bytes =
             |kib: Counter| timings.counter(kib as usize).iter().max().map_or(0, |&kib| u64::from(kib) << 10);
         let peak = Peak { cpu_bytes: peak_bytes(Counter::CpuKib), gpu_bytes: peak_bytes(Counter::GpuKib) };
-        Self { version: VERSION, result, peak, timings }
-    }
-
-    pub(super) fn frames_over_budget(&self) -> usize {
-        self.timings.rows().iter().filter(|row| row.stream_us > self.timings.budget_us as f32).count()
+        Self { version: VERSION, result, peak, timings, margin }
     }
 }

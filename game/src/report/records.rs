@@ -60,7 +60,7 @@ pub fn frame_events(engine: EngineView, critical_path: &[JobSpan]) -> impl Itera
         let (lane, step) = (record.lane.name(), record.step);
         Event {
             name: step.kind.name(),
-            kind: EventKind::Step { lane, subject: step.subject, cursor: step.cursor, units: step.units },
+            kind: EventKind::Step { lane, subject: step.subject, cursor: step.cursor, units: step.units, deferred: Default::default() },
             thread: thread_of(record, spans),
             start: record.start,
             length: record.duration,

@@ -21,10 +21,13 @@ pub struct RunResult {
     pub portals: Vec<Portal>,
     pub checkpoints: Vec<Checkpoint>,
     pub allocations: Allocations,
+    pub memory: Memory,
     pub cache: CacheCounts,
     pub faults_injected: u64,
     /// Why the route was not played to its end.
     pub stopped: Option<String>,
+    /// Whether that was a request from outside, such as Ctrl+C.
+    pub interrupted: bool,
     pub violations: Vec<String>,
     pub leaks: Vec<String>,
 }
@@ -35,6 +38,10 @@ impl RunResult {
         let violations = self.violations.iter().map(|violation| format!("violation: {violation}"));
         let leaks = self.leaks.iter().map(|leak| format!("leak: {leak}"));
         self.stopped.clone().into_iter().chain(violations).chain(leaks)
+    }
+
+    pub fn set_interrupted(&mut self, when: impl fmt::Display) {
+        (self.stopped, self.interrupted) = (Some(format!("stopped on request, {when}")), true);
     }
 
     pub fn has_failed(&self) -> bool {
@@ -103,6 +110,12 @@ pub struct Allocations {
     pub settled_frames: u64,
     /// The most heap allocations in one, outside wgpu and egui.
     pub settled_max: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Memory {
+    /// Of the whole process, as the system counts it; with replays, of the largest. `None` if the system does not say.
+    pub peak_resident_bytes: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -1,9 +1,9 @@
 //! The run in one screen of a terminal.
 
-use super::{model::Report, result::PortalOutcome};
+use super::{budget::Limits, model::Report, result::PortalOutcome};
 use crate::cli::{ClockChoice, SchedulerChoice, word_for};
 use indicatif::HumanBytes;
-use landfall_measure::{Hotspot, Quantiles};
+use landfall_measure::Quantiles;
 use std::fmt;
 
 /// Each list is cut off here, so that the worst run still fits the screen.
@@ -35,48 +35,49 @@ impl Report {
         )
     }
 
-    pub(super) fn held(&self) -> bool {
-        !self.result.has_failed() && self.timings.overrun_count == 0 && self.frames_over_budget() == 0
+    pub(super) fn is_good(&self) -> bool {
+        !self.result.has_failed() && self.is_within(self.limits())
     }
 
-    /// Whether it held, then the reasons if it did not.
+    /// One line that says how the run went, and then the reasons.
     pub(super) fn verdict(&self) -> Vec<String> {
-        let (result, failures) = (&self.result, self.result.failures().count());
-        let (budget, ceiling) = (self.timings.budget_us, self.timings.ceiling_us);
-        if failures > 0 {
+        let (result, timings, budget) = (&self.result, &self.timings, self.budget());
+        if let failures @ 1.. = result.failures().count() {
+            let headline =
+                if result.interrupted && failures == 1 { "The run did not finish." } else { "The run failed." };
             let more = (failures > LINES_MAX).then(|| format!("and {} more in report.json", failures - LINES_MAX));
-            return ["The run failed.".to_owned()]
-                .into_iter()
-                .chain(result.failures().take(LINES_MAX))
-                .chain(more)
-                .collect();
+            return [headline.to_owned()].into_iter().chain(result.failures().take(LINES_MAX)).chain(more).collect();
         }
-        if self.held() {
-            return vec![format!(
-                "The budget held: no frame streamed for over {budget} us, and no step took over {ceiling} us."
-            )];
+        let within = |Limits { stream_us, step_us }| {
+            format!("no frame streamed for over {stream_us} us, and no step took over {step_us} us.")
+        };
+        if self.is_within(budget) {
+            let interrupted = "The worst streaming time is longer because every replay of that frame \
+                was interrupted, each in another step.";
+            let remark = self.seems_over_budget().then(|| interrupted.to_owned());
+            return [format!("The budget held: {}", within(budget))].into_iter().chain(remark).collect();
         }
-        let mut lines = vec![format!(
-            "Over budget: streaming passed {budget} us in {} of {} frames; steps over {ceiling} us: {}.",
-            self.frames_over_budget(),
-            self.timings.frames,
-            self.timings.overrun_count
-        )];
-        // A frame's least time may be over the budget though the least times of its steps add up to less.
-        let streamed = |frame: &&Hotspot| self.timings.rows()[frame.frame].stream_us;
-        let busiest = self.timings.busiest_frames.iter().max_by(|a, b| streamed(a).total_cmp(&streamed(b)));
-        let busiest = busiest.filter(|_| self.frames_over_budget() > 0);
-        lines.extend(busiest.map(|frame| format!("{:.0} us of streaming: {frame}", streamed(&frame))));
+        let mut lines = vec![if self.is_within(self.limits()) {
+            format!("Inside the gate's limits: {}", within(self.limits()))
+        } else {
+            format!(
+                "Over budget: streaming passed {} us in {} of {} frames; steps over {} us: {}.",
+                budget.stream_us, timings.frames_over_budget, timings.frames, budget.step_us, timings.overrun_count
+            )
+        }];
+        lines.extend(self.frames_past(budget).take(1).map(|frame| format!("{:.0} us of streaming: {frame}", frame.us)));
         lines.extend(
-            self.timings.overruns.iter().take(LINES_MAX).map(|step| format!("{:.0} us in one step: {step}", step.us)),
+            self.steps_past(budget).take(LINES_MAX).map(|step| format!("{:.0} us in one step: {step}", step.us)),
         );
-        if self.timings.replays == 1
-            && result.clock == ClockChoice::Virtual
-            && result.scheduler == SchedulerChoice::Budgeted
+        if timings.replays == 1 && result.clock == ClockChoice::Virtual && result.scheduler == SchedulerChoice::Budgeted
         {
             lines.push("One pass includes the machine's own interruptions; `--replays 4` removes them.".to_owned());
         }
         lines
+    }
+
+    pub(super) fn peak_resident(&self) -> String {
+        self.result.memory.peak_resident_bytes.map_or("unknown".to_owned(), |bytes| HumanBytes(bytes).to_string())
     }
 
     fn portals_line(&self) -> String {
@@ -113,7 +114,8 @@ impl Report {
             ),
             format!("portals     {}", self.portals_line()),
             format!(
-                "memory      at most {}, and {} on the GPU",
+                "memory      at most {} in the process; the world's data {}, and {} on the GPU",
+                self.peak_resident(),
                 HumanBytes(peak.cpu_bytes),
                 HumanBytes(peak.gpu_bytes)
             ),
@@ -131,7 +133,7 @@ impl Report {
 
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        // A route's names must not reach the terminal as its escape codes.
+        // A line end in one of the route's names must not look like a line of the summary.
         let plain = |line: &str| line.replace(char::is_control, " ");
         let report = self.0;
         writeln!(f, "{}: {}", plain(&report.result.route), report.conditions())?;

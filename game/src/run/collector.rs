@@ -1,9 +1,11 @@
 //! Collects a run's frame records and its result from what the engine shows after each frame.
 
-use super::plan::Plan;
+use super::{peak_memory::peak_resident_bytes, plan::Plan};
 use crate::{
     cli::{GpuChoice, word_for},
-    report::{CacheCounts, Checkpoint, Counter, LaneTotal, Portal, PortalOutcome, RunResult, frame_events, schema},
+    report::{
+        CacheCounts, Checkpoint, Counter, LaneTotal, Memory, Portal, PortalOutcome, RunResult, frame_events, schema,
+    },
 };
 use landfall_measure::{Ending, FrameRecord, Name, Names, Row, Schema, microseconds};
 use landfall_runtime::{Engine, EngineView};
@@ -12,7 +14,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 pub(super) struct Collector {
     schema: Schema,
-    result: RunResult,
+    pub result: RunResult,
     names: Names,
     /// Reused, so that measuring does not allocate between frames.
     frame: FrameRecord,
@@ -36,8 +38,8 @@ impl Collector {
             route: plan.route.name.clone(),
             clock: arguments.clock,
             scheduler: arguments.scheduler,
-            gpu: match arguments.gpu {
-                GpuChoice::None => word_for(arguments.gpu),
+            gpu: match plan.gpu {
+                GpuChoice::None => word_for(plan.gpu),
                 GpuChoice::Auto => engine.device().name(),
             },
             workers: engine.workers(),
@@ -114,19 +116,14 @@ impl Collector {
     }
 
     /// Closes the engine, to learn what it leaks.
-    pub fn finish(
-        self,
-        engine: Engine,
-        cache: landfall_archive::CacheCounts,
-        stopped: Option<String>,
-    ) -> Ending<RunResult> {
+    pub fn finish(self, engine: Engine, cache: landfall_archive::CacheCounts) -> Ending<RunResult> {
         let view = engine.view();
         let outcome = RunResult {
             state_hash: format!("{:016X}", view.state_hash().expect("a run is audited")),
             portals: view.portals().iter().enumerate().map(|(number, portal)| self.portal(number, portal)).collect(),
             cache: CacheCounts { hits: cache.hits, misses: cache.misses, rebuilt: cache.rebuilt },
             faults_injected: view.streaming().faults_injected(),
-            stopped,
+            memory: Memory { peak_resident_bytes: peak_resident_bytes() },
             violations: view.violations().expect("a run is audited").to_vec(),
             leaks: engine.close(),
             ..self.result

@@ -1,6 +1,8 @@
 //! Plays a route with no window.
 
 mod collector;
+mod passes;
+mod peak_memory;
 mod plan;
 mod replays;
 mod session;
@@ -10,16 +12,16 @@ pub use replays::{ReplayCommand, Replays};
 
 use crate::{
     cli::{PlayArguments, RunArguments},
-    error::{Result, Status},
+    error::{Error, Result, Status},
     files::{self, Files},
-    folders, output,
-    report::{Report, TERMS, schema},
+    folders,
+    output::OutputSet,
     settings::SettingsFile,
     terminal,
 };
-use landfall_measure::{Ending, RecordWriter, TimingsBuilder, replay::Parent};
+use landfall_measure::replay::Parent;
 use plan::Plan;
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, path::Path};
 
 pub fn run(arguments: &RunArguments) -> Result<Status> {
     match Parent::connect()? {
@@ -32,46 +34,43 @@ pub fn run(arguments: &RunArguments) -> Result<Status> {
 pub fn tour_without_display(arguments: &PlayArguments) -> Result<Status> {
     log::info!("There is no display, so Landfall plays its tour without a window.");
     let (world, engine) = (&arguments.world, arguments.engine.clone());
-    let tour = RunArguments { route: "tour".into(), replays: 1, world: world.clone(), engine, ..Default::default() };
+    let tour = RunArguments {
+        route: "tour".into(),
+        at: arguments.at.clone(),
+        world: world.clone(),
+        engine,
+        ..Default::default()
+    };
     run_and_report(&tour, || {
         let saved = (!files::is_named(world)).then(|| SettingsFile::open(&folders::settings()));
         let (folder, warnings) =
             saved.map(|(_, settings, warnings)| (settings.world.game_folder, warnings)).unwrap_or_default();
         let (files, passed_over) = Files::open_to_play(world, folder.as_deref())?;
         warnings.iter().chain(&passed_over).for_each(|warning| log::warn!("{warning}"));
-        arguments.at.as_deref().map(|text| files.place(text)).transpose()?;
         Ok(files)
     })
 }
 
 fn run_and_report(arguments: &RunArguments, open_world: impl FnOnce() -> Result<Files>) -> Result<Status> {
     let texts = InputTexts::read(arguments)?;
-    arguments.out.as_deref().map(output::make_folder).transpose()?;
+    let mut outputs = arguments.out.as_deref().map(OutputSet::new).transpose()?;
     let plan = Plan::new(arguments, &texts, open_world)?;
-    let report = if arguments.replays > 1 { play_with_replays(&plan, &texts)? } else { play_once(&plan)? };
-    terminal::print(report.summary())?;
-    if let Some(folder) = &arguments.out {
-        report.write_files(folder)?;
+    if outputs.is_none() && plan.takes_shots() {
+        outputs = Some(OutputSet::new(Path::new("."))?);
+    }
+    let report = passes::play(&plan, &texts, outputs.as_mut())?;
+
+    // Neither a full disk nor a full standard output may cost the other its copy of the result.
+    let printed = terminal::print(report.summary()).inspect_err(|_| log::info!("{}", report.summary()));
+    if let Some(outputs) = outputs.as_mut().filter(|_| arguments.out.is_some()) {
+        report.add_files(outputs, Path::new(""));
+    }
+    let written = outputs.map_or(Ok(()), OutputSet::commit).map_err(Error::from);
+    if let (Ok(()), Some(folder)) = (&written, &arguments.out) {
         log::info!("Wrote {}", folder.join("report.html").display());
     }
+    Error::first_of([written, printed])?;
     Ok(if report.result.has_failed() { Status::Failed } else { Status::Success })
-}
-
-fn play_once(plan: &Plan) -> Result<Report> {
-    let mut timings = TimingsBuilder::new(schema(&plan.profile));
-    let Ending { names, outcome, .. } = session::play(plan, &mut |frame| {
-        timings.add(frame);
-        Ok(ControlFlow::Continue(()))
-    })?;
-    Ok(Report::new(outcome, timings.finish(names, TERMS, 1)))
-}
-
-/// This process is as fresh as any, so it plays the first replay itself.
-fn play_with_replays(plan: &Plan, texts: &InputTexts) -> Result<Report> {
-    let mut records = RecordWriter::temporary()?;
-    let ending = session::play(plan, &mut |frame| Ok(ControlFlow::Continue(records.write(frame)?)))?;
-    let replays = Replays::after(records.finish(ending)?, ReplayCommand::new(plan.arguments, texts)?);
-    replays.play_until(|report| report.timings.replays >= plan.arguments.replays)
 }
 
 /// Plays the route for the process that started this one, and sends it the frames.
@@ -79,7 +78,7 @@ fn replay_for(mut parent: Parent, arguments: &RunArguments) -> Result<Status> {
     let texts =
         if parent.input().is_empty() { InputTexts::read(arguments)? } else { serde_json::from_slice(parent.input())? };
     let plan = Plan::new(arguments, &texts, || Files::open(&arguments.world))?;
-    let ending = session::play(&plan, &mut |frame| {
+    let ending = session::play(&plan, None, &mut |frame| {
         parent.send(frame)?;
         Ok(if parent.has_left() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     })?;

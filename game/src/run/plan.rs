@@ -46,8 +46,10 @@ pub(super) struct Plan<'a> {
     pub arguments: &'a RunArguments,
     pub route: Route,
     pub profile: Profile,
+    pub gpu: GpuChoice,
     pub files: Files,
     pub source: Arc<Cache<Builder>>,
+    pub login: Landmark,
     /// Each destination of the route, by the route's own text for it.
     places: FxHashMap<String, Landmark>,
 }
@@ -69,22 +71,38 @@ impl<'a> Plan<'a> {
             None => Profile::default(),
         };
         let profile = arguments.engine.override_radii(profile)?;
-        if arguments.replays > 1 && arguments.clock == ClockChoice::Real {
+        if arguments.replays > Some(1) && arguments.clock == ClockChoice::Real {
             return Err(Error::bad_input(
                 "--replays needs the virtual clock, under which every replay does the same work",
             ));
         }
-        if arguments.gpu == GpuChoice::None && route.steps.iter().any(|step| matches!(step, Step::Shot { .. })) {
-            return Err(Error::bad_input("the route takes a shot, and nothing is drawn without --gpu auto"));
-        }
+        let gpu = match (arguments.gpu, takes_shots(&route)) {
+            (Some(GpuChoice::None), true) => {
+                return Err(Error::bad_input("the route takes a shot, and `--gpu none` draws nothing: leave it out"));
+            }
+            (Some(GpuChoice::Auto), _) | (None, true) => GpuChoice::Auto,
+            (_, false) => GpuChoice::None,
+        };
         let files = open_world()?;
         let places = find_places(&route, texts.route.is_none(), &files)?;
-        Ok(Self { arguments, route, source: files.source(&profile), profile, files, places })
+        let login = match &arguments.at {
+            Some(text) => Landmark { name: text.clone(), place: files.place(text)? },
+            None => places[route.start.text()].clone(),
+        };
+        Ok(Self { arguments, route, source: files.source(&profile), profile, gpu, files, login, places })
+    }
+
+    pub fn takes_shots(&self) -> bool {
+        takes_shots(&self.route)
     }
 
     pub fn place(&self, destination: &Destination) -> &Landmark {
         &self.places[destination.text()]
     }
+}
+
+fn takes_shots(route: &Route) -> bool {
+    route.steps.iter().any(|step| matches!(step, Step::Shot { .. }))
 }
 
 /// A built-in route names places of the demo. In a world that lacks them, it visits that world's own places in order.

@@ -5,6 +5,7 @@ use crate::{
     cli::RunArguments,
     error::{Error, Result, Status},
     report::{Report, RunResult, TERMS},
+    stop,
 };
 use anyhow::anyhow;
 use landfall_measure::{self as measure, RecordFile, replay};
@@ -25,7 +26,7 @@ impl ReplayCommand {
     fn play(&self) -> Result<RecordFile<RunResult>> {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments);
-        replay::play(command, &self.input, || false).map_err(|error| match error {
+        replay::play(command, &self.input, stop::is_requested).map_err(|error| match error {
             measure::Error::Exit { status, .. } if status.code() == Some(Status::BadInput as i32) => {
                 Error::BadInput(error.into())
             }
@@ -51,19 +52,25 @@ impl Replays {
         Self { command, minima: first }
     }
 
-    /// Replays until `is_enough`, or until one fails, which no further one could change.
-    pub fn play_until(mut self, mut is_enough: impl FnMut(&Report) -> bool) -> Result<Report> {
+    /// Replays until `is_enough`, or until one fails, which no further one could change. The report allows
+    /// `margin` times the budget.
+    pub fn play_until(mut self, margin: f32, mut is_enough: impl FnMut(&Report) -> bool) -> Result<Report> {
         loop {
-            let report = Report::new(self.minima.ending.outcome.clone(), self.minima.timings(TERMS)?);
+            let mut report = Report::new(self.minima.ending.outcome.clone(), self.minima.timings(TERMS)?, margin);
             if report.result.has_failed() || is_enough(&report) {
                 return Ok(report);
             }
-            self.play_another()?;
+            let other = stop::check().map_err(Error::from).and_then(|()| self.command.play());
+            // A replay that was cut short is of no use, however it ended.
+            if stop::is_requested() {
+                report.result.set_interrupted(format_args!("after replay {}", report.timings.replays));
+                return Ok(report);
+            }
+            self.add(other?)?;
         }
     }
 
-    fn play_another(&mut self) -> Result<()> {
-        let other = self.command.play()?;
+    fn add(&mut self, other: RecordFile<RunResult>) -> Result<()> {
         if other.ending.outcome.has_failed() {
             self.minima = other;
             return Ok(());
@@ -73,6 +80,7 @@ impl Replays {
         if ours.state_hash != theirs.state_hash {
             return Err(anyhow!("two replays ended with different state hashes").into());
         }
+        ours.memory.peak_resident_bytes = ours.memory.peak_resident_bytes.max(theirs.memory.peak_resident_bytes);
         ours.startup_ms = ours.startup_ms.min(theirs.startup_ms);
         ours.allocations.settled_max = ours.allocations.settled_max.max(theirs.allocations.settled_max);
         Ok(())

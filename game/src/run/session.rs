@@ -5,14 +5,16 @@ use crate::{
     cli::{ClockChoice, GpuChoice, SchedulerChoice},
     error::Result,
     heap,
-    output::{write_file, write_png},
+    output::{OutputSet, write_png},
     report::RunResult,
+    stop,
+    tracy::{self, Listening},
 };
 use glam::UVec2;
 use landfall_host::{Connection, LocalHost};
 use landfall_jobs::{ClockKind, FRAME_TIME, telemetry};
 use landfall_measure::{Ending, FrameRecord};
-use landfall_profiles::{Destination, Seconds, Step, limits::ROUTE_FRAMES_MAX};
+use landfall_profiles::{Landmark, Seconds, Step, limits::ROUTE_FRAMES_MAX};
 use landfall_render::{Device, Renderer};
 use landfall_runtime::{Driver, Engine, EngineBuilder, EngineView, Intent, Settings, render_settings};
 use landfall_space::Heading;
@@ -22,50 +24,60 @@ use landfall_stream::{
 };
 use landfall_world::{Aim, Controls, Gait, Nearby};
 use std::{
-    io::Write,
     ops::ControlFlow,
-    path::Path,
     thread,
     time::{Duration, Instant},
 };
 
 /// A wait gives up after this long without a step that succeeded. That is many times the longest back-off or build.
 const STALL_MAX: Duration = Duration::from_secs(60);
+/// How soon the wait for Tracy notices a request to stop.
+const VIEWER_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Takes each frame as it ends, and says whether to play on.
 pub(super) type Sink<'a> = &'a mut dyn FnMut(&FrameRecord) -> anyhow::Result<ControlFlow<()>>;
 
-pub(super) fn play(plan: &Plan, sink: Sink) -> Result<Ending<RunResult>> {
-    if plan.arguments.engine.tracy {
-        telemetry::start();
-    }
+/// Plays the route once. It adds the shots and the frame's graph to `outputs`, and without those takes no shots.
+pub(super) fn play<'a>(
+    plan: &'a Plan,
+    outputs: Option<&'a mut OutputSet>,
+    sink: Sink<'a>,
+) -> Result<Ending<RunResult>> {
+    let tracy = plan.arguments.engine.tracy.then(tracy::listen).transpose()?;
     let started = Instant::now();
     let size = UVec2::new(plan.arguments.size.width, plan.arguments.size.height);
     let settings = Settings::new(size, plan.profile.radii);
     let (engine, driver) = start_engine(plan, &settings)?;
     let collector = Collector::new(plan, engine.view(), started.elapsed());
-    if plan.arguments.engine.tracy {
-        log::info!("Waiting for a Tracy {} viewer to attach on this machine.", telemetry::VIEWER_VERSION);
-        telemetry::wait_for_viewer(Duration::MAX);
+    if let Some(Listening { port, .. }) = tracy {
+        log::info!("Waiting for a Tracy {} viewer to attach to 127.0.0.1:{port}.", telemetry::VIEWER_VERSION);
+        while !telemetry::wait_for_viewer(VIEWER_POLL_INTERVAL) {
+            stop::check()?;
+        }
     }
 
-    let mut session = Session { plan, engine, driver, settings, collector, sink, next_frame: Instant::now() };
-    let stopped = match session.play_route() {
-        Ok(()) => None,
-        Err(Stop::Route(cause)) => Some(cause),
+    let mut session = Session { plan, engine, driver, settings, collector, sink, outputs, next_frame: Instant::now() };
+    match session.play_route() {
+        Ok(()) => {}
+        Err(Stop::Route(cause)) => session.collector.result.stopped = Some(cause),
+        Err(Stop::Requested) => {
+            let frames = session.engine.view().stats().frames;
+            session.collector.result.set_interrupted(format_args!("after {frames} frames"));
+        }
         Err(Stop::Error(error)) => return Err(error.into()),
-    };
-    if let Some(folder) = &plan.arguments.out {
-        write_file(&folder.join("graph.dot"), |file| file.write_all(session.engine.view().jobs().dot().as_bytes()))?;
     }
-    let ending = session.collector.finish(session.engine, plan.source.counts(), stopped);
+    let Session { engine, collector, outputs, .. } = session;
+    if let Some(outputs) = outputs.filter(|_| plan.arguments.out.is_some()) {
+        outputs.add("graph.dot", |file| file.write_all(engine.view().jobs().dot().as_bytes()));
+    }
+    let ending = collector.finish(engine, plan.source.counts());
     telemetry::linger();
     Ok(ending)
 }
 
 fn start_engine(plan: &Plan, settings: &Settings) -> Result<(Engine, Driver)> {
-    let Plan { arguments, profile, route, .. } = plan;
-    let device = match arguments.gpu {
+    let Plan { arguments, profile, .. } = plan;
+    let device = match plan.gpu {
         GpuChoice::None => Device::noop(),
         GpuChoice::Auto => Device::offscreen()?,
     };
@@ -84,13 +96,15 @@ fn start_engine(plan: &Plan, settings: &Settings) -> Result<(Engine, Driver)> {
         .faults(arguments.faults)
         .audited();
     let builder = arguments.slow.iter().fold(builder, |builder, slow| builder.slow_down(&slow.operation, slow.spin));
-    let host = LocalHost::new(plan.files.data().population(), plan.place(&route.start).place);
+    let host = LocalHost::new(plan.files.data().population(), plan.login.place);
     Ok((heap::build_engine(builder, profile.radii), Driver::new(clock, Connection::new(host))))
 }
 
 enum Stop {
     /// The route cannot go on, which its report will say.
     Route(String),
+    /// By a signal, or by the process that started this replay.
+    Requested,
     /// There can be no report.
     Error(anyhow::Error),
 }
@@ -110,6 +124,7 @@ struct Session<'a> {
     settings: Settings,
     collector: Collector,
     sink: Sink<'a>,
+    outputs: Option<&'a mut OutputSet>,
     /// When the real clock lets the next frame begin.
     next_frame: Instant,
 }
@@ -118,7 +133,7 @@ impl Session<'_> {
     fn play_route(&mut self) -> Played {
         let route = &self.plan.route;
         self.collector.begin_phase("login");
-        self.enter_portal(&route.start)?;
+        self.enter_portal(&self.plan.login)?;
         self.await_outcome()?;
         for step in (0..route.laps).flat_map(|_| &route.steps) {
             self.collector.begin_phase(step.verb());
@@ -131,7 +146,8 @@ impl Session<'_> {
         let mut controls = Controls::default();
         match step {
             Step::Teleport { to, wait } => {
-                self.driver.teleport(self.plan.place(to).place);
+                let to = self.plan.place(to);
+                self.driver.teleport(to.place);
                 self.enter_portal(to)?;
                 if *wait { self.await_outcome() } else { Ok(()) }
             }
@@ -165,18 +181,19 @@ impl Session<'_> {
             }
             Step::Shot { name } => {
                 self.wait("the tunnel to fade", |engine| engine.is_tunnel_gone())?;
-                let (picture, folder) =
-                    (self.engine.screenshot().map_err(anyhow::Error::from)?, self.plan.arguments.out.as_deref());
-                let path = folder.unwrap_or(Path::new("")).join(format!("{name}.png"));
-                Ok(write_file(&path, |file| write_png(file, &picture))?)
+                if let Some(outputs) = &mut self.outputs {
+                    let picture = self.engine.screenshot().map_err(anyhow::Error::from)?;
+                    outputs.add(format!("{name}.png"), |file| write_png(file, &picture));
+                }
+                Ok(())
             }
         }
     }
 
     /// Plays until the host has begun the portal that it was asked for.
-    fn enter_portal(&mut self, to: &Destination) -> Played {
-        let (portals_before, landmark) = (self.engine.view().portals().len(), self.plan.place(to));
-        self.collector.expect_portal(portals_before, &landmark.name);
+    fn enter_portal(&mut self, to: &Landmark) -> Played {
+        let portals_before = self.engine.view().portals().len();
+        self.collector.expect_portal(portals_before, &to.name);
         self.wait("the host", |engine| engine.portals().len() > portals_before)
     }
 
@@ -222,8 +239,8 @@ impl Session<'_> {
         let allocated_before = heap::frame_allocations();
         self.driver.frame(&mut self.engine, intent, self.settings, |_| {}).map_err(anyhow::Error::from)?;
         let record = self.collector.frame(self.engine.view(), heap::frame_allocations() - allocated_before);
-        if (self.sink)(record)?.is_break() {
-            return Err(Stop::Route("the process that started this replay has ended".to_owned()));
+        if (self.sink)(record)?.is_break() || stop::is_requested() {
+            return Err(Stop::Requested);
         }
         match self.engine.view().portals().last().map(|portal| &portal.teleport) {
             Some(Teleport { outcome: Outcome::Failed(missing), .. }) => {

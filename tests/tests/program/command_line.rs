@@ -33,6 +33,22 @@ fn an_option_past_its_limit_is_refused_with_the_limit() {
 }
 
 #[test]
+fn a_command_refuses_the_options_that_it_has_no_use_for() {
+    for command in ["gate --dats w", "gate --near 2", "demo-world w --dats d", "demo-world w --cache c", "bake --json"] {
+        let option = command.split(' ').find(|word| word.starts_with("--")).unwrap();
+        Outcome::of(&mut Home::new().landfall(command.split(' '))).expect_refusal(&[option]);
+    }
+}
+
+#[test]
+fn the_options_of_inspect_go_before_or_after_its_subject() {
+    let (home, world) = (Home::new(), sample_world());
+    let before = Outcome::of(home.landfall(["inspect", "--json", "--dats"]).arg(&world).args(["place", "town-square"]));
+    let after = Outcome::of(home.landfall(["inspect", "place", "town-square", "--json", "--dats"]).arg(&world));
+    assert_eq!(before.expect(0).json(), after.expect(0).json());
+}
+
+#[test]
 fn the_demo_world_is_never_written_over_a_players_files() {
     let home = Home::new();
     home.write("client_portal.dat", "precious");

@@ -2,7 +2,7 @@
 
 use landfall_tests::{Home, Outcome, demo_cache, route_text};
 use serde_json::Value;
-use std::fs::File;
+use std::fs::{self, File};
 
 #[test]
 fn a_missing_baseline_never_passes_and_a_damaged_one_is_refused() {
@@ -13,6 +13,23 @@ fn a_missing_baseline_never_passes_and_a_damaged_one_is_refused() {
     home.write("cut.json", "{\"version\": 1, \"routes\": {");
     Outcome::of(&mut home.landfall(["gate", "--baseline", "cut.json"])).expect_refusal(&["cut.json", "--update"]);
     Outcome::of(&mut home.landfall(["gate", "--against", "cut.json"])).expect_refusal(&["cut.json", "not a build"]);
+}
+
+#[test]
+fn a_gate_that_aborts_replaces_an_earlier_verdict_with_the_cause() {
+    for (option, cause) in [("--baseline=merged.json", "<<<<<<< ours"), ("--dats=world", "--dats")] {
+        let home = Home::new();
+        fs::create_dir_all(home.path().join("out/tour")).unwrap();
+        for name in ["gate.md", "junit.xml", "tour/report.html", "tour/notes.txt"] {
+            home.write(&format!("out/{name}"), "The gate passed.");
+        }
+        home.write("merged.json", "{\n<<<<<<< ours\n\"version\": 1}");
+        Outcome::of(&mut home.landfall(["gate", "--out", "out", option])).expect_refusal(&[cause]);
+        let page = home.read("out/gate.md");
+        assert!(page.starts_with("## The gate failed") && page.contains(cause), "{page}");
+        assert!(home.read("out/junit.xml").contains(r#"failures="1""#));
+        assert!(!home.path().join("out/tour/report.html").exists() && home.path().join("out/tour/notes.txt").exists());
+    }
 }
 
 #[test]

@@ -10,6 +10,8 @@ mod reports;
 mod routes;
 #[cfg(unix)]
 mod signals;
+#[cfg(target_os = "linux")]
+mod stopping;
 mod structure;
 mod tracy;
 #[cfg(target_os = "linux")]

@@ -2,6 +2,7 @@
 
 use landfall_tests::{Home, Outcome, column, route_text, sample_place};
 use serde_json::{Value, json};
+use std::{cmp::Reverse, ops::Range};
 
 fn there_and_settle() -> String {
     route_text(&[
@@ -49,15 +50,89 @@ fn the_report_the_table_and_the_trace_agree() {
         trace["traceEvents"].as_array().unwrap().iter().filter(move |event| event["cat"] == category)
     };
     assert_eq!(events("frame").next().unwrap()["args"]["frame"].to_string(), worst[0]);
-    let span =
-        |event: &Value| (event["ts"].as_f64().unwrap(), event["ts"].as_f64().unwrap() + event["dur"].as_f64().unwrap());
+    let encloses = |outer: &Value, inner: &Value| {
+        outer["tid"] == inner["tid"] && span(outer).start <= span(inner).start && span(inner).end <= span(outer).end
+    };
     assert!(events("step").count() > 0);
     for step in events("step") {
-        let holds = |job: &&Value| {
-            job["tid"] == step["tid"] && span(job).0 <= span(step).0 + 0.1 && span(step).1 <= span(job).1 + 0.1
-        };
-        assert!(events("job").any(|job| holds(&job)), "{step} lies in no job");
+        assert!(events("job").any(|job| encloses(job, step)), "{step} lies in no job");
     }
+
+    let (process, world) = (&report["memory"]["peak_resident_bytes"], &report["peak"]["cpu_bytes"]);
+    assert!(process.as_u64().unwrap() > world.as_u64().unwrap() + (4 << 20), "{process} and {world}");
+}
+
+/// Of an event in a trace, in nanoseconds.
+fn span(event: &Value) -> Range<u64> {
+    let [start, length] = ["ts", "dur"].map(|field| (event[field].as_f64().unwrap() * 1e3).round() as u64);
+    start..start + length
+}
+
+#[test]
+fn the_events_of_a_thread_nest_even_in_long_frames() {
+    let home = Home::new();
+    home.play(&route_text(&[]), &["--slow", "upload_asset=3000", "--workers", "2"]);
+    let trace: Value = serde_json::from_str(&home.read("out/trace.json")).unwrap();
+    let events = trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X");
+    let mut events: Vec<_> = events.map(|event| (event["tid"].as_u64(), span(event))).collect();
+    events.sort_by_key(|(thread, span)| (*thread, span.start, Reverse(span.end)));
+    assert!(events.iter().any(|(_, span)| span.end - span.start > 30_000_000), "no frame was long");
+    let mut open: Vec<(Option<u64>, u64)> = Vec::new();
+    for (thread, span) in events {
+        open.retain(|&(other, end)| other == thread && end > span.start);
+        assert!(open.iter().all(|&(_, end)| span.end <= end), "{span:?} overlaps one of {open:?}");
+        open.push((thread, span.end));
+    }
+}
+
+#[test]
+fn a_run_that_seems_over_budget_replays_by_itself_unless_told_how_often() {
+    let (home, route) = (Home::new(), route_text(&[]));
+    let play = |options: &[&str]| {
+        let mut run = home.run_with_default_replays(&route);
+        let summary = Outcome::of(run.args(["--slow", "publish_terrain=600"]).args(options)).expect(0).stdout;
+        assert!(summary.contains("Over budget"), "{summary}");
+        home.report()
+    };
+    let confirmed = play(&[]);
+    assert!(confirmed["replays"].as_u64() > Some(1));
+    assert!(confirmed["cache"]["misses"].as_u64() > Some(0), "the counts are those of the first pass");
+    for options in [["--replays", "1"], ["--scheduler", "sync"]] {
+        assert_eq!(play(&options)["replays"], 1, "{options:?}");
+    }
+
+    home.write("ample.toml", "budget = { frame_us = 1000000, step_ceiling_us = 1000000 }");
+    Outcome::of(home.run_with_default_replays(&route).args(["--profile", "ample.toml"])).expect(0);
+    assert_eq!(home.report()["replays"], 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn replays_name_a_temporary_folder_that_cannot_hold_them() {
+    let home = Home::new();
+    let run = |options: &[&str]| {
+        let mut run = home.run_with_default_replays(&route_text(&[]));
+        Outcome::of(run.args(["--slow", "publish_terrain=600"]).args(options).env("TMPDIR", "no-room"))
+    };
+    assert!(run(&["--replays", "2"]).expect(1).stderr.contains("temporary folder no-room"));
+    let unasked = run(&[]).expect(0);
+    assert!(unasked.stderr.contains("temporary folder no-room") && unasked.stdout.contains("One pass"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_summary_and_the_files_each_survive_a_failure_to_write_the_other() {
+    let (home, route) = (Home::new(), route_text(&[]));
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let unprinted = Outcome::of(home.run(&route).stdout(full)).expect(1).stderr;
+    assert!(unprinted.contains("state hash") && unprinted.contains("No space left"), "{unprinted}");
+    let earlier = home.read("out/report.json");
+
+    std::fs::remove_file(home.path().join("out/trace.json")).unwrap();
+    std::fs::create_dir(home.path().join("out/trace.json")).unwrap();
+    let unwritten = Outcome::of(&mut home.run(&route)).expect(1);
+    assert!(unwritten.stdout.contains("state hash") && unwritten.stderr.contains("trace.json"), "{unwritten:?}");
+    assert_eq!((home.read("out/report.json"), std::fs::read_dir(home.path().join("out")).unwrap().count()), (earlier, 5));
 }
 
 #[test]

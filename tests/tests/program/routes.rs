@@ -108,7 +108,7 @@ fn bad_routes_and_options_are_refused_before_anything_is_played() {
     refused(&route_text(&[SETTLE, "do = 'teleport', to = 'Atlantis'"]), &[], &["route.toml, line 4", "Atlantis"]);
     refused(&route_text(&["do = 'teleport', to = '150N, 20E'"]), &[], &["line 3", "off the map"]);
     refused(&route_text(&["do = 'wait', seconds = 1e12"]), &[], &["10 million frames"]);
-    refused(&route_text(&["do = 'shot', name = 'view'"]), &[], &["--gpu auto"]);
+    refused(&route_text(&["do = 'shot', name = 'view'"]), &["--gpu", "none"], &["--gpu none"]);
     refused(&format!("{empty}#{}", " ".repeat(1 << 20)), &[], &["1 MiB"]);
     refused(&empty, &["--clock", "real", "--replays", "2"], &["--replays", "virtual"]);
     refused(&empty, &["--slow", "retire_light=5"], &["retire_light", "retire_lights"]);
@@ -119,6 +119,20 @@ fn bad_routes_and_options_are_refused_before_anything_is_played() {
 
     Outcome::of(&mut home.landfall(["run", "tuor"])).expect_refusal(&["tuor", "portal-storm"]);
     Outcome::of(&mut home.landfall(["run", "tour", "--out", "mine.toml"])).expect_refusal(&["mine.toml"]);
+}
+
+#[test]
+fn a_shot_finds_an_adapter_by_itself() {
+    let home = Home::new();
+    let report = home.play(&route_text(&["do = 'shot', name = 'view'"]), &["--size", "32x18", "--replays", "2"]);
+    assert!(report["gpu"] != "none" && report["replays"] == 2, "{}", report["gpu"]);
+    assert!(std::fs::read(home.path().join("out/view.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn at_replaces_the_start_in_every_replay() {
+    let report = Home::new().play(&route_text(&[CHECKPOINT]), &["--at", "dungeon-start", "--replays", "2"]);
+    assert_eq!(column(&report["checkpoints"], "cell"), ["01D90100"]);
 }
 
 #[test]
@@ -133,7 +147,7 @@ fn a_reader_that_has_gone_is_no_error() {
 fn a_built_in_route_visits_the_places_of_a_world_that_lacks_its_own() {
     let home = Home::new();
     let mut tour = home.landfall(["run", "tour", "--near", "1", "--far", "2", "--cache", "cache", "--out", "out"]);
-    Outcome::of(tour.arg("--dats").arg(sample_world())).expect(0);
+    Outcome::of(tour.args(["--replays", "1"]).arg("--dats").arg(sample_world())).expect(0);
     let report = home.report();
     let visited = column(&report["portals"], "to");
     assert!(["town-square", "dungeon-start", "map-corner"].iter().all(|place| visited.iter().any(|to| *to == place)));

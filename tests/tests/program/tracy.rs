@@ -1,6 +1,6 @@
 //! Real captures, taken over loopback from a program that the test has started.
 
-use landfall_tests::{Capture, Home, Named, Viewer, Zone, column, route_text};
+use landfall_tests::{Capture, Home, Named, Outcome, Viewer, Zone, column, route_text};
 use std::{
     collections::BTreeMap,
     net::{Ipv4Addr, TcpListener},
@@ -10,18 +10,18 @@ use std::{
 };
 
 /// Ends the program if its test fails first.
-struct Running(Child);
+struct KillOnDrop(Child);
 
-impl Drop for Running {
+impl Drop for KillOnDrop {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }
 
-fn start(home: &Home, route: &str, options: &[&str]) -> (Running, u16) {
+fn start(home: &Home, route: &str, options: &[&str]) -> (KillOnDrop, u16) {
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap().port();
     let mut command = home.run(route);
-    (Running(command.args(options).env("TRACY_PORT", port.to_string()).stdout(Stdio::null()).spawn().unwrap()), port)
+    (KillOnDrop(command.args(options).env("TRACY_PORT", port.to_string()).stdout(Stdio::null()).spawn().unwrap()), port)
 }
 
 fn has_message(capture: &Capture, start: &str) -> bool {
@@ -157,6 +157,26 @@ mod relative_to_the_system {
         let (short, long) = (peak_kib(5), peak_kib(105));
         assert!(short > 0 && long < short + (8 << 10), "{short} KiB after 5 s of frames, and {long} KiB after 105 s");
     }
+}
+
+#[test]
+fn a_port_that_is_taken_is_refused_even_before_the_first_run_listens_on_it() {
+    let (home, route) = (Home::new(), route_text(&[]));
+    let run = |port: &str| Outcome::of(home.run(&route).arg("--tracy").env("TRACY_PORT", port));
+    let other_program = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let port = other_program.local_addr().unwrap().port().to_string();
+    run(&port).expect_refusal(&[&port, "taken"]);
+    run("http").expect_refusal(&["TRACY_PORT"]);
+
+    drop(other_program);
+    let mut command = home.run(&route);
+    command.arg("--tracy").env("TRACY_PORT", &port).env("TMPDIR", home.path()).stdout(Stdio::null());
+    let mut both = [(); 2].map(|()| KillOnDrop(command.spawn().unwrap()));
+    let ended = (0..12_000).find_map(|_| {
+        thread::sleep(Duration::from_millis(10));
+        both.iter_mut().find_map(|program| program.0.try_wait().unwrap())
+    });
+    assert_eq!(ended.and_then(|status| status.code()), Some(2));
 }
 
 /// Software Vulkan has timestamps.

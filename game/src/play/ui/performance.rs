@@ -42,9 +42,9 @@ pub fn show(context: &Context, model: &UiModel) {
             if recorder.flight.overruns().is_empty() {
                 ui.label(faint("No step has overrun"));
             }
-            for &Event { name, kind, length, .. } in recorder.flight.overruns().iter().rev() {
+            for overrun @ &Event { name, kind, .. } in recorder.flight.overruns().iter().rev() {
                 let EventKind::Step { lane, subject, .. } = kind else { continue };
-                let (subject, us) = (Subject(subject), length.as_micros());
+                let (subject, us) = (Subject(subject), overrun.cost().as_micros());
                 ui.colored_label(WARNING, format!("{name} of {subject} took {us} us in lane {lane}"));
             }
         })
