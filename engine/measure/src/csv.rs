@@ -8,12 +8,27 @@ impl Timings {
         let Table { schema, rows, lane_us, counters } = &self.table;
         let mut csv = csv::Writer::from_writer(output);
         let lanes: Vec<_> = schema.lanes.iter().map(|lane| format!("{}_us", lane.name)).collect();
-        csv.serialize((["frame", "phase", "frame_us", "stream_us"], lanes, &schema.counters, "place"))?;
+        csv.serialize((
+            ["frame", "phase", "frame_us", "stream_us"],
+            lanes,
+            &schema.counters,
+            ["place", "work_us", "span_us"],
+        ))?;
         for (number, row) in rows.iter().enumerate() {
             let [phase, place] = [row.phase, row.place].map(|name| as_text(&self.names[name]));
             let lane_us: Vec<_> = lane_us.iter().map(|column| column[number]).collect();
             let counters: Vec<_> = counters.iter().map(|column| column[number]).collect();
-            csv.serialize((number, phase, row.frame_us, row.stream_us, lane_us, counters, place))?;
+            csv.serialize((
+                number,
+                phase,
+                row.frame_us,
+                row.stream_us,
+                lane_us,
+                counters,
+                place,
+                row.work_us,
+                row.span_us,
+            ))?;
         }
         csv.flush()
     }

@@ -20,6 +20,10 @@ pub struct FrameTimes<const LANES: usize> {
     pub interval: Duration,
     /// Without waits for the GPU and the display.
     pub frame: Duration,
+    /// As [`Row::work_us`](crate::Row::work_us).
+    pub work: Duration,
+    /// As [`Row::span_us`](crate::Row::span_us).
+    pub span: Duration,
     pub lanes: [Duration; LANES],
 }
 

@@ -38,6 +38,10 @@ pub struct Row {
     pub frame_us: f32,
     /// The part of the frame that the budget applies to.
     pub stream_us: f32,
+    /// The time in all jobs, on all threads together.
+    pub work_us: f32,
+    /// The longest chain of dependent jobs, in which a chunked job counts as its longest chunk.
+    pub span_us: f32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -157,6 +161,8 @@ impl FrameRecord {
         let lower = |ours: &mut f32, theirs: f32| *ours = ours.min(theirs);
         lower(&mut self.row.frame_us, other.row.frame_us);
         lower(&mut self.row.stream_us, other.row.stream_us);
+        lower(&mut self.row.work_us, other.row.work_us);
+        lower(&mut self.row.span_us, other.row.span_us);
         lower(&mut self.between_steps_us, other.between_steps_us);
         self.lane_us.iter_mut().zip(&other.lane_us).for_each(|(ours, theirs)| lower(ours, *theirs));
         self.steps.iter_mut().zip(&other.steps).for_each(|(ours, theirs)| lower(&mut ours.us, theirs.us));
@@ -183,7 +189,11 @@ impl FrameRecord {
             .map(move |&JobRun { name, interval, is_critical }| event(name, EventKind::Job { is_critical }, interval));
         let steps =
             self.steps.iter().map(move |&StepTime { operation, lane, subject, cursor, units, interval, .. }| {
-                event(operation, EventKind::Step { lane: &names[lane], subject, cursor, units, deferred: Duration::ZERO }, interval)
+                event(
+                    operation,
+                    EventKind::Step { lane: &names[lane], subject, cursor, units, deferred: Duration::ZERO },
+                    interval,
+                )
             });
         [Event::frame(number as u64, start, self.length())].into_iter().chain(jobs).chain(steps)
     }

@@ -51,5 +51,5 @@ pub use names::{Name, Names};
 pub use race::{Played, Race, RaceLimits, RaceResult, Slowdown};
 pub use records::{Ending, FORMAT_VERSION, RecordFile, RecordWriter};
 pub use schema::{Lane, Schema, Terms};
-pub use timings::{Hotspot, JobTotal, OperationTotal, Quantiles, Timings, TimingsBuilder};
+pub use timings::{Hotspot, JobTotal, OperationTotal, Parallel, Quantiles, Timings, TimingsBuilder};
 pub use trace::{Event, EventKind, write_trace};

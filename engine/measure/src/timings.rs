@@ -29,6 +29,7 @@ pub struct Timings {
     pub frames: usize,
     pub frame_us: Quantiles,
     pub stream_us: Quantiles,
+    pub parallel: Parallel,
     /// Sorted by their longest steps, longest first.
     pub ops: Vec<OperationTotal>,
     /// The costliest first.
@@ -68,6 +69,20 @@ impl Quantiles {
         let at = |per_mille: usize| times.get((times.len() * per_mille).div_ceil(1000).saturating_sub(1)).copied();
         let [p50, p99, p999, max] = [500, 990, 999, 1000].map(|per_mille| at(per_mille).unwrap_or(0.0));
         Self { p50, p99, p999, max }
+    }
+}
+
+/// The medians of the frames' [work](Row::work_us) and [span](Row::span_us).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Parallel {
+    pub work_us: f32,
+    pub span_us: f32,
+}
+
+impl Parallel {
+    /// The most threads that the frame can keep busy.
+    pub fn work_over_span(self) -> f32 {
+        if self.span_us > 0.0 { self.work_us / self.span_us } else { 1.0 }
     }
 }
 
@@ -228,6 +243,7 @@ impl TimingsBuilder {
             frames: self.table.rows.len(),
             frame_us: quantiles(|row| row.frame_us),
             stream_us: quantiles(|row| row.stream_us),
+            parallel: Parallel { work_us: quantiles(|row| row.work_us).p50, span_us: quantiles(|row| row.span_us).p50 },
             ops,
             jobs,
             frames_over_budget: self.frames_over_budget,

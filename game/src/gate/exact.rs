@@ -147,6 +147,14 @@ impl Baseline {
         self.routes.insert(route.to_owned(), figures.collect());
     }
 
+    pub fn figure(&self, route: &str, name: &str) -> Option<u64> {
+        self.routes.get(route)?.get(name).copied()
+    }
+
+    pub fn set_figure(&mut self, route: &str, name: &str, value: u64) {
+        self.routes.entry(route.to_owned()).or_default().insert(name.to_owned(), value);
+    }
+
     pub fn save(&self, path: &Path) -> anyhow::Result<()> {
         write_file(path, |file| write_json(file, self))
     }

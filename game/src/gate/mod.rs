@@ -1,6 +1,7 @@
 //! Fails on a regression, and never on noise. `docs/gate.md` describes its parts.
 
 mod exact;
+mod parallel;
 mod race;
 mod route;
 mod timing;
@@ -16,7 +17,6 @@ use crate::{
 };
 use anyhow::anyhow;
 use exact::Baseline;
-use landfall_profiles::Route;
 use race::OtherBuild;
 use route::GateRoute;
 use std::path::Path;
@@ -63,19 +63,19 @@ impl Gate<'_> {
         let other = arguments.against.as_deref().map(OtherBuild::new).transpose()?;
         match Baseline::load(path)? {
             Ok(baseline) => self.check_all(&baseline, other.as_ref())?,
-            Err(cause) => Route::built_in_names()
-                .for_each(|name| self.verdict.add(name, Part::Exact, Judgement::Incomparable(cause.clone()))),
+            Err(cause) => GateRoute::built_in(arguments)
+                .for_each(|route| self.verdict.add(route.name, Part::Exact, Judgement::Incomparable(cause.clone()))),
         }
         Ok(())
     }
 
     fn check_all(&mut self, baseline: &Baseline, other: Option<&OtherBuild>) -> Result<()> {
         self.generate_world()?;
-        for name in Route::built_in_names() {
-            let route = GateRoute { name, gate: self.arguments };
+        for route in GateRoute::built_in(self.arguments) {
             self.check(&route, |gate| gate.check_route(&route, baseline, other))?;
         }
-        Ok(())
+        let [alone, shared] = GateRoute::heavy(self.arguments);
+        self.check(&alone, |gate| gate.check_parallel(&alone, &shared, baseline))
     }
 
     /// Makes the `checks` of one route, unless an earlier one has failed.
@@ -97,20 +97,58 @@ impl Gate<'_> {
     }
 
     fn check_route(&mut self, route: &GateRoute, baseline: &Baseline, other: Option<&OtherBuild>) -> Result<()> {
-        let report = route.replays()?.play_until(timing::MARGIN, timing::is_decided)?;
-        if !report.result.has_failed() {
-            self.verdict.add(route.name, Part::Exact, baseline.judge(&report, route));
-            self.verdict.add(route.name, Part::Timing, timing::judge(&report, route));
-        }
-        self.keep(route, report);
+        let report = route.play_until(timing::is_decided)?;
+        let exact = baseline.judge(&report, route);
+        self.add_checks(route, report, Part::Exact, exact);
         if let Some(other) = other.filter(|_| !self.verdict.has_failed()) {
             self.verdict.add(route.name, Part::Race, other.race(route)?);
         }
         Ok(())
     }
 
-    fn keep(&mut self, route: &GateRoute, report: Report) {
-        if report.result.has_failed() && !stop::is_requested() {
+    /// Plays the heavy frame `alone`, and then `shared` with a worker.
+    fn check_parallel(&mut self, alone: &GateRoute, shared: &GateRoute, baseline: &Baseline) -> Result<()> {
+        let Some(before) = baseline.figure(alone.name, parallel::FIGURE) else {
+            let cause = "the baseline lacks work over span, which --update adds".to_owned();
+            self.verdict.add(alone.name, Part::Parallel, Judgement::Incomparable(cause));
+            return Ok(());
+        };
+        let play =
+            |route: &GateRoute, find: &dyn Fn(&Report) -> Option<Finding>, remark: &dyn Fn(&Report) -> String| {
+                let report = route
+                    .play_until(|report| timing::is_decided(report) && parallel::is_decided(report, find(report)))?;
+                let reproduction = route.reproduction(report.timings.replays);
+                let judgement = Judgement::of(Vec::from_iter(find(&report)), reproduction, remark(&report));
+                Result::Ok((report, judgement))
+            };
+        let remark = |report: &Report| format!("work over span is {:.2}", report.timings.parallel.work_over_span());
+        let (report, judgement) = play(alone, &|report| parallel::work_over_span_finding(report, before), &remark)?;
+        let (alone_us, state_hash) = (report.timings.frame_us.p50, report.result.state_hash.clone());
+        self.add_checks(alone, report, Part::Parallel, judgement);
+
+        self.check(shared, |gate| {
+            let remark = |report: &Report| {
+                format!("a worker makes the frame {:.2} times as fast", alone_us / report.timings.frame_us.p50)
+            };
+            let (mut report, judgement) = play(shared, &|report| parallel::worker_finding(report, alone_us), &remark)?;
+            if !report.result.has_failed() && report.result.state_hash != state_hash {
+                report.result.violations.push("a worker changes the state hash".to_owned());
+            }
+            gate.add_checks(shared, report, Part::Parallel, judgement);
+            Ok(())
+        })
+    }
+
+    /// Adds `judgement` and that of the route's times. If the run went wrong they mean nothing, and it adds that.
+    fn add_checks(&mut self, route: &GateRoute, report: Report, part: Part, judgement: Judgement) {
+        if !report.result.has_failed() {
+            self.verdict.add(route.name, part, judgement);
+            self.verdict.add(
+                route.name,
+                Part::Timing,
+                timing::judge(&report, route.reproduction(report.timings.replays)),
+            );
+        } else if !stop::is_requested() {
             self.add_failed_run(route, report.result.failures().map(Finding).collect());
         }
         self.reports.push((route.name, report));
@@ -123,22 +161,26 @@ impl Gate<'_> {
     fn update(&mut self, path: &Path) -> Result<()> {
         self.generate_world()?;
         let mut baseline = Baseline::default();
-        for name in Route::built_in_names() {
-            log::info!("Playing {name}");
-            let report = GateRoute { name, gate: self.arguments }.replays()?.play_until(timing::MARGIN, |_| true)?;
-            baseline.insert(name, &report);
-            self.keep_for_baseline(name, report)?;
+        for route in GateRoute::built_in(self.arguments) {
+            baseline.insert(route.name, self.play_for_baseline(&route, 1)?);
         }
+        let [alone, _] = GateRoute::heavy(self.arguments);
+        let report = self.play_for_baseline(&alone, parallel::REPLAYS_FOR_A_BASELINE)?;
+        baseline.set_figure(alone.name, parallel::FIGURE, parallel::work_over_span_percent(report));
         baseline.save(path)?;
         self.verdict.set_updated(path);
         Ok(())
     }
 
-    fn keep_for_baseline(&mut self, name: &'static str, report: Report) -> Result<()> {
+    fn play_for_baseline(&mut self, route: &GateRoute, replays: u32) -> Result<&Report> {
+        log::info!("Playing {}", route.name);
+        let report = route.play_until(|report| report.timings.replays >= replays)?;
+        let (name, report) = self.reports.push_mut((route.name, report));
         let failure = report.result.failures().next();
-        self.reports.push((name, report));
-        failure
-            .map_or(Ok(()), |failure| Err(anyhow!("the baseline is unchanged, since {name} failed: {failure}").into()))
+        match failure {
+            Some(failure) => Err(anyhow!("the baseline is unchanged, since {name} failed: {failure}").into()),
+            None => Ok(report),
+        }
     }
 
     /// The first replay would generate it too, but could not show its progress.
@@ -152,7 +194,9 @@ impl Gate<'_> {
         let mut outputs = OutputSet::new(folder)?;
         verdict.add_files(&mut outputs);
         self.reports.iter().for_each(|(name, report)| report.add_files(&mut outputs, name.as_ref()));
-        Route::built_in_names().for_each(|name| Report::remove_files(&mut outputs, name.as_ref()));
+        for route in GateRoute::built_in(self.arguments).chain(GateRoute::heavy(self.arguments)) {
+            Report::remove_files(&mut outputs, route.name.as_ref());
+        }
         Ok(outputs.commit()?)
     }
 }

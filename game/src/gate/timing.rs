@@ -3,10 +3,7 @@
 //! A minimum only falls. So the first replay that leaves everything inside its limit proves a pass, and more are
 //! played only while something is outside. An interruption hits another step each time, while a slow step stays slow.
 
-use super::{
-    route::GateRoute,
-    verdict::{Finding, Judgement},
-};
+use super::verdict::{Finding, Judgement};
 use crate::report::Report;
 use landfall_measure::Hotspot;
 
@@ -26,13 +23,13 @@ pub(super) fn is_decided(report: &Report) -> bool {
     }
 }
 
-pub(super) fn judge(report: &Report, route: &GateRoute) -> Judgement {
+pub(super) fn judge(report: &Report, reproduction: String) -> Judgement {
     let timings = &report.timings;
     let longest_step = timings.ops.first().map_or(0.0, |op| op.max_us);
     let busiest_frame = timings.busiest_frames.first().map_or(0.0, |frame| frame.us);
     let count = timings.replays;
     let remark = format!("streaming at most {busiest_frame:.0} us, a step {longest_step:.0} us, after replay {count}");
-    Judgement::of(findings(report), route.reproduction(count), remark)
+    Judgement::of(findings(report), reproduction, remark)
 }
 
 fn findings(report: &Report) -> Vec<Finding> {

@@ -18,6 +18,7 @@ pub(super) enum Part {
     Exact,
     Timing,
     Race,
+    Parallel,
 }
 
 impl Part {
@@ -27,6 +28,7 @@ impl Part {
             Self::Exact => "exact figures",
             Self::Timing => "real time",
             Self::Race => "against a build",
+            Self::Parallel => "parallel frame",
         }
     }
 }

@@ -31,7 +31,8 @@ impl PerformanceMonitor {
     pub fn record(&mut self, interval: Duration, engine: EngineView) {
         let streaming = engine.streaming();
         let lanes = lanes::ALL.map(|lane| streaming.lane_use(lane).real);
-        let times = FrameTimes { interval, frame: engine.stats().frame_time, lanes };
+        let (work, span) = (engine.jobs().work(), engine.jobs().span());
+        let times = FrameTimes { interval, frame: engine.stats().frame_time, work, span, lanes };
         self.flight.record(times, frame_events(engine, &[]), streaming.settings().step_ceiling);
     }
 

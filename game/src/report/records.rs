@@ -1,6 +1,6 @@
 //! Describes the engine's frames in the terms of `landfall-measure`.
 
-use landfall_jobs::{JobSpan, StepRecord};
+use landfall_jobs::JobSpan;
 use landfall_measure::{Event, EventKind, Lane, Schema, Terms};
 use landfall_profiles::Profile;
 use landfall_runtime::{EngineView, FrameStats};
@@ -48,8 +48,7 @@ pub fn schema(profile: &Profile) -> Schema {
 
 /// The jobs and steps of the frame that has just ended. It allocates nothing.
 pub fn frame_events(engine: EngineView, critical_path: &[JobSpan]) -> impl Iterator<Item = Event<'static>> + Clone {
-    let spans = engine.jobs().spans();
-    let jobs = spans.iter().map(|span| Event {
+    let jobs = engine.jobs().spans().iter().map(|span| Event {
         name: span.name,
         kind: EventKind::Job { is_critical: critical_path.contains(span) },
         thread: span.thread,
@@ -60,17 +59,17 @@ pub fn frame_events(engine: EngineView, critical_path: &[JobSpan]) -> impl Itera
         let (lane, step) = (record.lane.name(), record.step);
         Event {
             name: step.kind.name(),
-            kind: EventKind::Step { lane, subject: step.subject, cursor: step.cursor, units: step.units, deferred: Default::default() },
-            thread: thread_of(record, spans),
+            kind: EventKind::Step {
+                lane,
+                subject: step.subject,
+                cursor: step.cursor,
+                units: step.units,
+                deferred: Default::default(),
+            },
+            thread: record.thread,
             start: record.start,
             length: record.duration,
         }
     });
     jobs.chain(steps)
-}
-
-/// The thread of the job that performed a step. Other jobs may have run meanwhile, but no other lane.
-fn thread_of(step: &StepRecord, spans: &[JobSpan]) -> usize {
-    let around = spans.iter().filter(|span| span.start <= step.start && step.start + step.duration <= span.end);
-    around.max_by_key(|span| span.lane.is_some()).map_or(0, |span| span.thread)
 }

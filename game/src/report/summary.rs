@@ -102,6 +102,7 @@ impl Report {
         let longest: Vec<_> =
             self.timings.ops.iter().take(LINES_MAX).map(|op| format!("{} {:.0} us", op.name, op.max_us)).collect();
         let (result, peak, cache) = (&self.result, &self.peak, self.result.cache);
+        let parallel = self.timings.parallel;
         let mut lines = vec![
             format!("{:<12}{:>9}{:>9}{:>9}{:>9}", "microseconds", "median", "99%", "99.9%", "worst"),
             quantiles("frame", self.timings.frame_us),
@@ -111,6 +112,12 @@ impl Report {
                 "steps       {}; longest: {}",
                 self.timings.ops.iter().map(|op| op.steps).sum::<u64>(),
                 longest.join(", ")
+            ),
+            format!(
+                "parallel    work {:.0} us over span {:.0} us is {:.1}, at the median",
+                parallel.work_us,
+                parallel.span_us,
+                parallel.work_over_span()
             ),
             format!("portals     {}", self.portals_line()),
             format!(

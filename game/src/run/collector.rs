@@ -89,6 +89,8 @@ impl Collector {
             place: self.place,
             frame_us: microseconds(stats.frame_time),
             stream_us: microseconds(stats.stream_time),
+            work_us: microseconds(engine.jobs().work()),
+            span_us: microseconds(engine.jobs().span()),
         };
         frame.lane_us.splice(.., uses.map(|used| microseconds(used.real)));
         frame.counters.splice(.., Counter::ALL.map(|counter| counter.sample(stats)));

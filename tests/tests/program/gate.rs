@@ -40,6 +40,7 @@ fn a_slow_step_and_a_worse_figure_are_each_named_with_a_way_to_reproduce_them() 
     };
     gate(&["--update"]).expect(0);
     let mut baseline: Value = serde_json::from_str(&home.read("baseline.json")).unwrap();
+    assert!(baseline["routes"]["heavy-frame"]["parallel: work_over_span_percent"].as_u64() > Some(100));
     let objects = &mut baseline["routes"]["tour"]["checkpoint login: objects"];
     *objects = (objects.as_u64().unwrap() + 1).into();
     home.write("baseline.json", baseline.to_string());
@@ -66,7 +67,7 @@ fn a_replay_in_a_race_plays_one_frame_for_each_turn_and_stops_when_the_turns_do(
         let (empty_input, turns) = ([0; 8], vec![0; turns]);
         let input = File::open(home.write("turns", [&empty_input[..], &turns].concat())).unwrap();
         let output = home.run(&route).env("LANDFALL_REPLAY", "in-turns").stdin(input).output().unwrap();
-        let mut rest = output.stdout.strip_prefix(b"FRAMEREC\x02\0\0\0").expect("the header of version 2");
+        let mut rest = output.stdout.strip_prefix(b"FRAMEREC\x03\0\0\0").expect("the header of version 3");
         let mut frames = 0;
         while let length @ 1.. = u32::from_le_bytes(rest.split_off(..4).unwrap().try_into().unwrap()) {
             (rest, frames) = (&rest[length as usize..], frames + 1);

@@ -45,6 +45,14 @@ fn the_report_the_table_and_the_trace_agree() {
         ("login", "teleport")
     );
 
+    for (field, from_end) in [("work_us", 2), ("span_us", 1)] {
+        let mut times: Vec<_> = rows.iter().map(|row| time(row, row.len() - from_end)).collect();
+        times.sort_by(f64::total_cmp);
+        assert_eq!(times[(times.len() - 1) / 2], report["parallel"][field], "{field}");
+    }
+    let (work, span_us) = (report["parallel"]["work_us"].as_f64(), report["parallel"]["span_us"].as_f64());
+    assert!(Some(0.0) < span_us && span_us < work, "{}", report["parallel"]);
+
     let trace: Value = serde_json::from_str(&home.read("out/trace.json")).unwrap();
     let events = |category: &'static str| {
         trace["traceEvents"].as_array().unwrap().iter().filter(move |event| event["cat"] == category)
@@ -132,7 +140,10 @@ fn the_summary_and_the_files_each_survive_a_failure_to_write_the_other() {
     std::fs::create_dir(home.path().join("out/trace.json")).unwrap();
     let unwritten = Outcome::of(&mut home.run(&route)).expect(1);
     assert!(unwritten.stdout.contains("state hash") && unwritten.stderr.contains("trace.json"), "{unwritten:?}");
-    assert_eq!((home.read("out/report.json"), std::fs::read_dir(home.path().join("out")).unwrap().count()), (earlier, 5));
+    assert_eq!(
+        (home.read("out/report.json"), std::fs::read_dir(home.path().join("out")).unwrap().count()),
+        (earlier, 5)
+    );
 }
 
 #[test]
@@ -161,5 +172,5 @@ fn names_from_a_route_stay_text() {
     assert_eq!((&home.report()["route"], &home.report()["portals"][1]["to"]), (&json!(markup), &json!(pasted)));
     let page = home.read("out/report.html");
     assert!(!page.contains("<script") && !page.contains("<img") && page.contains("&#60;script&#62;alert"));
-    assert_eq!(frames(&home).last().unwrap().iter().next_back().unwrap(), format!("'{pasted}"));
+    assert_eq!(frames(&home).last().unwrap().iter().nth_back(2).unwrap(), format!("'{pasted}"));
 }

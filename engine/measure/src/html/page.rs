@@ -44,6 +44,10 @@ impl<'a, W: Write> Page<'a, W> {
             ("median frame", milliseconds(timings.frame_us.p50)),
             ("worst frame", milliseconds(timings.frame_us.max)),
             ("worst streaming", milliseconds(timings.stream_us.max)),
+            (
+                "median work / span",
+                format!("{:.2} / {}", timings.parallel.work_us / 1e3, milliseconds(timings.parallel.span_us)),
+            ),
         ];
         write!(self.output, "<div class=figures>")?;
         for (label, figure) in times.iter().chain(own) {
@@ -76,13 +80,18 @@ impl<'a, W: Write> Page<'a, W> {
         writeln!(output, "<h2>The worst frames</h2>")?;
         writeln!(
             output,
-            "<p>Jobs on their threads, the critical path in amber, and beneath them the steps by lane.</p>"
+            "<p>Each thread has a row of jobs, with the critical path in amber, and beneath it its steps in the \
+             colours of their lanes. Point at a bar for its name and time.</p>"
         )?;
         for (rank, (number, frame)) in timings.worst_frames.iter().enumerate() {
             let (row, open) = (frame.row, if rank < TIMELINES_OPEN { " open" } else { "" });
             let [phase, place] = [row.phase, row.place].map(|name| Escaped(&timings.names[name]));
             write!(output, "<details{open}><summary>Frame {number}: {:.0} us", row.frame_us)?;
-            writeln!(output, ", {:.0} streaming ({phase}, {place})</summary>", row.stream_us)?;
+            writeln!(
+                output,
+                ", {:.0} streaming; work {:.0} us, span {:.0} us ({phase}, {place})</summary>",
+                row.stream_us, row.work_us, row.span_us
+            )?;
             timeline::write(output, frame, timings)?;
             writeln!(output, "</details>")?;
         }

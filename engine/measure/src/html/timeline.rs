@@ -1,4 +1,4 @@
-//! One frame's jobs and steps on their threads.
+//! One frame, thread by thread: a row of jobs for each, and beneath it the steps that it performed.
 
 use super::chart::{MARGIN, WIDTH, ticks};
 use crate::{
@@ -10,38 +10,79 @@ use crate::{
 use std::{
     collections::BTreeSet,
     io::{self, Write},
+    time::Duration,
 };
 
 const BAR_HEIGHT: f32 = 18.0;
-/// A bar of jobs, a bar of steps and a gap.
-const THREAD_HEIGHT: f32 = 2.0 * BAR_HEIGHT + 8.0;
+const GAP_HEIGHT: f32 = 6.0;
+/// Room on the right for how busy each thread was.
+const BUSY_WIDTH: f32 = 70.0;
 /// A narrower step would not show, and a frame without a budget has tens of thousands.
-const STEP_WIDTH_MIN: f32 = 0.25;
+const BAR_WIDTH_MIN: f32 = 0.25;
 /// Room for the first few letters.
 const LABEL_WIDTH_MIN: f32 = 24.0;
+/// Of a step in a lane that the schema does not name.
+const GREY: u32 = 0xAAB6C8;
 
 pub(super) fn write(page: &mut impl Write, frame: &FrameRecord, timings: &Timings) -> io::Result<()> {
     let threads: BTreeSet<usize> = frame.job_runs.iter().map(|run| run.interval.thread).collect();
-    let (length_us, height) = (microseconds(frame.length()).max(1.0), threads.len() as f32 * THREAD_HEIGHT);
-    let x = |us: f32| us / length_us * WIDTH;
-    let y = |thread: usize| threads.range(..thread).count() as f32 * THREAD_HEIGHT;
+    let steps_of = |thread: usize| frame.steps.iter().filter(move |step| step.interval.thread == thread);
+    let height_of = |thread: usize| GAP_HEIGHT + BAR_HEIGHT * if steps_of(thread).next().is_some() { 2.0 } else { 1.0 };
+    let height: f32 = threads.iter().map(|&thread| height_of(thread)).sum();
+    let scale = Scale { length_us: microseconds(frame.length()).max(1.0) };
 
-    writeln!(page, "<svg viewBox='-{MARGIN} -4 {} {}'>", WIDTH + MARGIN + 20.0, height + 24.0)?;
-    for us in ticks(length_us, 8.0) {
-        let (x, below) = (x(us), height + 12.0);
-        writeln!(
-            page,
-            "<path class=grid d='M{x:.1} 0V{height}'/><text x={x:.1} y={below} text-anchor=middle>{us} us</text>"
-        )?;
+    writeln!(page, "<svg viewBox='-{MARGIN} -4 {} {}'>", MARGIN + WIDTH + BUSY_WIDTH, height + 24.0)?;
+    for us in ticks(scale.length_us, 8.0) {
+        let (x, below) = (us / scale.length_us * WIDTH, height + 12.0);
+        write!(page, "<path class=grid d='M{x:.1} 0V{height}'/>")?;
+        writeln!(page, "<text x={x:.1} y={below} text-anchor=middle>{us} us</text>")?;
     }
-    for &thread in &threads {
-        writeln!(page, "<text x=-8 y={} text-anchor=end>{}</text>", y(thread) + 13.0, thread_name(thread))?;
+    let mut top = 0.0;
+    for thread in threads {
+        let runs = frame.job_runs.iter().filter(|run| run.interval.thread == thread);
+        let busy_percent = 100.0 * scale.width(runs.clone().map(|run| run.interval.length).sum()) / WIDTH;
+        write!(page, "<text x=-8 y={} text-anchor=end>{}</text>", top + 13.0, thread_name(thread))?;
+        writeln!(page, "<text x={} y={}>{busy_percent:.0}% busy</text>", WIDTH + 8.0, top + 13.0)?;
+        for run in runs {
+            let look = if run.is_critical { "class='job critical'" } else { "class=job" };
+            scale.bar(page, run.interval, top, look, &timings.names[run.name], "")?;
+        }
+        let visible = steps_of(thread).filter(|step| scale.width(step.interval.length) >= BAR_WIDTH_MIN);
+        // Shades tell neighbours apart where an outline would hide them.
+        for (step, opacity) in visible.zip([1.0, 0.7].into_iter().cycle()) {
+            let location = step.location(&timings.names, timings.terms);
+            let lane = timings.table.schema.lanes.iter().find(|lane| lane.name == location.lane);
+            let look = format!("fill='#{:06X}' opacity={opacity}", lane.map_or(GREY, |lane| lane.color));
+            scale.bar(page, step.interval, top + BAR_HEIGHT, &look, &location.operation, &format!(", {location}"))?;
+        }
+        top += height_of(thread);
     }
-    let mut bar = |interval: Interval, row: f32, look: &str, name: &str, details: &str| {
-        let (left, width) = (x(microseconds(interval.start)), x(microseconds(interval.length)).max(STEP_WIDTH_MIN));
-        let place =
-            format!("x={left:.2} y={} width={width:.2} height={BAR_HEIGHT}", y(interval.thread) + row * BAR_HEIGHT);
-        let (name, us) = (Escaped(name), microseconds(interval.length));
+    writeln!(page, "</svg>")
+}
+
+/// Fits a frame of this length to the picture's width.
+struct Scale {
+    length_us: f32,
+}
+
+impl Scale {
+    fn width(&self, time: Duration) -> f32 {
+        microseconds(time) / self.length_us * WIDTH
+    }
+
+    /// `look` is attributes, and `details` ends the tooltip.
+    fn bar(
+        &self,
+        page: &mut impl Write,
+        time: Interval,
+        top: f32,
+        look: &str,
+        name: &str,
+        details: &str,
+    ) -> io::Result<()> {
+        let (left, width) = (self.width(time.start), self.width(time.length).max(BAR_WIDTH_MIN));
+        let place = format!("x={left:.2} y={top} width={width:.2} height={BAR_HEIGHT}");
+        let (name, us) = (Escaped(name), microseconds(time.length));
         write!(page, "<rect {look} {place}><title>{name}: {us:.1} us{}</title></rect>", Escaped(details))?;
         // An inner picture clips the label to its bar.
         if width >= LABEL_WIDTH_MIN {
@@ -49,25 +90,5 @@ pub(super) fn write(page: &mut impl Write, frame: &FrameRecord, timings: &Timing
         } else {
             Ok(())
         }
-    };
-    for run in &frame.job_runs {
-        let look = if run.is_critical { "class='job critical'" } else { "class=job" };
-        bar(run.interval, 0.0, look, &timings.names[run.name], "")?;
     }
-    let visible = frame.steps.iter().filter(|step| x(microseconds(step.interval.length)) >= STEP_WIDTH_MIN);
-    // Shades tell neighbours apart where an outline would hide them.
-    for (step, opacity) in visible.zip([1.0, 0.7].into_iter().cycle()) {
-        let lane = &timings.names[step.lane];
-        let color =
-            timings.table.schema.lanes.iter().find(|known| known.name == lane).map_or(0xAAB6C8, |lane| lane.color);
-        let details = format!(", {}", step.location(&timings.names, timings.terms));
-        bar(
-            step.interval,
-            1.0,
-            &format!("fill='#{color:06X}' opacity={opacity}"),
-            &timings.names[step.operation],
-            &details,
-        )?;
-    }
-    writeln!(page, "</svg>")
 }

@@ -28,14 +28,7 @@ pub fn show(context: &Context, model: &UiModel) {
             ui.spacing_mut().item_spacing.y = 2.0;
             ui.spacing_mut().interact_size.y = 0.0;
             ui.label(faint(&model.status.adapter));
-            let (interval, work) =
-                (mean_and_max(recorder, |frame| frame.interval), mean_and_max(recorder, |frame| frame.frame));
-            ui.label(format!(
-                "{:.0} frames a second; work {:.2} ms, at most {:.2}",
-                1e3 / interval.0.max(0.01),
-                work.0,
-                work.1
-            ));
+            frame_lines(ui, recorder);
             graph(ui, recorder);
             lane_table(ui, recorder);
             ui.horizontal(|ui| minimap(ui, &recorder.streaming, model.status.location.place().cell.block()));
@@ -59,6 +52,14 @@ fn milliseconds(time: Duration) -> f32 {
 fn mean_and_max(recorder: &PerformanceMonitor, time: impl Fn(&FrameTimes<LANES>) -> Duration) -> (f32, f32) {
     let times = recorder.flight.frames().iter().map(|frame| milliseconds(time(frame)));
     (times.clone().sum::<f32>() / recorder.flight.frames().len().max(1) as f32, times.fold(0.0, f32::max))
+}
+
+fn frame_lines(ui: &mut Ui, recorder: &PerformanceMonitor) {
+    let rate = 1e3 / mean_and_max(recorder, |times| times.interval).0.max(0.01);
+    let (mean, max) = mean_and_max(recorder, |times| times.frame);
+    ui.label(format!("{rate:.0} frames a second; frame {mean:.2} ms, at most {max:.2}"));
+    let (work, span) = (mean_and_max(recorder, |times| times.work).0, mean_and_max(recorder, |times| times.span).0);
+    ui.label(format!("work {work:.2} ms over span {span:.2} ms is {:.1}", work / span.max(0.001)));
 }
 
 fn color(lane: Lane) -> Color32 {
