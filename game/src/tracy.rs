@@ -12,7 +12,7 @@ use std::{
 
 const DEFAULT_PORT: u16 = 8086;
 
-/// Keep it for as long as Tracy listens.
+/// Keep it at least until a viewer has attached, which shows that Tracy has bound the port.
 pub struct Listening {
     pub port: u16,
     lock: Option<(File, PathBuf)>,

@@ -6,7 +6,7 @@ use landfall_measure::html::{Bands, Chart, Page, Series};
 use std::io::{self, Write};
 
 pub(super) fn write(output: impl Write, report: &Report) -> io::Result<()> {
-    let Report { result, timings, peak, .. } = report;
+    let Report { result, timings, .. } = report;
     let subtitle = format!("{}; state hash {}", report.conditions(), result.state_hash);
     let mut page = Page::begin(output, timings, &result.route, &subtitle)?;
     page.verdict(report.is_good(), &report.verdict())?;
@@ -14,7 +14,7 @@ pub(super) fn write(output: impl Write, report: &Report) -> io::Result<()> {
     page.figures(&[
         ("slowest portal", format!("{slowest_portal} frames")),
         ("peak memory", report.peak_resident()),
-        ("peak on the GPU", HumanBytes(peak.gpu_bytes).to_string()),
+        ("peak on the GPU", HumanBytes(result.memory.peak_gpu_capacity_bytes).to_string()),
     ])?;
 
     let band = |portal: &Portal| (portal.frame..portal.frame + portal.frames, format!("Portal to {}", portal.to));

@@ -64,7 +64,7 @@ pub fn frame_events(engine: EngineView, critical_path: &[JobSpan]) -> impl Itera
                 subject: step.subject,
                 cursor: step.cursor,
                 units: step.units,
-                deferred: Default::default(),
+                deferred: record.deferred,
             },
             thread: record.thread,
             start: record.start,

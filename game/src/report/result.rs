@@ -116,6 +116,8 @@ pub struct Allocations {
 pub struct Memory {
     /// Of the whole process, as the system counts it; with replays, of the largest. `None` if the system does not say.
     pub peak_resident_bytes: Option<u64>,
+    /// All the GPU memory that was made for the world, whether in use or spare.
+    pub peak_gpu_capacity_bytes: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -121,9 +121,13 @@ impl Report {
             ),
             format!("portals     {}", self.portals_line()),
             format!(
-                "memory      at most {} in the process; the world's data {}, and {} on the GPU",
+                "memory      at most {}, of which the world's data is {}",
                 self.peak_resident(),
-                HumanBytes(peak.cpu_bytes),
+                HumanBytes(peak.cpu_bytes)
+            ),
+            format!(
+                "GPU memory  at most {}, of which {} is in use",
+                HumanBytes(result.memory.peak_gpu_capacity_bytes),
                 HumanBytes(peak.gpu_bytes)
             ),
             format!(
@@ -141,7 +145,7 @@ impl Report {
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         // A line end in one of the route's names must not look like a line of the summary.
-        let plain = |line: &str| line.replace(char::is_control, " ");
+        let plain = |line: &str| line.replace('\n', " ");
         let report = self.0;
         writeln!(f, "{}: {}", plain(&report.result.route), report.conditions())?;
         for line in report.table() {

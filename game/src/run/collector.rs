@@ -74,6 +74,8 @@ impl Collector {
             total.uploaded_bytes += used.counted[lanes::UPLOADED];
             total.adopted_bytes += used.counted[lanes::ADOPTED];
         }
+        let capacity = &mut self.result.memory.peak_gpu_capacity_bytes;
+        *capacity = stats.gpu_capacity_bytes.max(*capacity);
         if stats.is_settled {
             let allocations = &mut self.result.allocations;
             allocations.settled_frames += 1;
@@ -125,7 +127,7 @@ impl Collector {
             portals: view.portals().iter().enumerate().map(|(number, portal)| self.portal(number, portal)).collect(),
             cache: CacheCounts { hits: cache.hits, misses: cache.misses, rebuilt: cache.rebuilt },
             faults_injected: view.streaming().faults_injected(),
-            memory: Memory { peak_resident_bytes: peak_resident_bytes() },
+            memory: Memory { peak_resident_bytes: peak_resident_bytes(), ..self.result.memory },
             violations: view.violations().expect("a run is audited").to_vec(),
             leaks: engine.close(),
             ..self.result

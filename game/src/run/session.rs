@@ -7,8 +7,7 @@ use crate::{
     heap,
     output::{OutputSet, write_png},
     report::RunResult,
-    stop,
-    tracy::{self, Listening},
+    stop, tracy,
 };
 use glam::UVec2;
 use landfall_host::{Connection, LocalHost};
@@ -49,8 +48,8 @@ pub(super) fn play<'a>(
     let settings = Settings::new(size, plan.profile.radii);
     let (engine, driver) = start_engine(plan, &settings)?;
     let collector = Collector::new(plan, engine.view(), started.elapsed());
-    if let Some(Listening { port, .. }) = tracy {
-        log::info!("Waiting for a Tracy {} viewer to attach to 127.0.0.1:{port}.", telemetry::VIEWER_VERSION);
+    if let Some(tracy) = tracy {
+        log::info!("Waiting for a Tracy {} viewer to attach to 127.0.0.1:{}.", telemetry::VIEWER_VERSION, tracy.port);
         while !telemetry::wait_for_viewer(VIEWER_POLL_INTERVAL) {
             stop::check()?;
         }
