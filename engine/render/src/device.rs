@@ -92,16 +92,9 @@ impl Device {
         Self::open_best(instance(real_backends(wgpu::InstanceDescriptor::new_without_display_handle())), None, &[])
     }
 
-    /// The best real adapter that opens and can draw in `window`.
-    pub fn for_window<W>(window: Arc<W>) -> Result<Self, DeviceError>
-    where
-        W: wgpu::DisplayAndWindowHandle + Debug + 'static,
-    {
-        Self::for_window_avoiding(window, &[])
-    }
-
-    /// The same, but the adapters in `avoid` are tried last, in that order. It is for those that opened and then failed.
-    pub fn for_window_avoiding<W>(window: Arc<W>, avoid: &[AdapterKey]) -> Result<Self, DeviceError>
+    /// The best real adapter that opens and can draw in `window`. Those in `avoid` are tried last, in that order: it is
+    /// for adapters that opened and then failed.
+    pub fn for_window<W>(window: Arc<W>, avoid: &[AdapterKey]) -> Result<Self, DeviceError>
     where
         W: wgpu::DisplayAndWindowHandle + Debug + 'static,
     {

@@ -7,7 +7,7 @@ use crate::{
     stop, terminal,
 };
 use indicatif::HumanBytes;
-use landfall_archive::{AssetId, BlockRequest, Cache, CacheUsage, Product, Request, Source};
+use landfall_archive::{AssetId, BlockRequest, BuildError, Cache, CacheUsage, Product, Request, Source};
 use landfall_builder::Builder;
 use landfall_space::BlockId;
 use rustc_hash::FxHashSet;
@@ -95,7 +95,14 @@ impl BakeState<'_> {
     }
 
     fn bake(&self, request: Request) -> Result<()> {
-        let product = self.cache.build(request, &|| false)?.product;
+        let product = match (self.cache.build(request, &|| false), request) {
+            // A landblock that is past a limit must not keep the others from being baked.
+            (Err(BuildError::Refused(cause)), Request::Block(BlockRequest { block, .. })) => {
+                log::warn!("landblock {block}: {cause}");
+                return Ok(());
+            }
+            (built, _) => built?.product,
+        };
         let (archive, needs) = match &product {
             Product::Landblock { near: Some(near), .. } => (near.bytes(), &*near.assets),
             Product::Asset(asset) => (asset.bytes(), asset.needs()),

@@ -7,6 +7,7 @@ use super::{
     input::Input,
     notices::{Notice, Notices},
     pacing::{HIDDEN_INTERVAL, Pacer, UNSHOWN_INTERVAL},
+    recovery::Recovery,
     session::{self, EngineSession},
     startup::Startup,
     status::{UiCommand, place_label},
@@ -17,7 +18,7 @@ use super::{
 use crate::{cli::WorldArguments, error::Result, files::Files, settings::Action};
 use glam::UVec2;
 use landfall_jobs::real_time;
-use landfall_render::DeviceError;
+use landfall_render::{Device, DeviceError};
 use landfall_runtime::{FrameError, Intent, Portal};
 use std::{
     mem,
@@ -46,8 +47,7 @@ pub struct Client {
     pub pacer: Pacer,
     /// From keys and from the interface, for the next frame.
     pub commands: Vec<UiCommand>,
-    /// The player has restarted the graphics, so the next loss of the device is no failure.
-    pub is_restart_requested: bool,
+    recovery: Recovery,
     notices: Notices,
     game: Game,
     /// A world that is being opened, with the folder to remember if it does. The demo takes seconds to generate.
@@ -61,14 +61,14 @@ impl Client {
             interface.toggle(Action::Help);
         }
         Ok(Self {
+            writer: FileWriter::start()?,
             window: MainWindow::open(event_loop, &user_files.settings.graphics)?,
             input: Input::default(),
             interface,
             user_files,
-            writer: FileWriter::start()?,
             pacer: Pacer::new(Instant::now()),
             commands: Vec::new(),
-            is_restart_requested: false,
+            recovery: Recovery::default(),
             notices,
             game,
             opening: None,
@@ -77,13 +77,18 @@ impl Client {
 
     pub fn start_session(&mut self) -> std::result::Result<EngineSession, DeviceError> {
         self.interface.drop_map();
-        EngineSession::start(&self.window, &self.game, &self.user_files.settings)
+        let device = Device::for_window(self.window.raw().clone(), self.recovery.avoided())?;
+        self.recovery.session_started(device.adapter_key());
+        Ok(EngineSession::start(device, &self.window, &self.game, &self.user_files.settings))
     }
 
-    pub fn pause_for_device(&mut self, error: &DeviceError, pause: Duration) {
+    /// Schedules the next try at a device, or else gives up with `error`.
+    pub fn prepare_restart(&mut self, error: &DeviceError) -> Result<()> {
+        let pause = self.recovery.failed().ok_or_else(|| error.clone())?;
         self.notices.push(Notice::warning(format!("Restarting the graphics, because {error}")));
         self.pacer.begin(Instant::now());
         self.pacer.next_in(pause);
+        Ok(())
     }
 
     pub fn frame(&mut self, session: &mut EngineSession) -> Result<AfterFrame> {
@@ -123,6 +128,9 @@ impl Client {
             Err(error) => return Err(error.into()),
         };
         self.game.at = session.status.location.place();
+        if is_shown && session.status.location.standing().is_some() {
+            self.recovery.world_shown();
+        }
         if is_shown && let Some(length) = session.hitch(began) {
             let events = session.recorder.flight.trace();
             self.writer.run(move || captures::save_hitch(length, events));
@@ -234,7 +242,8 @@ impl Client {
             }
             // Destroying the device exercises the same recovery as a real loss.
             Action::RestartGraphics => {
-                self.is_restart_requested = true;
+                // It is no failure, and the best adapter gets another try.
+                self.recovery = Recovery::default();
                 session.engine.view().device().raw().destroy();
             }
             _ => {}

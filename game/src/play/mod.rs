@@ -24,6 +24,7 @@ mod map_image;
 mod notices;
 mod pacing;
 mod recorder;
+mod recovery;
 mod session;
 mod startup;
 mod status;
@@ -40,10 +41,7 @@ use anyhow::Context;
 use client::{AfterFrame, Client};
 use session::EngineSession;
 use startup::Startup;
-use std::{
-    mem,
-    time::{Duration, Instant},
-};
+use std::{mem, time::Instant};
 use winit::{
     application::ApplicationHandler,
     event::{DeviceEvent, DeviceId, WindowEvent},
@@ -51,13 +49,6 @@ use winit::{
     platform::run_on_demand::EventLoopExtRunOnDemand,
     window::WindowId,
 };
-
-/// A driver that has been reset may take some seconds to offer a device again.
-const RESTART_INTERVAL: Duration = Duration::from_secs(1);
-/// After this many failures in a row, the client gives up.
-const RESTARTS_MAX: u32 = 10;
-/// A session that lasts this long resets the count of failures.
-const STABLE_AFTER: Duration = Duration::from_secs(30);
 
 pub fn play(arguments: &PlayArguments) -> Result<Status> {
     let Some(mut event_loop) = display::connect()? else { return crate::run::tour_without_display(arguments) };
@@ -88,38 +79,28 @@ struct Running {
     /// `None` while there is no device.
     session: Option<EngineSession>,
     client: Client,
-    failures: u32,
-    started: Instant,
 }
 
 impl Running {
     fn start(startup: Startup, event_loop: &ActiveEventLoop) -> Result<Self> {
         let mut client = Client::open(startup, event_loop)?;
-        Ok(Self { session: Some(client.start_session()?), client, failures: 0, started: Instant::now() })
+        Ok(Self { session: Some(client.start_session()?), client })
     }
 
     fn frame(&mut self) -> Result<AfterFrame> {
         let next = match &mut self.session {
             Some(session) => self.client.frame(session)?,
             None => {
-                self.started = Instant::now();
                 let started = self.client.start_session().map(|session| self.session = Some(session));
                 started.map_or_else(AfterFrame::Recover, |()| AfterFrame::Continue)
             }
         };
         if let AfterFrame::Recover(error) = &next {
-            let was_asked_for = mem::take(&mut self.client.is_restart_requested);
-            self.failures = if self.started.elapsed() < STABLE_AFTER && !was_asked_for { self.failures + 1 } else { 1 };
-            if self.failures > RESTARTS_MAX {
-                return Err(error.clone().into());
-            }
-            self.client.pause_for_device(error, if self.failures == 1 { Duration::ZERO } else { RESTART_INTERVAL });
+            self.client.prepare_restart(error)?;
         }
         // Direct3D makes no new device while anything still holds the one that was lost.
-        self.session
-            .take_if(|_| matches!(next, AfterFrame::Recover(_) | AfterFrame::Restart))
-            .into_iter()
-            .for_each(EngineSession::close);
+        let ended = self.session.take_if(|_| matches!(next, AfterFrame::Recover(_) | AfterFrame::Restart));
+        ended.into_iter().for_each(EngineSession::close);
         Ok(next)
     }
 

@@ -11,7 +11,7 @@ use crate::{heap, settings::Settings};
 use glam::{UVec2, Vec2};
 use landfall_audio::Audio;
 use landfall_jobs::{ClockKind, real_time};
-use landfall_render::{AntiAliasing, Device, DeviceError, Renderer};
+use landfall_render::{AntiAliasing, Device, Renderer};
 use landfall_runtime::{self as runtime, Driver, Engine, EngineBuilder, EngineView, FrameError, Intent, TargetChange};
 use landfall_space::{Place, Position, Radii};
 use landfall_stream::Outcome;
@@ -32,9 +32,8 @@ pub struct EngineSession {
 }
 
 impl EngineSession {
-    pub fn start(window: &MainWindow, game: &Game, settings: &Settings) -> Result<Self, DeviceError> {
+    pub fn start(device: Device, window: &MainWindow, game: &Game, settings: &Settings) -> Self {
         let &Game { ref files, profile, workers, at, .. } = game;
-        let device = Device::for_window(window.raw().clone())?;
         let (egui, adapter) = (EguiBackend::new(window.raw(), &device), device.name());
         log::info!("Drawing with {adapter}.");
         let first_settings = engine_settings(settings, window.size(), profile.radii);
@@ -55,7 +54,7 @@ impl EngineSession {
             adapter,
             sound: engine.view().sound(),
         };
-        Ok(Self {
+        Self {
             engine,
             egui,
             status,
@@ -63,7 +62,7 @@ impl EngineSession {
             picked: None,
             target_change: TargetChange::Keep,
             default_login: files.data().login(),
-        })
+        }
     }
 
     /// Runs the engine for a frame, and says whether that frame was shown. `began` is when the client started

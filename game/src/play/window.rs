@@ -4,7 +4,7 @@ use crate::settings::Graphics;
 use anyhow::{Context, Result};
 use glam::{UVec2, Vec2};
 use landfall_profiles::limits::PIXELS_PER_SIDE_MAX;
-use std::sync::Arc;
+use std::{panic, sync::Arc};
 use winit::{
     dpi::{LogicalSize, PhysicalPosition},
     event_loop::ActiveEventLoop,
@@ -40,7 +40,8 @@ impl MainWindow {
         let window = event_loop.create_window(attributes.with_fullscreen(fullscreen(graphics.fullscreen)));
         Ok(Self {
             window: Arc::new(window.context("the window cannot be opened")?),
-            clipboard: arboard::Clipboard::new().ok(),
+            // arboard panics if it cannot start its thread.
+            clipboard: panic::catch_unwind(arboard::Clipboard::new).ok().and_then(Result::ok),
             pointer: Pointer::Free,
             position: PhysicalPosition::default(),
             is_occluded: false,

@@ -211,11 +211,15 @@ pub fn summarize(errors: &[FileError]) -> impl Iterator<Item = String> {
     errors.into_iter().map(|error| format!("ignoring {error}")).chain(count)
 }
 
-/// Text from a file with its control characters spelt out, as in `\u{1b}`, so that a terminal does not act on them.
+/// Text from a file with its control characters spelt out, as in `\u001b`, so that it stays on one line and can be typed.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() { shown.extend(character.escape_default()) } else { shown.push(character) }
+        if character.is_control() {
+            shown += &format!("\\u{:04x}", u32::from(character))
+        } else {
+            shown.push(character)
+        }
     }
     shown
 }

@@ -100,7 +100,7 @@ fn a_bad_item_of_a_json_array_costs_no_other() {
 fn an_escape_code_in_a_file_is_shown_and_not_passed_on() {
     let file = TextFile::new("mine.toml", "name = '\u{1b}[2J'");
     let message = file.error_at(0..4, "`\u{1b}[2J` is unknown").to_string();
-    assert!(message.contains(r"`\u{1b}[2J`") && !message.contains('\u{1b}'), "{message}");
+    assert!(message.contains(r"`\u001b[2J`") && !message.contains('\u{1b}'), "{message}");
 }
 
 #[test]

@@ -145,7 +145,7 @@ fn a_places_file_loses_only_its_bad_rows_and_its_names_stay_text() {
 
     place("Ford").expect_refusal(&["places.json, line 2", "off the map", "Ford (42.5N, 33.7E) or ford (42.1N, 33.6E)"]);
     assert_eq!(place("/telepoi ford 42.1").expect(0).json()["cell"], "A9B40019");
-    assert_eq!(place(r"\u{1b}[2JPit").expect(0).json()["cell"], "01D90100");
+    assert_eq!(place(r"\u001b[2JPit").expect(0).json()["cell"], "01D90100");
     let listing = place("Nowhere").expect(2).stderr;
     assert!(listing.contains("[2JPit") && !listing.contains('\u{1b}'), "{listing}");
 }

@@ -89,7 +89,7 @@ impl UiState {
 
     /// Whether keys are text now, and not actions. A number in the settings can be typed too, once it is clicked.
     pub fn is_typing(&self, context: &Context) -> bool {
-        self.has_text_box() || context.text_edit_focused()
+        self.has_text_box() || (matches!(self.panel, Some(Panel::Settings(_))) && context.text_edit_focused())
     }
 
     /// If the settings panel is waiting for a key, binds `key` and returns true. `None` only ends the wait.

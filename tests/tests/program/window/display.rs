@@ -1,41 +1,29 @@
 //! The client on a private X server, with a keyboard and a mouse.
 
 use landfall_space::Place;
-use landfall_tests::{Home, Outcome, sample_world};
+use landfall_tests::{Home, Outcome, Running, eventually, sample_world};
 use serde_json::json;
 use std::{
     fs,
     io::{BufRead, BufReader},
     path::PathBuf,
     process::{Child, Command, Stdio},
-    sync::{Mutex, MutexGuard, PoisonError, mpsc},
-    thread,
-    time::{Duration, Instant},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 pub const SIZE: [usize; 2] = [480, 360];
-/// Only a hang takes this long, even with software drawing on a busy machine.
-const TIMEOUT: Duration = Duration::from_secs(180);
+/// Settings with which the help does not cover the world.
+pub const NO_HELP: &str = "[interface]\nhelp_at_start = false";
 
 /// Software drawing may manage one frame a second, at which the usual budget would make a portal last minutes.
 const PROFILE: &str = "radii = { near = 1, far = 1 }\nbudget = { frame_us = 500000, upload_mib = 16, adopt_mib = 64 }";
-
-/// A process that ends with the test, however that ends.
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.0.kill().ok();
-        self.0.wait().ok();
-    }
-}
 
 /// An X server and a home folder.
 pub struct TestDisplay {
     pub home: Home,
     name: String,
-    _server: Process,
-    /// Software drawing takes every core, so two clients at once would gain nothing.
+    server: Child,
+    /// Software drawing takes every core, so two tests at once would gain nothing.
     _lock: MutexGuard<'static, ()>,
 }
 
@@ -56,10 +44,10 @@ impl TestDisplay {
             &format!("{}x{}x24", SIZE[0], SIZE[1]),
         ]);
         server.arg("-fbdir").arg(home.path()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut server = Process(server.spawn().expect("Xvfb is installed, as tests/run sees to"));
-        let number = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().expect("Xvfb starts").unwrap();
+        let mut server = server.spawn().expect("Xvfb is installed, as tests/run sees to");
+        let number = BufReader::new(server.stdout.as_mut().unwrap()).lines().next().expect("Xvfb starts").unwrap();
 
-        let display = Self { home, name: format!(":{number}"), _server: server, _lock: lock };
+        let display = Self { home, name: format!(":{number}"), server, _lock: lock };
         fs::create_dir_all(display.config("")).unwrap();
         let settings = format!("[graphics]\nwindow = {SIZE:?}\nframe_cap = 20\nshadows = false\n{tables}");
         fs::write(display.config("settings.toml"), settings).unwrap();
@@ -70,46 +58,66 @@ impl TestDisplay {
         self.home.path().join("landfall/settings").join(name)
     }
 
+    /// The client in the sample world.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.home.landfall(["play", "--dats"]);
-        command.arg(sample_world()).args(arguments).env("DISPLAY", &self.name);
+        command.arg(sample_world()).args(arguments).env("DISPLAY", &self.name).env_remove("PULSE_SERVER");
         command.arg("--profile").arg(self.home.write("profile.toml", PROFILE));
         command
     }
 
-    /// Starts the client in the sample world, and gives it the keyboard.
-    pub fn play(&self, arguments: &[&str]) -> Client<'_> {
+    pub fn play(&self, arguments: &[&str]) -> Client {
         self.start(&mut self.command(arguments))
     }
 
-    /// As [`Self::play`], on a Vulkan driver that fails as the file `fault` says.
-    pub fn play_on_faulty_driver(&self) -> Client<'_> {
-        let source = self.home.write("driver.c", include_str!("faulty_driver.c"));
-        let (library, fault) = (source.with_extension("so"), self.home.path().join("fault"));
-        Outcome::of(Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).arg("-ldl"))
-            .expect(0);
+    /// The client on a Vulkan driver that fails as the file `fault` says. OpenGL still works.
+    pub fn on_faulty_driver(&self) -> Command {
+        let library = self.compile("driver.c", include_str!("faulty_driver.c"));
         let manifest =
             json!({"file_format_version": "1.0.0", "ICD": {"library_path": library, "api_version": "1.3.0"}});
-        let manifest = self.home.write("driver.json", manifest.to_string());
-        self.start(
-            self.command(&[]).env("VK_ICD_FILENAMES", manifest).env("WGPU_BACKEND", "vulkan").env("FAULT", fault),
-        )
+        let mut command = self.command(&[]);
+        command.env("VK_ICD_FILENAMES", self.home.write("driver.json", manifest.to_string()));
+        command.env("FAULT", self.home.path().join("fault"));
+        command
     }
 
-    fn start(&self, command: &mut Command) -> Client<'_> {
-        let mut process = Process(command.stderr(Stdio::piped()).spawn().unwrap());
-        let (sender, lines) = mpsc::channel();
-        let log = BufReader::new(process.0.stderr.take().unwrap());
-        thread::spawn(move || log.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        let mut client = Client { display: self, process, lines, window: String::new() };
-        client.wait_for("Drawing with");
-        client.window = self.xdotool(&["search", "--name", "^Landfall$"]).trim().to_owned();
+    /// The client on a system whose disk is slow, and which starts no thread while there is a file `no-threads`.
+    pub fn on_faulty_system(&self) -> Command {
+        let mut command = self.command(&[]);
+        command.env("LD_PRELOAD", self.compile("system.c", include_str!("faulty_system.c")));
+        command.env("NO_THREADS", self.home.path().join("no-threads"));
+        command
+    }
+
+    /// Returns the path of the shared library.
+    fn compile(&self, name: &str, source: &str) -> PathBuf {
+        let source = self.home.write(name, source);
+        let library = source.with_extension("so");
+        if !library.exists() {
+            Outcome::of(Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).arg("-ldl"))
+                .expect(0);
+        }
+        library
+    }
+
+    /// Starts a client, and gives it the keyboard.
+    pub fn start(&self, command: &mut Command) -> Client {
+        let process = Running::start(command);
+        process.wait_for("Drawing with");
+        let search = ["search", "--all", "--pid", &process.id().to_string(), "--name", "^Landfall$"];
+        let window = xdotool(&self.name, &search).trim().to_owned();
+        let client = Client { process, display: self.name.clone(), window };
         client.window_command("windowfocus --sync");
         client
     }
 
-    pub fn xdotool(&self, arguments: &[&str]) -> String {
-        Outcome::of(Command::new("xdotool").args(arguments).env("DISPLAY", &self.name)).expect(0).stdout
+    pub fn stop_server(&mut self) {
+        self.server.kill().ok();
+        self.server.wait().ok();
+    }
+
+    pub fn log_file(&self) -> String {
+        self.home.read("landfall/logs/landfall.log")
     }
 
     /// What the screen shows, as blue, green and red.
@@ -126,24 +134,26 @@ impl TestDisplay {
     }
 }
 
-pub struct Client<'a> {
-    display: &'a TestDisplay,
-    process: Process,
-    lines: mpsc::Receiver<String>,
+impl Drop for TestDisplay {
+    fn drop(&mut self) {
+        self.stop_server();
+    }
+}
+
+fn xdotool(display: &str, arguments: &[&str]) -> String {
+    Outcome::of(Command::new("xdotool").args(arguments).env("DISPLAY", display)).expect(0).stdout
+}
+
+pub struct Client {
+    pub process: Running,
+    display: String,
     window: String,
 }
 
-impl Client<'_> {
-    /// Reads the log up to a line that holds `text`, and returns the rest of that line.
+impl Client {
     #[track_caller]
     pub fn wait_for(&self, text: &str) -> String {
-        loop {
-            let Ok(line) = self.lines.recv_timeout(TIMEOUT) else { panic!("the log never said `{text}`") };
-            println!("{line}");
-            if let Some((_, rest)) = line.split_once(text) {
-                return rest.trim().to_owned();
-            }
-        }
+        self.process.wait_for(text)
     }
 
     #[track_caller]
@@ -153,7 +163,7 @@ impl Client<'_> {
 
     /// Runs xdotool's commands, such as `keydown w`.
     pub fn input(&self, commands: &str) {
-        self.display.xdotool(&Vec::from_iter(commands.split(' ')));
+        xdotool(&self.display, &Vec::from_iter(commands.split(' ')));
     }
 
     pub fn window_command(&self, command: &str) {
@@ -188,19 +198,9 @@ impl Client<'_> {
     }
 
     #[track_caller]
-    pub fn quit(mut self) {
+    pub fn quit(self) {
         self.input("key F10");
-        eventually("the client ends", || self.process.0.try_wait().unwrap().is_some());
-        let rest = Vec::from_iter(self.lines.iter()).join("\n");
-        assert!(self.process.0.wait().unwrap().success() && !rest.contains("still held"), "{rest}");
-    }
-}
-
-#[track_caller]
-pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < TIMEOUT, "it never happened that {what}");
-        thread::sleep(Duration::from_millis(50));
+        let rest = self.process.finish().expect(0).stderr;
+        assert!(!rest.contains("still held"), "{rest}");
     }
 }

@@ -1,44 +1,85 @@
-// Mesa's software Vulkan, except that acquiring an image fails with the number in the file that FAULT names, for as
-// long as there is one. Each failure adds a byte to that file.
+// Mesa's software Vulkan, with faults. For as long as the file that FAULT names holds the name of a call and a VkResult,
+// that call fails with that result. Each failure adds a dot to the file.
+//
+// As with a real driver, a lost device stays lost until a new one is made, and a lost surface until it is destroyed.
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { DEVICE_LOST = -4, SURFACE_LOST = -1000000000 };
+
 typedef void *(*Lookup)(void *owner, const char *name);
-typedef int (*Acquire)(void *device, uint64_t chain, uint64_t timeout, uint64_t semaphore, uint64_t fence, uint32_t *image);
+// Each wrapped call has at most six arguments, all of them integers or pointers.
+#define PARAMETERS uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f
+typedef int (*Call)(PARAMETERS);
 
-static Lookup in_device;
-static Acquire acquire;
+static Lookup real_vkGetDeviceProcAddr;
+static int is_device_lost, is_surface_lost;
 
-static void *driver(const char *name) {
+static void *lavapipe(const char *name) {
     return dlsym(dlopen("libvulkan_lvp.so", RTLD_NOW), name);
 }
 
-static int faulty_acquire(void *device, uint64_t chain, uint64_t timeout, uint64_t semaphore, uint64_t fence, uint32_t *image) {
+// The result that the file gives for this call, or else zero.
+static int fault_of(const char *call) {
     FILE *file = fopen(getenv("FAULT"), "r+");
-    int fault = 0;
-    if (file) {
-        if (fscanf(file, "%d", &fault) == 1 && fseek(file, 0, SEEK_END) == 0) fputc('.', file);
-        fclose(file);
-    }
-    return fault ? fault : acquire(device, chain, timeout, semaphore, fence, image);
+    if (!file) return 0;
+    char named[64];
+    int result;
+    if (fscanf(file, "%63s %d", named, &result) != 2 || strcmp(named, call) != 0) result = 0;
+    if (result && fseek(file, 0, SEEK_END) == 0) fputc('.', file);
+    fclose(file);
+    is_device_lost |= result == DEVICE_LOST;
+    is_surface_lost |= result == SURFACE_LOST;
+    return result;
 }
 
-static void *faulty_in_device(void *device, const char *name) {
-    if (strcmp(name, "vkAcquireNextImageKHR") != 0) return in_device(device, name);
-    acquire = (Acquire)in_device(device, name);
-    return (void *)faulty_acquire;
+// `lasting` is the result that earlier losses give the call.
+#define WRAP(call, lasting) \
+    static Call real_##call; \
+    static int faulty_##call(PARAMETERS) { \
+        int result = fault_of(#call); \
+        if (!result) result = (lasting); \
+        return result ? result : real_##call(a, b, c, d, e, f); \
+    }
+#define IF_DEVICE_LOST (is_device_lost ? DEVICE_LOST : 0)
+#define IF_SURFACE_LOST (is_surface_lost ? SURFACE_LOST : 0)
+
+WRAP(vkCreateDevice, is_device_lost = 0)
+WRAP(vkDestroySurfaceKHR, is_surface_lost = 0)
+WRAP(vkGetPhysicalDeviceSurfaceCapabilitiesKHR, IF_SURFACE_LOST)
+WRAP(vkAcquireNextImageKHR, is_device_lost ? DEVICE_LOST : IF_SURFACE_LOST)
+WRAP(vkCreateSwapchainKHR, IF_DEVICE_LOST)
+WRAP(vkGetSemaphoreCounterValue, IF_DEVICE_LOST)
+WRAP(vkQueueSubmit, IF_DEVICE_LOST)
+WRAP(vkQueuePresentKHR, IF_DEVICE_LOST)
+
+static void *wrapped(const char *name, void *real) {
+#define TRY(call) if (real && strcmp(name, #call) == 0) return real_##call = real, (void *)faulty_##call;
+    TRY(vkCreateDevice)
+    TRY(vkDestroySurfaceKHR)
+    TRY(vkGetPhysicalDeviceSurfaceCapabilitiesKHR)
+    TRY(vkAcquireNextImageKHR)
+    TRY(vkCreateSwapchainKHR)
+    TRY(vkGetSemaphoreCounterValue)
+    TRY(vkQueueSubmit)
+    TRY(vkQueuePresentKHR)
+    return real;
+}
+
+static void *faulty_vkGetDeviceProcAddr(void *device, const char *name) {
+    return wrapped(name, real_vkGetDeviceProcAddr(device, name));
 }
 
 void *vk_icdGetInstanceProcAddr(void *instance, const char *name) {
-    void *found = ((Lookup)driver("vk_icdGetInstanceProcAddr"))(instance, name);
-    if (!found || strcmp(name, "vkGetDeviceProcAddr") != 0) return found;
-    in_device = (Lookup)found;
-    return (void *)faulty_in_device;
+    void *real = ((Lookup)lavapipe("vk_icdGetInstanceProcAddr"))(instance, name);
+    if (!real || strcmp(name, "vkGetDeviceProcAddr") != 0) return wrapped(name, real);
+    real_vkGetDeviceProcAddr = real;
+    return (void *)faulty_vkGetDeviceProcAddr;
 }
 
 int vk_icdNegotiateLoaderICDInterfaceVersion(uint32_t *version) {
-    return ((int (*)(uint32_t *))driver("vk_icdNegotiateLoaderICDInterfaceVersion"))(version);
+    return ((int (*)(uint32_t *))lavapipe("vk_icdNegotiateLoaderICDInterfaceVersion"))(version);
 }

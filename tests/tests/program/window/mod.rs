@@ -1,11 +1,16 @@
 //! The real window, under Xvfb, driven by keys and mouse.
 
 mod display;
+mod graphics_faults;
+mod stopping;
 
-use display::{SIZE, TestDisplay, eventually};
+use display::{NO_HELP, SIZE, TestDisplay};
 use landfall_space::Place;
-use landfall_tests::{Outcome, sample_place, sample_places};
+use landfall_tests::{eventually, sample_place, sample_places};
 use std::{fs, io::BufReader};
+
+/// Where that tab of the settings is on the screen.
+const WORLD_TAB: [usize; 2] = [120, 61];
 
 fn place(name: &str) -> Place {
     sample_place(name).parse().unwrap()
@@ -54,9 +59,7 @@ fn the_go_to_box_takes_names_and_pasted_places_and_a_failed_portal_has_a_way_bac
     let start = client.arrival();
     let go_to = |keys: &str| {
         client.input("key g");
-        client.pass_frames(3);
         client.input(keys);
-        client.pass_frames(1);
         client.input("key Return");
     };
     client.location();
@@ -140,29 +143,27 @@ fn it_survives_resizes_hiding_and_a_lost_device() {
 }
 
 #[test]
-fn it_survives_a_surface_that_times_out_is_outdated_or_is_lost() {
-    let display = TestDisplay::new("[interface]\nhelp_at_start = false");
-    let client = display.play_on_faulty_driver();
-    client.arrival();
-    // VK_TIMEOUT, VK_ERROR_OUT_OF_DATE_KHR and VK_ERROR_SURFACE_LOST_KHR.
-    for result in ["2", "-1000001004", "-1000000000"] {
-        let fault = display.home.write("fault", result);
-        eventually("the driver fails a few times", || display.home.read("fault").ends_with("..."));
-        let frozen = display.picture();
-        client.input("key p");
-        client.arrival();
-        assert!(display.picture() == frozen, "something was shown in spite of {result}");
-        fs::remove_file(fault).unwrap();
-        display.wait_for_change(&frozen, 0.2);
-    }
-    client.quit();
-}
+fn an_open_text_box_has_the_keyboard_from_the_first_key() {
+    let display = TestDisplay::new(NO_HELP);
+    let client = display.play(&[]);
+    let start = client.arrival();
+    // As actions, these letters would portal, copy the location and add a bookmark.
+    client.input("key --delay 0 n p o r t a l Return b");
+    client.pass_frames(3);
+    client.input("key Escape F2");
+    client.pass_frames(3);
+    client.input(&format!("mousemove {} {}", WORLD_TAB[0], WORLD_TAB[1]));
+    client.pass_frames(1);
+    client.input("click 1");
+    client.pass_frames(2);
+    client.input("key --delay 0 slash p l b Return");
+    client.wait_for("/plb");
+    client.input("key Escape");
+    assert_eq!(client.location().cell, start.cell);
 
-#[test]
-fn with_no_adapter_it_says_what_to_install() {
-    let display = TestDisplay::new("");
-    // No such backend exists on Linux.
-    let outcome = Outcome::of(display.command(&[]).env("WGPU_BACKEND", "metal")).expect(1);
-    assert!(outcome.stderr.contains("mesa-vulkan-drivers") && !outcome.stderr.contains("panicked"), "{outcome:?}");
-    Outcome::of(&mut display.command(&["--at", "Nowhere"])).expect_refusal(&["Nowhere"]);
+    client.input("key --delay 0 g d u n g e o n minus s Return");
+    assert_eq!(client.arrival().cell, place("dungeon-start").cell);
+    client.quit();
+    let log = display.log_file();
+    assert_eq!(["Portal to", "Copied", "Bookmarked"].map(|text| log.matches(text).count()), [0, 1, 0], "{log}");
 }
