@@ -157,8 +157,8 @@ impl BackgroundCores {
         }
     }
 
-    /// Runs `job` off the frame's core. If other programs have lately left this thread less than half a core there, it
-    /// may use every core, and so the time between frames.
+    /// Runs `job` off the frame's core. If other programs have lately left this thread less than a quarter of a core
+    /// there, it may use every core, and so the time between frames.
     pub(crate) fn run(&mut self, job: impl FnOnce()) {
         let is_starved = self.starved_at.is_some_and(|since| since.elapsed() < STARVED_TIME);
         let wanted = if is_starved { Cores::All } else { Cores::AllBut(FRAME_CORE.load(Relaxed)) };
@@ -169,9 +169,11 @@ impl BackgroundCores {
         job();
         self.cpu_time += self.thread.cpu_time() - cpu_start;
         self.wall_time += start.elapsed();
-        if self.wall_time >= SHARE_WINDOW
-            && 2 * std::mem::take(&mut self.cpu_time) < std::mem::take(&mut self.wall_time)
-        {
+        if self.wall_time < SHARE_WINDOW {
+            return;
+        }
+        let (cpu_time, wall_time) = (std::mem::take(&mut self.cpu_time), std::mem::take(&mut self.wall_time));
+        if cpu_time < wall_time / 4 {
             self.starved_at = Some(Instant::now());
         }
     }

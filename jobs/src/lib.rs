@@ -3,7 +3,7 @@
 
 mod background;
 mod clock;
-#[cfg_attr(any(miri, not(target_os = "linux")), path = "cores_elsewhere.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "cores_elsewhere.rs")]
 mod cores;
 mod full;
 mod graph;

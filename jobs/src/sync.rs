@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 
 pub(crate) use crate::cores::WorkerCores;
 
+/// Of 64 bits each. Processors fetch lines of 64 bytes in pairs, so a line counts as 128.
+pub(crate) const WORDS_PER_CACHE_LINE: usize = 16;
+
 /// The most threads that one thread wakes at a time, since each costs it a system call. Those wake more in turn.
 pub(crate) const WAKES_MAX: usize = 3;
 

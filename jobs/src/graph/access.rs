@@ -86,6 +86,11 @@ pub trait Declare: Copy {
     const RESOURCES: usize = 1;
     const USES_SCRATCH: bool = false;
 
+    /// All that running a job needs of it. Every byte of a job has to travel to the core that runs it.
+    type Pointers: Copy;
+
+    fn pointers(self) -> Self::Pointers;
+
     /// Reports each resource that it names.
     fn declare(&self, report: &mut impl FnMut(Declaration));
 }
@@ -106,7 +111,7 @@ pub trait Lend<'job, Outlives = &'job Self>: Declare {
     /// # Safety
     /// For `'job`, nothing else writes what this reads, or touches what this writes.
     #[doc(hidden)]
-    unsafe fn lend(&self, scratch: &'job Bump) -> Self::Item;
+    unsafe fn lend(pointers: Self::Pointers, scratch: &'job Bump) -> Self::Item;
 }
 
 /// What a job declares: one [`read`], [`write()`] or [`scratch`], or a tuple of up to twelve accesses.
@@ -126,6 +131,13 @@ pub trait Access<'graph>: for<'job> Lend<'job> {}
 pub trait ReadOnly: Declare {}
 
 impl<T: ?Sized> Declare for Read<'_, T> {
+    type Pointers = NonNull<T>;
+
+    #[inline]
+    fn pointers(self) -> Self::Pointers {
+        self.0.value
+    }
+
     #[inline]
     fn declare(&self, report: &mut impl FnMut(Declaration)) {
         report(Declaration::new(Kind::Read, self.0.index));
@@ -135,9 +147,9 @@ impl<T: ?Sized> Declare for Read<'_, T> {
 impl<'job, T: ?Sized> Lend<'job> for Read<'_, T> {
     type Item = &'job T;
 
-    unsafe fn lend(&self, _: &'job Bump) -> &'job T {
+    unsafe fn lend(value: NonNull<T>, _: &'job Bump) -> &'job T {
         // SAFETY: the graph borrows the value for the frame, and the caller rules out writers.
-        unsafe { self.0.value.as_ref() }
+        unsafe { value.as_ref() }
     }
 }
 
@@ -145,6 +157,13 @@ impl<'graph, T: ?Sized> Access<'graph> for Read<'graph, T> {}
 impl<T: ?Sized> ReadOnly for Read<'_, T> {}
 
 impl<T: ?Sized> Declare for Write<'_, T> {
+    type Pointers = NonNull<T>;
+
+    #[inline]
+    fn pointers(self) -> Self::Pointers {
+        self.0.value
+    }
+
     #[inline]
     fn declare(&self, report: &mut impl FnMut(Declaration)) {
         report(Declaration::new(Kind::Write, self.0.index));
@@ -154,9 +173,9 @@ impl<T: ?Sized> Declare for Write<'_, T> {
 impl<'job, T: ?Sized> Lend<'job> for Write<'_, T> {
     type Item = &'job mut T;
 
-    unsafe fn lend(&self, _: &'job Bump) -> &'job mut T {
+    unsafe fn lend(mut value: NonNull<T>, _: &'job Bump) -> &'job mut T {
         // SAFETY: the graph borrows the value mutably for the frame, and the caller rules out everyone else.
-        unsafe { &mut *self.0.value.as_ptr() }
+        unsafe { value.as_mut() }
     }
 }
 
@@ -166,13 +185,17 @@ impl Declare for Scratch {
     const RESOURCES: usize = 0;
     const USES_SCRATCH: bool = true;
 
+    type Pointers = ();
+
+    fn pointers(self) {}
+
     fn declare(&self, _: &mut impl FnMut(Declaration)) {}
 }
 
 impl<'job> Lend<'job> for Scratch {
     type Item = &'job Bump;
 
-    unsafe fn lend(&self, scratch: &'job Bump) -> &'job Bump {
+    unsafe fn lend((): (), scratch: &'job Bump) -> &'job Bump {
         scratch
     }
 }
@@ -189,6 +212,15 @@ macro_rules! tuples {
             const RESOURCES: usize = 0 $(+ $part::RESOURCES)*;
             const USES_SCRATCH: bool = false $(|| $part::USES_SCRATCH)*;
 
+            type Pointers = ($($part::Pointers,)*);
+
+            #[inline]
+            #[allow(clippy::unused_unit, reason = "there may be no parts")]
+            fn pointers(self) -> Self::Pointers {
+                let ($($part,)*) = self;
+                ($($part.pointers(),)*)
+            }
+
             #[inline]
             fn declare(&self, report: &mut impl FnMut(Declaration)) {
                 let ($($part,)*) = self;
@@ -201,11 +233,10 @@ macro_rules! tuples {
             type Item = ($($part::Item,)*);
 
             #[inline]
-            unsafe fn lend(&self, scratch: &'job Bump) -> Self::Item {
-                let ($($part,)*) = self;
+            unsafe fn lend(($($part,)*): Self::Pointers, scratch: &'job Bump) -> Self::Item {
                 ($(
                     // SAFETY: the caller's promise covers each part, and parts that conflict are refused.
-                    unsafe { $part.lend(scratch) },
+                    unsafe { $part::lend($part, scratch) },
                 )*)
             }
         }

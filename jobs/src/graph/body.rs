@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use bumpalo::Bump;
 
-use super::access::{Lend, Read, Write};
+use super::access::{Declare, Lend, Read, Write};
 use super::columns::{LendRows, Split, range_of_parts};
 
 /// A job that one thread runs.
@@ -48,7 +48,8 @@ pub(super) trait ChunkedBody {
 #[derive(Clone, Copy)]
 pub(super) enum Body {
     Whole(NonNull<dyn WholeBody>),
-    Chunked(NonNull<dyn ChunkedBody>),
+    /// The second pointer is in the arena too, which keeps this enum at two words.
+    Chunked(NonNull<NonNull<dyn ChunkedBody>>),
 }
 
 impl Body {
@@ -63,12 +64,13 @@ impl Body {
     pub(super) fn chunked<'a>(arena: &Bump, body: impl ChunkedBody + 'a) -> Self {
         let body = NonNull::from(arena.alloc(body));
         // SAFETY: as in `whole`.
-        Self::Chunked(unsafe { std::mem::transmute::<NonNull<dyn ChunkedBody + 'a>, NonNull<dyn ChunkedBody>>(body) })
+        let body = unsafe { std::mem::transmute::<NonNull<dyn ChunkedBody + 'a>, NonNull<dyn ChunkedBody>>(body) };
+        Self::Chunked(NonNull::from(arena.alloc(body)))
     }
 }
 
-pub(super) struct WholeJob<A, F> {
-    pub(super) access: A,
+pub(super) struct WholeJob<A: Declare, F> {
+    pub(super) pointers: A::Pointers,
     pub(super) code: ManuallyDrop<F>,
 }
 
@@ -83,7 +85,7 @@ where
         }
         // SAFETY: the closure is still there. The caller rules out conflicts during this call, and the closure cannot
         // keep the references.
-        unsafe { ManuallyDrop::take(&mut self.code)(self.access.lend(scratch)) };
+        unsafe { ManuallyDrop::take(&mut self.code)(A::lend(self.pointers, scratch)) };
     }
 
     unsafe fn discard(&mut self) {
@@ -128,7 +130,7 @@ impl<Items, S: Split<Items>, A> ChunkInputs<Items, S, A> {
         let end = start + self.chunk_length.min(rows - start);
         // SAFETY: the range lies inside the rows, and no other chunk overlaps it. The access only reads, and no writer
         // runs until the last chunk ends.
-        unsafe { (start, S::lend_rows(slices, start..end), self.access.lend(scratch)) }
+        unsafe { (start, S::lend_rows(slices, start..end), A::lend(self.access.pointers(), scratch)) }
     }
 }
 

@@ -200,6 +200,13 @@ impl<S: Copy, O: ?Sized> Copy for Partitioned<'_, S, O> {}
 impl<S: Declare, O: ?Sized> Declare for Partitioned<'_, S, O> {
     const RESOURCES: usize = S::RESOURCES + 1;
 
+    type Pointers = (S::Pointers, NonNull<O>);
+
+    #[inline]
+    fn pointers(self) -> Self::Pointers {
+        (self.columns.pointers(), self.offsets.pointers())
+    }
+
     #[inline]
     fn declare(&self, report: &mut impl FnMut(Declaration)) {
         self.columns.declare(report);

@@ -167,7 +167,8 @@ impl<'graph, 'env> Graph<'graph, 'env> {
         F: for<'job> FnOnce(<A as Lend<'job>>::Item),
     {
         self.declare_job(name, placement, access);
-        self.add_body(name, Body::whole(&self.jobs.arena, WholeJob { access, code: ManuallyDrop::new(code) }))
+        let body = WholeJob::<A, F> { pointers: access.pointers(), code: ManuallyDrop::new(code) };
+        self.add_body(name, Body::whole(&self.jobs.arena, body))
     }
 
     #[inline]

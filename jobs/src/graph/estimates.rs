@@ -40,6 +40,7 @@ impl Estimates {
     /// Works out the keys of `jobs`, for the two calls below.
     pub(super) fn identify(&mut self, jobs: &Jobs) {
         self.repeats.clear();
+        self.repeats.reserve(jobs.len() as usize);
         self.keys.clear();
         self.keys.extend(jobs.declarations.by_job().zip(0..).map(|(items, job)| {
             let written = items.iter().find(|item| item.kind() == Kind::Write);

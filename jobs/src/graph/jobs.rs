@@ -15,8 +15,8 @@ use crate::panic::catch_panic;
 use crate::protocol::{Declaration, Declarations, Failed, JobRunner, ThreadContext};
 use crate::{JobPanic, Lane, real_time, telemetry};
 
-/// Room for the results of some thousands of chunks, so that a few more rows do not make a frame allocate.
-const RESULTS_BYTES: usize = 64 << 10;
+/// Room for some hundreds of bodies, or the results of some thousands of chunks. A few more then allocate nothing.
+const ARENA_BYTES: usize = 64 << 10;
 
 /// What a frame declared. It is kept from frame to frame for its memory.
 pub(super) struct Jobs {
@@ -41,8 +41,8 @@ unsafe impl Send for Jobs {}
 impl Jobs {
     pub(super) fn new() -> Self {
         Self {
-            arena: Bump::new(),
-            results: Mutex::new(Bump::with_capacity(RESULTS_BYTES)),
+            arena: Bump::with_capacity(ARENA_BYTES),
+            results: Mutex::new(Bump::with_capacity(ARENA_BYTES)),
             declarations: Declarations::default(),
             resources: Vec::new(),
             bodies: Vec::new(),
@@ -87,7 +87,7 @@ impl Jobs {
     }
 
     pub(super) fn len(&self) -> u32 {
-        u32::try_from(self.bodies.len()).expect("the graph is too large")
+        u32::try_from(self.names.len()).expect("the graph is too large")
     }
 
     pub(super) fn is_chunked(&self, job: u32) -> bool {
@@ -248,9 +248,9 @@ impl JobRunner for Running<'_> {
         if let Some((_, chunks)) = self.interrupted.as_ref().filter(|(interrupted, _)| *interrupted == job) {
             return Ok(chunks.clone());
         }
-        let Body::Chunked(mut body) = self.jobs.bodies[job as usize] else { unreachable!("a whole job is run") };
+        let Body::Chunked(body) = self.jobs.bodies[job as usize] else { unreachable!("a whole job is run") };
         // SAFETY: as in `run`. Its successors wait for the last chunk.
-        self.catch_panic(job, || 0..unsafe { body.as_mut().open(&self.jobs.results) })
+        self.catch_panic(job, || 0..unsafe { body.read().as_mut().open(&self.jobs.results) })
     }
 
     unsafe fn run_chunks(
@@ -261,7 +261,7 @@ impl JobRunner for Running<'_> {
     ) -> Result<(), Failed> {
         let Body::Chunked(body) = self.jobs.bodies[job as usize] else { unreachable!("a whole job is run") };
         // SAFETY: an open body is only read, and each chunk comes up once.
-        let run = |chunk| unsafe { body.as_ref().run_chunk(chunk, &mut context.scratch) };
+        let run = |chunk| unsafe { body.read().as_ref().run_chunk(chunk, &mut context.scratch) };
         if self.observed {
             self.observe(job, chunks, context.thread, run)
         } else {
@@ -274,7 +274,7 @@ impl JobRunner for Running<'_> {
         self.catch_panic(job, || unsafe {
             match self.jobs.bodies[job as usize] {
                 Body::Whole(mut body) => body.as_mut().discard(),
-                Body::Chunked(mut body) => body.as_mut().discard(),
+                Body::Chunked(body) => body.read().as_mut().discard(),
             }
         })
     }

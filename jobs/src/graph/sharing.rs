@@ -14,7 +14,9 @@ const WAKE_LATENCY: Duration = Duration::from_micros(30);
 /// A frame that begins alone is shared once it has run for this long, whatever was expected of it.
 const ALONE_TIME_MAX: Duration = Duration::from_micros(400);
 
-/// Timing a job and learning from it costs about 1% of this. Frames of shorter jobs are timed only now and then.
+/// Timing a frame and learning from it costs about 1% of the first, and of the second for each job. Frames that are
+/// shorter than that are timed only now and then.
+const TIMED_FRAME_MIN: Duration = Duration::from_micros(300);
 const TIMED_JOB_MIN: Duration = Duration::from_micros(10);
 
 /// The most frames in a row that are not timed, while sharing might pay.
@@ -68,7 +70,7 @@ impl SharingPolicy {
 
     pub(super) fn wants_times(&self, jobs: u32) -> bool {
         let might_pay = self.workers() > 0 || self.last_duration > overhead(jobs);
-        might_pay && (self.frames_until_timed == 0 || self.last_duration > TIMED_JOB_MIN * jobs)
+        might_pay && (self.frames_until_timed == 0 || self.last_duration > TIMED_FRAME_MIN + TIMED_JOB_MIN * jobs)
     }
 
     /// How long a frame that begins alone may stay alone.

@@ -124,6 +124,9 @@ impl Edges {
         histories.resize(declarations.resources as usize, History { writer: NONE, readers_since: NONE });
         successors.clear();
         readers.clear();
+        // Room for any order of the same declarations, so that a change of order allocates nothing.
+        successors.reserve(2 * items.len());
+        readers.reserve(items.len());
 
         for &item in &declarations.items {
             let job = (vertices.len() as u32).wrapping_sub(1);

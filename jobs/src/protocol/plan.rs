@@ -3,21 +3,29 @@
 //! A job's priority is the expected length of the longest path that starts with it. Jobs are sorted by that, and a
 //! job's *rank* is its index in the sorted order, so the lowest bit of a ready set is its most urgent job.
 //!
-//! Each thread has its own ready set, for the jobs that it made ready, whose inputs are in its cache. It prefers those,
-//! and looks at the other threads' sets when it runs out, and before every `PRIORITY_CHECK_NS` of work.
+//! Each thread has its own ready set. It starts with a run of neighbouring roots, and gets the jobs that the thread makes
+//! ready. Short jobs are chosen as in work stealing, which keeps the threads apart and their caches warm: a successor of
+//! the last job, else the front of the thread's own set, else the back of another's. Before any longer job, and now and
+//! then among short ones, the thread looks at every set, and takes a job that is clearly more urgent instead.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::edges::{Edges, Placement};
-use crate::sync::{AtomicU32, AtomicU64};
+use crate::sync::{AtomicU32, AtomicU64, WORDS_PER_CACHE_LINE};
 
 /// The number of the thread that runs the frame. Workers count from 1.
 pub(crate) const CALLER: usize = 0;
 
-/// Looking at every ready set takes a cache miss for each. This much work between looks makes that cost small, and is
-/// the most by which an urgent job is delayed.
-const PRIORITY_CHECK_NS: u32 = 10_000;
+/// Paths that differ by less than this count as equal. Smaller differences are mostly noise, and following them would
+/// scatter neighbouring jobs among the threads.
+const PRIORITY_STEP_NS: u64 = 8192;
+
+/// Looking at every ready set takes a cache miss for each. That is too dear before a job shorter than this.
+const SHORT_JOB_NS: u32 = 16_000;
+
+/// The most work in short jobs between two such looks.
+const PRIORITY_CHECK_NS: u32 = 128_000;
 
 /// More threads than this share ready sets and ranges of chunks, which bounds the time to look at all of them.
 const QUEUES_MAX: usize = 16;
@@ -27,12 +35,10 @@ const QUEUES_MAX: usize = 16;
 #[repr(align(128))]
 struct CachePadded<T>(T);
 
-const WORDS_PER_BLOCK: usize = 16;
-
 /// The ranks of jobs that may start, one bit each. It cannot overflow, and a preempted thread holds up nobody.
 #[derive(Default)]
 struct ReadySet {
-    blocks: Vec<CachePadded<[AtomicU64; WORDS_PER_BLOCK]>>,
+    lines: Vec<CachePadded<[AtomicU64; WORDS_PER_CACHE_LINE]>>,
     words: usize,
 }
 
@@ -40,12 +46,12 @@ impl ReadySet {
     /// Becomes empty, with room for `jobs` ranks.
     fn reset(&mut self, jobs: u32) {
         self.words = jobs.div_ceil(64) as usize;
-        self.blocks.clear();
-        self.blocks.resize_with(self.words.div_ceil(WORDS_PER_BLOCK), CachePadded::default);
+        self.lines.clear();
+        self.lines.resize_with(self.words.div_ceil(WORDS_PER_CACHE_LINE), CachePadded::default);
     }
 
     fn word(&self, index: usize) -> &AtomicU64 {
-        &self.blocks[index / WORDS_PER_BLOCK].0[index % WORDS_PER_BLOCK]
+        &self.lines[index / WORDS_PER_CACHE_LINE].0[index % WORDS_PER_CACHE_LINE]
     }
 
     /// `insert` for a set that is not shared yet, without the cost of an atomic update.
@@ -72,6 +78,12 @@ impl ReadySet {
             let word = self.word(index).load(Relaxed);
             (word != 0).then(|| index as u32 * 64 + word.trailing_zeros())
         })
+    }
+
+    fn highest(&self) -> Option<u32> {
+        (0..self.words)
+            .rev()
+            .find_map(|index| Some(index as u32 * 64 + self.word(index).load(Relaxed).checked_ilog2()?))
     }
 
     fn len(&self) -> usize {
@@ -171,13 +183,15 @@ pub(super) struct Chooser {
 
 impl Chooser {
     pub(super) fn new(thread: usize) -> Self {
-        Self { thread, kept: None, last_rank: 0, unchecked_ns: 0, offered: 0 }
+        Self { thread, kept: None, last_rank: 0, unchecked_ns: PRIORITY_CHECK_NS, offered: 0 }
     }
 }
 
 #[derive(Clone, Copy)]
 struct Priority {
     rank: u32,
+    /// The ranks below this are at least one step more urgent.
+    yields_below: u32,
     cost_ns: u32,
 }
 
@@ -192,6 +206,8 @@ pub(crate) struct Plan {
     /// Used only while sorting.
     paths: Vec<u64>,
     buckets: Vec<u32>,
+    /// Used only while resetting.
+    roots: Vec<u32>,
     ready: Vec<ReadySet>,
     pinned: ReadySet,
     /// For each job, the predecessors that have not finished.
@@ -206,29 +222,33 @@ pub(crate) struct Plan {
 impl Plan {
     /// Ranks the jobs of `edges`, given what each is expected to take.
     ///
-    /// This is a counting sort with about as many buckets as jobs, so it takes linear time. Paths of nearly equal length
+    /// This is a counting sort with a bounded number of buckets, so it takes linear time. Paths of nearly equal length
     /// share a bucket, and there keep the order of declaration.
     pub(crate) fn rank_jobs(&mut self, costs_ns: &[u32]) {
         let Self { edges, priorities, jobs, paths, buckets, .. } = self;
         let longest = edges.longest_paths(|job| costs_ns[job as usize].into(), paths);
-        let bucket_count = paths.len().next_power_of_two().max(256);
-        let shift = (longest + 1).next_power_of_two().ilog2().saturating_sub(bucket_count.ilog2());
+        let bucket_count = paths.len().max(256) as u64;
+        let shift = (longest / bucket_count + 1).max(PRIORITY_STEP_NS).next_power_of_two().ilog2();
         let bucket = |path: u64| ((longest - path) >> shift) as usize;
 
         buckets.clear();
-        buckets.resize(bucket_count, 0);
+        buckets.reserve(bucket_count as usize);
+        buckets.resize(bucket(0) + 1, 0);
         paths.iter().for_each(|&path| buckets[bucket(path)] += 1);
         // Each count becomes the first rank of its bucket.
         buckets.iter_mut().fold(0, |first, count| first + std::mem::replace(count, first));
-
-        jobs.resize(paths.len(), 0);
         priorities.clear();
-        priorities.extend(paths.iter().zip(costs_ns).zip(0..).map(|((&path, &cost_ns), job)| {
-            let rank = buckets[bucket(path)];
-            buckets[bucket(path)] += 1;
-            jobs[rank as usize] = job;
-            Priority { rank, cost_ns }
+        priorities.extend(paths.iter().zip(costs_ns).map(|(&path, &cost_ns)| Priority {
+            rank: 0,
+            yields_below: buckets[bucket(path).saturating_sub(1)],
+            cost_ns,
         }));
+        jobs.resize(paths.len(), 0);
+        for ((priority, &path), job) in priorities.iter_mut().zip(&*paths).zip(0..) {
+            priority.rank = buckets[bucket(path)];
+            buckets[bucket(path)] += 1;
+            jobs[priority.rank as usize] = job;
+        }
     }
 
     /// Prepares for up to `threads` threads to run the jobs from `first` on. The earlier ones have finished.
@@ -245,12 +265,13 @@ impl Plan {
 
         let (mut sinks, mut pinned_end) = (0, 0);
         self.chunked_jobs = 0;
+        self.roots.clear();
+        self.roots.reserve(edges.jobs() as usize);
         for job in first..edges.jobs() {
             let (placement, rank) = (edges.placement(job), self.priorities[job as usize].rank);
             sinks += u32::from(edges.is_sink(job));
             if self.waiting[job as usize].load(Relaxed) == 0 {
-                if placement == Placement::Caller { &mut self.pinned } else { &mut self.ready[CALLER] }
-                    .insert_unshared(rank);
+                if placement == Placement::Caller { self.pinned.insert_unshared(rank) } else { self.roots.push(rank) }
             }
             match placement {
                 Placement::Anywhere => {}
@@ -265,6 +286,10 @@ impl Plan {
                     self.chunked_jobs += 1;
                 }
             }
+        }
+        let roots_per_set = self.roots.len().div_ceil(queues).max(1);
+        for (set, roots) in self.ready.iter_mut().zip(self.roots.chunks(roots_per_set)) {
+            roots.iter().for_each(|&rank| set.insert_unshared(rank));
         }
         self.sinks.0 = AtomicU32::new(sinks);
         // The caller searches this set after every job, so it is kept as short as it can be.
@@ -281,29 +306,40 @@ impl Plan {
             kept.into_iter().for_each(|job| self.offer(job, chooser));
             return Some(self.jobs[pinned as usize]);
         }
-        let own = kept.or_else(|| {
-            let set = self.set_of(chooser);
-            set.lowest(chooser.last_rank).filter(|&rank| set.take(rank)).map(|rank| self.jobs[rank as usize])
-        });
+        let nearby = kept.or_else(|| self.take_nearby(chooser));
         let mut rank_to_beat = u32::MAX;
-        if let Some(job) = own {
-            let Priority { rank, cost_ns } = self.priorities[job as usize];
+        if let Some(job) = nearby {
+            let Priority { rank, yields_below, cost_ns } = self.priorities[job as usize];
             (chooser.last_rank, chooser.unchecked_ns) = (rank, chooser.unchecked_ns.saturating_add(cost_ns));
-            if chooser.unchecked_ns < PRIORITY_CHECK_NS {
-                return own;
+            if cost_ns < SHORT_JOB_NS && chooser.unchecked_ns < PRIORITY_CHECK_NS {
+                return nearby;
             }
-            rank_to_beat = rank;
+            rank_to_beat = yields_below;
         }
         chooser.unchecked_ns = 0;
         loop {
             let lowest = self.ready.iter().filter_map(|set| Some((set.lowest(0)?, set))).min_by_key(|&(rank, _)| rank);
-            let Some((rank, set)) = lowest.filter(|&(rank, _)| rank < rank_to_beat) else { return own };
+            let Some((rank, set)) = lowest.filter(|&(rank, _)| rank < rank_to_beat) else { return nearby };
             if set.take(rank) {
-                own.into_iter().for_each(|job| self.offer(job, chooser));
+                nearby.into_iter().for_each(|job| self.offer(job, chooser));
                 chooser.last_rank = rank;
                 return Some(self.jobs[rank as usize]);
             }
         }
+    }
+
+    /// Takes from the front of this thread's set, or a short job from the back of another's.
+    fn take_nearby(&self, chooser: &Chooser) -> Option<u32> {
+        let (own, job) = (self.set_of(chooser), |rank: u32| self.jobs[rank as usize]);
+        let is_short = |&rank: &u32| self.priorities[job(rank) as usize].cost_ns < SHORT_JOB_NS;
+        let (rank, set) = match own.lowest(chooser.last_rank).or_else(|| own.lowest(0)) {
+            Some(rank) => (rank, own),
+            None => {
+                let mut others = self.ready.iter().filter(|&set| !std::ptr::eq(set, own));
+                others.find_map(|set| Some((set.highest().filter(is_short)?, set)))?
+            }
+        };
+        set.take(rank).then(|| job(rank))
     }
 
     fn set_of(&self, chooser: &Chooser) -> &ReadySet {

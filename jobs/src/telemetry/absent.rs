@@ -1,6 +1,5 @@
 //! Stands in for `tracy-client` without the `tracy` feature. No client is ever running, so none of these has a value.
 
-#[derive(Clone, Copy)]
 pub(crate) enum Never {}
 
 pub(crate) use Never as Client;
@@ -21,17 +20,17 @@ impl Never {
         false
     }
 
-    pub(super) fn set_thread_name(self, _: &str) {}
+    pub(super) fn set_thread_name(&self, _: &str) {}
 
-    pub(super) fn frame_mark(self) {}
+    pub(super) fn frame_mark(&self) {}
 
-    pub(super) fn message(self, _: &str, _: u16) {}
+    pub(super) fn message(&self, _: &str, _: u16) {}
 
-    pub(super) fn plot(self, _: Name, _: f64) {}
+    pub(super) fn plot(&self, _: Name, _: f64) {}
 
-    pub(super) fn emit_color(self, _: u32) {}
+    pub(super) fn emit_color(&self, _: u32) {}
 
-    pub(super) fn emit_value(self, _: u64) {}
+    pub(super) fn emit_value(&self, _: u64) {}
 
     pub(super) fn span_alloc(self, _: Option<&str>, _: &str, _: &str, _: u32, _: u16) -> Span {
         self

@@ -209,6 +209,22 @@ fn dot_shows_lanes_placements_and_each_edge_once() {
 }
 
 #[test]
+fn dot_edges_name_the_resources_that_cause_them() {
+    let (mut executor, mut wind, mut lists) = (Executor::new(0), 0.0, [Vec::<String>::new(), Vec::new()]);
+    let frame = executor.run(|graph| {
+        let (wind, [a, b]) =
+            (graph.named_resource("wind", &mut wind), lists.each_mut().map(|list| graph.resource(list)));
+        let first = graph.job("first", (write(wind), read(a)), |_| ()).id();
+        graph.job("second", (read(wind), read(a), write(b)), |_| ());
+        graph.job("third", read(b), |_| ()).after(first);
+    });
+    let dot = executor.last_frame().dot();
+    let edges = Vec::from_iter(dot.lines().filter(|line| line.contains("->")).map(str::trim));
+    let expected = [r#"0 -> 2 [label="after"];"#, r#"0 -> 1 [label="wind"];"#, r#"1 -> 2 [label="Vec<String> #2"];"#];
+    assert_eq!((frame, edges), (Ok(()), expected.to_vec()));
+}
+
+#[test]
 fn the_critical_path_takes_the_longer_side_of_a_diamond() {
     for long_side in ["left", "right"] {
         let mut executor = Executor::new(0);

@@ -234,6 +234,43 @@ fn work_that_a_step_defers_is_charged_to_its_lane_and_counts_towards_an_overrun(
 }
 
 #[test]
+fn boxed_operations_of_different_types_share_a_lane_and_are_finished() {
+    struct Nothing;
+
+    impl Operation<World> for Nothing {
+        fn next(&mut self, _: &World) -> Next {
+            Next::Done
+        }
+
+        fn perform(&mut self, _: &Step, _: u32, _: &mut World) -> Result<(), Retry> {
+            unreachable!("it has no step")
+        }
+    }
+
+    let mut scheduler: Scheduler<Box<dyn Operation<World> + Send>> = scheduler(ClockKind::Virtual);
+    scheduler.push(NEAR, Generation(0), Box::new(Nothing)).unwrap();
+    scheduler.push(NEAR, Generation(0), Box::new(operation(7, 2, 1))).unwrap();
+    let mut world = World::default();
+    scheduler.run_spare(&mut world);
+    assert_eq!((world.done, world.finished, scheduler.is_idle()), (vec![(7, 0), (7, 1)], vec![7], true));
+}
+
+#[test]
+fn a_step_is_recorded_with_the_thread_that_performed_it() {
+    with_watchdog(|| {
+        let ((mut scheduler, mut world), both) = (start(), std::sync::Barrier::new(2));
+        push(&mut scheduler, NEAR, operation(0, 1, 1));
+        push(&mut scheduler, FAR, operation(1, 1, 1));
+        scheduler.run_lane(NEAR, &mut world);
+        let frame = always_sharing(1).run(|graph| {
+            graph.job_on_caller("await_worker", (), |()| _ = both.wait());
+            graph.job("lane", (), |()| _ = (scheduler.run_lane(FAR, &mut world), both.wait()));
+        });
+        assert_eq!((frame, Vec::from_iter(scheduler.steps().iter().map(|record| record.thread))), (Ok(()), vec![0, 1]));
+    });
+}
+
+#[test]
 #[should_panic(expected = "add up to 105%")]
 fn shares_past_the_whole_are_refused() {
     let lanes = [LaneOptions::new(URGENT, 1).reserve(90), LaneOptions::new(FAR, 1).floor(15)];

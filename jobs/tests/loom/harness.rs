@@ -17,9 +17,6 @@ use crate::protocol::{
 /// a second worker, which therefore gets one fewer.
 const PREEMPTIONS: usize = 2;
 
-/// Every resource has this many items, and a chunked job has a chunk for each.
-const ITEMS: usize = 2;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Behaviour {
     Compute,
@@ -70,8 +67,9 @@ struct Frame {
     jobs: &'static [Job],
     /// Stands for each job's closure in the arena.
     statuses: Vec<Cell<Status>>,
-    resources: Vec<[Cell<u32>; ITEMS]>,
-    signal: Notify,
+    resources: Vec<Vec<Cell<u32>>>,
+    /// One for each job to wait on.
+    signals: Vec<Notify>,
 }
 
 // SAFETY: that is what loom is checking.
@@ -82,9 +80,9 @@ impl Frame {
         let Job { reads, behaviour, .. } = self.jobs[job as usize];
         match (behaviour, item) {
             (Behaviour::Fail, 0) => return Err(Failed),
-            (Behaviour::Await, 0) => self.signal.wait(),
-            (Behaviour::Signal, 0) => self.signal.notify(),
-            (Behaviour::Await, 1) if self.is_chunked(job) => self.signal.notify(),
+            (Behaviour::Await, 0) => self.signals[job as usize].wait(),
+            (Behaviour::Signal, 0) => self.signals.iter().for_each(Notify::notify),
+            (Behaviour::Await, 1) if self.is_chunked(job) => self.signals[job as usize].notify(),
             _ => {}
         }
         for input in reads.iter().flat_map(|&input| &self.resources[input as usize]) {
@@ -110,12 +108,16 @@ impl JobRunner for Frame {
     unsafe fn run(&self, job: u32, context: &mut ThreadContext) -> Result<(), Failed> {
         assert!(context.thread == CALLER || self.jobs[job as usize].placement != Placement::Caller);
         self.begin(job, Status::Ran);
-        (0..ITEMS).try_for_each(|item| self.perform(job, item))
+        (0..self.resources[job as usize].len()).try_for_each(|item| self.perform(job, item))
     }
 
     unsafe fn open(&self, job: u32) -> Result<Range<u32>, Failed> {
         self.begin(job, Status::Opened);
-        Ok(if self.jobs[job as usize].behaviour == Behaviour::Empty { 0..0 } else { 0..ITEMS as u32 })
+        Ok(if self.jobs[job as usize].behaviour == Behaviour::Empty {
+            0..0
+        } else {
+            0..self.resources[job as usize].len() as u32
+        })
     }
 
     unsafe fn run_chunks(
@@ -146,6 +148,12 @@ pub struct Harness {
     context: ThreadContext,
     /// How many workers the next frame may use.
     pub worker_limit: usize,
+    /// Every resource has this many items, and a chunked job has a chunk for each.
+    pub items: usize,
+    /// What each job is expected to take. Threads compare priorities before long jobs.
+    pub cost_ns: u32,
+    /// The jobs before this one are run before the frame is shared.
+    pub first: u32,
 }
 
 impl Harness {
@@ -163,20 +171,23 @@ impl Harness {
         let frame = Frame {
             jobs,
             statuses: jobs.iter().map(|_| Cell(UnsafeCell::new(Status::Declared))).collect(),
-            resources: jobs.iter().map(|_| std::array::from_fn(|_| Cell(UnsafeCell::new(0)))).collect(),
-            signal: Notify::new(),
+            resources: jobs.iter().map(|_| (0..self.items).map(|_| Cell(UnsafeCell::new(0))).collect()).collect(),
+            signals: jobs.iter().map(|_| Notify::new()).collect(),
         };
         self.plan.edges.update(&declarations);
-        self.plan.rank_jobs(&vec![1; jobs.len()]);
+        self.plan.rank_jobs(&vec![self.cost_ns; jobs.len()]);
         let workers = (self.worker_limit, &mut WorkerCores);
         // SAFETY: the plan is the frame's, and only this thread runs frames.
-        unsafe { self.pool.run((&mut self.plan, 0), &frame, &mut self.context, workers) };
+        unsafe {
+            assert!((0..self.first).all(|job| frame.run(job, &mut self.context).is_ok()));
+            self.pool.run((&mut self.plan, self.first), &frame, &mut self.context, workers);
+        }
 
         let statuses: Vec<_> = frame.statuses.iter().map(|status| status.replace(Status::Declared)).collect();
         for ((job, items), &status) in jobs.iter().zip(&frame.resources).zip(&statuses) {
             let done: u32 = items.iter().map(|item| item.replace(0)).sum();
             let whole = status == Status::Ran && !matches!(job.behaviour, Behaviour::Fail | Behaviour::Empty);
-            assert!(!whole || done == ITEMS as u32, "a job ran, but not all of it");
+            assert!(!whole || done == self.items as u32, "a job ran, but not all of it");
         }
         statuses
     }
@@ -185,8 +196,13 @@ impl Harness {
 /// Checks `script` in every interleaving with a few preemptions. Each ends with a shutdown, and a thread
 /// left asleep fails it as a deadlock.
 pub fn model(workers: usize, script: fn(&mut Harness)) {
+    model_with(PREEMPTIONS + 1 - workers, workers, script);
+}
+
+/// Like `model`, for a script that is too long for its number of preemptions.
+pub fn model_with(preemptions: usize, workers: usize, script: fn(&mut Harness)) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(PREEMPTIONS + 1 - workers);
+    builder.preemption_bound.get_or_insert(preemptions);
     builder.check(move || {
         let new_context = |thread| ThreadContext { thread, scratch: bumpalo::Bump::new() };
         let pool = Arc::new(WorkerPool::new(workers, Duration::ZERO));
@@ -196,7 +212,15 @@ pub fn model(workers: usize, script: fn(&mut Harness)) {
         };
         // Loom ends an execution only when every thread has returned, so they need no joining.
         (1..=workers).map(spawn).for_each(drop);
-        let mut harness = Harness { pool, plan: Plan::default(), context: new_context(CALLER), worker_limit: workers };
+        let mut harness = Harness {
+            pool,
+            plan: Plan::default(),
+            context: new_context(CALLER),
+            worker_limit: workers,
+            items: 2,
+            cost_ns: 1,
+            first: 0,
+        };
         script(&mut harness);
         harness.pool.stop();
     });

@@ -11,7 +11,7 @@ mod sync;
 
 use harness::Behaviour::{Await, Compute, Empty, Fail, Signal};
 use harness::Status::{Dropped, Ran};
-use harness::{Job, job, model};
+use harness::{Job, job, model, model_with};
 use protocol::Placement::{Anywhere, Caller, Chunked};
 
 const ROOT: Job = job(Anywhere, &[], Compute);
@@ -110,4 +110,48 @@ fn a_panic_drops_its_successors_and_the_next_frame_runs() {
 fn a_panic_in_one_chunk_still_ends_the_frame() {
     const JOBS: &[Job] = &[job(Chunked, &[], Fail), job(Chunked, &[0], Compute)];
     model(1, |harness| assert_eq!(harness.run(JOBS), [Ran, Dropped]));
+}
+
+#[test]
+fn a_woken_worker_wakes_another_for_the_jobs_that_are_left() {
+    // Three jobs that can only finish together, and a thread wakes one other at a time.
+    const JOBS: &[Job] = &[job(Anywhere, &[], Await), job(Anywhere, &[], Await), job(Anywhere, &[], Signal)];
+    model_with(0, 2, |harness| assert_eq!(harness.run(JOBS), [Ran; 3]));
+}
+
+#[test]
+fn a_job_that_is_put_back_for_a_more_urgent_one_is_not_lost() {
+    // When job 0 makes job 2 ready, job 1 is more urgent because job 3 follows it.
+    const JOBS: &[Job] = &[ROOT, ROOT, job(Anywhere, &[0], Await), job(Anywhere, &[1], Signal)];
+    model_with(1, 1, |harness| {
+        harness.cost_ns = 1_000_000;
+        assert_eq!(harness.run(JOBS), [Ran; 4]);
+    });
+}
+
+#[test]
+fn chunks_taken_from_both_ends_of_a_range_each_run_once() {
+    const JOBS: &[Job] = &[job(Chunked, &[], Compute)];
+    model(1, |harness| {
+        harness.items = 3;
+        assert_eq!(harness.run(JOBS), [Ran]);
+    });
+}
+
+#[test]
+fn the_chunks_that_the_caller_leaves_for_a_pinned_job_are_still_run() {
+    const JOBS: &[Job] = &[job(Chunked, &[], Compute), ROOT, job(Caller, &[1], Compute)];
+    model_with(1, 1, |harness| {
+        harness.items = 3;
+        assert_eq!(harness.run(JOBS), [Ran; 3]);
+    });
+}
+
+#[test]
+fn a_frame_that_began_alone_is_shared_from_the_middle() {
+    const JOBS: &[Job] = &[ROOT, job(Anywhere, &[0], Compute), ROOT, job(Anywhere, &[0, 1, 2], Compute)];
+    model(1, |harness| {
+        harness.first = 1;
+        assert_eq!(harness.run(JOBS), [Ran; 4]);
+    });
 }

@@ -6,6 +6,9 @@ pub(crate) use loom::sync::Mutex;
 pub(crate) use loom::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence};
 pub(crate) use loom::thread;
 
+/// Every atomic slows a model down, even one that is not used.
+pub(crate) const WORDS_PER_CACHE_LINE: usize = 1;
+
 /// One, so that two workers are enough to need one woken by the other.
 pub(crate) const WAKES_MAX: usize = 1;
 
