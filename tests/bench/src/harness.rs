@@ -21,6 +21,11 @@ impl Stopwatch {
         self.0 += start.elapsed();
         result
     }
+
+    /// Counts a time that was worked out from others.
+    pub fn add(&mut self, time: Duration) {
+        self.0 += time;
+    }
 }
 
 /// One way to compute a case's result `R`. Every run of every contender must give the same one.
@@ -39,6 +44,10 @@ impl<'a, R> Contender<'a, R> {
     pub fn judged_at_percentile(self, percentile: usize) -> Self {
         Self { percentile, ..self }
     }
+
+    pub fn run(&mut self, stopwatch: &mut Stopwatch) -> R {
+        (self.run)(stopwatch)
+    }
 }
 
 /// How a case is sampled. Each turn also begins with one run that is not counted.
@@ -48,6 +57,12 @@ pub struct Pace {
     pub runs_per_turn: usize,
     /// The sleep before each run. Zero runs them back to back.
     pub pause: Duration,
+}
+
+impl Pace {
+    pub const HOT: Self = Self { turns: 25, runs_per_turn: 12, pause: Duration::ZERO };
+    /// Long enough for every thread to park and its core to go idle, as between real frames.
+    pub const AFTER_SLEEP: Self = Self { turns: 25, runs_per_turn: 5, pause: Duration::from_millis(2) };
 }
 
 #[derive(Serialize)]
@@ -79,6 +94,12 @@ impl Bench {
         self.filters.is_empty() || self.filters.iter().any(|filter| case.contains(filter))
     }
 
+    /// Those of the cases `NAME/hot` and `NAME/after-sleep` that the user asked for.
+    pub fn at_both_paces(&self, name: &str) -> Vec<(String, Pace)> {
+        let cases = [(format!("{name}/hot"), Pace::HOT), (format!("{name}/after-sleep"), Pace::AFTER_SLEEP)];
+        cases.into_iter().filter(|(case, _)| self.wants(case)).collect()
+    }
+
     /// Adds a row for each rival.
     pub fn race<'a, R: PartialEq + Debug>(
         &mut self,
@@ -93,14 +114,14 @@ impl Bench {
         eprintln!("{case}");
         let mut contenders: Vec<_> =
             std::iter::once(ours).chain(rivals).map(|contender| (contender, Vec::new())).collect();
-        let expected = (contenders[0].0.run)(&mut Stopwatch::default());
+        let expected = contenders[0].0.run(&mut Stopwatch::default());
         for _ in 0..pace.turns {
             for (contender, times) in &mut contenders {
                 std::thread::sleep(SETTLING_TIME);
                 for run in 0..=pace.runs_per_turn {
                     std::thread::sleep(pace.pause);
                     let mut stopwatch = Stopwatch::default();
-                    let result = (contender.run)(&mut stopwatch);
+                    let result = contender.run(&mut stopwatch);
                     let name = contender.name;
                     ensure!(
                         result == expected,

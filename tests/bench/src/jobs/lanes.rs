@@ -8,8 +8,7 @@ use landfall_jobs::{
     Budget, ClockKind, Generation, Lane, LaneOptions, Next, Operation, Retry, Scheduler, Step, StepKind,
 };
 
-use super::HOT;
-use crate::harness::{Bench, Contender};
+use crate::harness::{Bench, Contender, Pace};
 
 const LANE: Lane = Lane::new("lane", 0);
 static ADD: StepKind = StepKind::new("add", Duration::from_nanos(100), Duration::ZERO);
@@ -52,5 +51,5 @@ pub fn run(bench: &mut Bench) -> Result<()> {
         let cursors = (0..OPERATIONS).flat_map(|_| 0..STEPS_EACH);
         stopwatch.time(|| cursors.inspect(|_| _ = black_box(Instant::now())).sum())
     });
-    bench.race("thousand-steps", HOT, ours, [clock_only])
+    bench.race("thousand-steps", Pace::HOT, ours, [clock_only])
 }

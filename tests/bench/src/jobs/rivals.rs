@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::time::{Duration, Instant};
 
 use bevy_ecs::schedule::{IntoScheduleConfigs, MultiThreadedExecutor, Schedule, SystemSet};
 use bevy_ecs::world::World;
@@ -12,7 +13,7 @@ use super::shape::{Shape, digest};
 use crate::harness::Contender;
 
 pub struct Pools {
-    rayon: rayon::ThreadPool,
+    pub rayon: rayon::ThreadPool,
     bevy_tasks: TaskPool,
 }
 
@@ -31,28 +32,21 @@ impl Pools {
 struct Values {
     shape: Shape,
     cells: Vec<AtomicU64>,
-    inputs: Vec<Option<[usize; 2]>>,
 }
 
 impl Values {
-    fn new(shape: Shape) -> Self {
-        let jobs = 0..shape.jobs();
-        Self {
-            shape,
-            cells: jobs.clone().map(|_| 0.into()).collect(),
-            inputs: jobs.map(|job| shape.inputs(job)).collect(),
-        }
+    fn new(shape: &Shape) -> Self {
+        Self { shape: shape.clone(), cells: (0..shape.jobs()).map(|_| 0.into()).collect() }
     }
 
     fn run(&self, job: usize) {
-        let inputs = self.inputs[job].map_or([0; 2], |inputs| inputs.map(|input| self.cells[input].load(Relaxed)));
+        let inputs =
+            self.shape.inputs[job].map_or([0; 2], |inputs| inputs.map(|input| self.cells[input].load(Relaxed)));
         self.cells[job].store(self.shape.compute(job, inputs), Relaxed);
     }
 
-    fn predecessors(&self, job: usize) -> Vec<usize> {
-        let mut predecessors: Vec<_> = self.inputs[job].into_iter().flatten().collect();
-        predecessors.dedup();
-        predecessors
+    fn run_all(&self) {
+        self.shape.order.iter().for_each(|&job| self.run(job));
     }
 
     /// Also clears them for the next run.
@@ -61,17 +55,42 @@ impl Values {
     }
 }
 
-pub fn serial(name: &'static str, shape: Shape) -> Contender<'static, u64> {
+/// What every contender must compute.
+pub fn result(shape: &Shape) -> u64 {
+    let values = Values::new(shape);
+    values.run_all();
+    values.digest()
+}
+
+/// No scheduler, but the least time that one could take on two threads: the larger of half the work and the longest
+/// path. It runs the jobs one after another to time them.
+pub fn bound(shape: &Shape) -> Contender<'_, u64> {
+    let values = Values::new(shape);
+    Contender::new("bound", move |stopwatch| {
+        let (mut work, mut paths) = (Duration::ZERO, vec![Duration::ZERO; shape.jobs()]);
+        for &job in &shape.order {
+            let start = Instant::now();
+            values.run(job);
+            let time = start.elapsed();
+            work += time;
+            paths[job] = time + shape.inputs[job].map_or(Duration::ZERO, |[left, right]| paths[left].max(paths[right]));
+        }
+        stopwatch.add(paths.into_iter().fold(work / 2, Duration::max));
+        values.digest()
+    })
+}
+
+pub fn serial(name: &'static str, shape: &Shape) -> Contender<'static, u64> {
     let values = Values::new(shape);
     Contender::new(name, move |stopwatch| {
-        stopwatch.time(|| (0..shape.jobs()).for_each(|job| values.run(job)));
+        stopwatch.time(|| values.run_all());
         values.digest()
     })
 }
 
 /// Edges counted by hand: a finished job spawns each successor whose count it takes to zero. With `bypass` it
 /// runs one of them itself, as our executor does, so a chain is a single task.
-pub fn rayon(pools: &Pools, shape: Shape, bypass: bool) -> Contender<'_, u64> {
+pub fn rayon<'a>(pools: &'a Pools, shape: &Shape, bypass: bool) -> Contender<'a, u64> {
     struct Counted {
         values: Values,
         successors: Vec<Vec<usize>>,
@@ -97,28 +116,29 @@ pub fn rayon(pools: &Pools, shape: Shape, bypass: bool) -> Contender<'_, u64> {
     let values = Values::new(shape);
     let mut successors = vec![Vec::new(); shape.jobs()];
     for job in 0..shape.jobs() {
-        values.predecessors(job).into_iter().for_each(|earlier| successors[earlier].push(job));
+        shape.predecessors(job).into_iter().for_each(|earlier| successors[earlier].push(job));
     }
-    let counts: Vec<_> = (0..shape.jobs()).map(|job| values.predecessors(job).len() as u32).collect();
+    let counts: Vec<_> = (0..shape.jobs()).map(|job| shape.predecessors(job).len() as u32).collect();
+    let roots: Vec<_> = shape.order.iter().copied().filter(|&job| counts[job] == 0).collect();
     let graph = Counted { bypass, values, successors, waiting: counts.iter().map(|_| 0.into()).collect() };
     Contender::new(if bypass { "rayon-bypass" } else { "rayon" }, move |stopwatch| {
         stopwatch.time(|| {
             graph.waiting.iter().zip(&counts).for_each(|(waiting, &count)| waiting.store(count, Relaxed));
-            pools.rayon.scope(|scope| (0..shape.width).for_each(|root| spawn(scope, &graph, root)));
+            pools.rayon.scope(|scope| roots.iter().for_each(|&root| spawn(scope, &graph, root)));
         });
         graph.values.digest()
     })
 }
 
-/// It has no edges, so each level is a scope.
-pub fn bevy_tasks(pools: &Pools, shape: Shape) -> Contender<'_, u64> {
+/// It has no edges, so each level of `width` jobs is a scope.
+pub fn bevy_tasks<'a>(pools: &'a Pools, shape: &'a Shape, width: usize) -> Contender<'a, u64> {
     let values = Values::new(shape);
     Contender::new("bevy_tasks", move |stopwatch| {
         let values = &values;
         stopwatch.time(|| {
-            for level in 0..shape.depth {
+            for level in shape.order.chunks(width) {
                 pools.bevy_tasks.scope(|scope| {
-                    for job in level * shape.width..(level + 1) * shape.width {
+                    for &job in level {
                         scope.spawn(async move { values.run(job) });
                     }
                 });
@@ -129,7 +149,7 @@ pub fn bevy_tasks(pools: &Pools, shape: Shape) -> Contender<'_, u64> {
 }
 
 /// A prebuilt schedule on the multi-threaded executor. The systems have no parameters to fetch or to conflict over.
-pub fn bevy_ecs(shape: Shape) -> Contender<'static, u64> {
+pub fn bevy_ecs(shape: &Shape) -> Contender<'static, u64> {
     #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
     struct Job(usize);
 
@@ -140,7 +160,7 @@ pub fn bevy_ecs(shape: Shape) -> Contender<'static, u64> {
         let shared = Arc::clone(&values);
         let system = (move || shared.run(job)).in_set(Job(job));
         schedule.add_systems(
-            values.predecessors(job).into_iter().fold(system, |system, earlier| system.after(Job(earlier))),
+            shape.predecessors(job).into_iter().fold(system, |system, earlier| system.after(Job(earlier))),
         );
     }
     schedule.initialize(&mut world).expect("the graph has no cycle");
