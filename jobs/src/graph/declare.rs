@@ -126,6 +126,28 @@ impl<'graph, 'env> Graph<'graph, 'env> {
         self.add_body(name, Body::chunked(&self.jobs.arena, ForChunks { inputs, code: ManuallyDrop::new(code) }))
     }
 
+    /// Like [`for_chunks`](Self::for_chunks) with one item to a chunk: `code` gets the item's index, the item and `access`.
+    ///
+    /// # Panics
+    /// If `access` names the collection.
+    pub fn for_each<C, T, A, F>(
+        &mut self,
+        name: &'static str,
+        items: Write<'graph, C>,
+        access: A,
+        code: F,
+    ) -> Job<'_, 'graph>
+    where
+        C: AsMut<[T]> + Send + ?Sized,
+        T: Send,
+        A: Access<'graph> + ReadOnly + Send + Sync,
+        F: for<'job> Fn(usize, &'job mut T, <A as Lend<'job>>::Item) + Send + Sync + 'env,
+    {
+        self.for_chunks::<T, _, A, _>(name, items, 1, access, move |index, chunk, access| {
+            code(index, &mut chunk[0], access)
+        })
+    }
+
     /// Like [`for_chunks`](Self::for_chunks), but each chunk returns a value. Follow it with
     /// [`reduce`](MappedChunks::reduce) or [`scatter`](MappedChunks::scatter).
     ///

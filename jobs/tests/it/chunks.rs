@@ -42,6 +42,18 @@ fn columns_are_divided_in_step() {
 }
 
 #[test]
+fn for_each_gives_every_item_with_its_index() {
+    for_random_rows(|executor, mut rows, _| {
+        let mut copies = vec![0; rows.len()];
+        let frame = executor.run(|graph| {
+            let (rows, copies) = (graph.resource(&mut rows), graph.resource(&mut copies));
+            graph.for_each("copy", write(copies), read(rows), |index, copy, rows| *copy += rows[index]);
+        });
+        assert_eq!((frame, copies), (Ok(()), rows));
+    });
+}
+
+#[test]
 fn a_reduction_combines_in_the_order_of_the_chunks() {
     // The sum of these depends on the order.
     fn sum(rows: &[u32]) -> f32 {

@@ -5,6 +5,7 @@
 mod cores;
 mod harness;
 #[expect(dead_code, unused_imports, reason = "the rest of the crate uses more of it")]
+#[expect(clippy::modulo_one, reason = "a cache line has one word here")]
 #[path = "../../src/protocol/mod.rs"]
 mod protocol;
 mod sync;
@@ -132,7 +133,7 @@ fn a_job_that_is_put_back_for_a_more_urgent_one_is_not_lost() {
 #[test]
 fn chunks_taken_from_both_ends_of_a_range_each_run_once() {
     const JOBS: &[Job] = &[job(Chunked, &[], Compute)];
-    model(1, |harness| {
+    model_with(1, 1, |harness| {
         harness.items = 3;
         assert_eq!(harness.run(JOBS), [Ran]);
     });
