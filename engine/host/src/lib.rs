@@ -4,7 +4,7 @@
 //!          Command
 //! client -----------> Connection -> Host
 //!        <-----------
-//!           Event
+//!           HostEvent
 //! ```
 //!
 //! Those two queues are all that the two share. So a host outlives the client's engine, and a player whose graphics
@@ -16,24 +16,31 @@ mod message;
 use std::time::Duration;
 
 pub use local::{Inhabitant, LocalHost, Population, Role};
-pub use message::{Command, Event, STRIKE_RANGE};
+pub use message::{Command, HostEvent, STRIKE_RANGE};
+
+/// A message about every live object that a client can hold, so that the queues do not grow during play.
+const QUEUE_EXPECTED: usize = 2048;
 
 /// What answers a client.
 pub trait Host: Send {
     /// Obeys `commands` in order, and adds to `events` what has happened by `now`.
-    fn update(&mut self, now: Duration, commands: &[Command], events: &mut Vec<Event>);
+    fn update(&mut self, now: Duration, commands: &[Command], events: &mut Vec<HostEvent>);
 }
 
 /// A host, with the queues to and from it.
 pub struct Connection {
     host: Box<dyn Host>,
     commands: Vec<Command>,
-    events: Vec<Event>,
+    events: Vec<HostEvent>,
 }
 
 impl Connection {
     pub fn new(host: impl Host + 'static) -> Self {
-        Self { host: Box::new(host), commands: Vec::new(), events: Vec::new() }
+        Self {
+            host: Box::new(host),
+            commands: Vec::with_capacity(QUEUE_EXPECTED),
+            events: Vec::with_capacity(QUEUE_EXPECTED),
+        }
     }
 
     /// Queues a command. Its answer, if it has one, comes from a later [`receive`](Self::receive).
@@ -42,7 +49,7 @@ impl Connection {
     }
 
     /// Hands the queued commands over, and returns the events since the last call.
-    pub fn receive(&mut self, now: Duration) -> &[Event] {
+    pub fn receive(&mut self, now: Duration) -> &[HostEvent] {
         self.events.clear();
         self.host.update(now, &self.commands, &mut self.events);
         self.commands.clear();

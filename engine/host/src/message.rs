@@ -21,7 +21,7 @@ pub enum Command {
     /// The client now holds everything in this landblock. A teleport ends that for all of them.
     BlockLoaded(BlockId),
     BlockUnloaded(BlockId),
-    /// Where an [`Event::Stand`] or an [`Event::Walk`] has left the object.
+    /// Where an [`HostEvent::Stand`] or an [`HostEvent::Walk`] has left the object.
     ObjectAt {
         id: LiveId,
         position: Position,
@@ -32,7 +32,7 @@ pub enum Command {
 
 /// From the host to the client.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Event {
+pub enum HostEvent {
     /// Sends the player somewhere. The first of these is the login.
     Teleport(Place),
     /// The player has come close to a portal that leads there.

@@ -6,7 +6,7 @@
 //!    takes in the pages that have been made. The caller polls or waits for both first.
 //! 2. Streaming's steps change the [`GpuResidency`], through [`landfall_world::Gpu`]. They copy nothing themselves.
 //! 3. [`Staging`] takes their copies as [`UploadPiece`]s, which threads share.
-//! 4. The jobs of [`DrawLists::declare`] decide everything that is drawn, from the [`Catalog`].
+//! 4. The jobs of [`DrawLists::build`] decide everything that is drawn, from the [`Catalog`].
 //! 5. The [`FrameEncoder`] hands the result to the GPU.
 //!
 //! Steps 2 to 4 make no call to the driver, so they run on any thread.

@@ -1,12 +1,15 @@
 //! The engine, and what happens around each frame's graph.
 
+use std::ops::Range;
+use std::time::Duration;
+
 use landfall_jobs::{Executor, JobPanic, real_time, telemetry};
 use landfall_render::{DeviceError, Overlay, Picture};
 use landfall_stream::Owners;
 
 use crate::audit::{self, Audit};
 use crate::census;
-use crate::frame::{self, StreamingOrder};
+use crate::frame::{self, JobSet, StreamingOrder};
 use crate::frame_thread;
 use crate::input::{Arrivals, FrameInput};
 use crate::parts::Parts;
@@ -60,14 +63,18 @@ impl Engine {
         let (number, order, start) = (self.last.frames, StreamingOrder::of(&self.parts.world, input), real_time());
         let result =
             frame_thread::inside(|| frame::run(&mut self.executor, &mut self.parts, number, input, order, overlay));
-        let frame_time = (real_time() - start).saturating_sub(self.parts.renderer.gpu_wait());
+        let wall_time = real_time() - start;
         // Losing the device can make a job panic, so it is the first suspect.
         self.parts.renderer.device().failure().cloned().map_or(Ok(()), Err)?;
-        let streaming_jobs = result?;
+        let timed = result?;
         self.parts.streamer.report_copy_times(self.parts.renderer.take_copy_times());
 
-        let spans = self.executor.last_frame().spans().iter().filter(|span| streaming_jobs.contains(span.job));
-        let stream_time = spans.map(|span| span.end - span.start).sum();
+        let spans = self.executor.last_frame().spans();
+        let of =
+            |jobs: JobSet| spans.iter().filter(move |span| jobs.contains(span.job)).map(|span| span.start..span.end);
+        let stream_time = of(timed.streaming).map(|span| span.end - span.start).sum();
+        let frame_time =
+            wall_time.saturating_sub(idle_wait(self.parts.renderer.gpu_wait(), of(timed.gpu), of(timed.streaming)));
         let streamer = &self.parts.streamer;
         let backlog = streamer.backlog(&self.parts.world);
         let has_steps = !streamer.diagnostics().steps().is_empty();
@@ -113,5 +120,37 @@ impl Engine {
         streamer.close(&mut owners);
         owners.plugins.finish();
         audit::leaks(&owners)
+    }
+}
+
+/// How much of `gpu_wait`, which happened within `gpu_jobs`, made the frame longer. Streaming that ran beside those jobs
+/// would have kept the frame going for that long anyway.
+fn idle_wait(
+    gpu_wait: Duration,
+    gpu_jobs: impl Iterator<Item = Range<Duration>>,
+    streaming: impl Iterator<Item = Range<Duration>> + Clone,
+) -> Duration {
+    let unshared = gpu_jobs.map(|job| {
+        let beside = streaming.clone().map(|other| job.end.min(other.end).saturating_sub(job.start.max(other.start)));
+        (job.end - job.start).saturating_sub(beside.sum())
+    });
+    gpu_wait.min(unshared.sum())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn streaming_beside_a_wait_for_the_gpu_stays_in_the_time_of_the_frame() {
+        let ms = Duration::from_millis;
+        let idle = |lanes: Range<u64>| {
+            idle_wait(
+                ms(10),
+                [ms(0)..ms(1), ms(1)..ms(12)].into_iter(),
+                std::iter::once(ms(lanes.start)..ms(lanes.end)),
+            )
+        };
+        assert_eq!([idle(12..20), idle(0..1), idle(0..8), idle(0..30)], [ms(10), ms(10), ms(4), ms(0)]);
     }
 }

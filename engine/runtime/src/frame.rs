@@ -4,8 +4,8 @@
 //! first. At all other times they come last: they run beside `encode` and `submit`, and the picture does not wait for
 //! them. What they publish or detach then shows from the next frame on.
 
-use landfall_host::Event;
-use landfall_jobs::{Executor, Graph, Job, JobPanic, Lane, Resource, read, write};
+use landfall_host::HostEvent;
+use landfall_jobs::{Executor, Graph, Job, JobId, JobPanic, Lane, Resource, read, write};
 use landfall_render::{GpuResidency, Overlay, Scene, Staging, UploadPiece};
 use landfall_stream::{Owners, PlayerPose, Streamer, lanes};
 use landfall_world::{Live, Player, Plugins, Scripts, Viewpoint, World};
@@ -34,16 +34,16 @@ pub(crate) enum StreamingOrder {
 
 impl StreamingOrder {
     pub fn of(world: &World, input: &FrameInput) -> Self {
-        let begins_portal = input.host_events.iter().any(|event| matches!(event, Event::Teleport(_)));
+        let begins_portal = input.host_events.iter().any(|event| matches!(event, HostEvent::Teleport(_)));
         if begins_portal || !world.buckets.is_revealed() { Self::BeforeCamera } else { Self::AfterDrawLists }
     }
 }
 
-/// The jobs whose time is streaming time, as one bit for each job of the frame.
+/// Some of the jobs of a frame, as one bit for each.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct StreamingJobs(u128);
+pub(crate) struct JobSet(u128);
 
-impl StreamingJobs {
+impl JobSet {
     fn add(&mut self, job: Job<'_, '_>) {
         self.0 |= 1 << job.id().number();
     }
@@ -51,6 +51,14 @@ impl StreamingJobs {
     pub fn contains(self, job: u32) -> bool {
         self.0 >> job & 1 == 1
     }
+}
+
+/// The jobs whose times are reported apart.
+#[derive(Default)]
+pub(crate) struct TimedJobs {
+    pub streaming: JobSet,
+    /// Those that may wait for the GPU or the display.
+    pub gpu: JobSet,
 }
 
 /// Declares frame `number` and runs it.
@@ -61,11 +69,11 @@ pub(crate) fn run(
     input: &FrameInput,
     order: StreamingOrder,
     overlay: impl FnOnce(Overlay<'_>),
-) -> Result<StreamingJobs, JobPanic> {
+) -> Result<TimedJobs, JobPanic> {
     let FrameInput { now, elapsed, intent, settings, .. } = *input;
     let (size, shadow_side) = (parts.renderer.size().max(glam::UVec2::ONE).as_vec2(), parts.renderer.shadow_side());
     let (residency, staging, encoder) = parts.renderer.split();
-    let (mut script_time, mut streaming_jobs) = (0.0, StreamingJobs::default());
+    let (mut script_time, mut timed) = (0.0, TimedJobs::default());
 
     executor.run(|graph| {
         let (link, streamer) = (graph.resource(&mut parts.link), graph.resource(&mut parts.streamer));
@@ -85,18 +93,20 @@ pub(crate) fn run(
         graph.job("input", (write(link), read(world), read(live), read(player)), move |(link, world, live, player)| {
             link.begin_frame(number, &intent, world, live, player);
         });
-        graph.job(
-            "host_events",
-            (write(link), write(streamer), write(world), write(live), write(plugins), read(player)),
-            move |(link, streamer, world, live, plugins, player)| {
-                link.apply_events(number, input, player, &mut EventTargets { streamer, world, live, plugins });
-            },
-        );
+        let host_events = graph
+            .job(
+                "host_events",
+                (write(link), write(streamer), write(world), write(live), write(plugins), read(player)),
+                move |(link, streamer, world, live, plugins, player)| {
+                    link.apply_events(number, input, player, &mut EventTargets { streamer, world, live, plugins });
+                },
+            )
+            .id();
 
         if order == StreamingOrder::BeforeCamera {
-            streaming.declare(graph, input, &mut streaming_jobs);
+            streaming.declare(graph, host_events, input, &mut timed.streaming);
         }
-        graph.job("close_uploads", (write(staging), write(residency)), |(staging, residency)| {
+        graph.job("end_uploads", (write(staging), write(residency)), |(staging, residency)| {
             staging.end_frame(residency);
         });
 
@@ -195,20 +205,29 @@ pub(crate) fn run(
 
         // Drawing. Only `encode` and `submit` call the GPU, which belongs to the calling thread.
         let posed = (animation, particles, scripts);
-        let lists = parts.lists.declare(graph, Scene { catalog: residency, world, view, visible, environment, posed });
-        graph.for_chunks("copy_tables", write(encoder), 1, lists.reads(), |number, share, lists| {
-            frame_thread::outside(|| share[0].copy(number, &lists.into()));
-        });
-        graph.job_on_caller("encode", (write(encoder), write(staging), lists.reads()), |(encoder, staging, lists)| {
-            frame_thread::outside(|| encoder.encode(staging, &lists.into(), overlay));
-        });
-        graph.job_on_caller("submit", write(encoder), |encoder| frame_thread::outside(|| encoder.submit()));
+        let lists = parts.lists.build(graph, Scene { catalog: residency, world, view, visible, environment, posed });
+        let copy_tables = graph
+            .for_chunks("copy_tables", write(encoder), 1, lists.reads(), |number, share, lists| {
+                frame_thread::outside(|| share[0].copy(number, &lists.into()));
+            })
+            .id();
+        timed.gpu.add(graph.job_on_caller(
+            "encode",
+            (write(encoder), write(staging), lists.reads()),
+            |(encoder, staging, lists)| {
+                frame_thread::outside(|| encoder.encode(staging, &lists.into(), overlay));
+            },
+        ));
+        timed
+            .gpu
+            .add(graph.job_on_caller("submit", write(encoder), |encoder| frame_thread::outside(|| encoder.submit())));
 
         if order == StreamingOrder::AfterDrawLists {
-            streaming.declare(graph, input, &mut streaming_jobs);
+            // The lanes become ready together with `encode`, so the calling thread takes that and never a lane first.
+            streaming.declare(graph, copy_tables, input, &mut timed.streaming);
         }
     })?;
-    Ok(streaming_jobs)
+    Ok(timed)
 }
 
 /// The resources that streaming uses.
@@ -225,11 +244,19 @@ struct Streaming<'graph> {
 }
 
 impl<'graph> Streaming<'graph> {
-    fn declare<'env>(self, graph: &mut Graph<'graph, 'env>, input: &'env FrameInput, timed: &mut StreamingJobs) {
+    fn declare<'env>(
+        self,
+        graph: &mut Graph<'graph, 'env>,
+        after: JobId<'graph>,
+        input: &'env FrameInput,
+        timed: &mut JobSet,
+    ) {
         let Self { streamer, world, scripts, plugins, live, player, residency, staging } = self;
-        graph.job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
-            streamer.begin_frame(input.now, &input.arrivals.builds, pose(player));
-        });
+        graph
+            .job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
+                streamer.begin_frame(input.now, &input.arrivals.builds, pose(player));
+            })
+            .after(after);
         let owners = || (write(streamer), write(world), write(scripts), write(plugins), write(live), write(residency));
         for (name, lane) in LANE_JOBS {
             let job = graph.job(name, owners(), move |(streamer, world, scripts, plugins, live, gpu)| {

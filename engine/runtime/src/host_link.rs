@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use landfall_archive::Generation;
-use landfall_host::{Command, Event, STRIKE_RANGE};
+use landfall_host::{Command, HostEvent, STRIKE_RANGE};
 use landfall_jobs::telemetry::{self, FrameSet};
 use landfall_space::{BlockId, LiveId, Place};
 use landfall_stream::{Outcome, Streamer, Teleport, kinds};
@@ -88,12 +88,12 @@ impl HostLink {
     pub fn apply_events(&mut self, frame: u64, input: &FrameInput, player: &Player, to: &mut EventTargets<'_>) {
         for event in input.host_events {
             match *event {
-                Event::Teleport(place) => self.begin_portal(frame, input.now, place, player, to),
-                Event::PortalNear(place) => to.streamer.prefetch(place),
-                Event::Object(ref event) => {
+                HostEvent::Teleport(place) => self.begin_portal(frame, input.now, place, player, to),
+                HostEvent::PortalNear(place) => to.streamer.prefetch(place),
+                HostEvent::Object(ref event) => {
                     to.live.apply(event, input.now, &to.world.buckets, &mut to.world.assets, to.plugins);
                 }
-                Event::Stand(_) | Event::Walk { .. } => {}
+                HostEvent::Stand(_) | HostEvent::Walk { .. } => {}
             }
         }
         let expired = to.live.expire(input.now, &mut to.world.assets, to.plugins);
@@ -103,10 +103,10 @@ impl HostLink {
     /// Moves objects as the host has asked, as far as collision lets them, and tells it where they have got to.
     pub fn walk_creatures(&mut self, input: &FrameInput, live: &mut Live, world: &World) {
         for event in input.host_events {
-            let (Event::Stand(id) | Event::Walk { id, .. }) = *event else { continue };
+            let (HostEvent::Stand(id) | HostEvent::Walk { id, .. }) = *event else { continue };
             let Some(&LiveObject { position: from, heading, .. }) = live.get(id) else { continue };
             let (position, heading) = match *event {
-                Event::Walk { heading, by, .. } => (world.stroll(from, by, WALL_GAP), heading),
+                HostEvent::Walk { heading, by, .. } => (world.stroll(from, by, WALL_GAP), heading),
                 _ => (world.stand(Place::new(from, heading)).unwrap_or(from), heading),
             };
             live.move_to(id, position, heading, input.now, &world.buckets);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use glam::UVec2;
-use landfall_host::Event;
+use landfall_host::HostEvent;
 use landfall_render::{AntiAliasing, FrameNumber, PageCount};
 use landfall_space::{LiveId, Radii};
 use landfall_stream::BuildId;
@@ -18,7 +18,7 @@ pub struct FrameInput<'a> {
     pub intent: Intent,
     pub settings: Settings,
     /// What the host has said since the frame before.
-    pub host_events: &'a [Event],
+    pub host_events: &'a [HostEvent],
     pub arrivals: Arrivals,
 }
 

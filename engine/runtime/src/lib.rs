@@ -1,6 +1,9 @@
 //! The engine without a window: the state of the world, and the frame that advances and draws it.
 //!
-//! A frame is a function of the state before it and one [`FrameInput`]. A front end makes an [`Engine`] with an
+//! A frame is a function of the state before it and one [`FrameInput`]. Real time decides only two things within it:
+//! which steps the real clock admits, and when a slow plugin is isolated.
+//!
+//! A front end makes an [`Engine`] with an
 //! [`EngineBuilder`], gives it an input for each frame, and reads the outcome through an [`EngineView`]. A [`Driver`]
 //! makes those inputs from a clock and a host:
 //!

@@ -93,7 +93,7 @@ pub fn find_visible(visible: &mut Visible, world: &World, camera: &Camera) {
 
 pub fn visible_terrain(visible: &Visible, world: &World) -> Vec<VisibleTerrain> {
     let mut found = Vec::new();
-    visible.view().for_each_terrain(world, 0..world.buckets.held(), |terrain| found.push(terrain));
+    visible.view().terrain(world, 0..world.buckets.held(), |terrain| found.push(terrain));
     found
 }
 
@@ -106,7 +106,7 @@ pub fn visible_parts(block: &VisibleBlock, world: &World) -> Vec<u32> {
 
 pub fn rows_of(mask: &PartMask) -> Vec<u32> {
     let mut rows = Vec::new();
-    mask.for_each(0..mask.count(), |row| rows.push(row));
+    mask.parts(0..mask.count(), |row| rows.push(row));
     rows
 }
 

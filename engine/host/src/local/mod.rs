@@ -12,7 +12,7 @@ use landfall_space::{BlockId, Health, LiveEvent, LiveId, LiveKind, ModelId, Plac
 use rustc_hash::FxHashSet;
 
 use crate::Host;
-use crate::message::{Command, Event};
+use crate::message::{Command, HostEvent};
 use object::{Object, State};
 pub use population::{Inhabitant, Population, Role};
 
@@ -59,7 +59,7 @@ impl LocalHost {
         }
     }
 
-    fn obey(&mut self, command: Command, now: Duration, events: &mut Vec<Event>) {
+    fn obey(&mut self, command: Command, now: Duration, events: &mut Vec<HostEvent>) {
         let is_logged_in = matches!(self.session, Session::Teleporting | Session::Playing);
         match command {
             Command::EnterWorld => {
@@ -92,13 +92,13 @@ impl LocalHost {
         (self.session == Session::Playing).then(|| self.player.position(0.0))
     }
 
-    fn teleport(&mut self, to: Place, events: &mut Vec<Event>) {
+    fn teleport(&mut self, to: Place, events: &mut Vec<HostEvent>) {
         (self.session, self.player) = (Session::Teleporting, to);
         self.loaded.clear();
-        events.push(Event::Teleport(to));
+        events.push(HostEvent::Teleport(to));
     }
 
-    fn log_in(&mut self, events: &mut Vec<Event>) {
+    fn log_in(&mut self, events: &mut Vec<HostEvent>) {
         self.teleport(self.player, events);
         let body = self.player_model.map(|model| Spawn {
             id: PLAYER,
@@ -109,11 +109,11 @@ impl LocalHost {
             heading: self.player.heading,
             health: Health::default(),
         });
-        events.extend(body.map(LiveEvent::Spawn).map(Event::Object));
+        events.extend(body.map(LiveEvent::Spawn).map(HostEvent::Object));
     }
 
     /// Teleports a player who has just walked into a portal.
-    fn check_portals(&mut self, events: &mut Vec<Event>) {
+    fn check_portals(&mut self, events: &mut Vec<HostEvent>) {
         let player = self.standing_at();
         // Two dungeons can share coordinates, so a portal works only while its own landblock is loaded.
         let check =
@@ -123,7 +123,7 @@ impl LocalHost {
         }
     }
 
-    fn update_objects(&mut self, now: Duration, seconds: f32, events: &mut Vec<Event>) {
+    fn update_objects(&mut self, now: Duration, seconds: f32, events: &mut Vec<HostEvent>) {
         let player = self.standing_at();
         let destination = player.is_none().then_some(self.player.cell.block());
         // The client has to search for a floor, so it is asked for one in each update.
@@ -144,7 +144,7 @@ impl LocalHost {
 }
 
 impl Host for LocalHost {
-    fn update(&mut self, now: Duration, commands: &[Command], events: &mut Vec<Event>) {
+    fn update(&mut self, now: Duration, commands: &[Command], events: &mut Vec<HostEvent>) {
         let elapsed = now.saturating_sub(std::mem::replace(&mut self.last_update, now)).min(STEP_MAX);
         commands.iter().for_each(|&command| self.obey(command, now, events));
         match &mut self.session {

@@ -6,7 +6,7 @@ use landfall_space::{BlockId, Heading, Health, LiveEvent, LiveId, LiveKind, Plac
 
 use super::creature::{Behaviour, Pose};
 use super::population::{Inhabitant, Role};
-use crate::message::{Event, STRIKE_RANGE};
+use crate::message::{HostEvent, STRIKE_RANGE};
 
 /// Creatures farther from the player than this many metres stand still.
 const ACTIVE_RANGE: f32 = 150.0;
@@ -68,7 +68,7 @@ impl Object {
         self.pose.position.block()
     }
 
-    pub fn spawn(&mut self, events: &mut Vec<Event>) {
+    pub fn spawn(&mut self, events: &mut Vec<HostEvent>) {
         let Inhabitant { name, model, role, .. } = self.inhabitant.clone();
         let (kind, holds) = match role {
             Role::Portal { .. } => (LiveKind::Portal, None),
@@ -86,13 +86,13 @@ impl Object {
             heading: Heading::NORTH,
             health: Health::default(),
         });
-        events.extend([object].into_iter().chain(item).map(LiveEvent::Spawn).map(Event::Object));
+        events.extend([object].into_iter().chain(item).map(LiveEvent::Spawn).map(HostEvent::Object));
         self.state = State::Spawned;
     }
 
-    pub fn despawn(&mut self, now: Duration, events: &mut Vec<Event>) {
+    pub fn despawn(&mut self, now: Duration, events: &mut Vec<HostEvent>) {
         self.state = State::Gone { until: now + RESPAWN_TIME };
-        events.push(Event::Object(LiveEvent::Despawn(self.id)));
+        events.push(HostEvent::Object(LiveEvent::Despawn(self.id)));
     }
 
     /// Starts afresh, at its first place and with full health.
@@ -111,13 +111,13 @@ impl Object {
         matches!(self.state, State::Spawned | State::Standing)
     }
 
-    pub fn stand(&mut self, events: &mut Vec<Event>) {
+    pub fn stand(&mut self, events: &mut Vec<HostEvent>) {
         self.state = State::Standing;
-        events.push(Event::Stand(self.id));
+        events.push(HostEvent::Stand(self.id));
     }
 
     /// For a creature, does `seconds` more of whatever it is doing.
-    pub fn act(&mut self, now: Duration, seconds: f32, player: Position, events: &mut Vec<Event>) {
+    pub fn act(&mut self, now: Duration, seconds: f32, player: Position, events: &mut Vec<HostEvent>) {
         let Role::Creature { home, range, .. } = self.inhabitant.role else { return };
         if self.pose.offset_to(player).length() >= ACTIVE_RANGE {
             return;
@@ -125,8 +125,9 @@ impl Object {
         self.behaviour.decide(now, self.pose, home, range);
         let (heading, walk) = self.behaviour.advance(self.pose, player, seconds);
         let (id, position) = (self.id, self.pose.position);
-        let turn = (heading != self.pose.heading).then_some(Event::Object(LiveEvent::Move { id, position, heading }));
-        events.extend(walk.map(|by| Event::Walk { id, heading, by }).or(turn));
+        let turn =
+            (heading != self.pose.heading).then_some(HostEvent::Object(LiveEvent::Move { id, position, heading }));
+        events.extend(walk.map(|by| HostEvent::Walk { id, heading, by }).or(turn));
         self.pose.heading = heading;
     }
 
@@ -137,11 +138,11 @@ impl Object {
         }
     }
 
-    pub fn strike(&mut self, now: Duration, from: Position, events: &mut Vec<Event>) {
+    pub fn strike(&mut self, now: Duration, from: Position, events: &mut Vec<HostEvent>) {
         if self.is_alive_on_client() && self.health > 0 && self.pose.offset_to(from).length() <= STRIKE_RANGE {
             self.health -= 1;
             self.behaviour.chase(now);
-            events.push(Event::Object(LiveEvent::Struck { id: self.id, health_left: self.health }));
+            events.push(HostEvent::Object(LiveEvent::Struck { id: self.id, health_left: self.health }));
             if self.health == 0 {
                 self.state = State::Fallen { until: now + CORPSE_TIME };
             }
@@ -149,7 +150,7 @@ impl Object {
     }
 
     /// For a portal, notes how close the player is, and says where it leads if the player has just walked in.
-    pub fn check_portal(&mut self, player: Option<Position>, events: &mut Vec<Event>) -> Option<Place> {
+    pub fn check_portal(&mut self, player: Option<Position>, events: &mut Vec<HostEvent>) -> Option<Place> {
         let Role::Portal { to } = self.inhabitant.role else { return None };
         let Some(player) = player.filter(|_| self.state == State::Standing) else {
             self.closeness = Closeness::Inside;
@@ -163,7 +164,7 @@ impl Object {
         };
         let has_come_closer = std::mem::replace(&mut self.closeness, closeness) < closeness;
         if has_come_closer && closeness == Closeness::Near {
-            events.push(Event::PortalNear(to));
+            events.push(HostEvent::PortalNear(to));
         }
         (has_come_closer && closeness == Closeness::Inside).then_some(to)
     }

@@ -18,12 +18,12 @@ fn connect() -> Connection {
     Connection::new(LocalHost::new(&Population { player_model: None, inhabitants: vec![creature] }, place(50.0)))
 }
 
-fn exchange(host: &mut Connection, commands: &[Command]) -> Vec<Event> {
+fn exchange(host: &mut Connection, commands: &[Command]) -> Vec<HostEvent> {
     commands.iter().for_each(|&command| host.send(command));
     host.receive(Duration::ZERO).to_vec()
 }
 
-fn enter_world(host: &mut Connection) -> Vec<Event> {
+fn enter_world(host: &mut Connection) -> Vec<HostEvent> {
     assert_eq!([exchange(host, &[Command::EnterWorld]), exchange(host, &[])], [[], []], "the login takes a moment");
     exchange(host, &[])
 }
@@ -32,7 +32,7 @@ fn enter_world(host: &mut Connection) -> Vec<Event> {
 fn nothing_is_said_until_a_client_enters_the_world() {
     let mut host = connect();
     assert!((0..10).all(|_| exchange(&mut host, &[]).is_empty()));
-    assert_eq!(enter_world(&mut host)[0], Event::Teleport(place(50.0)));
+    assert_eq!(enter_world(&mut host)[0], HostEvent::Teleport(place(50.0)));
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn a_client_that_starts_again_finds_the_game_as_it_left_it() {
     let mut host = connect();
     enter_world(&mut host);
     exchange(&mut host, &[Command::PlayerAt(place(55.0)), Command::Attack(CREATURE)]);
-    let [Event::Teleport(to), Event::Object(LiveEvent::Spawn(creature))] = &enter_world(&mut host)[..] else {
+    let [HostEvent::Teleport(to), HostEvent::Object(LiveEvent::Spawn(creature))] = &enter_world(&mut host)[..] else {
         panic!("a teleport and a spawn were expected");
     };
     assert_eq!((*to, creature.id, creature.health.left), (place(55.0), CREATURE, 2));
@@ -50,7 +50,7 @@ fn a_client_that_starts_again_finds_the_game_as_it_left_it() {
 fn a_teleport_asked_for_during_the_login_becomes_the_login() {
     let mut host = connect();
     exchange(&mut host, &[Command::Teleport(place(90.0))]);
-    assert_eq!(enter_world(&mut host)[0], Event::Teleport(place(90.0)));
+    assert_eq!(enter_world(&mut host)[0], HostEvent::Teleport(place(90.0)));
 }
 
 #[test]

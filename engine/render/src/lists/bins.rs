@@ -1,6 +1,6 @@
 //! A parallel counting sort of instances by mesh, so that all instances of one mesh are one draw.
 //!
-//! 1. Each [`Batch`] sorts its own instances into runs, one for each mesh. This is most of the work.
+//! 1. Each [`InstanceBatch`] sorts its own instances into runs, one for each mesh. This is most of the work.
 //! 2. [`Bins::merge`] counts the runs and gives each its place in the table. It never looks at an instance.
 //! 3. [`Bins::scatter`] copies the runs to those places, a range of the table at a time.
 //!
@@ -57,7 +57,6 @@ impl BinKey {
 /// An instance that gets draws of its own, in order of depth.
 #[derive(Clone, Copy)]
 pub(super) struct Blended {
-    pub instance: Instance,
     pub slot: MeshSlot,
     pub page: u8,
     /// The whole mesh is blended, so it is in no bin. Otherwise only its blended materials are.
@@ -66,30 +65,31 @@ pub(super) struct Blended {
 }
 
 /// Some of a frame's instances, sorted by themselves.
-pub struct Batch {
+pub struct InstanceBatch {
+    /// The runs, and then one instance for each of `blended`.
     instances: Vec<Instance>,
-    /// The key and the length of each run of `instances`.
+    /// The key and the length of each run.
     runs: Vec<(BinKey, u16)>,
     pub(super) blended: Vec<Blended>,
     pub(super) stats: DrawStats,
 }
 
-impl Default for Batch {
+impl Default for InstanceBatch {
     fn default() -> Self {
         Self::with_capacity(BATCH_MAX)
     }
 }
 
-impl AsRef<Self> for Batch {
+impl AsRef<Self> for InstanceBatch {
     fn as_ref(&self) -> &Self {
         self
     }
 }
 
-impl Batch {
+impl InstanceBatch {
     pub(super) fn with_capacity(instances: usize) -> Self {
         Self {
-            instances: Vec::with_capacity(instances),
+            instances: Vec::with_capacity(2 * instances),
             runs: Vec::with_capacity(instances),
             blended: Vec::with_capacity(instances),
             stats: DrawStats::default(),
@@ -102,8 +102,8 @@ impl Batch {
         self.runs.clear();
         self.blended.clear();
         self.stats = DrawStats::default();
-        let (mut unsorted, mut run_of) = (ArrayVec::new(), [0; 2 * BATCH_MAX]);
-        add(&mut Sorter { batch: self, unsorted: &mut unsorted, run_of: &mut run_of });
+        let (mut unsorted, mut blended, mut run_of) = (ArrayVec::new(), ArrayVec::new(), [0; 2 * BATCH_MAX]);
+        add(&mut Sorter { batch: self, unsorted: &mut unsorted, blended: &mut blended, run_of: &mut run_of });
 
         let (mut next_row, mut end) = (ArrayVec::<u16, BATCH_MAX>::new(), 0);
         for &(_, length) in &self.runs {
@@ -116,13 +116,15 @@ impl Batch {
             self.instances[usize::from(*row)] = instance;
             *row += 1;
         }
+        self.instances.extend_from_slice(&blended);
     }
 }
 
 /// Takes the instances of one batch, in any order.
 pub(super) struct Sorter<'a> {
-    pub batch: &'a mut Batch,
+    pub batch: &'a mut InstanceBatch,
     unsorted: &'a mut ArrayVec<(u16, Instance), BATCH_MAX>,
+    blended: &'a mut ArrayVec<Instance, BATCH_MAX>,
     /// A hash table with linear probing, never more than half full. It holds the number of a run plus one, or zero.
     run_of: &'a mut [u16; 2 * BATCH_MAX],
 }
@@ -147,6 +149,12 @@ impl Sorter<'_> {
         runs[usize::from(run)].1 += 1;
         self.unsorted.push((run, instance));
     }
+
+    #[inline]
+    pub fn add_blended(&mut self, blended: Blended, instance: Instance) {
+        self.batch.blended.push(blended);
+        self.blended.push(instance);
+    }
 }
 
 /// All instances of one mesh on one page.
@@ -154,13 +162,13 @@ pub(super) struct Bin {
     pub slot: MeshSlot,
     pub page: u8,
     /// For each of [`DrawnIn`]. During a merge, first a count and then the next place. Afterwards, the end.
-    ends: [Place; 3],
+    ends: [Cursor; 3],
     start: u32,
 }
 
 /// A place in the table of instances, and in the list of runs.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Cursor {
     row: u32,
     run: u32,
 }
@@ -191,8 +199,10 @@ pub(super) struct Bins {
     bins: Vec<Bin>,
     /// By page and slot, the number of a bin plus one. All zero between merges.
     bin_of: Vec<u32>,
-    /// In the order of the table.
+    /// In the order of the table: those of the bins, and then one for each batch with its blended instances.
     runs: Vec<PlacedRun>,
+    /// How many of them are of the bins.
+    binned_runs: usize,
 }
 
 impl Bins {
@@ -201,22 +211,43 @@ impl Bins {
             bins: Vec::with_capacity(MESHES_EXPECTED),
             bin_of: Vec::with_capacity(MESHES_EXPECTED),
             runs: Vec::with_capacity(instances),
+            binned_runs: 0,
         }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Bin> {
-        self.bins.iter()
+    pub fn as_slice(&self) -> &[Bin] {
+        &self.bins
     }
 
-    /// The number of instances in all bins.
+    /// The length of the table.
     pub fn rows(&self) -> u32 {
         self.runs.last().map_or(0, |last| last.end_row)
     }
 
-    /// Gives every run of `batches` its place, and `table` its length. It reserves room for `instances_max` instances.
+    /// The rows of all blended instances.
+    pub fn blended_rows(&self) -> Range<u32> {
+        self.runs[..self.binned_runs].last().map_or(0, |last| last.end_row)..self.rows()
+    }
+
+    /// The blended instances at some of those rows, each with its row.
+    pub fn blended<'a>(
+        &'a self,
+        batches: &'a [impl AsRef<InstanceBatch>],
+        rows: Range<u32>,
+    ) -> impl Iterator<Item = (u32, &'a Blended)> {
+        let runs = &self.runs[self.binned_runs..];
+        let runs = &runs[runs.partition_point(|run| run.end_row <= rows.start)..];
+        let all = runs.iter().flat_map(|run| {
+            let blended = &batches[run.batch as usize].as_ref().blended;
+            (run.end_row - blended.len() as u32..).zip(blended)
+        });
+        all.skip_while(move |(row, _)| *row < rows.start).take_while(move |(row, _)| *row < rows.end)
+    }
+
+    /// Gives every run of `batches` its place, and `table` its length. It reserves room for a table of `instances_max`.
     pub fn merge(
         &mut self,
-        batches: &[impl AsRef<Batch>],
+        batches: &[impl AsRef<InstanceBatch>],
         instances_max: usize,
         catalog: &Catalog,
         table: &mut SortedInstances,
@@ -232,15 +263,15 @@ impl Bins {
                 *number = self.bins.len() as u32;
             }
             let count = &mut self.bins[*number as usize - 1].ends[key.passes()];
-            *count = Place { row: count.row + u32::from(length), run: count.run + 1 };
+            *count = Cursor { row: count.row + u32::from(length), run: count.run + 1 };
         }
 
-        let mut end = Place::default();
+        let mut end = Cursor::default();
         for bin in &mut self.bins {
             bin.start = end.row;
-            for place in &mut bin.ends {
-                let count = std::mem::replace(place, end);
-                end = Place { row: end.row + count.row, run: end.run + count.run };
+            for cursor in &mut bin.ends {
+                let count = std::mem::replace(cursor, end);
+                end = Cursor { row: end.row + count.row, run: end.run + count.run };
             }
         }
 
@@ -256,11 +287,17 @@ impl Bins {
             }
         }
         self.bins.iter().for_each(|bin| self.bin_of[index(bin.page, bin.slot)] = 0);
-        table.set_len(end.row as usize, instances_max);
+
+        self.binned_runs = self.runs.len();
+        for (batch, contents) in (0..).zip(batches.iter().map(AsRef::as_ref)).filter(|(_, it)| !it.blended.is_empty()) {
+            let end_row = self.rows() + contents.blended.len() as u32;
+            self.runs.push(PlacedRun { end_row, batch, end_in_batch: contents.instances.len() as u16 });
+        }
+        table.set_len(self.rows() as usize, instances_max);
     }
 
     /// Fills `rows`, which are those of the table from `first_row` on.
-    pub fn scatter(&self, batches: &[impl AsRef<Batch>], first_row: usize, rows: &mut [Instance]) {
+    pub fn scatter(&self, batches: &[impl AsRef<InstanceBatch>], first_row: usize, rows: &mut [Instance]) {
         let first_run = self.runs.partition_point(|run| run.end_row as usize <= first_row);
         let mut filled = 0;
         for run in &self.runs[first_run..] {
@@ -321,21 +358,36 @@ mod tests {
         // More meshes than the batch's hash table has places for, so that keys collide.
         let slots: Vec<_> = (0..1500).map(|id| catalog.meshes.slot_for(GfxObjId(id))).collect();
         let (mut bins, mut table) = (Bins::with_capacity(0), SortedInstances::with_capacity(0));
+        // The second batch has none.
+        let is_blended = |id: &u32| id.is_multiple_of(7) && *id as usize / BATCH_MAX != 1;
         for (count, meshes) in [(5000, 1500), (0, 1), (3000, 4), (1, 1), (2048, 1)] {
             let passes = [DrawnIn::View, DrawnIn::ViewAndShadows, DrawnIn::Shadows];
             let key = |_| BinKey::new(slots[rng.usize(..meshes)], 0, passes[rng.usize(..3)]);
             let added: Vec<(BinKey, u32)> = (0..count).map(key).zip(0..).collect();
             let batches = Vec::from_iter(added.chunks(BATCH_MAX).map(|added| {
-                let mut batch = Batch::default();
-                batch.fill(|sorter| added.iter().for_each(|&(key, id)| sorter.add(key, bytemuck::cast([id, 0]))));
+                let mut batch = InstanceBatch::default();
+                batch.fill(|sorter| {
+                    for &(key, id) in added {
+                        sorter.add(key, bytemuck::cast([id, 0]));
+                        if is_blended(&id) {
+                            let blended =
+                                Blended { slot: key.slot, page: 0, is_fading: false, distance_squared: id as f32 };
+                            sorter.add_blended(blended, bytemuck::cast([id, 0]));
+                        }
+                    }
+                });
                 batch
             }));
             bins.merge(&batches, 0, &catalog, &mut table);
             table.as_mut().chunks_mut(77).enumerate().for_each(|(at, rows)| bins.scatter(&batches, 77 * at, rows));
 
-            assert_eq!(table.len(), count);
             let ids = |rows: Range<u32>| rows.map(|row| bytemuck::cast::<_, [u32; 2]>(table[row as usize])[0]);
-            for bin in bins.iter() {
+            let (blended, rows) = (Vec::from_iter((0..count as u32).filter(is_blended)), bins.blended_rows());
+            assert_eq!((rows.start as usize, Vec::from_iter(ids(rows.clone()))), (count, blended));
+            let middle = rows.start + rows.len() as u32 / 3..rows.end - rows.len() as u32 / 3;
+            let found = bins.blended(&batches, middle.clone()).map(|(row, it)| (row, it.distance_squared as u32));
+            assert!(found.eq(middle.clone().zip(ids(middle))));
+            for bin in bins.as_slice() {
                 let [view, both, shadows] = passes.map(|drawn_in| {
                     let wanted = BinKey::new(bin.slot, 0, drawn_in);
                     Vec::from_iter(added.iter().filter(|(key, _)| *key == wanted).map(|(_, id)| *id))

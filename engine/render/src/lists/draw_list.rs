@@ -1,58 +1,61 @@
 //! Turns instances into draws, one for each material of a mesh.
 
 use landfall_archive::{AssetId, Material, MaterialFlags, Run};
-use landfall_world::{GpuKey, World};
+use landfall_world::{Batches, GpuKey, World};
 
-use super::bins::{Batch, Bin, Bins, Blended};
-use super::draws::{DrawOrder, MeshDraws, Pass, SortedDraws, Submesh};
-use super::instance::Instance;
+use super::bins::{Bin, Bins, Blended, InstanceBatch};
+use super::draws::{DrawOrder, MeshDraws, Pass, Submesh};
 use super::stats::DrawStats;
 use crate::residency::{Catalog, GeometryOffsets, Mesh, MeshSlot};
 
-/// Several times the blended instances, or the cells, that the densest test world shows at once.
-const SINGLES_EXPECTED: usize = 1 << 14;
+/// The most lists that the draws of one table of instances are divided among. Each further list slows their merge.
+pub(super) const SHARES_MAX: usize = 4;
+/// Fewer bins and blended instances than this are not worth a list of their own.
+const SHARE_ITEMS_MIN: usize = 64;
 
-/// The draws of one kind of object. They count rows from the first of its own instances: those in bins, then the singles.
-pub struct DrawList {
-    binned_rows: u32,
-    /// The instances that are drawn one at a time.
-    pub(super) singles: Vec<Instance>,
-    pub(super) draws: MeshDraws,
-    pub(super) stats: DrawStats,
-}
-
-impl Default for DrawList {
-    fn default() -> Self {
-        let (binned_rows, draws, stats) = Default::default();
-        Self { binned_rows, singles: Vec::with_capacity(SINGLES_EXPECTED), draws, stats }
-    }
+/// Some of a frame's draws, sorted by themselves. They count rows from the start of their own table of instances.
+#[derive(Default)]
+pub(super) struct DrawList {
+    /// How many lists the bins and the blended instances are divided among.
+    shares: usize,
+    pub draws: MeshDraws,
+    pub stats: DrawStats,
 }
 
 impl DrawList {
-    pub(super) fn clear(&mut self) {
-        self.singles.clear();
+    /// Decides how many `lists` share the draws of `bins`. Each gets room for `blended_max` blended instances.
+    pub fn divide(lists: &mut Batches<Self>, bins: &Bins, blended_max: usize) {
+        lists.set_len(SHARES_MAX);
+        let shares = (bins.as_slice().len() + bins.blended_rows().len()).div_ceil(SHARE_ITEMS_MIN).clamp(1, SHARES_MAX);
+        for list in lists.as_mut() {
+            list.shares = shares;
+            list.draws.reserve(blended_max.div_ceil(SHARES_MAX));
+        }
+        lists.set_len(shares);
+    }
+
+    pub fn clear(&mut self) {
         self.draws.clear();
-        (self.binned_rows, self.stats) = Default::default();
+        self.stats = DrawStats::default();
     }
 
-    pub(super) fn sorted(&self) -> SortedDraws<'_> {
-        SortedDraws { draws: &self.draws, rows: self.binned_rows + self.singles.len() as u32 }
-    }
-
-    /// Replaces the list with the draws of `batches`, which have been merged into `bins`.
-    pub(super) fn draw_batches(
+    /// Replaces the list with share number `number` of the draws of `batches`, which have been merged into `bins`.
+    pub fn fill(
         &mut self,
+        number: usize,
         bins: &Bins,
-        batches: &[impl AsRef<Batch>],
+        batches: &[impl AsRef<InstanceBatch>],
         world: &World,
         catalog: &Catalog,
     ) {
         self.clear();
-        self.binned_rows = bins.rows();
-        self.stats = batches.iter().map(|batch| batch.as_ref().stats).sum();
-        bins.iter().for_each(|bin| self.draw_bin(bin, world, catalog));
-        for blended in batches.iter().flat_map(|batch| &batch.as_ref().blended) {
-            self.draw_blended(blended, world, catalog);
+        let shares = self.shares;
+        let share_of = |count: usize| count * number / shares..count * (number + 1) / shares;
+        self.stats = batches[share_of(batches.len())].iter().map(|batch| batch.as_ref().stats).sum();
+        bins.as_slice()[share_of(bins.as_slice().len())].iter().for_each(|bin| self.draw_bin(bin, world, catalog));
+        let (first, own) = (bins.blended_rows().start, share_of(bins.blended_rows().len()));
+        for (row, blended) in bins.blended(batches, first + own.start as u32..first + own.end as u32) {
+            self.draw_blended(row, blended, world, catalog);
         }
         self.draws.sort();
     }
@@ -72,23 +75,16 @@ impl DrawList {
         self.stats.drawn += bin.visible().len() as u64;
     }
 
-    fn draw_blended(&mut self, blended: &Blended, world: &World, catalog: &Catalog) {
-        let &Blended { instance, slot, page, is_fading, distance_squared } = blended;
+    fn draw_blended(&mut self, row: u32, blended: &Blended, world: &World, catalog: &Catalog) {
+        let &Blended { slot, page, is_fading, distance_squared } = blended;
         let Some(mesh) = self.mesh(slot, world, catalog) else { return };
-        let (order, row) = (DrawOrder::blended(distance_squared), self.add_single(instance));
+        let order = DrawOrder::blended(distance_squared);
         for (indices, material) in mesh.submeshes.iter().filter(|(_, material)| is_fading || is_blended(material)) {
             let submesh = self.submesh(mesh.offsets, *indices, material, world, catalog);
             self.draws.push(order, &submesh, page, row..row + 1);
         }
         // One that is not fading has been counted with its bin.
         self.stats.drawn += u64::from(is_fading);
-    }
-
-    /// Returns its row.
-    #[inline]
-    pub(super) fn add_single(&mut self, instance: Instance) -> u32 {
-        self.singles.push(instance);
-        self.binned_rows + self.singles.len() as u32 - 1
     }
 
     #[inline]
@@ -102,7 +98,7 @@ impl DrawList {
 
     /// Looks up the material's texture.
     #[inline]
-    pub(super) fn submesh<'a>(
+    pub fn submesh<'a>(
         &mut self,
         offsets: GeometryOffsets,
         indices: Run,

@@ -8,6 +8,7 @@
 
 use std::ops::{Range, RangeBounds};
 
+use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
 use landfall_archive::{Material, Run};
 
@@ -20,8 +21,8 @@ const DRAW_BITS: u32 = 19;
 const STATE_BITS: u32 = 28;
 const ORDER_BITS: u32 = 14;
 
-/// Several times the draws of the densest town.
-const DRAWS_EXPECTED: usize = 1 << 15;
+/// The draws of one list, besides those reserved for blended instances: several times all those of the densest town.
+const DRAWS_EXPECTED: usize = 1 << 13;
 
 /// Beyond this many metres, blended things are ordered in bands a tenth of their distance deep, and by page within a
 /// band. That bounds the changes of page, and so far away a wrong order within a band does not show.
@@ -138,7 +139,7 @@ pub(super) struct Submesh<'a> {
     pub texture: Option<TextureLayer>,
 }
 
-/// The draws of one kind of object.
+/// Draws in no order, until they are sorted.
 pub(super) struct MeshDraws {
     /// In the order in which they were added.
     draws: Vec<(DrawRecord, DrawArgs)>,
@@ -154,6 +155,13 @@ impl Default for MeshDraws {
 }
 
 impl MeshDraws {
+    /// Makes room for the draws of this many blended instances, besides the others.
+    pub(super) fn reserve(&mut self, blended: usize) {
+        let capacity = (DRAWS_EXPECTED + 2 * blended).min(1 << DRAW_BITS);
+        self.draws.reserve(capacity.saturating_sub(self.draws.len()));
+        self.keys.reserve(capacity.saturating_sub(self.keys.len()));
+    }
+
     pub(super) fn clear(&mut self) {
         self.draws.clear();
         self.keys.clear();
@@ -233,12 +241,8 @@ impl MeshDraws {
     }
 }
 
-/// Draws that have been [sorted](MeshDraws::sort), and the number of instances that they count their rows in.
-#[derive(Clone, Copy)]
-pub(super) struct SortedDraws<'a> {
-    pub draws: &'a MeshDraws,
-    pub rows: u32,
-}
+/// The most lists that can be merged.
+const LISTS_MAX: usize = 16;
 
 /// All of a frame's draws, in order.
 pub struct MergedDraws {
@@ -250,36 +254,48 @@ pub struct MergedDraws {
 
 impl Default for MergedDraws {
     fn default() -> Self {
-        Self {
-            records: Vec::with_capacity(DRAWS_EXPECTED),
-            args: Vec::with_capacity(DRAWS_EXPECTED),
-            runs: Vec::with_capacity(DRAWS_EXPECTED),
-        }
+        let draws = 4 * DRAWS_EXPECTED;
+        Self { records: Vec::with_capacity(draws), args: Vec::with_capacity(draws), runs: Vec::with_capacity(draws) }
     }
 }
 
 impl MergedDraws {
-    /// Replaces the draws with those of `lists`, whose instances follow one another in the frame's table. Of draws with
-    /// the same key, those of an earlier list come first.
-    pub(super) fn merge<const N: usize>(&mut self, lists: [SortedDraws<'_>; N]) {
+    /// Replaces the draws with those of sorted `lists`, each with the row at which its instances start in the frame's
+    /// table. Of draws with the same key, those of an earlier list come first.
+    pub(super) fn merge<'a>(&mut self, lists: impl Iterator<Item = (&'a MeshDraws, u32)>, blended_max: usize) {
+        const DRAW: u64 = (1 << DRAW_BITS) - 1;
         const BOUND: u64 = !0 << (DRAW_BITS + STATE_BITS + ORDER_BITS) | ((1 << STATE_BITS) - 1) << DRAW_BITS;
+        let capacity = (4 * DRAWS_EXPECTED + 2 * blended_max).min(1 << DRAW_BITS);
         self.records.clear();
+        self.records.reserve(capacity);
         self.args.clear();
+        self.args.reserve(capacity);
         self.runs.clear();
-        let first_rows: [u32; N] = std::array::from_fn(|list| lists[..list].iter().map(|list| list.rows).sum());
-        let (mut keys, mut bound) = (lists.map(|list| &list.draws.keys[..]), None);
-        for draw in 0..1 << DRAW_BITS {
-            let heads = keys.iter().enumerate().filter_map(|(list, keys)| Some((keys.first()? >> DRAW_BITS, list)));
-            let Some((_, list)) = heads.min() else { break };
-            let key = *keys[list].split_off_first().expect("it has a first");
-            let (record, args) = lists[list].draws.draws[(key & ((1 << DRAW_BITS) - 1)) as usize];
-            self.records.push(DrawRecord { first_instance: first_rows[list] + record.first_instance, ..record });
-            self.args.push(DrawArgs { first_instance: draw << INSTANCE_BITS, ..args });
-            match self.runs.last_mut().filter(|_| bound == Some(key & BOUND)) {
-                Some((_, rows)) => rows.end += 1,
-                None => self.runs.push((DrawState::from_key(key), draw..draw + 1)),
+
+        // A head is a list's next key, with the number of the list in place of that of the draw.
+        let head = |list: usize, keys: &[u64]| keys.first().map_or(u64::MAX, |key| key & !DRAW | list as u64);
+        let mut lists: ArrayVec<_, LISTS_MAX> = lists.map(|(list, row)| (&list.keys[..], &list.draws, row)).collect();
+        let mut heads: ArrayVec<_, LISTS_MAX> = lists.iter().enumerate().map(|(at, list)| head(at, list.0)).collect();
+        let mut bound = None;
+        while let Some(least) = heads.iter().copied().min().filter(|&least| least != u64::MAX) {
+            let list = (least & DRAW) as usize;
+            let (keys, draws, first_row) = &mut lists[list];
+            let start = self.records.len() as u32;
+            let count = keys.iter().take_while(|key| (*key ^ least) & !DRAW == 0).count();
+            for (draw, key) in (start..1 << DRAW_BITS).zip(&keys[..count]) {
+                let (record, args) = draws[(key & DRAW) as usize];
+                self.records.push(DrawRecord { first_instance: *first_row + record.first_instance, ..record });
+                self.args.push(DrawArgs { first_instance: draw << INSTANCE_BITS, ..args });
             }
-            bound = Some(key & BOUND);
+            *keys = &keys[count..];
+            heads[list] = head(list, keys);
+
+            let end = self.records.len() as u32;
+            match self.runs.last_mut().filter(|_| bound == Some(least & BOUND)) {
+                Some((_, rows)) => rows.end = end,
+                None => self.runs.push((DrawState::from_key(least), start..end)),
+            }
+            bound = Some(least & BOUND);
         }
     }
 
@@ -308,7 +324,7 @@ mod tests {
     fn merged<const N: usize>(mut lists: [MeshDraws; N]) -> MergedDraws {
         lists.iter_mut().for_each(MeshDraws::sort);
         let mut merged = MergedDraws::default();
-        merged.merge(lists.each_ref().map(|draws| SortedDraws { draws, rows: 100 }));
+        merged.merge(lists.iter().zip((0..).step_by(100)), 0);
         merged
     }
 

@@ -4,76 +4,80 @@ use landfall_jobs::{Read, Resource, read};
 use landfall_world::Batches;
 
 use super::bins::SortedInstances;
-use super::draw_list::DrawList;
 use super::draws::MergedDraws;
 use super::instance::{Instance, PosedMeshRecord};
 use super::lights::{Lights, LightsUniform};
 use super::posed::{self, PosedBatch};
-use super::setup::Setup;
+use super::setup::DrawSetup;
 use super::shells::ShellList;
 use super::terrain::TerrainList;
 
-type FinishedAccess<'graph> = (
-    (
-        Read<'graph, Setup>,
-        Read<'graph, Lights>,
-        Read<'graph, TerrainList>,
-        Read<'graph, ShellList>,
-        Read<'graph, MergedDraws>,
-    ),
-    (Read<'graph, Batches<PosedBatch>>, Read<'graph, SortedInstances>, Read<'graph, DrawList>),
-    (Read<'graph, SortedInstances>, Read<'graph, DrawList>),
-);
-
 /// The resources that hold the finished lists, in the graph that makes them.
 pub struct DeclaredLists<'graph> {
-    pub(super) setup: Resource<'graph, Setup>,
+    pub(super) setup: Resource<'graph, DrawSetup>,
     pub(super) lights: Resource<'graph, Lights>,
     pub(super) terrain: Resource<'graph, TerrainList>,
     pub(super) shells: Resource<'graph, ShellList>,
-    pub(super) merged: Resource<'graph, MergedDraws>,
+    pub(super) draws: Resource<'graph, MergedDraws>,
     pub(super) posed_batches: Resource<'graph, Batches<PosedBatch>>,
-    pub(super) posed_instances: Resource<'graph, SortedInstances>,
-    pub(super) posed_draws: Resource<'graph, DrawList>,
-    pub(super) part_instances: Resource<'graph, SortedInstances>,
-    pub(super) part_draws: Resource<'graph, DrawList>,
+    pub(super) posed: Resource<'graph, SortedInstances>,
+    pub(super) parts: Resource<'graph, SortedInstances>,
 }
+
+/// Those fields as a job declares them, and as it is lent them.
+type Reads<'g> = (
+    Read<'g, DrawSetup>,
+    Read<'g, Lights>,
+    Read<'g, TerrainList>,
+    Read<'g, ShellList>,
+    Read<'g, MergedDraws>,
+    Read<'g, Batches<PosedBatch>>,
+    Read<'g, SortedInstances>,
+    Read<'g, SortedInstances>,
+);
+type Lent<'a> = (
+    &'a DrawSetup,
+    &'a Lights,
+    &'a TerrainList,
+    &'a ShellList,
+    &'a MergedDraws,
+    &'a Batches<PosedBatch>,
+    &'a SortedInstances,
+    &'a SortedInstances,
+);
 
 impl<'graph> DeclaredLists<'graph> {
     /// The access of a job that reads the lists. It makes a [`FinishedLists`] from what it is lent.
-    pub fn reads(&self) -> FinishedAccess<'graph> {
+    pub fn reads(&self) -> Reads<'graph> {
+        let Self { setup, lights, terrain, shells, draws, posed_batches, posed, parts } = *self;
         (
-            (read(self.setup), read(self.lights), read(self.terrain), read(self.shells), read(self.merged)),
-            (read(self.posed_batches), read(self.posed_instances), read(self.posed_draws)),
-            (read(self.part_instances), read(self.part_draws)),
+            read(setup),
+            read(lights),
+            read(terrain),
+            read(shells),
+            read(draws),
+            read(posed_batches),
+            read(posed),
+            read(parts),
         )
     }
 }
 
-/// What a job is lent for a [`FinishedAccess`].
-type Lent<'a> = (
-    (&'a Setup, &'a Lights, &'a TerrainList, &'a ShellList, &'a MergedDraws),
-    (&'a Batches<PosedBatch>, &'a SortedInstances, &'a DrawList),
-    (&'a SortedInstances, &'a DrawList),
-);
-
 /// A frame's tables, ready to be copied to the GPU and drawn.
 pub struct FinishedLists<'a> {
-    pub(crate) setup: &'a Setup,
+    pub(crate) setup: &'a DrawSetup,
     pub(crate) lights: &'a LightsUniform,
     pub(crate) terrain: &'a TerrainList,
     pub(crate) draws: &'a MergedDraws,
-    /// The table of instances, in the order that [`MergedDraws::merge`] counts on.
-    instances: [&'a [Instance]; 5],
+    /// The table of instances, in three pieces: shells, posed meshes and parts.
+    instances: [&'a [Instance]; 3],
     sky: &'a [PosedMeshRecord],
     posed_batches: &'a [PosedBatch],
 }
 
 impl<'a> From<Lent<'a>> for FinishedLists<'a> {
-    fn from(lent: Lent<'a>) -> Self {
-        let ((setup, lights, terrain, shells, draws), (posed_batches, posed, posed_draws), (parts, part_draws)) = lent;
-        let instances: [&[Instance]; 5] =
-            [&shells.list.singles, posed, &posed_draws.singles, parts, &part_draws.singles];
+    fn from((setup, lights, terrain, shells, draws, posed_batches, posed, parts): Lent<'a>) -> Self {
+        let instances: [&[Instance]; 3] = [&shells.instances, posed, parts];
         Self { setup, lights: &lights.uniform, terrain, draws, instances, sky: &shells.sky, posed_batches }
     }
 }

@@ -4,12 +4,14 @@
 //! The lights at a point are the `and` of its three slabs, so a pixel visits only those whose box it is in, and
 //! building the tables costs a few stores for each light.
 
+use std::cmp::Ordering;
+
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use landfall_archive::Light;
 use landfall_space::Sphere;
 use landfall_world::World;
-use landfall_world::view::Visible;
+use landfall_world::view::{BlockGroup, Visible};
 
 /// One for each bit of a `vec4<u32>`. The nearest are kept, and the farthest of those fade out so that none pops.
 const LIGHTS_MAX: usize = 128;
@@ -19,8 +21,11 @@ const SLAB_DEPTH: f32 = 4.0;
 const SLABS_AROUND: usize = 128;
 const SLABS_UP: usize = 32;
 
-/// The lights in view of several dense towns.
-const CANDIDATES_EXPECTED: usize = 1 << 13;
+/// The groups of blocks in one batch. Few blocks have lights.
+const BATCH_GROUPS: usize = 4;
+
+/// The lights that can matter: those that are drawn, and the next, whose distance says where they fade.
+const NEAREST: usize = LIGHTS_MAX + 1;
 
 type Bits = [u32; LIGHTS_MAX / 32];
 
@@ -35,6 +40,7 @@ pub(crate) struct LightsUniform {
     lights: [Light; LIGHTS_MAX],
 }
 
+#[derive(Clone, Copy)]
 struct Candidate {
     /// From the eye to the edge of the light's range.
     distance: f32,
@@ -42,32 +48,44 @@ struct Candidate {
     light: Light,
 }
 
-pub struct Lights {
-    pub(super) uniform: Box<LightsUniform>,
-    candidates: Vec<Candidate>,
-}
+/// The nearest of the lights in view in some blocks, and perhaps a few more.
+pub(super) struct LightBatch(Vec<Candidate>);
 
-impl Default for Lights {
+impl Default for LightBatch {
     fn default() -> Self {
-        Self { uniform: Box::new(LightsUniform::zeroed()), candidates: Vec::with_capacity(CANDIDATES_EXPECTED) }
+        Self(Vec::with_capacity(4 * NEAREST))
     }
 }
 
-impl Lights {
-    pub(super) fn gather(&mut self, world: &World, visible: &Visible) {
-        self.candidates.clear();
-        for seen in visible.blocks() {
+fn nearer(a: &Candidate, b: &Candidate) -> Ordering {
+    a.distance.total_cmp(&b.distance)
+}
+
+impl LightBatch {
+    pub fn count_for(groups: usize) -> usize {
+        groups.div_ceil(BATCH_GROUPS)
+    }
+
+    fn push(&mut self, candidate: Candidate) {
+        if self.0.len() == 4 * NEAREST {
+            self.0.select_nth_unstable_by(NEAREST, nearer);
+            self.0.truncate(NEAREST);
+        }
+        self.0.push(candidate);
+    }
+
+    /// Becomes batch number `number`.
+    pub fn fill(&mut self, number: usize, world: &World, visible: &Visible) {
+        self.0.clear();
+        for seen in visible.groups().iter().skip(number * BATCH_GROUPS).take(BATCH_GROUPS).flat_map(BlockGroup::blocks)
+        {
             let Some(near) = world.lights.get(seen.block()) else { continue };
             let frustum = visible.view().frustum().relative_to(seen.offset());
             let mut consider = |lights: &[Light], is_indoors| {
                 for light in lights.iter().filter(|light| frustum.sees_sphere(Sphere::new(light.position, light.reach)))
                 {
                     let light = Light { position: light.position - frustum.eye(), ..*light };
-                    self.candidates.push(Candidate {
-                        distance: light.position.length() - light.reach,
-                        is_indoors,
-                        light,
-                    });
+                    self.push(Candidate { distance: light.position.length() - light.reach, is_indoors, light });
                 }
             };
             let (outdoors, indoors) = near.lights.split_at(near.summary.outdoor_lights.range().end);
@@ -79,19 +97,33 @@ impl Lights {
                 consider(indoors, true);
             }
         }
-        self.pack();
     }
+}
 
-    fn pack(&mut self) {
-        let mut cutoff = f32::INFINITY;
-        if self.candidates.len() > LIGHTS_MAX {
-            let nearer = |a: &Candidate, b: &Candidate| a.distance.total_cmp(&b.distance);
-            cutoff = self.candidates.select_nth_unstable_by(LIGHTS_MAX, nearer).1.distance;
-            self.candidates.truncate(LIGHTS_MAX);
+pub struct Lights {
+    pub(super) uniform: Box<LightsUniform>,
+    candidates: LightBatch,
+}
+
+impl Default for Lights {
+    fn default() -> Self {
+        Self { uniform: Box::new(LightsUniform::zeroed()), candidates: LightBatch::default() }
+    }
+}
+
+impl Lights {
+    /// Fills the tables with the nearest lights of all `batches`.
+    pub(super) fn update(&mut self, batches: &[LightBatch]) {
+        self.candidates.0.clear();
+        batches.iter().flat_map(|batch| &batch.0).for_each(|&candidate| self.candidates.push(candidate));
+        let (candidates, mut cutoff) = (&mut self.candidates.0, f32::INFINITY);
+        if candidates.len() > LIGHTS_MAX {
+            cutoff = candidates.select_nth_unstable_by(LIGHTS_MAX, nearer).1.distance;
+            candidates.truncate(LIGHTS_MAX);
         }
         let LightsUniform { east, north, up, lights } = &mut *self.uniform;
         [east.as_mut_slice(), north, up.as_flattened_mut()].into_iter().for_each(bytemuck::fill_zeroes);
-        for (number, &Candidate { distance, is_indoors, light }) in self.candidates.iter().enumerate() {
+        for (number, &Candidate { distance, is_indoors, light }) in candidates.iter().enumerate() {
             let fade = (4.0 - 4.0 * distance.max(0.0) / cutoff.max(1.0)).clamp(0.0, 1.0);
             lights[number] = Light { color: light.color * fade, ..light };
             let slab = |point: Vec3| (point / SLAB_DEPTH).floor().as_ivec3().to_array();
@@ -121,16 +153,20 @@ mod tests {
     }
 
     #[test]
-    fn of_five_hundred_lights_a_near_point_visits_all_that_reach_it_and_few_others() {
+    fn of_a_thousand_lights_a_near_point_visits_all_that_reach_it_and_few_others() {
         let mut rng = fastrand::Rng::with_seed(4);
         let mut within = |side: f32| Vec3::new(rng.f32() - 0.5, rng.f32() - 0.5, 0.1 * (rng.f32() - 0.5)) * side;
-        let all: Vec<_> =
-            (0..500).map(|_| Light { position: within(192.0), reach: 9.0, color: Vec3::ONE, intensity: 1.0 }).collect();
+        let all: Vec<_> = (0..1000)
+            .map(|_| Light { position: within(272.0), reach: 9.0, color: Vec3::ONE, intensity: 1.0 })
+            .collect();
         let mut lights = Lights::default();
         let candidate =
             |&light: &Light| Candidate { distance: light.position.length() - 9.0, is_indoors: false, light };
-        lights.candidates.extend(all.iter().map(candidate));
-        lights.pack();
+        let mut batches = [LightBatch::default(), LightBatch::default()];
+        all.iter()
+            .enumerate()
+            .for_each(|(number, light)| batches[usize::from(number % 10 == 0)].push(candidate(light)));
+        lights.update(&batches);
         let mut lit_points = 0;
         for point in (0..200).map(|_| within(40.0)) {
             let found = visited(&lights.uniform, point, false);

@@ -1,13 +1,13 @@
 //! Decides everything that a frame draws, as plain tables that only have to be copied to the GPU.
 //!
-//! [`DrawLists::declare`] adds these jobs to the frame. Threads share those with a `*` in chunks.
+//! [`DrawLists::build`] adds these jobs to the frame. Threads share those with a `*` in chunks.
 //!
 //! ```text
-//! draw_setup -+- cull_buckets* - plan_parts - bin_parts* - merge_parts -+- scatter_parts*
-//!             |                                                         +- part_draws --+
-//!             +----------------- plan_posed - bin_posed* - merge_posed -+- posed_draws -+- draw_lists
-//!             |                                                         +- scatter_posed*  |
-//!             +- cull_terrain* - terrain             lights             shells ------------+
+//! cull_buckets* - plan_parts - bin_parts* - merge_parts -+- scatter_parts*
+//!                                                        +- part_draws* --+
+//!                 plan_posed - bin_posed* - merge_posed -+- posed_draws* -+- draw_lists
+//!                                                        +- scatter_posed* |
+//! cull_terrain* - terrain      cull_lights* - lights        shells --------+
 //! ```
 //!
 //! A chunk writes only its own output, and outputs are merged in a fixed order. So the tables are the same, byte for
@@ -32,20 +32,20 @@ mod view;
 use landfall_jobs::{Graph, Resource, read, write};
 use landfall_space::{BlockId, Radii};
 use landfall_world::view::{View, Visible};
-use landfall_world::{Batches, GpuKey, PosedLists, World};
+use landfall_world::{Batches, GpuKey, Owner, PosedLists, World};
 
-use self::bins::{Batch, Bins, SCATTER_ROWS, SortedInstances};
-use self::draw_list::DrawList;
+use self::bins::{Bins, InstanceBatch, SCATTER_ROWS, SortedInstances};
+use self::draw_list::{DrawList, SHARES_MAX};
 pub(crate) use self::draws::{DrawArgs, DrawRecord, DrawState, MergedDraws, Pass};
 pub use self::environment::{Environment, Tunnel};
 pub use self::finished::{DeclaredLists, FinishedLists};
 pub(crate) use self::instance::{Instance, PosedMeshRecord};
-use self::lights::Lights;
 pub(crate) use self::lights::LightsUniform;
+use self::lights::{LightBatch, Lights};
 use self::parts::{MaskGroup, PartPlan};
 pub(crate) use self::posed::POSED_ROWS;
 use self::posed::{PosedBatch, PosedPlan};
-use self::setup::Setup;
+use self::setup::DrawSetup;
 pub(crate) use self::shadows::CASCADES;
 use self::shells::ShellList;
 use self::stats::DrawStats;
@@ -61,7 +61,8 @@ const PARTS_PER_BLOCK: usize = 512;
 
 /// The resources of a frame's graph that its draws are made from.
 pub struct Scene<'graph, C, P0, P1, P2> {
-    /// Nothing in it may be released until the lists have been encoded.
+    /// Streaming may change it as soon as the lists are made, even before they are encoded: the memory that it releases
+    /// is not reused until the frame after this one is complete.
     pub catalog: Resource<'graph, C>,
     pub world: Resource<'graph, World>,
     pub view: Resource<'graph, View>,
@@ -74,22 +75,23 @@ pub struct Scene<'graph, C, P0, P1, P2> {
 /// One frame's draws. Each field is a resource of the graph. They are kept from frame to frame for their memory, which
 /// grows with what is resident and not with what is in view.
 pub struct DrawLists {
-    setup: Setup,
+    setup: DrawSetup,
+    light_batches: Batches<LightBatch>,
     lights: Lights,
     terrain_batches: Batches<TerrainBatch>,
     terrain: TerrainList,
     shells: ShellList,
     masks: Batches<MaskGroup>,
     part_plan: PartPlan,
-    part_batches: Batches<Batch>,
+    part_batches: Batches<InstanceBatch>,
     part_bins: Bins,
     part_instances: SortedInstances,
-    part_draws: DrawList,
+    part_draws: Batches<DrawList>,
     posed_plan: PosedPlan,
     posed_batches: Batches<PosedBatch>,
     posed_bins: Bins,
     posed_instances: SortedInstances,
-    posed_draws: DrawList,
+    posed_draws: Batches<DrawList>,
     merged: MergedDraws,
 }
 
@@ -99,7 +101,8 @@ impl DrawLists {
         let [near, far] = [radii.near, radii.far].map(|radius| blocks_within(radius) as usize);
         let parts = PARTS_EXPECTED + near * PARTS_PER_BLOCK;
         Self {
-            setup: Setup::default(),
+            setup: DrawSetup::default(),
+            light_batches: Batches::default(),
             lights: Lights::default(),
             terrain_batches: Batches::with_capacity(TerrainBatch::count_for(far)),
             terrain: TerrainList::with_capacity(far),
@@ -109,18 +112,18 @@ impl DrawLists {
             part_batches: Batches::with_capacity(parts.div_ceil(parts::BATCH_PARTS)),
             part_bins: Bins::with_capacity(parts),
             part_instances: SortedInstances::with_capacity(parts),
-            part_draws: DrawList::default(),
+            part_draws: Batches::with_capacity(SHARES_MAX),
             posed_plan: PosedPlan::default(),
             posed_batches: Batches::with_capacity(posed::POSED_MAX / posed::BATCH_MESHES),
-            posed_bins: Bins::with_capacity(posed::POSED_MAX),
-            posed_instances: SortedInstances::with_capacity(posed::POSED_MAX),
-            posed_draws: DrawList::default(),
+            posed_bins: Bins::with_capacity(2 * posed::POSED_MAX),
+            posed_instances: SortedInstances::with_capacity(2 * posed::POSED_MAX),
+            posed_draws: Batches::with_capacity(SHARES_MAX),
             merged: MergedDraws::default(),
         }
     }
 
     /// Declares the jobs that fill the lists from `scene`.
-    pub fn declare<'graph, 'env, C, P0, P1, P2>(
+    pub fn build<'graph, 'env, C, P0, P1, P2>(
         &'env mut self,
         graph: &mut Graph<'graph, 'env>,
         scene: Scene<'graph, C, P0, P1, P2>,
@@ -132,26 +135,34 @@ impl DrawLists {
         P2: PosedLists + Sync,
     {
         let Scene { catalog, world, view, visible, environment, posed } = scene;
-        let posed = || (read(posed.0), read(posed.1), read(posed.2));
+        let sources = || (read(posed.0), read(posed.1), read(posed.2));
         // What nearly every job reads.
         let common = || (read(world), read(catalog));
 
-        let setup = graph.resource(&mut self.setup);
-        let (terrain_batches, masks) = (graph.resource(&mut self.terrain_batches), graph.resource(&mut self.masks));
+        let (setup, masks) = (graph.resource(&mut self.setup), graph.resource(&mut self.masks));
+        let terrain_batches = graph.resource(&mut self.terrain_batches);
+        let light_batches = graph.resource(&mut self.light_batches);
         graph.job(
             "draw_setup",
-            (write(setup), write(terrain_batches), write(masks), read(view), read(environment), common()),
-            |(setup, terrain_batches, masks, view, environment, (world, catalog))| {
+            (
+                write(setup),
+                (write(masks), write(light_batches), write(terrain_batches)),
+                read(view),
+                read(environment),
+                common(),
+            ),
+            |(setup, (masks, light_batches, terrain_batches), view, environment, (world, catalog))| {
                 setup.update(world, catalog.as_ref(), view, environment);
-                terrain_batches.set_len(TerrainBatch::count_for(world.buckets.held()));
                 masks.set_len(MaskGroup::count_for(world));
+                light_batches.set_len(LightBatch::count_for(masks.len()));
+                terrain_batches.set_len(TerrainBatch::count_for(world.buckets.held()));
             },
         );
 
         // The parts of landblocks, which are most of a heavy frame.
         let (plan, batches) = (graph.resource(&mut self.part_plan), graph.resource(&mut self.part_batches));
-        let (bins, part_draws) = (graph.resource(&mut self.part_bins), graph.resource(&mut self.part_draws));
-        let part_instances = graph.resource(&mut self.part_instances);
+        let (part_bins, part_draws) = (graph.resource(&mut self.part_bins), graph.resource(&mut self.part_draws));
+        let parts = graph.resource(&mut self.part_instances);
         graph.for_chunks(
             "cull_buckets",
             write(masks),
@@ -173,57 +184,70 @@ impl DrawLists {
         );
         graph.job(
             "merge_parts",
-            (write(bins), write(part_instances), read(batches), read(plan), read(catalog)),
-            |(bins, instances, batches, plan, catalog)| {
-                bins.merge(batches, plan.resident_parts(), catalog.as_ref(), instances);
+            (write(part_bins), write(parts), write(part_draws), read(batches), read(plan), common()),
+            |(bins, instances, draws, batches, plan, (world, catalog))| {
+                let blended_max = world.translucency.total() as usize;
+                bins.merge(batches, plan.resident_parts() + blended_max, catalog.as_ref(), instances);
+                DrawList::divide(draws, bins, blended_max);
             },
         );
         graph.for_chunks(
             "scatter_parts",
-            write(part_instances),
+            write(parts),
             SCATTER_ROWS,
-            (read(bins), read(batches)),
+            (read(part_bins), read(batches)),
             |first_row, rows, (bins, batches)| bins.scatter(batches, first_row, rows),
         );
-        graph.job(
+        graph.for_chunks(
             "part_draws",
-            (write(part_draws), read(bins), read(batches), common()),
-            |(draws, bins, batches, (world, catalog))| draws.draw_batches(bins, batches, world, catalog.as_ref()),
+            write(part_draws),
+            1,
+            (read(part_bins), read(batches), common()),
+            |number, draws, (bins, batches, (world, catalog))| {
+                draws[0].fill(number, bins, batches, world, catalog.as_ref())
+            },
         );
 
         // All that moves, in the same way.
         let (plan, posed_batches) = (graph.resource(&mut self.posed_plan), graph.resource(&mut self.posed_batches));
-        let (bins, posed_draws) = (graph.resource(&mut self.posed_bins), graph.resource(&mut self.posed_draws));
-        let posed_instances = graph.resource(&mut self.posed_instances);
-        graph.job("plan_posed", (write(plan), write(posed_batches), posed()), |(plan, batches, posed)| {
-            plan.update(&[posed.0, posed.1, posed.2], batches);
+        let (posed_bins, posed_draws) = (graph.resource(&mut self.posed_bins), graph.resource(&mut self.posed_draws));
+        let posed = graph.resource(&mut self.posed_instances);
+        graph.job("plan_posed", (write(plan), write(posed_batches), sources()), |(plan, batches, sources)| {
+            plan.update(&[sources.0, sources.1, sources.2], batches);
         });
         graph.for_chunks(
             "bin_posed",
             write(posed_batches),
             1,
-            (read(plan), posed(), read(visible), read(setup), common()),
-            |number, batch, (plan, posed, visible, setup, (world, catalog))| {
-                let sources: [&dyn PosedLists; 3] = [posed.0, posed.1, posed.2];
+            (read(plan), sources(), read(visible), read(setup), common()),
+            |number, batch, (plan, sources, visible, setup, (world, catalog))| {
+                let sources: [&dyn PosedLists; 3] = [sources.0, sources.1, sources.2];
                 batch[0].fill(number, plan.batch(number, &sources), visible, setup, world, catalog.as_ref());
             },
         );
         graph.job(
             "merge_posed",
-            (write(bins), write(posed_instances), read(posed_batches), read(catalog)),
-            |(bins, instances, batches, catalog)| bins.merge(batches, posed::POSED_MAX, catalog.as_ref(), instances),
+            (write(posed_bins), write(posed), write(posed_draws), read(posed_batches), read(catalog)),
+            |(bins, instances, draws, batches, catalog)| {
+                bins.merge(batches, 2 * posed::POSED_MAX, catalog.as_ref(), instances);
+                DrawList::divide(draws, bins, 0);
+            },
         );
         graph.for_chunks(
             "scatter_posed",
-            write(posed_instances),
+            write(posed),
             SCATTER_ROWS,
-            (read(bins), read(posed_batches)),
+            (read(posed_bins), read(posed_batches)),
             |first_row, rows, (bins, batches)| bins.scatter(batches, first_row, rows),
         );
-        graph.job(
+        graph.for_chunks(
             "posed_draws",
-            (write(posed_draws), read(bins), read(posed_batches), common()),
-            |(draws, bins, batches, (world, catalog))| draws.draw_batches(bins, batches, world, catalog.as_ref()),
+            write(posed_draws),
+            1,
+            (read(posed_bins), read(posed_batches), common()),
+            |number, draws, (bins, batches, (world, catalog))| {
+                draws[0].fill(number, bins, batches, world, catalog.as_ref())
+            },
         );
 
         // What needs no sorting by mesh.
@@ -241,9 +265,16 @@ impl DrawLists {
             (write(terrain), read(terrain_batches), read(visible), read(world)),
             |(terrain, batches, visible, world)| terrain.update(batches, visible, world),
         );
-        graph.job("lights", (write(lights), read(visible), read(world)), |(lights, visible, world)| {
-            lights.gather(world, visible);
-        });
+        graph.for_chunks(
+            "cull_lights",
+            write(light_batches),
+            1,
+            (read(visible), read(world)),
+            |number, batch, (visible, world)| {
+                batch[0].fill(number, world, visible);
+            },
+        );
+        graph.job("lights", (write(lights), read(light_batches)), |(lights, batches)| lights.update(batches));
         graph.job(
             "shells",
             (write(shells), read(visible), read(environment), common()),
@@ -252,40 +283,32 @@ impl DrawLists {
             },
         );
 
-        let merged = graph.resource(&mut self.merged);
+        let draws = graph.resource(&mut self.merged);
         graph.job(
             "draw_lists",
-            (write(merged), read(shells), read(posed_draws), read(part_draws)),
-            |(merged, shells, posed, parts)| merged.merge([&shells.list, posed, parts].map(DrawList::sorted)),
+            (write(draws), read(shells), read(posed_bins), read(posed_draws), read(part_draws), read(world)),
+            |(draws, shells, posed_bins, posed, parts, world)| {
+                // The table of instances has the shells, then the posed meshes, then the parts.
+                let first_posed = shells.instances.len() as u32;
+                let first_part = first_posed + posed_bins.rows();
+                let posed = posed.iter().map(|list| (&list.draws, first_posed));
+                let parts = parts.iter().map(|list| (&list.draws, first_part));
+                let lists = [(&shells.list.draws, 0)].into_iter().chain(posed).chain(parts);
+                draws.merge(lists, world.translucency.total() as usize);
+            },
         );
-
-        DeclaredLists {
-            setup,
-            lights,
-            terrain,
-            shells,
-            merged,
-            posed_batches,
-            posed_instances,
-            posed_draws,
-            part_instances,
-            part_draws,
-        }
+        DeclaredLists { setup, lights, terrain, shells, draws, posed_batches, posed, parts }
     }
 
     /// The lists as the last frame left them.
     pub fn finished(&self) -> FinishedLists<'_> {
-        FinishedLists::from((
-            (&self.setup, &self.lights, &self.terrain, &self.shells, &self.merged),
-            (&self.posed_batches, &self.posed_instances, &self.posed_draws),
-            (&self.part_instances, &self.part_draws),
-        ))
+        let Self { setup, lights, terrain, shells, merged, posed_batches, posed_instances, part_instances, .. } = self;
+        FinishedLists::from((setup, lights, terrain, shells, merged, posed_batches, posed_instances, part_instances))
     }
 
     fn stats(&self) -> DrawStats {
-        [self.setup.stats, self.terrain.stats, self.shells.list.stats, self.part_draws.stats, self.posed_draws.stats]
-            .into_iter()
-            .sum()
+        let lists = self.part_draws.iter().chain(&*self.posed_draws).chain([&self.shells.list]);
+        lists.map(|list| list.stats).chain([self.setup.stats, self.terrain.stats]).sum()
     }
 
     /// The instances submitted: blocks of terrain, cells, parts and posed meshes. Shadow casters are not counted.

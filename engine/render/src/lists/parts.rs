@@ -9,9 +9,9 @@ use landfall_space::{BlockId, GfxObjId};
 use landfall_world::view::{BlockGroup, GROUP_BLOCKS, PartMask};
 use landfall_world::{Batches, GpuKey, Segments, World};
 
-use super::bins::{BATCH_MAX, Batch, BinKey, Blended, DrawnIn, Sorter};
+use super::bins::{BATCH_MAX, BinKey, Blended, DrawnIn, InstanceBatch, Sorter};
 use super::instance::{Instance, TransformSource};
-use super::setup::Setup;
+use super::setup::DrawSetup;
 use crate::residency::{Catalog, Lighting, Lod};
 
 pub(super) const BATCH_PARTS: usize = BATCH_MAX;
@@ -44,7 +44,7 @@ impl MaskGroup {
         world.buckets.near_rows().div_ceil(GROUP_BLOCKS)
     }
 
-    pub fn cull(&mut self, group: &BlockGroup, world: &World, setup: &Setup) {
+    pub fn cull(&mut self, group: &BlockGroup, world: &World, setup: &DrawSetup) {
         (self.counts, self.resident_parts) = Default::default();
         let anchor = setup.eye.block();
         for (place, [in_view, casting]) in self.masks.iter_mut().enumerate() {
@@ -97,7 +97,7 @@ impl Default for PartPlan {
 }
 
 impl PartPlan {
-    pub fn update(&mut self, groups: &[MaskGroup], batches: &mut Batches<Batch>) {
+    pub fn update(&mut self, groups: &[MaskGroup], batches: &mut Batches<InstanceBatch>) {
         self.masks.reset(groups.len() * GROUP_BLOCKS * REASONS.len());
         self.resident_parts = 0;
         for (group, masks) in (0..).zip(groups) {
@@ -125,9 +125,9 @@ impl PartPlan {
     pub fn fill(
         &self,
         number: usize,
-        batch: &mut Batch,
+        batch: &mut InstanceBatch,
         groups: &[MaskGroup],
-        setup: &Setup,
+        setup: &DrawSetup,
         world: &World,
         catalog: &Catalog,
     ) {
@@ -149,7 +149,7 @@ fn add_parts(
     MaskId { block, reason, .. }: MaskId,
     mask: &PartMask,
     ranks: Range<usize>,
-    setup: &Setup,
+    setup: &DrawSetup,
     world: &World,
     catalog: &Catalog,
 ) {
@@ -166,7 +166,7 @@ fn add_parts(
 
     // Whether a part has anything to draw is hard to predict, so this pass has no branch on it.
     let mut count = 0;
-    mask.for_each(ranks, |row| {
+    mask.parts(ranks, |row| {
         let part = &parts.rows[row as usize];
         let lod = catalog.meshes.lod(part.slot, eye.distance_squared(part.center) * part.inverse_scale_squared);
         drawn[count % BATCH_PARTS] = (row, lod);
@@ -191,7 +191,7 @@ fn add_parts(
             translucent = rest;
             if *first == row {
                 let distance_squared = eye.distance_squared(part.center);
-                sorter.batch.blended.push(Blended { instance, slot, page, is_fading: false, distance_squared });
+                sorter.add_blended(Blended { slot, page, is_fading: false, distance_squared }, instance);
             }
         }
     }

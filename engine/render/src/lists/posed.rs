@@ -5,12 +5,12 @@ use landfall_space::{CellId, Sphere};
 use landfall_world::view::Visible;
 use landfall_world::{Batches, PosedLists, PosedMesh, Segments, World};
 
-use super::bins::{Batch, BinKey, Blended};
+use super::bins::{BinKey, Blended, InstanceBatch};
 use super::draw_list::is_blended;
 use super::environment::SKY_MESHES_MAX;
 use super::instance::{Instance, PosedMeshRecord, TransformSource};
 use super::parts::drawn_in;
-use super::setup::Setup;
+use super::setup::DrawSetup;
 use crate::residency::{Catalog, Lighting};
 
 /// The rows of the table of posed meshes: several times what the densest test town shows at once.
@@ -59,18 +59,18 @@ impl PosedPlan {
 
 /// A batch, with the transforms that its instances refer to.
 pub struct PosedBatch {
-    batch: Batch,
+    batch: InstanceBatch,
     pub(super) records: Vec<PosedMeshRecord>,
 }
 
 impl Default for PosedBatch {
     fn default() -> Self {
-        Self { batch: Batch::with_capacity(BATCH_MESHES), records: Vec::with_capacity(BATCH_MESHES) }
+        Self { batch: InstanceBatch::with_capacity(BATCH_MESHES), records: Vec::with_capacity(BATCH_MESHES) }
     }
 }
 
-impl AsRef<Batch> for PosedBatch {
-    fn as_ref(&self) -> &Batch {
+impl AsRef<InstanceBatch> for PosedBatch {
+    fn as_ref(&self) -> &InstanceBatch {
         &self.batch
     }
 }
@@ -82,7 +82,7 @@ impl PosedBatch {
         number: usize,
         meshes: impl Iterator<Item = &'a [PosedMesh]>,
         visible: &Visible,
-        setup: &Setup,
+        setup: &DrawSetup,
         world: &World,
         catalog: &Catalog,
     ) {
@@ -122,7 +122,7 @@ impl PosedBatch {
                     }
                     let mut materials = catalog.meshes.get(slot).into_iter().flat_map(|mesh| &mesh.submeshes);
                     if is_fading || materials.any(|(_, material)| is_blended(material)) {
-                        sorter.batch.blended.push(Blended { instance, slot, page: 0, is_fading, distance_squared });
+                        sorter.add_blended(Blended { slot, page: 0, is_fading, distance_squared }, instance);
                     }
                 }
             }

@@ -11,7 +11,7 @@ use super::stats::DrawStats;
 use super::view::ViewUniform;
 use crate::residency::Catalog;
 
-pub struct Setup {
+pub struct DrawSetup {
     pub(crate) uniform: Box<ViewUniform>,
     pub(crate) is_outdoors_seen: bool,
     /// The side of a shadow cascade in texels, or `None` if this frame has no shadows.
@@ -22,14 +22,14 @@ pub struct Setup {
     pub(super) stats: DrawStats,
 }
 
-impl Default for Setup {
+impl Default for DrawSetup {
     fn default() -> Self {
         let (is_outdoors_seen, shadow_side, eye, casters, stats) = Default::default();
         Self { uniform: Box::new(ViewUniform::zeroed()), is_outdoors_seen, shadow_side, eye, casters, stats }
     }
 }
 
-impl Setup {
+impl DrawSetup {
     pub(super) fn update(&mut self, world: &World, catalog: &Catalog, view: &View, environment: &Environment) {
         (self.eye, self.is_outdoors_seen) = (view.camera().eye, view.outdoors().is_some());
         self.stats = DrawStats::default();

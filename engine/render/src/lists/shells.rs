@@ -10,8 +10,12 @@ use super::environment::SKY_MESHES_MAX;
 use super::instance::{Instance, PosedMeshRecord, TransformSource};
 use crate::residency::{Catalog, Lighting};
 
+/// Twice the cells of the largest dungeon.
+const CELLS_EXPECTED: usize = 1 << 13;
+
 pub struct ShellList {
     pub(super) list: DrawList,
+    pub(super) instances: Vec<Instance>,
     /// The first rows of the table of posed meshes.
     pub(super) sky: Vec<PosedMeshRecord>,
     /// Those whose cells are drawn.
@@ -20,13 +24,15 @@ pub struct ShellList {
 
 impl Default for ShellList {
     fn default() -> Self {
-        Self { list: DrawList::default(), sky: Vec::with_capacity(SKY_MESHES_MAX), blocks: Vec::new() }
+        let (list, instances) = (DrawList::default(), Vec::with_capacity(CELLS_EXPECTED));
+        Self { list, instances, sky: Vec::with_capacity(SKY_MESHES_MAX), blocks: Vec::new() }
     }
 }
 
 impl ShellList {
     pub(super) fn update(&mut self, visible: &Visible, sky: &[PosedMesh], world: &World, catalog: &Catalog) {
         self.list.clear();
+        self.instances.clear();
         self.sky.clear();
         self.blocks.clear();
         self.blocks.reserve(world.buckets.near_rows());
@@ -46,8 +52,8 @@ impl ShellList {
                 list.stats.report_missing_mesh(posed.mesh, world);
                 continue;
             };
-            let row =
-                list.add_single(Instance::new(TransformSource::PosedMesh, self.sky.len() as u32, 0, 0, Lighting::Sky));
+            let row = self.instances.len() as u32;
+            self.instances.push(Instance::new(TransformSource::PosedMesh, self.sky.len() as u32, 0, 0, Lighting::Sky));
             self.sky.push(posed.into());
             for (indices, material) in &mesh.submeshes {
                 let submesh = list.submesh(mesh.offsets, *indices, material, world, catalog);
@@ -70,7 +76,8 @@ impl ShellList {
             if cell.shell.len == 0 {
                 continue;
             }
-            let row = list.add_single(Instance::new(TransformSource::Shell, 0, block_bits, 0, Lighting::of(cell)));
+            let row = self.instances.len() as u32;
+            self.instances.push(Instance::new(TransformSource::Shell, 0, block_bits, 0, Lighting::of(cell)));
             for batch in cell.shell.of(&geometry.batches) {
                 let material = &geometry.materials[batch.material as usize];
                 let submesh = list.submesh(shells.offsets, batch.indices, material, world, catalog);

@@ -77,7 +77,7 @@ impl TerrainBatch {
         self.stats = DrawStats::default();
         let eye = view.camera().eye.local.xy();
         let rows = number * BATCH_BLOCKS..(number + 1) * BATCH_BLOCKS;
-        view.for_each_terrain(world, rows, |VisibleTerrain { block, offset }| {
+        view.terrain(world, rows, |VisibleTerrain { block, offset }| {
             let Some(page) = catalog.terrain.get(block).map(|allocation| allocation.page) else {
                 return self.stats.report_missing(GpuKey::Terrain(block), world);
             };

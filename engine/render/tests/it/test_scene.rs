@@ -145,7 +145,7 @@ impl TestScene {
                 environment: graph.resource(&mut environment),
                 posed: (graph.resource(first), graph.resource(second), graph.resource(third)),
             };
-            self.lists.declare(graph, scene);
+            self.lists.build(graph, scene);
         });
         declared.unwrap();
     }

@@ -65,7 +65,7 @@ impl View {
     /// Visits the blocks whose ground is in view, Near and Far alike, among some of the rows that the buckets
     /// [hold](crate::Buckets::held).
     #[inline]
-    pub fn for_each_terrain(&self, world: &World, rows: Range<usize>, mut visit: impl FnMut(VisibleTerrain)) {
+    pub fn terrain(&self, world: &World, rows: Range<usize>, mut visit: impl FnMut(VisibleTerrain)) {
         let Some(outdoors) = self.outdoors() else { return };
         world.buckets.for_each_bounds(rows, self.camera.anchor(), |block, offset, bounds| {
             if outdoors.sees_box(bounds) {

@@ -79,6 +79,12 @@ impl BlockGroup {
         self.members[place].map(|(block, parts)| (block, parts as usize))
     }
 
+    /// Those that are in view.
+    #[inline]
+    pub fn blocks(&self) -> impl Iterator<Item = &VisibleBlock> {
+        set_bits(self.in_view).map(|place| &self.blocks[place])
+    }
+
     /// The block in a place of the group, if it is in view.
     #[inline]
     pub fn in_view(&self, place: usize) -> Option<&VisibleBlock> {
@@ -122,7 +128,7 @@ impl Visible {
 
     /// The Near blocks of which something may be visible.
     pub fn blocks(&self) -> impl Iterator<Item = &VisibleBlock> {
-        self.groups.iter().flat_map(|group| set_bits(group.in_view).map(|place| &group.blocks[place]))
+        self.groups.iter().flat_map(BlockGroup::blocks)
     }
 
     /// One of [`Self::blocks`].

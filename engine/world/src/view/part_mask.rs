@@ -72,7 +72,7 @@ impl PartMask {
 
     /// Visits some of the rows in the set, ascending. `ranks` counts them from the lowest, so `0..3` is the first three.
     #[inline]
-    pub fn for_each(&self, ranks: Range<usize>, mut visit: impl FnMut(u32)) {
+    pub fn parts(&self, ranks: Range<usize>, mut visit: impl FnMut(u32)) {
         let mut rank = 0;
         for (index, &word) in self.groups.as_flattened().iter().enumerate().filter(|(_, word)| **word != 0) {
             let next_rank = rank + word.count_ones() as usize;
@@ -102,7 +102,7 @@ mod tests {
         for _ in 0..500 {
             let (start, mut visited) = (rng.usize(..rows.len()), Vec::new());
             let ranks = start..rng.usize(start..=rows.len());
-            mask.for_each(ranks.clone(), |row| visited.push(row));
+            mask.parts(ranks.clone(), |row| visited.push(row));
             assert_eq!(visited, rows[ranks]);
         }
     }
