@@ -48,9 +48,9 @@ impl OutputSet {
         }
     }
 
-    /// Removes an earlier file of this name, unless one is added.
+    /// Removes an earlier file of this name.
     pub fn remove(&mut self, name: impl AsRef<Path>) {
-        self.files.entry(self.folder.join(name)).or_default();
+        self.files.insert(self.folder.join(name), None);
     }
 
     pub fn commit(self) -> anyhow::Result<()> {

@@ -26,7 +26,9 @@ const BASELINE: &str = "profiles/baseline.json";
 
 pub fn gate(arguments: &GateArguments) -> Result<Status> {
     let mut gate = Gate { arguments, verdict: Verdict::default(), reports: Vec::new() };
-    // However this process ends, the verdict of an earlier gate must not be taken for its own.
+    // However this process ends, the verdict of an earlier gate must not be taken for its own. Removing it
+    // first works on a full disk too.
+    gate.remove_files()?;
     gate.write_files(&Verdict::unfinished())?;
     let outcome = gate.play();
     let printed = match &outcome {
@@ -188,15 +190,26 @@ impl Gate<'_> {
         Located::open(&self.arguments.world()).map(drop)
     }
 
-    /// Replaces all that an earlier gate wrote to the folder.
+    fn remove_files(&self) -> Result<()> {
+        self.change_files(|outputs| {
+            Verdict::remove_files(outputs);
+            for route in GateRoute::built_in(self.arguments).chain(GateRoute::heavy(self.arguments)) {
+                Report::remove_files(outputs, route.name.as_ref());
+            }
+        })
+    }
+
     fn write_files(&self, verdict: &Verdict) -> Result<()> {
+        self.change_files(|outputs| {
+            verdict.add_files(outputs);
+            self.reports.iter().for_each(|(name, report)| report.add_files(outputs, name.as_ref()));
+        })
+    }
+
+    fn change_files(&self, change: impl FnOnce(&mut OutputSet)) -> Result<()> {
         let Some(folder) = &self.arguments.out else { return Ok(()) };
         let mut outputs = OutputSet::new(folder)?;
-        verdict.add_files(&mut outputs);
-        self.reports.iter().for_each(|(name, report)| report.add_files(&mut outputs, name.as_ref()));
-        for route in GateRoute::built_in(self.arguments).chain(GateRoute::heavy(self.arguments)) {
-            Report::remove_files(&mut outputs, route.name.as_ref());
-        }
+        change(&mut outputs);
         Ok(outputs.commit()?)
     }
 }

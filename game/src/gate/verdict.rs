@@ -8,6 +8,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+const MARKDOWN_FILE: &str = "gate.md";
+const JUNIT_FILE: &str = "junit.xml";
+
 /// For each check. One cause often breaks a limit in hundreds of places.
 const FINDINGS_SHOWN: usize = 10;
 
@@ -137,8 +140,12 @@ impl Verdict {
     }
 
     pub fn add_files(&self, outputs: &mut OutputSet) {
-        outputs.add("gate.md", |file| self.write_markdown(file));
-        outputs.add("junit.xml", |file| self.write_junit(file));
+        outputs.add(MARKDOWN_FILE, |file| self.write_markdown(file));
+        outputs.add(JUNIT_FILE, |file| self.write_junit(file));
+    }
+
+    pub fn remove_files(outputs: &mut OutputSet) {
+        [MARKDOWN_FILE, JUNIT_FILE].into_iter().for_each(|name| outputs.remove(name));
     }
 
     fn conclusion(&self) -> &'static str {

@@ -22,7 +22,7 @@ impl Report {
         FILES.iter().for_each(|(name, write)| outputs.add(subfolder.join(name), |file| write(self, file)));
     }
 
-    /// Removes those of an earlier report, unless new ones are added.
+    /// Removes those of an earlier report.
     pub fn remove_files(outputs: &mut OutputSet, subfolder: &Path) {
         FILES.iter().for_each(|(name, _)| outputs.remove(subfolder.join(name)));
     }

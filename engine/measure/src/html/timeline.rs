@@ -16,7 +16,7 @@ use std::{
 const BAR_HEIGHT: f32 = 18.0;
 const GAP_HEIGHT: f32 = 6.0;
 /// Room on the right for how busy each thread was.
-const BUSY_WIDTH: f32 = 70.0;
+const BUSY_WIDTH: f32 = 80.0;
 /// A narrower step would not show, and a frame without a budget has tens of thousands.
 const BAR_WIDTH_MIN: f32 = 0.25;
 /// Room for the first few letters.
