@@ -5,6 +5,7 @@ use crate::{
     cli::{GpuChoice, word_for},
     report::{
         CacheCounts, Checkpoint, Counter, LaneTotal, Memory, Portal, PortalOutcome, RunResult, frame_events, schema,
+        work_and_span,
     },
 };
 use landfall_measure::{Ending, FrameRecord, Name, Names, Row, Schema, microseconds};
@@ -85,14 +86,14 @@ impl Collector {
         if let Some((portal, frames)) = engine.portals().last().zip(self.portal_frames.last_mut()) {
             *frames += u64::from(portal.teleport.outcome == stream::Outcome::Pending);
         }
-        let frame = &mut self.frame;
+        let (frame, [work_us, span_us]) = (&mut self.frame, work_and_span(engine).map(microseconds));
         frame.row = Row {
             phase: self.phase,
             place: self.place,
             frame_us: microseconds(stats.frame_time),
             stream_us: microseconds(stats.stream_time),
-            work_us: microseconds(engine.jobs().work()),
-            span_us: microseconds(engine.jobs().span()),
+            work_us,
+            span_us,
         };
         frame.lane_us.splice(.., uses.map(|used| microseconds(used.real)));
         frame.counters.splice(.., Counter::ALL.map(|counter| counter.sample(stats)));
