@@ -16,6 +16,8 @@ use crate::parts::Parts;
 const VIOLATIONS_MAX: usize = 32;
 /// The units of a `detach` step are the layers that it removes: the Near layer, or that and the terrain.
 const LAYERS_OF_A_BLOCK: u32 = 2;
+/// In metres: the height of the eye, and the distance of the third-person camera behind it, with some to spare.
+const CAMERA_DISTANCE_MAX: f32 = 8.0;
 
 #[derive(Default)]
 pub(crate) struct Audit {
@@ -25,6 +27,8 @@ pub(crate) struct Audit {
     /// For each block, the generation and the tier that the steps have published.
     published: BlockMap<(Generation, Tier)>,
     last_revealed: Option<Generation>,
+    /// The generation in which the player stood in a complete block when the frame before ended.
+    player_stood_in: Option<Generation>,
 }
 
 impl Audit {
@@ -50,6 +54,8 @@ impl Audit {
         if parts.world.buckets.is_revealed() && self.last_revealed.replace(generation) != Some(generation) {
             self.check_reveal(parts);
         }
+        let is_in_world = parts.world.buckets.has_near(parts.player.position().block());
+        self.player_stood_in = parts.player.generation().filter(|_| is_in_world);
         self.hash_state(parts);
     }
 
@@ -126,11 +132,18 @@ impl Audit {
 
     /// The contract's four conditions for a reveal, checked against the owners and not against streaming's own records.
     fn check_reveal(&mut self, parts: &Parts) {
-        let (world, streaming, cell) = (&parts.world, parts.streamer.diagnostics(), parts.player.position().cell);
-        let Some(center) = parts.streamer.latest_teleport().map(|teleport| teleport.to.cell.block()) else { return };
-        let has_arrived = parts.player.generation() == Some(world.buckets.generation());
-        let sees_it = world.buckets.get(parts.view.camera().anchor()).is_some();
-        self.require(has_arrived && sees_it, format_args!("{center} was revealed without the player and the camera"));
+        let (world, streaming) = (&parts.world, parts.streamer.diagnostics());
+        let Some(cell) = parts.streamer.latest_teleport().map(|teleport| teleport.to.cell) else { return };
+        let center = cell.block();
+        // The player moves later in the frame of the reveal, and may have flown anywhere by now. So their arrival is
+        // judged by the frame before, and the camera by its distance from them.
+        let has_arrived = self.player_stood_in == Some(world.buckets.generation());
+        let feet = parts.player.shown();
+        let has_camera = parts.view.camera().eye.relative_to(feet.block()).distance(feet.local) <= CAMERA_DISTANCE_MAX;
+        self.require(
+            has_arrived && has_camera,
+            format_args!("{center} was revealed without the player and the camera"),
+        );
         self.require(
             world.collision.ground(center).is_some(),
             format_args!("{center} was revealed without its ground"),

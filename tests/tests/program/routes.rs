@@ -175,3 +175,12 @@ fn a_route_saved_as_utf_16_reads_the_same() {
     });
     assert!(plain.is_string() && plain == wide);
 }
+
+#[test]
+fn flying_over_a_missing_landblock_in_the_frame_of_a_reveal_breaks_no_rule() {
+    let steps = [
+        "do = 'teleport', to = '0xA8B60001 [1 10]', wait = false",
+        "do = 'fly', heading = 270, speed = 300, seconds = 1",
+    ];
+    assert_eq!(Home::new().play(&route_text(&steps), &[])["violations"], json!([]));
+}
