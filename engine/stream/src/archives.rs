@@ -24,11 +24,17 @@ impl Layers {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Archives {
     blocks: BlockMap<Layers>,
     bytes: u64,
     to_free: Vec<Blob<Terrain>>,
+}
+
+impl Default for Archives {
+    fn default() -> Self {
+        let (bytes, to_free) = Default::default();
+        Self { blocks: BlockMap::for_window(), bytes, to_free }
+    }
 }
 
 impl Archives {

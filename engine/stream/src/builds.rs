@@ -27,7 +27,8 @@ use crate::settings::{Mode, Settings};
 /// a frame to request more.
 pub(crate) const IN_FLIGHT_MAX: usize = 2048;
 
-/// From this many failures on, each is reported. The build goes on being retried until it is cancelled.
+/// From this many failures on, or from the first refusal, each is reported. The build goes on being retried until it is
+/// cancelled.
 const FAILURES_MAX: u32 = 5;
 
 const BACK_OFF: Duration = Duration::from_millis(32);
@@ -52,8 +53,14 @@ impl From<BuildPriority> for Priority {
     }
 }
 
-/// A request with its product or, if it has failed too often, the cause of the last failure.
-pub(crate) type Reply = (Request, Result<Product, String>);
+/// A request, with its product or the reason why there is none.
+pub(crate) type Reply = (Request, Result<Product, Failure>);
+
+pub(crate) struct Failure {
+    pub cause: String,
+    /// The source has refused it, and another attempt would give the same answer. Otherwise it has failed too often.
+    pub is_final: bool,
+}
 
 type BuildResult = Result<Build, BuildError>;
 
@@ -120,8 +127,9 @@ impl Builds {
     /// prefetch run to its end, so that what is cached does not depend on timing either.
     pub fn wait(&mut self) -> Vec<BuildId> {
         self.resume_prefetch();
-        if let Some(job) = self.prefetch.as_ref().and_then(|prefetch| prefetch.job) {
+        if let Some(job) = self.prefetch_job() {
             self.background.wait_until_finished(job);
+            self.end_prefetch();
         }
         let mut finished = Vec::new();
         for (id, build) in self.pending.iter().filter(|(_, build)| build.ready_from.is_none()) {
@@ -137,7 +145,11 @@ impl Builds {
         finished
     }
 
+    /// Ends a prefetch that has finished, or starts one if the builders are idle.
     fn resume_prefetch(&mut self) {
+        if self.prefetch_job().is_some_and(|job| self.background.is_finished(job)) {
+            self.end_prefetch();
+        }
         let Some(prefetch @ Prefetch { job: None, .. }) = &mut self.prefetch else { return };
         if self.pending.values().all(|build| matches!(build.phase, Phase::BackingOff(_))) {
             let (source, to, near_radius) = (Arc::clone(&self.source), prefetch.to, prefetch.near_radius);
@@ -170,14 +182,12 @@ impl Builds {
     /// Makes the block builds of all earlier generations stale, and ends any prefetch.
     pub fn begin_generation(&mut self, generation: Generation) {
         self.generation.store(generation.0, Relaxed);
-        self.suspend_prefetch();
-        self.prefetch = None;
+        self.end_prefetch();
     }
 
     /// Makes the `finished` builds ready for this frame's steps.
     pub fn begin_frame(&mut self, finished: &[BuildId]) {
         self.frame += 1;
-        self.background.keep_off_this_core();
         for &id in finished {
             if let Some(build @ PendingBuild { ready_from: None, .. }) = self.pending.get_mut(&id) {
                 build.ready_from = Some(self.frame);
@@ -192,10 +202,18 @@ impl Builds {
         self.prefetch = (self.mode == Mode::Budgeted).then_some(Prefetch { to, near_radius, job: None });
     }
 
-    /// Frees the prefetch's builder. One that has finished is not started again.
+    fn prefetch_job(&self) -> Option<Ticket> {
+        self.prefetch.as_ref()?.job
+    }
+
+    fn end_prefetch(&mut self) {
+        self.suspend_prefetch();
+        self.prefetch = None;
+    }
+
+    /// Frees the prefetch's builder until the builders are idle again.
     fn suspend_prefetch(&mut self) {
         if let Some(job) = self.prefetch.as_mut().and_then(|prefetch| prefetch.job.take()) {
-            self.prefetch.take_if(|_| self.background.is_finished(job));
             self.background.cancel(job);
         }
     }
@@ -206,11 +224,6 @@ impl Builds {
 
     pub fn has_room(&self) -> bool {
         self.pending.len() < IN_FLIGHT_MAX
-    }
-
-    /// The builders that are busy now.
-    pub fn running(&self) -> usize {
-        self.background.running()
     }
 
     /// Drops `value` on a background thread.
@@ -271,6 +284,7 @@ impl Builds {
                 result.unwrap_or_else(|panic| Err(BuildError::Failed(panic.to_string())))
             }
         };
+        let is_final = matches!(result, Err(BuildError::Refused(_)));
         let cause = match (result, fault) {
             (Err(error), _) => error.to_string(),
             (Ok(build), Some(BuildFault::Fails)) => self.refuse(build, "an injected fault"),
@@ -283,7 +297,7 @@ impl Builds {
                 return Some((request, Ok(build.product)));
             }
         };
-        let failures = failures + 1;
+        let failures = if is_final { FAILURES_MAX.max(failures + 1) } else { failures + 1 };
         if failures == FAILURES_MAX {
             match request {
                 Request::Block(request) => log::warn!("landblock {} cannot be built: {cause}", request.block),
@@ -294,7 +308,7 @@ impl Builds {
         let (phase, ready_from) = (Phase::BackingOff(now + delay), Some(self.frame + 1));
         let id = self.insert(PendingBuild { request, priority, failures, fault: None, phase, ready_from });
         self.by_request.insert(request, id);
-        (failures >= FAILURES_MAX).then_some((request, Err(cause)))
+        (failures >= FAILURES_MAX).then_some((request, Err(Failure { cause, is_final })))
     }
 
     fn start(&mut self, request: Request, priority: BuildPriority, failures: u32, faults: &mut FaultInjector) {

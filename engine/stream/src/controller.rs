@@ -16,7 +16,8 @@ pub enum Progress {
     Ready,
     /// The files have no such landblock.
     Absent,
-    /// Its build failed too often. It stays a hole until it leaves the window, or comes within the Near radius.
+    /// Its build was refused, or failed too often. It is tried again when the window moves, if it is then within the
+    /// Near radius.
     Failed,
 }
 
@@ -79,7 +80,6 @@ struct Row {
     token: Option<PublishToken>,
 }
 
-#[derive(Default)]
 pub(crate) struct Controller {
     generation: Generation,
     /// The destination's block, from which this generation's blocks are placed. Unknown until login.
@@ -92,6 +92,13 @@ pub(crate) struct Controller {
     /// A cursor into `rows`: those from this index on are still wanted. It counts down, so that removing a row skips
     /// none.
     pub detach_cursor: usize,
+}
+
+impl Default for Controller {
+    fn default() -> Self {
+        let (generation, origin, window, tokens, request_cursor, detach_cursor) = Default::default();
+        Self { rows: BlockMap::for_window(), generation, origin, window, tokens, request_cursor, detach_cursor }
+    }
 }
 
 impl Controller {
@@ -156,7 +163,7 @@ impl Controller {
     }
 
     /// Whether a block within the Near radius waits for this build. The player cannot walk into the block without it,
-    /// so it is retried for as long as it is wanted.
+    /// so a build that fails is retried for as long as it is wanted.
     pub fn depends_on(&self, request: BlockRequest) -> bool {
         request.kind != BuildKind::Far
             && self.window.and_then(|window| window.wants(request.block)) == Some(Tier::Near)

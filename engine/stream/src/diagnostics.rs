@@ -39,11 +39,6 @@ impl<'a> Diagnostics<'a> {
         self.state.builds.in_flight()
     }
 
-    /// The background threads that are busy now.
-    pub fn builders_running(self) -> usize {
-        self.state.builds.running()
-    }
-
     /// The blocks that the current generation wants. One whose terrain has failed is a hole.
     pub fn blocks(self) -> impl Iterator<Item = (BlockId, BlockStatus)> {
         let controller = &self.state.controller;

@@ -77,6 +77,8 @@ kinds! {
     UPLOAD_ASSET = "upload_asset", 1500 + 270;
     SETTLE_ASSET = "settle_asset", 1800 + 0;
     EVICT_ASSET = "evict_asset", 1800 + 0;
+    /// Unpins the needs of an evicted asset that had too many for one step.
+    UNPIN_NEEDS = "unpin_needs", 1000 + 300;
 
     /// Takes layers out of the world: one unit for the Near layer, and two for the whole block.
     DETACH = "detach", 600 + 0;

@@ -24,12 +24,17 @@ enum AssetProgress {
 /// The assets that are under way.
 pub(crate) struct Loader {
     in_progress: FxHashMap<AssetId, AssetProgress>,
+    /// Evicted assets, each with the number of its needs that it still pins.
+    unpinning: Vec<(AssetId, Blob<Asset>, u32)>,
 }
 
 impl Default for Loader {
     fn default() -> Self {
         // Twice the builds that may be in flight, so that it does not rehash inside a step.
-        Self { in_progress: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()) }
+        Self {
+            in_progress: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()),
+            unpinning: Vec::new(),
+        }
     }
 }
 
@@ -60,12 +65,17 @@ impl Loader {
                 builds.request(Request::Asset(id), priority, faults);
             }
             (Some(_), false) => {
-                self.in_progress.remove(&id);
-                builds.cancel(Request::Asset(id));
-                evict(id, builds, owners);
+                self.cancel(id, builds);
+                self.evict(id, builds, owners);
             }
             (Some(_), true) | (None, _) => {}
         }
+    }
+
+    /// Cancels the build of an asset that has lost its last pin.
+    pub fn cancel(&mut self, id: AssetId, builds: &mut Builds) {
+        self.in_progress.remove(&id);
+        builds.cancel(Request::Asset(id));
     }
 
     /// Takes an asset's build, and returns the task that uploads it. A missing asset or a duplicate needs none.
@@ -74,7 +84,7 @@ impl Loader {
             (Some(progress @ AssetProgress::Building), Product::Asset(asset)) => {
                 *progress = AssetProgress::Uploading;
                 let (asset, phase) = (Some(asset), Phase::Adopting(0));
-                return Some(Load { id, asset, phase, pinned: 0, pinned_in: None, work: Work::Wait });
+                return Some(Load { id, asset, phase, pinned: 0, prioritized: (None, 0), work: Work::Wait });
             }
             (Some(AssetProgress::Building), _) => {
                 self.in_progress.remove(&id);
@@ -84,23 +94,44 @@ impl Loader {
         }
         None
     }
-}
 
-/// Removes an asset that nothing pins.
-pub(crate) fn evict(id: AssetId, builds: &mut Builds, owners: &mut Owners<'_>) {
-    let asset = owners.world.assets.remove(id);
-    let pinned = asset.as_ref().map_or(0, |asset| asset.needs().len());
-    release(id, asset, pinned, builds, owners);
-}
-
-/// Frees an asset's memory, and unpins the first `pinned` of its needs.
-fn release(id: AssetId, asset: Option<Blob<Asset>>, pinned: usize, builds: &mut Builds, owners: &mut Owners<'_>) {
-    if owners.gpu.holds(GpuKey::Asset(id)) {
-        owners.gpu.release(GpuKey::Asset(id));
+    /// Removes an asset that nothing pins.
+    pub fn evict(&mut self, id: AssetId, builds: &mut Builds, owners: &mut Owners<'_>) {
+        let asset = owners.world.assets.remove(id);
+        let pinned = asset.as_ref().map_or(0, |asset| asset.needs().len() as u32);
+        self.release(id, asset, pinned, builds, owners);
     }
-    if let Some(asset) = asset {
-        asset.needs()[..pinned].iter().for_each(|need| owners.world.assets.unpin(*need));
-        builds.discard(asset);
+
+    /// Frees an asset's memory, and begins to unpin the first `pinned` of its needs.
+    fn release(
+        &mut self,
+        id: AssetId,
+        asset: Option<Blob<Asset>>,
+        pinned: u32,
+        builds: &mut Builds,
+        owners: &mut Owners<'_>,
+    ) {
+        if owners.gpu.holds(GpuKey::Asset(id)) {
+            owners.gpu.release(GpuKey::Asset(id));
+        }
+        if let Some(asset) = asset {
+            self.unpinning.push((id, asset, pinned));
+            self.unpin_needs(builds, &mut owners.world.assets);
+        }
+    }
+
+    /// The step that [`Self::unpin_needs`] would take, if any is left.
+    pub fn next_unpin(&self) -> Option<Step> {
+        let &(id, _, pinned) = self.unpinning.last()?;
+        Some(Step::new(&kinds::UNPIN_NEEDS, id.record(), pinned, pinned.min(PINS_PER_STEP)))
+    }
+
+    /// Unpins one step's worth of the needs of the asset that was evicted last.
+    pub fn unpin_needs(&mut self, builds: &mut Builds, assets: &mut Assets) {
+        let Some((id, asset, pinned)) = self.unpinning.pop() else { return };
+        let left = pinned.saturating_sub(PINS_PER_STEP);
+        asset.needs()[left as usize..pinned as usize].iter().for_each(|need| assets.unpin(*need));
+        if left > 0 { self.unpinning.push((id, asset, left)) } else { builds.discard(asset) }
     }
 }
 
@@ -123,16 +154,17 @@ pub(crate) struct Load {
     phase: Phase,
     /// How many of its needs it has pinned.
     pinned: u32,
-    /// The generation that wanted it when it last pinned its needs or raised their priority.
-    pinned_in: Option<Generation>,
+    /// The generation that wants it, and how many of the pinned needs have that generation's priority.
+    prioritized: (Option<Generation>, u32),
     /// What `next` last described.
     work: Work,
 }
 
 impl Load {
-    /// Whether a later teleport now waits for it, so that its needs must be given that priority too.
-    fn has_become_urgent(&self, assets: &Assets) -> bool {
-        self.pinned > 0 && self.pinned_in != assets.wanted_in(self.id)
+    /// If a later teleport now waits for this asset, the next of its needs to be given that teleport's priority.
+    fn needs_to_prioritize(&self, assets: &Assets) -> Option<Work> {
+        let (generation, count) = self.prioritized;
+        Work::items(if generation == assets.wanted_in(self.id) { count } else { 0 }, self.pinned, PINS_PER_STEP)
     }
 
     pub fn next(&mut self, owners: &Owners<'_>) -> Next {
@@ -141,8 +173,8 @@ impl Load {
         if assets.pins(self.id) == 0 {
             return Work::Whole.describe(&kinds::ABANDON, subject);
         }
-        if self.has_become_urgent(assets) {
-            return Work::Items { cursor: 0, count: self.pinned }.describe(&kinds::PIN_NEEDS, subject);
+        if let Some(work) = self.needs_to_prioritize(assets) {
+            return work.describe(&kinds::PIN_NEEDS, subject);
         }
         loop {
             let (work, kind, then) = match self.phase {
@@ -173,12 +205,12 @@ impl Load {
         if assets.pins(id) == 0 {
             assets.remove(id);
             loader.in_progress.remove(&id);
-            return release(id, self.asset.take(), self.pinned as usize, builds, owners);
+            return loader.release(id, self.asset.take(), self.pinned, builds, owners);
         }
         let asset = self.asset.as_ref().expect("a finished load has no step");
-        if self.has_become_urgent(assets) {
-            self.pinned_in = assets.wanted_in(id);
-            return asset.needs()[..self.pinned as usize].iter().for_each(|need| assets.prioritize(*need));
+        if let Some(work) = self.needs_to_prioritize(assets) {
+            self.prioritized = (assets.wanted_in(id), work.rows().end as u32);
+            return asset.needs()[work.rows()].iter().for_each(|need| assets.prioritize(*need));
         }
         let size = asset.bytes().len() as u64;
         match self.phase {
@@ -189,7 +221,7 @@ impl Load {
             Phase::Pinning => {
                 asset.needs()[self.work.rows()].iter().for_each(|need| assets.pin(*need));
                 self.pinned += self.work.count();
-                self.pinned_in = assets.wanted_in(id);
+                self.prioritized = (assets.wanted_in(id), self.pinned);
             }
             Phase::Awaiting(_) => self.phase = Phase::Awaiting(self.work.skip_loaded(assets, asset.needs())),
             Phase::Uploading => self.work.upload(owners.gpu, Upload::Asset(id, asset)),

@@ -18,7 +18,7 @@ use crate::reveal::Missing;
 use crate::state::State;
 use crate::task::Task;
 use crate::window::Window;
-use crate::{kinds, lanes, loader};
+use crate::{kinds, lanes};
 
 /// The blocks that one step checks, at some 20 ns each.
 const SURVEY_STEP: u32 = 512;
@@ -103,9 +103,10 @@ impl RecurringTask {
                     Step::new(&kinds::SURVEY_RESIDENT, center.raw().into(), rows, rows.min(SURVEY_STEP))
                 }
             }),
-            Self::Evict => assets
-                .next_to_evict(state.settings.idle_asset_bytes)
-                .map(|id| Step::new(&kinds::EVICT_ASSET, id.record(), 0, 0)),
+            Self::Evict => state.loader.next_unpin().or_else(|| {
+                let id = assets.next_to_evict(state.settings.idle_asset_bytes)?;
+                Some(Step::new(&kinds::EVICT_ASSET, id.record(), 0, 0))
+            }),
         }
     }
 
@@ -155,13 +156,16 @@ impl RecurringTask {
                         rows.take_while(|row| state.controller.unwanted_at(*row).is_none()).count();
                 }
             },
+            Self::Evict if state.loader.next_unpin().is_some() => {
+                state.loader.unpin_needs(&mut state.builds, &mut owners.world.assets);
+            }
             Self::Evict => {
                 let id = owners
                     .world
                     .assets
                     .next_to_evict(state.settings.idle_asset_bytes)
                     .expect("the step was for this asset");
-                loader::evict(id, &mut state.builds, owners);
+                state.loader.evict(id, &mut state.builds, owners);
             }
         }
     }
@@ -192,7 +196,12 @@ fn admit((request, result): Reply, state: &mut State, assets: &mut Assets) -> Op
         (Request::Asset(id), Ok(product)) => {
             return state.loader.accept(id, product, &mut state.builds, assets).map(Task::Load);
         }
-        (Request::Asset(id), Err(cause)) if state.awaits_asset(id, assets) => state.fail(Missing::Asset(id, cause)),
+        (Request::Asset(id), Err(failure)) if state.awaits_asset(id, assets) => {
+            state.fail(Missing::Asset(id, failure.cause))
+        }
+        // Cancelling is otherwise left to `RequestAssets`, which waits for room in the queue. If failing builds have
+        // filled the queue, only this makes room.
+        (Request::Asset(id), Err(_)) if assets.pins(id) == 0 => state.loader.cancel(id, &mut state.builds),
         (Request::Asset(_), Err(_)) => {}
         (Request::Block(request), Ok(Product::Landblock { terrain, near })) => {
             return admit_landblock(request, Layers { terrain, near }, state).map(Task::Publish);
@@ -204,12 +213,15 @@ fn admit((request, result): Reply, state: &mut State, assets: &mut Assets) -> Op
                 state.fail(Missing::Landblock(request.block));
             }
         }
-        (Request::Block(request), Err(cause)) if state.controller.depends_on(request) => {
-            state.fail(Missing::Build(request.block, cause));
-        }
-        (Request::Block(request), Err(_)) => {
-            state.controller.record_result(request, Progress::Failed);
-            state.builds.cancel(Request::Block(request));
+        (Request::Block(request), Err(failure)) => {
+            let is_needed = state.controller.depends_on(request);
+            if is_needed {
+                state.fail(Missing::Build(request.block, failure.cause));
+            }
+            if !is_needed || failure.is_final {
+                state.controller.record_result(request, Progress::Failed);
+                state.builds.cancel(Request::Block(request));
+            }
         }
     }
     None

@@ -160,10 +160,15 @@ struct ReceiptCounts {
 }
 
 /// The open receipts of all blocks.
-#[derive(Default)]
 pub(crate) struct Retirements {
     blocks: BlockMap<ReceiptCounts>,
     bytes: u64,
+}
+
+impl Default for Retirements {
+    fn default() -> Self {
+        Self { blocks: BlockMap::for_window(), bytes: 0 }
+    }
 }
 
 impl Retirements {

@@ -6,8 +6,9 @@ use landfall_archive::{ArchivedAsset, ArchivedModel, ArchivedRegion, Asset, Asse
 use landfall_space::ModelId;
 use rustc_hash::FxHashMap;
 
-/// Enough for a window of the densest towns and a full cache, so that the table does not rehash inside a step.
+/// Enough for a window of the densest towns and a full cache.
 const ENTRIES_EXPECTED: usize = 1 << 14;
+const SHARDS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AssetState {
@@ -31,8 +32,27 @@ struct Entry {
     idle_since: u64,
 }
 
+/// A hash map in many parts. A map grows all at once, inside whichever step fills it, and a part is small enough for that.
+struct Entries([FxHashMap<AssetId, Entry>; SHARDS]);
+
+impl Entries {
+    #[inline]
+    fn shard(&self, id: AssetId) -> &FxHashMap<AssetId, Entry> {
+        &self.0[id.record() as usize % SHARDS]
+    }
+
+    fn shard_mut(&mut self, id: AssetId) -> &mut FxHashMap<AssetId, Entry> {
+        &mut self.0[id.record() as usize % SHARDS]
+    }
+
+    #[inline]
+    fn get(&self, id: AssetId) -> Option<&Entry> {
+        self.shard(id).get(&id)
+    }
+}
+
 pub struct Assets {
-    entries: FxHashMap<AssetId, Entry>,
+    entries: Entries,
     generation: Generation,
     /// Loading assets that have gained their first pin, lost their last, or become more urgent.
     changed: BTreeSet<AssetId>,
@@ -46,7 +66,9 @@ pub struct Assets {
 impl Default for Assets {
     fn default() -> Self {
         Self {
-            entries: FxHashMap::with_capacity_and_hasher(ENTRIES_EXPECTED, Default::default()),
+            entries: Entries(std::array::from_fn(|_| {
+                FxHashMap::with_capacity_and_hasher(ENTRIES_EXPECTED / SHARDS, Default::default())
+            })),
             generation: Generation::default(),
             changed: BTreeSet::new(),
             idle: BTreeMap::new(),
@@ -67,7 +89,7 @@ impl Assets {
     /// [`Self::get`], as a handle that can outlive the asset's residency.
     #[inline]
     pub fn blob(&self, id: AssetId) -> Option<&Blob<Asset>> {
-        self.entries.get(&id)?.contents.as_ref()
+        self.entries.get(id)?.contents.as_ref()
     }
 
     pub(crate) fn model(&self, model: ModelId) -> Option<&ArchivedModel> {
@@ -79,7 +101,7 @@ impl Assets {
     }
 
     pub fn state(&self, id: AssetId) -> Option<AssetState> {
-        self.entries.get(&id).map(|entry| entry.state)
+        self.entries.get(id).map(|entry| entry.state)
     }
 
     /// Whether there is nothing more to wait for: it is ready, or missing.
@@ -91,7 +113,7 @@ impl Assets {
     pub fn pin(&mut self, id: AssetId) {
         let wanted_in = self.generation;
         let loading = Entry { state: AssetState::Loading, contents: None, bytes: 0, pins: 0, wanted_in, idle_since: 0 };
-        let entry = self.entries.entry(id).or_insert(loading);
+        let entry = self.entries.shard_mut(id).entry(id).or_insert(loading);
         if entry.state == AssetState::Loading {
             if entry.pins == 0 || entry.wanted_in != wanted_in {
                 self.changed.insert(id);
@@ -105,7 +127,7 @@ impl Assets {
     }
 
     pub fn unpin(&mut self, id: AssetId) {
-        let entry = self.entries.get_mut(&id).expect("only what is pinned is unpinned");
+        let entry = self.entries.shard_mut(id).get_mut(&id).expect("only what is pinned is unpinned");
         entry.pins -= 1;
         if entry.pins > 0 {
             return;
@@ -122,7 +144,7 @@ impl Assets {
     }
 
     fn mark_idle(&mut self, id: AssetId) {
-        let entry = self.entries.get_mut(&id).expect("the caller has just found it");
+        let entry = self.entries.shard_mut(id).get_mut(&id).expect("the caller has just found it");
         self.unpins += 1;
         entry.idle_since = self.unpins;
         self.idle.insert(entry.idle_since, id);
@@ -130,12 +152,12 @@ impl Assets {
     }
 
     pub fn pins(&self, id: AssetId) -> u32 {
-        self.entries.get(&id).map_or(0, |entry| entry.pins)
+        self.entries.get(id).map_or(0, |entry| entry.pins)
     }
 
     /// The number of assets, in any state.
     pub fn held(&self) -> usize {
-        self.entries.len()
+        self.entries.0.iter().map(FxHashMap::len).sum()
     }
 
     pub fn cpu_bytes(&self) -> u64 {
@@ -151,7 +173,7 @@ impl Assets {
     }
 
     pub fn wanted_in(&self, id: AssetId) -> Option<Generation> {
-        self.entries.get(&id).filter(|entry| entry.pins > 0).map(|entry| entry.wanted_in)
+        self.entries.get(id).filter(|entry| entry.pins > 0).map(|entry| entry.wanted_in)
     }
 
     /// Makes an asset that is still loading as urgent as one pinned now.
@@ -178,7 +200,7 @@ impl Assets {
 
     /// Ends the loading of an asset, whose archive had `bytes`.
     pub fn settle(&mut self, id: AssetId, state: AssetState, contents: Option<Blob<Asset>>, bytes: u64) {
-        let entry = self.entries.get_mut(&id).expect("only a pinned asset is loaded");
+        let entry = self.entries.shard_mut(id).get_mut(&id).expect("only a pinned asset is loaded");
         debug_assert_eq!(entry.state, AssetState::Loading, "{id} was loaded twice");
         self.cpu_bytes += contents.as_ref().map_or(0, |contents| contents.bytes().len() as u64);
         (entry.state, entry.contents, entry.bytes) = (state, contents, bytes);
@@ -194,7 +216,7 @@ impl Assets {
 
     /// Removes an asset that has no pins, and returns its contents.
     pub fn remove(&mut self, id: AssetId) -> Option<Blob<Asset>> {
-        let entry = self.entries.remove(&id)?;
+        let entry = self.entries.shard_mut(id).remove(&id)?;
         debug_assert_eq!(entry.pins, 0, "{id} was removed while in use");
         if entry.state != AssetState::Loading {
             self.idle.remove(&entry.idle_since);

@@ -1,6 +1,6 @@
 //! A map from landblock to value, indexed directly by the id.
 
-use landfall_space::BlockId;
+use landfall_space::{BlockId, Radii};
 
 const VACANT: u16 = u16::MAX;
 
@@ -18,6 +18,13 @@ impl<T> Default for BlockMap<T> {
 }
 
 impl<T> BlockMap<T> {
+    /// A map with room for the largest window and a margin of two, so that no step has to move all its rows. Room that
+    /// is never used costs only address space.
+    pub fn for_window() -> Self {
+        let side = 2 * (Radii::FAR_MAX as usize + 2) + 1;
+        Self { rows: Vec::with_capacity(side * side), ..Self::default() }
+    }
+
     /// The block's place in [`Self::iter`], until the next removal.
     pub fn row(&self, block: BlockId) -> Option<usize> {
         let row = self.row_of[usize::from(block.raw())];

@@ -63,7 +63,6 @@ impl Bucket<'_> {
     }
 }
 
-#[derive(Default)]
 pub struct Buckets {
     /// Queries skip rows of any other generation, so changing this one field removes the whole old world from them.
     generation: Generation,
@@ -72,6 +71,13 @@ pub struct Buckets {
     rows: BlockMap<Row>,
     /// The blocks whose Near layer has been completed, so that a frame finds them without passing the Far ones.
     near: BlockMap<()>,
+}
+
+impl Default for Buckets {
+    fn default() -> Self {
+        let (generation, origin, revealed, near) = Default::default();
+        Self { rows: BlockMap::for_window(), generation, origin, revealed, near }
+    }
 }
 
 impl Buckets {

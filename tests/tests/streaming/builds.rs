@@ -5,11 +5,14 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use landfall_archive::{AssetId, AssetKey, BlockRequest, BuildError, BuildKind, Generation, Request, Source};
+use landfall_archive::{
+    Asset, AssetId, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, Generation, Model, Product, Request,
+    Source,
+};
 use landfall_jobs::{ClockKind, StepKind};
-use landfall_space::BlockId;
+use landfall_space::{BlockId, WaveId};
 use landfall_stream::{BuildFault, Missing, Outcome, Progress, kinds};
-use landfall_world::{LiveKind, Tier};
+use landfall_world::{LiveEvent, LiveKind, Tier};
 
 use crate::client::test_source::{Scripted, TestSource};
 use crate::client::*;
@@ -120,6 +123,82 @@ fn a_block_within_the_near_radius_of_a_walker_is_never_given_up() {
     client.faults.stop();
     client.settle();
     assert_eq!(client.tier(TOWN), Some(Tier::Near));
+}
+
+#[test]
+fn a_refused_block_fails_a_portal_at_once_and_keeps_its_terrain_for_a_walker() {
+    let source = Scripted(|request, cancelled: &dyn Fn() -> bool| match request {
+        Request::Block(BlockRequest { block: TOWN, kind: BuildKind::Near | BuildKind::Promote, .. }) => {
+            Err(BuildError::Refused("too many lamps".to_owned()))
+        }
+        _ => TestSource.build(request, cancelled),
+    });
+    let attempts = |client: &Client| client.requests().iter().filter(|request| request.block == TOWN).count();
+    let mut client = Client::with(settings(1, 2), source, PluginFault::None);
+    client.teleport(middle_of(TOWN));
+    client.run(3);
+    assert_eq!(client.outcome(), Some(&Outcome::Failed(Missing::Build(TOWN, "too many lamps".to_owned()))));
+    client.settle();
+    assert_eq!(attempts(&client), 1);
+
+    client.visit(middle_of(block(0xA7B4)));
+    client.clear_trace();
+    client.walk_to(block(0xA8B4));
+    client.run(600);
+    assert_eq!((attempts(&client), client.tier(TOWN), client.backlog()), (1, Some(Tier::Far), 0));
+}
+
+/// A source in which [`MODEL`] needs `count` waves that the files lack.
+fn with_many_needs(count: u32) -> impl Source {
+    let needs = (0..count).map(|number| AssetId::from(AssetKey::Wave(WaveId(0x0A10_0000 + number)))).collect();
+    let model = Blob::new(&Asset::Model(Model { needs, ..Model::default() })).unwrap();
+    Scripted(move |request, cancelled: &dyn Fn() -> bool| match request {
+        Request::Asset(id) if id == AssetKey::Model(MODEL).into() => {
+            Ok(Build { request, product: Product::Asset(model.clone()) })
+        }
+        _ => TestSource.build(request, cancelled),
+    })
+}
+
+fn is_extra_wave(request: Request) -> bool {
+    matches!(request, Request::Asset(id) if id.record() >> 20 == 0x0A1)
+}
+
+#[test]
+fn no_step_pins_prioritizes_or_unpins_all_the_needs_of_a_large_model() {
+    let mut client = Client::with(settings(0, 0), with_many_needs(1000), PluginFault::None);
+    client.visit(middle_of(SEA));
+    let assets_before = client.world.assets.held();
+    client.faults.on_build(|request, _| is_extra_wave(request).then_some(BuildFault::Late(30)));
+    let creature = client.spawn(1, LiveKind::Creature, MODEL, SEA);
+    client.run(10);
+    client.visit(middle_of(SEA));
+    let wave = |number: u32| AssetId::from(AssetKey::Wave(WaveId(0x0A10_0000 + number)));
+    let pinned = |client: &Client| (0..1000).map(|number| client.world.assets.pins(wave(number))).sum::<u32>();
+    let pinning = client.trace.iter().filter(|call| call.kind == &kinds::PIN_NEEDS && call.subject == MODEL.0);
+    let units: Vec<u32> = pinning.map(|call| call.units).collect();
+    assert_eq!((units.iter().sum(), units.iter().max(), pinned(&client)), (2000, Some(&128), 1000));
+
+    client.go_step_by_step();
+    client.apply(LiveEvent::Despawn(creature));
+    let mut before = 1000;
+    client.run_until(|client| {
+        assert!(before - pinned(client) <= 128);
+        before = pinned(client);
+        before == 0
+    });
+    assert_eq!(client.world.assets.held(), assets_before + 1000, "the model is gone, and its needs are idle");
+}
+
+#[test]
+fn a_queue_that_is_full_of_failing_builds_holds_up_no_teleport_once_nobody_wants_them() {
+    let mut client = Client::with(settings(0, 0), with_many_needs(2500), PluginFault::None);
+    client.visit(middle_of(SEA));
+    client.faults.on_build(|request, _| is_extra_wave(request).then_some(BuildFault::Fails));
+    let creature = client.spawn(1, LiveKind::Creature, MODEL, SEA);
+    client.run_until(|client| client.diagnostics().builds_in_flight() == 2048);
+    client.apply(LiveEvent::Despawn(creature));
+    client.visit(middle_of(SEA));
 }
 
 #[test]

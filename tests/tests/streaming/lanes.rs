@@ -92,7 +92,7 @@ fn the_tunnel_holds_until_a_late_page_has_been_made() {
     client.teleport(middle_of(TOWN));
     client.run(250);
     assert!(!client.world.buckets.is_revealed());
-    let count = |kind| client.calls().filter(|call| call.kind == kind).count();
+    let count = |kind| client.trace.iter().filter(|call| call.kind == kind).count();
     assert_eq!([&kinds::REQUEST_PAGE, &kinds::GROW].map(count), [1, 0]);
     client.gpu.page_latency = 1;
     client.settle();

@@ -170,11 +170,13 @@ fn a_second_teleport_supersedes_the_first_and_nothing_of_the_first_ends_its_rese
     client.set_time_budget(budget);
     client.gpu.capacity = u64::MAX;
     assert_eq!(client.teleport(middle_of(SEA.offset(11, 0).unwrap())).unwrap().outcome, Outcome::Superseded);
-    // Only a lane with a reserve gets a turn of its own, before the old window's retirement gets its floor.
+    // Without its reserve, the destination would get most of the budget only after retirement had had its turn.
     for _ in 0..6 {
         client.tick();
-        assert_eq!(client.diagnostics().steps()[0].lane, lanes::DESTINATION);
-        assert!(client.diagnostics().lane_use(lanes::RETIRE).charged > Duration::ZERO);
+        let steps = client.diagnostics().steps();
+        let turn = steps.iter().take_while(|record| record.lane == lanes::DESTINATION);
+        let cost: Duration = turn.map(|record| record.step.kind.cost(record.step.units)).sum();
+        assert!(cost > budget / 2 && steps.iter().any(|record| record.lane == lanes::RETIRE), "{cost:?}");
     }
     client.settle();
     assert_eq!(client.outcome(), Some(&Outcome::Revealed));

@@ -28,6 +28,8 @@ pub(crate) use state::{ScriptState, seeded_rng};
 pub(crate) const NEAR_RANGE: f32 = 160.0;
 /// Several times what the densest test town shows at once.
 const BLOCK_MESHES_MAX: usize = 1 << 14;
+/// A state is some 500 bytes, so a step of this many touches at most eight fresh pages.
+const STEP_ITEMS: usize = 64;
 /// More than the mixer has voices for.
 pub(crate) const SOUNDS_MAX: usize = 64;
 
@@ -55,7 +57,8 @@ pub struct BlockScripts {
     near: Blob<Near>,
     /// Scanned every frame, so it is kept apart from the much larger states.
     bounds: Vec<ScriptBounds>,
-    states: Vec<ScriptState>,
+    /// In chunks of [`STEP_ITEMS`], so that a step allocates or frees only what it acquires or releases.
+    states: Vec<Vec<ScriptState>>,
     /// Made once the block is in the world, when its models are known.
     output: Option<TickOutput>,
 }
@@ -112,7 +115,7 @@ impl BlockScripts {
             }
             let object = scripted(&self.near, item);
             let Some(model) = world.assets.model(object.model) else { continue };
-            let state = &mut self.states[item];
+            let state = &mut self.states[item / STEP_ITEMS][item % STEP_ITEMS];
             state.advance(model, now, |choice| Sound::start(&mut output.sounds, choice, position));
             let posed = PosedModel::new(model, state, position.cell, placement(object), now);
             if is_near {
@@ -181,7 +184,7 @@ impl Scripts {
         let (object, cell) = (scripted(&scripts.near, item), scripts.bounds[item].position.cell);
         Some(PosedModel::new(
             world.assets.model(object.model)?,
-            &scripts.states[item],
+            &scripts.states[item / STEP_ITEMS][item % STEP_ITEMS],
             cell,
             placement(object),
             self.now,
@@ -219,9 +222,8 @@ impl Owner for Scripts {
         self.total
     }
 
-    /// A state is some 500 bytes, so a step touches at most eight fresh pages.
     fn step_items(&self) -> u32 {
-        64
+        STEP_ITEMS as u32
     }
 
     fn acquire(&mut self, block: BlockId, near: &Blob<Near>, count: u32) {
@@ -229,7 +231,7 @@ impl Owner for Scripts {
             has_run: false,
             near: near.clone(),
             bounds: Vec::with_capacity(near.scripted.len()),
-            states: Vec::with_capacity(near.scripted.len()),
+            states: Vec::with_capacity(near.scripted.len().div_ceil(STEP_ITEMS)),
             output: None,
         });
         let first = scripts.bounds.len();
@@ -240,7 +242,11 @@ impl Owner for Scripts {
             // Each script starts 2 to 4 s in the past, so that neighbours are out of phase and emitters are already
             // running when the player arrives.
             let seed = u64::from(block.raw()) << 32 | item as u64;
-            scripts.states.push(ScriptState::new(seed, self.now - 2.0 - 2.0 * seeded_rng(seed, 0).f64()));
+            let state = ScriptState::new(seed, self.now - 2.0 - 2.0 * seeded_rng(seed, 0).f64());
+            if item.is_multiple_of(STEP_ITEMS) {
+                scripts.states.push(Vec::with_capacity((near.scripted.len() - item).min(STEP_ITEMS)));
+            }
+            scripts.states[item / STEP_ITEMS].push(state);
         }
         self.total += u64::from(count);
     }
@@ -249,7 +255,10 @@ impl Owner for Scripts {
         let scripts = self.blocks.get_mut(block).expect("only what is held is released");
         let left = scripts.bounds.len() - count as usize;
         scripts.bounds.truncate(left);
-        scripts.states.truncate(left);
+        scripts.states.truncate(left.div_ceil(STEP_ITEMS));
+        if let Some(chunk) = scripts.states.get_mut(left / STEP_ITEMS) {
+            chunk.truncate(left % STEP_ITEMS);
+        }
         self.total -= u64::from(count);
         if left == 0 {
             self.blocks.remove(block);
