@@ -1,5 +1,6 @@
 //! The owner of collision data. The queries on it are in `collision`.
 
+use glam::Vec3A;
 use landfall_archive::{ArchivedNear, ArchivedTerrain, Blob, Terrain};
 use landfall_space::{Aabb, BLOCK_SIDE, BlockId};
 
@@ -23,13 +24,13 @@ pub struct Collision {
 struct Overlaps {
     blocks: Vec<BlockId>,
     /// In the space of the block that they reach into. Most queries miss these boxes, and need not look at the blocks.
-    bounds: Vec<Aabb>,
+    bounds: Vec<[Vec3A; 2]>,
 }
 
 impl Default for Collision {
     fn default() -> Self {
         Self {
-            terrains: BlockMap::default(),
+            terrains: BlockMap::for_window(),
             structures: BlockRefs::new(|near| near.colliders.structures.len()),
             statics: BlockRefs::new(|near| near.colliders.statics.len()),
             overlaps: BlockMap::default(),
@@ -46,7 +47,10 @@ impl Collision {
     #[inline]
     pub(crate) fn overlapping(&self, block: BlockId, bounds: Aabb) -> impl Iterator<Item = BlockId> {
         let (blocks, reaches) = self.overlaps.get(block).map_or((&[][..], &[][..]), |it| (&it.blocks, &it.bounds));
-        blocks.iter().zip(reaches).filter(move |(_, reach)| reach.intersects(bounds)).map(|(block, _)| *block)
+        // One comparison of whole vectors, where `Aabb::intersects` compiles to a branch for each axis.
+        let (min, max) = (Vec3A::from(bounds.min), Vec3A::from(bounds.max));
+        let touches = move |[low, high]: &[Vec3A; 2]| low.max(min).cmple(high.min(max)).all();
+        blocks.iter().zip(reaches).filter(move |(_, reach)| touches(reach)).map(|(block, _)| *block)
     }
 
     /// The number of terrains, colliders, and blocks that others reach into.
@@ -72,7 +76,8 @@ impl Collision {
             let overlaps = self.overlaps.get_or_insert_with(neighbour, Overlaps::default);
             if let Err(place) = overlaps.blocks.binary_search(&block) {
                 overlaps.blocks.insert(place, block);
-                overlaps.bounds.insert(place, near.summary.bounds.translate(block.offset_from(neighbour)));
+                let Aabb { min, max } = near.summary.bounds.translate(block.offset_from(neighbour));
+                overlaps.bounds.insert(place, [min.into(), max.into()]);
             }
         }
     }

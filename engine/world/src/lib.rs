@@ -42,7 +42,7 @@ pub use collision_data::Collision;
 pub use gpu::{CopyTime, Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 pub use landfall_space::{Health, LiveEvent, LiveId, LiveKind, Spawn};
 pub use live::{Live, LiveAnimation, LiveObject, Residency};
-pub use nearby::{Nearby, NearbyObject};
+pub use nearby::{Nearby, NearbyKind, NearbyObject};
 pub use owner::{BlockRefs, Owner};
 pub use particles::{ParticleBatch, ParticlePlan, Particles};
 pub use player::{Aim, Controls, Gait, Player, Viewpoint};

@@ -12,14 +12,38 @@ use crate::{BlockMap, Buckets, Live, Plugin, Snapshot, Subject};
 /// A search looks this many metres around the player: about as far as one can make an object out.
 const RANGE: f32 = 150.0;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NearbyKind {
+    Building,
+    Scenery,
+    /// A static object in a cell.
+    Furnishing,
+    /// Any other static object.
+    Object,
+    Live(LiveKind),
+}
+
+impl NearbyKind {
+    /// What the list shows, and what a search matches.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Building => "building",
+            Self::Scenery => "scenery",
+            Self::Furnishing => "furnishing",
+            Self::Object => "object",
+            Self::Live(kind) => kind.word(),
+        }
+    }
+}
+
 /// One line of a search's result.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NearbyObject {
     /// Only live objects have one.
     pub name: Option<Arc<str>>,
-    /// A word such as `building` or `creature`.
-    pub kind: &'static str,
+    pub kind: NearbyKind,
     pub model: ModelId,
     pub position: Position,
     pub distance: f32,
@@ -27,7 +51,7 @@ pub struct NearbyObject {
 }
 
 struct Static {
-    kind: &'static str,
+    kind: NearbyKind,
     model: ModelId,
     position: Position,
 }
@@ -69,15 +93,15 @@ impl Nearby {
         let statics = blocks.filter_map(|bucket| self.statics.get(bucket.block)).flatten();
         let moving = live.present(buckets).filter_map(|object| {
             let (kind, name, model) = self.live.get(&object.id)?;
-            find(Some(name), kind.word(), *model, object.position)
+            find(Some(name), NearbyKind::Live(*kind), *model, object.position)
         });
         let mut found: Vec<_> = statics.filter_map(|s| find(None, s.kind, s.model, s.position)).chain(moving).collect();
         found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
 
         let query = query.to_lowercase();
         let matches = |object: &NearbyObject| {
-            let text =
-                format!("{} {} 0x{}", object.name.as_deref().unwrap_or(""), object.kind, object.model).to_lowercase();
+            let text = format!("{} {} 0x{}", object.name.as_deref().unwrap_or(""), object.kind.word(), object.model)
+                .to_lowercase();
             query.split_whitespace().all(|word| text.contains(word))
         };
         found.into_iter().filter(matches).take(count).collect()
@@ -94,10 +118,10 @@ impl Plugin for Nearby {
         match &object.subject {
             Subject::Static { count, flags, .. } => {
                 let kind = match *flags - ObjectFlags::ANIMATED {
-                    ObjectFlags::BUILDING => "building",
-                    ObjectFlags::SCENERY => "scenery",
-                    ObjectFlags::CELL_STATIC => "furnishing",
-                    _ => "object",
+                    ObjectFlags::BUILDING => NearbyKind::Building,
+                    ObjectFlags::SCENERY => NearbyKind::Scenery,
+                    ObjectFlags::CELL_STATIC => NearbyKind::Furnishing,
+                    _ => NearbyKind::Object,
                 };
                 let list = self.statics.get_or_insert_with(position.block(), || Vec::with_capacity(*count as usize));
                 list.push(Static { kind, model, position });

@@ -15,7 +15,7 @@ use landfall_render::{AntiAliasing, Device, Renderer};
 use landfall_runtime::{self as runtime, Driver, Engine, EngineBuilder, EngineView, FrameError, Intent, TargetChange};
 use landfall_space::{Place, Position, Radii};
 use landfall_stream::Outcome;
-use landfall_world::{LiveId, Nearby, NearbyObject, Target as Hit, Viewpoint};
+use landfall_world::{Nearby, NearbyObject, Target as Hit, Viewpoint};
 use std::time::Duration;
 
 pub struct EngineSession {
@@ -104,7 +104,7 @@ impl EngineSession {
     pub fn pick(&mut self, point: Vec2) {
         let (world, hit) = (self.engine.view().world(), self.engine.view().pick(point));
         (self.target_change, self.picked) = match hit.map(|hit| (hit.target, hit.at)) {
-            Some((Hit::Body(id), _)) => (TargetChange::Select(LiveId(id)), None),
+            Some((Hit::Body(id), _)) => (TargetChange::Select(id), None),
             Some((Hit::Object { block, row }, at)) => {
                 let object = world.buckets.get(block).and_then(|bucket| bucket.near?.objects.get(row as usize));
                 (TargetChange::Clear, object.map(|object| (format!("Model {}", object.model), at)))

@@ -145,7 +145,7 @@ fn creatures_are_there_at_the_reveal_as_they_were_left_however_long_ago() {
         game.wait_until(|view| view.world().buckets.is_revealed());
         let (live, world) = (game.view().live(), game.view().world());
         assert_eq!(live.target(&world.buckets, id).unwrap().health.left, 2);
-        assert!(live.bodies_near(world, game.view().player().position(), 30.0).any(|body| body.id == id.0));
+        assert!(live.bodies_near(world, game.view().player().position(), 30.0).any(|body| body.id == id));
         assert_eq!(game.engine.close(), [""; 0]);
     }
 }

@@ -5,6 +5,7 @@ use landfall_archive::{CellFlags, CellRow, Portal};
 use landfall_space::{Aabb, CellId, Position, Sphere};
 
 use super::layer::{Item, PlacedLayer};
+use super::limit::TestLimit;
 use crate::World;
 
 /// A point this far outside a cell's plane, in metres, is still inside. Neighbours share their boundary.
@@ -12,6 +13,8 @@ const TOLERANCE: f32 = 0.0002;
 /// A point up to this many metres past a portal counts as having come through it. That is more than a body's height,
 /// and more than anything moves between two calls.
 const PORTAL_DISTANCE_MAX: f32 = 2.0;
+/// The most cells and colliders tested in following one short move. A few hundred cells are visible from any other.
+const FOLLOW_TESTS_MAX: u32 = 4096;
 
 impl PlacedLayer<'_> {
     fn cell_contains(&self, row: CellRow, point: Vec3) -> bool {
@@ -22,10 +25,13 @@ impl PlacedLayer<'_> {
     }
 
     /// The cell that contains `point`. It tries `row`, then its neighbours, then the cells that are visible from it.
-    fn find_cell_near(&self, row: CellRow, point: Vec3) -> Option<CellRow> {
+    fn find_cell_near(&self, row: CellRow, point: Vec3, limit: &TestLimit) -> Option<CellRow> {
         let cells = &self.near.cells;
         let visible = cells.cells[usize::from(row.0)].visible.of(&cells.visible).iter().copied();
-        self.with_neighbours(row).chain(visible).find(|&row| self.cell_contains(row, point))
+        self.with_neighbours(row)
+            .chain(visible)
+            .take_while(|_| limit.allows(1))
+            .find(|&row| self.cell_contains(row, point))
     }
 
     fn with_neighbours(&self, row: CellRow) -> impl Iterator<Item = CellRow> {
@@ -66,19 +72,19 @@ impl World {
     /// Where something is after a short move to `moved.local` from within `moved.cell`. `None` if that is off the map
     /// or in no cell at all.
     pub(crate) fn follow(&self, moved: Position) -> Option<Position> {
-        let point = moved.local;
+        let (point, limit) = (moved.local, &TestLimit::new(FOLLOW_TESTS_MAX));
         if moved.cell.is_indoors() {
             let (layer, row) = self.interior_cell(moved.cell)?;
-            return match layer.find_cell_near(row, point) {
+            return match layer.find_cell_near(row, point, limit) {
                 Some(row) => Some(layer.position(row, point)),
                 None => Position::outdoors(moved.block(), point).filter(|_| layer.has_left(row, point)),
             };
         }
         let (around, mut inside) = (Sphere::new(point, PORTAL_DISTANCE_MAX).aabb(), None);
         self.layers_in(moved.block(), around.min, around.max, |layer| {
-            layer.overlap(&layer.near.colliders.outdoors, around.into(), |item| {
+            layer.overlap(&layer.near.colliders.outdoors, around.into(), limit, |item| {
                 if let (None, Item::Entrance(door)) = (inside, item) {
-                    inside = layer.find_cell_near(door.from, point).map(|row| layer.position(row, point));
+                    inside = layer.find_cell_near(door.from, point, limit).map(|row| layer.position(row, point));
                 }
             });
         });

@@ -3,10 +3,12 @@
 use std::ops::ControlFlow;
 
 use fearless_simd::Level;
-use glam::{Vec2, Vec2Swizzles, Vec3, Vec4};
+use glam::{Vec2, Vec3};
 use landfall_archive::{ArchivedNear, ArchivedTree, CellRow, Collider, Portal};
 use landfall_space::{Aabb, BLOCK_SIDE, BlockId, CellId};
 
+use super::grid::squares_under;
+use super::limit::TestLimit;
 use super::placed::PlacedCollider;
 use super::tree::{LocalRay, RoundedBox};
 use super::{Target, tree};
@@ -82,11 +84,8 @@ pub(super) struct Footprint {
 impl Footprint {
     #[inline]
     pub fn new(anchor: BlockId, from: Vec3, to: Vec3) -> Self {
-        let corners = Vec4::new(from.x, from.y, to.x, to.y);
-        let start = Vec2::new(anchor.x().into(), anchor.y().into()).xyxy();
-        // A conversion to `u8` stops at the map's west and south edges.
-        let [a, b, c, d] = ((corners / BLOCK_SIDE).floor() + start).min(Vec4::splat(254.0)).to_array();
-        let (first, last) = ([a as u8, b as u8], [c as u8, d as u8]);
+        let start = Vec2::new(anchor.x().into(), anchor.y().into());
+        let [first, last] = squares_under(from.truncate(), to.truncate(), start, BLOCK_SIDE, 254);
         Self { next: Some(first), first, last }
     }
 
@@ -114,12 +113,13 @@ impl Iterator for Footprint {
 impl<'a> PlacedLayer<'a> {
     /// Visits the items in one of the layer's trees whose boxes touch `region`.
     #[inline]
-    pub fn overlap(&self, tree: &ArchivedTree, region: RoundedBox, mut visit: impl FnMut(Item<'a>)) {
+    pub fn overlap(&self, tree: &ArchivedTree, region: RoundedBox, limit: &TestLimit, mut visit: impl FnMut(Item<'a>)) {
         tree::overlap(
             Level::new(),
             tree,
             RoundedBox { core: region.core.translate(-self.offset), ..region },
-            &mut |row| {
+            limit,
+            |row| {
                 self.item(row).into_iter().for_each(&mut visit);
                 ControlFlow::Continue(())
             },
@@ -131,11 +131,12 @@ impl<'a> PlacedLayer<'a> {
     pub fn cast(
         &self,
         tree: &ArchivedTree,
-        local_ray: &LocalRay,
+        ray: &LocalRay,
         mut length: f32,
+        limit: &TestLimit,
         mut visit: impl FnMut(Item<'a>) -> f32,
     ) {
-        tree::cast(Level::new(), tree, &local_ray.relative_to(self.offset), length, &mut |row| {
+        tree::cast(Level::new(), tree, &ray.relative_to(self.offset), length, limit, &mut |row| {
             length = self.item(row).map_or(length, &mut visit);
             length
         });
@@ -156,8 +157,8 @@ impl<'a> PlacedLayer<'a> {
     }
 
     #[inline]
-    pub fn place(&self, collider: &Collider) -> Option<PlacedCollider<'a>> {
-        PlacedCollider::new(&self.world.assets, collider, self.offset)
+    pub fn place(&self, collider: &Collider, limit: &'a TestLimit) -> Option<PlacedCollider<'a>> {
+        PlacedCollider::new(&self.world.assets, collider, self.offset, limit)
     }
 
     #[inline]

@@ -6,7 +6,9 @@
 //! terrain or another dungeon at the same coordinates.
 
 mod cells;
+mod grid;
 mod layer;
+mod limit;
 mod placed;
 mod ray;
 mod surroundings;
@@ -16,8 +18,9 @@ mod tests;
 mod tree;
 
 use glam::Vec3;
-use landfall_space::{BlockId, CellId, Position};
+use landfall_space::{BlockId, CellId, LiveId, Position};
 
+pub(crate) use limit::TestLimit;
 pub(crate) use placed::Contact;
 pub(crate) use surroundings::Surroundings;
 pub(crate) use tree::LocalRay;
@@ -35,7 +38,7 @@ pub enum Target {
         row: u32,
     },
     /// The `id` of a [`Body`].
-    Body(u32),
+    Body(LiveId),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +64,7 @@ pub struct Hit {
 /// The collision shape of a live object: an upright cylinder.
 #[derive(Clone, Copy, Debug)]
 pub struct Body {
-    pub id: u32,
+    pub id: LiveId,
     pub feet: Position,
     pub radius: f32,
     pub height: f32,

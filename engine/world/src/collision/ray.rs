@@ -3,14 +3,13 @@
 //! A ray is traced in segments. Each lies in one cell or outdoors, and ends at a surface, at the ray's full length, or
 //! at a portal, where the next segment begins.
 
-use glam::{Affine3A, Quat, Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
 use landfall_archive::{ArchivedTree, AssetKey, CellRow, Collider, Colliders, ObjectFlags, Portal};
 use landfall_space::{BlockId, CellId, GfxObjId, Position, Sphere};
-use parry3d::query::{self, RayCast};
-use parry3d::shape::Triangle;
 
 use super::layer::{Item, PlacedLayer};
-use super::placed::{Intersection, PlacedCollider};
+use super::limit::TestLimit;
+use super::placed::{Intersection, PlacedCollider, cast_at_triangle};
 use super::tree::LocalRay;
 use super::{Body, Hit, Ray, Target};
 use crate::{Camera, World};
@@ -21,6 +20,10 @@ const LENGTH_MAX: f32 = 4096.0;
 const PORTALS_MAX: usize = 1024;
 /// How far a click reaches, in metres: two landblocks, where a person is a pixel or two.
 const PICK_DISTANCE: f32 = 384.0;
+/// The most tests of one ray. One along a dungeon's longest corridor needs about half as many.
+const RAY_TESTS_MAX: u32 = 1 << 14;
+/// The most tests of one click, most of which are drawn triangles.
+const PICK_TESTS_MAX: u32 = 1 << 19;
 
 /// What a ray can hit, besides portals.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +53,7 @@ enum End {
 /// The part of a ray that lies in one cell, or outdoors.
 struct Segment<'a> {
     world: &'a World,
+    limit: &'a TestLimit,
     anchor: BlockId,
     filter: Filter,
     space: Space,
@@ -84,7 +88,9 @@ impl<'a> Segment<'a> {
             }
             return;
         };
-        if let Some(layer) = world.layer(block, self.anchor) {
+        if let Some(layer) = world.layer(block, self.anchor)
+            && self.limit.allows(layer.portals(row).len() as u32)
+        {
             layer.portals(row).iter().for_each(|portal| self.test_portal(&layer, portal, 1.0, portal.to));
             self.test_items(&layer, &layer.near.colliders.indoors, row);
         }
@@ -92,7 +98,7 @@ impl<'a> Segment<'a> {
 
     fn test_items(&mut self, layer: &PlacedLayer<'a>, tree: &ArchivedTree, cell: CellRow) {
         let local_ray = self.local_ray;
-        layer.cast(tree, &local_ray, self.length, |item| {
+        layer.cast(tree, &local_ray, self.length, self.limit, |item| {
             match item {
                 Item::Entrance(door) => self.test_portal(layer, door, -1.0, door.from),
                 Item::Solid(_) if self.filter == Filter::Nothing => {}
@@ -100,7 +106,7 @@ impl<'a> Segment<'a> {
                 Item::Solid(collider) => {
                     self.record_hit(
                         layer.target(collider),
-                        layer.place(collider).and_then(|it| it.cast(&local_ray, self.length)),
+                        layer.place(collider, self.limit).and_then(|it| it.cast(&local_ray, self.length)),
                     );
                 }
             }
@@ -128,7 +134,12 @@ impl<'a> Segment<'a> {
 
     fn test_drawn(&mut self, layer: &PlacedLayer<'a>, cell: CellRow) {
         let (near, placement) = (layer.near, Affine3A::from_translation(layer.offset));
-        for row in cell.index().map_or(near.summary.outdoor_parts, |row| near.cells.cells[row].parts).range() {
+        let parts = cell.index().map_or(near.summary.outdoor_parts, |row| near.cells.cells[row].parts);
+        // Sixteen bounding spheres cost about as much as a triangle.
+        if !self.limit.allows((parts.len + near.scripted.len() as u32) / 16) {
+            return;
+        }
+        for row in parts.range() {
             if self.touches(near.parts.bounds.get(row).translate(layer.offset)) {
                 let target = Target::Object { block: layer.block, row: near.parts.objects[row] };
                 let transform = placement * Affine3A::from(near.parts.transforms[row]);
@@ -141,6 +152,7 @@ impl<'a> Segment<'a> {
             if object.cell == cell
                 && object.flags.contains(ObjectFlags::ANIMATED)
                 && let Some(model) = self.world.assets.model(object.model)
+                && self.limit.allows(model.parts.len() as u32)
             {
                 let whole = placement * object.frame.affine() * Affine3A::from_scale(Vec3::splat(object.scale));
                 for part in model.parts.iter() {
@@ -166,14 +178,10 @@ impl<'a> Segment<'a> {
         if nearest.is_some_and(|level| level.mesh.0 == 0) || !self.touches(mesh.bounds.transformed(&transform)) {
             return;
         }
-        let (geometry, ray) = (&mesh.geometry, query::Ray::new(self.local_ray.origin, self.local_ray.direction));
-        for indices in geometry.indices.as_chunks::<3>().0 {
+        let (geometry, limit) = (&mesh.geometry, self.limit);
+        for indices in geometry.indices.as_chunks::<3>().0.iter().take_while(|_| limit.allows(1)) {
             let corners = indices.map(|index| transform.transform_point3(geometry.vertices[index as usize].position));
-            let hit = Triangle::from(corners).cast_local_ray_and_get_normal(&ray, self.length, false);
-            self.record_hit(
-                target,
-                hit.map(|hit| Intersection { distance: hit.time_of_impact, normal: hit.normal, is_from_behind: false }),
-            );
+            self.record_hit(target, cast_at_triangle(corners, &self.local_ray, self.length));
         }
     }
 
@@ -197,7 +205,13 @@ impl<'a> Segment<'a> {
 impl World {
     /// The first solid thing along a ray.
     pub fn ray(&self, ray: Ray) -> Option<Hit> {
-        self.last_segment(ray, Filter::Solid)?.hit()
+        self.ray_within(ray, &TestLimit::new(RAY_TESTS_MAX))
+    }
+
+    /// The first solid thing along a ray, of those that it tests within `limit`.
+    #[inline]
+    pub(crate) fn ray_within(&self, ray: Ray, limit: &TestLimit) -> Option<Hit> {
+        self.trace(ray, Filter::Solid, limit)?.hit()
     }
 
     /// The nearest thing under a point of the screen, which runs from -1 to 1 rightwards and upwards. It tests drawn
@@ -207,24 +221,19 @@ impl World {
             return None;
         }
         let ray = Ray { from: camera.eye, direction: camera.direction_through(point), length: PICK_DISTANCE };
-        let (static_hit, _) = self.trace(ray, Filter::Any);
+        let static_hit = self.trace(ray, Filter::Any, &TestLimit::new(PICK_TESTS_MAX)).and_then(|last| last.hit());
         let body_hits = bodies.into_iter().filter_map(|body| body.hit_by(ray));
         body_hits.chain(static_hit).min_by(|one, other| one.distance.total_cmp(&other.distance))
     }
 
     /// Where a ray ends if nothing stops it, with the cell that its portals lead to.
     pub(crate) fn end_of(&self, ray: Ray) -> Position {
-        self.trace(ray, Filter::Nothing).1
+        self.trace(ray, Filter::Nothing, &TestLimit::new(RAY_TESTS_MAX)).map_or(ray.from, |last| last.position())
     }
 
-    /// What a ray hits, and where it ends.
-    fn trace(&self, ray: Ray, filter: Filter) -> (Option<Hit>, Position) {
-        self.last_segment(ray, filter).map_or((None, ray.from), |last| (last.hit(), last.position()))
-    }
-
-    /// `None` for a ray that is not finite, or starts in a cell that is not resident.
+    /// Returns the ray's last segment. `None` for a ray that is not finite, or starts in a cell that is not resident.
     #[inline]
-    fn last_segment(&self, ray: Ray, filter: Filter) -> Option<Segment<'_>> {
+    fn trace<'a>(&'a self, ray: Ray, filter: Filter, limit: &'a TestLimit) -> Option<Segment<'a>> {
         let space = if ray.from.cell.is_indoors() {
             self.interior_cell(ray.from.cell).map(|(layer, row)| Space::Cell(layer.block, row))
         } else {
@@ -234,7 +243,7 @@ impl World {
         let (space, anchor) = (space.filter(|_| is_valid)?, ray.from.block());
         let (local_ray, length) = (LocalRay::new(ray.from.local, ray.direction), ray.length.min(LENGTH_MAX));
         let mut segment =
-            Segment { world: self, anchor, filter, space, travelled: 0.0, local_ray, length, end: End::Length };
+            Segment { world: self, limit, anchor, filter, space, travelled: 0.0, local_ray, length, end: End::Length };
         for _ in 0..PORTALS_MAX {
             segment.find_end();
             let End::Portal(behind) = segment.end else { break };
@@ -250,7 +259,7 @@ impl Body {
     /// Where a ray hits the body, ignoring whatever is in between.
     pub(super) fn hit_by(&self, ray: Ray) -> Option<Hit> {
         let local_ray = LocalRay::new(ray.from.relative_to(self.feet.block()), ray.direction);
-        let cylinder = PlacedCollider::cylinder(self.feet.local, Quat::IDENTITY, self.radius, self.height);
+        let cylinder = PlacedCollider::cylinder(self.feet.local, self.radius, self.height);
         let Intersection { distance, normal, .. } = cylinder.cast(&local_ray, ray.length)?;
         let at = Position { cell: self.feet.cell, local: local_ray.at(distance) };
         Some(Hit { target: Target::Body(self.id), distance, at, normal })

@@ -7,6 +7,7 @@ use landfall_space::{Aabb, BlockId, Position, Sphere};
 
 use super::Target;
 use super::layer::{Item, PlacedLayer};
+use super::limit::TestLimit;
 use super::placed::PlacedCollider;
 use super::tree::RoundedBox;
 use crate::World;
@@ -18,6 +19,7 @@ const RADIUS_MAX: f32 = 192.0;
 
 pub(crate) struct Surroundings<'a> {
     world: &'a World,
+    limit: &'a TestLimit,
     anchor: BlockId,
     is_outdoors: bool,
     cells: ArrayVec<(BlockId, CellRow), CELLS_MAX>,
@@ -25,15 +27,15 @@ pub(crate) struct Surroundings<'a> {
 
 impl<'a> Surroundings<'a> {
     /// Everything is in the space of the centre's block.
-    pub fn new(world: &'a World, center: Position, radius: f32) -> Self {
-        let mut this = Self::empty(world, center.block());
+    pub fn new(world: &'a World, center: Position, radius: f32, limit: &'a TestLimit) -> Self {
+        let mut this = Self::empty(world, center.block(), limit);
         this.find_cells(center, radius, |_, _| {});
         this
     }
 
     #[inline]
-    fn empty(world: &'a World, anchor: BlockId) -> Self {
-        Self { world, anchor, is_outdoors: false, cells: ArrayVec::new() }
+    fn empty(world: &'a World, anchor: BlockId, limit: &'a TestLimit) -> Self {
+        Self { world, limit, anchor, is_outdoors: false, cells: ArrayVec::new() }
     }
 
     /// Finds the cells that the sphere reaches. The search for entrances passes the outdoor colliders too, and gives
@@ -61,7 +63,7 @@ impl<'a> Surroundings<'a> {
 
     fn go_outdoors(&mut self, sphere: Sphere, visit: &mut impl FnMut(&PlacedLayer<'a>, &Collider)) {
         if !std::mem::replace(&mut self.is_outdoors, true) {
-            outdoors(self.world, self.anchor, sphere.into(), |layer, item| match item {
+            outdoors(self.world, self.anchor, sphere.into(), self.limit, |layer, item| match item {
                 Item::Solid(collider) => visit(layer, collider),
                 Item::Entrance(door) if touches(layer, door, sphere) => self.add(layer.block, door.from),
                 Item::Entrance(_) => {}
@@ -77,10 +79,11 @@ impl<'a> Surroundings<'a> {
 
     /// Visits the colliders whose boxes touch `bounds`. Terrain is not among them.
     pub fn colliders(&self, bounds: Aabb, mut visit: impl FnMut(PlacedCollider<'a>)) {
-        let mut visit_placed =
-            |layer: &PlacedLayer<'a>, collider: &Collider| layer.place(collider).into_iter().for_each(&mut visit);
+        let mut visit_placed = |layer: &PlacedLayer<'a>, collider: &Collider| {
+            layer.place(collider, self.limit).into_iter().for_each(&mut visit)
+        };
         if self.is_outdoors {
-            outdoors(self.world, self.anchor, bounds.into(), |layer, item| {
+            outdoors(self.world, self.anchor, bounds.into(), self.limit, |layer, item| {
                 if let Item::Solid(collider) = item {
                     visit_placed(layer, collider);
                 }
@@ -95,7 +98,7 @@ impl<'a> Surroundings<'a> {
                 && let Some(layer) = self.world.layer(block, self.anchor)
             {
                 // Furniture counts whichever cell it stands in, because it may reach into the next.
-                layer.overlap(&layer.near.colliders.indoors, region, |item| {
+                layer.overlap(&layer.near.colliders.indoors, region, self.limit, |item| {
                     if let Item::Solid(collider) = item
                         && (collider.object != Collider::WALLS || self.cells.contains(&(block, collider.cell)))
                     {
@@ -112,11 +115,12 @@ fn outdoors<'a>(
     world: &'a World,
     anchor: BlockId,
     region: RoundedBox,
+    limit: &TestLimit,
     mut visit: impl FnMut(&PlacedLayer<'a>, Item<'a>),
 ) {
     let bounds = region.core.inflate(region.radius);
     world.layers_in(anchor, bounds.min, bounds.max, |layer| {
-        layer.overlap(&layer.near.colliders.outdoors, region, |item| visit(&layer, item));
+        layer.overlap(&layer.near.colliders.outdoors, region, limit, |item| visit(&layer, item));
     });
 }
 
@@ -133,18 +137,23 @@ impl World {
             return;
         }
         let sphere = Sphere::new(center.local, radius.min(RADIUS_MAX));
+        // No frame makes this query, and its answer has to be complete.
+        let limit = &TestLimit::new(u32::MAX);
         let mut test = |layer: &PlacedLayer<'_>, collider: &Collider| {
             let target = layer.target(collider);
-            if !touched.contains(&target) && layer.place(collider).is_some_and(|placed| placed.touches(sphere)) {
+            if touched.last() != Some(&target)
+                && layer.place(collider, limit).is_some_and(|placed| placed.touches(sphere))
+            {
                 touched.push(target);
             }
         };
-        let mut surroundings = Surroundings::empty(self, center.block());
+        let mut surroundings = Surroundings::empty(self, center.block(), limit);
         surroundings.find_cells(center, sphere.radius, &mut test);
         surroundings.indoors(sphere.into(), test);
         if surroundings.is_outdoors {
             self.terrains_touching(center.block(), sphere).for_each(|block| touched.push(Target::Terrain(block)));
         }
         touched.sort_unstable();
+        touched.dedup();
     }
 }

@@ -4,18 +4,19 @@
 //! distance from it. On a slope the slab is far thinner than the cell's box, so testing it first rules out most
 //! triangles.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 use glam::{Vec2, Vec3Swizzles};
 use landfall_archive::{ArchivedTerrain, LANES};
 use landfall_space::set_bits;
 use landfall_space::terrain::{Heightfield, VERTEX_COUNT, VERTICES_PER_SIDE, vertex_index};
-use landfall_space::{BlockId, CELL_SIDE, Sphere, cell_index};
-use parry3d::query::{Ray, RayCast};
-use parry3d::shape::Triangle;
+use landfall_space::{BlockId, CELL_SIDE, Sphere};
 
+use super::grid::squares_under;
 use super::layer::Footprint;
-use super::placed::{Intersection, triangle_touches};
+use super::placed::{Intersection, cast_at_triangle, triangle_touches};
 use super::tree::LocalRay;
 use crate::World;
 use crate::simd::LaneMask;
@@ -56,13 +57,13 @@ impl World {
     pub(super) fn cast_at_terrain(
         &self,
         anchor: BlockId,
-        local_ray: &LocalRay,
+        ray: &LocalRay,
         mut length: f32,
     ) -> Option<(BlockId, Intersection)> {
         let mut nearest = None;
-        for block in Footprint::new(anchor, local_ray.origin, local_ray.at(length)) {
-            let local_ray = local_ray.relative_to(block.offset_from(anchor));
-            if let Some(intersection) = self.terrain(block).and_then(|terrain| cast(terrain, &local_ray, length)) {
+        for block in Footprint::new(anchor, ray.origin, ray.at(length)) {
+            let ray = ray.relative_to(block.offset_from(anchor));
+            if let Some(intersection) = self.terrain(block).and_then(|terrain| cast(terrain, &ray, length)) {
                 (length, nearest) = (intersection.distance, Some((block, intersection)));
             }
         }
@@ -93,16 +94,18 @@ where
     }
 }
 
-/// The columns or rows of cells between two coordinates.
+/// The columns and the rows of the cells between two points.
 #[inline]
-fn cells_between(one: f32, other: f32) -> std::ops::Range<usize> {
-    cell_index(one.min(other))..cell_index(one.max(other)) + 1
+fn cells_between(one: Vec2, other: Vec2) -> [Range<usize>; 2] {
+    let [first, last] = squares_under(one.min(other), one.max(other), Vec2::ZERO, CELL_SIDE, 7);
+    [0, 1].map(|axis| first[axis].into()..usize::from(last[axis].min(7)) + 1)
 }
 
 fn touches(ground: &Heightfield, sphere: Sphere) -> bool {
     let (point, radius) = (sphere.center.xy(), sphere.radius);
-    for x in cells_between(point.x - radius, point.x + radius) {
-        for y in cells_between(point.y - radius, point.y + radius) {
+    let [columns, rows] = cells_between(point - radius, point + radius);
+    for x in columns {
+        for y in rows.clone() {
             let slab = Slab::new(Heightfield::corners(x, y).map(|index| ground.heights[index]));
             let (slope, from_middle) =
                 (Vec2::from(slab.slope), point - (Vec2::new(x as f32, y as f32) + 0.5) * CELL_SIDE);
@@ -111,7 +114,8 @@ fn touches(ground: &Heightfield, sphere: Sphere) -> bool {
             if (clearance + twist < radius) & (from_middle.abs().max_element() <= CELL_SIDE / 2.0) {
                 return true;
             }
-            if clearance - twist < radius * (1.0 + slope.length_squared()).sqrt() + SLAB_MARGIN
+            let gap = (clearance - twist - SLAB_MARGIN).max(0.0);
+            if gap * gap < radius * radius * (1.0 + slope.length_squared())
                 && ground.triangles(x, y).into_iter().any(|corners| triangle_touches(corners, sphere))
             {
                 return true;
@@ -121,22 +125,20 @@ fn touches(ground: &Heightfield, sphere: Sphere) -> bool {
     false
 }
 
-fn cast(terrain: &ArchivedTerrain, local_ray: &LocalRay, length: f32) -> Option<Intersection> {
-    let (enter, mut length) = local_ray.span(*terrain.bounds, length)?;
-    let (ground, ray, mut nearest) = (&*terrain.ground, Ray::new(local_ray.origin, local_ray.direction), None);
-    let columns = cells_between(local_ray.at(enter).x, local_ray.at(length).x);
+fn cast(terrain: &ArchivedTerrain, ray: &LocalRay, length: f32) -> Option<Intersection> {
+    let (enter, mut length) = ray.span(*terrain.bounds, length)?;
+    let (ground, mut nearest) = (&*terrain.ground, None);
+    let [columns, _] = cells_between(ray.at(enter).xy(), ray.at(length).xy());
     for first in (vertex_index(columns.start, 0)..vertex_index(columns.end, 0) - 1).step_by(LANES) {
         // The last sixteen are moved back to end at the last cell, so that no load runs past the heights.
         let first = first.min(vertex_index(7, 7) + 1 - LANES);
-        let entered = dispatch!(Level::new(), simd => slabs_entered(simd, ground, first, local_ray, length));
+        let entered = dispatch!(Level::new(), simd => slabs_entered(simd, ground, first, ray, length));
         let cells =
             set_bits(entered).map(|lane| ((first + lane) / VERTICES_PER_SIDE, (first + lane) % VERTICES_PER_SIDE));
         for (x, y) in cells.filter(|&(_, y)| y < 8) {
             for corners in ground.triangles(x, y) {
-                if let Some(hit) = Triangle::from(corners).cast_local_ray_and_get_normal(&ray, length, false) {
-                    length = hit.time_of_impact;
-                    nearest =
-                        Some(Intersection { distance: length, normal: hit.normal, is_from_behind: hit.normal.z < 0.0 });
+                if let Some(hit) = cast_at_triangle(corners, ray, length) {
+                    (length, nearest) = (hit.distance, Some(hit));
                 }
             }
         }
@@ -147,7 +149,7 @@ fn cast(terrain: &ArchivedTerrain, local_ray: &LocalRay, length: f32) -> Option<
 /// Tests the sixteen cells whose south-west vertices start at index `first`. Returns those whose slabs a ray enters
 /// within `length`.
 #[inline(always)]
-fn slabs_entered<S: Simd>(simd: S, ground: &Heightfield, first: usize, local_ray: &LocalRay, length: f32) -> LaneMask {
+fn slabs_entered<S: Simd>(simd: S, ground: &Heightfield, first: usize, ray: &LocalRay, length: f32) -> LaneMask {
     let load = |numbers: &[f32], past: usize| f32x16::from_slice(simd, &numbers[first + past..][..LANES]);
     let [a, b, c, d] = Heightfield::corners(0, 0);
     let slab = Slab::new([
@@ -158,13 +160,13 @@ fn slabs_entered<S: Simd>(simd: S, ground: &Heightfield, first: usize, local_ray
     ]);
     let (mut enter, mut leave) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, length));
     // The ray's height above the plane at its origin, and the change in that height for each metre along it.
-    let (mut clearance, mut climb) = (-slab.height + local_ray.origin.z, f32x16::splat(simd, local_ray.direction.z));
+    let (mut clearance, mut climb) = (-slab.height + ray.origin.z, f32x16::splat(simd, ray.direction.z));
     for (axis, middles) in MIDDLES.iter().enumerate() {
-        let (ahead, inverse) = (load(middles, 0) - local_ray.origin[axis], local_ray.inverse[axis]);
+        let (ahead, inverse) = (load(middles, 0) - ray.origin[axis], ray.inverse[axis]);
         let half = (CELL_SIDE / 2.0 + SLAB_MARGIN).copysign(inverse);
         (enter, leave) = (enter.max((ahead - half) * inverse), leave.min((ahead + half) * inverse));
         clearance += slab.slope[axis] * ahead;
-        climb -= slab.slope[axis] * local_ray.direction[axis];
+        climb -= slab.slope[axis] * ray.direction[axis];
     }
     let (entering, leaving) = (clearance + climb * enter, clearance + climb * leave);
     let nearest = entering.min(leaving).max(-entering.max(leaving));

@@ -4,9 +4,10 @@ use std::time::Duration;
 use glam::{Vec2, Vec3};
 use landfall_archive::{Asset, Blob, Generation, Near, Shape};
 use landfall_space::{Aabb, Heading, Place, Sphere};
-use parry3d::query::{PointQuery, RayCast};
-use parry3d::shape::Triangle;
+use parry3d::query::{self, PointQuery, RayCast};
+use parry3d::shape::{FeatureId, Triangle};
 
+use super::placed::PlacedCollider;
 use super::*;
 use crate::fixtures::*;
 use crate::test_world::{self, Layers};
@@ -19,7 +20,7 @@ fn cast(world: &World, from: Position, direction: Vec3) -> Option<(Target, f32)>
 }
 
 fn touching(world: &World, center: Position, radius: f32) -> Vec<Target> {
-    let mut touched = vec![Target::Body(0)];
+    let mut touched = vec![Target::Body(LiveId(0))];
     world.sphere(center, radius, &mut touched);
     touched
 }
@@ -53,11 +54,11 @@ fn trees_of_every_size_agree_with_brute_force_on_every_instruction_set() {
             found += wanted[1].len();
             let orders = levels().into_iter().map(|level| {
                 let (mut touched, mut entered) = (Vec::new(), Vec::new());
-                tree::overlap(level, &shape.tree, region, &mut |row| {
+                tree::overlap(level, &shape.tree, region, &TestLimit::new(u32::MAX), |row| {
                     touched.push(row);
                     ControlFlow::Continue(())
                 });
-                tree::cast(level, &shape.tree, &local_ray, 60.0, &mut |row| {
+                tree::cast(level, &shape.tree, &local_ray, 60.0, &TestLimit::new(u32::MAX), &mut |row| {
                     entered.push(row);
                     60.0
                 });
@@ -70,6 +71,54 @@ fn trees_of_every_size_agree_with_brute_force_on_every_instruction_set() {
         }
     }
     assert!(found > 100, "rays entered only {found} boxes");
+}
+
+#[test]
+fn a_walk_through_boxes_that_all_overlap_stops_at_its_limit() {
+    let asset = Blob::new(&Asset::Shape(Shape::new(vec![[Vec3::X, Vec3::Y, Vec3::Z]; 20_000]))).unwrap();
+    let (tree, limits, mut visits) = (&asset.shape().unwrap().tree, [(); 2].map(|()| TestLimit::new(500)), [0; 2]);
+    tree::overlap(levels()[0], tree, Sphere::new(Vec3::ZERO, 1.0).into(), &limits[0], |_| {
+        visits[0] += 1;
+        ControlFlow::Continue(())
+    });
+    tree::cast(levels()[0], tree, &LocalRay::new(Vec3::ZERO, Vec3::ONE), 9.0, &limits[1], &mut |_| {
+        visits[1] += 1;
+        9.0
+    });
+    assert!(visits.iter().all(|visits| (300..500).contains(visits)), "{visits:?}");
+    assert!(limits.iter().all(TestLimit::is_exceeded));
+}
+
+#[test]
+fn a_ray_hits_a_triangle_exactly_as_in_parry3d() {
+    let (mut rng, mut hits) = (fastrand::Rng::with_seed(6), 0);
+    for turn in 0..20_000 {
+        // Every other case lies on a coarse grid, so that rays start in the plane, run along it, and meet edges.
+        let [a, b, c, origin, direction] = [(); 5].map(|()| random_point(&mut rng) * 2.0).map(|point| match turn % 2 {
+            0 => point.round(),
+            _ => point,
+        });
+        let ours = placed::cast_at_triangle([a, b, c], &LocalRay::new(origin, direction), 2.0);
+        let theirs =
+            Triangle::new(a, b, c).cast_local_ray_and_get_normal(&query::Ray::new(origin, direction), 2.0, false);
+        let theirs = theirs.map(|hit| (hit.time_of_impact, hit.normal, hit.feature == FeatureId::Face(1)));
+        assert_eq!(ours.map(|hit| (hit.distance, hit.normal, hit.is_from_behind)), theirs, "turn {turn}");
+        hits += u32::from(ours.is_some());
+    }
+    assert!(hits > 500, "only {hits} rays hit");
+}
+
+#[test]
+fn a_sphere_touches_a_round_collider_just_when_it_has_a_contact() {
+    let (mut rng, mut touched) = (fastrand::Rng::with_seed(7), 0);
+    for collider in [PlacedCollider::cylinder(Vec3::NEG_Z, 1.5, 3.0), PlacedCollider::Ball(Sphere::new(Vec3::X, 1.5))] {
+        for _ in 0..2000 {
+            let sphere = Sphere::new(random_point(&mut rng) * 3.0, rng.f32() * 1.5);
+            assert_eq!(collider.touches(sphere), collider.contact(sphere).is_some(), "{sphere:?}");
+            touched += u32::from(collider.touches(sphere));
+        }
+    }
+    assert!((500..3500).contains(&touched), "{touched} spheres touched");
 }
 
 #[test]
@@ -131,7 +180,7 @@ fn no_triangle_of_twisted_ground_is_passed_over() {
         let from = outdoors(point.x, point.y, ground.height(point) + rng.f32() * 20.0 - 5.0);
         let direction = if turn % 3 == 0 { -Vec3::AXES[turn / 3 % 3] } else { random_point(&mut rng).normalize() };
 
-        let ray = parry3d::query::Ray::new(from.local, direction);
+        let ray = query::Ray::new(from.local, direction);
         let wanted = triangles.iter().filter_map(|it| it.cast_local_ray(&ray, 150.0, false)).reduce(f32::min);
         let hit = world.ray(Ray { from, direction, length: 150.0 }).map(|hit| hit.distance);
         assert!((hit.unwrap_or(-1.0) - wanted.unwrap_or(-1.0)).abs() < 1e-3, "{hit:?}, not {wanted:?}, in turn {turn}");
@@ -147,7 +196,7 @@ fn no_triangle_of_twisted_ground_is_passed_over() {
 #[test]
 fn a_ray_hits_a_cylinder_where_it_first_gets_inside() {
     let (mut rng, mut hits) = (fastrand::Rng::with_seed(5), 0);
-    let body = Body { id: 7, feet: outdoors(50.0, 50.0, 0.0), radius: 1.5, height: 3.0 };
+    let body = Body { id: LiveId(7), feet: outdoors(50.0, 50.0, 0.0), radius: 1.5, height: 3.0 };
     // Metres outside its surface.
     let gap = |point: Vec3| (point.truncate().distance(Vec2::splat(50.0)) - 1.5).max((point.z - 1.5).abs() - 1.5);
     for turn in 0..3000 {
@@ -214,9 +263,9 @@ fn picking_finds_the_nearest_of_what_is_drawn_solid_or_alive() {
         .world();
     let camera = camera(outdoors(20.0, 10.0, 2.0), Vec3::Y);
     let pick = |x: f32, bodies: &[Body]| world.pick(&camera, Vec2::X * x, bodies.iter().copied()).map(|hit| hit.target);
-    let body = |y: f32| Body { id: 7, feet: outdoors(20.0, y, 0.0), radius: 0.5, height: 3.0 };
+    let body = |y: f32| Body { id: LiveId(7), feet: outdoors(20.0, y, 0.0), radius: 0.5, height: 3.0 };
     assert_eq!(pick(0.01, &[body(35.0)]), Some(object(HOME, 1)));
-    assert_eq!(pick(0.01, &[body(25.0)]), Some(Target::Body(7)));
+    assert_eq!(pick(0.01, &[body(25.0)]), Some(Target::Body(LiveId(7))));
     // Inside the near part's bounds but beside its triangles.
     assert_eq!(pick(0.09, &[]), Some(object(HOME, 0)));
 }

@@ -7,9 +7,10 @@ use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 use glam::{Vec3, Vec3A};
-use landfall_archive::{ArchivedTree, LANES, TREE_DEPTH_MAX};
+use landfall_archive::{ArchivedTree, BoxPack, LANES, TREE_DEPTH_MAX};
 use landfall_space::{Aabb, Sphere, set_bits};
 
+use super::limit::TestLimit;
 use crate::simd::LaneMask;
 
 /// Each level of the tree puts at most one node's children on the stack.
@@ -76,42 +77,67 @@ impl From<Sphere> for RoundedBox {
     }
 }
 
-type Visit<'a> = &'a mut dyn FnMut(u32) -> ControlFlow<()>;
-
 /// Visits the rows whose boxes touch `region`, until a visit returns `Break`.
 #[inline]
-pub(super) fn overlap(level: Level, tree: &ArchivedTree, region: RoundedBox, visit: Visit<'_>) {
+pub(super) fn overlap(
+    level: Level,
+    tree: &ArchivedTree,
+    region: RoundedBox,
+    limit: &TestLimit,
+    mut visit: impl FnMut(u32) -> ControlFlow<()>,
+) {
+    let mut stack = ArrayVec::new();
     if !tree.nodes.is_empty() {
-        dispatch!(level, simd => overlap_with(simd, tree, region, visit));
+        stack.push(0);
     }
-}
-
-#[inline(always)]
-fn overlap_with<S: Simd>(simd: S, tree: &ArchivedTree, region: RoundedBox, visit: Visit<'_>) {
-    let nodes = &*tree.nodes;
-    let mut stack = ArrayVec::<u32, STACK_MAX>::new();
-    stack.push(0);
-    while let Some(node) = stack.pop() {
-        let [min, max] = &nodes[node as usize].sides;
-        let zero = f32x16::splat(simd, 0.0);
-        let mut distance_squared = zero;
-        for axis in 0..3 {
-            let before = f32x16::load_array_ref(simd, &min[axis]) - region.core.max[axis];
-            let after = f32x16::splat(simd, region.core.min[axis]) - f32x16::load_array_ref(simd, &max[axis]);
-            let gap = before.max(after).max(zero);
-            distance_squared += gap * gap;
-        }
-        let touched = distance_squared.simd_le(region.radius * region.radius).to_bitmask() as LaneMask;
-        for child in set_bits(touched).map(|lane| node as usize * LANES + lane + 1) {
-            if child < nodes.len() {
-                stack.push(child as u32);
-            } else if let Some(row) = tree.row(child)
-                && visit(row).is_break()
-            {
+    while !stack.is_empty() {
+        let Some((first_child, touched)) = next_leaf(level, &tree.nodes, &region, limit, &mut stack) else { return };
+        for row in set_bits(touched).filter_map(|lane| tree.row(first_child + lane)) {
+            if visit(row).is_break() {
                 return;
             }
         }
     }
+}
+
+/// Walks on from the nodes in `stack` to the next leaf that has items in `region`. Returns its first child, and the
+/// lanes of those items. It calls nothing, so its vectors stay in registers.
+fn next_leaf(
+    level: Level,
+    nodes: &[BoxPack],
+    region: &RoundedBox,
+    limit: &TestLimit,
+    stack: &mut ArrayVec<u32, STACK_MAX>,
+) -> Option<(usize, LaneMask)> {
+    dispatch!(level, simd => loop {
+        let node = stack.pop()? as usize;
+        // Only a damaged tree leads to a child that is neither a node nor an item.
+        let Some(boxes) = nodes.get(node) else { continue };
+        let (touched, first_child) = (boxes_touching(simd, boxes, region), node * LANES + 1);
+        if !limit.allows(1 + touched.count_ones()) {
+            return None;
+        }
+        if first_child < nodes.len() {
+            for lane in set_bits(touched) {
+                stack.push((first_child + lane) as u32);
+            }
+        } else if touched != 0 {
+            return Some((first_child, touched));
+        }
+    })
+}
+
+#[inline(always)]
+fn boxes_touching<S: Simd>(simd: S, BoxPack { sides: [min, max] }: &BoxPack, region: &RoundedBox) -> LaneMask {
+    let zero = f32x16::splat(simd, 0.0);
+    let mut distance_squared = zero;
+    for axis in 0..3 {
+        let before = f32x16::load_array_ref(simd, &min[axis]) - region.core.max[axis];
+        let after = f32x16::splat(simd, region.core.min[axis]) - f32x16::load_array_ref(simd, &max[axis]);
+        let gap = before.max(after).max(zero);
+        distance_squared += gap * gap;
+    }
+    distance_squared.simd_le(region.radius * region.radius).to_bitmask() as LaneMask
 }
 
 /// Visits the rows whose boxes a ray enters within `length`, roughly nearest first. Each visit returns the ray's new
@@ -120,12 +146,13 @@ fn overlap_with<S: Simd>(simd: S, tree: &ArchivedTree, region: RoundedBox, visit
 pub(super) fn cast(
     level: Level,
     tree: &ArchivedTree,
-    local_ray: &LocalRay,
+    ray: &LocalRay,
     length: f32,
+    limit: &TestLimit,
     visit: &mut dyn FnMut(u32) -> f32,
 ) {
     if !tree.nodes.is_empty() {
-        dispatch!(level, simd => cast_with(simd, tree, local_ray, length, visit));
+        dispatch!(level, simd => cast_with(simd, tree, ray, length, limit, visit));
     }
 }
 
@@ -133,14 +160,15 @@ pub(super) fn cast(
 fn cast_with<S: Simd>(
     simd: S,
     tree: &ArchivedTree,
-    local_ray: &LocalRay,
+    ray: &LocalRay,
     mut length: f32,
+    limit: &TestLimit,
     visit: &mut dyn FnMut(u32) -> f32,
 ) {
     let nodes = &*tree.nodes;
-    let near_side = local_ray.inverse.to_array().map(|inverse| usize::from(inverse < 0.0));
-    let margin = local_ray.inverse.signum() * BOX_MARGIN;
-    let (near_origin, far_origin) = (local_ray.origin + margin, local_ray.origin - margin);
+    let near_side = ray.inverse.to_array().map(|inverse| usize::from(inverse < 0.0));
+    let margin = Vec3::splat(BOX_MARGIN).copysign(ray.inverse);
+    let (near_origin, far_origin) = (ray.origin + margin, ray.origin - margin);
     let mut stack = ArrayVec::<(u32, f32), STACK_MAX>::new();
     stack.push((0, 0.0));
     while let Some((child, distance)) = stack.pop() {
@@ -155,12 +183,16 @@ fn cast_with<S: Simd>(
         for (axis, side) in near_side.into_iter().enumerate() {
             let near = f32x16::load_array_ref(simd, &node.sides[side][axis]);
             let far = f32x16::load_array_ref(simd, &node.sides[1 - side][axis]);
-            enter = enter.max((near - near_origin[axis]) * local_ray.inverse[axis]);
-            leave = leave.min((far - far_origin[axis]) * local_ray.inverse[axis]);
+            enter = enter.max((near - near_origin[axis]) * ray.inverse[axis]);
+            leave = leave.min((far - far_origin[axis]) * ray.inverse[axis]);
+        }
+        let entered = enter.simd_le(leave).to_bitmask() as LaneMask;
+        if !limit.allows(1 + entered.count_ones()) {
+            return;
         }
         // Children are few, so an insertion sort puts the nearest on top.
         let (first, distances) = (stack.len(), enter.to_array());
-        for lane in set_bits(enter.simd_le(leave).to_bitmask() as LaneMask) {
+        for lane in set_bits(entered) {
             let entry = (child * LANES as u32 + lane as u32 + 1, distances[lane]);
             let mut place = stack.len();
             stack.push(entry);

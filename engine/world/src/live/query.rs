@@ -64,7 +64,7 @@ impl Live {
         let alive = self.around(&world.buckets, from, range).filter(|(object, _)| object.is_alive());
         alive.filter_map(|(object, _)| {
             let BodySize { height, radius } = world.assets.model(object.model)?.body_size.0;
-            Some(Body { id: object.id.0, feet: object.position, radius, height })
+            Some(Body { id: object.id, feet: object.position, radius, height })
         })
     }
 }

@@ -7,7 +7,7 @@ use landfall_space::{Aabb, Place, Position};
 
 use super::character::{CHEST, CharacterQuery, KNEE, SKIN, STEP_DOWN, is_ready, offset_by};
 use crate::World;
-use crate::collision::{LocalRay, Surroundings};
+use crate::collision::{LocalRay, Surroundings, TestLimit};
 
 /// Feet up to this many metres above a floor are put on it. From higher up, the character falls.
 const SNAP: f32 = 0.25;
@@ -16,12 +16,21 @@ const SNAP: f32 = 0.25;
 const RING_GROWTH: f32 = 1.4;
 const RINGS: i32 = 19;
 const SPOTS_PER_RING: u8 = 12;
+/// The most collision tests of one search. Trying every spot in a town takes about half as many.
+const SEARCH_TESTS_MAX: u32 = 1 << 16;
 
-/// A position with room for a character.
+/// Where a character arrives.
 pub(super) struct Spot {
     pub feet: Position,
+    pub kind: SpotKind,
+}
+
+pub(super) enum SpotKind {
+    OnFloor,
     /// There is no floor close under it.
-    pub is_in_air: bool,
+    InAir,
+    /// No room was found, so it is inside something.
+    NoRoom,
 }
 
 impl World {
@@ -47,6 +56,7 @@ pub(super) fn find_spot(world: &World, place: Place) -> Option<Spot> {
         let turn = |spot: u8| Vec2::from_angle(TAU * f32::from(spot) / f32::from(SPOTS_PER_RING));
         (0..SPOTS_PER_RING).map(move |spot| turn(spot).extend(0.0) * 0.1 * RING_GROWTH.powi(ring))
     });
+    let limit = &TestLimit::new(SEARCH_TESTS_MAX);
     let moved = |offset: Vec3| {
         let mut feet = offset_by(start, offset).normalized()?;
         if !feet.cell.is_indoors() && place.height.is_none() {
@@ -57,10 +67,10 @@ pub(super) fn find_spot(world: &World, place: Place) -> Option<Spot> {
         } else {
             world.locate(offset_by(feet, KNEE))
         };
-        fit(world, offset_by(knee?, -KNEE), STEP_DOWN)
+        fit(world, offset_by(knee?, -KNEE), STEP_DOWN, limit)
     };
-    let found = fit(world, start, SNAP).or_else(|| offsets.into_iter().find_map(moved));
-    Some(found.unwrap_or(Spot { feet: start, is_in_air: false }))
+    let found = fit(world, start, SNAP, limit).or_else(|| offsets.take_while(|_| !limit.is_exceeded()).find_map(moved));
+    Some(found.unwrap_or(Spot { feet: start, kind: SpotKind::NoRoom }))
 }
 
 /// The same feet, with the cell that they are really in.
@@ -70,7 +80,7 @@ pub(super) fn locate(world: &World, feet: Position) -> Option<Position> {
 }
 
 /// A body at `feet`, or on a floor at most `snap` below them, if there is room for it.
-fn fit(world: &World, mut feet: Position, snap: f32) -> Option<Spot> {
+fn fit(world: &World, mut feet: Position, snap: f32, limit: &TestLimit) -> Option<Spot> {
     if !is_ready(world, feet) {
         return None;
     }
@@ -83,18 +93,20 @@ fn fit(world: &World, mut feet: Position, snap: f32) -> Option<Spot> {
         feet.local.z = if is_buried { ground.height(point) } else { feet.local.z };
         surface = Some(ground.height(point).min(feet.local.z));
     }
-    let character = CharacterQuery::new(world, feet);
+    let character = CharacterQuery::new(world, feet, limit);
     let floor = character.support(feet.local).floor.into_iter().chain(surface).reduce(f32::max);
     let floor = floor.filter(|height| *height >= feet.local.z - snap);
     let point = feet.local.with_z(floor.unwrap_or(feet.local.z));
-    let spot = Spot { feet: character.position(point)?, is_in_air: floor.is_none() };
-    (character.contact(point).is_none() && !is_enclosed(world, spot.feet)).then_some(spot)
+    let kind = if floor.is_some() { SpotKind::OnFloor } else { SpotKind::InAir };
+    let spot = Spot { feet: character.position(point)?, kind };
+    let is_clear = character.contact(point).is_none() && !is_enclosed(world, spot.feet, limit);
+    (is_clear && !limit.is_exceeded()).then_some(spot)
 }
 
 /// Whether the body is wholly inside one object: rays in five directions all hit the backs of its faces.
-fn is_enclosed(world: &World, feet: Position) -> bool {
+fn is_enclosed(world: &World, feet: Position, limit: &TestLimit) -> bool {
     let (chest, mut is_enclosed) = (feet.local + CHEST, false);
-    Surroundings::new(world, offset_by(feet, KNEE), 0.0).colliders(Aabb::new(chest, chest), |placed| {
+    Surroundings::new(world, offset_by(feet, KNEE), 0.0, limit).colliders(Aabb::new(chest, chest), |placed| {
         is_enclosed |= [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z]
             .into_iter()
             .all(|way| placed.cast(&LocalRay::new(chest, way), f32::MAX).is_some_and(|face| face.is_from_behind));

@@ -14,7 +14,7 @@ use landfall_space::terrain::{Ground, is_walkable};
 use landfall_space::{Aabb, Position, Sphere};
 
 use crate::World;
-use crate::collision::{Contact, LocalRay, Surroundings};
+use crate::collision::{Contact, LocalRay, Surroundings, TestLimit};
 
 /// The dimensions of the game's human, in metres.
 pub(super) const RADIUS: f32 = 0.48;
@@ -69,8 +69,8 @@ impl Support {
 }
 
 impl<'a> CharacterQuery<'a> {
-    pub fn new(world: &'a World, feet: Position) -> Self {
-        Self { world, start: feet, surroundings: Surroundings::new(world, offset_by(feet, KNEE), REACH) }
+    pub fn new(world: &'a World, feet: Position, limit: &'a TestLimit) -> Self {
+        Self { world, start: feet, surroundings: Surroundings::new(world, offset_by(feet, KNEE), REACH, limit) }
     }
 
     /// The position of feet that have moved to a point nearby, if it is in a cell.

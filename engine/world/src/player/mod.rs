@@ -18,6 +18,7 @@ use character::{KNEE, STEP_UP, offset_by};
 pub use controls::{Aim, Controls, Gait, Viewpoint};
 use walker::{Motion, STEP_SECONDS, Walker};
 
+use crate::collision::TestLimit;
 use crate::{Body, Camera, Ray, World};
 
 /// 120 steps a second: a whole number to a frame at 60 Hz, and each a third of the body's radius at a run.
@@ -36,6 +37,8 @@ const EYE_RISE: f32 = 4.0;
 /// How far behind the head a third-person eye is, and how far it keeps from walls, in metres.
 const BOOM: f32 = 4.0;
 const BOOM_CLEARANCE: f32 = 0.25;
+/// The most collision tests in placing that eye. It takes a few hundred.
+const BOOM_TESTS_MAX: u32 = 4096;
 
 #[derive(Clone, Copy, Debug, Default)]
 enum State {
@@ -168,9 +171,10 @@ impl Player {
 fn third_person_eye(world: &World, camera: &Camera) -> Position {
     let back = Ray { from: camera.eye, direction: -camera.forward, length: BOOM + BOOM_CLEARANCE };
     let sides = [Vec3::ZERO, camera.right(), -camera.right(), camera.up(), -camera.up()];
+    let limit = TestLimit::new(BOOM_TESTS_MAX);
     let room = sides.into_iter().fold(back.length, |length, side| {
         let direction = (back.direction * BOOM + side * BOOM_CLEARANCE).normalize();
-        world.ray(Ray { direction, length, ..back }).map_or(length, |hit| hit.distance)
+        world.ray_within(Ray { direction, length, ..back }, &limit).map_or(length, |hit| hit.distance)
     });
     world.end_of(Ray { length: (room - BOOM_CLEARANCE).max(0.0), ..back })
 }

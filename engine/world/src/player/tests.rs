@@ -1,3 +1,4 @@
+use landfall_space::LiveId;
 use landfall_space::terrain::{TerrainWord, VERTEX_COUNT};
 
 use super::*;
@@ -246,6 +247,33 @@ fn an_arrival_finds_its_cell_and_room_to_stand() {
     assert_eq!(arrived(&dungeon, indoors(3, 500.0, 0.0, 90.0)).position(), indoors(3, 15.0, 15.0, 0.0));
 }
 
+fn is_trapped(player: &Player) -> bool {
+    matches!(player.state, State::Placed(_, Walker { motion: Motion::Trapped, .. }))
+}
+
+#[test]
+fn a_player_inside_a_huge_collider_walks_out_and_cannot_walk_back_in() {
+    let world = TestBlock::new(HOME).with_round(Vec3::new(90.0, 90.0, 1.0), 60.0, 0.0).world();
+    let mut player = arrived(&world, outdoors(90.0, 90.0, 0.0));
+    assert!(is_trapped(&player));
+    assert_near(hold(&world, &mut player, Controls::towards(EASTWARDS, Gait::Run), 220), [156.0, 90.0, 0.0], 0.01);
+    assert_near(hold(&world, &mut player, Controls::towards(Heading(270.0), Gait::Run), 60), [150.48, 90.0, 0.0], 0.2);
+}
+
+#[test]
+fn too_many_triangles_in_one_place_block_a_walker_outside_and_release_one_inside() {
+    // A diagonal wall, so that the box of each triangle covers the whole square.
+    let wall = [[20.0, 20.0, -1.0], [40.0, 40.0, -1.0], [40.0, 40.0, 9.0], [20.0, 20.0, 9.0]].map(Vec3::from);
+    let world = TestBlock::new(HOME).with_faces(&[wall; 40_000]).world();
+    assert_near(run_east(&world, outdoors(10.0, 35.0, 0.0), 60), [19.5, 35.0, 0.0], 0.2);
+    assert_eq!(world.stroll(outdoors(22.0, 35.0, 0.0), Vec2::X * 0.4, 0.5), outdoors(22.0, 35.0, 0.0));
+
+    let mut player = arrived(&world, outdoors(38.0, 25.0, 0.0));
+    assert!(is_trapped(&player));
+    assert_near(hold(&world, &mut player, Controls::towards(EASTWARDS, Gait::Run), 20), [44.0, 25.0, 0.0], 0.2);
+    assert!(!is_trapped(&player));
+}
+
 #[test]
 fn the_third_person_eye_stays_out_of_walls_and_knows_its_cell() {
     let world = house().world();
@@ -266,7 +294,7 @@ fn the_third_person_eye_stays_out_of_walls_and_knows_its_cell() {
 fn bodies_stop_the_player_and_walls_stop_bodies() {
     let world = house().with_box(cuboid([30.0, 0.0, 0.0], [31.0, 20.0, 3.0])).world();
     let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
-    let body = Body { id: 1, feet: outdoors(15.0, 10.0, 0.0), radius: 0.5, height: 2.0 };
+    let body = Body { id: LiveId(1), feet: outdoors(15.0, 10.0, 0.0), radius: 0.5, height: 2.0 };
     (0..30).for_each(|_| player.update(&world, [body], &Controls::towards(EASTWARDS, Gait::Run), FRAME));
     assert_near(player.position().local, [13.95, 10.0, 0.0], 0.1);
 

@@ -6,8 +6,9 @@
 use glam::{Vec2, Vec3};
 use landfall_space::{Place, Position};
 
-use super::arrival::{self, Spot};
+use super::arrival::{self, Spot, SpotKind};
 use super::character::{CHEST, CharacterQuery, HEIGHT, RADIUS, SKIN, STEP_DOWN, STEP_UP, is_ready, offset_by};
+use crate::collision::TestLimit;
 use crate::{Body, Ray, Target, World};
 
 /// The length of one step of the simulation.
@@ -26,6 +27,11 @@ const PUSHES_MAX: usize = 6;
 /// standing, so that it can jump out.
 const STUCK_DISTANCE: f32 = 0.01;
 const STUCK_STEPS: u8 = 30;
+/// The most collision tests of one step. A step among furniture takes a few hundred. A move that needs more is
+/// cancelled.
+const STEP_TESTS_MAX: u32 = 8192;
+/// The same for a creature, of which there may be hundreds.
+const STROLL_TESTS_MAX: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Motion {
@@ -34,6 +40,8 @@ pub(super) enum Motion {
     Airborne(Fall),
     /// Flying, or hovering afterwards.
     Flying,
+    /// Inside something, with no room nearby. Colliders are ignored until it has walked clear of them.
+    Trapped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,8 +61,10 @@ pub(super) struct Walker {
 impl Walker {
     pub fn at(spot: Spot) -> Self {
         let mut walker = Self { feet: spot.feet, motion: Motion::Standing };
-        if spot.is_in_air {
-            walker.launch(Vec3::ZERO);
+        match spot.kind {
+            SpotKind::OnFloor => {}
+            SpotKind::InAir => walker.launch(Vec3::ZERO),
+            SpotKind::NoRoom => walker.motion = Motion::Trapped,
         }
         walker
     }
@@ -72,6 +82,7 @@ impl Walker {
             Motion::Airborne(fall) => self.fall(world, bodies, fall),
             _ if velocity == Vec3::ZERO && !jump => {}
             Motion::Flying => self.find_room(world),
+            Motion::Trapped => self.walk_out(world, bodies, velocity),
             Motion::Standing if jump => self.launch(velocity.with_z(JUMP_SPEED)),
             Motion::Standing => self.walk(world, bodies, velocity),
         }
@@ -82,12 +93,16 @@ impl Walker {
     }
 
     fn walk(&mut self, world: &World, bodies: &[Body], velocity: Vec3) {
-        let (start, character) = (self.feet, CharacterQuery::new(world, self.feet));
+        let (start, limit) = (self.feet, TestLimit::new(STEP_TESTS_MAX));
+        let character = CharacterQuery::new(world, start, &limit);
         let stride = self.limit_move(world, bodies, velocity * STEP_SECONDS);
-        let Some((feet, is_supported)) = move_on_foot(&character, start.local + stride, stride.length()) else {
+        let end = move_on_foot(&character, start.local + stride, stride.length()).filter(|_| !limit.is_exceeded());
+        let Some((feet, is_supported)) = end else {
             // A neighbouring block may have arrived with an object right where the body stands.
-            if character.contact(start.local).is_some_and(|contact| contact.depth > SKIN) {
-                self.find_room(world);
+            match self.is_clear(world) {
+                Some(true) => {}
+                Some(false) => self.find_room(world),
+                None => self.motion = Motion::Trapped,
             }
             return;
         };
@@ -96,14 +111,34 @@ impl Walker {
         }
     }
 
+    fn walk_out(&mut self, world: &World, bodies: &[Body], velocity: Vec3) {
+        let limit = TestLimit::new(STEP_TESTS_MAX);
+        let character = CharacterQuery::new(world, self.feet, &limit);
+        let feet = self.feet.local + self.limit_move(world, bodies, velocity * STEP_SECONDS);
+        let support = character.support(feet);
+        let height = support.height().or(support.ground.map(|ground| ground.height));
+        self.move_to(world, &character, feet.with_z(height.unwrap_or(feet.z)));
+        if self.is_clear(world) == Some(true) {
+            self.motion = Motion::Standing;
+        }
+    }
+
+    /// Whether the body is outside all colliders. `None` if there is so much to test here that no step could finish.
+    fn is_clear(&self, world: &World) -> Option<bool> {
+        let limit = TestLimit::new(STEP_TESTS_MAX / 4);
+        let contact = CharacterQuery::new(world, self.feet, &limit).contact(self.feet.local);
+        (!limit.is_exceeded()).then(|| contact.is_none_or(|contact| contact.depth <= SKIN))
+    }
+
     fn fall(&mut self, world: &World, bodies: &[Body], mut fall: Fall) {
         fall.velocity.z = (fall.velocity.z - GRAVITY * STEP_SECONDS).max(-FALL_SPEED_MAX);
         let moves = (fall.velocity.length() * STEP_SECONDS / MOVE_MAX).ceil().max(1.0);
+        let limit = TestLimit::new(STEP_TESTS_MAX);
         for _ in 0..moves as usize {
-            let character = CharacterQuery::new(world, self.feet);
+            let character = CharacterQuery::new(world, self.feet, &limit);
             let target = self.feet.local + self.limit_move(world, bodies, fall.velocity * STEP_SECONDS / moves);
             match move_in_air(&character, target, &mut fall.velocity)
-                .filter(|end| self.move_to(world, &character, end.0))
+                .filter(|end| !limit.is_exceeded() && self.move_to(world, &character, end.0))
             {
                 Some((_, true)) => return self.motion = Motion::Standing,
                 Some((_, false)) => {}
@@ -194,17 +229,20 @@ impl World {
     /// Moves a creature up to a metre along the floor, or not at all if a wall, a drop or the edge of what is ready is
     /// in the way. It looks ahead with one ray and does not slide, which makes it cheap enough for a crowd.
     pub fn stroll(&self, from: Position, by: Vec2, radius: f32) -> Position {
+        let limit = &TestLimit::new(STROLL_TESTS_MAX);
         let end = || {
             let (direction, length) = (by.try_normalize()?.extend(0.0), by.length().min(1.0));
             let ahead = Ray { from: offset_by(from, CHEST), direction, length: length + radius };
-            if !is_ready(self, from) || self.ray(ahead).is_some_and(|hit| !matches!(hit.target, Target::Terrain(_))) {
+            if !is_ready(self, from)
+                || self.ray_within(ahead, limit).is_some_and(|hit| !matches!(hit.target, Target::Terrain(_)))
+            {
                 return None;
             }
-            let (character, feet) = (CharacterQuery::new(self, from), from.local + direction * length);
+            let (character, feet) = (CharacterQuery::new(self, from, limit), from.local + direction * length);
             let height =
                 character.support(feet).height().filter(|height| (height - feet.z).abs() <= STEP_UP + length)?;
             character.position(feet.with_z(height)).filter(|&to| may_enter(self, from, to))
         };
-        end().unwrap_or(from)
+        end().filter(|_| !limit.is_exceeded()).unwrap_or(from)
     }
 }

@@ -13,7 +13,7 @@ use landfall_world::test_world::{find_visible, rows_of};
 use landfall_world::view::{Frustum, PartMask, ScreenRect, Visible, VisibleBlock};
 use landfall_world::{Camera, Ray, World};
 
-use super::{PACE, digest};
+use super::common::{PACE, digest};
 use crate::harness::{Bench, Contender};
 
 const VIEWS: usize = 128;

@@ -1,12 +1,11 @@
 //! The spatial buckets against their rivals, in the Near window around the world's largest town.
 
+mod common;
 mod cull;
 mod parry;
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use glam::{Vec2, Vec3};
@@ -16,7 +15,8 @@ use landfall_dat::Dats;
 use landfall_space::{BLOCK_SIDE, BlockId, CellId, Heading, Place, Position};
 use landfall_world::{Ray, Target, World, test_world};
 
-use crate::harness::{Bench, Contender, Disagreement, Pace, Stopwatch};
+use crate::harness::{Bench, Contender, Disagreement, Stopwatch};
+use common::{PACE, digest};
 use parry::Scene;
 
 /// That of the default quality.
@@ -24,7 +24,6 @@ const NEAR_RADIUS: u32 = 4;
 /// Too many for a branch predictor to learn.
 const QUERIES: usize = 4096;
 const RAY_LENGTH: f32 = 100.0;
-const PACE: Pace = Pace { turns: 7, runs_per_turn: 5, pause: Duration::ZERO };
 
 pub fn run(bench: &mut Bench, dats: &Path) -> Result<()> {
     let dats = Arc::new(Dats::open(dats)?);
@@ -72,13 +71,13 @@ pub fn run(bench: &mut Bench, dats: &Path) -> Result<()> {
 /// Roughly level looks from the eyes of people who stand outdoors in and around the town. All are in the town's own
 /// space, which is the one space that the rival has.
 fn looks(world: &World, town: BlockId) -> Vec<Ray> {
-    let mut dice = fastrand::Rng::with_seed(1);
+    let mut rng = fastrand::Rng::with_seed(1);
     let mut look = || {
-        let point = (Vec2::new(dice.f32(), dice.f32()) * 3.0 - 1.0) * BLOCK_SIDE;
+        let point = (Vec2::new(rng.f32(), rng.f32()) * 3.0 - 1.0) * BLOCK_SIDE;
         let spot = Position::outdoors(town, point.extend(0.0))?;
         let feet = world.stand(Place::on_ground(spot.block(), spot.local.truncate()))?;
         let from = Position { cell: CellId::outdoor(town, point), local: feet.relative_to(town) + Vec3::Z * 1.6 };
-        let direction = Heading(dice.f32() * 360.0).forward().with_z(dice.f32() * 0.3 - 0.15).normalize();
+        let direction = Heading(rng.f32() * 360.0).forward().with_z(rng.f32() * 0.3 - 0.15).normalize();
         (!feet.cell.is_indoors()).then_some(Ray { from, direction, length: RAY_LENGTH })
     };
     (0..2 * QUERIES).filter_map(|_| look()).take(QUERIES).collect()
@@ -150,8 +149,4 @@ fn spheres(bench: &mut Bench, world: &World, scene: &Scene, looks: &[Ray]) -> Re
     let ours = Contender::new("ours", |watch| all(&|at, radius, out| world.sphere(at, radius, out), watch));
     let rival = Contender::new("parry3d", |watch| all(&|at, radius, out| scene.sphere(at.local, radius, out), watch));
     bench.race("sphere", PACE, ours, [rival])
-}
-
-fn digest(result: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(result)
 }

@@ -15,7 +15,7 @@ use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 use parry3d::query::{self, PointQuery, RayCast};
 use parry3d::shape::{Ball, Cylinder, TriMesh};
 
-enum Form {
+enum Primitive {
     Mesh(Rc<TriMesh>),
     /// Along Y, as parry3d has it.
     Cylinder(Cylinder),
@@ -24,7 +24,7 @@ enum Form {
 
 struct Solid {
     target: Target,
-    form: Form,
+    primitive: Primitive,
     center: Vec3,
     rotation: Quat,
     scale: f32,
@@ -53,28 +53,31 @@ impl Scene {
                 boxes.push(bounding_volume::Aabb::new(min + offset, max + offset));
             };
             let ground = (0..64).flat_map(|cell| bucket.terrain.ground.triangles(cell / 8, cell % 8)).flatten();
-            let (target, form) = (Target::Terrain(block), Form::Mesh(mesh(ground.collect())?));
-            add(Solid { target, form, center: offset, rotation: Quat::IDENTITY, scale: 1.0 }, *bucket.terrain.bounds);
+            let (target, primitive) = (Target::Terrain(block), Primitive::Mesh(mesh(ground.collect())?));
+            add(
+                Solid { target, primitive, center: offset, rotation: Quat::IDENTITY, scale: 1.0 },
+                *bucket.terrain.bounds,
+            );
 
             let colliders = near.colliders.structures.iter().chain(near.colliders.statics.iter());
             for collider in colliders.filter(|collider| collider.cell == CellRow::OUTDOORS && collider.size > 0.0) {
                 let (origin, rotation) = (collider.frame.origin + offset, collider.frame.rotation());
-                let (form, center, scale) = if collider.shape != AssetId::NONE {
+                let (primitive, center, scale) = if collider.shape != AssetId::NONE {
                     let shape = world.assets.get(collider.shape).and_then(|asset| asset.shape());
                     let Some(shape) = shape.filter(|shape| !shape.triangles.is_empty()) else { continue };
                     let shared = match meshes.entry(collider.shape) {
                         Entry::Occupied(known) => known.into_mut(),
                         Entry::Vacant(new) => new.insert(mesh(shape.triangles.as_flattened().to_vec())?),
                     };
-                    (Form::Mesh(shared.clone()), origin, collider.size)
+                    (Primitive::Mesh(shared.clone()), origin, collider.size)
                 } else if collider.height > 0.0 {
                     let half = collider.height / 2.0;
-                    (Form::Cylinder(Cylinder::new(half, collider.size)), origin + rotation * (Vec3::Z * half), 1.0)
+                    (Primitive::Cylinder(Cylinder::new(half, collider.size)), origin + rotation * (Vec3::Z * half), 1.0)
                 } else {
-                    (Form::Ball(Ball::new(collider.size)), origin, 1.0)
+                    (Primitive::Ball(Ball::new(collider.size)), origin, 1.0)
                 };
                 let target = Target::Object { block, row: collider.object };
-                add(Solid { target, form, center, rotation, scale }, collider.bounds);
+                add(Solid { target, primitive, center, rotation, scale }, collider.bounds);
             }
             blocks.insert(block, first..solids.len() as u32);
         }
@@ -94,20 +97,20 @@ impl Scene {
     }
 
     pub fn has_cylinder(&self, target: Target) -> bool {
-        self.solids.iter().any(|solid| solid.target == target && matches!(solid.form, Form::Cylinder(_)))
+        self.solids.iter().any(|solid| solid.target == target && matches!(solid.primitive, Primitive::Cylinder(_)))
     }
 
     pub fn ray(&self, ray: &Ray) -> Option<(Target, f32)> {
         let (origin, direction) = (ray.from.local, ray.direction);
         let cast = |leaf: u32, length: f32| {
             let solid = &self.solids[leaf as usize];
-            let ray = query::Ray::new(solid.inward(origin - solid.center), solid.inward(direction));
-            match &solid.form {
-                Form::Mesh(mesh) => mesh.cast_local_ray(&ray, length, false),
-                Form::Cylinder(it) => {
+            let ray = query::Ray::new(solid.vector_to_local(origin - solid.center), solid.vector_to_local(direction));
+            match &solid.primitive {
+                Primitive::Mesh(mesh) => mesh.cast_local_ray(&ray, length, false),
+                Primitive::Cylinder(it) => {
                     it.cast_local_ray(&query::Ray::new(ray.origin.xzy(), ray.dir.xzy()), length, true)
                 }
-                Form::Ball(ball) => ball.cast_local_ray(&ray, length, true),
+                Primitive::Ball(ball) => ball.cast_local_ray(&ray, length, true),
             }
         };
         let (leaf, distance) = self.bvh.cast_ray(&query::Ray::new(origin, direction), ray.length, cast)?;
@@ -127,19 +130,19 @@ impl Scene {
 }
 
 impl Solid {
-    fn inward(&self, vector: Vec3) -> Vec3 {
+    fn vector_to_local(&self, vector: Vec3) -> Vec3 {
         self.rotation.conjugate() * vector / self.scale
     }
 
     fn touches(&self, center: Vec3, radius: f32) -> bool {
-        let (center, radius) = (self.inward(center - self.center), radius / self.scale);
-        match &self.form {
-            Form::Mesh(mesh) => mesh
+        let (center, radius) = (self.vector_to_local(center - self.center), radius / self.scale);
+        match &self.primitive {
+            Primitive::Mesh(mesh) => mesh
                 .bvh()
                 .intersect_aabb(&bounding_volume::Aabb::new(center - radius, center + radius))
                 .any(|triangle| mesh.triangle(triangle).distance_to_local_point(center, true) < radius),
-            Form::Cylinder(cylinder) => cylinder.distance_to_local_point(center.xzy(), true) < radius,
-            Form::Ball(ball) => ball.distance_to_local_point(center, true) < radius,
+            Primitive::Cylinder(cylinder) => cylinder.distance_to_local_point(center.xzy(), true) < radius,
+            Primitive::Ball(ball) => ball.distance_to_local_point(center, true) < radius,
         }
     }
 }
