@@ -6,7 +6,7 @@
 
 use landfall_host::HostEvent;
 use landfall_jobs::{Executor, Graph, Job, JobId, JobPanic, Lane, Resource, read, write};
-use landfall_render::{GpuResidency, Overlay, Scene, Staging, UploadPiece};
+use landfall_render::{GpuResidency, Overlay, Scene, Staging};
 use landfall_stream::{Owners, PlayerPose, Streamer, lanes};
 use landfall_world::{Live, Player, Plugins, Scripts, Viewpoint, World};
 
@@ -155,15 +155,9 @@ pub(crate) fn run(
         });
 
         // What is in view, and how it moves and sounds.
-        graph.for_chunks(
-            "cell_visibility",
-            write(visible),
-            1,
-            (read(world), read(view)),
-            |number, group, (world, view)| {
-                group[0].find(number, world, view);
-            },
-        );
+        graph.for_each("cell_visibility", write(visible), (read(world), read(view)), |number, group, (world, view)| {
+            group.find(number, world, view);
+        });
         graph.for_chunks(
             "scripts",
             write(scripts),
@@ -186,13 +180,12 @@ pub(crate) fn run(
             (write(emitters), write(particles), read(scripts), read(animation)),
             |(emitters, particles, scripts, animation)| emitters.update(scripts, animation, particles),
         );
-        graph.for_chunks(
+        graph.for_each(
             "particles",
             write(particles),
-            1,
             (read(emitters), read(world), read(scripts), read(animation)),
             |number, batch, (emitters, world, scripts, animation)| {
-                emitters.fill(number, &mut batch[0], world, scripts, animation);
+                emitters.fill(number, batch, world, scripts, animation);
             },
         );
         graph.job(
@@ -207,8 +200,8 @@ pub(crate) fn run(
         let posed = (animation, particles, scripts);
         let lists = parts.lists.build(graph, Scene { catalog: residency, world, view, visible, environment, posed });
         let copy_tables = graph
-            .for_chunks("copy_tables", write(encoder), 1, lists.reads(), |number, share, lists| {
-                frame_thread::outside(|| share[0].copy(number, &lists.into()));
+            .for_each("copy_tables", write(encoder), lists.reads(), |number, share, lists| {
+                frame_thread::outside(|| share.copy(number, &lists.into()));
             })
             .id();
         timed.gpu.add(graph.job_on_caller(
@@ -275,9 +268,7 @@ impl<'graph> Streaming<'graph> {
         timed.add(graph.job("take_uploads", (write(staging), write(residency)), |(staging, residency)| {
             staging.take_uploads(residency);
         }));
-        timed.add(graph.for_chunks("copy_uploads", write(staging), 1, (), |_, pieces, ()| {
-            pieces.iter_mut().for_each(UploadPiece::copy);
-        }));
+        timed.add(graph.for_each("copy_uploads", write(staging), (), |_, piece, ()| piece.copy()));
     }
 }
 

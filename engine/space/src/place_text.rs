@@ -125,8 +125,8 @@ fn the_place_in(text: &str) -> Result<Place, Fault> {
 /// Two numbers, each with its compass point after it or each with it before, in either order.
 static MAP_COORDINATES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     let (north, east) = ("(?<ns>north|south|n|s)", "(?<ew>east|west|e|w)");
-    let [y, x] = ["y", "x"].map(|name| format!(r"(?<{name}>[-+]?(?:\d+(?:[.,]\d+)?|\.\d+))"));
-    let gap = r"(?:[ ,;/&]|and |- |\. )*";
+    let [y, x] = ["y", "x"].map(|name| format!(r"(?<{name}>[-+]?(?:\d+(?:[.,]\d+|\.)?|\.\d+))"));
+    let gap = r"(?:[ ,;/&\[\]]|and |- |\. )*";
     let point_last = |pair: String| regex(&format!(r"(?:^|[^\w.])(?<place>{pair})\b"));
     let point_first = |pair: String| regex(&format!(r"(?:^|[^\w'’])(?<place>{pair})(?:$|[^\w.,]|[.,](?:$|\D))"));
     [
@@ -165,8 +165,9 @@ fn find_locs(mut text: &str, places: &mut Vec<Place>) -> Result<(), Fault> {
             r"\b0x(\w*)|(?:^|[^\w.-])(?:([0-9a-f]{8})[ ,;(\[]+[-+]?[\d.]+(?:$|[^:\d])|([0-9a-f]{4}) *\[ *[-+]?[\d.]+[ ,])",
         )
     });
-    static NUMBERS: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"^(?:[ ,;()\[\]]|[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?\b)*"));
+    static NUMBERS: LazyLock<Regex> = LazyLock::new(|| {
+        regex(r"^(?:[ ,;()\[\]]|[-+]?\d+\.(?:[ ,;)\]]|$)|[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?\b)*")
+    });
     while let Some(id) = ID.captures(text).and_then(|found| found.iter().skip(1).flatten().next()) {
         let numbers = NUMBERS.find(&text[id.end()..]).map_or("", |numbers| numbers.as_str());
         text = &text[id.end() + numbers.len()..];

@@ -163,23 +163,21 @@ impl DrawLists {
         let (plan, batches) = (graph.resource(&mut self.part_plan), graph.resource(&mut self.part_batches));
         let (part_bins, part_draws) = (graph.resource(&mut self.part_bins), graph.resource(&mut self.part_draws));
         let parts = graph.resource(&mut self.part_instances);
-        graph.for_chunks(
+        graph.for_each(
             "cull_buckets",
             write(masks),
-            1,
             (read(visible), read(setup), read(world)),
-            |group, masks, (visible, setup, world)| masks[0].cull(&visible.groups()[group], world, setup),
+            |group, masks, (visible, setup, world)| masks.cull(&visible.groups()[group], world, setup),
         );
         graph.job("plan_parts", (write(plan), write(batches), read(masks)), |(plan, batches, masks)| {
             plan.update(masks, batches);
         });
-        graph.for_chunks(
+        graph.for_each(
             "bin_parts",
             write(batches),
-            1,
             (read(plan), read(masks), read(setup), common()),
             |number, batch, (plan, masks, setup, (world, catalog))| {
-                plan.fill(number, &mut batch[0], masks, setup, world, catalog.as_ref());
+                plan.fill(number, batch, masks, setup, world, catalog.as_ref());
             },
         );
         graph.job(
@@ -198,13 +196,12 @@ impl DrawLists {
             (read(part_bins), read(batches)),
             |first_row, rows, (bins, batches)| bins.scatter(batches, first_row, rows),
         );
-        graph.for_chunks(
+        graph.for_each(
             "part_draws",
             write(part_draws),
-            1,
             (read(part_bins), read(batches), common()),
             |number, draws, (bins, batches, (world, catalog))| {
-                draws[0].fill(number, bins, batches, world, catalog.as_ref())
+                draws.fill(number, bins, batches, world, catalog.as_ref())
             },
         );
 
@@ -215,14 +212,13 @@ impl DrawLists {
         graph.job("plan_posed", (write(plan), write(posed_batches), sources()), |(plan, batches, sources)| {
             plan.update(&[sources.0, sources.1, sources.2], batches);
         });
-        graph.for_chunks(
+        graph.for_each(
             "bin_posed",
             write(posed_batches),
-            1,
             (read(plan), sources(), read(visible), read(setup), common()),
             |number, batch, (plan, sources, visible, setup, (world, catalog))| {
                 let sources: [&dyn PosedLists; 3] = [sources.0, sources.1, sources.2];
-                batch[0].fill(number, plan.batch(number, &sources), visible, setup, world, catalog.as_ref());
+                batch.fill(number, plan.batch(number, &sources), visible, setup, world, catalog.as_ref());
             },
         );
         graph.job(
@@ -240,38 +236,35 @@ impl DrawLists {
             (read(posed_bins), read(posed_batches)),
             |first_row, rows, (bins, batches)| bins.scatter(batches, first_row, rows),
         );
-        graph.for_chunks(
+        graph.for_each(
             "posed_draws",
             write(posed_draws),
-            1,
             (read(posed_bins), read(posed_batches), common()),
             |number, draws, (bins, batches, (world, catalog))| {
-                draws[0].fill(number, bins, batches, world, catalog.as_ref())
+                draws.fill(number, bins, batches, world, catalog.as_ref())
             },
         );
 
         // What needs no sorting by mesh.
         let (terrain, lights) = (graph.resource(&mut self.terrain), graph.resource(&mut self.lights));
         let shells = graph.resource(&mut self.shells);
-        graph.for_chunks(
+        graph.for_each(
             "cull_terrain",
             write(terrain_batches),
-            1,
             (read(view), common()),
-            |number, batch, (view, (world, catalog))| batch[0].fill(number, view, world, catalog.as_ref()),
+            |number, batch, (view, (world, catalog))| batch.fill(number, view, world, catalog.as_ref()),
         );
         graph.job(
             "terrain",
             (write(terrain), read(terrain_batches), read(visible), read(world)),
             |(terrain, batches, visible, world)| terrain.update(batches, visible, world),
         );
-        graph.for_chunks(
+        graph.for_each(
             "cull_lights",
             write(light_batches),
-            1,
             (read(visible), read(world)),
             |number, batch, (visible, world)| {
-                batch[0].fill(number, world, visible);
+                batch.fill(number, world, visible);
             },
         );
         graph.job("lights", (write(lights), read(light_batches)), |(lights, batches)| lights.update(batches));

@@ -76,6 +76,7 @@ fn map_coordinates_name_the_centre_of_a_cell() {
         "42.1n33.6e",
         " 42.1 N , 33.6 E. ",
         "(33.6E 42.1N)",
+        "[42.1N][33.6E]",
         "42,1N,33,6E",
         "N42.1 E33.6",
         "42.1 North, 33.6 East",
@@ -197,5 +198,14 @@ fn a_timestamp_before_map_coordinates_is_dropped() {
         "12:30\n42.1N, 33.6E",
     ] {
         assert_eq!(text.parse(), Ok(plain), "{text}");
+    }
+}
+
+#[test]
+fn a_number_may_end_in_its_decimal_point() {
+    for (typed, clean) in
+        [("42.N 33.E", "42N 33E"), ("0x7F7F0025 [100.5 100. 50.] 1. 0. 0. 0.", "0x7F7F0025 [100.5 100 50] 1 0 0 0")]
+    {
+        assert_eq!(typed.parse::<Place>(), Ok(clean.parse().unwrap()));
     }
 }
