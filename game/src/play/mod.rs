@@ -53,7 +53,8 @@ use winit::{
 pub fn play(arguments: &PlayArguments) -> Result<Status> {
     let Some(mut event_loop) = display::connect()? else { return crate::run::tour_without_display(arguments) };
     let _tracy = arguments.engine.tracy.then(crate::tracy::listen).transpose()?;
-    let mut app = App { startup: Some(Startup::prepare(arguments)?), running: None, outcome: Ok(()) };
+    let mut app =
+        App { startup: Some(Startup::prepare(arguments)?), running: None, is_stopping: false, outcome: Ok(()) };
     // Unlike `run_app`, this only borrows the event loop, so a panic unwinds without touching the window system.
     let ran =
         fatal::catch_panic(|| event_loop.run_app_on_demand(&mut app).context("the display failed").map_err(Into::into));
@@ -72,6 +73,8 @@ struct App {
     /// Kept here until the event loop allows a window to be opened.
     startup: Option<Startup>,
     running: Option<Running>,
+    /// A request to stop has been seen, and the events that were waiting by then are being read.
+    is_stopping: bool,
     outcome: Result<()>,
 }
 
@@ -165,8 +168,13 @@ impl ApplicationHandler for App {
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        if stop::is_requested() || display::check_connection().is_err() {
+        if self.is_stopping || display::check_connection().is_err() {
             return self.quit(event_loop);
+        }
+        if stop::is_requested() {
+            // Keys that were pressed before the request, during the last frame, have yet to be read.
+            self.is_stopping = true;
+            return event_loop.set_control_flow(ControlFlow::Poll);
         }
         let Some(Running { client, .. }) = &self.running else { return };
         let (now, due) = (Instant::now(), client.pacer.due());

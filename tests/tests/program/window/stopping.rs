@@ -17,7 +17,7 @@ impl TestDisplay {
         self.saved("bookmarks.toml").matches("[[bookmark]]").count()
     }
 
-    /// Checks that what [`Client::make_changes`] did is in the files.
+    /// Checks that the files hold what V, F3 and two presses of B did.
     #[track_caller]
     fn expect_changes(&self) {
         let settings = self.saved("settings.toml");
@@ -42,7 +42,9 @@ fn a_signal_ends_the_client_with_everything_saved() {
     for signal in ["INT", "TERM"] {
         let display = TestDisplay::new(NO_HELP);
         let client = display.start(&mut display.on_faulty_system());
-        client.make_changes();
+        client.arrival();
+        // With no wait, so that the last keys are still unread when the signal comes.
+        client.input("key --delay 0 v b F3 b");
         client.process.signal(signal);
         client.process.finish().expect(0);
         display.expect_changes();
