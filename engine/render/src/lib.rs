@@ -9,7 +9,8 @@
 //! 4. The jobs of [`DrawLists::build`] decide everything that is drawn, from the [`Catalog`].
 //! 5. The [`FrameEncoder`] hands the result to the GPU.
 //!
-//! Steps 2 to 4 make no call to the driver, so they run on any thread.
+//! Steps 2 to 4 make no call to the driver, so they run on any thread. Steps 2 and 3 may also follow step 4, and then
+//! belong to the next frame.
 
 mod device;
 mod fences;

@@ -90,7 +90,8 @@ impl Window {
         let scope = device.device.push_error_scope(wgpu::ErrorFilter::Validation);
         self.surface.configure(&device.device, &configuration);
         match bevy_tasks::block_on(scope.pop()) {
-            Some(error) => Err(error.to_string()),
+            // The last line of wgpu's message is the cause. Those before it name the call.
+            Some(error) => Err(error.to_string().lines().last().unwrap_or_default().trim().to_owned()),
             // wgpu reports a lost device only to its callback, and panics if asked for an image after that.
             None => device.failure().map_or(Ok(()), |failure| Err(failure.to_string())),
         }

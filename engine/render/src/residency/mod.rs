@@ -88,7 +88,7 @@ impl GpuResidency {
         residency
     }
 
-    /// What is wholly uploaded, for [`DrawLists::build`](crate::DrawLists::build).
+    /// What is wholly uploaded, for the jobs of [`DrawLists::declare`](crate::DrawLists::declare).
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
     }
