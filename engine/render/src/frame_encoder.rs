@@ -60,6 +60,10 @@ impl FrameEncoder {
     /// Unless [`Staging::end_frame`] has been called once since the last frame was submitted.
     pub fn encode(&mut self, staging: &mut Staging, lists: &FinishedLists, overlay: impl FnOnce(Overlay<'_>)) {
         let since = Instant::now();
+        // wgpu refuses to configure a window while another thread submits.
+        if self.target.needs_configuring() {
+            self.page_maker.wait();
+        }
         let image = self.target.acquire(&self.device);
         if image.is_some() {
             self.passes.wait_for_tables(&self.device);

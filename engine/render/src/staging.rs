@@ -9,7 +9,7 @@ use crate::fences::FrameNumber;
 use crate::mapped_buffer::MappedBuffer;
 use crate::pages::Pages;
 use crate::residency::{
-    Batch, COPIES_EXPECTED, Extent, GpuResidency, OwnedUpload, Request, STAGING_BUFFERS, Transfer, UploadData,
+    COPIES_EXPECTED, Extent, GpuResidency, OwnedUpload, Request, Transfer, UPLOAD_BUFFERS, UploadBatch, UploadData,
     WRITE_BYTES_MAX, Write,
 };
 
@@ -63,7 +63,7 @@ impl UploadPiece {
 
 /// The staging buffers, and the uploads on their way through them. As a slice, it is the pieces that are to be copied.
 pub struct Staging {
-    buffers: [MappedBuffer; STAGING_BUFFERS],
+    buffers: [MappedBuffer; UPLOAD_BUFFERS],
     /// The first `piece_count` are in use. The others are empty, and kept for their memory.
     pieces: Vec<UploadPiece>,
     piece_count: usize,
@@ -80,7 +80,7 @@ pub struct Staging {
 
 impl Staging {
     pub(crate) fn new(device: &wgpu::Device, upload_bytes: u32) -> Self {
-        let capacity = Batch::capacity_for(upload_bytes);
+        let capacity = UploadBatch::capacity_for(upload_bytes);
         let buffers = std::array::from_fn(|_| MappedBuffer::new(device, capacity.into()));
         Self {
             pieces: (0..=capacity / WRITE_BYTES_MAX).map(|_| UploadPiece::new(&buffers[0])).collect(),

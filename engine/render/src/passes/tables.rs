@@ -11,11 +11,17 @@ use crate::device::DrawPath;
 use crate::lists::{DrawArgs, DrawRecord, Instance, LightsUniform, POSED_ROWS, Patch, PosedMeshRecord, ViewUniform};
 use crate::mapped_buffer::MappedBuffer;
 use crate::pages::zeroed_buffer;
-use crate::residency::{STAGING_BUFFERS, TableRows};
+use crate::residency::TableRows;
 use crate::{Device, FinishedLists};
 
 /// The draws besides those of translucent parts: several times those of the densest town.
 const OTHER_DRAWS_EXPECTED: u32 = 1 << 15;
+
+/// One is being filled while a window's two frames are in flight.
+const STAGING_BUFFERS: usize = 3;
+
+/// The largest table that every adapter can bind.
+const TABLE_BYTES_MAX: u64 = 128 << 20;
 
 /// The tables that are in the bind group.
 const BOUND: usize = 6;
@@ -141,11 +147,12 @@ impl Tables {
     pub(super) fn write(&mut self, device: &Device, lists: &FinishedLists, encoder: &mut wgpu::CommandEncoder) {
         let bytes = TableBytes::new(lists, device.draw_path);
         let lengths = bytes.ranges.each_ref().map(|range| range.end - range.start);
-        // Uploads wait until the tables can hold their instances. Only the draws, and the corners of entrances that are
-        // not rectangles, are estimated. If a view exceeds an estimate, one slow frame is better than a wrong picture.
+        // Uploads wait until the tables can hold their instances. But draws and entrances are only estimated, and
+        // `TableRows` has a ceiling. If a view needs more, one slow frame is better than a wrong picture.
         let sizes: [_; COUNT] = std::array::from_fn(|table| (self.buffers[table].size(), lengths[table]));
         if sizes.iter().any(|(size, needed)| needed > size) {
-            let sizes = sizes.map(|(size, needed)| if needed > size { 2 * needed } else { size });
+            let sizes = sizes
+                .map(|(size, needed)| if needed > size { (2 * needed).min(TABLE_BYTES_MAX).max(needed) } else { size });
             *self = Self::with_sizes(&device.device, &self.layout, sizes, encoder);
         }
 

@@ -148,6 +148,11 @@ impl Target {
         }
     }
 
+    /// Whether the next [`Self::acquire`] configures a window.
+    pub fn needs_configuring(&self) -> bool {
+        matches!(&self.backing, Backing::Window(window) if !window.is_configured) && self.size.min_element() > 0
+    }
+
     fn invalidate(&mut self) {
         match &mut self.backing {
             Backing::Memory(view) => *view = None,

@@ -9,8 +9,8 @@ use super::page_kind::PageKind;
 use super::upload_data::{OwnedUpload, Rows, UploadData, rows};
 use crate::fences::FrameNumber;
 
-/// One is being filled while a window's two frames are in flight.
-pub(crate) const STAGING_BUFFERS: usize = 3;
+/// Two earlier frames may be in flight, and one just submitted, while the steps after it fill the fourth.
+pub(crate) const UPLOAD_BUFFERS: usize = 4;
 
 /// No write is larger, so that threads can share the copying of one step.
 pub(crate) const WRITE_BYTES_MAX: u32 = 64 << 10;
@@ -60,12 +60,12 @@ pub(crate) enum Extent {
     Rows(Rows),
 }
 
-pub(crate) struct Batch {
+pub(crate) struct UploadBatch {
     /// In the order of their steps, and so of their offsets.
     pub writes: Vec<Write>,
     pub transfers: Vec<Transfer>,
     /// The last frame that used each buffer.
-    used_in: [FrameNumber; STAGING_BUFFERS],
+    used_in: [FrameNumber; UPLOAD_BUFFERS],
     /// The buffer that this frame fills, unless the GPU may still be reading all of them.
     buffer: Option<usize>,
     completed: FrameNumber,
@@ -73,7 +73,7 @@ pub(crate) struct Batch {
     used: u32,
 }
 
-impl Batch {
+impl UploadBatch {
     /// The size of each staging buffer, for frames that upload up to `upload_bytes`.
     pub fn capacity_for(upload_bytes: u32) -> u32 {
         // An eighth more covers the padding of all but the smallest textures.

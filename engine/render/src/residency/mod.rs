@@ -25,7 +25,7 @@ use landfall_world::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 use rustc_hash::FxHashMap;
 
 use self::allocator::{Allocation, Allocator, Availability};
-pub(crate) use self::batch::{Batch, COPIES_EXPECTED, Extent, STAGING_BUFFERS, Transfer, WRITE_BYTES_MAX, Write};
+pub(crate) use self::batch::{COPIES_EXPECTED, Extent, Transfer, UPLOAD_BUFFERS, UploadBatch, WRITE_BYTES_MAX, Write};
 pub use self::catalog::Catalog;
 pub(crate) use self::catalog::{Lighting, TextureLayer};
 pub(crate) use self::geometry::GeometryOffsets;
@@ -57,7 +57,7 @@ struct Entry {
 pub struct GpuResidency {
     allocators: [Allocator; PageKind::COUNT],
     growth: Growth,
-    batch: Batch,
+    batch: UploadBatch,
     entries: FxHashMap<GpuKey, Entry>,
     /// The sum of the entries' rows.
     rows: TableRows,
@@ -73,7 +73,7 @@ impl GpuResidency {
         let mut residency = Self {
             allocators: Default::default(),
             growth: Growth::new(settings.radii),
-            batch: Batch::new(settings.upload_bytes),
+            batch: UploadBatch::new(settings.upload_bytes),
             entries: FxHashMap::default(),
             rows: TableRows::default(),
             counts: GpuUsage::default(),
@@ -88,7 +88,7 @@ impl GpuResidency {
         residency
     }
 
-    /// What is wholly uploaded, for the jobs of [`DrawLists::declare`](crate::DrawLists::declare).
+    /// What is wholly uploaded, for the jobs of [`DrawLists::build`](crate::DrawLists::build).
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
     }
@@ -100,7 +100,7 @@ impl GpuResidency {
         self.growth.request_for(radii);
     }
 
-    pub(crate) fn batch(&mut self) -> &mut Batch {
+    pub(crate) fn batch(&mut self) -> &mut UploadBatch {
         &mut self.batch
     }
 

@@ -22,6 +22,10 @@ pub(crate) struct TableRows {
 }
 
 impl TableRows {
+    /// Tables are not made larger than this ahead of need, however much is resident. That keeps all of them together
+    /// within half of the largest buffer that every adapter has, and is far more than a frame can draw in its time.
+    const MAX: Self = Self { instances: 1 << 22, blended_draws: 1 << 19, patches: 1 << 18, entrance_corners: 1 << 21 };
+
     /// What the tables have before the first frame: enough for an old window beside a new one, as during a portal.
     pub fn first(radii: Radii) -> Self {
         Self {
@@ -30,6 +34,7 @@ impl TableRows {
             patches: 3 * blocks_within(radii.far),
             entrance_corners: 1 << 15,
         }
+        .min(Self::MAX)
     }
 
     pub fn of(upload: Upload<'_>) -> Self {
@@ -45,17 +50,23 @@ impl TableRows {
         }
     }
 
+    /// Whether tables of these rows need not grow for `needed`.
     pub fn covers(self, needed: Self) -> bool {
-        self.max(needed) == self
+        self.max(needed.min(Self::MAX)) == self
     }
 
     pub fn max(self, other: Self) -> Self {
         self.zip(other, u32::max)
     }
 
-    /// Each table that `needed` would fill to more than three quarters gets twice the rows needed.
+    fn min(self, other: Self) -> Self {
+        self.zip(other, u32::min)
+    }
+
+    /// Each table that `needed` would fill to more than three quarters gets twice the rows needed, up to the ceiling.
     pub fn grown_for(self, needed: Self) -> Self {
-        self.zip(needed, |rows, needed| if needed > rows - rows / 4 { 2 * needed } else { rows })
+        let grow = |rows, needed| if needed > rows - rows / 4 { 2 * needed } else { rows };
+        self.zip(needed.min(Self::MAX), grow).min(Self::MAX)
     }
 
     fn zip(self, other: Self, combine: impl Fn(u32, u32) -> u32) -> Self {
@@ -81,5 +92,23 @@ impl Sub for TableRows {
 
     fn sub(self, other: Self) -> Self {
         self.zip(other, u32::sub)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tables_stop_growing_at_their_ceiling_and_then_hold_up_no_upload() {
+        // The largest block that the builder accepts, with every part translucent.
+        let block = TableRows { instances: 147_456, blended_draws: 131_072, patches: 1, entrance_corners: 1 << 16 };
+        let (mut tables, mut resident) = (TableRows::first(Radii { near: 4, far: 12 }), TableRows::default());
+        for _ in 0..1000 {
+            resident = resident + block;
+            tables = tables.grown_for(resident);
+            assert!(tables.covers(resident) && tables.min(TableRows::MAX) == tables, "{tables:?} for {resident:?}");
+        }
+        assert_eq!(tables, TableRows { patches: tables.patches, ..TableRows::MAX });
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, UVec2, Vec3};
 use landfall_archive::{Asset, Blob, Material, Wave};
-use landfall_render::{AntiAliasing, Device, DeviceError, UploadPiece};
+use landfall_render::{AntiAliasing, Device, DeviceError, FrameNumber, UploadPiece};
 use landfall_world::{AssetState, Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 
 use crate::shapes::*;
@@ -97,6 +97,17 @@ fn steps_after_a_submission_have_a_whole_buffer_and_reach_the_next_picture() {
     staging.take_uploads(residency);
     staging.as_mut().iter_mut().for_each(UploadPiece::copy);
     scene.screenshot().expect([95.5, 100.0, 2.5], RED);
+}
+
+#[test]
+fn steps_after_a_submission_do_not_wait_while_two_earlier_frames_are_in_flight() {
+    let (mut scene, texture) = (TestScene::new(Device::noop()), Blob::new(&quarters(64)).unwrap());
+    for frame in 1..=12_u32 {
+        let completed = scene.renderer.poll_fences().min(FrameNumber(frame.saturating_sub(3).into()));
+        scene.renderer.reclaim(completed);
+        scene.submit(|_| {});
+        assert!(!scene.upload(Upload::Asset(texture_id(frame), &texture)).contains(&UploadStep::Wait), "frame {frame}");
+    }
 }
 
 #[test]
