@@ -5,7 +5,7 @@ use glam::{Vec2, Vec2Swizzles, Vec4};
 /// A range counts as this much longer at both ends, in squares, which is more than the rounding below can take off it.
 const MARGIN: f32 = 1e-4;
 /// Adding this to a number from 0.5 to 255.5 leaves its whole part in the lowest byte of the sum, since an `f32` above
-/// 2^23 has no fraction. That takes a tenth of the time of `floor` and a cast.
+/// 2^23 has no fraction. It is one instruction, where `floor` and four casts are dozens.
 const FLOOR_TO_LOW_BYTE: f32 = (1 << 23) as f32 - 0.5;
 
 /// The column and row of the square under each of two points, held to `0..=last`. The points are in metres from the

@@ -20,7 +20,7 @@ const LENGTH_MAX: f32 = 4096.0;
 const PORTALS_MAX: usize = 1024;
 /// How far a click reaches, in metres: two landblocks, where a person is a pixel or two.
 const PICK_DISTANCE: f32 = 384.0;
-/// The most tests of one ray. One along a dungeon's longest corridor needs about half as many.
+/// The most tests of one ray: eighty for each cell of the longest corridor.
 const RAY_TESTS_MAX: u32 = 1 << 14;
 /// The most tests of one click, most of which are drawn triangles.
 const PICK_TESTS_MAX: u32 = 1 << 19;

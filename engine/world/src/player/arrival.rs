@@ -16,7 +16,7 @@ const SNAP: f32 = 0.25;
 const RING_GROWTH: f32 = 1.4;
 const RINGS: i32 = 19;
 const SPOTS_PER_RING: u8 = 12;
-/// The most collision tests of one search. Trying every spot in a town takes about half as many.
+/// The most collision tests of one search: nearly three hundred for each spot.
 const SEARCH_TESTS_MAX: u32 = 1 << 16;
 
 /// Where a character arrives.

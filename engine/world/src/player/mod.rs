@@ -37,7 +37,7 @@ const EYE_RISE: f32 = 4.0;
 /// How far behind the head a third-person eye is, and how far it keeps from walls, in metres.
 const BOOM: f32 = 4.0;
 const BOOM_CLEARANCE: f32 = 0.25;
-/// The most collision tests in placing that eye. It takes a few hundred.
+/// The most collision tests in placing that eye.
 const BOOM_TESTS_MAX: u32 = 4096;
 
 #[derive(Clone, Copy, Debug, Default)]

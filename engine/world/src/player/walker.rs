@@ -27,8 +27,8 @@ const PUSHES_MAX: usize = 6;
 /// standing, so that it can jump out.
 const STUCK_DISTANCE: f32 = 0.01;
 const STUCK_STEPS: u8 = 30;
-/// The most collision tests of one step. A step among furniture takes a few hundred. A move that needs more is
-/// cancelled.
+/// The most collision tests of one step, enough for hundreds of triangles around the body in each of its pushes. A move
+/// that needs more is cancelled.
 const STEP_TESTS_MAX: u32 = 8192;
 /// The same for a creature, of which there may be hundreds.
 const STROLL_TESTS_MAX: u32 = 1024;
