@@ -1,8 +1,9 @@
 //! Whatever happens to the cache, the world is the same and there is at most one warning.
 
-use landfall_tests::{Home, Outcome, route_text, sample_place, sample_world};
+use landfall_tests::{Home, Outcome, edited_world, route_text, sample_place, sample_world};
 use serde_json::Value;
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
@@ -51,11 +52,15 @@ fn start(command: &mut Command) -> Child {
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-/// Kills the child as soon as `is_due` returns true, unless it finishes first.
-fn kill_when(mut child: Child, is_due: impl Fn() -> bool) {
+/// Returns as soon as `is_due` returns true, or the child finishes.
+fn wait_until(child: &mut Child, is_due: impl Fn() -> bool) {
     while child.try_wait().unwrap().is_none() && !is_due() {
         std::thread::sleep(Duration::from_micros(200));
     }
+}
+
+fn kill_when(mut child: Child, is_due: impl Fn() -> bool) {
+    wait_until(&mut child, is_due);
     child.kill().unwrap();
     child.wait().unwrap();
 }
@@ -78,6 +83,37 @@ fn a_warm_cache_only_hits_and_a_damaged_one_is_rebuilt() {
     }
     assert_eq!(play(&home, 1)["rebuilt"], built);
     assert_eq!(play(&home, 0)["hits"], built);
+}
+
+/// The file is patched once the login has begun to fill the cache.
+#[test]
+fn files_that_are_patched_during_play_fail_a_portal_and_leave_only_right_builds() {
+    let home = Home::new();
+    let (world, name) = (home.path().join("world"), "client_portal.dat");
+    fs::create_dir(&world).unwrap();
+    for name in [name, "client_cell_1.dat"] {
+        fs::write(world.join(name), fs::read(sample_world().join(name)).unwrap()).unwrap();
+    }
+    let teleport = format!("do = 'teleport', to = '{}'", sample_place("dungeon-start"));
+    let route = home.write("route.toml", route_text(&["do = 'wait', seconds = 2", &teleport]));
+    let mut run = home.landfall(["run", "--clock", "real", "--near", "1", "--far", "2", "--cache", "cache"]);
+    let mut child = start(run.arg(route).arg("--dats").arg(&world));
+    wait_until(&mut child, || !cached(&home).is_empty());
+    fs::write(world.join(name), fs::read(edited_world().join(name)).unwrap()).unwrap();
+
+    let outcome = Outcome::from(child.wait_with_output().unwrap()).expect(1);
+    let output = outcome.stdout + &outcome.stderr;
+    assert!(output.contains("files changed") && !output.contains("unusable"), "{output}");
+
+    // Past its header, which is tied to the key, a cached file is the archive alone.
+    let archives = |home: &Home| -> BTreeMap<_, _> {
+        let archive = |path: PathBuf| (path.file_name().unwrap().to_owned(), fs::read(&path).unwrap().split_off(16));
+        cached(home).into_iter().map(archive).collect()
+    };
+    let undisturbed = Home::new();
+    play(&undisturbed, 0);
+    let right = archives(&undisturbed);
+    assert!(archives(&home).iter().all(|(name, archive)| right.get(name) == Some(archive)));
 }
 
 #[test]
