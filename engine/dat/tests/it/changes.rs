@@ -61,8 +61,10 @@ fn a_file_whose_bytes_are_as_they_were_can_still_be_read() {
     let touch = |path: &Path| writable(path).set_modified(SystemTime::now()).unwrap();
     let restore = |path: &Path| fs::write(path, cell_bytes("sample-world")).unwrap();
     let replace = |path: &Path| {
-        fs::write(path.with_extension("new"), cell_bytes("sample-world-edited")).unwrap();
-        fs::rename(path.with_extension("new"), path).unwrap();
+        // Windows may refuse to rename over an open file, so a patcher moves that aside first.
+        fs::rename(path, path.with_extension("old")).unwrap();
+        fs::write(path, cell_bytes("sample-world-edited")).unwrap();
+        fs::remove_file(path.with_extension("old")).unwrap();
     };
     let cases: [(bool, Change); _] = [(true, &touch), (true, &restore), (true, &replace), (false, &replace)];
     for (has_checksums, change) in cases {
