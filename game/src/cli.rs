@@ -26,7 +26,7 @@ use std::{
 
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (profiles with the Tracy 0.14 viewer, protocol 82)");
 
-/// Streams the world of Asheron's Call without ever spending more of a frame than its budget.
+/// Streams the world of Asheron's Call within a time budget for each frame.
 #[derive(Debug, Parser)]
 #[command(name = "landfall", version = VERSION, args_conflicts_with_subcommands = true)]
 #[command(after_help = "Examples:

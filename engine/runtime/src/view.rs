@@ -5,7 +5,6 @@ use std::time::Duration;
 use glam::Vec2;
 use landfall_host::Command;
 use landfall_jobs::{Executor, FrameReport};
-use landfall_render::Device;
 use landfall_stream::{Diagnostics, Outcome};
 use landfall_world::{Hit, Live, LiveObject, Player, Plugin, World};
 
@@ -144,8 +143,14 @@ impl<'a> EngineView<'a> {
         self.parts.streamer.diagnostics()
     }
 
-    pub fn device(self) -> &'a Device {
-        self.parts.renderer.device()
+    /// The graphics adapter and its backend, in words.
+    pub fn adapter_name(self) -> String {
+        self.parts.renderer.device().name()
+    }
+
+    /// Whether the CPU does the drawing.
+    pub fn is_software_adapter(self) -> bool {
+        self.parts.renderer.device().is_software()
     }
 
     /// How long the last frame waited for the GPU or the display.

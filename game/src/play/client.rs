@@ -170,7 +170,7 @@ impl Client {
         };
         let has_text_box = self.interface.has_text_box();
         let show = |context: &egui::Context| self.interface.show(context, &mut model);
-        if let Some(text) = session.egui.run(self.window.raw(), engine.device(), has_text_box, show) {
+        if let Some(text) = session.egui.run(self.window.raw(), has_text_box, show) {
             self.window.copy(&text).ok();
         }
     }
@@ -244,7 +244,7 @@ impl Client {
             Action::RestartGraphics => {
                 // It is no failure, and the best adapter gets another try.
                 self.recovery = Recovery::default();
-                session.engine.view().device().raw().destroy();
+                session.destroy_device();
             }
             _ => {}
         }

@@ -23,6 +23,7 @@ pub struct EngineSession {
     pub egui: EguiBackend,
     pub status: GameStatus,
     pub recorder: PerformanceMonitor,
+    device: wgpu::Device,
     /// The name and position of the scenery that was clicked on. The engine itself targets only creatures.
     picked: Option<(String, Position)>,
     /// What a click has done to the target, for the next frame.
@@ -36,6 +37,7 @@ impl EngineSession {
         let &Game { ref files, profile, workers, at, .. } = game;
         let (egui, adapter) = (EguiBackend::new(window.raw(), &device), device.name());
         log::info!("Drawing with {adapter}.");
+        let raw_device = device.raw().clone();
         let first_settings = engine_settings(settings, window.size(), profile.radii);
         let renderer = Renderer::new(device, &runtime::render_settings(&profile, &first_settings));
         let builder = EngineBuilder::new(files.source(&profile), renderer, profile, ClockKind::Real)
@@ -59,6 +61,7 @@ impl EngineSession {
             egui,
             status,
             recorder: PerformanceMonitor::default(),
+            device: raw_device,
             picked: None,
             target_change: TargetChange::Keep,
             default_login: files.data().login(),
@@ -96,7 +99,7 @@ impl EngineSession {
     pub fn hitch(&mut self, began: Duration) -> Option<Duration> {
         let engine = self.engine.view();
         // A software adapter is slow in every frame, so the wait for it is no hitch.
-        let software_drawing = if engine.device().is_software() { engine.gpu_wait() } else { Duration::ZERO };
+        let software_drawing = if engine.is_software_adapter() { engine.gpu_wait() } else { Duration::ZERO };
         self.recorder.flight.hitch(began + software_drawing..real_time())
     }
 
@@ -111,6 +114,11 @@ impl EngineSession {
             }
             _ => (TargetChange::Clear, None),
         };
+    }
+
+    /// Makes the next frame fail as it does when a driver loses the device.
+    pub fn destroy_device(&self) {
+        self.device.destroy();
     }
 
     pub fn close(self) {

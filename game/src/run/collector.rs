@@ -41,7 +41,7 @@ impl Collector {
             scheduler: arguments.scheduler,
             gpu: match plan.gpu {
                 GpuChoice::None => word_for(plan.gpu),
-                GpuChoice::Auto => engine.device().name(),
+                GpuChoice::Auto => engine.adapter_name(),
             },
             workers: engine.workers(),
             startup_ms: startup.as_micros() as f32 / 1e3,

@@ -55,11 +55,11 @@ fn mismatch(ours: &[[u8; 3]], theirs: &[[u8; 3]]) -> Option<String> {
 }
 
 /// Takes every view, and returns each one's name and file.
-fn take_screenshots(home: &Home, backend: Option<&str>) -> [(&'static str, PathBuf); VIEWS.len()] {
+fn take_screenshots(home: &Home, backend: Option<&str>, workers: &str) -> [(&'static str, PathBuf); VIEWS.len()] {
     let steps = VIEWS
         .map(|(name, place)| [format!("do = 'teleport', to = '{place}'"), format!("do = 'shot', name = '{name}'")]);
     let mut command = home.run(&route_text(&steps.iter().flatten().map(String::as_str).collect::<Vec<_>>()));
-    command.args(["--gpu", "auto", "--size", "256x144"]).envs(backend.map(|backend| ("WGPU_BACKEND", backend)));
+    command.args(["--gpu", "auto", "--size", "256x144", "--workers", workers]).envs(backend.map(|backend| ("WGPU_BACKEND", backend)));
     Outcome::of(&mut command).expect(0);
     VIEWS.map(|(name, _)| (name, home.path().join(format!("out/{name}.png"))))
 }
@@ -79,11 +79,20 @@ fn expect_the_stored_pictures(shots: &[(&str, PathBuf)], label: &str) {
 #[test]
 fn the_sample_world_looks_as_it_should() {
     let home = Home::new();
-    let shots = take_screenshots(&home, None);
+    let shots = take_screenshots(&home, None, "1");
     if env::var_os("LANDFALL_UPDATE_PICTURES").is_some() {
         shots.iter().for_each(|(name, shot)| _ = fs::copy(shot, stored(name)).unwrap());
     }
     expect_the_stored_pictures(&shots, "default");
+}
+
+#[test]
+fn every_pixel_is_the_same_for_any_number_of_workers() {
+    let home = Home::new();
+    let [alone, shared] = ["0", "5"].map(|workers| take_screenshots(&home, None, workers).map(|(_, shot)| read(&shot)));
+    for (((name, _), alone), shared) in VIEWS.iter().zip(alone).zip(shared) {
+        assert!(alone == shared, "{name} differs");
+    }
 }
 
 /// OpenGL takes the plain path, with one call for each draw.
@@ -91,7 +100,7 @@ fn the_sample_world_looks_as_it_should() {
 #[cfg(target_os = "linux")]
 fn it_looks_the_same_under_opengl() {
     let home = Home::new();
-    let shots = take_screenshots(&home, Some("gl"));
+    let shots = take_screenshots(&home, Some("gl"), "1");
     assert!(home.report().to_string().contains("(gl)"), "the report names another adapter");
     expect_the_stored_pictures(&shots, "gl");
 }

@@ -10,6 +10,8 @@ use winit::{event::WindowEvent, window::Window};
 pub struct EguiBackend {
     state: egui_winit::State,
     renderer: egui_wgpu::Renderer,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
     type_ahead: TypeAhead,
     primitives: Vec<ClippedPrimitive>,
     /// Textures to free once the frame that last drew them has been submitted.
@@ -24,6 +26,8 @@ impl EguiBackend {
         Self {
             state: egui_winit::State::new(context, ViewportId::ROOT, window, Some(scale), None, Some(side_max)),
             renderer: egui_wgpu::Renderer::new(device.raw(), device.color_format(), RendererOptions::default()),
+            device: device.raw().clone(),
+            queue: device.queue().clone(),
             type_ahead: TypeAhead::default(),
             primitives: Vec::new(),
             to_free: Vec::new(),
@@ -53,7 +57,6 @@ impl EguiBackend {
     pub fn run(
         &mut self,
         window: &Window,
-        device: &Device,
         has_text_box: bool,
         mut show: impl FnMut(&Context),
     ) -> Option<String> {
@@ -65,7 +68,7 @@ impl EguiBackend {
         self.to_free.drain(..).for_each(|id| self.renderer.free_texture(&id));
         self.to_free.extend(output.textures_delta.free.drain());
         for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| self.renderer.update_texture(device.raw(), device.queue(), id, delta));
+            deltas.iter().for_each(|delta| self.renderer.update_texture(&self.device, &self.queue, id, delta));
         }
 
         let copied = output.platform_output.commands.iter().find_map(|command| match command {
