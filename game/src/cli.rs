@@ -247,7 +247,7 @@ pub struct GateArguments {
     /// Take the built-in demo world, as the gate always does
     #[arg(long)]
     pub demo: bool,
-    /// It is refused. The gate does that itself, so that its files say so too
+    /// Always refused, by the gate rather than the parser, so that gate.md and junit.xml record the error
     #[arg(long, hide = true)]
     pub dats: Option<PathBuf>,
     /// Where the demo world and its builds are kept [default: the platform's cache folder]

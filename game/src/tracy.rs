@@ -13,12 +13,12 @@ use std::{
 const DEFAULT_PORT: u16 = 8086;
 
 /// Keep it at least until a viewer has attached, which shows that Tracy has bound the port.
-pub struct Listening {
+pub struct TracyListener {
     pub port: u16,
     lock: Option<(File, PathBuf)>,
 }
 
-pub fn listen() -> Result<Listening> {
+pub fn listen() -> Result<TracyListener> {
     let port = match env::var_os("TRACY_PORT") {
         None => DEFAULT_PORT,
         Some(text) => {
@@ -35,13 +35,13 @@ pub fn listen() -> Result<Listening> {
     if let Some(Err(TryLockError::WouldBlock)) = file.as_ref().map(File::try_lock) {
         return Err(taken(&"another Landfall is using it"));
     }
-    let listening = Listening { port, lock: file.map(|file| (file, path)) };
+    let listening = TracyListener { port, lock: file.map(|file| (file, path)) };
     TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| taken(&error))?;
     telemetry::start();
     Ok(listening)
 }
 
-impl Drop for Listening {
+impl Drop for TracyListener {
     fn drop(&mut self) {
         _ = self.lock.as_ref().map(|(_, path)| fs::remove_file(path));
     }

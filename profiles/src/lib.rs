@@ -8,7 +8,7 @@ mod route;
 mod text_file;
 mod world;
 
-pub use names::{FindError, Landmark, find_place, fold, name_key, with_distinct_names};
+pub use names::{FindError, NamedPlace, find_place, fold, name_key, with_distinct_names};
 pub use profile::{Budget, Profile, Quality, UnknownQuality};
 pub use route::{Destination, Route, Seconds, Step};
 pub use text_file::{FileError, TextFile, printable, summarize};

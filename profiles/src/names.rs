@@ -14,7 +14,7 @@ const WORDS_BEFORE_A_NAME: [&str; 3] = ["at", "in", "to"];
 
 /// A place with a name.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Landmark {
+pub struct NamedPlace {
     pub name: String,
     pub place: Place,
 }
@@ -33,13 +33,13 @@ pub enum FindError {
 
 /// Finds the one place in `text`. It tries, in order: a whole name, coordinates in any form, the start of a name, the
 /// start of a later word of a name, and a name in a sentence.
-pub fn find_place(places: &[Landmark], text: &str) -> Result<Place, FindError> {
+pub fn find_place(places: &[NamedPlace], text: &str) -> Result<Place, FindError> {
     let names: Vec<Name> = places.iter().map(Name::new).collect();
     let matching = |matches: &dyn Fn(&Name) -> bool| Vec::from_iter(names.iter().filter(|name| matches(name)));
     let ambiguous = |candidates| FindError::Ambiguous { text: text.trim().to_owned(), candidates };
     let (whole, message) = (name_key(text), Words::new(message_in(text)));
     let keys = [&whole, &message.key].into_iter().filter(|key| !key.is_empty());
-    let called = |key: &String| names.iter().find(|name| name.words.key == *key).map(|name| name.landmark.place);
+    let called = |key: &String| names.iter().find(|name| name.words.key == *key).map(|name| name.named_place.place);
     if let Some(place) = keys.clone().next().and_then(called) {
         return Ok(place);
     }
@@ -47,11 +47,11 @@ pub fn find_place(places: &[Landmark], text: &str) -> Result<Place, FindError> {
     let cause = match text.parse::<Place>() {
         Ok(place) => {
             let is_far =
-                |name: &Name| name.landmark.place.cell.block().distance(place.cell.block()) > SAME_PLACE_BLOCKS;
+                |name: &Name| name.named_place.place.cell.block().distance(place.cell.block()) > SAME_PLACE_BLOCKS;
             let mut mentioned = mentions(&names, &message).into_iter().map(|mention| mention.name);
             // A dungeon's landblock says nothing of where on the map its entrance is.
-            return match mentioned.find(|name| !name.landmark.place.cell.is_indoors() && is_far(name)) {
-                Some(name) => Err(ambiguous(vec![name.landmark.name.clone(), coordinates(place)])),
+            return match mentioned.find(|name| !name.named_place.place.cell.is_indoors() && is_far(name)) {
+                Some(name) => Err(ambiguous(vec![name.named_place.name.clone(), coordinates(place)])),
                 None => Ok(place),
             };
         }
@@ -64,14 +64,14 @@ pub fn find_place(places: &[Landmark], text: &str) -> Result<Place, FindError> {
                 may_be_a_name && name.words.starts.iter().any(|&start| name.words.key[start..].starts_with(key))
             }];
         match searches.into_iter().map(matching).find(|found| !found.is_empty()).as_deref() {
-            Some([name]) => return Ok(name.landmark.place),
+            Some([name]) => return Ok(name.named_place.place),
             Some(several) => return Err(ambiguous(listed(several.iter().copied()))),
             None => {}
         }
     }
     match &mentions(&names, &message)[..] {
         _ if !may_be_a_name || names.is_empty() => Err(FindError::Coordinates(cause)),
-        [mention] if mention.is_destination => Ok(mention.name.landmark.place),
+        [mention] if mention.is_destination => Ok(mention.name.named_place.place),
         [] | [_] => Err(FindError::Unknown { cause, known: listed(names.iter()) }),
         several => Err(ambiguous(listed(several.iter().map(|mention| mention.name)))),
     }
@@ -107,13 +107,13 @@ impl Words {
 }
 
 struct Name<'a> {
-    landmark: &'a Landmark,
+    named_place: &'a NamedPlace,
     words: Words,
 }
 
 impl<'a> Name<'a> {
-    fn new(landmark: &'a Landmark) -> Self {
-        Self { landmark, words: Words::new(&landmark.name) }
+    fn new(named_place: &'a NamedPlace) -> Self {
+        Self { named_place, words: Words::new(&named_place.name) }
     }
 }
 
@@ -139,7 +139,7 @@ fn mentions<'a>(names: &'a [Name], sentence: &Words) -> Vec<Mention<'a>> {
         let is_longer =
             |other: &Name| other.words.key != name.words.key && other.words.key.starts_with(&name.words.key);
         let may_be_mistyped = end < key.len() && names.iter().any(is_longer);
-        if found.iter().all(|other| other.name.landmark != name.landmark) {
+        if found.iter().all(|other| other.name.named_place != name.named_place) {
             found.push(Mention { name, is_destination: is_introduced && !may_be_mistyped });
         }
     }
@@ -148,7 +148,7 @@ fn mentions<'a>(names: &'a [Name], sentence: &Words) -> Vec<Mention<'a>> {
 
 fn listed<'a>(names: impl ExactSizeIterator<Item = &'a Name<'a>>) -> Vec<String> {
     let others = (names.len() > NAMES_LISTED_MAX).then(|| "others".to_owned());
-    names.take(NAMES_LISTED_MAX).map(|name| name.landmark.name.clone()).chain(others).collect()
+    names.take(NAMES_LISTED_MAX).map(|name| name.named_place.name.clone()).chain(others).collect()
 }
 
 /// Map coordinates, or the cell id of a room.
@@ -158,20 +158,20 @@ fn coordinates(place: Place) -> String {
 
 /// Drops repeated entries, and adds its coordinates to each name that several places share, so that every place has a
 /// name of its own to be listed and typed by.
-pub fn with_distinct_names(mut places: Vec<Landmark>) -> Vec<Landmark> {
+pub fn with_distinct_names(mut places: Vec<NamedPlace>) -> Vec<NamedPlace> {
     let mut seen = HashSet::new();
-    places.retain(|landmark| seen.insert((name_key(&landmark.name), landmark.place.to_string())));
+    places.retain(|named_place| seen.insert((name_key(&named_place.name), named_place.place.to_string())));
     // Places in the same cell have the same coordinates too, so a second pass numbers them.
     let suffixes: [fn(Place, usize) -> String; 2] =
         [|place, _| format!(" ({})", coordinates(place)), |_, number| format!(" #{number}")];
     for suffix in suffixes {
         let mut rows_by_name = HashMap::<String, Vec<usize>>::new();
-        for (row, landmark) in places.iter().enumerate() {
-            rows_by_name.entry(name_key(&landmark.name)).or_default().push(row);
+        for (row, named_place) in places.iter().enumerate() {
+            rows_by_name.entry(name_key(&named_place.name)).or_default().push(row);
         }
         for rows in rows_by_name.into_values().filter(|rows| rows.len() > 1) {
             for (number, row) in (1..).zip(rows) {
-                let Landmark { name, place } = &mut places[row];
+                let NamedPlace { name, place } = &mut places[row];
                 name.push_str(&suffix(*place, number));
             }
         }
@@ -193,11 +193,11 @@ pub fn fold(text: &str) -> String {
 mod tests {
     use super::*;
 
-    fn places(rows: &[(&str, &str)]) -> Vec<Landmark> {
-        rows.iter().map(|(name, at)| Landmark { name: name.to_string(), place: at.parse().unwrap() }).collect()
+    fn places(rows: &[(&str, &str)]) -> Vec<NamedPlace> {
+        rows.iter().map(|(name, at)| NamedPlace { name: name.to_string(), place: at.parse().unwrap() }).collect()
     }
 
-    fn coast() -> Vec<Landmark> {
+    fn coast() -> Vec<NamedPlace> {
         places(&[
             ("Saltby", "10N, 10E"),
             ("Saltby Light", "11N, 10E"),
@@ -268,8 +268,8 @@ mod tests {
             candidates,
             ["Ford (10.0N, 10.0E)", "Ford (20.0S, 5.0W)", "Ford (01D90100) #1", "Ford (01D90100) #2"]
         );
-        for (choice, landmark) in candidates.iter().zip(&places) {
-            assert_eq!(find_place(&places, choice), Ok(landmark.place));
+        for (choice, named_place) in candidates.iter().zip(&places) {
+            assert_eq!(find_place(&places, choice), Ok(named_place.place));
         }
     }
 }

@@ -183,7 +183,7 @@ impl Route {
     }
 
     /// An error that points at the line of `destination`.
-    pub fn refuse(&self, destination: &Destination, cause: impl fmt::Display) -> FileError {
+    pub fn error_at(&self, destination: &Destination, cause: impl fmt::Display) -> FileError {
         self.file.error_at(destination.0.span(), cause)
     }
 
@@ -316,7 +316,7 @@ mod tests {
     #[test]
     fn a_refused_destination_names_its_line() {
         let route = parse("start = 'A9B4'\nstep = [\n{ do = 'teleport', to = 'Atlantis' }]").unwrap();
-        let error = route.refuse(route.destinations().last().unwrap(), "no such place");
+        let error = route.error_at(route.destinations().last().unwrap(), "no such place");
         assert!(error.to_string().starts_with("mine.toml, line 3: no such place\n"), "{error}");
     }
 

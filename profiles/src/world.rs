@@ -1,7 +1,7 @@
 //! Descriptions of worlds: the places, portals and creatures that the local host provides.
 
 use crate::{
-    names::{Landmark, find_place, name_key},
+    names::{NamedPlace, find_place, name_key},
     numbers::{Integer, within},
     text_file::{FileError, TextFile},
 };
@@ -21,7 +21,7 @@ pub struct WorldDescription {
     pub login: Place,
     pub player_model: ModelId,
     pub portal_model: ModelId,
-    pub places: Vec<Landmark>,
+    pub places: Vec<NamedPlace>,
     pub portals: Vec<PortalSpawn>,
     pub creatures: Vec<CreatureGroup>,
 }
@@ -30,7 +30,7 @@ pub struct WorldDescription {
 #[derive(Clone, Debug, PartialEq)]
 pub struct PortalSpawn {
     pub at: Place,
-    pub to: Landmark,
+    pub to: NamedPlace,
 }
 
 /// Creatures of one kind that wander around one place.
@@ -58,19 +58,19 @@ impl WorldDescription {
     pub fn parse(name: &str, text: &str) -> Result<Self, FileError> {
         let source = TextFile::new(name, text);
         let file: WorldFile = source.toml()?;
-        let find = |places: &[Landmark], text: &Spanned<String>| {
+        let find = |places: &[NamedPlace], text: &Spanned<String>| {
             find_place(places, text.get_ref()).map_err(|error| source.error_at(text.span(), error))
         };
-        let mut places: Vec<Landmark> = Vec::new();
+        let mut places: Vec<NamedPlace> = Vec::new();
         for PlaceEntry { name, at } in file.place {
             let (span, name) = (name.span(), name.into_inner());
             if name.parse::<Place>().is_ok() || places.iter().any(|other| name_key(&other.name) == name_key(&name)) {
                 return Err(source.error_at(span, format!("`{name}` already means another place; choose another name")));
             }
-            places.push(Landmark { name, place: find(&[], &at)? });
+            places.push(NamedPlace { name, place: find(&[], &at)? });
         }
         let portal = |entry: PortalEntry| {
-            let to = Landmark { place: find(&places, &entry.to)?, name: entry.to.into_inner() };
+            let to = NamedPlace { place: find(&places, &entry.to)?, name: entry.to.into_inner() };
             Ok(PortalSpawn { at: find(&places, &entry.at)?, to })
         };
         let group = |entry: CreatureEntry| {

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use landfall_space::{Aabb, Frame};
+use landfall_space::{Aabb, Isometry};
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{ArchivedCells, AssetId, CellRow, Cells, Column, Damage, Tree};
@@ -39,7 +39,7 @@ pub struct Collider {
     /// A `Shape` or `Room` asset, or [`AssetId::NONE`] for a cylinder or a sphere.
     pub shape: AssetId,
     /// Places the shape, the centre of a cylinder's base, or a sphere's centre.
-    pub frame: Frame,
+    pub frame: Isometry,
     /// The shape's uniform scale, or the radius.
     pub size: f32,
     /// A cylinder's height. 0 for a sphere or a shape.

@@ -9,7 +9,7 @@
 use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, Vec3};
-use landfall_space::{Aabb, Frame, GfxObjId, ModelId};
+use landfall_space::{Aabb, GfxObjId, Isometry, ModelId};
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{AssetId, Building, Cell, CellRow, Cells, Colliders, Column, Damage, Geometry, Plain, Root, Run, Spheres};
@@ -66,7 +66,7 @@ impl Summary {
 #[repr(C)]
 pub struct Object {
     pub model: ModelId,
-    pub frame: Frame,
+    pub frame: Isometry,
     pub scale: f32,
     pub cell: CellRow,
     pub flags: ObjectFlags,

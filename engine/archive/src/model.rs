@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use landfall_space::{Frame, GfxObjId, Sphere, WaveId};
+use landfall_space::{GfxObjId, Isometry, Sphere, WaveId};
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{ArchivedEffect, AssetId, Column, Damage, Emitter, Plain, Run, TimedEffect};
@@ -16,15 +16,15 @@ pub struct Model {
     /// Covers every pose.
     pub bounds: Plain<Sphere>,
     /// The looping default animation: one frame for each part, pose after pose. Empty when there is none.
-    pub poses: Column<Frame>,
+    pub poses: Column<Isometry>,
     pub body_size: Plain<BodySize>,
     /// Where it can hold an item, the right hand first.
     pub attachments: Column<Attachment>,
-    /// Each is a run of `cues` in order of time. The animation's hooks are a script that ends by calling itself.
+    /// Each is a run of `effects` in order of time. The animation's hooks are a script that ends by calling itself.
     pub scripts: Column<Run>,
     /// The rows of `scripts` that start when the object enters the world.
-    pub openers: Column<u32>,
-    pub cues: Vec<TimedEffect>,
+    pub initial_scripts: Column<u32>,
+    pub effects: Vec<TimedEffect>,
     pub emitters: Column<Emitter>,
     pub sounds: Column<SoundChoice>,
     /// What the builder left out, and why.
@@ -41,7 +41,7 @@ impl Model {
 pub struct ModelPart {
     /// Id 0 for a part that is never drawn.
     pub mesh: GfxObjId,
-    pub resting: Frame,
+    pub resting: Isometry,
     pub scale: Vec3,
 }
 
@@ -58,7 +58,7 @@ pub struct BodySize {
 pub struct Attachment {
     /// A row of the model's parts. Any other number means the object itself.
     pub part: u32,
-    pub frame: Frame,
+    pub frame: Isometry,
 }
 
 /// One of the waves from which a sound is chosen at random.
@@ -81,10 +81,10 @@ pub struct Wave {
 impl ArchivedModel {
     pub(crate) fn check(&self) -> Result<(), Damage> {
         Damage::unless(self.poses.len().is_multiple_of(self.parts.len()), "poses")?;
-        Damage::unless(self.scripts.iter().all(|script| script.fits(&self.cues)), "scripts")?;
-        Damage::unless(self.openers.iter().all(|&row| (row as usize) < self.scripts.len()), "opening scripts")?;
+        Damage::unless(self.scripts.iter().all(|script| script.fits(&self.effects)), "scripts")?;
+        Damage::unless(self.initial_scripts.iter().all(|&row| (row as usize) < self.scripts.len()), "opening scripts")?;
         Damage::unless(self.emitters.iter().all(|emitter| emitter.slots <= Emitter::SLOTS_MAX), "emitters")?;
-        Damage::unless(self.cues.iter().all(|timed| self.has_rows_for(&timed.effect)), "effects")
+        Damage::unless(self.effects.iter().all(|timed| self.has_rows_for(&timed.effect)), "effects")
     }
 
     fn has_rows_for(&self, effect: &ArchivedEffect) -> bool {

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
-use landfall_space::{Frame, GfxObjId};
+use landfall_space::{GfxObjId, Isometry};
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{Plain, Run};
@@ -89,13 +89,13 @@ pub struct Emitter {
     pub mesh: GfxObjId,
     /// The part that carries it, or [`WHOLE_OBJECT`].
     pub part: u32,
-    pub frame: Frame,
+    pub frame: Isometry,
     /// The number by which later effects refer to it, or zero for none.
     pub handle: u32,
     /// 1 if it does not start while an emitter with the same handle is running. Otherwise it replaces that one.
-    pub yields: u32,
+    pub is_blocking: u32,
     /// 1 if living particles move with the emitter.
-    pub carries: u32,
+    pub follows_parent: u32,
     /// The particle type of the files, 1 to 12.
     pub motion: u32,
     pub slots: u32,

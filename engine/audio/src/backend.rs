@@ -19,7 +19,7 @@ impl SampleStream {
     pub const DEFAULT_RATE: u32 = 48_000;
 
     pub(crate) fn new(mixer: Mixer) -> Self {
-        let Ok(mut manager) = AudioManager::<HandOver>::new(AudioManagerSettings::default());
+        let Ok(mut manager) = AudioManager::<PullBackend>::new(AudioManagerSettings::default());
         manager.play(mixer).expect("a new manager has room for one sound");
         let renderer = manager.backend_mut().0.take().expect("a new manager has started its backend");
         Self(Arc::new(Mutex::new(renderer)))
@@ -42,9 +42,9 @@ impl SampleStream {
 }
 
 #[derive(Default)]
-struct HandOver(Option<Renderer>);
+struct PullBackend(Option<Renderer>);
 
-impl Backend for HandOver {
+impl Backend for PullBackend {
     type Settings = ();
     type Error = Infallible;
 

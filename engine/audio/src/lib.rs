@@ -135,7 +135,7 @@ impl Audio {
     }
 
     /// The block of each sound that is playing. For ambient sound, that is the listener's.
-    pub fn sounded(&self) -> impl Iterator<Item = BlockId> {
+    pub fn playing_blocks(&self) -> impl Iterator<Item = BlockId> {
         self.voices.blocks()
     }
 }

@@ -5,7 +5,7 @@
 use glam::{Affine3A, Vec3};
 use landfall_archive::{AssetId, AssetKey, Light, ModelPart};
 use landfall_dat::records::{Cylinder, Setup};
-use landfall_space::{Aabb, Frame, GfxObjId, ModelId, SetupId, Sphere};
+use landfall_space::{Aabb, GfxObjId, Isometry, ModelId, SetupId, Sphere};
 
 use crate::error::Result;
 use crate::mesh::Meshes;
@@ -87,7 +87,7 @@ pub(crate) struct ShapePart {
     /// Its place among the model's parts.
     pub index: usize,
     pub shape: AssetId,
-    pub frame: Frame,
+    pub frame: Isometry,
     pub scale: f32,
     pub bounds: Aabb,
 }
@@ -122,7 +122,7 @@ impl Catalog<'_> {
 
     fn bare_model(&self, mesh: GfxObjId) -> Result<Option<ModelSummary>> {
         let Some(gfx_obj) = self.meshes.gfx_obj(mesh)? else { return Ok(None) };
-        let summary = self.assemble(&[ModelPart { mesh, resting: Frame::IDENTITY, scale: Vec3::ONE }])?;
+        let summary = self.assemble(&[ModelPart { mesh, resting: Isometry::IDENTITY, scale: Vec3::ONE }])?;
         Ok(Some(ModelSummary { footprint: gfx_obj.physics.iter().map(|physics| physics.sphere).collect(), ..summary }))
     }
 

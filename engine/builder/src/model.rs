@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3};
 use landfall_archive::{Attachment, BodySize, Column, Effect, Model, ModelPart, Plain};
 use landfall_dat::records::{Animation, Setup};
-use landfall_space::{Frame, GfxObjId, ModelId, SetupId, Sphere};
+use landfall_space::{GfxObjId, Isometry, ModelId, SetupId, Sphere};
 
 use crate::error::Result;
 use crate::limits;
@@ -19,7 +19,7 @@ pub(crate) fn build(meshes: &Meshes, id: ModelId) -> Result<Option<Model>> {
     let mut model = if let Some(mesh) = id.as_gfx_obj() {
         let Some(_) = meshes.gfx_obj(mesh)? else { return Ok(None) };
         Model {
-            parts: Column(vec![ModelPart { mesh, resting: Frame::IDENTITY, scale: Vec3::ONE }]),
+            parts: Column(vec![ModelPart { mesh, resting: Isometry::IDENTITY, scale: Vec3::ONE }]),
             ..Model::default()
         }
     } else {
@@ -47,7 +47,7 @@ pub(crate) fn build(meshes: &Meshes, id: ModelId) -> Result<Option<Model>> {
     let BodySize { height, radius } = model.body_size.0;
     model.body_size.0 =
         BodySize { height: size(height, still.center.z + still.radius), radius: size(radius, still.radius / 2.0) };
-    model.bounds.0 = model.cues.iter().fold(still, |bounds, timed| match timed.effect {
+    model.bounds.0 = model.effects.iter().fold(still, |bounds, timed| match timed.effect {
         Effect::Spin(_) => about_origin(bounds, 1.0),
         Effect::Scale { to, .. } => Sphere::enclosing(&[bounds, about_origin(still, to.abs())]),
         _ => bounds,
@@ -57,7 +57,7 @@ pub(crate) fn build(meshes: &Meshes, id: ModelId) -> Result<Option<Model>> {
 
 /// Whether the model must be posed in every frame, because its animation or its scripts change how it looks.
 pub(crate) fn is_animated(model: &Model) -> bool {
-    !model.poses.is_empty() || model.cues.iter().any(|timed| timed.effect.changes_look())
+    !model.poses.is_empty() || model.effects.iter().any(|timed| timed.effect.changes_look())
 }
 
 /// The sphere that encloses `bounds` after scaling and after any rotation about the origin.
@@ -87,10 +87,10 @@ fn assembly(meshes: &Meshes, id: SetupId, setup: &Setup) -> Result<Model> {
 }
 
 /// A part that the animation does not move stays at rest.
-fn poses(animation: &Animation, parts: &[ModelPart]) -> Column<Frame> {
+fn poses(animation: &Animation, parts: &[ModelPart]) -> Column<Isometry> {
     let poses = &animation.poses;
-    let frame = |stored: Option<&Frame>, part: &ModelPart| match stored {
-        Some(frame) if is_usable_point(frame.origin) => Frame::new(frame.origin, frame.rotation()),
+    let frame = |stored: Option<&Isometry>, part: &ModelPart| match stored {
+        Some(frame) if is_usable_point(frame.origin) => Isometry::new(frame.origin, frame.rotation()),
         _ => part.resting,
     };
     poses.iter().flat_map(|pose| (0..).zip(parts).map(|(index, part)| frame(pose.frames.get(index), part))).collect()
@@ -103,10 +103,10 @@ pub(crate) fn resting_parts(records: &Records, id: SetupId, setup: &Setup) -> Ve
         let frame = frames.get(index).copied().unwrap_or_default();
         let scale = setup.scales.get(index).copied().unwrap_or(Vec3::ONE);
         if is_usable_point(frame.origin) && is_usable_point(scale) {
-            ModelPart { mesh, resting: Frame::new(frame.origin, frame.rotation()), scale }
+            ModelPart { mesh, resting: Isometry::new(frame.origin, frame.rotation()), scale }
         } else {
             records.warn(id, "places a part nowhere; the part is left out");
-            ModelPart { mesh: GfxObjId::default(), resting: Frame::IDENTITY, scale: Vec3::ONE }
+            ModelPart { mesh: GfxObjId::default(), resting: Isometry::IDENTITY, scale: Vec3::ONE }
         }
     };
     setup.parts.iter().enumerate().map(part).collect()

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use landfall_archive::{Effect, Emitter, Fade, Model, Plain, Ramp, Run, Spread, TimedEffect, WHOLE_OBJECT};
 use landfall_dat::records::{self, Animation, Hook, OverLife, RandomVector, Setup, SoundEntry, SoundTable};
-use landfall_space::{EmitterId, Frame, GfxObjId, ScriptId};
+use landfall_space::{EmitterId, GfxObjId, Isometry, ScriptId};
 
 use crate::error::Result;
 use crate::mesh::Meshes;
@@ -23,7 +23,7 @@ pub(crate) fn add(meshes: &Meshes, setup: &Setup, animation: Option<&Animation>,
     let sounds = meshes.records.get(setup.sound_table)?;
     let mut builder = ScriptBuilder { meshes, setup, sounds, model, called: Vec::new() };
     let first = builder.row_of(setup.script);
-    builder.model.openers.extend(first);
+    builder.model.initial_scripts.extend(first);
 
     let poses = animation.map_or(&[][..], |animation| &animation.poses);
     let poses = &poses[..builder.model.poses.len().checked_div(builder.model.parts.len()).unwrap_or(0)];
@@ -42,14 +42,14 @@ pub(crate) fn add(meshes: &Meshes, setup: &Setup, animation: Option<&Animation>,
         let again = Effect::Call { script: Plain(script), pause: Plain(0.0) };
         looping.push(TimedEffect { at: Plain(time(poses.len())), effect: again });
         append(model, looping);
-        model.openers.push(script);
+        model.initial_scripts.push(script);
     }
     Ok(())
 }
 
 fn append(model: &mut Model, effects: Vec<TimedEffect>) {
-    model.scripts.push(Run::from(model.cues.len()..model.cues.len() + effects.len()));
-    model.cues.extend(effects);
+    model.scripts.push(Run::from(model.effects.len()..model.effects.len() + effects.len()));
+    model.effects.extend(effects);
 }
 
 struct ScriptBuilder<'a> {
@@ -139,7 +139,14 @@ impl ScriptBuilder<'_> {
         Ok(self.meshes.summary(mesh)?.map(|summary| self.model.needs.extend(&summary.needs)).is_some())
     }
 
-    fn emit(&mut self, id: EmitterId, part: i32, offset: Frame, handle: u32, yields: bool) -> Result<Option<Effect>> {
+    fn emit(
+        &mut self,
+        id: EmitterId,
+        part: i32,
+        offset: Isometry,
+        handle: u32,
+        is_blocking: bool,
+    ) -> Result<Option<Effect>> {
         let Some(info) = self.meshes.records.get(id)? else { return Ok(None) };
         let mesh = info.hardware_model.some().unwrap_or(info.model);
         let (lifespan, lifespan_variation) = (seconds(info.lifespan as f32), seconds(info.lifespan_variation as f32));
@@ -166,10 +173,10 @@ impl ScriptBuilder<'_> {
         self.model.emitters.push(Emitter {
             mesh,
             part: part as u32,
-            frame: Frame::new(usable(offset.origin), offset.rotation()),
+            frame: Isometry::new(usable(offset.origin), offset.rotation()),
             handle,
-            yields: yields.into(),
-            carries: info.follows_parent.into(),
+            is_blocking: is_blocking.into(),
+            follows_parent: info.follows_parent.into(),
             motion: info.particle_type,
             slots,
             initial,

@@ -253,11 +253,11 @@ foreign! {
 }
 
 /// The rotation is stored with w first.
-impl Layout for Frame {
+impl Layout for Isometry {
     fn layout(&mut self, codec: &mut impl Codec) -> Result {
         let [mut x, mut y, mut z, mut w] = self.stored_rotation().to_array();
         fields!(codec: self.origin, w, x, y, z);
-        *self = Frame::new(self.origin, Quat::from_xyzw(x, y, z, w));
+        *self = Isometry::new(self.origin, Quat::from_xyzw(x, y, z, w));
         Ok(())
     }
 }

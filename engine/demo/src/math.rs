@@ -4,7 +4,7 @@
 //! from `libm`, and rotations are multiplied here because glam's order of summation depends on the instruction set.
 
 use glam::{Quat, Vec2, Vec3, vec2};
-use landfall_space::Frame;
+use landfall_space::Isometry;
 
 pub fn sin(degrees: f32) -> f32 {
     libm::sinf(degrees.to_radians())
@@ -91,7 +91,7 @@ impl Pose {
     }
 }
 
-impl From<Pose> for Frame {
+impl From<Pose> for Isometry {
     fn from(Pose { origin, axis, scalar }: Pose) -> Self {
         Self::new(origin, Quat::from_xyzw(axis.x, axis.y, axis.z, scalar))
     }

@@ -7,7 +7,7 @@ use crate::math::{Random, floor, mix};
 #[derive(Clone, Copy)]
 pub struct Noise(u32);
 
-/// What [`Noise::pebble`] knows of the cell around a point.
+/// The cell around a point, as [`Noise::voronoi`] finds it.
 pub struct VoronoiCell {
     /// Distance to the cell's border, in cell widths.
     pub edge: f32,

@@ -21,7 +21,7 @@ pub use message::{Command, HostEvent, STRIKE_RANGE};
 /// A message about every live object that a client can hold, so that the queues do not grow during play.
 const QUEUE_EXPECTED: usize = 2048;
 
-/// What answers a client.
+/// The authority over the game's state, such as a server or [`LocalHost`].
 pub trait Host: Send {
     /// Obeys `commands` in order, and adds to `events` what has happened by `now`.
     fn update(&mut self, now: Duration, commands: &[Command], events: &mut Vec<HostEvent>);

@@ -18,7 +18,7 @@ pub enum Command {
     /// Where the player stands. It is not sent during a teleport.
     PlayerAt(Place),
     Attack(LiveId),
-    /// The client now holds everything in this landblock. A teleport ends that for all of them.
+    /// This landblock is now fully loaded. After a teleport, no landblock counts as loaded.
     BlockLoaded(BlockId),
     BlockUnloaded(BlockId),
     /// Where an [`HostEvent::Stand`] or an [`HostEvent::Walk`] has left the object.

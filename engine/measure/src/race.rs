@@ -97,22 +97,22 @@ impl Race {
         // The build that goes first copies memory a few percent more slowly, so they alternate.
         let order = if self.rounds.is_multiple_of(2) { [0, 1] } else { [1, 0] };
         let mut commands = commands.map(Some);
-        let mut players = order.map(|build| {
+        let mut contestants = order.map(|build| {
             let turns = Turns::start(commands[build].take().expect("each build plays once"));
-            Player { build, turns, frames: 0, end: None }
+            Contestant { build, turns, frames: 0, end: None }
         });
-        while players.iter().any(Player::is_playing) {
+        while contestants.iter().any(Contestant::is_playing) {
             if should_stop() {
                 return None;
             }
-            players.iter_mut().for_each(|player| player.take_turn(&mut self.builds[player.build]));
+            contestants.iter_mut().for_each(|contestant| contestant.take_turn(&mut self.builds[contestant.build]));
         }
         self.rounds += 1;
-        players.sort_by_key(|player| player.build);
-        Some(players.map(|player| {
-            let ending = player.turns?.finish::<T>(player.end.unwrap_or(Ok(())))?;
+        contestants.sort_by_key(|contestant| contestant.build);
+        Some(contestants.map(|contestant| {
+            let ending = contestant.turns?.finish::<T>(contestant.end.unwrap_or(Ok(())))?;
             self.names.extend(&ending.names);
-            Ok(Played { frames: player.frames, outcome: ending.outcome })
+            Ok(Played { frames: contestant.frames, outcome: ending.outcome })
         }))
     }
 
@@ -153,7 +153,7 @@ impl Race {
 }
 
 /// One build's replay in one round.
-struct Player {
+struct Contestant {
     build: usize,
     turns: Result<Turns>,
     frames: usize,
@@ -161,7 +161,7 @@ struct Player {
     end: Option<Result<()>>,
 }
 
-impl Player {
+impl Contestant {
     fn is_playing(&self) -> bool {
         self.turns.is_ok() && self.end.is_none()
     }

@@ -64,7 +64,7 @@ impl Turns {
         let mut process = Process::start(command, IN_TURNS, Stdio::piped(), &[])?;
         match RecordReader::new(process.child.stdout.take().expect("it is piped")) {
             Ok(reader) => Ok(Self { reader, process, has_begun: false }),
-            // A build of another version may well fail when it is stopped, but that is not the cause.
+            // Stopping a build of another version may make it fail. The version is the error to report.
             Err(error @ Error::Version { .. }) => Err(error),
             Err(error) => process.finish().and(Err(error)),
         }

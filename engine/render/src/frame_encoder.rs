@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use glam::UVec2;
 
 use crate::fences::Fences;
-use crate::page_maker::{Made, PageMaker};
+use crate::page_maker::{NewMemory, PageMaker};
 use crate::pages::Pages;
 use crate::passes::{GpuZones, Overlay, Passes, Picture, TableShare, Target, TargetImage};
-use crate::residency::{PageCount, Request};
+use crate::residency::{GrowthRequest, PageCount};
 use crate::{AntiAliasing, Device, DeviceError, FinishedLists, Settings, Staging};
 
 /// A frame between [`FrameEncoder::encode`] and [`FrameEncoder::submit`].
@@ -16,7 +16,7 @@ struct Encoded {
     commands: wgpu::CommandBuffer,
     image: Option<TargetImage>,
     /// The page to start making once the frame no longer needs the device.
-    request: Option<Request>,
+    request: Option<GrowthRequest>,
 }
 
 /// Encodes and submits frames. It belongs to the thread that owns the window.
@@ -118,8 +118,8 @@ impl FrameEncoder {
     /// Takes in the new page, if `made` counts it, and says whether it did.
     pub(crate) fn receive_page(&mut self, made: PageCount) -> bool {
         match self.page_maker.receive(made, &self.device) {
-            Some(Made::Page(kind, page)) => self.pages.push(kind, page),
-            Some(Made::Tables(tables)) => self.page_maker.discard(self.passes.replace_tables(*tables)),
+            Some(NewMemory::Page(kind, page)) => self.pages.push(kind, page),
+            Some(NewMemory::Tables(tables)) => self.page_maker.discard(self.passes.replace_tables(*tables)),
             None => return false,
         }
         true

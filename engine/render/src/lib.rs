@@ -28,7 +28,7 @@ mod staging;
 pub use device::{AdapterKey, Device, DeviceError};
 pub use fences::FrameNumber;
 pub use frame_encoder::FrameEncoder;
-pub use lists::{DeclaredLists, DrawLists, Environment, FinishedLists, Scene, Tunnel};
+pub use lists::{Backdrop, DeclaredLists, DrawLists, FinishedLists, Scene, Tunnel};
 pub use passes::{Overlay, Picture, TableShare};
 pub use renderer::Renderer;
 pub use residency::{Catalog, GpuResidency, PageCount};

@@ -32,7 +32,7 @@ impl MappedBuffer {
     /// commands complete.
     pub fn unmap_for(&self, encoder: &mut wgpu::CommandEncoder) -> &wgpu::Buffer {
         self.0.unmap();
-        // A mapping that fails shows as a view that cannot be had.
+        // An error is ignored here: `view` then returns `None`.
         encoder.map_buffer_on_submit(&self.0, wgpu::MapMode::Write, .., |_| {});
         &self.0
     }

@@ -4,13 +4,13 @@ use landfall_jobs::{Background, BackgroundOptions, Priority, Ticket};
 
 use crate::pages::{Page, PageLayouts};
 use crate::passes::{TableLayout, Tables};
-use crate::residency::{PageCount, PageKind, Request};
+use crate::residency::{GrowthRequest, PageCount, PageKind};
 use crate::{Device, DeviceError};
 
 /// There is only ever one job. The rest is for values to be dropped, of which a frame has one or two.
 const QUEUE_CAPACITY: usize = 256;
 
-pub(crate) enum Made {
+pub(crate) enum NewMemory {
     Page(PageKind, Page),
     Tables(Box<Tables>),
 }
@@ -26,14 +26,14 @@ struct Factory {
 
 impl Factory {
     /// wgpu zeroes memory in the first submission that uses it. Submitting that here keeps it out of a frame.
-    fn make(&self, request: Request) -> Made {
+    fn make(&self, request: GrowthRequest) -> NewMemory {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let made = match request {
-            Request::Page { kind, units } => {
-                Made::Page(kind, Page::new(&self.device, &self.pages, kind, units, &mut encoder))
+            GrowthRequest::Page { kind, units } => {
+                NewMemory::Page(kind, Page::new(&self.device, &self.pages, kind, units, &mut encoder))
             }
-            Request::Tables(rows) => {
-                Made::Tables(Box::new(Tables::new(&self.device, &self.tables, rows, &mut encoder)))
+            GrowthRequest::Tables(rows) => {
+                NewMemory::Tables(Box::new(Tables::new(&self.device, &self.tables, rows, &mut encoder)))
             }
         };
         self.queue.submit([encoder.finish()]);
@@ -43,7 +43,7 @@ impl Factory {
 
 pub(crate) struct PageMaker {
     factory: Factory,
-    background: Background<Made>,
+    background: Background<NewMemory>,
     making: Option<Ticket>,
     received: PageCount,
 }
@@ -60,7 +60,7 @@ impl PageMaker {
         }
     }
 
-    pub fn start(&mut self, request: Request) {
+    pub fn start(&mut self, request: GrowthRequest) {
         assert!(self.making.is_none(), "pages are made one at a time");
         let factory = self.factory.clone();
         self.making = self.background.submit(Priority::default(), "make_page", 0, move |_| factory.make(request)).ok();
@@ -79,8 +79,8 @@ impl PageMaker {
         self.poll()
     }
 
-    /// The new page, if `made` counts it. If making it panicked, the device has failed and there is none.
-    pub fn receive(&mut self, made: PageCount, device: &Device) -> Option<Made> {
+    /// Takes the new page, if `made` says that it is finished. If making it panicked, marks the device as failed.
+    pub fn receive(&mut self, made: PageCount, device: &Device) -> Option<NewMemory> {
         let ticket = self.making.take_if(|_| made > self.received)?;
         self.received.0 += 1;
         self.background.wait(ticket)?.map_err(|panic| device.fail(DeviceError::Call(panic.to_string()))).ok()

@@ -9,8 +9,8 @@ use crate::fences::FrameNumber;
 use crate::mapped_buffer::MappedBuffer;
 use crate::pages::Pages;
 use crate::residency::{
-    COPIES_EXPECTED, Extent, GpuResidency, OwnedUpload, Request, Transfer, UPLOAD_BUFFERS, UploadBatch, UploadData,
-    WRITE_BYTES_MAX, Write,
+    COPIES_EXPECTED, Extent, GpuResidency, GrowthRequest, OwnedUpload, Transfer, UPLOAD_BUFFERS, UploadBatch,
+    UploadData, WRITE_BYTES_MAX, Write,
 };
 
 /// A piece of many small uploads ends at this many, whatever its size.
@@ -75,7 +75,7 @@ pub struct Staging {
     /// Handles to archives that have been copied. One may be the last, and dropping that takes long.
     copied: Vec<OwnedUpload>,
     /// From [`Self::end_frame`] until it is encoded: the frame, and the page to start making after it.
-    ended: Option<(FrameNumber, Option<Request>)>,
+    ended: Option<(FrameNumber, Option<GrowthRequest>)>,
 }
 
 impl Staging {
@@ -155,7 +155,7 @@ impl Staging {
         encoder: &mut wgpu::CommandEncoder,
         pages: &Pages,
         frame: FrameNumber,
-    ) -> Option<Request> {
+    ) -> Option<GrowthRequest> {
         let (ended, request) = self.ended.take().expect("a frame is ended before it is encoded");
         assert_eq!(ended, frame, "each frame is ended once");
         if let Some(buffer) = self.buffer.take() {

@@ -10,7 +10,7 @@ use landfall_world::{AssetState, BlockMap, Gpu, GpuKey, Tier};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::frame::StreamingOrder;
-use crate::parts::Parts;
+use crate::resources::Resources;
 
 /// A rule that is broken once is usually broken in every frame after, so only the first few violations are kept.
 const VIOLATIONS_MAX: usize = 32;
@@ -40,23 +40,23 @@ impl Audit {
         &self.violations
     }
 
-    pub fn after_frame(&mut self, frame: u64, order: StreamingOrder, parts: &Parts) {
+    pub fn after_frame(&mut self, frame: u64, order: StreamingOrder, resources: &Resources) {
         self.frame = frame;
         if order == StreamingOrder::BeforeCamera {
-            self.follow_steps(parts);
+            self.follow_steps(resources);
         }
-        self.check_only_current_blocks_are_used(parts);
+        self.check_only_current_blocks_are_used(resources);
         if order == StreamingOrder::AfterDrawLists {
-            self.follow_steps(parts);
+            self.follow_steps(resources);
         }
-        self.check_budget(parts);
-        let generation = parts.world.buckets.generation();
-        if parts.world.buckets.is_revealed() && self.last_revealed.replace(generation) != Some(generation) {
-            self.check_reveal(parts);
+        self.check_budget(resources);
+        let generation = resources.world.buckets.generation();
+        if resources.world.buckets.is_revealed() && self.last_revealed.replace(generation) != Some(generation) {
+            self.check_reveal(resources);
         }
-        let is_in_world = parts.world.buckets.has_near(parts.player.position().block());
-        self.player_stood_in = parts.player.generation().filter(|_| is_in_world);
-        self.hash_state(parts);
+        let is_in_world = resources.world.buckets.has_near(resources.player.position().block());
+        self.player_stood_in = resources.player.generation().filter(|_| is_in_world);
+        self.hash_state(resources);
     }
 
     fn require(&mut self, holds: bool, otherwise: Arguments<'_>) {
@@ -65,9 +65,9 @@ impl Audit {
         }
     }
 
-    fn follow_steps(&mut self, parts: &Parts) {
-        let generation = parts.world.buckets.generation();
-        for record in parts.streamer.diagnostics().steps() {
+    fn follow_steps(&mut self, resources: &Resources) {
+        let generation = resources.world.buckets.generation();
+        for record in resources.streamer.diagnostics().steps() {
             let step = record.step;
             let what = (record.lane.name(), step.kind.name(), step.subject, step.cursor, step.units, record.failed);
             what.hash(&mut self.hasher);
@@ -85,8 +85,8 @@ impl Audit {
         }
     }
 
-    fn check_budget(&mut self, parts: &Parts) {
-        let streaming = parts.streamer.diagnostics();
+    fn check_budget(&mut self, resources: &Resources) {
+        let streaming = resources.streamer.diagnostics();
         let settings = streaming.settings();
         if settings.mode == landfall_stream::Mode::Sync {
             return;
@@ -103,8 +103,8 @@ impl Audit {
     }
 
     /// Nothing of an old generation or a detached block is drawn, ticked or heard, and nothing at all during a teleport.
-    fn check_only_current_blocks_are_used(&mut self, parts: &Parts) {
-        let (generation, is_revealed) = (parts.world.buckets.generation(), parts.world.buckets.is_revealed());
+    fn check_only_current_blocks_are_used(&mut self, resources: &Resources) {
+        let (generation, is_revealed) = (resources.world.buckets.generation(), resources.world.buckets.is_revealed());
         let mut check = |used: &str, tier: Tier, blocks: &mut dyn Iterator<Item = BlockId>| {
             for block in blocks {
                 let is_published =
@@ -115,31 +115,32 @@ impl Audit {
                 );
             }
         };
-        check("drawn", Tier::Far, &mut parts.lists.terrain_blocks());
-        check("drawn", Tier::Near, &mut parts.lists.near_blocks());
-        check("ticked", Tier::Near, &mut parts.scripts.ticked());
-        check("ticked", Tier::Far, &mut parts.animation.ticked().iter().copied());
-        check("heard", Tier::Near, &mut parts.audio.sounded());
+        check("drawn", Tier::Far, &mut resources.lists.terrain_blocks());
+        check("drawn", Tier::Near, &mut resources.lists.near_blocks());
+        check("ticked", Tier::Near, &mut resources.scripts.ticked());
+        check("ticked", Tier::Far, &mut resources.animation.ticked().iter().copied());
+        check("heard", Tier::Near, &mut resources.audio.playing_blocks());
         check(
             "on the radar",
             Tier::Far,
-            &mut parts.radar.iter().filter_map(|blip| Some(parts.live.get(blip.id)?.position.block())),
+            &mut resources.radar.iter().filter_map(|marker| Some(resources.live.get(marker.id)?.position.block())),
         );
-        if let Some(key) = parts.lists.lacking() {
+        if let Some(key) = resources.lists.lacking() {
             self.require(false, format_args!("{key:?} was to be drawn, and is not uploaded"));
         }
     }
 
     /// The contract's four conditions for a reveal, checked against the owners and not against streaming's own records.
-    fn check_reveal(&mut self, parts: &Parts) {
-        let (world, streaming) = (&parts.world, parts.streamer.diagnostics());
-        let Some(cell) = parts.streamer.latest_teleport().map(|teleport| teleport.to.cell) else { return };
+    fn check_reveal(&mut self, resources: &Resources) {
+        let (world, streaming) = (&resources.world, resources.streamer.diagnostics());
+        let Some(cell) = resources.streamer.latest_teleport().map(|teleport| teleport.to.cell) else { return };
         let center = cell.block();
         // The player moves later in the frame of the reveal, and may have flown anywhere by now. So their arrival is
         // judged by the frame before, and the camera by its distance from them.
         let has_arrived = self.player_stood_in == Some(world.buckets.generation());
-        let feet = parts.player.shown();
-        let has_camera = parts.view.camera().eye.relative_to(feet.block()).distance(feet.local) <= CAMERA_DISTANCE_MAX;
+        let feet = resources.player.interpolated_position();
+        let has_camera =
+            resources.view.camera().eye.relative_to(feet.block()).distance(feet.local) <= CAMERA_DISTANCE_MAX;
         self.require(
             has_arrived && has_camera,
             format_args!("{center} was revealed without the player and the camera"),
@@ -163,35 +164,36 @@ impl Audit {
                 (Some(Progress::Absent), _) | (Some(Progress::Failed), Tier::Far)
             );
             let is_there = bucket.is_some_and(|bucket| bucket.tier() >= wanted)
-                && parts.renderer.residency().holds(GpuKey::Terrain(block));
+                && resources.renderer.residency().holds(GpuKey::Terrain(block));
             self.require(is_there || is_hole, format_args!("{center} was revealed with {block} not {wanted:?}"));
             for id in bucket.and_then(|bucket| bucket.near).iter().flat_map(|near| near.assets.iter()) {
-                self.check_asset(*id, center, parts);
+                self.check_asset(*id, center, resources);
             }
         }
-        self.check_asset(AssetId::REGION, center, parts);
+        self.check_asset(AssetId::REGION, center, resources);
         for id in world.assets.region().iter().flat_map(|region| region.needs.iter()) {
-            self.check_asset(*id, center, parts);
+            self.check_asset(*id, center, resources);
         }
     }
 
-    fn check_asset(&mut self, id: AssetId, center: BlockId, parts: &Parts) {
+    fn check_asset(&mut self, id: AssetId, center: BlockId, resources: &Resources) {
         let is_texture = matches!(id.key(), Some(AssetKey::Texture(..)));
-        let is_there = match parts.world.assets.state(id) {
-            Some(AssetState::Ready) => !is_texture || parts.renderer.residency().holds(GpuKey::Asset(id)),
+        let is_there = match resources.world.assets.state(id) {
+            Some(AssetState::Ready) => !is_texture || resources.renderer.residency().holds(GpuKey::Asset(id)),
             state => state == Some(AssetState::Missing),
         };
         self.require(is_there, format_args!("{center} was revealed without {id}"));
     }
 
-    fn hash_state(&mut self, parts: &Parts) {
-        let (hasher, position) = (&mut self.hasher, parts.player.position());
-        (position.cell.0, position.local.to_array().map(f32::to_bits), parts.player.heading().degrees().to_bits())
+    fn hash_state(&mut self, resources: &Resources) {
+        let (hasher, position) = (&mut self.hasher, resources.player.position());
+        (position.cell.0, position.local.to_array().map(f32::to_bits), resources.player.heading().degrees().to_bits())
             .hash(hasher);
-        (parts.world.buckets.is_revealed(), parts.lists.drawn(), crate::census::bytes(parts)).hash(hasher);
-        parts.world.buckets.iter().for_each(|bucket| (bucket.block, bucket.tier()).hash(hasher));
-        parts.scripts.hash_state(hasher);
-        parts.live.hash_state(hasher);
+        (resources.world.buckets.is_revealed(), resources.lists.drawn(), crate::resident::bytes(resources))
+            .hash(hasher);
+        resources.world.buckets.iter().for_each(|bucket| (bucket.block, bucket.tier()).hash(hasher));
+        resources.scripts.hash_state(hasher);
+        resources.live.hash_state(hasher);
     }
 }
 

@@ -15,7 +15,7 @@ use crate::audit::Audit;
 use crate::engine::Engine;
 use crate::host_link::HostLink;
 use crate::input::Settings;
-use crate::parts::Parts;
+use crate::resources::Resources;
 use crate::{frame_thread, radar};
 
 /// What is fixed for an engine's whole life. All that can change is in the [`FrameInput`](crate::FrameInput).
@@ -102,7 +102,7 @@ impl EngineBuilder {
         let mut executor = Executor::with_options(options);
         executor.record_spans(true);
 
-        let parts = Parts {
+        let resources = Resources {
             link: HostLink::new(),
             streamer,
             world: Default::default(),
@@ -116,14 +116,14 @@ impl EngineBuilder {
             player: Default::default(),
             view: Default::default(),
             visible: Default::default(),
-            radar: Vec::with_capacity(radar::BLIPS_MAX),
+            radar: Vec::with_capacity(radar::MARKERS_MAX),
             audio: self.audio.unwrap_or_else(Audio::headless),
             tunnel: Default::default(),
-            environment: Default::default(),
+            backdrop: Default::default(),
             lists: DrawLists::new(self.profile.radii),
             renderer: self.renderer,
         };
-        Engine::new(parts, executor, self.audit)
+        Engine::new(resources, executor, self.audit)
     }
 
     fn stream_settings(&self, cores: usize) -> landfall_stream::Settings {

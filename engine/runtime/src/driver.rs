@@ -33,12 +33,12 @@ impl Driver {
         settings: Settings,
         overlay: impl FnOnce(Overlay<'_>),
     ) -> Result<FrameStats, FrameError> {
-        let arrivals = match self.clock.kind() {
-            ClockKind::Real => engine.poll_arrivals(),
-            ClockKind::Virtual => engine.await_arrivals(),
+        let completions = match self.clock.kind() {
+            ClockKind::Real => engine.poll_completions(),
+            ClockKind::Virtual => engine.await_completions(),
         };
         let (now, elapsed) = (self.clock.tick(), self.clock.delta());
-        let input = FrameInput { now, elapsed, intent, settings, host_events: self.host.receive(now), arrivals };
+        let input = FrameInput { now, elapsed, intent, settings, host_events: self.host.receive(now), completions };
         let stats = engine.frame(&input, overlay)?;
         engine.view().commands().iter().for_each(|&command| self.host.send(command));
         Ok(stats)

@@ -8,12 +8,12 @@ use landfall_render::{DeviceError, Overlay, Picture};
 use landfall_stream::Owners;
 
 use crate::audit::{self, Audit};
-use crate::census;
 use crate::frame::{self, JobSet, StreamingOrder};
 use crate::frame_thread;
-use crate::input::{Arrivals, FrameInput};
-use crate::parts::Parts;
+use crate::input::{Completions, FrameInput};
 use crate::plots::Plots;
+use crate::resident;
+use crate::resources::Resources;
 use crate::view::{EngineView, FrameStats};
 
 /// Why a frame did not finish. The engine can then only be closed.
@@ -28,7 +28,7 @@ pub enum FrameError {
 
 /// The client's world on one graphics device.
 pub struct Engine {
-    parts: Parts,
+    resources: Resources,
     executor: Executor,
     last: FrameStats,
     audit: Option<Audit>,
@@ -36,85 +36,94 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub(crate) fn new(parts: Parts, executor: Executor, audit: Option<Audit>) -> Self {
-        Self { parts, executor, last: FrameStats::default(), audit, plots: Plots::new() }
+    pub(crate) fn new(resources: Resources, executor: Executor, audit: Option<Audit>) -> Self {
+        Self { resources, executor, last: FrameStats::default(), audit, plots: Plots::new() }
     }
 
     /// What has finished by now, for the next frame's input. It never waits.
-    pub fn poll_arrivals(&mut self) -> Arrivals {
-        let Parts { renderer, streamer, .. } = &mut self.parts;
-        Arrivals { gpu_frame: renderer.poll_fences(), gpu_pages: renderer.poll_pages(), builds: streamer.poll_builds() }
+    pub fn poll_completions(&mut self) -> Completions {
+        let Resources { renderer, streamer, .. } = &mut self.resources;
+        Completions {
+            gpu_frame: renderer.poll_fences(),
+            gpu_pages: renderer.poll_pages(),
+            builds: streamer.poll_builds(),
+        }
     }
 
     /// Waits for what a fixed schedule makes due in the next frame, and returns only that. With these, a run does the
     /// same work in the same frames on any machine.
-    pub fn await_arrivals(&mut self) -> Arrivals {
-        let Parts { renderer, streamer, .. } = &mut self.parts;
+    pub fn await_completions(&mut self) -> Completions {
+        let Resources { renderer, streamer, .. } = &mut self.resources;
         let (builds, gpu_pages) = (streamer.await_builds(), renderer.await_pages());
-        Arrivals { gpu_frame: renderer.await_fences(), gpu_pages, builds }
+        Completions { gpu_frame: renderer.await_fences(), gpu_pages, builds }
     }
 
     /// Runs one frame, with `overlay` drawing over the world.
     pub fn frame(&mut self, input: &FrameInput, overlay: impl FnOnce(Overlay<'_>)) -> Result<FrameStats, FrameError> {
-        self.parts.renderer.reclaim(input.arrivals.gpu_frame);
-        self.parts.renderer.receive_pages(input.arrivals.gpu_pages);
-        self.parts.apply(&input.settings);
+        self.resources.renderer.reclaim(input.completions.gpu_frame);
+        self.resources.renderer.receive_pages(input.completions.gpu_pages);
+        self.resources.apply(&input.settings);
 
-        let (number, order, start) = (self.last.frames, StreamingOrder::of(&self.parts.world, input), real_time());
+        let (number, order, start) = (self.last.frames, StreamingOrder::of(&self.resources.world, input), real_time());
         let result =
-            frame_thread::inside(|| frame::run(&mut self.executor, &mut self.parts, number, input, order, overlay));
+            frame_thread::inside(|| frame::run(&mut self.executor, &mut self.resources, number, input, order, overlay));
         let wall_time = real_time() - start;
-        // Losing the device can make a job panic, so it is the first suspect.
-        self.parts.renderer.device().failure().cloned().map_or(Ok(()), Err)?;
+        // A lost device can make a job panic, so it is reported ahead of any panic.
+        self.resources.renderer.device().failure().cloned().map_or(Ok(()), Err)?;
         let timed = result?;
-        self.parts.streamer.report_copy_times(self.parts.renderer.take_copy_times());
+        self.resources.streamer.report_copy_times(self.resources.renderer.take_copy_times());
 
         let spans = self.executor.last_frame().spans();
         let of =
             |jobs: JobSet| spans.iter().filter(move |span| jobs.contains(span.job)).map(|span| span.start..span.end);
         let stream_time = of(timed.streaming).map(|span| span.end - span.start).sum();
         let frame_time =
-            wall_time.saturating_sub(idle_wait(self.parts.renderer.gpu_wait(), of(timed.gpu), of(timed.streaming)));
-        let streamer = &self.parts.streamer;
-        let backlog = streamer.backlog(&self.parts.world);
+            wall_time.saturating_sub(idle_wait(self.resources.renderer.gpu_wait(), of(timed.gpu), of(timed.streaming)));
+        let streamer = &self.resources.streamer;
+        let backlog = streamer.backlog(&self.resources.world);
         let has_steps = !streamer.diagnostics().steps().is_empty();
         let is_idle = self.last.backlog + backlog == 0 && !self.last.has_undrawn_steps && !has_steps;
-        let [cpu_bytes, gpu_bytes] = census::bytes(&self.parts);
+        let [cpu_bytes, gpu_bytes] = resident::bytes(&self.resources);
         self.last = FrameStats {
             frames: number + 1,
             now: input.now,
             frame_time,
             stream_time,
-            is_settled: is_idle && self.parts.world.buckets.is_revealed(),
+            is_settled: is_idle && self.resources.world.buckets.is_revealed(),
             has_undrawn_steps: has_steps && order == StreamingOrder::AfterDrawLists,
             backlog,
-            drawn: self.parts.lists.drawn(),
+            drawn: self.resources.lists.drawn(),
             cpu_bytes,
             gpu_bytes,
-            gpu_capacity_bytes: self.parts.renderer.capacity_bytes(),
+            gpu_capacity_bytes: self.resources.renderer.capacity_bytes(),
         };
 
-        let Parts { link, streamer, world, player, .. } = &mut self.parts;
+        let Resources { link, streamer, world, player, .. } = &mut self.resources;
         link.end_frame(streamer, world, player);
-        self.audit.iter_mut().for_each(|audit| audit.after_frame(number, order, &self.parts));
-        self.plots.after_frame(&self.last, &self.parts);
+        self.audit.iter_mut().for_each(|audit| audit.after_frame(number, order, &self.resources));
+        self.plots.after_frame(&self.last, &self.resources);
         telemetry::frame_mark();
         Ok(self.last)
     }
 
     /// The state that the last frame left.
     pub fn view(&self) -> EngineView<'_> {
-        EngineView { parts: &self.parts, executor: &self.executor, last: &self.last, audit: self.audit.as_ref() }
+        EngineView {
+            resources: &self.resources,
+            executor: &self.executor,
+            last: &self.last,
+            audit: self.audit.as_ref(),
+        }
     }
 
     /// Draws the last frame's picture again, without the overlay. It changes nothing that a later frame reads.
     pub fn screenshot(&mut self) -> Result<Picture, DeviceError> {
-        self.parts.renderer.picture(&self.parts.lists)
+        self.resources.renderer.picture(&self.resources.lists)
     }
 
     /// Retires everything, and says what was still held after that.
     pub fn close(self) -> Vec<String> {
-        let Parts { streamer, mut world, mut scripts, mut plugins, mut live, mut renderer, .. } = self.parts;
+        let Resources { streamer, mut world, mut scripts, mut plugins, mut live, mut renderer, .. } = self.resources;
         let (world, scripts, plugins, live) = (&mut world, &mut scripts, &mut plugins, &mut live);
         let mut owners = Owners { world, scripts, plugins, live, gpu: renderer.residency_mut() };
         streamer.close(&mut owners);

@@ -12,7 +12,7 @@ use landfall_world::{Live, Player, Plugins, Scripts, Viewpoint, World};
 
 use crate::host_link::EventTargets;
 use crate::input::FrameInput;
-use crate::parts::Parts;
+use crate::resources::Resources;
 use crate::{frame_thread, radar};
 
 /// Most blocks' scripts are out of range and cost a distance test, while a town's take some microseconds.
@@ -64,27 +64,28 @@ pub(crate) struct TimedJobs {
 /// Declares frame `number` and runs it.
 pub(crate) fn run(
     executor: &mut Executor,
-    parts: &mut Parts,
+    resources: &mut Resources,
     number: u64,
     input: &FrameInput,
     order: StreamingOrder,
     overlay: impl FnOnce(Overlay<'_>),
 ) -> Result<TimedJobs, JobPanic> {
     let FrameInput { now, elapsed, intent, settings, .. } = *input;
-    let (size, shadow_side) = (parts.renderer.size().max(glam::UVec2::ONE).as_vec2(), parts.renderer.shadow_side());
-    let (residency, staging, encoder) = parts.renderer.split();
+    let (size, shadow_side) =
+        (resources.renderer.size().max(glam::UVec2::ONE).as_vec2(), resources.renderer.shadow_side());
+    let (residency, staging, encoder) = resources.renderer.split();
     let (mut script_time, mut timed) = (0.0, TimedJobs::default());
 
     executor.run(|graph| {
-        let (link, streamer) = (graph.resource(&mut parts.link), graph.resource(&mut parts.streamer));
-        let (world, plugins) = (graph.resource(&mut parts.world), graph.resource(&mut parts.plugins));
-        let (scripts, script_time) = (graph.resource(&mut parts.scripts), graph.resource(&mut script_time));
-        let (live, animation) = (graph.resource(&mut parts.live), graph.resource(&mut parts.animation));
-        let (emitters, particles) = (graph.resource(&mut parts.emitters), graph.resource(&mut parts.particles));
-        let (player, view) = (graph.resource(&mut parts.player), graph.resource(&mut parts.view));
-        let (visible, radar) = (graph.resource(&mut parts.visible), graph.resource(&mut parts.radar));
-        let (sky, tunnel) = (graph.resource(&mut parts.sky), graph.resource(&mut parts.tunnel));
-        let (environment, audio) = (graph.resource(&mut parts.environment), graph.resource(&mut parts.audio));
+        let (link, streamer) = (graph.resource(&mut resources.link), graph.resource(&mut resources.streamer));
+        let (world, plugins) = (graph.resource(&mut resources.world), graph.resource(&mut resources.plugins));
+        let (scripts, script_time) = (graph.resource(&mut resources.scripts), graph.resource(&mut script_time));
+        let (live, animation) = (graph.resource(&mut resources.live), graph.resource(&mut resources.animation));
+        let (emitters, particles) = (graph.resource(&mut resources.emitters), graph.resource(&mut resources.particles));
+        let (player, view) = (graph.resource(&mut resources.player), graph.resource(&mut resources.view));
+        let (visible, radar) = (graph.resource(&mut resources.visible), graph.resource(&mut resources.radar));
+        let (sky, tunnel) = (graph.resource(&mut resources.sky), graph.resource(&mut resources.tunnel));
+        let (backdrop, audio) = (graph.resource(&mut resources.backdrop), graph.resource(&mut resources.audio));
         let (residency, staging) = (graph.resource(residency), graph.resource(staging));
         let encoder = graph.resource(encoder);
         let streaming = Streaming { streamer, world, scripts, plugins, live, player, residency, staging };
@@ -136,18 +137,17 @@ pub(crate) fn run(
             link.walk_creatures(input, live, world);
         });
         graph.job("radar", (write(radar), read(world), read(live), read(player)), |(radar, world, live, player)| {
-            radar::sweep(radar, world, live, player);
+            radar::collect(radar, world, live, player);
         });
         graph.job(
             "sky",
-            (write(sky), write(tunnel), write(environment), read(world)),
-            move |(sky, tunnel, environment, world)| {
+            (write(sky), write(tunnel), write(backdrop), read(world)),
+            move |(sky, tunnel, backdrop, world)| {
                 sky.tick(world, elapsed);
                 tunnel.tick(world.buckets.is_revealed(), elapsed);
-                sky.meshes().clone_into(&mut environment.sky);
-                (environment.atmosphere, environment.tunnel) = (*sky.atmosphere(), tunnel.at(now));
-                (environment.time, environment.far_radius, environment.shadow_side) =
-                    (now, settings.radii.far, shadow_side);
+                sky.meshes().clone_into(&mut backdrop.sky);
+                (backdrop.atmosphere, backdrop.tunnel) = (*sky.atmosphere(), tunnel.at(now));
+                (backdrop.time, backdrop.far_radius, backdrop.shadow_side) = (now, settings.radii.far, shadow_side);
             },
         );
         graph.job("script_clock", (write(scripts), write(script_time), read(world)), move |(scripts, time, world)| {
@@ -171,7 +171,8 @@ pub(crate) fn run(
             "live_objects",
             (write(animation), read(live), read(world), read(visible), read(player)),
             move |(animation, live, world, visible, player)| {
-                let body = (settings.viewpoint == Viewpoint::ThirdPerson).then(|| (player.shown(), player.heading()));
+                let body = (settings.viewpoint == Viewpoint::ThirdPerson)
+                    .then(|| (player.interpolated_position(), player.heading()));
                 animation.tick(live, world, visible, body, elapsed);
             },
         );
@@ -198,7 +199,7 @@ pub(crate) fn run(
 
         // Drawing. Only `encode` and `submit` call the GPU, which belongs to the calling thread.
         let posed = (animation, particles, scripts);
-        let lists = parts.lists.build(graph, Scene { catalog: residency, world, view, visible, environment, posed });
+        let lists = resources.lists.build(graph, Scene { catalog: residency, world, view, visible, backdrop, posed });
         let copy_tables = graph
             .for_each("copy_tables", write(encoder), lists.reads(), |number, share, lists| {
                 frame_thread::outside(|| share.copy(number, &lists.into()));
@@ -247,7 +248,7 @@ impl<'graph> Streaming<'graph> {
         let Self { streamer, world, scripts, plugins, live, player, residency, staging } = self;
         graph
             .job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
-                streamer.begin_frame(input.now, &input.arrivals.builds, pose(player));
+                streamer.begin_frame(input.now, &input.completions.builds, pose(player));
             })
             .after(after);
         let owners = || (write(streamer), write(world), write(scripts), write(plugins), write(live), write(residency));

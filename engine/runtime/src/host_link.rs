@@ -1,4 +1,4 @@
-//! The client's side of its talk with the host: it applies events, and gathers commands.
+//! Applies the host's events to the world, and collects the commands to send to the host.
 
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ const WALL_GAP: f32 = 0.6;
 
 /// A login or a teleport.
 #[derive(Clone, Debug)]
-pub struct Portal {
+pub struct TeleportRecord {
     /// The frame in which it began.
     pub frame: u64,
     pub teleport: Teleport,
@@ -36,7 +36,7 @@ pub(crate) struct EventTargets<'a> {
 
 pub(crate) struct HostLink {
     commands: Vec<Command>,
-    portals: Vec<Portal>,
+    portals: Vec<TeleportRecord>,
     /// It is dropped when the creature falls or leaves the world.
     target: Option<LiveId>,
     /// Tracy shows each portal as one frame of this set.
@@ -60,7 +60,7 @@ impl HostLink {
         &self.commands
     }
 
-    pub fn portals(&self) -> &[Portal] {
+    pub fn portals(&self) -> &[TeleportRecord] {
         &self.portals
     }
 
@@ -84,7 +84,7 @@ impl HostLink {
         }
     }
 
-    /// Applies what the host has said, but for what [`Self::walk_creatures`] does. This goes on during a teleport too.
+    /// Applies the host's events, also during a teleport. `Stand` and `Walk` are left to [`Self::walk_creatures`].
     pub fn apply_events(&mut self, frame: u64, input: &FrameInput, player: &Player, to: &mut EventTargets<'_>) {
         for event in input.host_events {
             match *event {
@@ -106,7 +106,7 @@ impl HostLink {
             let (HostEvent::Stand(id) | HostEvent::Walk { id, .. }) = *event else { continue };
             let Some(&LiveObject { position: from, heading, .. }) = live.get(id) else { continue };
             let (position, heading) = match *event {
-                HostEvent::Walk { heading, by, .. } => (world.stroll(from, by, WALL_GAP), heading),
+                HostEvent::Walk { heading, by, .. } => (world.step_creature(from, by, WALL_GAP), heading),
                 _ => (world.stand(Place::new(from, heading)).unwrap_or(from), heading),
             };
             live.move_to(id, position, heading, input.now, &world.buckets);
@@ -119,13 +119,14 @@ impl HostLink {
         if let (Some(before), Some(last)) = (to.streamer.teleport(place, now, to.world), self.portals.last_mut()) {
             last.teleport = before;
         }
-        let begun = to.streamer.latest_teleport().map(|teleport| Portal { frame, teleport: teleport.clone(), from });
+        let begun =
+            to.streamer.latest_teleport().map(|teleport| TeleportRecord { frame, teleport: teleport.clone(), from });
         self.portals.extend(begun);
         self.target = None;
         self.trace_portal(to.streamer);
     }
 
-    /// Notes how the latest portal is getting on, and ends the frame's commands with what the frame has changed.
+    /// Records the latest teleport's progress, and tells the host which blocks changed and where the player is.
     pub fn end_frame(&mut self, streamer: &Streamer, world: &World, player: &Player) {
         self.trace_portal(streamer);
         if let (Some(last), Some(teleport)) = (self.portals.last_mut(), streamer.latest_teleport()) {

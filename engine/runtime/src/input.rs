@@ -19,7 +19,7 @@ pub struct FrameInput<'a> {
     pub settings: Settings,
     /// What the host has said since the frame before.
     pub host_events: &'a [HostEvent],
-    pub arrivals: Arrivals,
+    pub completions: Completions,
 }
 
 /// What the player does in one frame.
@@ -79,7 +79,7 @@ impl Settings {
 /// reaches it only through this.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Arrivals {
+pub struct Completions {
     /// The latest frame that the GPU has completed.
     pub gpu_frame: FrameNumber,
     /// How many pages of GPU memory have been made in the background.

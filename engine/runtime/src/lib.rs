@@ -30,25 +30,25 @@
 
 mod audit;
 mod builder;
-mod census;
 mod driver;
 mod engine;
 mod frame;
 mod frame_thread;
 mod host_link;
 mod input;
-mod parts;
 mod plots;
 mod radar;
+mod resident;
+mod resources;
 mod tunnel;
 mod view;
 
 pub use builder::{EngineBuilder, render_settings};
-pub use census::Census;
 pub use driver::Driver;
 pub use engine::{Engine, FrameError};
 pub use frame_thread::is_frame_work;
-pub use host_link::Portal;
-pub use input::{Arrivals, FrameInput, Intent, Settings, TargetChange};
-pub use radar::{Blip, RADAR_RANGE};
+pub use host_link::TeleportRecord;
+pub use input::{Completions, FrameInput, Intent, Settings, TargetChange};
+pub use radar::{RADAR_RANGE, RadarMarker};
+pub use resident::ResidentCounts;
 pub use view::{EngineView, FrameStats};

@@ -3,8 +3,8 @@
 use landfall_jobs::telemetry::{self, Plot};
 use landfall_stream::lanes;
 
-use crate::census;
-use crate::parts::Parts;
+use crate::resident;
+use crate::resources::Resources;
 use crate::view::FrameStats;
 
 pub(crate) struct Plots {
@@ -29,17 +29,17 @@ impl Plots {
         }
     }
 
-    pub fn after_frame(&self, stats: &FrameStats, parts: &Parts) {
+    pub fn after_frame(&self, stats: &FrameStats, resources: &Resources) {
         if !telemetry::is_connected() {
             return;
         }
-        let streaming = parts.streamer.diagnostics();
+        let streaming = resources.streamer.diagnostics();
         for (lane, [time, backlog]) in lanes::ALL.into_iter().zip(self.lanes) {
             time.set(streaming.lane_use(lane).real.as_secs_f64() * 1e6);
             backlog.set(streaming.lane_backlog(lane) as f64);
         }
         let uploaded: u64 = lanes::ALL.map(|lane| streaming.lane_use(lane).counted[lanes::UPLOADED]).iter().sum();
-        let [near_blocks, far_blocks] = census::blocks(parts);
+        let [near_blocks, far_blocks] = resident::blocks(resources);
         self.uploaded.set(uploaded as f64);
         self.near_blocks.set(near_blocks as f64);
         self.far_blocks.set(far_blocks as f64);

@@ -6,19 +6,19 @@ use landfall_world::{Live, LiveId, LiveKind, Player, World};
 /// In metres.
 pub const RADAR_RANGE: f32 = 75.0;
 
-/// More than a radar can show apart.
-pub(crate) const BLIPS_MAX: usize = 256;
+/// With more markers than this, they would overlap on the radar anyway.
+pub(crate) const MARKERS_MAX: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Blip {
+pub struct RadarMarker {
     pub id: LiveId,
     pub kind: LiveKind,
     /// From the player, in metres east, north and up.
     pub offset: Vec3,
 }
 
-pub(crate) fn sweep(blips: &mut Vec<Blip>, world: &World, live: &Live, player: &Player) {
-    let around = live.around(&world.buckets, player.position(), RADAR_RANGE).take(BLIPS_MAX);
-    blips.clear();
-    blips.extend(around.map(|(object, offset)| Blip { id: object.id, kind: object.kind, offset }));
+pub(crate) fn collect(markers: &mut Vec<RadarMarker>, world: &World, live: &Live, player: &Player) {
+    let around = live.around(&world.buckets, player.position(), RADAR_RANGE).take(MARKERS_MAX);
+    markers.clear();
+    markers.extend(around.map(|(object, offset)| RadarMarker { id: object.id, kind: object.kind, offset }));
 }

@@ -9,10 +9,10 @@ use landfall_stream::{Diagnostics, Outcome};
 use landfall_world::{Hit, Live, LiveObject, Player, Plugin, World};
 
 use crate::audit::Audit;
-use crate::census::Census;
-use crate::host_link::Portal;
-use crate::parts::Parts;
-use crate::radar::Blip;
+use crate::host_link::TeleportRecord;
+use crate::radar::RadarMarker;
+use crate::resident::ResidentCounts;
+use crate::resources::Resources;
 
 /// Creatures farther off than this many metres are a few pixels, and a click goes past them.
 const PICK_RANGE: f32 = 150.0;
@@ -29,7 +29,7 @@ pub struct FrameStats {
     pub frame_time: Duration,
     /// The time in the lanes, and in copying their uploads.
     pub stream_time: Duration,
-    /// Streaming had nothing to do from the frame's start to its end, and the world was on show.
+    /// Streaming was idle for the whole frame, and no teleport was pending.
     pub is_settled: bool,
     /// Streaming took steps after the draw lists were made, so the next frame may show more or less.
     pub(crate) has_undrawn_steps: bool,
@@ -47,7 +47,7 @@ pub struct FrameStats {
 /// The state that the last frame left, read-only.
 #[derive(Clone, Copy)]
 pub struct EngineView<'a> {
-    pub(crate) parts: &'a Parts,
+    pub(crate) resources: &'a Resources,
     pub(crate) executor: &'a Executor,
     pub(crate) last: &'a FrameStats,
     pub(crate) audit: Option<&'a Audit>,
@@ -56,61 +56,61 @@ pub struct EngineView<'a> {
 /// The game.
 impl<'a> EngineView<'a> {
     pub fn world(self) -> &'a World {
-        &self.parts.world
+        &self.resources.world
     }
 
     pub fn player(self) -> &'a Player {
-        &self.parts.player
+        &self.resources.player
     }
 
     pub fn live(self) -> &'a Live {
-        &self.parts.live
+        &self.resources.live
     }
 
     /// The creature that the player has chosen to strike.
     pub fn target(self) -> Option<&'a LiveObject> {
-        self.parts.live.get(self.parts.link.target()?)
+        self.resources.live.get(self.resources.link.target()?)
     }
 
     /// The live objects around the player.
-    pub fn radar(self) -> &'a [Blip] {
-        &self.parts.radar
+    pub fn radar(self) -> &'a [RadarMarker] {
+        &self.resources.radar
     }
 
     /// As a fraction of a day after midnight.
     pub fn time_of_day(self) -> f32 {
-        self.parts.sky.time_of_day()
+        self.resources.sky.time_of_day()
     }
 
     /// What is under a point of the picture.
     pub fn pick(self, point: Vec2) -> Option<Hit> {
-        let Parts { world, live, view, .. } = self.parts;
+        let Resources { world, live, view, .. } = self.resources;
         let camera = view.camera();
         world.pick(camera, point, live.bodies_near(world, camera.eye, PICK_RANGE))
     }
 
     /// `None` if no such plugin was added, or it has been isolated.
     pub fn plugin<P: Plugin>(self) -> Option<&'a P> {
-        self.parts.plugins.get()
+        self.resources.plugins.get()
     }
 
     /// The login and every teleport since.
-    pub fn portals(self) -> &'a [Portal] {
-        self.parts.link.portals()
+    pub fn portals(self) -> &'a [TeleportRecord] {
+        self.resources.link.portals()
     }
 
     /// Whether the world shows with no trace of the portal's tunnel.
     pub fn is_tunnel_gone(self) -> bool {
-        self.parts.tunnel.is_gone()
+        self.resources.tunnel.is_gone()
     }
 
     /// What the last frame had to say to the host.
     pub fn commands(self) -> &'a [Command] {
-        self.parts.link.commands()
+        self.resources.link.commands()
     }
 }
 
-/// The machinery.
+/// Measurements and diagnostics.
 impl<'a> EngineView<'a> {
     pub fn stats(self) -> &'a FrameStats {
         self.last
@@ -124,8 +124,8 @@ impl<'a> EngineView<'a> {
     }
 
     /// What is resident.
-    pub fn census(self) -> Census {
-        Census::take(self.parts)
+    pub fn resident(self) -> ResidentCounts {
+        ResidentCounts::take(self.resources)
     }
 
     /// The frame's threads besides the calling one.
@@ -140,27 +140,27 @@ impl<'a> EngineView<'a> {
 
     /// The last frame's steps and lanes, and the state of every block.
     pub fn streaming(self) -> Diagnostics<'a> {
-        self.parts.streamer.diagnostics()
+        self.resources.streamer.diagnostics()
     }
 
     /// The graphics adapter and its backend, in words.
     pub fn adapter_name(self) -> String {
-        self.parts.renderer.device().name()
+        self.resources.renderer.device().name()
     }
 
     /// Whether the CPU does the drawing.
     pub fn is_software_adapter(self) -> bool {
-        self.parts.renderer.device().is_software()
+        self.resources.renderer.device().is_software()
     }
 
     /// How long the last frame waited for the GPU or the display.
     pub fn gpu_wait(self) -> Duration {
-        self.parts.renderer.gpu_wait()
+        self.resources.renderer.gpu_wait()
     }
 
     /// Whether there is sound at present.
     pub fn sound(self) -> landfall_audio::Status {
-        self.parts.audio.status()
+        self.resources.audio.status()
     }
 
     /// A hash of every step taken and of the state after every frame. `None` unless the engine is

@@ -5,9 +5,9 @@
 
 mod bits;
 mod bounds;
-mod frame;
 mod grid;
 mod ids;
+mod isometry;
 mod live;
 mod map;
 mod place;
@@ -17,9 +17,9 @@ pub mod terrain;
 
 pub use bits::set_bits;
 pub use bounds::{Aabb, Plane, Sphere};
-pub use frame::{Frame, Heading};
 pub use grid::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Position, cell_index};
 pub use ids::*;
+pub use isometry::{Heading, Isometry};
 pub use live::{Health, LiveEvent, LiveId, LiveKind, Spawn};
 pub use map::MapCoordinates;
 pub use place::Place;

@@ -28,7 +28,7 @@ pub enum LiveKind {
 }
 
 impl LiveKind {
-    pub fn word(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Player => "player",
             Self::Creature => "creature",

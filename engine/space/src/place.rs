@@ -1,8 +1,8 @@
 //! A position and a heading, as players exchange them. `place_text` reads one from text.
 
 use crate::{
-    frame::Heading,
     grid::{BLOCK_SIDE, BlockId, CellId, Position},
+    isometry::Heading,
     map::MapCoordinates,
 };
 use glam::Vec2;

@@ -4,8 +4,8 @@
 //! text in what is left. All that is found must be the same place.
 
 use crate::{
-    frame::Heading,
     grid::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Position},
+    isometry::Heading,
     map::MapCoordinates,
     place::Place,
 };
@@ -18,8 +18,9 @@ const TEXT_BYTES_MAX: usize = 1024;
 /// The width of the whole map. No room or summit lies farther from its landblock.
 const COORDINATE_MAX: f32 = 255.0 * BLOCK_SIDE;
 
-const NO_SUCH_LANDBLOCK: Fault = Fault::OffTheMap("landblocks run from 0000 to FEFE");
-const BAD_NUMBERS: Fault = Fault::Malformed("after the cell id come [x y z] and, if wanted, a rotation w x y z");
+const NO_SUCH_LANDBLOCK: ParseFailure = ParseFailure::OffTheMap("landblocks run from 0000 to FEFE");
+const BAD_NUMBERS: ParseFailure =
+    ParseFailure::Malformed("after the cell id come [x y z] and, if wanted, a rotation w x y z");
 
 /// Why text names no place.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,14 +39,14 @@ pub enum PlaceError {
 
 /// A [`PlaceError`] without the text that it is about.
 #[derive(Clone, Copy)]
-enum Fault {
+enum ParseFailure {
     NotCoordinates,
     Malformed(&'static str),
     Ambiguous(&'static str),
     OffTheMap(&'static str),
 }
 
-impl Fault {
+impl ParseFailure {
     fn about(self, text: &str) -> PlaceError {
         let text = text.trim().chars().take(160).map(|c| if c.is_control() { ' ' } else { c }).collect();
         match self {
@@ -66,8 +67,8 @@ impl FromStr for BlockId {
         let digits = lower.strip_prefix("0x").unwrap_or(&lower);
         let digits = digits.strip_suffix("ffff").filter(|rest| rest.len() == 4).unwrap_or(digits);
         let raw = u16::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 4 && !digits.starts_with('+'));
-        let raw = raw.ok_or(Fault::Malformed("a landblock is four hex digits, such as A9B4"));
-        raw.and_then(|raw| Self::from_raw(raw).ok_or(NO_SUCH_LANDBLOCK)).map_err(|fault| fault.about(text))
+        let raw = raw.ok_or(ParseFailure::Malformed("a landblock is four hex digits, such as A9B4"));
+        raw.and_then(|raw| Self::from_raw(raw).ok_or(NO_SUCH_LANDBLOCK)).map_err(|failure| failure.about(text))
     }
 }
 
@@ -76,9 +77,9 @@ impl FromStr for Place {
 
     fn from_str(text: &str) -> Result<Self, PlaceError> {
         if text.len() > TEXT_BYTES_MAX {
-            return Err(Fault::Malformed("it is longer than 1,024 bytes").about(text));
+            return Err(ParseFailure::Malformed("it is longer than 1,024 bytes").about(text));
         }
-        the_place_in(&normalized(text)).map_err(|fault| fault.about(text))
+        the_place_in(&normalized(text)).map_err(|failure| failure.about(text))
     }
 }
 
@@ -97,7 +98,7 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the patterns are tested")
 }
 
-fn the_place_in(text: &str) -> Result<Place, Fault> {
+fn the_place_in(text: &str) -> Result<Place, ParseFailure> {
     let (mut places, mut rest) = (Vec::new(), text.to_owned());
     // A file may hold thousands of lines of plain /loc text, which have neither letter.
     let patterns = if text.contains(['n', 's']) { &MAP_COORDINATES[..] } else { &[] };
@@ -118,7 +119,7 @@ fn the_place_in(text: &str) -> Result<Place, Fault> {
     if places.iter().all(|other| *other == best || is_rounded_best(other)) {
         Ok(best)
     } else {
-        Err(Fault::Ambiguous("it holds more than one place; give just one"))
+        Err(ParseFailure::Ambiguous("it holds more than one place; give just one"))
     }
 }
 
@@ -137,28 +138,28 @@ static MAP_COORDINATES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     ]
 });
 
-fn from_map(text: &str, found: &Captures) -> Result<Place, Fault> {
+fn from_map(text: &str, found: &Captures) -> Result<Place, ParseFailure> {
     /// As in `42, 1N 33.6E`, where the first number may be 1 or 42.1.
     static SPLIT_NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"\d(?:[.,] +| +[.,] *)$"));
     let place = found.name("place").expect("every pattern has it");
     let is_whole_number = !place.as_str().trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['.', ',']);
     if is_whole_number && place.as_str().starts_with(char::is_numeric) && SPLIT_NUMBER.is_match(&text[..place.start()])
     {
-        return Err(Fault::Ambiguous("its first number may have a space in it"));
+        return Err(ParseFailure::Ambiguous("its first number may have a space in it"));
     }
     let units = |number: &str, is_negative: bool| match number.replace(',', ".").parse::<f64>() {
         Ok(units) if units.is_sign_positive() => Ok(if is_negative { -units } else { units }),
-        _ => Err(Fault::Ambiguous("it has both a minus sign and a compass letter; drop the sign")),
+        _ => Err(ParseFailure::Ambiguous("it has both a minus sign and a compass letter; drop the sign")),
     };
     let north = units(&found["y"], found["ns"].starts_with('s'))?;
     let east = units(&found["x"], found["ew"].starts_with('w'))?;
     let position = MapCoordinates { north, east }.position();
-    let position = position.ok_or(Fault::OffTheMap("it runs from 101.9S, 101.9W to 102.0N, 102.0E"))?;
+    let position = position.ok_or(ParseFailure::OffTheMap("it runs from 101.9S, 101.9W to 102.0N, 102.0E"))?;
     Ok(Place::on_ground(position.block(), position.local.truncate()))
 }
 
 /// Adds the place of each cell id and landblock id, with the numbers that follow it.
-fn find_locs(mut text: &str, places: &mut Vec<Place>) -> Result<(), Fault> {
+fn find_locs(mut text: &str, places: &mut Vec<Place>) -> Result<(), ParseFailure> {
     /// Without `0x`, only the numbers after an id tell it from a word or a date.
     static ID: LazyLock<Regex> = LazyLock::new(|| {
         regex(
@@ -178,7 +179,7 @@ fn find_locs(mut text: &str, places: &mut Vec<Place>) -> Result<(), Fault> {
 }
 
 /// Reads text in which the search found nothing. It may be an id without `0x`, or coordinates that lack a part.
-fn from_whole_text(text: &str) -> Result<Place, Fault> {
+fn from_whole_text(text: &str) -> Result<Place, ParseFailure> {
     /// A timestamp, a speaker or a label, and then a chat command.
     static PREAMBLE: LazyLock<Regex> =
         LazyLock::new(|| regex(r#"^(?:.*:(?:\d\d(?:[\],> ]|$))?)?[ "'`(<“]*(?:your location is|[/@][a-z]+ )?"#));
@@ -188,34 +189,34 @@ fn from_whole_text(text: &str) -> Result<Place, Fault> {
     if matches!(body.len(), 4 | 8) && body.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         from_loc(body, "", "")
     } else if !body.contains(char::is_numeric) || !PARTIAL_COORDINATES.is_match(body) {
-        Err(Fault::NotCoordinates)
+        Err(ParseFailure::NotCoordinates)
     } else if body.contains(char::is_alphabetic) {
-        Err(Fault::Malformed("map coordinates are one number N or S and one E or W"))
+        Err(ParseFailure::Malformed("map coordinates are one number N or S and one E or W"))
     } else {
-        Err(Fault::Ambiguous("add N or S and E or W, or the cell id of a /loc"))
+        Err(ParseFailure::Ambiguous("add N or S and E or W, or the cell id of a /loc"))
     }
 }
 
 /// Reads `/loc` text from its id, its numbers (none, a position, or a position and a rotation) and the words after them.
-fn from_loc(id: &str, numbers: &str, words: &str) -> Result<Place, Fault> {
+fn from_loc(id: &str, numbers: &str, words: &str) -> Result<Place, ParseFailure> {
     let cell = match (id.len(), u32::from_str_radix(id, 16)) {
         (8, Ok(cell)) => CellId(cell),
         (4, Ok(block)) => CellId(block << 16),
-        _ => return Err(Fault::Malformed("a cell id has eight hex digits, and a landblock four")),
+        _ => return Err(ParseFailure::Malformed("a cell id has eight hex digits, and a landblock four")),
     };
     let block = BlockId::from_raw(cell.block().raw()).ok_or(NO_SUCH_LANDBLOCK)?;
     let (is_indoors, centre) = match cell.low() {
         0 | 0xFFFE | 0xFFFF => (false, Place::landblock(block).xy),
         low @ 1..=64 => (false, (Vec2::new(((low - 1) / 8).into(), ((low - 1) % 8).into()) + 0.5) * CELL_SIDE),
         CellId::FIRST_INTERIOR.. => (true, Vec2::ZERO),
-        _ => return Err(Fault::Malformed("outdoor cells end in 0001 to 0040, and rooms start at 0100")),
+        _ => return Err(ParseFailure::Malformed("outdoor cells end in 0001 to 0040, and rooms start at 0100")),
     };
 
     // A comma may separate two numbers or be a decimal mark. Usually only one reading has the right count of numbers.
     let (position, rotation) =
         match (split_numbers(&numbers.replace(',', " ")), split_numbers(&with_decimal_commas(numbers))) {
             (Some(separated), Some(decimal)) if separated != decimal => {
-                return Err(Fault::Ambiguous("its commas could be decimal marks; write decimals with a point"));
+                return Err(ParseFailure::Ambiguous("its commas could be decimal marks; write decimals with a point"));
             }
             (Some(numbers), _) | (None, Some(numbers)) => numbers,
             (None, None) => return Err(BAD_NUMBERS),
@@ -232,7 +233,7 @@ fn from_loc(id: &str, numbers: &str, words: &str) -> Result<Place, Fault> {
         return Err(BAD_NUMBERS);
     }
     if position.iter().any(|metres| metres.abs() > COORDINATE_MAX) {
-        return Err(Fault::OffTheMap("a coordinate is more than 48,960 m from its landblock"));
+        return Err(ParseFailure::OffTheMap("a coordinate is more than 48,960 m from its landblock"));
     }
 
     let heading = rotation.first_chunk().copied().map_or(Heading::NORTH, heading_of);
@@ -244,7 +245,7 @@ fn from_loc(id: &str, numbers: &str, words: &str) -> Result<Place, Fault> {
     } else if height.is_some() {
         Ok(Place { cell, xy, height, heading })
     } else {
-        Err(Fault::Malformed("a place indoors needs all of [x y z]"))
+        Err(ParseFailure::Malformed("a place indoors needs all of [x y z]"))
     }
 }
 

@@ -288,7 +288,7 @@ impl Builds {
         let cause = match (result, fault) {
             (Err(error), _) => error.to_string(),
             (Ok(build), Some(BuildFault::Fails)) => self.refuse(build, "an injected fault"),
-            (Ok(build), _) if !answers(&build, request) => self.refuse(build, "it answered another request"),
+            (Ok(build), _) if !matches_request(&build, request) => self.refuse(build, "it answered another request"),
             (Ok(build), fault) => {
                 if let Some(BuildFault::Duplicated(frames)) = fault {
                     let (phase, ready_from) = (Phase::Built(Ok(build.clone())), Some(self.frame + u64::from(frames)));
@@ -375,7 +375,7 @@ fn is_stale(request: Request, generation: &AtomicU64) -> bool {
 }
 
 /// Whether a build carries the request that it was made for, origin included, and a product of that kind.
-fn answers(build: &Build, request: Request) -> bool {
+fn matches_request(build: &Build, request: Request) -> bool {
     build.request == request
         && match (request, &build.product) {
             (_, Product::Absent) | (Request::Asset(_), Product::Asset(_)) => true,

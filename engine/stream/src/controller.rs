@@ -4,7 +4,7 @@ use landfall_archive::{BlockRequest, BuildKind, Generation};
 use landfall_space::BlockId;
 use landfall_world::{BlockMap, Tier};
 
-use crate::window::Window;
+use crate::window::StreamingWindow;
 
 /// How far along one layer of a landblock is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +61,7 @@ pub(crate) enum Scope {
 
 /// What has to happen next for a block of the window to get its tier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Need {
+pub(crate) enum NextAction {
     /// The same block of an older generation has to be detached.
     DetachOlder,
     Build(BlockRequest),
@@ -84,7 +84,7 @@ pub(crate) struct Controller {
     generation: Generation,
     /// The destination's block, from which this generation's blocks are placed. Unknown until login.
     origin: Option<BlockId>,
-    window: Option<Window>,
+    window: Option<StreamingWindow>,
     rows: BlockMap<Row>,
     tokens: u64,
     /// A cursor into the window: the blocks before this index need nothing.
@@ -110,7 +110,7 @@ impl Controller {
         self.origin
     }
 
-    pub fn window(&self) -> Option<Window> {
+    pub fn window(&self) -> Option<StreamingWindow> {
         self.window
     }
 
@@ -127,26 +127,26 @@ impl Controller {
     }
 
     /// Makes every block, build and token so far stale.
-    pub fn begin(&mut self, window: Window) -> Generation {
+    pub fn begin(&mut self, window: StreamingWindow) -> Generation {
         self.generation = self.generation.next();
         self.origin = Some(window.center);
         self.set_window(Some(window));
         self.generation
     }
 
-    pub fn set_window(&mut self, window: Option<Window>) {
+    pub fn set_window(&mut self, window: Option<StreamingWindow>) {
         (self.window, self.request_cursor, self.detach_cursor) = (window, 0, self.rows.len());
     }
 
-    pub fn need(&self, block: BlockId) -> Option<Need> {
+    pub fn need(&self, block: BlockId) -> Option<NextAction> {
         let kind = match (self.rows.get(block).map(|row| row.status), self.window?.wants(block)?) {
-            (Some(status), _) if status.generation != self.generation => return Some(Need::DetachOlder),
+            (Some(status), _) if status.generation != self.generation => return Some(NextAction::DetachOlder),
             (None, Tier::Far) => BuildKind::Far,
             (None, Tier::Near) => BuildKind::Near,
             (Some(BlockStatus { near: None | Some(Progress::Failed), .. }), Tier::Near) => BuildKind::Promote,
             (Some(_), _) => return None,
         };
-        self.request(block, kind).map(Need::Build)
+        self.request(block, kind).map(NextAction::Build)
     }
 
     fn request(&self, block: BlockId, kind: BuildKind) -> Option<BlockRequest> {
@@ -180,7 +180,7 @@ impl Controller {
         let tier = match (request.kind, status.terrain, status.near) {
             _ if status.generation != request.generation => return None,
             (BuildKind::Near | BuildKind::Promote, _, Some(Progress::Building)) => Tier::Near,
-            // A failed promotion says nothing of the terrain, whose own build is still to come.
+            // Only the Near layer has failed. The terrain has a separate build, which is still pending.
             (BuildKind::Promote, ..) if result == Progress::Failed => return None,
             (_, Progress::Building, _) => Tier::Far,
             _ => return None,

@@ -36,7 +36,7 @@ pub trait Faults: Send + Sync {
 pub struct SeededFaults(pub u64);
 
 impl SeededFaults {
-    /// Two fewer than would make a build fail for good.
+    /// Injected failures in a row stay below the five at which a build is reported as failed.
     const IN_A_ROW_MAX: u32 = 3;
 
     fn rng(self, thing: impl Hash, attempt: u32) -> Option<fastrand::Rng> {

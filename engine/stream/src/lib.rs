@@ -40,6 +40,6 @@ pub use diagnostics::Diagnostics;
 pub use faults::{BuildFault, Faults, SeededFaults, StepFault};
 pub use owners::Owners;
 pub use retire::RetireStage;
-pub use reveal::{Missing, Outcome, Readiness, Teleport, WAIT_CUE, WAIT_CUE_DELAY};
+pub use reveal::{Missing, Outcome, Readiness, Teleport, WAIT_MESSAGE, WAIT_MESSAGE_DELAY};
 pub use settings::{Mode, Settings};
 pub use streamer::{PlayerPose, Streamer};

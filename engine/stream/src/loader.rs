@@ -88,7 +88,7 @@ impl Loader {
             }
             (Some(AssetProgress::Building), _) => {
                 self.in_progress.remove(&id);
-                assets.settle(id, AssetState::Missing, None, 0);
+                assets.finish_loading(id, AssetState::Missing, None, 0);
             }
             (_, product) => builds.discard(product),
         }
@@ -230,7 +230,7 @@ impl Load {
                 if let Some(texture) = self.asset.take_if(|asset| asset.texture().is_some()) {
                     builds.discard(texture);
                 }
-                assets.settle(id, AssetState::Ready, self.asset.take(), size);
+                assets.finish_loading(id, AssetState::Ready, self.asset.take(), size);
                 loader.in_progress.remove(&id);
             }
         }

@@ -7,13 +7,13 @@ use landfall_archive::{BlockRequest, Product, Request, Source};
 use landfall_space::{Place, Radii};
 use rustc_hash::FxHashSet;
 
-use crate::window::Window;
+use crate::window::StreamingWindow;
 
 /// Builds the Near blocks around `to` and their assets, nearest first. It gives up at the first failure, which the
 /// real request will repeat and report.
 pub(crate) fn build_around(source: &dyn Source, to: Place, near: u32, cancelled: &dyn Fn() -> bool) -> Option<()> {
     let origin = to.cell.block();
-    let window = Window::around(origin, Radii { near, far: near }, to.heading);
+    let window = StreamingWindow::around(origin, Radii { near, far: near }, to.heading);
     let build = |request| if cancelled() { None } else { source.build(request, cancelled).ok() };
     let mut built = FxHashSet::default();
     for block in (0..window.len()).filter_map(|index| window.block_at(index)) {

@@ -100,7 +100,7 @@ impl Stage {
             Self::CellVisibility => world.cells.acquire(block, near(), work.count()),
             Self::Bounds => {
                 let bounds = layers.near.iter().fold(*terrain.bounds, |all, near| all.union(near.summary.bounds));
-                world.buckets.bound(block, request.generation, request.origin, bounds);
+                world.buckets.set_bounds(block, request.generation, request.origin, bounds);
             }
             Self::TerrainCollision => world.collision.add_terrain(block, terrain),
             Self::StructureCollision => world.collision.structures.acquire(block, near(), work.count()),

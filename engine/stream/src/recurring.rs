@@ -11,17 +11,17 @@ use landfall_world::{Assets, Tier};
 
 use crate::archives::Layers;
 use crate::builds::{BuildPriority, Reply};
-use crate::controller::{Need, Progress, Scope};
+use crate::controller::{NextAction, Progress, Scope};
 use crate::owners::Owners;
 use crate::publish::Publication;
 use crate::reveal::Missing;
 use crate::state::State;
 use crate::task::Task;
-use crate::window::Window;
+use crate::window::StreamingWindow;
 use crate::{kinds, lanes};
 
 /// The blocks that one step checks, at some 20 ns each.
-const SURVEY_STEP: u32 = 512;
+const BLOCKS_CHECKED_PER_STEP: u32 = 512;
 
 /// The builds that one step admits, at under a microsecond each.
 const ADMISSION_STEP: usize = 16;
@@ -86,10 +86,10 @@ impl RecurringTask {
             }
             Self::RequestBlocks(_) => {
                 let window = controller.window().filter(|window| controller.request_cursor < window.len())?;
-                let count = (window.len() - controller.request_cursor).min(SURVEY_STEP);
+                let count = (window.len() - controller.request_cursor).min(BLOCKS_CHECKED_PER_STEP);
                 Some(match need_at_cursor(state) {
-                    Some((block, Need::DetachOlder)) => detach(block, Scope::Full),
-                    Some((block, Need::Build(_))) => Step::new(&kinds::REQUEST_BLOCK, block.raw().into(), 0, 0),
+                    Some((block, NextAction::DetachOlder)) => detach(block, Scope::Full),
+                    Some((block, NextAction::Build(_))) => Step::new(&kinds::REQUEST_BLOCK, block.raw().into(), 0, 0),
                     None => {
                         Step::new(&kinds::SURVEY_WINDOW, window.center.raw().into(), controller.request_cursor, count)
                     }
@@ -100,7 +100,7 @@ impl RecurringTask {
                 Some((block, scope)) => detach(block, scope),
                 None => {
                     let (center, rows) = (controller.window()?.center, controller.detach_cursor as u32);
-                    Step::new(&kinds::SURVEY_RESIDENT, center.raw().into(), rows, rows.min(SURVEY_STEP))
+                    Step::new(&kinds::SURVEY_RESIDENT, center.raw().into(), rows, rows.min(BLOCKS_CHECKED_PER_STEP))
                 }
             }),
             Self::Evict => state.loader.next_unpin().or_else(|| {
@@ -122,8 +122,8 @@ impl RecurringTask {
                 }
             }
             Self::RequestBlocks(_) => match need_at_cursor(state) {
-                Some((block, Need::DetachOlder)) => new_tasks.extend(detach(block, Scope::Full, state, owners)),
-                Some((block, Need::Build(request))) => {
+                Some((block, NextAction::DetachOlder)) => new_tasks.extend(detach(block, Scope::Full, state, owners)),
+                Some((block, NextAction::Build(request))) => {
                     let priority = match request.kind {
                         _ if state.awaits_block(block) => BuildPriority::Destination,
                         BuildKind::Near | BuildKind::Promote => BuildPriority::Near,
@@ -171,7 +171,7 @@ impl RecurringTask {
     }
 }
 
-fn need_at_cursor(State { controller, .. }: &State) -> Option<(BlockId, Need)> {
+fn need_at_cursor(State { controller, .. }: &State) -> Option<(BlockId, NextAction)> {
     let block = controller.window()?.block_at(controller.request_cursor)?;
     Some((block, controller.need(block)?))
 }
@@ -241,7 +241,7 @@ fn admit_landblock(request: BlockRequest, mut layers: Layers, state: &mut State)
         match reveal.is_dungeon(near) {
             Err(missing) => state.fail(missing),
             Ok(false) if to.cell.is_indoors() => {
-                state.set_window(Some(Window::around(request.block, state.settings.radii, to.heading)));
+                state.set_window(Some(StreamingWindow::around(request.block, state.settings.radii, to.heading)));
             }
             Ok(_) => {}
         }

@@ -11,10 +11,10 @@ use landfall_world::{Assets, Live};
 use crate::controller::{Controller, Progress};
 use crate::loader::Loader;
 
-pub const WAIT_CUE: &str = "In Portal Space - Please Wait...";
+pub const WAIT_MESSAGE: &str = "In Portal Space - Please Wait...";
 
-/// How long a portal goes without readiness before it shows the [`WAIT_CUE`]. No time-out ever reveals.
-pub const WAIT_CUE_DELAY: Duration = Duration::from_secs(5);
+/// A portal that is not ready after this long shows the [`WAIT_MESSAGE`]. The world stays hidden until it is ready.
+pub const WAIT_MESSAGE_DELAY: Duration = Duration::from_secs(5);
 
 bitflags! {
     /// The conditions of a reveal that hold. It needs all four.
@@ -65,7 +65,7 @@ pub struct Teleport {
     /// The frames that it took to become ready, or has taken so far. Waiting for the tunnel's minimum time does not
     /// count.
     pub ready_frames: u32,
-    /// Whether it took long enough to show the [`WAIT_CUE`].
+    /// Whether it took long enough to show the [`WAIT_MESSAGE`].
     pub wait_cue: bool,
 }
 
@@ -139,6 +139,6 @@ impl Reveal {
             teleport.ready_frames = self.frames;
         }
         teleport.readiness = readiness;
-        teleport.wait_cue |= !readiness.is_all() && now - teleport.began >= WAIT_CUE_DELAY;
+        teleport.wait_cue |= !readiness.is_all() && now - teleport.began >= WAIT_MESSAGE_DELAY;
     }
 }

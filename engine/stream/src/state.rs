@@ -16,7 +16,7 @@ use crate::loader::Loader;
 use crate::retire::Retirements;
 use crate::reveal::{Missing, Outcome, Reveal};
 use crate::settings::Settings;
-use crate::window::Window;
+use crate::window::StreamingWindow;
 
 pub(crate) struct State {
     pub settings: Settings,
@@ -61,7 +61,7 @@ impl State {
         self.reveal.as_ref().map(|reveal| if reveal.is_pending() { lanes::DESTINATION } else { lanes::NEAR })
     }
 
-    pub fn set_window(&mut self, window: Option<Window>) {
+    pub fn set_window(&mut self, window: Option<StreamingWindow>) {
         self.controller.set_window(window);
         if let Some(reveal) = self.reveal.as_mut().filter(|reveal| reveal.is_pending()) {
             reveal.window_changed();

@@ -20,7 +20,7 @@ use crate::reveal::{Outcome, Readiness, Reveal, Teleport};
 use crate::settings::{Mode, Settings};
 use crate::state::State;
 use crate::task::Task;
-use crate::window::Window;
+use crate::window::StreamingWindow;
 
 /// Room for the tasks that steps create in one pass over a lane.
 const NEW_TASKS_EXPECTED: usize = 2048;
@@ -89,7 +89,7 @@ impl Streamer {
         self.state.settings.radii = radii;
         let Some(window) = self.state.controller.window().filter(|window| !window.is_alone()) else { return };
         let heading = self.player.map_or(Heading::NORTH, |player| player.heading);
-        self.state.set_window(Some(Window::around(window.center, radii, heading)));
+        self.state.set_window(Some(StreamingWindow::around(window.center, radii, heading)));
     }
 
     /// Logs in or teleports. The old world stops here, at a cost that does not depend on its size. Returns the previous
@@ -98,8 +98,8 @@ impl Streamer {
         let (state, block) = (&mut self.state, to.cell.block());
         state.end_teleport(Outcome::Superseded);
         let window = match to.cell.is_indoors() {
-            true => Window::alone(block),
-            false => Window::around(block, state.settings.radii, to.heading),
+            true => StreamingWindow::alone(block),
+            false => StreamingWindow::around(block, state.settings.radii, to.heading),
         };
         let generation = state.controller.begin(window);
         state.builds.begin_generation(generation);
@@ -158,7 +158,7 @@ impl Streamer {
         // Indoors the block is the cell's, wherever the position lies. Only leaving a dungeon widens its window.
         let (block, indoors) = (player.position.cell.block(), player.position.cell.is_indoors());
         if block != window.center || (window.is_alone() && !indoors) {
-            self.state.set_window(Some(Window::around(block, self.state.settings.radii, player.heading)));
+            self.state.set_window(Some(StreamingWindow::around(block, self.state.settings.radii, player.heading)));
         }
     }
 

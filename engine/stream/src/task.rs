@@ -71,7 +71,7 @@ impl Task {
         fault.map_or(Ok(()), |_| Err(Retry))
     }
 
-    /// A publication or a load that is no longer wanted ends without its stuck step, which must then leave the list.
+    /// A cancelled task never completes its failing step, so that step is removed from the list of stuck ones here.
     pub fn finish(self, state: &mut State) {
         let subject = match self {
             Self::Publish(publication) => publication.token.block.raw().into(),

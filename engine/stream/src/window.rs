@@ -4,7 +4,7 @@ use landfall_space::{BlockId, Heading, Radii};
 use landfall_world::Tier;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Window {
+pub(crate) struct StreamingWindow {
     pub center: BlockId,
     /// `None` for the centre alone.
     radii: Option<Radii>,
@@ -12,7 +12,7 @@ pub(crate) struct Window {
     ahead: u32,
 }
 
-impl Window {
+impl StreamingWindow {
     pub fn around(center: BlockId, radii: Radii, heading: Heading) -> Self {
         let radii = Radii { far: radii.far.max(radii.near), ..radii };
         Self { center, radii: Some(radii), ahead: (heading.degrees() / 45.0).round() as u32 % 8 }
@@ -81,14 +81,14 @@ mod tests {
         BlockId::new(x, y).unwrap()
     }
 
-    fn order(window: Window) -> Vec<BlockId> {
+    fn order(window: StreamingWindow) -> Vec<BlockId> {
         (0..window.len()).filter_map(|index| window.block_at(index)).collect()
     }
 
     #[test]
     fn every_wanted_block_is_listed_once_and_nearer_ones_first() {
         for (center, degrees) in [(block(100, 100), 0.0), (block(1, 253), 135.0), (block(254, 0), 359.0)] {
-            let window = Window::around(center, Radii { near: 2, far: 5 }, Heading::from_degrees(degrees));
+            let window = StreamingWindow::around(center, Radii { near: 2, far: 5 }, Heading::from_degrees(degrees));
             let order = order(window);
             let wanted: BTreeSet<_> = BlockId::all().filter(|block| window.wants(*block).is_some()).collect();
             assert_eq!(order.len(), wanted.len());
@@ -99,23 +99,26 @@ mod tests {
 
     #[test]
     fn each_ring_starts_ahead_and_ends_behind() {
-        let order = order(Window::around(block(100, 100), Radii { near: 1, far: 2 }, Heading::from_degrees(90.0)));
+        let order =
+            order(StreamingWindow::around(block(100, 100), Radii { near: 1, far: 2 }, Heading::from_degrees(90.0)));
         assert_eq!([order[1], order[8]], [block(101, 100), block(99, 100)]);
         assert_eq!([order[9], order[24]], [block(102, 100), block(98, 100)]);
     }
 
     #[test]
     fn a_tier_is_kept_for_two_blocks_beyond_its_radius() {
-        let window = Window::around(block(100, 100), Radii { near: 1, far: 4 }, Heading::NORTH);
+        let window = StreamingWindow::around(block(100, 100), Radii { near: 1, far: 4 }, Heading::NORTH);
         let (near, far) = (Some(Tier::Near), Some(Tier::Far));
-        let along = |tier: fn(Window, BlockId) -> _| [0, 1, 2, 3, 4, 5, 6, 7].map(|x| tier(window, block(100 + x, 99)));
-        assert_eq!(along(Window::wants), [near, near, far, far, far, None, None, None]);
-        assert_eq!(along(Window::allows), [near, near, near, near, far, far, far, None]);
+        let along = |tier: fn(StreamingWindow, BlockId) -> _| {
+            [0, 1, 2, 3, 4, 5, 6, 7].map(|x| tier(window, block(100 + x, 99)))
+        };
+        assert_eq!(along(StreamingWindow::wants), [near, near, far, far, far, None, None, None]);
+        assert_eq!(along(StreamingWindow::allows), [near, near, near, near, far, far, far, None]);
     }
 
     #[test]
     fn a_block_alone_allows_no_neighbour() {
-        let window = Window::alone(block(7, 7));
+        let window = StreamingWindow::alone(block(7, 7));
         assert_eq!((order(window), window.allows(block(7, 8))), (vec![block(7, 7)], None));
     }
 }

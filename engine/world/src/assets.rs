@@ -199,7 +199,7 @@ impl Assets {
     }
 
     /// Ends the loading of an asset, whose archive had `bytes`.
-    pub fn settle(&mut self, id: AssetId, state: AssetState, contents: Option<Blob<Asset>>, bytes: u64) {
+    pub fn finish_loading(&mut self, id: AssetId, state: AssetState, contents: Option<Blob<Asset>>, bytes: u64) {
         let entry = self.entries.shard_mut(id).get_mut(&id).expect("only a pinned asset is loaded");
         debug_assert_eq!(entry.state, AssetState::Loading, "{id} was loaded twice");
         self.cpu_bytes += contents.as_ref().map_or(0, |contents| contents.bytes().len() as u64);

@@ -171,14 +171,14 @@ impl Buckets {
     }
 
     /// Sets the block's bounds. If the block has no row yet, makes one, placed relative to the `origin` of its build.
-    pub fn bound(&mut self, block: BlockId, generation: Generation, origin: BlockId, bounds: Aabb) {
+    pub fn set_bounds(&mut self, block: BlockId, generation: Generation, origin: BlockId, bounds: Aabb) {
         let offset = grid(block) - grid(origin);
         let row = self.rows.get_or_insert_with(block, || Row { generation, offset, bounds, layers: Layers::Reserved });
         debug_assert_eq!(row.generation, generation, "{block} was published before its older generation had retired");
         row.bounds = bounds;
     }
 
-    /// Shows the terrain of a block whose [bounds are set](Self::bound). Its Near layer stays hidden until
+    /// Shows the terrain of a block whose [bounds are set](Self::set_bounds). Its Near layer stays hidden until
     /// [`Self::complete`].
     pub fn attach(&mut self, block: BlockId, terrain: Blob<Terrain>, near: Option<Blob<Near>>) {
         self.rows.get_mut(block).expect("bounds come before the bucket").layers = match near {

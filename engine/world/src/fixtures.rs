@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec2, Vec3};
 use landfall_archive::*;
 use landfall_space::terrain::{Heightfield, TerrainWord, VERTEX_COUNT};
-use landfall_space::{Aabb, BlockId, CellId, Frame, GfxObjId, ModelId, Plane, Position, Sphere};
+use landfall_space::{Aabb, BlockId, CellId, GfxObjId, Isometry, ModelId, Plane, Position, Sphere};
 
 use crate::test_world::{self, Layers};
 use crate::{Camera, World};
@@ -93,7 +93,7 @@ impl TestBlock {
     /// A cylinder, or with no `height` a sphere.
     pub fn with_round(mut self, origin: Vec3, size: f32, height: f32) -> Self {
         let bounds = Sphere::new(origin, size).aabb().grow(origin + Vec3::Z * height);
-        let (object, cell, frame) = (self.object(), CellRow::OUTDOORS, Frame::at(origin));
+        let (object, cell, frame) = (self.object(), CellRow::OUTDOORS, Isometry::at(origin));
         self.colliders[1].push(Collider {
             shape: AssetId::NONE,
             frame,
@@ -121,7 +121,7 @@ impl TestBlock {
     }
 
     fn object(&mut self) -> u32 {
-        let (frame, cell, flags) = (Frame::IDENTITY, CellRow::OUTDOORS, ObjectFlags::STAB);
+        let (frame, cell, flags) = (Isometry::IDENTITY, CellRow::OUTDOORS, ObjectFlags::STAB);
         self.near.objects.push(Object { model: ModelId(1), frame, scale: 1.0, cell, flags });
         self.near.objects.len() as u32 - 1
     }
@@ -131,7 +131,7 @@ impl TestBlock {
             AssetKey::Shape(GfxObjId(u32::from(self.ground.block.raw()) << 16 | self.assets.len() as u32)).into();
         let bounds = Aabb::from_points(triangles.iter().flatten().copied());
         self.assets.push((shape, Asset::Shape(Shape::new(triangles))));
-        Collider { shape, frame: Frame::IDENTITY, size: 1.0, height: 0.0, bounds, object, cell, unused: [0; 3] }
+        Collider { shape, frame: Isometry::IDENTITY, size: 1.0, height: 0.0, bounds, object, cell, unused: [0; 3] }
     }
 
     fn build_room(&mut self, row: usize) {

@@ -41,7 +41,7 @@ pub use collision::{Body, Hit, Ray, Target};
 pub use collision_data::Collision;
 pub use gpu::{CopyTime, Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 pub use landfall_space::{Health, LiveEvent, LiveId, LiveKind, Spawn};
-pub use live::{Live, LiveAnimation, LiveObject, Residency};
+pub use live::{Live, LiveAnimation, LiveObject, Presence};
 pub use nearby::{Nearby, NearbyKind, NearbyObject};
 pub use owner::{BlockRefs, Owner};
 pub use particles::{ParticleBatch, ParticlePlan, Particles};

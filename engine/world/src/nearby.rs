@@ -26,13 +26,13 @@ pub enum NearbyKind {
 
 impl NearbyKind {
     /// What the list shows, and what a search matches.
-    pub fn word(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Building => "building",
             Self::Scenery => "scenery",
             Self::Furnishing => "furnishing",
             Self::Object => "object",
-            Self::Live(kind) => kind.word(),
+            Self::Live(kind) => kind.name(),
         }
     }
 }
@@ -100,7 +100,7 @@ impl Nearby {
 
         let query = query.to_lowercase();
         let matches = |object: &NearbyObject| {
-            let text = format!("{} {} 0x{}", object.name.as_deref().unwrap_or(""), object.kind.word(), object.model)
+            let text = format!("{} {} 0x{}", object.name.as_deref().unwrap_or(""), object.kind.name(), object.model)
                 .to_lowercase();
             query.split_whitespace().all(|word| text.contains(word))
         };

@@ -27,7 +27,7 @@ const BATCH_SLOTS: usize = 64;
 const FADE_RANGE: f32 = 32.0;
 
 #[derive(Clone, Copy)]
-struct Source {
+struct EmittingObject {
     /// The block of a static object. A live object has none.
     block: Option<BlockId>,
     emitting: Emitting,
@@ -35,8 +35,8 @@ struct Source {
 
 /// The slots of every emitter in view as one list, which batches divide evenly.
 pub struct ParticlePlan {
-    sources: Vec<Source>,
-    slots: Segments<Source>,
+    sources: Vec<EmittingObject>,
+    slots: Segments<EmittingObject>,
 }
 
 impl Default for ParticlePlan {
@@ -48,10 +48,10 @@ impl Default for ParticlePlan {
 impl ParticlePlan {
     /// Lists this frame's emitters, and sets how many batches `particles` has. Call it after both ticks.
     pub fn update(&mut self, scripts: &Scripts, live: &LiveAnimation, particles: &mut Particles) {
-        let nearer = |a: &Source, b: &Source| a.emitting.distance.total_cmp(&b.emitting.distance);
-        let statics = scripts.emitting().map(|(block, emitting)| Source { block: Some(block), emitting });
+        let nearer = |a: &EmittingObject, b: &EmittingObject| a.emitting.distance.total_cmp(&b.emitting.distance);
+        let statics = scripts.emitting().map(|(block, emitting)| EmittingObject { block: Some(block), emitting });
         self.sources.clear();
-        for source in statics.chain(live.emitting().iter().map(|&emitting| Source { block: None, emitting })) {
+        for source in statics.chain(live.emitting().iter().map(|&emitting| EmittingObject { block: None, emitting })) {
             // Each source has a slot at least, so only this many of the nearest can get any.
             if self.sources.len() == 2 * SLOTS_MAX {
                 self.sources.select_nth_unstable_by(SLOTS_MAX, nearer);
@@ -77,7 +77,7 @@ impl ParticlePlan {
         live: &LiveAnimation,
     ) {
         batch.0.clear();
-        for (&Source { block, emitting }, slots) in self.slots.batch(number, BATCH_SLOTS) {
+        for (&EmittingObject { block, emitting }, slots) in self.slots.batch(number, BATCH_SLOTS) {
             let posed = match block {
                 Some(block) => scripts.posed(world, block, emitting.object),
                 None => live.posed(world, emitting.object),
@@ -139,8 +139,8 @@ fn emit(posed: &PosedModel, mut slots: Range<u32>, meshes: &mut PosedMeshes) {
             (rotation, origin)
         };
         let present = frame(0.0);
-        let leaves_a_trail = emitter.carries == 0 && !posed.model.poses.is_empty();
-        let seed = seeded_rng(posed.state.seed ^ u64::from(active.cue) << 48, active.since.to_bits()).u64(..);
+        let leaves_a_trail = emitter.follows_parent == 0 && !posed.model.poses.is_empty();
+        let seed = seeded_rng(posed.state.seed ^ u64::from(active.effect_row) << 48, active.since.to_bits()).u64(..);
         let running = posed.now - active.since;
         for slot in own_slots {
             let first = f64::from(emitter.interval) * f64::from((slot + 1).saturating_sub(emitter.initial));

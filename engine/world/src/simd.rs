@@ -1,4 +1,4 @@
 //! What the vector kernels share.
 
 /// One bit for each of the sixteen lanes of a vector.
-pub(crate) type LaneMask = u16;
+pub(crate) type PackMask = u16;

@@ -87,7 +87,7 @@ const DEFAULT_DAY: [SkyKey; 6] = {
 pub struct Sky {
     /// Since the midnight before the clock started.
     days: f64,
-    /// The same in seconds, for the drift of clouds, which setting the time leaves alone.
+    /// Seconds that have passed, which move the clouds. Setting the time of day does not change it.
     seconds: f64,
     atmosphere: Atmosphere,
     meshes: PosedMeshes,

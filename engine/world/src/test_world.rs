@@ -50,14 +50,14 @@ pub fn build(source: &dyn Source, block: BlockId) -> Result<Option<Layers>, Buil
 
 pub fn add_asset(world: &mut World, id: AssetId, asset: Blob<Asset>) {
     world.assets.pin(id);
-    world.assets.settle(id, AssetState::Ready, Some(asset), 0);
+    world.assets.finish_loading(id, AssetState::Ready, Some(asset), 0);
 }
 
 /// Publishes a block to its bucket and to the owners that queries read.
 pub fn publish(world: &mut World, Layers { terrain, near }: &Layers) {
     let block = terrain.ground.block;
     let bounds = terrain.bounds.union(near.summary.bounds);
-    world.buckets.bound(block, world.buckets.generation(), BlockId::default(), bounds);
+    world.buckets.set_bounds(block, world.buckets.generation(), BlockId::default(), bounds);
     world.collision.add_terrain(block, terrain);
     for owner in owners(world) {
         if let wanted @ 1.. = owner.wanted(near) {

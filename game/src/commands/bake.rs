@@ -3,7 +3,7 @@
 use crate::{
     cli::{BakeArguments, load_profile},
     error::{Result, Status},
-    files::Files,
+    files::WorldFiles,
     stop, terminal,
 };
 use indicatif::HumanBytes;
@@ -22,7 +22,7 @@ use std::{
 
 pub fn bake(arguments: &BakeArguments) -> Result<Status> {
     let profile = load_profile(arguments.profile.as_deref())?;
-    let files = Files::open(&arguments.world)?;
+    let files = WorldFiles::open(&arguments.world)?;
     if !files.has_cache() {
         // The cause was logged when the world was opened.
         return Ok(Status::Failed);

@@ -15,7 +15,7 @@ use crate::{
 use landfall_archive::Cache;
 use landfall_builder::Builder;
 use landfall_dat::{Dats, FileKind, records::Region};
-use landfall_profiles::{Landmark, Profile};
+use landfall_profiles::{NamedPlace, Profile};
 use landfall_space::Place;
 use program_id::program_id;
 use std::{
@@ -27,14 +27,14 @@ use tempfile::TempDir;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// An open world, with its named places and the folder where its builds are kept.
-pub struct Files {
-    located: Located,
+pub struct WorldFiles {
+    located: OpenDats,
     region: Region,
     data: WorldData,
 }
 
 /// Open DAT files whose Region record has not been read, so that `inspect dats` can describe a damaged one.
-pub struct Located {
+pub struct OpenDats {
     pub dats: Arc<Dats>,
     pub cache_folder: PathBuf,
     origin: Origin,
@@ -64,7 +64,7 @@ fn open_typed(path: &Path) -> Result<Dats> {
     Dats::open(path).or_bad_input()
 }
 
-impl Located {
+impl OpenDats {
     /// The files that `--dats` names, or else the demo world.
     pub fn open(arguments: &WorldArguments) -> Result<Self> {
         let cache_folder = arguments.cache.as_deref().map_or_else(folders::cache, folders::typed_path);
@@ -82,10 +82,10 @@ impl Located {
     }
 }
 
-impl Files {
+impl WorldFiles {
     /// The world that `--dats` names, or else the demo.
     pub fn open(arguments: &WorldArguments) -> Result<Self> {
-        let located = Located::open(arguments)?;
+        let located = OpenDats::open(arguments)?;
         let region = located.dats.region().map_err(|error| {
             let portal = located.dats.files().find(|file| file.kind() == FileKind::Portal);
             let path = portal.map_or(located.dats.folder(), |file| file.path()).display();
@@ -147,7 +147,7 @@ impl Files {
     }
 
     /// The places that have names in this world.
-    pub fn places(&self) -> &[Landmark] {
+    pub fn places(&self) -> &[NamedPlace] {
         self.data.places()
     }
 
@@ -164,7 +164,7 @@ impl Files {
     }
 }
 
-impl fmt::Display for Files {
+impl fmt::Display for WorldFiles {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if self.is_demo() {
             f.write_str("the demo world")

@@ -10,7 +10,7 @@ mod verdict;
 use crate::{
     cli::GateArguments,
     error::{Error, Result, Status},
-    files::Located,
+    files::OpenDats,
     output::OutputSet,
     report::Report,
     stop, terminal,
@@ -141,7 +141,7 @@ impl Gate<'_> {
         })
     }
 
-    /// Adds `judgement` and that of the route's times. If the run went wrong they mean nothing, and it adds that.
+    /// Records `judgement` and the timing check. If the run itself failed, records that failure instead.
     fn add_checks(&mut self, route: &GateRoute, report: Report, part: Part, judgement: Judgement) {
         if !report.result.has_failed() {
             self.verdict.add(route.name, part, judgement);
@@ -187,7 +187,7 @@ impl Gate<'_> {
 
     /// The first replay would generate it too, but could not show its progress.
     fn generate_world(&self) -> Result<()> {
-        Located::open(&self.arguments.world()).map(drop)
+        OpenDats::open(&self.arguments.world()).map(drop)
     }
 
     fn remove_files(&self) -> Result<()> {

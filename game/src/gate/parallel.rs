@@ -14,7 +14,7 @@ const FALL_MAX_PERCENT: u64 = 25;
 const WORKER_SLOWDOWN_MAX: f32 = 1.5;
 /// The figures are medians over the frames, which few interruptions move, so few replays are needed.
 const REPLAYS_MAX: u32 = 8;
-/// A baseline rests on so many.
+/// The number of replays from which `--update` takes the baseline's figure.
 pub(super) const REPLAYS_FOR_A_BASELINE: u32 = 2;
 
 pub(super) fn work_over_span_percent(report: &Report) -> u64 {
@@ -47,7 +47,7 @@ pub(super) fn worker_finding(shared: &Report, alone_us: f32) -> Option<Finding> 
     })
 }
 
-/// Whether replays should end: nothing is found any more, or it has survived all of them.
+/// Whether to stop replaying: the check passes, or it still fails after the last replay.
 pub(super) fn is_decided(report: &Report, finding: Option<Finding>) -> bool {
     finding.is_none() || report.timings.replays >= REPLAYS_MAX
 }

@@ -15,11 +15,11 @@ use super::{
     user_files::UserFiles,
     window::MainWindow,
 };
-use crate::{cli::WorldArguments, error::Result, files::Files, settings::Action};
+use crate::{cli::WorldArguments, error::Result, files::WorldFiles, settings::Action};
 use glam::UVec2;
 use landfall_jobs::real_time;
 use landfall_render::{Device, DeviceError};
-use landfall_runtime::{FrameError, Intent, Portal};
+use landfall_runtime::{FrameError, Intent, TeleportRecord};
 use std::{
     mem,
     path::PathBuf,
@@ -51,7 +51,7 @@ pub struct Client {
     notices: Notices,
     game: Game,
     /// A world that is being opened, with the folder to remember if it does. The demo takes seconds to generate.
-    opening: Option<(Option<PathBuf>, JoinHandle<Result<Files>>)>,
+    opening: Option<(Option<PathBuf>, JoinHandle<Result<WorldFiles>>)>,
 }
 
 impl Client {
@@ -200,7 +200,7 @@ impl Client {
             UiCommand::OpenWorld(folder) if self.opening.is_none() => {
                 let cache = Some(self.game.files.cache_folder().to_owned());
                 let arguments = WorldArguments { dats: folder.clone(), demo: false, cache };
-                match thread::Builder::new().spawn(move || Files::open_installed(&arguments, None)) {
+                match thread::Builder::new().spawn(move || WorldFiles::open_installed(&arguments, None)) {
                     Ok(thread) => self.opening = Some((folder, thread)),
                     Err(error) => {
                         self.notices.push(Notice::warning(format!("cannot start a thread to open the world: {error}")))
@@ -253,7 +253,7 @@ impl Client {
     /// Goes to the named place that is listed after the one last portalled to.
     fn portal_to_next_place(&mut self, session: &mut EngineSession) {
         let places = self.game.files.places();
-        let index_of = |portal: &Portal| places.iter().rposition(|named| named.place == portal.teleport.to);
+        let index_of = |portal: &TeleportRecord| places.iter().rposition(|named| named.place == portal.teleport.to);
         let last = session.engine.view().portals().iter().rev().find_map(index_of);
         let Some(named) = places.iter().cycle().nth(last.map_or(0, |last| last + 1)) else {
             return self.notices.push(Notice::warning("This world has no named places; try the map".into()));

@@ -1,6 +1,6 @@
 //! The game in one world. It outlives the engine, which is replaced whenever the graphics device is.
 
-use crate::files::Files;
+use crate::files::WorldFiles;
 use landfall_host::{Connection, LocalHost};
 use landfall_jobs::ClockKind;
 use landfall_profiles::Profile;
@@ -9,7 +9,7 @@ use landfall_space::Place;
 
 /// What a new engine session starts from.
 pub struct Game {
-    pub files: Files,
+    pub files: WorldFiles,
     pub profile: Profile,
     pub workers: Option<usize>,
     /// Where the player last stood, or was going.
@@ -20,7 +20,7 @@ pub struct Game {
 
 impl Game {
     /// Starts a game in the world of `files`.
-    pub fn new(files: Files, profile: Profile, workers: Option<usize>, at: Place) -> Self {
+    pub fn new(files: WorldFiles, profile: Profile, workers: Option<usize>, at: Place) -> Self {
         let host = Connection::new(LocalHost::new(files.data().population(), at));
         Self { files, profile, workers, at, driver: Driver::new(ClockKind::Real, host) }
     }

@@ -49,7 +49,7 @@ impl EngineSession {
         let status = GameStatus {
             location,
             way_back: None,
-            blips: Vec::new(),
+            markers: Vec::new(),
             target: None,
             radii: profile.radii,
             hour: 0.0,
@@ -146,7 +146,7 @@ impl EngineSession {
         }
         status.location = location;
         status.way_back = portal.from.or(Some(self.default_login).filter(|&login| login != to));
-        engine.radar().clone_into(&mut status.blips);
+        engine.radar().clone_into(&mut status.markers);
         status.hour = f64::from(engine.time_of_day()) * 24.0;
         status.sound = engine.sound();
 

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     cli::{EngineArguments, PlayArguments},
     error::Result,
-    files::Files,
+    files::WorldFiles,
     folders,
 };
 
@@ -28,7 +28,7 @@ impl Startup {
             profile.radii = user_files.settings.graphics.radii()?.with(near, far)?;
         }
         let saved = user_files.settings.world.game_folder.as_deref();
-        let (files, passed_over) = Files::open_to_play(&arguments.world, saved)?;
+        let (files, passed_over) = WorldFiles::open_to_play(&arguments.world, saved)?;
         notices.extend(passed_over.map(Notice::warning));
         let at = arguments.at.as_ref().map_or(Ok(files.data().login()), |text| files.place(text))?;
         let workers = arguments.engine.workers.map(usize::from);

@@ -1,7 +1,7 @@
 //! All that the interface knows of the game, and all that it can ask of it.
 
 use crate::settings::{Action, Bookmark};
-use landfall_runtime::Blip;
+use landfall_runtime::RadarMarker;
 use landfall_space::{Place, Radii};
 use landfall_world::LiveId;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ pub struct GameStatus {
     pub location: Location,
     /// Where the last portal was taken from, or else the world's default login place.
     pub way_back: Option<Place>,
-    pub blips: Vec<Blip>,
+    pub markers: Vec<RadarMarker>,
     pub target: Option<Target>,
     pub radii: Radii,
     /// From 0 up to 24.

@@ -103,18 +103,18 @@ impl Collector {
 
     /// Describes the world as the last frame left it.
     pub fn checkpoint(&mut self, name: &str, engine: &mut Engine) {
-        let (census, stats) = (engine.view().census(), *engine.view().stats());
+        let (resident, stats) = (engine.view().resident(), *engine.view().stats());
         self.result.checkpoints.push(Checkpoint {
             name: name.to_owned(),
             frame: stats.frames - 1,
-            cell: census.position.cell.to_string(),
-            position: census.position.local.into(),
-            near_blocks: census.near_blocks,
-            far_blocks: census.far_blocks,
-            objects: census.objects,
+            cell: resident.position.cell.to_string(),
+            position: resident.position.local.into(),
+            near_blocks: resident.near_blocks,
+            far_blocks: resident.far_blocks,
+            objects: resident.objects,
             drawn: stats.drawn,
             backlog: stats.backlog as u64,
-            owners: census.owners.into_iter().map(|(stage, count)| (stage.to_owned(), count)).collect(),
+            owners: resident.owners.into_iter().map(|(stage, count)| (stage.to_owned(), count)).collect(),
             cpu_bytes: stats.cpu_bytes,
             gpu_bytes: stats.gpu_bytes,
         });
@@ -136,7 +136,7 @@ impl Collector {
         Ending { schema: self.schema, names: self.names, outcome }
     }
 
-    fn portal(&self, number: usize, portal: &landfall_runtime::Portal) -> Portal {
+    fn portal(&self, number: usize, portal: &landfall_runtime::TeleportRecord) -> Portal {
         let teleport = &portal.teleport;
         let (outcome, missing) = match &teleport.outcome {
             stream::Outcome::Revealed => (PortalOutcome::Revealed, Vec::new()),

@@ -13,7 +13,7 @@ pub use replays::{ReplayCommand, Replays};
 use crate::{
     cli::{PlayArguments, RunArguments},
     error::{Error, Result, Status},
-    files::{self, Files},
+    files::{self, WorldFiles},
     folders,
     output::OutputSet,
     settings::SettingsFile,
@@ -26,7 +26,7 @@ use std::{ops::ControlFlow, path::Path};
 pub fn run(arguments: &RunArguments) -> Result<Status> {
     match Parent::connect()? {
         Some(parent) => replay_for(parent, arguments),
-        None => run_and_report(arguments, || Files::open(&arguments.world)),
+        None => run_and_report(arguments, || WorldFiles::open(&arguments.world)),
     }
 }
 
@@ -45,13 +45,13 @@ pub fn tour_without_display(arguments: &PlayArguments) -> Result<Status> {
         let saved = (!files::is_named(world)).then(|| SettingsFile::open(&folders::settings()));
         let (folder, warnings) =
             saved.map(|(_, settings, warnings)| (settings.world.game_folder, warnings)).unwrap_or_default();
-        let (files, passed_over) = Files::open_to_play(world, folder.as_deref())?;
+        let (files, passed_over) = WorldFiles::open_to_play(world, folder.as_deref())?;
         warnings.iter().chain(&passed_over).for_each(|warning| log::warn!("{warning}"));
         Ok(files)
     })
 }
 
-fn run_and_report(arguments: &RunArguments, open_world: impl FnOnce() -> Result<Files>) -> Result<Status> {
+fn run_and_report(arguments: &RunArguments, open_world: impl FnOnce() -> Result<WorldFiles>) -> Result<Status> {
     let texts = InputTexts::read(arguments)?;
     let mut outputs = arguments.out.as_deref().map(OutputSet::new).transpose()?;
     let plan = Plan::new(arguments, &texts, open_world)?;
@@ -77,7 +77,7 @@ fn run_and_report(arguments: &RunArguments, open_world: impl FnOnce() -> Result<
 fn replay_for(mut parent: Parent, arguments: &RunArguments) -> Result<Status> {
     let texts =
         if parent.input().is_empty() { InputTexts::read(arguments)? } else { serde_json::from_slice(parent.input())? };
-    let plan = Plan::new(arguments, &texts, || Files::open(&arguments.world))?;
+    let plan = Plan::new(arguments, &texts, || WorldFiles::open(&arguments.world))?;
     let ending = session::play(&plan, None, &mut |frame| {
         parent.send(frame)?;
         Ok(if parent.has_left() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })

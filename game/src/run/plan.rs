@@ -3,11 +3,11 @@
 use crate::{
     cli::{ClockChoice, GpuChoice, RunArguments},
     error::{Error, OrBadInput, Result},
-    files::Files,
+    files::WorldFiles,
 };
 use landfall_archive::Cache;
 use landfall_builder::Builder;
-use landfall_profiles::{Destination, Landmark, Profile, Route, Step, TextFile};
+use landfall_profiles::{Destination, NamedPlace, Profile, Route, Step, TextFile};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::{path::Path, sync::Arc};
@@ -47,11 +47,11 @@ pub(super) struct Plan<'a> {
     pub route: Route,
     pub profile: Profile,
     pub gpu: GpuChoice,
-    pub files: Files,
+    pub files: WorldFiles,
     pub source: Arc<Cache<Builder>>,
-    pub login: Landmark,
+    pub login: NamedPlace,
     /// Each destination of the route, by the route's own text for it.
-    places: FxHashMap<String, Landmark>,
+    places: FxHashMap<String, NamedPlace>,
 }
 
 impl<'a> Plan<'a> {
@@ -59,7 +59,7 @@ impl<'a> Plan<'a> {
     pub fn new(
         arguments: &'a RunArguments,
         texts: &InputTexts,
-        open_world: impl FnOnce() -> Result<Files>,
+        open_world: impl FnOnce() -> Result<WorldFiles>,
     ) -> Result<Self> {
         let file = |path: &Path, text: &str| TextFile::new(&path.display().to_string(), text);
         let route = match &texts.route {
@@ -86,7 +86,7 @@ impl<'a> Plan<'a> {
         let files = open_world()?;
         let places = find_places(&route, texts.route.is_none(), &files)?;
         let login = match &arguments.at {
-            Some(text) => Landmark { name: text.clone(), place: files.place(text)? },
+            Some(text) => NamedPlace { name: text.clone(), place: files.place(text)? },
             None => places[route.start.text()].clone(),
         };
         Ok(Self { arguments, route, source: files.source(&profile), profile, gpu, files, login, places })
@@ -96,7 +96,7 @@ impl<'a> Plan<'a> {
         takes_shots(&self.route)
     }
 
-    pub fn place(&self, destination: &Destination) -> &Landmark {
+    pub fn place(&self, destination: &Destination) -> &NamedPlace {
         &self.places[destination.text()]
     }
 }
@@ -106,7 +106,7 @@ fn takes_shots(route: &Route) -> bool {
 }
 
 /// A built-in route names places of the demo. In a world that lacks them, it visits that world's own places in order.
-fn find_places(route: &Route, is_built_in: bool, files: &Files) -> Result<FxHashMap<String, Landmark>> {
+fn find_places(route: &Route, is_built_in: bool, files: &WorldFiles) -> Result<FxHashMap<String, NamedPlace>> {
     let data = files.data();
     let needs_substitutes = is_built_in && route.destinations().any(|to| data.find(to.text()).is_err());
     let mut substitutes = data.places().iter().cycle();
@@ -116,13 +116,13 @@ fn find_places(route: &Route, is_built_in: bool, files: &Files) -> Result<FxHash
         if places.contains_key(text) {
             continue;
         }
-        let landmark = if needs_substitutes {
+        let named_place = if needs_substitutes {
             substitutes.next().cloned().ok_or_else(|| Error::bad_input("this world has no land to visit"))?
         } else {
-            let place = data.find(text).map_err(|cause| route.refuse(destination, cause)).or_bad_input()?;
-            Landmark { name: text.to_owned(), place }
+            let place = data.find(text).map_err(|cause| route.error_at(destination, cause)).or_bad_input()?;
+            NamedPlace { name: text.to_owned(), place }
         };
-        places.insert(text.to_owned(), landmark);
+        places.insert(text.to_owned(), named_place);
     }
     Ok(places)
 }

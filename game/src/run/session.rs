@@ -13,7 +13,7 @@ use glam::UVec2;
 use landfall_host::{Connection, LocalHost};
 use landfall_jobs::{ClockKind, FRAME_TIME, telemetry};
 use landfall_measure::{Ending, FrameRecord};
-use landfall_profiles::{Landmark, Seconds, Step, limits::ROUTE_FRAMES_MAX};
+use landfall_profiles::{NamedPlace, Seconds, Step, limits::ROUTE_FRAMES_MAX};
 use landfall_render::{Device, Renderer};
 use landfall_runtime::{Driver, Engine, EngineBuilder, EngineView, Intent, Settings, render_settings};
 use landfall_space::Heading;
@@ -55,17 +55,18 @@ pub(super) fn play<'a>(
         }
     }
 
-    let mut session = Session { plan, engine, driver, settings, collector, sink, outputs, next_frame: Instant::now() };
+    let mut session =
+        RouteRunner { plan, engine, driver, settings, collector, sink, outputs, next_frame: Instant::now() };
     match session.play_route() {
         Ok(()) => {}
-        Err(Stop::Route(cause)) => session.collector.result.stopped = Some(cause),
-        Err(Stop::Requested) => {
+        Err(RunEnd::Route(cause)) => session.collector.result.stopped = Some(cause),
+        Err(RunEnd::Requested) => {
             let frames = session.engine.view().stats().frames;
             session.collector.result.set_interrupted(format_args!("after {frames} frames"));
         }
-        Err(Stop::Error(error)) => return Err(error.into()),
+        Err(RunEnd::Error(error)) => return Err(error.into()),
     }
-    let Session { engine, collector, outputs, .. } = session;
+    let RouteRunner { engine, collector, outputs, .. } = session;
     if let Some(outputs) = outputs.filter(|_| plan.arguments.out.is_some()) {
         outputs.add("graph.dot", |file| file.write_all(engine.view().jobs().dot().as_bytes()));
     }
@@ -99,7 +100,7 @@ fn start_engine(plan: &Plan, settings: &Settings) -> Result<(Engine, Driver)> {
     Ok((heap::build_engine(builder, profile.radii), Driver::new(clock, Connection::new(host))))
 }
 
-enum Stop {
+enum RunEnd {
     /// The route cannot go on, which its report will say.
     Route(String),
     /// By a signal, or by the process that started this replay.
@@ -108,15 +109,15 @@ enum Stop {
     Error(anyhow::Error),
 }
 
-impl From<anyhow::Error> for Stop {
+impl From<anyhow::Error> for RunEnd {
     fn from(error: anyhow::Error) -> Self {
         Self::Error(error)
     }
 }
 
-type Played = std::result::Result<(), Stop>;
+type Played = std::result::Result<(), RunEnd>;
 
-struct Session<'a> {
+struct RouteRunner<'a> {
     plan: &'a Plan<'a>,
     engine: Engine,
     driver: Driver,
@@ -128,7 +129,7 @@ struct Session<'a> {
     next_frame: Instant,
 }
 
-impl Session<'_> {
+impl RouteRunner<'_> {
     fn play_route(&mut self) -> Played {
         let route = &self.plan.route;
         self.collector.begin_phase("login");
@@ -190,7 +191,7 @@ impl Session<'_> {
     }
 
     /// Plays until the host has begun the portal that it was asked for.
-    fn enter_portal(&mut self, to: &Landmark) -> Played {
+    fn enter_portal(&mut self, to: &NamedPlace) -> Played {
         let portals_before = self.engine.view().portals().len();
         self.collector.expect_portal(portals_before, &to.name);
         self.wait("the host", |engine| engine.portals().len() > portals_before)
@@ -220,7 +221,7 @@ impl Session<'_> {
                     None if streaming.builds_in_flight() > 0 => "; a build keeps failing, which the log names".into(),
                     None => String::new(),
                 };
-                return Err(Stop::Route(format!("the wait for {what} made no progress in {STALL_MAX:?}{cause}")));
+                return Err(RunEnd::Route(format!("the wait for {what} made no progress in {STALL_MAX:?}{cause}")));
             }
         }
         Ok(())
@@ -228,7 +229,7 @@ impl Session<'_> {
 
     fn frame(&mut self, intent: Intent) -> Played {
         if self.engine.view().stats().frames >= ROUTE_FRAMES_MAX {
-            return Err(Stop::Route(format!("the route has reached its limit of {ROUTE_FRAMES_MAX} frames")));
+            return Err(RunEnd::Route(format!("the route has reached its limit of {ROUTE_FRAMES_MAX} frames")));
         }
         if self.plan.arguments.clock == ClockChoice::Real {
             thread::sleep(self.next_frame.saturating_duration_since(Instant::now()));
@@ -239,11 +240,11 @@ impl Session<'_> {
         self.driver.frame(&mut self.engine, intent, self.settings, |_| {}).map_err(anyhow::Error::from)?;
         let record = self.collector.frame(self.engine.view(), heap::frame_allocations() - allocated_before);
         if (self.sink)(record)?.is_break() || stop::is_requested() {
-            return Err(Stop::Requested);
+            return Err(RunEnd::Requested);
         }
         match self.engine.view().portals().last().map(|portal| &portal.teleport) {
             Some(Teleport { outcome: Outcome::Failed(missing), .. }) => {
-                Err(Stop::Route(format!("the portal to {} failed: {missing}", self.collector.place())))
+                Err(RunEnd::Route(format!("the portal to {} failed: {missing}", self.collector.place())))
             }
             _ => Ok(()),
         }

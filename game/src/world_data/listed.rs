@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use landfall_profiles::{Landmark, TextFile, printable, summarize};
+use landfall_profiles::{NamedPlace, TextFile, printable, summarize};
 use landfall_space::Place;
 use serde::{Deserialize, Deserializer, de::Error};
 
@@ -19,14 +19,14 @@ fn place<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Place, D::Error> 
 }
 
 /// What cannot be read is logged and left out, since the world is playable without it.
-pub(super) fn places(folder: &Path) -> Vec<Landmark> {
+pub(super) fn places(folder: &Path) -> Vec<NamedPlace> {
     let file = TextFile::read_if_present(&folder.join("places.json"));
     let rows = file.and_then(|file| file.map_or(Ok(Vec::new()), |file| file.json_items()));
     let rows = rows.inspect_err(|error| log::warn!("ignoring all of {error}")).unwrap_or_default();
     let (mut places, mut errors) = (Vec::new(), Vec::new());
     for row in rows {
         match row {
-            Ok(Row { name, loc }) => places.push(Landmark { name: printable(name.trim()), place: loc }),
+            Ok(Row { name, loc }) => places.push(NamedPlace { name: printable(name.trim()), place: loc }),
             Err(error) => errors.push(error),
         }
     }

@@ -16,7 +16,7 @@ use landfall_dat::records::Region;
 use landfall_dat::{Dats, RecordError};
 use landfall_host::{Inhabitant, Population, Role};
 use landfall_profiles::{
-    CreatureGroup, FindError, Landmark, PortalSpawn, WorldDescription, find_place, name_key, with_distinct_names,
+    CreatureGroup, FindError, NamedPlace, PortalSpawn, WorldDescription, find_place, name_key, with_distinct_names,
 };
 use landfall_space::{BlockId, Heading, ModelId, Place, Position, SetupId};
 
@@ -26,7 +26,7 @@ use scan::Draft;
 pub struct WorldData {
     dats: Arc<Dats>,
     login: Place,
-    places: Vec<Landmark>,
+    places: Vec<NamedPlace>,
     population: Population,
 }
 
@@ -51,8 +51,10 @@ impl WorldData {
         };
         // Names from places.json replace ours. They stay even if their landblock is missing, as a test may want.
         let mut listed = listed::places(dats.folder());
-        listed.iter_mut().for_each(|landmark| landmark.place = inside_dungeon(dats, &draft.places, landmark.place));
-        let taken: HashSet<_> = listed.iter().map(|landmark| name_key(&landmark.name)).collect();
+        listed
+            .iter_mut()
+            .for_each(|named_place| named_place.place = inside_dungeon(dats, &draft.places, named_place.place));
+        let taken: HashSet<_> = listed.iter().map(|named_place| name_key(&named_place.name)).collect();
         draft.places.retain(|ours| records.position(ours.place).is_some() && !taken.contains(&name_key(&ours.name)));
         draft.places.splice(0..0, with_distinct_names(listed));
         Ok(records.finish(draft))
@@ -64,7 +66,7 @@ impl WorldData {
     }
 
     /// In a fixed order. Empty only if the world has no land.
-    pub fn places(&self) -> &[Landmark] {
+    pub fn places(&self) -> &[NamedPlace] {
         &self.places
     }
 
@@ -79,13 +81,13 @@ impl WorldData {
 
 /// A landblock id alone means the ground in the block's middle, but over a dungeon that is an empty plain. There it
 /// means the first named place inside, or else the first room. Any other place is returned as it is.
-fn inside_dungeon(dats: &Dats, places: &[Landmark], place: Place) -> Place {
+fn inside_dungeon(dats: &Dats, places: &[NamedPlace], place: Place) -> Place {
     let block = place.cell.block();
     if place != Place::landblock(block) {
         return place;
     }
     let is_inside = |named: &Place| named.cell.block() == block && named.cell.is_indoors();
-    let named = places.iter().map(|landmark| landmark.place).find(is_inside);
+    let named = places.iter().map(|named_place| named_place.place).find(is_inside);
     scan::first_dungeon_room(dats, block).map_or(place, |room| named.unwrap_or(room))
 }
 
@@ -117,7 +119,7 @@ impl Records<'_> {
     }
 
     fn finish(&self, draft: Draft) -> WorldData {
-        let logins = draft.login.into_iter().chain(draft.places.iter().map(|landmark| landmark.place));
+        let logins = draft.login.into_iter().chain(draft.places.iter().map(|named_place| named_place.place));
         let nowhere = Place::landblock(BlockId::default());
         let login = logins.into_iter().find(|&place| self.position(place).is_some()).unwrap_or(nowhere);
         let portals = draft.portals.iter().filter_map(|portal| self.portal(portal, draft.portal_model));

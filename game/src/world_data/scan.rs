@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use glam::{Vec2, Vec3};
 use landfall_dat::records::{LandBlockInfo, Region, Setup};
 use landfall_dat::{Dats, FileKind, RecordKind};
-use landfall_profiles::{CreatureGroup, Landmark, PortalSpawn};
+use landfall_profiles::{CreatureGroup, NamedPlace, PortalSpawn};
 use landfall_space::terrain::{Heightfield, is_walkable};
 use landfall_space::{BLOCK_SIDE, BlockId, CELL_SIDE, Heading, ModelId, Place, SetupId};
 
@@ -16,7 +16,7 @@ pub(super) struct Draft {
     pub login: Option<Place>,
     pub player_model: ModelId,
     pub portal_model: ModelId,
-    pub places: Vec<Landmark>,
+    pub places: Vec<NamedPlace>,
     pub portals: Vec<PortalSpawn>,
     pub creatures: Vec<CreatureGroup>,
 }
@@ -109,7 +109,7 @@ impl<'a> Land<'a> {
         Self { dats, region, blocks: blocks.into_iter().filter(|(_, records)| records.has_terrain).collect() }
     }
 
-    fn places(&self) -> Vec<Landmark> {
+    fn places(&self) -> Vec<NamedPlace> {
         let mut towns: Vec<Place> = Vec::new();
         for block in self.ranked(|_, records| (records.has_objects, records.rooms)) {
             let is_apart = towns.iter().all(|town| town.cell.block().distance(block) >= TOWN_SPACING);
@@ -130,16 +130,16 @@ impl<'a> Land<'a> {
             blocks.find_map(|block| self.open_ground(block)).map(|place| (name.to_owned(), place))
         };
         let named = towns.into_iter().zip(1..).map(numbered("Town")).chain(first("Wilderness", wilds));
-        let mut places: Vec<Landmark> = Vec::new();
+        let mut places: Vec<NamedPlace> = Vec::new();
         for (name, place) in named.chain(dungeons.zip(1..).map(numbered("Dungeon"))).chain(first("Edge", edge)) {
             if places.iter().all(|other| other.place != place) {
-                places.push(Landmark { name, place });
+                places.push(NamedPlace { name, place });
             }
         }
         // Even a world that is all sea has somewhere to log in.
         let at_sea = self.blocks.first().filter(|_| places.is_empty());
         let at_sea = at_sea.map(|&(block, _)| Place::landblock(block));
-        places.extend(at_sea.map(|place| Landmark { name: "Start".to_owned(), place }));
+        places.extend(at_sea.map(|place| NamedPlace { name: "Start".to_owned(), place }));
         places
     }
 

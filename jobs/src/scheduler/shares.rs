@@ -31,7 +31,7 @@ pub(super) enum Admission {
 #[derive(Clone, Copy)]
 enum Reservation {
     Held(Generation),
-    /// Remembers the generation, so that an older one cannot begin it again.
+    /// Keeps the generation that released the reserve, so that an older generation cannot reserve the lane again.
     Ended(Generation),
 }
 

@@ -59,7 +59,9 @@ fn take_screenshots(home: &Home, backend: Option<&str>, workers: &str) -> [(&'st
     let steps = VIEWS
         .map(|(name, place)| [format!("do = 'teleport', to = '{place}'"), format!("do = 'shot', name = '{name}'")]);
     let mut command = home.run(&route_text(&steps.iter().flatten().map(String::as_str).collect::<Vec<_>>()));
-    command.args(["--gpu", "auto", "--size", "256x144", "--workers", workers]).envs(backend.map(|backend| ("WGPU_BACKEND", backend)));
+    command
+        .args(["--gpu", "auto", "--size", "256x144", "--workers", workers])
+        .envs(backend.map(|backend| ("WGPU_BACKEND", backend)));
     Outcome::of(&mut command).expect(0);
     VIEWS.map(|(name, _)| (name, home.path().join(format!("out/{name}.png"))))
 }

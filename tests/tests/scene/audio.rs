@@ -52,7 +52,7 @@ fn a_wave_is_heard_at_its_pitch_and_for_its_length() {
         assert!(hertz(&heard[TENTH..2 * TENTH]).abs_diff(pitch) <= 10);
         assert!(peaks(&heard[4 * TENTH..5 * TENTH])[0] > 0.01 && peaks(&heard[5 * TENTH + 100..]) == [0.0; 2]);
         scene.run(0.7);
-        assert_eq!(scene.audio.sounded().count(), 0);
+        assert_eq!(scene.audio.playing_blocks().count(), 0);
     }
 }
 
@@ -84,7 +84,7 @@ fn a_portal_or_a_detached_block_silences_its_sounds_in_that_frame() {
         play(&mut scene, LOW, position);
         // A fade of 128 samples, under 3 ms, keeps the cut from clicking.
         assert_eq!(peaks(&listen(&scene, TENTH)[if has_begun { 128 } else { 0 }..]), [0.0; 2]);
-        assert_eq!(scene.audio.sounded().count(), 0);
+        assert_eq!(scene.audio.playing_blocks().count(), 0);
     }
 }
 
@@ -94,7 +94,7 @@ fn of_too_many_sounds_the_loudest_are_kept() {
     let (far, near) = (beside_the_eye(&scene, 58.0), beside_the_eye(&scene, 0.0));
     (0..100)
         .for_each(|round| play(&mut scene, if round == 90 { HIGH } else { LOW }, if round == 90 { near } else { far }));
-    assert_eq!(scene.audio.sounded().count(), 32);
+    assert_eq!(scene.audio.playing_blocks().count(), 32);
     // The device has stalled meanwhile, and gets what is still wanted once it has caught up.
     listen(&scene, 1);
     scene.tick(FRAME);
@@ -118,10 +118,10 @@ fn the_terrain_hums_outdoors_and_is_not_heard_in_a_dungeon() {
     (0..120).for_each(|_| scene.audio.tick(&scene.world, &scene.camera, [], FRAME));
     assert_eq!(peaks(&listen(&scene, TENTH)[128..]), [0.0; 2]);
     play(&mut scene, HIGH, at(DUNGEON, Vec3::ONE));
-    assert_eq!(scene.audio.sounded().count(), 0);
+    assert_eq!(scene.audio.playing_blocks().count(), 0);
     let here = scene.camera.eye;
     play(&mut scene, HIGH, here);
-    assert_eq!(Vec::from_iter(scene.audio.sounded()), [DUNGEON]);
+    assert_eq!(Vec::from_iter(scene.audio.playing_blocks()), [DUNGEON]);
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn a_headless_run_makes_the_same_choices_as_one_with_a_device() {
     let [heard, headless] = [&mut heard, &mut headless].map(|scene| {
         let voices = |_| {
             scene.tick(FRAME);
-            scene.audio.sounded().count()
+            scene.audio.playing_blocks().count()
         };
         Vec::from_iter((0..600).map(voices))
     });

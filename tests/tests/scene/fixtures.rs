@@ -9,7 +9,7 @@ use landfall_audio::{Audio, SampleStream};
 use landfall_builder::Builder;
 use landfall_dat::records::{Effect, Hook, LandBlockInfo, PhysicsScript, ScriptStep, Setup, Stab};
 use landfall_dat::{DatWriter, Dats, FileKind, Key, LandBlockInfoKey, Packing};
-use landfall_space::{BlockId, Frame, GfxObjId, Position, ScriptId, SetupId};
+use landfall_space::{BlockId, GfxObjId, Isometry, Position, ScriptId, SetupId};
 use landfall_world::view::Visible;
 use landfall_world::*;
 use tempfile::TempDir;
@@ -68,7 +68,7 @@ impl Files {
 
     /// Places `count` of a model at the spot in the sea.
     pub fn with_placed(self, model: SetupId, count: usize) -> Self {
-        let stabs = vec![Stab { model: model.into(), frame: Frame::at(SPOT) }; count];
+        let stabs = vec![Stab { model: model.into(), frame: Isometry::at(SPOT) }; count];
         let mut sea = self.sample.land_block(SEA).unwrap().unwrap();
         sea.has_info = true;
         self.with(landfall_dat::LandBlockKey(SEA), sea)
@@ -144,10 +144,10 @@ impl Scene {
             return;
         }
         let Product::Asset(asset) = self.builder.build(Request::Asset(id), &|| false).unwrap().product else {
-            return self.world.assets.settle(id, AssetState::Missing, None, 0);
+            return self.world.assets.finish_loading(id, AssetState::Missing, None, 0);
         };
         asset.needs().iter().for_each(|&need| self.load(need));
-        self.world.assets.settle(id, AssetState::Ready, Some(asset), 0);
+        self.world.assets.finish_loading(id, AssetState::Ready, Some(asset), 0);
     }
 
     pub fn load(&mut self, id: AssetId) {
@@ -168,7 +168,7 @@ impl Scene {
                 owner.acquire(block, &near, count);
             }
         }
-        self.world.buckets.bound(block, generation, SEA, near.summary.bounds.union(*terrain.bounds));
+        self.world.buckets.set_bounds(block, generation, SEA, near.summary.bounds.union(*terrain.bounds));
         self.world.buckets.attach(block, terrain, Some(near.clone()));
         self.world.buckets.complete(block);
         near

@@ -1,6 +1,6 @@
 use glam::{Quat, Vec3};
 use landfall_dat::records::{Effect, OverLife, ParticleEmitterInfo, RandomVector};
-use landfall_space::{EmitterId, Frame};
+use landfall_space::{EmitterId, Isometry};
 use landfall_world::test_world::posed;
 
 use crate::fixtures::*;
@@ -28,7 +28,7 @@ fn fountain() -> ParticleEmitterInfo {
 
 /// The emitter is turned a quarter to the left, so that its +X is north.
 fn create(at: f64) -> (f64, Effect) {
-    let offset = Frame::new(Vec3::ZERO, Quat::from_rotation_z(std::f32::consts::FRAC_PI_2));
+    let offset = Isometry::new(Vec3::ZERO, Quat::from_rotation_z(std::f32::consts::FRAC_PI_2));
     (at, Effect::CreateParticle { emitter: EMITTER, part: -1, offset, handle: 7 })
 }
 

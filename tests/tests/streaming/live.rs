@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use landfall_space::Heading;
 use landfall_stream::kinds;
-use landfall_world::{LiveEvent, LiveId, LiveKind, Residency};
+use landfall_world::{LiveEvent, LiveId, LiveKind, Presence};
 
 use crate::client::*;
 
 const LIFETIME_FRAMES: u32 = 25 * 60;
 
-fn residency(client: &Client, id: LiveId) -> Option<Residency> {
-    client.live.get(id).map(|object| object.residency)
+fn presence(client: &Client, id: LiveId) -> Option<Presence> {
+    client.live.get(id).map(|object| object.presence)
 }
 
 #[test]
@@ -22,10 +22,10 @@ fn a_creature_survives_a_demotion_is_parked_by_an_unload_and_comes_back_as_itsel
     client.apply(LiveEvent::Struck { id: creature, health_left: 1 });
     client.walk_to(block(0xA6B4));
     client.settle();
-    assert_eq!(residency(&client, creature), Some(Residency::Resident));
+    assert_eq!(presence(&client, creature), Some(Presence::Resident));
     client.visit(middle_of(SEA));
-    assert!(matches!(residency(&client, creature), Some(Residency::Parked { .. })));
-    assert_eq!(residency(&client, player), Some(Residency::Carried));
+    assert!(matches!(presence(&client, creature), Some(Presence::Parked { .. })));
+    assert_eq!(presence(&client, player), Some(Presence::Carried));
 
     client.clear_trace();
     client.visit(middle_of(TOWN));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use landfall_archive::{AssetKey, Request, Source};
 use landfall_jobs::ClockKind;
 use landfall_space::{CellId, Place};
-use landfall_stream::{BuildFault, Missing, Outcome, Readiness, WAIT_CUE_DELAY, kinds, lanes};
+use landfall_stream::{BuildFault, Missing, Outcome, Readiness, WAIT_MESSAGE_DELAY, kinds, lanes};
 use landfall_world::test_world::visible_terrain;
 use landfall_world::{LiveEvent, LiveKind};
 
@@ -84,7 +84,7 @@ fn a_destination_delayed_thirty_seconds_holds_the_tunnel_with_the_cue_from_five(
     client.faults.on_build(|request, _| is_for(request, SEA).then_some(BuildFault::Late(30 * 60)));
     client.teleport(middle_of(SEA));
     client.run_until(|client| client.latest_teleport().wait_cue);
-    assert_eq!((client.now() - client.latest_teleport().began).as_millis(), WAIT_CUE_DELAY.as_millis());
+    assert_eq!((client.now() - client.latest_teleport().began).as_millis(), WAIT_MESSAGE_DELAY.as_millis());
     assert_eq!(
         (client.diagnostics().retiring().len(), client.world.buckets.held()),
         (0, 24),

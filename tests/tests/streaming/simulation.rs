@@ -1,4 +1,4 @@
-//! A seed picks a whole life for the client, and the client's checker watches every frame of it.
+//! A seed picks every action and fault of a run, and the checker tests the contract after each frame.
 //!
 //! `LANDFALL_SEEDS=7..8 cargo test -p landfall-tests --test streaming simulation` replays seed 7.
 

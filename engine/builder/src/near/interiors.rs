@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glam::Affine3A;
 use landfall_archive::{AssetKey, Building, Cell, CellFlags, CellRow, Cells, Collider, ObjectFlags, Portal, Run};
 use landfall_dat::records::{self, EnvCell, EnvCellFlags, LandBlockInfo, OUTDOORS, PortalFlags};
-use landfall_space::{Aabb, BlockId, CellId, Frame};
+use landfall_space::{Aabb, BlockId, CellId, Isometry};
 
 use super::layer::LayerBuilder;
 use super::rooms::{Opening, Room, Rooms};
@@ -53,7 +53,7 @@ impl Interiors {
         for (index, Interior { id, record, room }) in self.cells.iter().enumerate() {
             stop_if(cancelled)?;
             let row = CellRow(index as u16);
-            let frame = Frame::new(record.frame.origin, record.frame.rotation());
+            let frame = Isometry::new(record.frame.origin, record.frame.rotation());
             let to_block = frame.affine();
 
             let first_static = layer.near.objects.len() as u32;

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3};
 use landfall_archive::{AssetId, CellRow, Collider, Colliders, Light, Near, Object, ObjectFlags, Run, Spheres};
 use landfall_dat::LandBlockInfoKey;
-use landfall_space::{Aabb, BlockId, Frame, ModelId, SetupId, Sphere};
+use landfall_space::{Aabb, BlockId, Isometry, ModelId, SetupId, Sphere};
 use rustc_hash::FxHashSet;
 
 use crate::catalog::{Catalog, Collision, ModelSummary};
@@ -51,7 +51,7 @@ impl<'a> LayerBuilder<'a> {
     pub fn add_object(
         &mut self,
         model: ModelId,
-        frame: Frame,
+        frame: Isometry,
         scale: f32,
         cell: CellRow,
         mut flags: ObjectFlags,
@@ -74,7 +74,13 @@ impl<'a> LayerBuilder<'a> {
 
         let row = self.near.objects.len() as u32;
         flags.set(ObjectFlags::ANIMATED, summary.is_animated());
-        self.near.objects.push(Object { model, frame: Frame::new(frame.origin, frame.rotation()), scale, cell, flags });
+        self.near.objects.push(Object {
+            model,
+            frame: Isometry::new(frame.origin, frame.rotation()),
+            scale,
+            cell,
+            flags,
+        });
         self.near.scripted.extend(summary.is_scripted().then_some(row));
         self.summaries.push(summary);
         refuse_past(limits::OBJECTS, self.near.objects.len())?;
@@ -132,7 +138,7 @@ impl<'a> LayerBuilder<'a> {
         match collision {
             Collision::Shapes(parts) => {
                 for part in parts.iter().filter(|part| part.index == 0 || !is_building) {
-                    let frame = object.frame * Frame::new(part.frame.origin * scale, part.frame.rotation());
+                    let frame = object.frame * Isometry::new(part.frame.origin * scale, part.frame.rotation());
                     let size = part.scale * scale;
                     let bounds = part.bounds.transformed(&(frame.affine() * Affine3A::from_scale(Vec3::splat(size))));
                     self.add_collider(collider(part.shape, frame, size, 0.0, bounds), is_building);
@@ -144,14 +150,14 @@ impl<'a> LayerBuilder<'a> {
                     let (radius, height) = (cylinder.radius * scale, cylinder.height * scale);
                     let bounds = Aabb::new(Vec3::new(-radius, -radius, 0.0), Vec3::new(radius, radius, height));
                     self.add_collider(
-                        collider(AssetId::NONE, Frame::at(base), radius, height, bounds.translate(base)),
+                        collider(AssetId::NONE, Isometry::at(base), radius, height, bounds.translate(base)),
                         false,
                     );
                 }
             }
             Collision::Spheres(spheres) if !is_building => {
                 for sphere in spheres.iter().map(|sphere| sphere.transformed(&to_block)) {
-                    let frame = Frame::at(sphere.center);
+                    let frame = Isometry::at(sphere.center);
                     self.add_collider(collider(AssetId::NONE, frame, sphere.radius, 0.0, sphere.aabb()), false);
                 }
             }

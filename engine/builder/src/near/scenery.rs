@@ -6,7 +6,7 @@
 use glam::{Quat, Vec2, Vec3};
 use landfall_dat::records::{Building, Region, SceneObject};
 use landfall_space::terrain::{Heightfield, TerrainWord, VERTICES_PER_SIDE};
-use landfall_space::{BLOCK_SIDE, BlockId, CellId, Frame, Heading, ModelId, SceneId};
+use landfall_space::{BLOCK_SIDE, BlockId, CellId, Heading, Isometry, ModelId, SceneId};
 
 use crate::catalog::Catalog;
 use crate::error::Result;
@@ -14,7 +14,7 @@ use crate::terrain::pick;
 
 pub(super) struct SceneryObject {
     pub model: ModelId,
-    pub frame: Frame,
+    pub frame: Isometry,
     pub scale: f32,
 }
 
@@ -46,7 +46,7 @@ pub(super) fn scatter(catalog: &Catalog, ground: &Heightfield, buildings: &[Buil
                 continue;
             }
             let Some(summary) = catalog.model(object.model)? else { continue };
-            let frame = Frame::new(point.extend(under.height), rotation(object, under.normal, chance));
+            let frame = Isometry::new(point.extend(under.height), rotation(object, under.normal, chance));
             if summary
                 .footprint
                 .iter()
@@ -174,7 +174,7 @@ mod tests {
     #[test]
     fn an_object_is_moved_turned_and_scaled() {
         let object = SceneObject {
-            base: Frame::at(Vec3::new(1.44, -10.92, 0.0)),
+            base: Isometry::at(Vec3::new(1.44, -10.92, 0.0)),
             displacement: Vec2::new(8.52001, 2.15999),
             min_scale: 0.3,
             max_scale: 0.8,

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use landfall_dat::LandBlockInfoKey;
 use landfall_dat::records::{self, LandBlockInfo, Setup, Stab};
-use landfall_space::{CellId, Frame, GfxObjId, SetupId, Sphere};
+use landfall_space::{CellId, GfxObjId, Isometry, SetupId, Sphere};
 
 use crate::damage::{EditedWorld, warnings};
 use crate::*;
@@ -16,7 +16,7 @@ const LEAVES: GfxObjId = GfxObjId(0x0100_013A);
 
 /// `count` of the model, in rows of 200 that are `spacing` apart.
 fn stabs(count: usize, spacing: f32) -> Vec<Stab> {
-    let at = |index: usize| Frame::at(Vec3::new((index % 200) as f32, (index / 200) as f32, 0.0) * spacing);
+    let at = |index: usize| Isometry::at(Vec3::new((index % 200) as f32, (index / 200) as f32, 0.0) * spacing);
     (0..count).map(|index| Stab { model: MODEL.into(), frame: at(index) }).collect()
 }
 

@@ -4,7 +4,7 @@ use super::{Region, Table};
 use crate::Damage;
 use crate::codec::{Codec, Layout, Result};
 use landfall_space::terrain::{Heightfield, TerrainWord, VERTEX_COUNT};
-use landfall_space::{BlockId, CellId, EnvironmentId, Frame, ModelId, SurfaceId};
+use landfall_space::{BlockId, CellId, EnvironmentId, Isometry, ModelId, SurfaceId};
 
 /// A landblock's terrain, by [`landfall_space::terrain::vertex_index`].
 #[derive(Clone, Debug, PartialEq)]
@@ -94,13 +94,13 @@ plain! {
     #[derive(Copy)]
     pub struct Stab {
         pub model: ModelId,
-        pub frame: Frame,
+        pub frame: Isometry,
     }
 
     /// A shell with rooms inside.
     pub struct Building {
         pub model: ModelId,
-        pub frame: Frame,
+        pub frame: Isometry,
         /// The number of leaves in the shell's physics tree.
         pub leaf_count: u32,
         pub portals: Vec<BuildingPortal>,
@@ -165,7 +165,7 @@ pub struct EnvCell {
     pub environment: EnvironmentId,
     /// The key of the shape within the environment.
     pub structure: u16,
-    pub frame: Frame,
+    pub frame: Isometry,
     pub portals: Vec<CellPortal>,
     /// The low halves of the ids of the rooms that might be seen from here.
     pub visible_cells: Vec<u16>,

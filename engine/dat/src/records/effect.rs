@@ -4,7 +4,7 @@ use super::Table;
 use crate::Damage;
 use crate::codec::{Codec, Layout, Result};
 use glam::{Vec2, Vec3};
-use landfall_space::{EmitterId, Frame, GfxObjId, ScriptId, WaveId};
+use landfall_space::{EmitterId, GfxObjId, Isometry, ScriptId, WaveId};
 
 /// Something that happens at a moment of an animation or a script.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -70,7 +70,7 @@ effects! {
     11 DiffusePart { part: u32, ramp: Ramp },
     12 Scale { end: f32, seconds: f32 },
     /// Part -1 is the object itself.
-    13 CreateParticle { emitter: EmitterId, part: i32, offset: Frame, handle: u32 },
+    13 CreateParticle { emitter: EmitterId, part: i32, offset: Isometry, handle: u32 },
     14 DestroyParticle { handle: u32 },
     15 StopParticle { handle: u32 },
     16 NoDraw { is_on: bool },
@@ -84,7 +84,7 @@ effects! {
     23 TextureVelocity { velocity: Vec2 },
     24 TextureVelocityPart { part: u32, velocity: Vec2 },
     25 SetLight { is_on: bool },
-    26 CreateBlockingParticle { emitter: EmitterId, part: i32, offset: Frame, handle: u32 },
+    26 CreateBlockingParticle { emitter: EmitterId, part: i32, offset: Isometry, handle: u32 },
 }
 
 /// Another mesh for a part.

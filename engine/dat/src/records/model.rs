@@ -3,7 +3,7 @@
 use super::{Color, Hook, Table};
 use crate::codec::{Codec, Layout, Result};
 use glam::Vec3;
-use landfall_space::{AnimationId, Frame, GfxObjId, ScriptId, ScriptTableId, SoundTableId, Sphere};
+use landfall_space::{AnimationId, GfxObjId, Isometry, ScriptId, ScriptTableId, SoundTableId, Sphere};
 
 flags! {
     pub struct SetupFlags: u32 {
@@ -84,7 +84,7 @@ impl Layout for Setup {
 /// Where every part is, relative to the object, and what happens at that moment.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pose {
-    pub frames: Vec<Frame>,
+    pub frames: Vec<Isometry>,
     pub hooks: Vec<Hook>,
 }
 
@@ -102,7 +102,7 @@ pub struct Animation {
     /// The number of frames in each pose, which may differ from the number of parts in an assembly that plays it.
     pub part_count: u32,
     /// For each pose the motion of the whole object; or empty.
-    pub root_motion: Vec<Frame>,
+    pub root_motion: Vec<Isometry>,
     pub poses: Vec<Pose>,
 }
 
@@ -127,7 +127,7 @@ plain! {
     #[derive(Copy)]
     pub struct Location {
         pub part: i32,
-        pub frame: Frame,
+        pub frame: Isometry,
     }
 
     /// An upright collision cylinder.
@@ -142,7 +142,7 @@ plain! {
     #[derive(Copy)]
     pub struct Light {
         /// Relative to the object.
-        pub frame: Frame,
+        pub frame: Isometry,
         pub color: Color,
         pub intensity: f32,
         pub falloff: f32,

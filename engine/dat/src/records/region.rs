@@ -4,7 +4,7 @@ use super::Color;
 use crate::Damage;
 use crate::codec::{Codec, Layout, Result};
 use glam::Vec2;
-use landfall_space::{Frame, GfxObjId, ModelId, RenderSurfaceId, SceneId, ScriptId, SoundTableId, SurfaceTextureId};
+use landfall_space::{GfxObjId, Isometry, ModelId, RenderSurfaceId, SceneId, ScriptId, SoundTableId, SurfaceTextureId};
 
 flags! {
     pub struct RegionParts: u32 {
@@ -267,7 +267,7 @@ plain! {
     pub struct SceneObject {
         pub model: ModelId,
         /// Relative to the vertex.
-        pub base: Frame,
+        pub base: Isometry,
         pub frequency: f32,
         pub displacement: Vec2,
         pub min_scale: f32,

@@ -112,7 +112,7 @@ fn the_type_follows_from_the_file_and_the_id() {
 
 #[test]
 fn placements_are_found_by_key_and_markers_by_their_levels() {
-    let pose = |key: u32| (key, Pose { frames: vec![Frame::at(Vec3::X * key as f32)], hooks: vec![] });
+    let pose = |key: u32| (key, Pose { frames: vec![Isometry::at(Vec3::X * key as f32)], hooks: vec![] });
     for (keys, chosen) in [(&[0, 121, 103, 101, 3][..], 101), (&[3, 0, 1], 0), (&[7, 2], 7)] {
         let setup = Setup { placements: keys.iter().copied().map(pose).collect(), ..Setup::default() };
         assert_eq!(setup.static_pose(), Some(&pose(chosen).1));

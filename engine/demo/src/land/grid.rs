@@ -15,7 +15,7 @@ pub const SIDE: i32 = BLOCKS * BLOCK_CELLS + 1;
 /// Climate, rivers and roads are planned on every fourth vertex, which includes the centre of every landblock.
 pub const COARSE: i32 = 4;
 pub const COARSE_SIDE: i32 = SIDE / COARSE + 1;
-/// A height that counts as dry land, and yet is stored as that of the sea.
+/// High enough to count as dry land, but low enough to round to sea level in the height table.
 pub const SHORE: f32 = 0.1;
 
 pub const NEIGHBOURS: [IVec2; 8] =

@@ -26,7 +26,7 @@ const PLAYER: LiveId = LiveId(0x5000_0001);
 const FIRST_INHABITANT: u32 = 0x8000_0000;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Session {
+enum LoginState {
     NoClient,
     LoggingIn { updates_left: u32 },
     Teleporting,
@@ -35,7 +35,7 @@ enum Session {
 
 /// Gives live objects their ids, and decides what they do.
 pub struct LocalHost {
-    session: Session,
+    login: LoginState,
     /// Where the player stands, or is bound for.
     player: Place,
     player_model: Option<ModelId>,
@@ -50,7 +50,7 @@ impl LocalHost {
     pub fn new(population: &Population, start: Place) -> Self {
         let ids = (FIRST_INHABITANT..).step_by(2).map(LiveId);
         Self {
-            session: Session::NoClient,
+            login: LoginState::NoClient,
             player: start,
             player_model: population.player_model,
             objects: ids.zip(&population.inhabitants).map(|(id, each)| Object::new(id, each.clone())).collect(),
@@ -59,16 +59,16 @@ impl LocalHost {
         }
     }
 
-    fn obey(&mut self, command: Command, now: Duration, events: &mut Vec<HostEvent>) {
-        let is_logged_in = matches!(self.session, Session::Teleporting | Session::Playing);
+    fn apply_command(&mut self, command: Command, now: Duration, events: &mut Vec<HostEvent>) {
+        let is_logged_in = matches!(self.login, LoginState::Teleporting | LoginState::Playing);
         match command {
             Command::EnterWorld => {
-                self.session = Session::LoggingIn { updates_left: LOGIN_DELAY };
+                self.login = LoginState::LoggingIn { updates_left: LOGIN_DELAY };
                 self.objects.iter_mut().for_each(Object::forget);
             }
             Command::Teleport(to) if is_logged_in => self.teleport(to, events),
             Command::Teleport(to) => self.player = to,
-            Command::PlayerAt(place) if is_logged_in => (self.session, self.player) = (Session::Playing, place),
+            Command::PlayerAt(place) if is_logged_in => (self.login, self.player) = (LoginState::Playing, place),
             Command::PlayerAt(_) => {}
             Command::Attack(id) => {
                 if let (Some(from), Some(object)) = (self.standing_at(), self.object(id)) {
@@ -89,11 +89,11 @@ impl LocalHost {
 
     /// `None` during a teleport.
     fn standing_at(&self) -> Option<Position> {
-        (self.session == Session::Playing).then(|| self.player.position(0.0))
+        (self.login == LoginState::Playing).then(|| self.player.position(0.0))
     }
 
     fn teleport(&mut self, to: Place, events: &mut Vec<HostEvent>) {
-        (self.session, self.player) = (Session::Teleporting, to);
+        (self.login, self.player) = (LoginState::Teleporting, to);
         self.loaded.clear();
         events.push(HostEvent::Teleport(to));
     }
@@ -146,12 +146,12 @@ impl LocalHost {
 impl Host for LocalHost {
     fn update(&mut self, now: Duration, commands: &[Command], events: &mut Vec<HostEvent>) {
         let elapsed = now.saturating_sub(std::mem::replace(&mut self.last_update, now)).min(STEP_MAX);
-        commands.iter().for_each(|&command| self.obey(command, now, events));
-        match &mut self.session {
-            Session::NoClient => return,
-            Session::LoggingIn { updates_left: 0 } => self.log_in(events),
-            Session::LoggingIn { updates_left } => return *updates_left -= 1,
-            Session::Teleporting | Session::Playing => {}
+        commands.iter().for_each(|&command| self.apply_command(command, now, events));
+        match &mut self.login {
+            LoginState::NoClient => return,
+            LoginState::LoggingIn { updates_left: 0 } => self.log_in(events),
+            LoginState::LoggingIn { updates_left } => return *updates_left -= 1,
+            LoginState::Teleporting | LoginState::Playing => {}
         }
         self.check_portals(events);
         self.update_objects(now, elapsed.as_secs_f32(), events);

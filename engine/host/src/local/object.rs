@@ -34,7 +34,7 @@ pub(super) enum State {
 
 /// How close the player is to a portal. Only coming closer has an effect, so arriving inside one has none.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Closeness {
+enum PortalProximity {
     Far,
     Near,
     Inside,
@@ -47,7 +47,7 @@ pub(super) struct Object {
     pose: Pose,
     health: u32,
     behaviour: Behaviour,
-    closeness: Closeness,
+    proximity: PortalProximity,
 }
 
 impl Object {
@@ -59,7 +59,7 @@ impl Object {
             pose: Pose { position: inhabitant.start, heading: inhabitant.heading },
             health: inhabitant.full_health(),
             behaviour: Behaviour::new(id.0),
-            closeness: Closeness::Inside,
+            proximity: PortalProximity::Inside,
             inhabitant,
         }
     }
@@ -153,19 +153,19 @@ impl Object {
     pub fn check_portal(&mut self, player: Option<Position>, events: &mut Vec<HostEvent>) -> Option<Place> {
         let Role::Portal { to } = self.inhabitant.role else { return None };
         let Some(player) = player.filter(|_| self.state == State::Standing) else {
-            self.closeness = Closeness::Inside;
+            self.proximity = PortalProximity::Inside;
             return None;
         };
-        let closeness = match self.pose.offset_to(player) {
+        let proximity = match self.pose.offset_to(player) {
             // The opening is twice as tall as it is wide, for a player who jumps.
-            offset if offset.with_z(offset.z / 2.0).length() < PORTAL_RADIUS => Closeness::Inside,
-            offset if offset.length() < PORTAL_NEAR_RADIUS => Closeness::Near,
-            _ => Closeness::Far,
+            offset if offset.with_z(offset.z / 2.0).length() < PORTAL_RADIUS => PortalProximity::Inside,
+            offset if offset.length() < PORTAL_NEAR_RADIUS => PortalProximity::Near,
+            _ => PortalProximity::Far,
         };
-        let has_come_closer = std::mem::replace(&mut self.closeness, closeness) < closeness;
-        if has_come_closer && closeness == Closeness::Near {
+        let has_come_closer = std::mem::replace(&mut self.proximity, proximity) < proximity;
+        if has_come_closer && proximity == PortalProximity::Near {
             events.push(HostEvent::PortalNear(to));
         }
-        (has_come_closer && closeness == Closeness::Inside).then_some(to)
+        (has_come_closer && proximity == PortalProximity::Inside).then_some(to)
     }
 }

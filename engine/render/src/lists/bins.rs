@@ -161,7 +161,7 @@ impl Sorter<'_> {
 pub(super) struct Bin {
     pub slot: MeshSlot,
     pub page: u8,
-    /// For each of [`DrawnIn`]. During a merge, first a count and then the next place. Afterwards, the end.
+    /// For each [`DrawnIn`], where its rows end. A merge first uses it as a count, and then as a write cursor.
     ends: [Cursor; 3],
     start: u32,
 }

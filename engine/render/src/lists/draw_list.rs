@@ -83,7 +83,7 @@ impl DrawList {
             let submesh = self.submesh(mesh.offsets, *indices, material, world, catalog);
             self.draws.push(order, &submesh, page, row..row + 1);
         }
-        // One that is not fading has been counted with its bin.
+        // An instance that is not fading is also in a bin, where it has already been counted.
         self.stats.drawn += u64::from(is_fading);
     }
 

@@ -74,7 +74,7 @@ impl LightBatch {
         self.0.push(candidate);
     }
 
-    /// Becomes batch number `number`.
+    /// Replaces the contents with those of batch `number`.
     pub fn fill(&mut self, number: usize, world: &World, visible: &Visible) {
         self.0.clear();
         for seen in visible.groups().iter().skip(number * BATCH_GROUPS).take(BATCH_GROUPS).flat_map(BlockGroup::blocks)

@@ -13,10 +13,10 @@
 //! A chunk writes only its own output, and outputs are merged in a fixed order. So the tables are the same, byte for
 //! byte, with any number of threads.
 
+mod backdrop;
 mod bins;
 mod draw_list;
 mod draws;
-mod environment;
 mod finished;
 mod instance;
 mod lights;
@@ -34,10 +34,10 @@ use landfall_space::{BlockId, Radii};
 use landfall_world::view::{View, Visible};
 use landfall_world::{Batches, GpuKey, Owner, PosedLists, World};
 
+pub use self::backdrop::{Backdrop, Tunnel};
 use self::bins::{Bins, InstanceBatch, SCATTER_ROWS, SortedInstances};
 use self::draw_list::{DrawList, SHARES_MAX};
 pub(crate) use self::draws::{DrawArgs, DrawRecord, DrawState, MergedDraws, Pass};
-pub use self::environment::{Environment, Tunnel};
 pub use self::finished::{DeclaredLists, FinishedLists};
 pub(crate) use self::instance::{Instance, PosedMeshRecord};
 pub(crate) use self::lights::LightsUniform;
@@ -67,7 +67,7 @@ pub struct Scene<'graph, C, P0, P1, P2> {
     pub world: Resource<'graph, World>,
     pub view: Resource<'graph, View>,
     pub visible: Resource<'graph, Visible>,
-    pub environment: Resource<'graph, Environment>,
+    pub backdrop: Resource<'graph, Backdrop>,
     /// Everything that moves, in view or not. If there is too much, the last is left out first.
     pub posed: (Resource<'graph, P0>, Resource<'graph, P1>, Resource<'graph, P2>),
 }
@@ -134,7 +134,7 @@ impl DrawLists {
         P1: PosedLists + Sync,
         P2: PosedLists + Sync,
     {
-        let Scene { catalog, world, view, visible, environment, posed } = scene;
+        let Scene { catalog, world, view, visible, backdrop, posed } = scene;
         let sources = || (read(posed.0), read(posed.1), read(posed.2));
         // What nearly every job reads.
         let common = || (read(world), read(catalog));
@@ -148,11 +148,11 @@ impl DrawLists {
                 write(setup),
                 (write(masks), write(light_batches), write(terrain_batches)),
                 read(view),
-                read(environment),
+                read(backdrop),
                 common(),
             ),
-            |(setup, (masks, light_batches, terrain_batches), view, environment, (world, catalog))| {
-                setup.update(world, catalog.as_ref(), view, environment);
+            |(setup, (masks, light_batches, terrain_batches), view, backdrop, (world, catalog))| {
+                setup.update(world, catalog.as_ref(), view, backdrop);
                 masks.set_len(MaskGroup::count_for(world));
                 light_batches.set_len(LightBatch::count_for(masks.len()));
                 terrain_batches.set_len(TerrainBatch::count_for(world.buckets.held()));
@@ -270,9 +270,9 @@ impl DrawLists {
         graph.job("lights", (write(lights), read(light_batches)), |(lights, batches)| lights.update(batches));
         graph.job(
             "shells",
-            (write(shells), read(visible), read(environment), common()),
-            |(shells, visible, environment, (world, catalog))| {
-                shells.update(visible, &environment.sky, world, catalog.as_ref());
+            (write(shells), read(visible), read(backdrop), common()),
+            |(shells, visible, backdrop, (world, catalog))| {
+                shells.update(visible, &backdrop.sky, world, catalog.as_ref());
             },
         );
 

@@ -5,9 +5,9 @@ use landfall_space::{CellId, Sphere};
 use landfall_world::view::Visible;
 use landfall_world::{Batches, PosedLists, PosedMesh, Segments, World};
 
+use super::backdrop::SKY_MESHES_MAX;
 use super::bins::{BinKey, Blended, InstanceBatch};
 use super::draw_list::is_blended;
-use super::environment::SKY_MESHES_MAX;
 use super::instance::{Instance, PosedMeshRecord, TransformSource};
 use super::parts::drawn_in;
 use super::setup::DrawSetup;
@@ -76,7 +76,7 @@ impl AsRef<InstanceBatch> for PosedBatch {
 }
 
 impl PosedBatch {
-    /// Becomes batch number `number`, with those of `meshes` that are in view.
+    /// Replaces the contents with those of `meshes` that are in view, as batch `number`.
     pub(super) fn fill<'a>(
         &mut self,
         number: usize,

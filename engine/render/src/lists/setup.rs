@@ -5,7 +5,7 @@ use landfall_space::Position;
 use landfall_world::World;
 use landfall_world::view::View;
 
-use super::environment::Environment;
+use super::backdrop::Backdrop;
 use super::shadows::{CasterVolume, Shadows};
 use super::stats::DrawStats;
 use super::view::ViewUniform;
@@ -30,17 +30,17 @@ impl Default for DrawSetup {
 }
 
 impl DrawSetup {
-    pub(super) fn update(&mut self, world: &World, catalog: &Catalog, view: &View, environment: &Environment) {
+    pub(super) fn update(&mut self, world: &World, catalog: &Catalog, view: &View, backdrop: &Backdrop) {
         (self.eye, self.is_outdoors_seen) = (view.camera().eye, view.outdoors().is_some());
         self.stats = DrawStats::default();
-        self.uniform.set_view(view.camera(), environment);
+        self.uniform.set_view(view.camera(), backdrop);
         if self.is_outdoors_seen {
             self.uniform.set_grounds(world, catalog, &mut self.stats);
         }
-        let sun = environment.atmosphere.sun_direction;
-        let shadows = environment.shadow_side.and_then(|side| Shadows::new(view, sun, side));
+        let sun = backdrop.atmosphere.sun_direction;
+        let shadows = backdrop.shadow_side.and_then(|side| Shadows::new(view, sun, side));
         shadows.iter().for_each(|shadows| self.uniform.set_shadows(shadows));
-        self.shadow_side = environment.shadow_side.filter(|_| shadows.is_some());
+        self.shadow_side = backdrop.shadow_side.filter(|_| shadows.is_some());
         self.casters = shadows.map(|shadows| shadows.casters);
     }
 }

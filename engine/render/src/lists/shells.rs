@@ -1,12 +1,12 @@
 //! What encloses the view: the walls of the visible cells, and the sky.
 
 use landfall_space::BlockId;
-use landfall_world::view::{Sight, Visible, VisibleBlock};
+use landfall_world::view::{SeenFrom, Visible, VisibleBlock};
 use landfall_world::{GpuKey, PosedMesh, World};
 
+use super::backdrop::SKY_MESHES_MAX;
 use super::draw_list::{DrawList, is_blended};
 use super::draws::{DrawOrder, Pass};
-use super::environment::SKY_MESHES_MAX;
 use super::instance::{Instance, PosedMeshRecord, TransformSource};
 use crate::residency::{Catalog, Lighting};
 
@@ -85,8 +85,8 @@ impl ShellList {
                     _ if is_blended(material) => {
                         DrawOrder::blended(eye.distance_squared(cell.bounds.center() + seen.offset()))
                     }
-                    Sight::Indoors => DrawOrder::unordered(Pass::OwnShells),
-                    Sight::FromOutdoors => DrawOrder::unordered(Pass::EnteredShells),
+                    SeenFrom::Indoors => DrawOrder::unordered(Pass::OwnShells),
+                    SeenFrom::FromOutdoors => DrawOrder::unordered(Pass::EnteredShells),
                 };
                 list.draws.push(order, &submesh, 0, row..row + 1);
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use landfall_space::{BLOCK_SIDE, BlockId};
-use landfall_world::view::{View, Visible, VisibleTerrain, Way};
+use landfall_world::view::{OpeningDirection, View, Visible, VisibleTerrain};
 use landfall_world::{GpuKey, World};
 
 use super::stats::DrawStats;
@@ -70,7 +70,7 @@ impl TerrainBatch {
         self.keys.iter().map(|key| key.block)
     }
 
-    /// Becomes batch number `number`.
+    /// Replaces the contents with the visible patches of batch `number`.
     pub fn fill(&mut self, number: usize, view: &View, world: &World, catalog: &Catalog) {
         self.keys.clear();
         self.patches.clear();
@@ -170,7 +170,7 @@ impl TerrainList {
         self.is_in_entrance = false;
         let eye = visible.view().camera().eye.local;
         for seen in visible.blocks() {
-            for opening in seen.openings().iter().filter(|opening| opening.way == Way::In) {
+            for opening in seen.openings().iter().filter(|opening| opening.way == OpeningDirection::In) {
                 self.is_in_entrance |= opening.is_at_eye;
                 let Some(near) = world.cells.get(seen.block()) else { continue };
                 let corners = near.cells.portals[opening.portal as usize].corners.of(&near.cells.corners);

@@ -8,7 +8,7 @@ use landfall_archive::AssetId;
 use landfall_space::BLOCK_SIDE;
 use landfall_world::{Camera, GpuKey, World};
 
-use super::environment::Environment;
+use super::backdrop::Backdrop;
 use super::shadows::{CASCADES, Cascade, Shadows};
 use super::stats::DrawStats;
 use crate::residency::{Catalog, PageKind};
@@ -68,8 +68,8 @@ pub(crate) struct ViewUniform {
 }
 
 impl ViewUniform {
-    pub(super) fn set_view(&mut self, camera: &Camera, environment: &Environment) {
-        let atmosphere = &environment.atmosphere;
+    pub(super) fn set_view(&mut self, camera: &Camera, backdrop: &Backdrop) {
+        let atmosphere = &backdrop.atmosphere;
         let (right, up, half) = (camera.right(), camera.up(), camera.half_extents());
         let rows = [(right / half.x).extend(0.0), (up / half.y).extend(0.0), Vec4::W * NEAR_PLANE];
         self.to_clip = Mat4::from_cols(rows[0], rows[1], rows[2], camera.forward.extend(0.0)).transpose();
@@ -78,7 +78,7 @@ impl ViewUniform {
             (UVec2::new(camera.anchor().x().into(), camera.anchor().y().into()), camera.aspect);
 
         // Fog that would end beyond the terrain is shortened, and keeps the ratio of its start to its end.
-        self.horizon = environment.far_radius.max(1) as f32 * BLOCK_SIDE;
+        self.horizon = backdrop.far_radius.max(1) as f32 * BLOCK_SIDE;
         self.fog_end = atmosphere.fog_end.max(1.0).min(self.horizon);
         self.fog_start = self.fog_end * (atmosphere.fog_start / atmosphere.fog_end.max(1.0)).clamp(0.0, 0.9);
         (self.sun_direction, self.sun_color, self.ambient) =
@@ -86,8 +86,8 @@ impl ViewUniform {
         (self.fog_color, self.zenith) = (atmosphere.fog_color.extend(1.0), atmosphere.zenith.extend(1.0));
 
         let wrapped = |time: Duration| (time.as_secs_f64() % PERIOD_SECONDS) as f32;
-        (self.time, self.tunnel_time) = (wrapped(environment.time), wrapped(environment.tunnel.time));
-        self.tunnel_opacity = environment.tunnel.opacity.clamp(0.0, 1.0);
+        (self.time, self.tunnel_time) = (wrapped(backdrop.time), wrapped(backdrop.tunnel.time));
+        self.tunnel_opacity = backdrop.tunnel.opacity.clamp(0.0, 1.0);
         self.shadow_strength = 0.0;
     }
 

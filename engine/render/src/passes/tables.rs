@@ -74,7 +74,7 @@ pub(crate) struct Tables {
     buffers: [wgpu::Buffer; COUNT],
     /// Each is as large as all the tables. The first is the next to be filled.
     staging: [MappedBuffer; STAGING_BUFFERS],
-    /// The copy to that first one.
+    /// Each thread's part of the copy into `staging[0]`.
     pub(super) shares: [TableShare; SHARES],
 }
 

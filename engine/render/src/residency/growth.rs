@@ -24,14 +24,14 @@ const LOW_WATER_DIVISOR: u64 = 4;
 pub struct PageCount(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Request {
+pub(crate) enum GrowthRequest {
     Page { kind: PageKind, units: u32 },
     Tables(TableRows),
 }
 
 pub(super) struct Growth {
     /// Oldest first. None of them has arrived.
-    requests: VecDeque<Request>,
+    requests: VecDeque<GrowthRequest>,
     /// Whether the first of them is being made.
     is_making: bool,
     /// For each kind, the units of each spare page, oldest first.
@@ -71,7 +71,7 @@ impl Growth {
     pub fn request_page(&mut self, kind: PageKind, units: u32) {
         let units = units.max(kind.page_units());
         self.planned_units[kind.index()] += u64::from(units);
-        self.requests.push_back(Request::Page { kind, units });
+        self.requests.push_back(GrowthRequest::Page { kind, units });
     }
 
     /// Asks for another page if the kind is about to run out.
@@ -91,12 +91,12 @@ impl Growth {
     fn request_tables(&mut self, rows: TableRows) {
         if !self.planned_tables.covers(rows) {
             self.planned_tables = self.planned_tables.max(rows);
-            self.requests.push_back(Request::Tables(self.planned_tables));
+            self.requests.push_back(GrowthRequest::Tables(self.planned_tables));
         }
     }
 
     pub fn has_requested(&self, kind: PageKind, units: u32) -> bool {
-        let fits = |request: &Request| matches!(*request, Request::Page { kind: its, units: all } if its == kind && all >= units);
+        let fits = |request: &GrowthRequest| matches!(*request, GrowthRequest::Page { kind: its, units: all } if its == kind && all >= units);
         self.requests.iter().any(fits)
     }
 
@@ -118,7 +118,7 @@ impl Growth {
     }
 
     /// The request to start making now, unless one is being made already.
-    pub fn start_next(&mut self) -> Option<Request> {
+    pub fn start_next(&mut self) -> Option<GrowthRequest> {
         let request = *self.requests.front().filter(|_| !self.is_making)?;
         self.is_making = true;
         Some(request)
@@ -128,8 +128,8 @@ impl Growth {
     pub fn receive(&mut self) {
         self.is_making = false;
         match self.requests.pop_front().expect("only what was requested arrives") {
-            Request::Page { kind, units } => self.spare[kind.index()].push_back(units),
-            Request::Tables(rows) => self.tables = rows,
+            GrowthRequest::Page { kind, units } => self.spare[kind.index()].push_back(units),
+            GrowthRequest::Tables(rows) => self.tables = rows,
         }
     }
 }

@@ -30,8 +30,8 @@ pub use self::catalog::Catalog;
 pub(crate) use self::catalog::{Lighting, TextureLayer};
 pub(crate) use self::geometry::GeometryOffsets;
 use self::growth::Growth;
+pub(crate) use self::growth::GrowthRequest;
 pub use self::growth::PageCount;
-pub(crate) use self::growth::Request;
 pub(crate) use self::meshes::{Lod, MESHES_EXPECTED, Mesh, MeshSlot};
 pub(crate) use self::page_kind::{MIP_SIDE_MIN, PageKind};
 pub(crate) use self::table_rows::TableRows;
@@ -47,7 +47,7 @@ const ASSETS_EXPECTED: u32 = 1 << 13;
 struct Entry {
     kind: PageKind,
     allocation: Allocation,
-    /// The bytes that have had their step, of `bytes`.
+    /// How many of `bytes` have been staged so far.
     cursor: u32,
     bytes: u32,
     rows: TableRows,
@@ -88,11 +88,6 @@ impl GpuResidency {
         residency
     }
 
-    /// What is wholly uploaded, for the jobs of [`DrawLists::build`](crate::DrawLists::build).
-    pub fn catalog(&self) -> &Catalog {
-        &self.catalog
-    }
-
     pub(crate) fn set_radii(&mut self, radii: Radii) {
         // Room for an old window beside a new one, so that the table does not rehash inside a step.
         let entries = ASSETS_EXPECTED + 2 * (blocks_within(radii.far) + 2 * blocks_within(radii.near));
@@ -105,7 +100,7 @@ impl GpuResidency {
     }
 
     /// Returns the frame that has ended, and the page to start making after it.
-    pub(crate) fn end_frame(&mut self) -> (FrameNumber, Option<Request>) {
+    pub(crate) fn end_frame(&mut self) -> (FrameNumber, Option<GrowthRequest>) {
         let ended = self.frame;
         self.batch.end_frame(ended);
         self.frame.0 += 1;

@@ -129,7 +129,7 @@ fn a_draw_names_what_is_not_uploaded_unless_the_files_lack_it() {
     scene.add(mesh_id(1), card(Material { texture: texture_id(7), ..emissive(WHITE) }, &[]));
     assert_eq!(outcome(&mut scene), (2, Some(GpuKey::Asset(texture_id(7)))));
     scene.world.assets.pin(texture_id(7));
-    scene.world.assets.settle(texture_id(7), AssetState::Missing, None, 0);
+    scene.world.assets.finish_loading(texture_id(7), AssetState::Missing, None, 0);
     assert_eq!(outcome(&mut scene), (2, None));
     scene.renderer.residency_mut().release(GpuKey::Terrain(home()));
     assert_eq!(outcome(&mut scene), (1, Some(GpuKey::Terrain(home()))));

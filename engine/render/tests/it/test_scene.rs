@@ -3,9 +3,7 @@
 use glam::{UVec2, Vec3};
 use landfall_archive::{Asset, AssetId, Blob, Near, Terrain};
 use landfall_jobs::Executor;
-use landfall_render::{
-    Device, DrawLists, Environment, Overlay, Picture, Renderer, Scene, Settings, Tunnel, UploadPiece,
-};
+use landfall_render::{Backdrop, Device, DrawLists, Overlay, Picture, Renderer, Scene, Settings, Tunnel, UploadPiece};
 use landfall_space::{CellId, Position, Radii};
 use landfall_world::view::Visible;
 use landfall_world::{
@@ -93,7 +91,7 @@ impl TestScene {
         let blob = Blob::new(&asset).unwrap();
         self.upload(Upload::Asset(id, &blob));
         self.world.assets.pin(id);
-        self.world.assets.settle(id, AssetState::Ready, Some(blob), 0);
+        self.world.assets.finish_loading(id, AssetState::Ready, Some(blob), 0);
     }
 
     /// Replaces whatever the block of `terrain` held.
@@ -116,7 +114,7 @@ impl TestScene {
                 owner.acquire(block, &near, owner.wanted(&near));
             }
         }
-        buckets.bound(block, buckets.generation(), Default::default(), near.summary.bounds);
+        buckets.set_bounds(block, buckets.generation(), Default::default(), near.summary.bounds);
         buckets.attach(block, terrain, Some(near));
         buckets.complete(block);
     }
@@ -127,12 +125,12 @@ impl TestScene {
 
     pub fn build_lists(&mut self) {
         test_world::find_visible(&mut self.visible, &self.world, &self.camera);
-        let mut environment = Environment {
+        let mut backdrop = Backdrop {
             atmosphere: self.atmosphere,
             far_radius: RADII.far,
             tunnel: self.tunnel,
             shadow_side: self.renderer.shadow_side(),
-            ..Environment::default()
+            ..Backdrop::default()
         };
         let (mut view, mut posed) = (*self.visible.view(), [OneList(&[]), OneList(&self.posed_meshes), OneList(&[])]);
         let [first, second, third] = posed.each_mut();
@@ -142,7 +140,7 @@ impl TestScene {
                 world: graph.resource(&mut self.world),
                 view: graph.resource(&mut view),
                 visible: graph.resource(&mut self.visible),
-                environment: graph.resource(&mut environment),
+                backdrop: graph.resource(&mut backdrop),
                 posed: (graph.resource(first), graph.resource(second), graph.resource(third)),
             };
             self.lists.build(graph, scene);

@@ -32,12 +32,12 @@ fn outdoor_positions_move_to_their_block_and_indoor_ones_stay() {
 
 #[test]
 fn frames_compose_and_invert() {
-    let room = Frame::new(vec3(10.0, -40.0, -12.0), Quat::from_xyzw(0.0, 0.0, -0.7, 0.7));
+    let room = Isometry::new(vec3(10.0, -40.0, -12.0), Quat::from_xyzw(0.0, 0.0, -0.7, 0.7));
     assert!(room.affine().inverse().transform_point3(vec3(11.0, -44.0, -11.0)).abs_diff_eq(vec3(4.0, 1.0, 1.0), 1e-5));
-    let (child, point) = (Frame::new(Vec3::X, Quat::from_rotation_x(1.0)), vec3(1.0, 2.0, 3.0));
+    let (child, point) = (Isometry::new(Vec3::X, Quat::from_rotation_x(1.0)), vec3(1.0, 2.0, 3.0));
     let expected = room.transform_point(child.transform_point(point));
     assert!((room * child).affine().transform_point3(point).abs_diff_eq(expected, 1e-4));
-    assert_eq!(Frame::new(Vec3::ZERO, Quat::NAN).rotation(), Quat::IDENTITY);
+    assert_eq!(Isometry::new(Vec3::ZERO, Quat::NAN).rotation(), Quat::IDENTITY);
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn headings_turn_clockwise_from_north() {
 
 #[test]
 fn bounds_follow_a_transform() {
-    let transform = Frame::new(vec3(10.0, 0.0, 0.0), Heading(90.0).to_quat()).affine();
+    let transform = Isometry::new(vec3(10.0, 0.0, 0.0), Heading(90.0).to_quat()).affine();
     let turned = Aabb::new(Vec3::ZERO, vec3(1.0, 2.0, 3.0)).transformed(&transform);
     assert!(turned.min.abs_diff_eq(vec3(10.0, -1.0, 0.0), 1e-5) && turned.max.abs_diff_eq(vec3(12.0, 0.0, 3.0), 1e-5));
     assert!((turned.distance(vec3(15.0, 4.0, 1.0)) - 5.0).abs() < 1e-5);

@@ -142,7 +142,7 @@ impl<'a> PlacedLayer<'a> {
         });
     }
 
-    /// A row of the trees, if its owner holds it.
+    /// The item that a tree's row stands for. `None` unless streaming has published it.
     #[inline]
     fn item(&self, row: u32) -> Option<Item<'a>> {
         let (World { collision, buildings, .. }, counts) = (self.world, &self.near.colliders);

@@ -19,7 +19,7 @@ use super::layer::Footprint;
 use super::placed::{Intersection, cast_at_triangle, triangle_touches};
 use super::tree::LocalRay;
 use crate::World;
-use crate::simd::LaneMask;
+use crate::simd::PackMask;
 
 /// A slab counts as this much thicker and wider, in metres, so that rounding cannot make a query miss its triangles.
 const SLAB_MARGIN: f32 = 0.01;
@@ -149,7 +149,7 @@ fn cast(terrain: &ArchivedTerrain, ray: &LocalRay, length: f32) -> Option<Inters
 /// Tests the sixteen cells whose south-west vertices start at index `first`. Returns those whose slabs a ray enters
 /// within `length`.
 #[inline(always)]
-fn slabs_entered<S: Simd>(simd: S, ground: &Heightfield, first: usize, ray: &LocalRay, length: f32) -> LaneMask {
+fn slabs_entered<S: Simd>(simd: S, ground: &Heightfield, first: usize, ray: &LocalRay, length: f32) -> PackMask {
     let load = |numbers: &[f32], past: usize| f32x16::from_slice(simd, &numbers[first + past..][..LANES]);
     let [a, b, c, d] = Heightfield::corners(0, 0);
     let slab = Slab::new([
@@ -170,5 +170,5 @@ fn slabs_entered<S: Simd>(simd: S, ground: &Heightfield, first: usize, ray: &Loc
     }
     let (entering, leaving) = (clearance + climb * enter, clearance + climb * leave);
     let nearest = entering.min(leaving).max(-entering.max(leaving));
-    (enter.simd_le(leave) & nearest.simd_le(slab.twist.abs() + SLAB_MARGIN)).to_bitmask() as LaneMask
+    (enter.simd_le(leave) & nearest.simd_le(slab.twist.abs() + SLAB_MARGIN)).to_bitmask() as PackMask
 }

@@ -11,7 +11,7 @@ use landfall_archive::{ArchivedTree, BoxPack, LANES, TREE_DEPTH_MAX};
 use landfall_space::{Aabb, Sphere, set_bits};
 
 use super::limit::TestLimit;
-use crate::simd::LaneMask;
+use crate::simd::PackMask;
 
 /// Each level of the tree puts at most one node's children on the stack.
 const STACK_MAX: usize = LANES * TREE_DEPTH_MAX;
@@ -108,7 +108,7 @@ fn next_leaf(
     region: &RoundedBox,
     limit: &TestLimit,
     stack: &mut ArrayVec<u32, STACK_MAX>,
-) -> Option<(usize, LaneMask)> {
+) -> Option<(usize, PackMask)> {
     dispatch!(level, simd => loop {
         let node = stack.pop()? as usize;
         // Only a damaged tree leads to a child that is neither a node nor an item.
@@ -128,7 +128,7 @@ fn next_leaf(
 }
 
 #[inline(always)]
-fn boxes_touching<S: Simd>(simd: S, BoxPack { sides: [min, max] }: &BoxPack, region: &RoundedBox) -> LaneMask {
+fn boxes_touching<S: Simd>(simd: S, BoxPack { sides: [min, max] }: &BoxPack, region: &RoundedBox) -> PackMask {
     let zero = f32x16::splat(simd, 0.0);
     let mut distance_squared = zero;
     for axis in 0..3 {
@@ -137,7 +137,7 @@ fn boxes_touching<S: Simd>(simd: S, BoxPack { sides: [min, max] }: &BoxPack, reg
         let gap = before.max(after).max(zero);
         distance_squared += gap * gap;
     }
-    distance_squared.simd_le(region.radius * region.radius).to_bitmask() as LaneMask
+    distance_squared.simd_le(region.radius * region.radius).to_bitmask() as PackMask
 }
 
 /// Visits the rows whose boxes a ray enters within `length`, roughly nearest first. Each visit returns the ray's new
@@ -186,7 +186,7 @@ fn cast_with<S: Simd>(
             enter = enter.max((near - near_origin[axis]) * ray.inverse[axis]);
             leave = leave.min((far - far_origin[axis]) * ray.inverse[axis]);
         }
-        let entered = enter.simd_le(leave).to_bitmask() as LaneMask;
+        let entered = enter.simd_le(leave).to_bitmask() as PackMask;
         if !limit.allows(1 + entered.count_ones()) {
             return;
         }

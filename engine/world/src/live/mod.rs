@@ -21,7 +21,7 @@ use crate::{Assets, Buckets, Plugins, Snapshot, Subject};
 use block_lists::{BlockLists, Slot};
 
 pub use animation::LiveAnimation;
-pub use object::{LiveObject, Residency};
+pub use object::{LiveObject, Presence};
 
 /// How long an object stays parked before it is destroyed.
 const PARKED_LIFETIME: Duration = Duration::from_secs(25);
@@ -80,12 +80,12 @@ impl Live {
     pub fn move_to(&mut self, id: LiveId, position: Position, heading: Heading, now: Duration, buckets: &Buckets) {
         let Some(&slot) = self.slots.get(&id) else { return };
         let object = self.at(slot);
-        let stays = object.residency == Residency::Resident && object.position.block() == position.block();
-        let residency = match object.residency {
-            unchanged if stays || unchanged == Residency::Carried => unchanged,
-            _ => residency_in(position.block(), buckets, now),
+        let stays = object.presence == Presence::Resident && object.position.block() == position.block();
+        let presence = match object.presence {
+            unchanged if stays || unchanged == Presence::Carried => unchanged,
+            _ => presence_in(position.block(), buckets, now),
         };
-        self.relocate(slot, position, residency);
+        self.relocate(slot, position, presence);
         self.at_mut(slot).heading = heading;
     }
 
@@ -94,7 +94,7 @@ impl Live {
         self.expired.clear();
         while self.expired.len() < DESTRUCTIONS_PER_FRAME_MAX {
             let is_due =
-                |object: &&LiveObject| matches!(object.residency, Residency::Parked { deadline } if deadline <= now);
+                |object: &&LiveObject| matches!(object.presence, Presence::Parked { deadline } if deadline <= now);
             let Some(id) = self.parked.all().iter().map(|&(_, slot)| self.at(slot)).find(is_due).map(|due| due.id)
             else {
                 break;
@@ -117,7 +117,7 @@ impl Live {
     /// Hashes the state that must be the same in every replay.
     pub fn hash_state(&self, state: &mut impl Hasher) {
         for object in self.iter() {
-            (object.id, object.residency, object.health).hash(state);
+            (object.id, object.presence, object.health).hash(state);
             state.write(bytemuck::bytes_of(&object.position));
         }
     }
@@ -128,18 +128,18 @@ impl Live {
         if self.len() == OBJECTS_MAX {
             return log::warn!("{name} ({id}) was left out: the client holds {OBJECTS_MAX} live objects already");
         }
-        let residency = match kind {
-            LiveKind::Creature | LiveKind::Portal => residency_in(position.block(), buckets, now),
+        let presence = match kind {
+            LiveKind::Creature | LiveKind::Portal => presence_in(position.block(), buckets, now),
             LiveKind::Player => {
                 self.player.into_iter().for_each(|former| self.destroy(former, assets, plugins));
                 self.player = Some(id);
-                Residency::Carried
+                Presence::Carried
             }
             LiveKind::Item { holder } => {
                 let Some(&slot) = self.slots.get(&holder) else { return };
                 self.at(slot).holds.into_iter().for_each(|former| self.destroy(former, assets, plugins));
                 self.at_mut(slot).holds = Some(id);
-                Residency::Carried
+                Presence::Carried
             }
         };
         let slot = self.vacant.pop().unwrap_or_else(|| {
@@ -149,7 +149,7 @@ impl Live {
         let (name, spawn_number) = (Arc::clone(name), self.spawns);
         self.spawns += 1;
         let subject = Subject::Live { id, kind, name: Arc::clone(&name) };
-        let unlisted = Residency::Carried;
+        let unlisted = Presence::Carried;
         let object = LiveObject {
             id,
             kind,
@@ -158,13 +158,13 @@ impl Live {
             position,
             heading,
             health,
-            residency: unlisted,
+            presence: unlisted,
             holds: None,
             spawn_number,
         };
         self.objects[usize::from(slot)] = Some(object);
         self.slots.insert(id, slot);
-        self.relocate(slot, position, residency);
+        self.relocate(slot, position, presence);
         assets.pin(AssetKey::Model(model).into());
         plugins.spawn_live(id, Snapshot { subject, model, position });
     }
@@ -173,7 +173,7 @@ impl Live {
     fn destroy(&mut self, id: LiveId, assets: &mut Assets, plugins: &mut Plugins) {
         let Some(slot) = self.slots.remove(&id) else { return };
         let &LiveObject { kind, model, position, holds, .. } = self.at(slot);
-        self.relocate(slot, position, Residency::Carried);
+        self.relocate(slot, position, Presence::Carried);
         self.player.take_if(|player| *player == id);
         if let LiveKind::Item { holder } = kind
             && let Some(&holder) = self.slots.get(&holder)
@@ -187,22 +187,22 @@ impl Live {
         self.vacant.push(slot);
     }
 
-    /// The only place where an object's position or residency changes, so that the lists always agree with them.
-    fn relocate(&mut self, slot: Slot, position: Position, residency: Residency) {
+    /// The only place where an object's position or presence changes, so that the lists always agree with them.
+    fn relocate(&mut self, slot: Slot, position: Position, presence: Presence) {
         let object = self.at_mut(slot);
-        let before = (object.position.block(), object.residency);
-        (object.position, object.residency) = (position, residency);
-        if before != (position.block(), residency) {
+        let before = (object.position.block(), object.presence);
+        (object.position, object.presence) = (position, presence);
+        if before != (position.block(), presence) {
             self.lists_for(before.1).into_iter().for_each(|lists| lists.remove(before.0, slot));
-            self.lists_for(residency).into_iter().for_each(|lists| lists.insert(position.block(), slot));
+            self.lists_for(presence).into_iter().for_each(|lists| lists.insert(position.block(), slot));
         }
     }
 
-    fn lists_for(&mut self, residency: Residency) -> Option<&mut BlockLists> {
-        match residency {
-            Residency::Resident => Some(&mut self.resident),
-            Residency::Parked { .. } => Some(&mut self.parked),
-            Residency::Carried => None,
+    fn lists_for(&mut self, presence: Presence) -> Option<&mut BlockLists> {
+        match presence {
+            Presence::Resident => Some(&mut self.resident),
+            Presence::Parked { .. } => Some(&mut self.parked),
+            Presence::Carried => None,
         }
     }
 
@@ -229,7 +229,7 @@ impl Live {
     pub fn restore(&mut self, block: BlockId, count: u32) {
         for _ in 0..count {
             let Some(&(_, slot)) = self.parked.of(block).last() else { break };
-            self.relocate(slot, self.at(slot).position, Residency::Resident);
+            self.relocate(slot, self.at(slot).position, Presence::Resident);
         }
     }
 
@@ -237,7 +237,7 @@ impl Live {
     pub fn park(&mut self, block: BlockId, count: u32, now: Duration) {
         for _ in 0..count {
             let Some(&(_, slot)) = self.resident.of(block).last() else { break };
-            self.relocate(slot, self.at(slot).position, Residency::Parked { deadline: now + PARKED_LIFETIME });
+            self.relocate(slot, self.at(slot).position, Presence::Parked { deadline: now + PARKED_LIFETIME });
         }
     }
 
@@ -259,10 +259,6 @@ impl Live {
     }
 }
 
-fn residency_in(block: BlockId, buckets: &Buckets, now: Duration) -> Residency {
-    if buckets.get(block).is_some() {
-        Residency::Resident
-    } else {
-        Residency::Parked { deadline: now + PARKED_LIFETIME }
-    }
+fn presence_in(block: BlockId, buckets: &Buckets, now: Duration) -> Presence {
+    if buckets.get(block).is_some() { Presence::Resident } else { Presence::Parked { deadline: now + PARKED_LIFETIME } }
 }

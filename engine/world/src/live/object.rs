@@ -7,7 +7,7 @@ use landfall_space::{Heading, Health, LiveId, LiveKind, ModelId, Position};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Residency {
+pub enum Presence {
     Resident,
     /// It is destroyed unless its landblock returns by the deadline.
     Parked {
@@ -26,7 +26,7 @@ pub struct LiveObject {
     pub position: Position,
     pub heading: Heading,
     pub health: Health,
-    pub residency: Residency,
+    pub presence: Presence,
     /// The item that it holds.
     pub holds: Option<LiveId>,
     /// How many objects were spawned before it.

@@ -13,7 +13,7 @@ impl Live {
         self.slots.get(&id).map(|&slot| self.at(slot))
     }
 
-    /// Every object, whatever its residency.
+    /// Every object, whatever its presence.
     pub fn iter(&self) -> impl Iterator<Item = &LiveObject> {
         self.objects.iter().flatten()
     }

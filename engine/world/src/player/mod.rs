@@ -21,11 +21,11 @@ use walker::{Motion, STEP_SECONDS, Walker};
 use crate::collision::TestLimit;
 use crate::{Body, Camera, Ray, World};
 
-/// 120 steps a second: a whole number to a frame at 60 Hz, and each a third of the body's radius at a run.
+/// 120 steps a second, so two in a frame at 60 Hz. A running player moves a third of the body's radius in each.
 const STEP: Duration = Duration::from_nanos(8_333_333);
 /// Time beyond this in one frame is dropped, so that a stall is not followed by a long frame of catching up.
 const ELAPSED_MAX: Duration = Duration::from_millis(250);
-/// No more creatures than this fit within a frame's run of the player.
+/// The most creatures that fit within the distance that the player can run in one frame.
 const BODIES_MAX: usize = 32;
 /// Short of straight up, where a camera has no right or left.
 const PITCH_MAX: f32 = 89.0;
@@ -145,7 +145,7 @@ impl Player {
     }
 
     /// The feet as they are to be drawn, between the last two steps.
-    pub fn shown(&self) -> Position {
+    pub fn interpolated_position(&self) -> Position {
         let ahead = 1.0 - self.accumulator.as_secs_f32() / STEP_SECONDS;
         offset_by(self.position(), -self.last_move * ahead - Vec3::Z * self.eye_lag)
     }
@@ -154,7 +154,7 @@ impl Player {
     pub fn camera(&self, world: &World, viewpoint: Viewpoint, field_of_view: f32, aspect: f32) -> Camera {
         let (rise, level) = self.pitch.to_radians().sin_cos();
         let forward = self.heading.forward() * level + Vec3::Z * rise;
-        let head = offset_by(self.shown(), Vec3::Z * EYE_HEIGHT);
+        let head = offset_by(self.interpolated_position(), Vec3::Z * EYE_HEIGHT);
         let found = match self.state {
             State::Placed(_, Walker { motion: Motion::Flying, .. }) => world.locate(head),
             _ => world.follow(head),

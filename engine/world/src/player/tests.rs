@@ -266,7 +266,7 @@ fn too_many_triangles_in_one_place_block_a_walker_outside_and_release_one_inside
     let wall = [[20.0, 20.0, -1.0], [40.0, 40.0, -1.0], [40.0, 40.0, 9.0], [20.0, 20.0, 9.0]].map(Vec3::from);
     let world = TestBlock::new(HOME).with_faces(&[wall; 40_000]).world();
     assert_near(run_east(&world, outdoors(10.0, 35.0, 0.0), 60), [19.5, 35.0, 0.0], 0.2);
-    assert_eq!(world.stroll(outdoors(22.0, 35.0, 0.0), Vec2::X * 0.4, 0.5), outdoors(22.0, 35.0, 0.0));
+    assert_eq!(world.step_creature(outdoors(22.0, 35.0, 0.0), Vec2::X * 0.4, 0.5), outdoors(22.0, 35.0, 0.0));
 
     let mut player = arrived(&world, outdoors(38.0, 25.0, 0.0));
     assert!(is_trapped(&player));
@@ -298,9 +298,9 @@ fn bodies_stop_the_player_and_walls_stop_bodies() {
     (0..30).for_each(|_| player.update(&world, [body], &Controls::towards(EASTWARDS, Gait::Run), FRAME));
     assert_near(player.position().local, [13.95, 10.0, 0.0], 0.1);
 
-    let stroll = |from, by| (0..100).fold(from, |at, _| world.stroll(at, by, 0.5));
-    assert_near(stroll(body.feet, Vec2::X * 0.4).local, [29.3, 10.0, 0.0], 0.21);
-    let at_the_drop = stroll(outdoors(52.0, 45.0, 0.0), Vec2::Y * 0.4);
+    let step_creature = |from, by| (0..100).fold(from, |at, _| world.step_creature(at, by, 0.5));
+    assert_near(step_creature(body.feet, Vec2::X * 0.4).local, [29.3, 10.0, 0.0], 0.21);
+    let at_the_drop = step_creature(outdoors(52.0, 45.0, 0.0), Vec2::Y * 0.4);
     assert_eq!(at_the_drop.cell, room_id(0));
     assert_near(at_the_drop.local, [52.0, 59.8, 0.0], 0.21);
 }

@@ -228,7 +228,7 @@ fn may_enter(world: &World, from: Position, to: Position) -> bool {
 impl World {
     /// Moves a creature up to a metre along the floor, or not at all if a wall, a drop or the edge of what is ready is
     /// in the way. It looks ahead with one ray and does not slide, which makes it cheap enough for a crowd.
-    pub fn stroll(&self, from: Position, by: Vec2, radius: f32) -> Position {
+    pub fn step_creature(&self, from: Position, by: Vec2, radius: f32) -> Position {
         let limit = &TestLimit::new(STROLL_TESTS_MAX);
         let end = || {
             let (direction, length) = (by.try_normalize()?.extend(0.0), by.length().min(1.0));

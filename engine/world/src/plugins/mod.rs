@@ -10,7 +10,7 @@ use landfall_archive::{ArchivedNear, Blob, Near};
 use landfall_space::{BlockId, LiveId};
 
 use crate::Owner;
-use plugin::Projection;
+use plugin::NotifiedObjects;
 use slot::{CALLS_PER_READING, Change, PluginSlot};
 
 pub use plugin::{Plugin, Snapshot, Subject};
@@ -19,7 +19,7 @@ pub use plugin::{Plugin, Snapshot, Subject};
 #[derive(Default)]
 pub struct Plugins {
     slots: Vec<PluginSlot>,
-    projection: Projection,
+    projection: NotifiedObjects,
     total: u64,
 }
 

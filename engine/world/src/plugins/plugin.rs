@@ -82,12 +82,12 @@ impl Snapshot {
 }
 
 /// The objects that the plugins have been told of. It is the same whether or not a plugin is isolated.
-pub(super) struct Projection {
+pub(super) struct NotifiedObjects {
     pub blocks: BlockMap<(Blob<Near>, u32)>,
     pub live: FxHashMap<LiveId, Snapshot>,
 }
 
-impl Default for Projection {
+impl Default for NotifiedObjects {
     fn default() -> Self {
         Self { blocks: BlockMap::default(), live: id_map() }
     }

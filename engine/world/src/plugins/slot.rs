@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use super::plugin::{Plugin, Projection, Snapshot};
+use super::plugin::{NotifiedObjects, Plugin, Snapshot};
 
 /// What a call may take on average. Slower calls add to the plugin's excess time, and quicker calls reduce it.
 const CALL_TIME_MAX: Duration = Duration::from_micros(3);
@@ -67,7 +67,7 @@ impl PluginSlot {
     }
 
     /// Tells the plugin of `objects`. `projection` already includes the change.
-    pub fn notify(&mut self, change: Change, objects: &[Snapshot], projection: &Projection) {
+    pub fn notify(&mut self, change: Change, objects: &[Snapshot], projection: &NotifiedObjects) {
         let mut undelivered = objects.iter();
         while let State::Active { plugin, excess } = &mut self.state
             && let before @ 1.. = undelivered.len()
@@ -90,7 +90,7 @@ impl PluginSlot {
 
     /// Moves the plugin to a thread that gives it a removal for every spawn that it has had. Those are the objects in
     /// `projection`, except that it has not yet had `change` for `undelivered`.
-    fn isolate(&mut self, cause: Isolation, projection: &Projection, change: Change, undelivered: &[Snapshot]) {
+    fn isolate(&mut self, cause: Isolation, projection: &NotifiedObjects, change: Change, undelivered: &[Snapshot]) {
         log::warn!("the plugin `{}` was isolated, because {cause}", self.name);
         let (finishing, finished) = mpsc::channel();
         let isolated = State::Isolated { finished: finished.into() };

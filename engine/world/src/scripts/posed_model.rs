@@ -13,7 +13,7 @@ use crate::{PosedMesh, World};
 /// An object whose particles may be in view.
 #[derive(Clone, Copy)]
 pub(crate) struct Emitting {
-    /// Its number with whoever ran its script.
+    /// Its index in `Scripts` or in `LiveAnimation`, whichever ran its script.
     pub object: u32,
     /// From the eye.
     pub distance: f32,

@@ -1,6 +1,6 @@
 //! The state of one object's scripts.
 //!
-//! A script is a list of cues, each an effect with a start time. Nothing is integrated frame by frame: an effect that
+//! A script is a list of effects, each with a start time. Nothing is integrated frame by frame: an effect that
 //! lasts is kept with its start time, and its value at any later time is computed from that.
 
 use arrayvec::ArrayVec;
@@ -13,7 +13,7 @@ const RUNNING_MAX: usize = 6;
 /// The most emitters and changes of appearance on one object. A further one replaces the oldest.
 const EFFECTS_MAX: usize = 20;
 /// Bounds the work of catching up. What is left over waits for the next frame.
-const CUES_PER_FRAME_MAX: usize = 64;
+const EFFECTS_PER_FRAME_MAX: usize = 64;
 /// A sound that is more seconds late than this is skipped: it was due while the object was out of range.
 const SOUND_DELAY_MAX: f64 = 0.25;
 /// A cycle of calls skips the rounds that ended longer ago than this many seconds.
@@ -27,23 +27,23 @@ pub(crate) fn seeded_rng(seed: u64, event: u64) -> Rng {
 #[derive(Clone, Copy)]
 struct RunningScript {
     start: f64,
-    /// The rows of the model's cues that are still to come.
+    /// The rows of the model's effects that are still to come.
     next: u32,
     end: u32,
 }
 
-/// A cue that has run and still has an effect.
+/// An effect that has started and still changes the object.
 #[derive(Clone, Copy)]
 pub(crate) struct ActiveEffect {
     pub since: f64,
     /// For an emitter, the seconds after which it emits no more particles.
     pub lasts: f32,
-    pub cue: u32,
+    pub effect_row: u32,
 }
 
 impl ActiveEffect {
     pub fn effect<'a>(&self, model: &'a ArchivedModel) -> &'a ArchivedEffect {
-        &model.cues[self.cue as usize].effect
+        &model.effects[self.effect_row as usize].effect
     }
 
     pub fn emitter<'a>(&self, model: &'a ArchivedModel) -> Option<&'a Emitter> {
@@ -92,38 +92,39 @@ impl ScriptState {
         (rotation, scale)
     }
 
-    /// Runs the cues that are due by `now`, in order of time.
+    /// Runs the effects that are due by `now`, in order of time.
     pub fn advance(&mut self, model: &ArchivedModel, now: f64, mut play: impl FnMut(SoundChoice)) {
         let script_at = |script: u32, start: f64| {
-            let cues = model.scripts[script as usize];
-            (cues.len > 0).then_some(RunningScript { start, next: cues.start, end: cues.start + cues.len })
+            let effects = model.scripts[script as usize];
+            (effects.len > 0).then_some(RunningScript { start, next: effects.start, end: effects.start + effects.len })
         };
-        let due = |script: &RunningScript| script.start + f64::from(model.cues[script.next as usize].at.0);
-        let openers = model.openers.iter().filter_map(|&script| script_at(script, self.start)).take(RUNNING_MAX);
-        let mut running = self.running.take().unwrap_or_else(|| openers.collect());
+        let due = |script: &RunningScript| script.start + f64::from(model.effects[script.next as usize].at.0);
+        let initial_scripts =
+            model.initial_scripts.iter().filter_map(|&script| script_at(script, self.start)).take(RUNNING_MAX);
+        let mut running = self.running.take().unwrap_or_else(|| initial_scripts.collect());
 
-        for _ in 0..CUES_PER_FRAME_MAX {
+        for _ in 0..EFFECTS_PER_FRAME_MAX {
             let earliest = running.iter().map(due).enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
             let Some((index, time)) = earliest.filter(|(_, time)| *time <= now) else { break };
             let row = running[index].next;
             running[index].next += 1;
             running.retain(|script| script.next < script.end);
 
-            let cue = &model.cues[row as usize];
+            let timed = &model.effects[row as usize];
             let mut rng = seeded_rng(self.seed ^ u64::from(row) << 48, time.to_bits());
-            match &cue.effect {
+            match &timed.effect {
                 ArchivedEffect::Sound(choices) => {
                     let choice = rng.choice(choices.of(&model.sounds)).filter(|_| now - time <= SOUND_DELAY_MAX);
                     choice.copied().filter(|choice| rng.f32() < choice.probability).into_iter().for_each(&mut play);
                 }
                 ArchivedEffect::Call { script, pause } => {
                     // A round takes at least one pose, or a script that calls itself at once would never end.
-                    let round = f64::from((cue.at.0 + pause.0 * rng.f32()).max(1.0 / Model::POSES_PER_SECOND));
+                    let round = f64::from((timed.at.0 + pause.0 * rng.f32()).max(1.0 / Model::POSES_PER_SECOND));
                     let skipped = ((now - time - CATCH_UP_MAX) / round).floor().max(0.0);
-                    let called = script_at(script.0, time - f64::from(cue.at.0) + round * (1.0 + skipped));
+                    let called = script_at(script.0, time - f64::from(timed.at.0) + round * (1.0 + skipped));
                     running.extend(called.filter(|_| !running.is_full()));
                 }
-                _ => self.activate(model, ActiveEffect { since: time, lasts: f32::INFINITY, cue: row }),
+                _ => self.activate(model, ActiveEffect { since: time, lasts: f32::INFINITY, effect_row: row }),
             }
         }
         self.running = Some(running);
@@ -149,8 +150,8 @@ impl ScriptState {
                 // A looping script that starts an endless emitter in every round gets one emitter, not one for each
                 // round.
                 let stays = |old: &ActiveEffect| {
-                    (old.cue == new.cue && old.lasts.is_infinite())
-                        || (emitter.yields != 0 && named(old, emitter.handle))
+                    (old.effect_row == new.effect_row && old.lasts.is_infinite())
+                        || (emitter.is_blocking != 0 && named(old, emitter.handle))
                 };
                 if self.active.iter().any(stays) {
                     return;

@@ -33,7 +33,7 @@ impl Default for VisibleBlock {
 }
 
 impl VisibleBlock {
-    /// Stands for `block` from now on, with room for all of its cells to be seen at once.
+    /// Reuses this entry for `block`, and reserves memory for all of its cells.
     pub(super) fn reserve(&mut self, block: BlockId, near: &ArchivedNear) {
         self.block = block;
         self.clear(Vec3::ZERO);

@@ -12,7 +12,7 @@ use landfall_archive::{ArchivedSpheres, LANES, Run, SpherePack};
 use landfall_space::set_bits;
 
 use super::frustum::{Frustum, ScreenRect};
-use crate::simd::LaneMask;
+use crate::simd::PackMask;
 
 /// Their lanes fill a `u64`.
 const GROUPS_AT_ONCE: usize = 4;
@@ -42,7 +42,7 @@ impl<S: Simd> SimdPlanes<S> {
 
     /// The lanes that reach into the frustum, and those that are wholly inside it.
     #[inline(always)]
-    fn test(&self, pack: &SpherePack) -> (LaneMask, LaneMask) {
+    fn test(&self, pack: &SpherePack) -> (PackMask, PackMask) {
         let x = f32x16::load_array_ref(self.simd, &pack.x);
         let y = f32x16::load_array_ref(self.simd, &pack.y);
         let z = f32x16::load_array_ref(self.simd, &pack.z);
@@ -52,12 +52,12 @@ impl<S: Simd> SimdPlanes<S> {
             *depth = a * x + b * y + c * z + d;
         }
         let depth = depths[0].min(depths[1]).min(depths[2].min(depths[3]));
-        (depth.simd_ge(-radius).to_bitmask() as LaneMask, depth.simd_ge(radius).to_bitmask() as LaneMask)
+        (depth.simd_ge(-radius).to_bitmask() as PackMask, depth.simd_ge(radius).to_bitmask() as PackMask)
     }
 
     /// Marks the visible rows of a long run in `visible`, which is clear. Only packs that a side cuts through are read.
     #[inline(always)]
-    pub fn cull_groups(&self, spheres: &ArchivedSpheres, rows: Range<usize>, visible: &mut [[LaneMask; LANES]]) {
+    pub fn cull_groups(&self, spheres: &ArchivedSpheres, rows: Range<usize>, visible: &mut [[PackMask; LANES]]) {
         if rows.is_empty() {
             return;
         }
@@ -70,7 +70,7 @@ impl<S: Simd> SimdPlanes<S> {
             for group in first..wanted_groups.end.min(first + GROUPS_AT_ONCE) {
                 let (lanes, (touched, inside)) = (lanes_within(group, &wanted), self.test(&groups[group]));
                 let whole = mask16x16::from_bitmask(self.simd, u64::from(inside & lanes));
-                let (all, none) = (u16x16::splat(self.simd, LaneMask::MAX), u16x16::splat(self.simd, 0));
+                let (all, none) = (u16x16::splat(self.simd, PackMask::MAX), u16x16::splat(self.simd, 0));
                 whole.select(all, none).store_array(&mut visible[group]);
                 cut |= u64::from(touched & !inside & lanes) << ((group - first) * LANES);
             }
@@ -92,7 +92,7 @@ pub(super) struct CellPack {
     edges: [[f32; LANES]; 4],
     packs: [u32; LANES],
     /// The lanes of that pack that are the cell's.
-    lanes: [LaneMask; LANES],
+    lanes: [PackMask; LANES],
     len: usize,
 }
 
@@ -112,7 +112,7 @@ impl CellPack {
 
     /// Adds to `visible` the parts of each cell that `view` sees through that cell's rectangle.
     #[inline(always)]
-    pub fn cull<S: Simd>(&self, simd: S, view: &Frustum, packs: &[SpherePack], visible: &mut [LaneMask]) {
+    pub fn cull<S: Simd>(&self, simd: S, view: &Frustum, packs: &[SpherePack], visible: &mut [PackMask]) {
         // This is `Frustum::through`, with a cell in each lane.
         let Frustum { eye, forward, across: [right, up], .. } = *view;
         let mut planes = [[[0.0; LANES]; 4]; 4];
@@ -133,7 +133,7 @@ impl CellPack {
 
 /// The lanes of pack number `pack` that hold one of `rows`.
 #[inline(always)]
-fn lanes_within(pack: usize, rows: &Range<usize>) -> LaneMask {
-    let below = |row: usize| ((1u32 << row.saturating_sub(pack * LANES).min(LANES)) - 1) as LaneMask;
+fn lanes_within(pack: usize, rows: &Range<usize>) -> PackMask {
+    let below = |row: usize| ((1u32 << row.saturating_sub(pack * LANES).min(LANES)) - 1) as PackMask;
     below(rows.end) & !below(rows.start)
 }

@@ -23,7 +23,7 @@ pub use block::VisibleBlock;
 pub use camera_view::{View, VisibleTerrain};
 pub use frustum::{Frustum, ScreenRect};
 pub use part_mask::PartMask;
-pub use portals::{Opening, Sight, VisibleCell, Way};
+pub use portals::{Opening, OpeningDirection, SeenFrom, VisibleCell};
 
 use crate::{Batches, Camera, World};
 

@@ -8,7 +8,7 @@ use landfall_space::set_bits;
 
 use super::block::VisibleBlock;
 use super::cull::SimdPlanes;
-use crate::simd::LaneMask;
+use crate::simd::PackMask;
 
 /// The parts under one pack of the bounding hierarchy's upper level.
 const GROUP_PARTS: usize = LANES * LANES;
@@ -38,7 +38,7 @@ impl PartMask {
         let spheres = &near.parts.bounds;
         self.groups.clear();
         self.groups.resize(spheres.groups.len(), Default::default());
-        let visible: &mut [[LaneMask; LANES]] = bytemuck::cast_slice_mut(&mut self.groups);
+        let visible: &mut [[PackMask; LANES]] = bytemuck::cast_slice_mut(&mut self.groups);
         dispatch!(level, simd => {
             if block.is_seen_outdoors {
                 let rows = near.summary.outdoor_parts.range();

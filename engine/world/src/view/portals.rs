@@ -19,7 +19,7 @@ const GROWTHS_MAX: u8 = 12;
 
 /// From where a cell or an opening is seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sight {
+pub enum SeenFrom {
     /// From the eye's own cell, without going outdoors.
     Indoors,
     /// From outdoors, through an entrance.
@@ -29,8 +29,8 @@ pub enum Sight {
 #[derive(Clone, Copy, Debug)]
 pub struct VisibleCell {
     pub row: CellRow,
-    /// [`Sight::Indoors`] if it is seen both ways.
-    pub sight: Sight,
+    /// [`SeenFrom::Indoors`] if it is seen both ways.
+    pub sight: SeenFrom,
     /// Covers all that can be seen of it.
     pub rect: ScreenRect,
     growths: u8,
@@ -42,7 +42,7 @@ pub struct VisibleCell {
 pub struct Opening {
     /// A row of the block's `portals`.
     pub portal: u32,
-    pub way: Way,
+    pub way: OpeningDirection,
     pub rect: ScreenRect,
     /// The eye is in the opening, so the near plane may cut its polygon. Treat it as filling its whole `rect`.
     pub is_at_eye: bool,
@@ -50,11 +50,11 @@ pub struct Opening {
 
 /// Which way one looks through an [`Opening`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
+pub enum OpeningDirection {
     /// From outdoors into a cell.
     In,
     /// Out of a cell, with where that cell is seen from.
-    Out(Sight),
+    Out(SeenFrom),
 }
 
 /// Scratch space for the fills of one block.
@@ -85,9 +85,9 @@ pub(super) struct FloodFill<'a> {
 impl FloodFill<'_> {
     /// Floods from the cell that the eye is in. Returns the rectangle in which the outdoors is seen.
     pub fn fill_from_cell(&mut self, row: CellRow) -> Option<ScreenRect> {
-        self.visit(row, ScreenRect::WHOLE, Sight::Indoors);
-        self.drain_queue(Sight::Indoors);
-        self.add_exits(Sight::Indoors);
+        self.visit(row, ScreenRect::WHOLE, SeenFrom::Indoors);
+        self.drain_queue(SeenFrom::Indoors);
+        self.add_exits(SeenFrom::Indoors);
         self.openings.iter().map(|opening| opening.rect).reduce(ScreenRect::union)
     }
 
@@ -100,16 +100,16 @@ impl FloodFill<'_> {
             for &row in building.entrances.of(&cells.entrances) {
                 let portal = &cells.portals[row as usize];
                 if let Some(rect) = self.clip_to_portal(portal, -1.0, outdoors.rect()) {
-                    self.add_opening(row, Way::In, rect);
-                    self.visit(portal.from, rect, Sight::FromOutdoors);
+                    self.add_opening(row, OpeningDirection::In, rect);
+                    self.visit(portal.from, rect, SeenFrom::FromOutdoors);
                 }
             }
         }
-        self.drain_queue(Sight::FromOutdoors);
-        self.add_exits(Sight::FromOutdoors);
+        self.drain_queue(SeenFrom::FromOutdoors);
+        self.add_exits(SeenFrom::FromOutdoors);
     }
 
-    fn drain_queue(&mut self, sight: Sight) {
+    fn drain_queue(&mut self, sight: SeenFrom) {
         while let Some(index) = self.scratch.queue.pop_front() {
             let seen = &mut self.visible[usize::from(index)];
             seen.is_queued = false;
@@ -122,7 +122,7 @@ impl FloodFill<'_> {
         }
     }
 
-    fn visit(&mut self, row: CellRow, rect: ScreenRect, sight: Sight) {
+    fn visit(&mut self, row: CellRow, rect: ScreenRect, sight: SeenFrom) {
         let index = &mut self.scratch.index_of[usize::from(row.0)];
         match self.visible.get_mut(usize::from(*index)).filter(|seen| seen.row == row) {
             Some(seen) => {
@@ -145,7 +145,7 @@ impl FloodFill<'_> {
     }
 
     /// Lists the exits once the rectangles are final, so that each is listed once.
-    fn add_exits(&mut self, sight: Sight) {
+    fn add_exits(&mut self, sight: SeenFrom) {
         for index in 0..self.visible.len() {
             let seen = self.visible[index];
             for row in self.cells.cells[usize::from(seen.row.0)].portals.range() {
@@ -154,13 +154,13 @@ impl FloodFill<'_> {
                     && portal.to == CellRow::OUTDOORS
                     && let Some(rect) = self.clip_to_portal(portal, 1.0, seen.rect)
                 {
-                    self.add_opening(row as u32, Way::Out(sight), rect);
+                    self.add_opening(row as u32, OpeningDirection::Out(sight), rect);
                 }
             }
         }
     }
 
-    fn add_opening(&mut self, portal: u32, way: Way, rect: ScreenRect) {
+    fn add_opening(&mut self, portal: u32, way: OpeningDirection, rect: ScreenRect) {
         let is_at_eye = self.is_at_eye(&self.cells.portals[portal as usize]);
         self.openings.push(Opening { portal, way, rect, is_at_eye });
     }

@@ -19,7 +19,7 @@ fn only_block(visible: &Visible) -> &VisibleBlock {
     visible.blocks().next().unwrap()
 }
 
-fn cells(visible: &Visible) -> Vec<(u16, Sight)> {
+fn cells(visible: &Visible) -> Vec<(u16, SeenFrom)> {
     visible.blocks().flat_map(VisibleBlock::cells).map(|seen| (seen.row.0, seen.sight)).collect()
 }
 
@@ -119,13 +119,19 @@ fn a_hall_of_many_loops_shows_what_is_in_front_and_nothing_behind() {
 fn a_door_is_seen_through_from_its_own_side_only() {
     let world = house().world();
     let from_front = look(&world, outdoors(52.0, 30.0, 1.6), Vec3::Y);
-    assert_eq!(cells(&from_front), [0, 1, 2].map(|row| (row, Sight::FromOutdoors)));
-    assert!(matches!(only_block(&from_front).openings(), [Opening { way: Way::In, is_at_eye: false, .. }]));
+    assert_eq!(cells(&from_front), [0, 1, 2].map(|row| (row, SeenFrom::FromOutdoors)));
+    assert!(matches!(
+        only_block(&from_front).openings(),
+        [Opening { way: OpeningDirection::In, is_at_eye: false, .. }]
+    ));
     assert!(only_block(&from_front).cell(CellRow(0)).unwrap().rect.max.x < 0.2);
     assert_eq!(cells(&look(&world, outdoors(52.0, 90.0, 1.6), Vec3::NEG_Y)), []);
 
     let looking_out = look(&world, indoors(0, 52.0, 58.0, 1.6), Vec3::NEG_Y);
-    assert!(matches!(only_block(&looking_out).openings(), [Opening { way: Way::Out(Sight::Indoors), .. }]));
+    assert!(matches!(
+        only_block(&looking_out).openings(),
+        [Opening { way: OpeningDirection::Out(SeenFrom::Indoors), .. }]
+    ));
     assert!(looking_out.view().outdoors().unwrap().rect().max.x < 0.4);
     assert_eq!(visible_terrain(&looking_out, &world).len(), 1);
 

@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Error, Result},
-    files::Files,
+    files::WorldFiles,
 };
 use indicatif::HumanBytes;
 use landfall_archive::{BlockRequest, ObjectFlags, Product, Request, Source};
@@ -32,7 +32,7 @@ struct Scenery {
     scale: f32,
 }
 
-pub fn describe(files: &Files, block: BlockId) -> Result<Description> {
+pub fn describe(files: &WorldFiles, block: BlockId) -> Result<Description> {
     let request = BlockRequest::near(block);
     // A fresh build names the records that it had to leave out, which a cached one could not.
     let build = Builder::new(files.dats().clone()).build(Request::Block(request), &|| false)?;

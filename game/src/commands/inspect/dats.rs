@@ -1,6 +1,6 @@
 //! Reads and parses every record of a world's files.
 
-use crate::{files::Located, stop, terminal};
+use crate::{files::OpenDats, stop, terminal};
 use indicatif::HumanBytes;
 use landfall_dat::{DatFile, RecordKind};
 use serde::Serialize;
@@ -35,7 +35,7 @@ struct CacheDescription {
 }
 
 /// A request to stop leaves the description incomplete.
-pub fn describe(located: &Located, lists_records: bool) -> Description {
+pub fn describe(located: &OpenDats, lists_records: bool) -> Description {
     let mut errors = Vec::new();
     let files = located
         .dats

@@ -7,7 +7,7 @@ mod place;
 use crate::{
     cli::{InspectArguments, Subject},
     error::{OrBadInput, Result, Status},
-    files::{Files, Located},
+    files::{OpenDats, WorldFiles},
     stop, terminal,
 };
 use serde::Serialize;
@@ -16,16 +16,16 @@ use std::fmt::Display;
 pub fn inspect(arguments: &InspectArguments) -> Result<Status> {
     match &arguments.subject {
         Subject::Dats { records } => {
-            let description = dats::describe(&Located::open(&arguments.world)?, *records);
+            let description = dats::describe(&OpenDats::open(&arguments.world)?, *records);
             stop::check()?;
             show(&description, arguments)?;
             return Ok(if description.has_no_errors() { Status::Success } else { Status::Failed });
         }
         Subject::Block { block } => {
             let block = block.parse().or_bad_input()?;
-            show(&block::describe(&Files::open(&arguments.world)?, block)?, arguments)?;
+            show(&block::describe(&WorldFiles::open(&arguments.world)?, block)?, arguments)?;
         }
-        Subject::Place { place } => show(&place::describe(&Files::open(&arguments.world)?, place)?, arguments)?,
+        Subject::Place { place } => show(&place::describe(&WorldFiles::open(&arguments.world)?, place)?, arguments)?,
     }
     Ok(Status::Success)
 }

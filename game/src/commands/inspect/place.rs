@@ -1,6 +1,6 @@
 //! A place in all of its forms.
 
-use crate::{error::Result, files::Files};
+use crate::{error::Result, files::WorldFiles};
 use landfall_space::Place;
 use serde::Serialize;
 use std::fmt;
@@ -15,7 +15,7 @@ pub struct Description {
     ground_z: Option<f32>,
 }
 
-pub fn describe(files: &Files, text: &str) -> Result<Description> {
+pub fn describe(files: &WorldFiles, text: &str) -> Result<Description> {
     let place = files.place(text)?;
     let ground_z = files.ground_height(&place);
     let place = Place { height: place.height.or(ground_z), ..place };

@@ -54,12 +54,7 @@ impl EguiBackend {
     }
 
     /// Lays out one frame of interface. Returns the text that the player has copied in it, if any.
-    pub fn run(
-        &mut self,
-        window: &Window,
-        has_text_box: bool,
-        mut show: impl FnMut(&Context),
-    ) -> Option<String> {
+    pub fn run(&mut self, window: &Window, has_text_box: bool, mut show: impl FnMut(&Context)) -> Option<String> {
         let mut input = self.state.take_egui_input(window);
         self.type_ahead.filter(&mut input, self.state.egui_ctx(), has_text_box);
         let mut output = self.context().run_ui(input, |ui| show(ui.ctx()));

@@ -10,7 +10,7 @@ use crate::{
     settings::Action,
 };
 use egui::{Align2, Button, Color32, Context, FontId, Id, Label, LayerId, Order, ProgressBar, RichText, Ui, vec2};
-use landfall_stream::WAIT_CUE;
+use landfall_stream::WAIT_MESSAGE;
 
 /// The actions that open the panels, in the toolbar's order.
 const PANEL_ACTIONS: [Action; 5] = [Action::Help, Action::GoTo, Action::Map, Action::Nearby, Action::Settings];
@@ -71,7 +71,7 @@ fn portal_message(context: &Context, model: &mut UiModel) {
     match &model.status.location {
         Location::InPortal { is_slow: true, .. } => {
             middle.show(context, |ui| {
-                with_background(ui, |ui| ui.add(Label::new(RichText::new(WAIT_CUE).size(20.0)).extend()))
+                with_background(ui, |ui| ui.add(Label::new(RichText::new(WAIT_MESSAGE).size(20.0)).extend()))
             });
         }
         Location::PortalFailed { to, missing } => {

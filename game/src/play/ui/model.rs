@@ -1,7 +1,7 @@
 //! What the interface reads and changes in one frame.
 
 use crate::{
-    files::Files,
+    files::WorldFiles,
     play::{
         input::Movement,
         notices::Notices,
@@ -16,7 +16,7 @@ use landfall_world::NearbyObject;
 pub struct UiModel<'a> {
     pub status: &'a GameStatus,
     pub recorder: &'a PerformanceMonitor,
-    pub files: &'a Files,
+    pub files: &'a WorldFiles,
     pub movement: Movement,
     pub pointer: Pointer,
     pub bookmarks: &'a Bookmarks,

@@ -31,7 +31,7 @@ impl Search {
         ScrollArea::vertical().auto_shrink([false, true]).show(ui, |ui| {
             Grid::new("results").striped(true).min_col_width(88.0).show(ui, |ui| {
                 for object in &self.results {
-                    ui.label(object.name.as_deref().unwrap_or(object.kind.word()));
+                    ui.label(object.name.as_deref().unwrap_or(object.kind.name()));
                     ui.label(faint(object.model.to_string()));
                     ui.label(format!("{:.0} m {}", object.distance, compass_point(object.bearing)));
                     ui.end_row();

@@ -10,7 +10,7 @@ use landfall_runtime::RADAR_RANGE;
 use landfall_world::LiveKind;
 
 const RADIUS: f32 = 58.0;
-/// The compass letters lie between the blips and the rim.
+/// The compass letters lie between the markers and the rim.
 const RIM: f32 = 13.0;
 const LINE_HEIGHT: f32 = 18.0;
 
@@ -34,10 +34,10 @@ pub fn show(context: &Context, model: &UiModel) {
             );
         }
         painter.add(arrow(center, 0.0));
-        for blip in &model.status.blips {
-            let at = center + turn * vec2(blip.offset.x, -blip.offset.y) * (RADIUS - RIM) / RADAR_RANGE;
-            painter.circle_filled(at, 2.5, if blip.kind == LiveKind::Portal { PORTAL } else { GOLD });
-            if model.status.target.as_ref().is_some_and(|target| target.id == Some(blip.id)) {
+        for marker in &model.status.markers {
+            let at = center + turn * vec2(marker.offset.x, -marker.offset.y) * (RADIUS - RIM) / RADAR_RANGE;
+            painter.circle_filled(at, 2.5, if marker.kind == LiveKind::Portal { PORTAL } else { GOLD });
+            if model.status.target.as_ref().is_some_and(|target| target.id == Some(marker.id)) {
                 painter.circle_stroke(at, 5.0, Stroke::new(1.0, Color32::WHITE));
             }
         }

@@ -55,7 +55,7 @@ impl Client {
             assert!(self.gpu.is_complete(GpuKey::Terrain(block)), "the terrain of {block} is not uploaded");
             assert!(self.world.collision.ground(block).is_some(), "the terrain of {block} is not solid");
             assert_eq!(bucket.offset_from(super::TOWN), block.offset_from(super::TOWN), "{block} is misplaced");
-            // Nothing that it needs can change but through a step.
+            // Only a step can change what the block needs.
             if bucket.near.is_some() && !self.diagnostics().steps().is_empty() {
                 self.check_near(block);
             }

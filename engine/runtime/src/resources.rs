@@ -1,18 +1,18 @@
 //! The state that a frame works on.
 
 use landfall_audio::Audio;
-use landfall_render::{DrawLists, Environment, Renderer};
+use landfall_render::{Backdrop, DrawLists, Renderer};
 use landfall_stream::Streamer;
 use landfall_world::view::{View, Visible};
 use landfall_world::{Live, LiveAnimation, ParticlePlan, Particles, Player, Plugins, Scripts, Sky, World};
 
 use crate::host_link::HostLink;
 use crate::input::Settings;
-use crate::radar::Blip;
+use crate::radar::RadarMarker;
 use crate::tunnel::TunnelFade;
 
 /// Each field is a resource of the frame's graph.
-pub(crate) struct Parts {
+pub(crate) struct Resources {
     pub link: HostLink,
     pub streamer: Streamer,
     pub world: World,
@@ -27,15 +27,15 @@ pub(crate) struct Parts {
     pub view: View,
     pub visible: Visible,
     /// The live objects around the player.
-    pub radar: Vec<Blip>,
+    pub radar: Vec<RadarMarker>,
     pub audio: Audio,
     pub tunnel: TunnelFade,
-    pub environment: Environment,
+    pub backdrop: Backdrop,
     pub lists: DrawLists,
     pub renderer: Renderer,
 }
 
-impl Parts {
+impl Resources {
     /// Cheap when nothing has changed.
     pub fn apply(&mut self, settings: &Settings) {
         if settings.radii != self.streamer.diagnostics().settings().radii {

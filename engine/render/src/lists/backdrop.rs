@@ -17,7 +17,7 @@ pub struct Tunnel {
 }
 
 /// The light, the sky and the tunnel.
-pub struct Environment {
+pub struct Backdrop {
     pub atmosphere: Atmosphere,
     /// Back to front, and centred on the eye.
     pub sky: Vec<PosedMesh>,
@@ -30,7 +30,7 @@ pub struct Environment {
     pub shadow_side: Option<u32>,
 }
 
-impl Default for Environment {
+impl Default for Backdrop {
     fn default() -> Self {
         let (atmosphere, far_radius, time, tunnel, shadow_side) = Default::default();
         Self { atmosphere, sky: Vec::with_capacity(SKY_MESHES_MAX), far_radius, time, tunnel, shadow_side }

@@ -7,13 +7,13 @@ use std::ops::Mul;
 /// A rotation and then a translation, from a child's space to its parent's.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Frame {
+pub struct Isometry {
     pub origin: Vec3,
     /// In the order x, y, z, w. A `Quat` would pad the frame from 28 bytes to 32.
     rotation: [f32; 4],
 }
 
-impl Frame {
+impl Isometry {
     pub const IDENTITY: Self = Self::at(Vec3::ZERO);
 
     /// Keeps `rotation` bit for bit, so it may be only roughly of unit length, as it is in the game's files.
@@ -48,14 +48,14 @@ impl Frame {
     }
 }
 
-impl Default for Frame {
+impl Default for Isometry {
     fn default() -> Self {
         Self::IDENTITY
     }
 }
 
 /// `parent * child` takes the child's space to the space that the parent lies in.
-impl Mul for Frame {
+impl Mul for Isometry {
     type Output = Self;
 
     fn mul(self, child: Self) -> Self {
@@ -87,7 +87,7 @@ impl Heading {
 
     /// Where a rotation points a model's forward axis, +Y.
     pub fn from_quat(rotation: Quat) -> Self {
-        Self::from_direction(Frame::new(Vec3::ZERO, rotation).rotation() * Vec3::Y)
+        Self::from_direction(Isometry::new(Vec3::ZERO, rotation).rotation() * Vec3::Y)
     }
 
     pub fn degrees(self) -> f32 {
