@@ -127,6 +127,25 @@ pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<
     stage(path, write).and_then(|(target, new)| Ok(new.persist(target)?)).with_context(|| cannot_write(path))
 }
 
+/// Writes a file whole, or not at all, under the first of `names` that `folder` does not have. Returns its path.
+pub fn write_new_file(
+    folder: &Path,
+    names: impl IntoIterator<Item = String>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<PathBuf> {
+    let (file, mut new) = beside(&folder.join("new"), |path| File::create_new(path))?;
+    write_buffered(&file, write)?;
+    drop(file);
+    for path in names.into_iter().map(|name| folder.join(name)) {
+        match new.persist_noclobber(&path) {
+            Ok(()) => return Ok(path),
+            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => new = taken.path,
+            Err(failure) => return Err(failure.error),
+        }
+    }
+    Err(io::ErrorKind::AlreadyExists.into())
+}
+
 /// Writes a temporary file to replace `path`. It also returns what to rename it to, which is the target of a link.
 fn stage(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<(PathBuf, TempPath)> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -217,6 +236,16 @@ mod tests {
         set.add("c", |_| Ok(()));
         assert!(format!("{:#}", set.commit().unwrap_err()).contains("a folder"));
         assert_eq!(listing(&folder), ["a=old", "b=old", "c=", "notes=old"]);
+    }
+
+    #[test]
+    fn a_new_file_takes_a_free_name_and_is_never_left_half_written() {
+        let (folder, _) = start();
+        let names = || ["a", "b", "c", "d"].map(String::from);
+        write_new_file(folder.path(), names(), |file| file.write_all(b"new")).unwrap();
+        let full = |file: &mut dyn Write| file.write_all(b"half").and(Err(io::ErrorKind::StorageFull.into()));
+        assert!(write_new_file(folder.path(), names(), full).is_err());
+        assert_eq!(listing(&folder), ["a=old", "b=old", "c=new", "notes=old"]);
     }
 
     #[test]

@@ -125,7 +125,7 @@ impl Audit {
             Tier::Far,
             &mut resources.radar.iter().filter_map(|marker| Some(resources.live.get(marker.id)?.position.block())),
         );
-        if let Some(key) = resources.lists.lacking() {
+        if let Some(key) = resources.lists.missing() {
             self.require(false, format_args!("{key:?} was to be drawn, and is not uploaded"));
         }
     }

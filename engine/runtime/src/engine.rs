@@ -79,6 +79,12 @@ impl Engine {
         let stream_time = of(timed.streaming).map(|span| span.end - span.start).sum();
         let frame_time =
             wall_time.saturating_sub(idle_wait(self.resources.renderer.gpu_wait(), of(timed.gpu), of(timed.streaming)));
+        // The waits are somewhere in the GPU jobs, which follow one another, so each gives up its share.
+        let (gpu_wait, gpu_time) = (self.resources.renderer.gpu_wait(), of(timed.gpu).map(|job| job.end - job.start));
+        let busy_share = (1.0 - gpu_wait.div_duration_f64(gpu_time.sum())).max(0.0);
+        let work = self.executor.last_frame().work().saturating_sub(gpu_wait);
+        let span =
+            self.executor.span_with(|job, time| if timed.gpu.contains(job) { time.mul_f64(busy_share) } else { time });
         let streamer = &self.resources.streamer;
         let backlog = streamer.backlog(&self.resources.world);
         let has_steps = !streamer.diagnostics().steps().is_empty();
@@ -89,6 +95,8 @@ impl Engine {
             now: input.now,
             frame_time,
             stream_time,
+            work,
+            span,
             is_settled: is_idle && self.resources.world.buckets.is_revealed(),
             has_undrawn_steps: has_steps && order == StreamingOrder::AfterDrawLists,
             backlog,

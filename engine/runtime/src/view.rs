@@ -27,6 +27,10 @@ pub struct FrameStats {
     pub now: Duration,
     /// From declaring the graph to the end of its last job, less waits for the GPU.
     pub frame_time: Duration,
+    /// The time in all jobs on all threads, less waits for the GPU.
+    pub work: Duration,
+    /// The longest chain of dependent jobs, less waits for the GPU. No number of threads makes the frame shorter.
+    pub span: Duration,
     /// The time in the lanes, and in copying their uploads.
     pub stream_time: Duration,
     /// Streaming was idle for the whole frame, and no teleport was pending.

@@ -4,6 +4,7 @@ use crate::{
     cli::{BakeArguments, load_profile},
     error::{Result, Status},
     files::WorldFiles,
+    settings::saved_game_folder,
     stop, terminal,
 };
 use indicatif::HumanBytes;
@@ -22,7 +23,7 @@ use std::{
 
 pub fn bake(arguments: &BakeArguments) -> Result<Status> {
     let profile = load_profile(arguments.profile.as_deref())?;
-    let files = WorldFiles::open(&arguments.world)?;
+    let files = WorldFiles::open_installed(&arguments.world, saved_game_folder(&arguments.world).as_deref())?;
     if !files.has_cache() {
         // The cause was logged when the world was opened.
         return Ok(Status::Failed);

@@ -3,15 +3,15 @@
 use super::notices::Notice;
 use crate::{
     folders,
-    output::{write_file, write_png},
+    output::{write_file, write_new_file, write_png},
     report::TERMS,
 };
 use anyhow::{Context, Result};
 use landfall_measure::{Event, write_trace};
 use landfall_render::Picture;
 use std::{
-    fs::{self, File},
-    io::{self, BufWriter, ErrorKind, Write},
+    fs,
+    io::{self, Write},
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -48,17 +48,10 @@ fn write_numbered(
     folder: &Path,
     stem: &str,
     extension: &str,
-    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<PathBuf> {
-    let attempt = || -> Result<PathBuf> {
-        fs::create_dir_all(folder)?;
-        let paths = (1..).map(|number| folder.join(format!("{stem}-{number:04}.{extension}")));
-        let mut files = paths.map(|path| File::create_new(&path).map(|file| (path, BufWriter::new(file))));
-        let created = files.find(|file| !file.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists));
-        let (path, mut file) = created.expect("a folder holds only so many files")?;
-        write(&mut file)?;
-        file.flush()?;
-        Ok(path)
-    };
-    attempt().with_context(|| format!("the {stem} cannot be saved in {}", folder.display()))
+    let names = (1..).map(|number| format!("{stem}-{number:04}.{extension}"));
+    fs::create_dir_all(folder)
+        .and_then(|()| write_new_file(folder, names, write))
+        .with_context(|| format!("the {stem} cannot be saved in {}", folder.display()))
 }

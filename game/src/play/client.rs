@@ -144,10 +144,10 @@ impl Client {
         Ok(AfterFrame::Continue)
     }
 
-    /// Saves what has changed, and waits for every file to be written.
-    pub fn finish_writing(&mut self) {
-        self.user_files.save_now(&self.writer);
+    /// Waits for every file to be written, and saves what has changed.
+    pub fn finish_writing(&mut self) -> Result<()> {
         self.writer.finish();
+        Ok(self.user_files.save_on_closing()?)
     }
 
     fn show_interface(&mut self, session: &mut EngineSession) {

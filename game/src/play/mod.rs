@@ -58,11 +58,10 @@ pub fn play(arguments: &PlayArguments) -> Result<Status> {
     // Unlike `run_app`, this only borrows the event loop, so a panic unwinds without touching the window system.
     let ran =
         fatal::catch_panic(|| event_loop.run_app_on_demand(&mut app).context("the display failed").map_err(Into::into));
-    if let Some(running) = app.running.take() {
-        running.abandon();
-    }
+    let saved = app.running.take().map_or(Ok(()), Running::abandon);
     // A lost display makes other things fail, and is then their cause.
     let outcome = display::check_connection().map_err(Into::into).and(app.outcome).and(ran);
+    let outcome = Error::first_of([outcome, saved]);
     if outcome.is_err() {
         mem::forget(event_loop);
     }
@@ -107,16 +106,18 @@ impl Running {
         Ok(next)
     }
 
-    fn close(mut self) {
-        self.client.finish_writing();
+    fn close(mut self) -> Result<()> {
+        let saved = self.client.finish_writing();
         self.session.into_iter().for_each(EngineSession::close);
+        saved
     }
 
     /// For after a panic or the loss of the display. Closing the window or the device could then panic again or hang,
     /// so they are left for the system to free.
-    fn abandon(mut self) {
-        self.client.finish_writing();
+    fn abandon(mut self) -> Result<()> {
+        let saved = self.client.finish_writing();
         mem::forget((self.session, self.client.window));
+        saved
     }
 }
 
@@ -194,7 +195,7 @@ impl ApplicationHandler for App {
     /// On macOS the process may end as soon as this returns.
     fn exiting(&mut self, _: &ActiveEventLoop) {
         if let Some(running) = self.running.take_if(|_| display::check_connection().is_ok()) {
-            running.close();
+            self.outcome = Error::first_of([mem::replace(&mut self.outcome, Ok(())), running.close()]);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the performance overlay shows: the flight recorder, and the state of streaming.
 
-use crate::report::{frame_events, work_and_span};
+use crate::report::frame_events;
 use landfall_measure::{FlightRecorder, FrameTimes};
 use landfall_runtime::EngineView;
 use landfall_space::BlockId;
@@ -31,7 +31,7 @@ impl PerformanceMonitor {
     pub fn record(&mut self, interval: Duration, engine: EngineView) {
         let streaming = engine.streaming();
         let lanes = lanes::ALL.map(|lane| streaming.lane_use(lane).real);
-        let [work, span] = work_and_span(engine);
+        let [work, span] = [engine.stats().work, engine.stats().span];
         let times = FrameTimes { interval, frame: engine.stats().frame_time, work, span, lanes };
         self.flight.record(times, frame_events(engine, &[]), streaming.settings().step_ceiling);
     }

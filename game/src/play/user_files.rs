@@ -19,7 +19,7 @@ pub struct UserFiles {
     /// The settings that the writer was last given.
     sent_settings: Settings,
     next_save: Instant,
-    /// Only the writer's thread locks these two.
+    /// Only the writer's thread locks these two, until it has finished.
     settings_file: Arc<Mutex<SettingsFile>>,
     bookmarks_file: Arc<Mutex<BookmarksFile>>,
     new_bookmarks: (mpsc::Sender<Bookmarks>, mpsc::Receiver<Bookmarks>),
@@ -56,15 +56,19 @@ impl UserFiles {
             self.bookmarks = bookmarks;
         }
         if self.settings != self.sent_settings && Instant::now() >= self.next_save {
-            self.save_now(writer);
+            self.save(None, writer);
         }
     }
 
-    /// Saves all that is not on the disk: changes, earlier saves that failed, and files that were deleted.
-    pub fn save_now(&mut self, writer: &FileWriter) {
-        self.save(None, writer);
+    /// The last save, once the writer has finished. What it cannot save is lost, so that is an error.
+    pub fn save_on_closing(&self) -> anyhow::Result<()> {
+        let bookmarks = self.bookmarks_file.lock().unwrap_or_else(PoisonError::into_inner).save(None);
+        let settings = self.settings_file.lock().unwrap_or_else(PoisonError::into_inner).save(&self.settings);
+        [bookmarks?.and_then(|saved| saved.warning), settings?].iter().flatten().for_each(|text| log::warn!("{text}"));
+        Ok(())
     }
 
+    /// Saves all that is not on the disk: changes, earlier saves that failed, and files that were deleted.
     fn save(&mut self, change: Option<BookmarkChange>, writer: &FileWriter) {
         let (file, sender) = (Arc::clone(&self.bookmarks_file), self.new_bookmarks.0.clone());
         writer.run(move || {
@@ -116,10 +120,13 @@ mod tests {
         assert!(told.len() == 2 && told.iter().all(|text| text.contains("cannot be saved")), "{told:?}");
         notices_of(|writer| files.save_if_due(writer));
         assert!(files.bookmarks.find("home").is_some(), "it can be used meanwhile");
+        assert!(files.save_on_closing().is_err(), "closing now would lose it");
 
         fs::remove_file(&folder).unwrap();
-        assert_eq!(notices_of(|writer| files.save_now(writer)), ["Bookmarked as Home"]);
-        assert_eq!(notices_of(|writer| files.save_now(writer)), [""; 0]);
+        assert_eq!(notices_of(|writer| files.save(None, writer)), ["Bookmarked as Home"]);
+        assert_eq!(notices_of(|writer| files.save(None, writer)), [""; 0]);
+        files.settings.world.volume = 0.5;
+        files.save_on_closing().unwrap();
         let next = load(&folder);
         assert_eq!((next.settings, next.bookmarks), (files.settings, files.bookmarks));
     }

@@ -9,5 +9,5 @@ mod result;
 mod summary;
 
 pub use model::Report;
-pub use records::{Counter, TERMS, frame_events, schema, work_and_span};
+pub use records::{Counter, TERMS, frame_events, schema};
 pub use result::{CacheCounts, Checkpoint, LaneTotal, Memory, Portal, PortalOutcome, RunResult};

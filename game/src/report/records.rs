@@ -5,7 +5,6 @@ use landfall_measure::{Event, EventKind, Lane, Schema, Terms};
 use landfall_profiles::Profile;
 use landfall_runtime::{EngineView, FrameStats};
 use landfall_stream::{kinds::Subject, lanes};
-use std::time::Duration;
 
 pub const TERMS: Terms = Terms { program: "landfall", subject: "block", format_subject: |id| Subject(id).to_string() };
 
@@ -45,12 +44,6 @@ pub fn schema(profile: &Profile) -> Schema {
         budget_us: profile.budget.frame_time.as_micros() as u64,
         ceiling_us: profile.budget.step_ceiling.as_micros() as u64,
     }
-}
-
-/// Of the frame that has just ended, without its waits for the GPU and the display. The jobs that wait end the frame,
-/// so those waits are part of the span too.
-pub fn work_and_span(engine: EngineView) -> [Duration; 2] {
-    [engine.jobs().work(), engine.jobs().span()].map(|time| time.saturating_sub(engine.gpu_wait()))
 }
 
 /// The jobs and steps of the frame that has just ended. It allocates nothing.

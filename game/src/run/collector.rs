@@ -5,7 +5,6 @@ use crate::{
     cli::{GpuChoice, word_for},
     report::{
         CacheCounts, Checkpoint, Counter, LaneTotal, Memory, Portal, PortalOutcome, RunResult, frame_events, schema,
-        work_and_span,
     },
 };
 use landfall_measure::{Ending, FrameRecord, Name, Names, Row, Schema, microseconds};
@@ -86,7 +85,8 @@ impl Collector {
         if let Some((portal, frames)) = engine.portals().last().zip(self.portal_frames.last_mut()) {
             *frames += u64::from(portal.teleport.outcome == stream::Outcome::Pending);
         }
-        let (frame, [work_us, span_us]) = (&mut self.frame, work_and_span(engine).map(microseconds));
+        let (frame, [work_us, span_us]) =
+            (&mut self.frame, [engine.stats().work, engine.stats().span].map(microseconds));
         frame.row = Row {
             phase: self.phase,
             place: self.place,

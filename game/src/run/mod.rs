@@ -13,10 +13,9 @@ pub use replays::{ReplayCommand, Replays};
 use crate::{
     cli::{PlayArguments, RunArguments},
     error::{Error, Result, Status},
-    files::{self, WorldFiles},
-    folders,
+    files::WorldFiles,
     output::OutputSet,
-    settings::SettingsFile,
+    settings::saved_game_folder,
     terminal,
 };
 use landfall_measure::replay::Parent;
@@ -42,11 +41,8 @@ pub fn tour_without_display(arguments: &PlayArguments) -> Result<Status> {
         ..Default::default()
     };
     run_and_report(&tour, || {
-        let saved = (!files::is_named(world)).then(|| SettingsFile::open(&folders::settings()));
-        let (folder, warnings) =
-            saved.map(|(_, settings, warnings)| (settings.world.game_folder, warnings)).unwrap_or_default();
-        let (files, passed_over) = WorldFiles::open_to_play(world, folder.as_deref())?;
-        warnings.iter().chain(&passed_over).for_each(|warning| log::warn!("{warning}"));
+        let (files, passed_over) = WorldFiles::open_to_play(world, saved_game_folder(world).as_deref())?;
+        passed_over.iter().for_each(|warning| log::warn!("{warning}"));
         Ok(files)
     })
 }
@@ -55,8 +51,11 @@ fn run_and_report(arguments: &RunArguments, open_world: impl FnOnce() -> Result<
     let texts = InputTexts::read(arguments)?;
     let mut outputs = arguments.out.as_deref().map(OutputSet::new).transpose()?;
     let plan = Plan::new(arguments, &texts, open_world)?;
-    if outputs.is_none() && plan.takes_shots() {
-        outputs = Some(OutputSet::new(Path::new("."))?);
+    match &mut outputs {
+        // If this run ends before a shot, an earlier run's must not stay beside its report.
+        Some(outputs) => plan.shot_names().for_each(|name| outputs.remove(format!("{name}.png"))),
+        None if plan.takes_shots() => outputs = Some(OutputSet::new(Path::new("."))?),
+        None => {}
     }
     let report = passes::play(&plan, &texts, outputs.as_mut())?;
 

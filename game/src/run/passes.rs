@@ -61,7 +61,7 @@ fn play_exactly(count: u32, plan: &Plan, texts: &InputTexts, outputs: Option<&mu
     replays(plan, texts, records, ending)?.play_until(NO_MARGIN, |report| report.timings.replays >= count)
 }
 
-/// Replays only a run that seems over budget. If that cannot be done, the first pass is still reported.
+/// Replays only a run that seems over budget. If the machine cannot start or store a replay, the first pass is reported.
 fn play_and_confirm(plan: &Plan, texts: &InputTexts, outputs: Option<&mut OutputSet>) -> Result<Report> {
     let mut records = RecordWriter::temporary().map_err(Error::from);
     let (first, ending) = play_once(plan, outputs, |frame| {

@@ -96,6 +96,10 @@ impl<'a> Plan<'a> {
         takes_shots(&self.route)
     }
 
+    pub fn shot_names(&self) -> impl Iterator<Item = &str> {
+        self.route.steps.iter().filter_map(|step| if let Step::Shot { name } = step { Some(&**name) } else { None })
+    }
+
     pub fn place(&self, destination: &Destination) -> &NamedPlace {
         &self.places[destination.text()]
     }

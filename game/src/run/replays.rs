@@ -53,7 +53,7 @@ impl Replays {
     }
 
     /// Replays until `is_enough`, or until one fails, which no further one could change. The report allows
-    /// `margin` times the budget.
+    /// `margin` times the budget. A replay that crashes or does other work fails the report of those before it.
     pub fn play_until(mut self, margin: f32, mut is_enough: impl FnMut(&Report) -> bool) -> Result<Report> {
         loop {
             let mut report = Report::new(self.minima.ending.outcome.clone(), self.minima.timings(TERMS)?, margin);
@@ -66,7 +66,13 @@ impl Replays {
                 report.result.set_interrupted(format_args!("after replay {}", report.timings.replays));
                 return Ok(report);
             }
-            self.add(other?)?;
+            match other.and_then(|other| self.add(other)) {
+                Err(Error::Failed(cause)) if !is_lack_of_resources(&cause) => {
+                    report.result.violations.push(format!("in replay {}, {cause:#}", report.timings.replays + 1));
+                    return Ok(report);
+                }
+                added => added?,
+            }
         }
     }
 
@@ -85,4 +91,9 @@ impl Replays {
         ours.allocations.settled_max = ours.allocations.settled_max.max(theirs.allocations.settled_max);
         Ok(())
     }
+}
+
+/// Whether the machine could not start or store a replay, which says nothing about the run.
+fn is_lack_of_resources(cause: &anyhow::Error) -> bool {
+    matches!(cause.downcast_ref(), Some(measure::Error::Start(_) | measure::Error::Storage(_)))
 }

@@ -202,6 +202,10 @@ fn add(document: &mut DocumentMut, name: &str, place: Place) -> Result<()> {
 
 fn remove(document: &mut DocumentMut, row: usize) -> Result<()> {
     match &mut document[LIST] {
+        // Its invalid lines may be another entry that lacks its header, so they stay, and so does the header.
+        Item::ArrayOfTables(list) if list.get(row).is_some_and(editable::has_placeholders) => {
+            list.get_mut(row).into_iter().for_each(editable::keep_only_placeholders);
+        }
         Item::ArrayOfTables(list) => {
             let comments = editable::comments(list.remove(row).decor());
             match list.get_mut(row) {

@@ -109,6 +109,15 @@ pub(super) fn remove_placeholders(table: &mut DeTable) -> bool {
     table.len() < count
 }
 
+pub(super) fn has_placeholders(table: &Table) -> bool {
+    table.iter().any(|(key, _)| key.starts_with(PLACEHOLDER_PREFIX))
+}
+
+/// Empties a table of all but its invalid lines.
+pub(super) fn keep_only_placeholders(table: &mut Table) {
+    table.retain(|key, _| key.starts_with(PLACEHOLDER_PREFIX));
+}
+
 /// A table to add at the end of `document`, below any comments that end it.
 pub(super) fn new_table(document: &mut DocumentMut) -> Table {
     let mut table = Table::new();

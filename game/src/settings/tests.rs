@@ -154,6 +154,15 @@ fn a_bad_bookmark_alone_is_passed_over_and_named_and_stays_in_the_file() {
 }
 
 #[test]
+fn removing_a_bookmark_keeps_the_next_one_that_lacks_its_header() {
+    let text = "[[bookmark]]\nname = 'Inn'\nplace = 'A9B4'\nname = 'Mill'\nplace = 'A9B5'\n";
+    let folder = Folder::with(BOOKMARKS, text);
+    let (mut file, mut bookmarks, _) = folder.bookmarks();
+    file.save(bookmarks.list.pop().map(BookmarkChange::Remove)).unwrap();
+    assert_eq!(folder.bookmark_names(), ["Mill"]);
+}
+
+#[test]
 fn bookmarks_in_an_inline_list_are_changed_one_at_a_time() {
     let folder =
         Folder::with(BOOKMARKS, "bookmark = [3, { name = 'Inn', place = 'A9B4' }, { name = 'Inn', place = 'A9B5' }]");

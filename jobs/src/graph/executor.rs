@@ -27,7 +27,8 @@ const DEADLINE_CHECKS: u32 = 16;
 pub struct ExecutorOptions {
     /// Threads besides the caller. With none, jobs run in declaration order.
     pub workers: usize,
-    /// Runs once on each worker, with its number from 1, before the executor is returned.
+    /// Runs once on each worker, with its number from 1, before the executor is returned. On Linux the executor sets
+    /// each worker's affinity, so one that is set here does not last.
     pub on_worker_start: fn(usize),
     /// When workers are asked for help.
     pub sharing: Sharing,
@@ -251,6 +252,17 @@ impl Executor {
         if are_stale {
             self.plan.rank_jobs(self.estimates.expected_ns());
         }
+    }
+
+    /// The last frame's [span](FrameReport::span), had each job taken `time(job, what it took)`. Use it to leave out a
+    /// wait, or to see what a faster job would gain. It allocates nothing.
+    pub fn span_with(&mut self, time: impl Fn(u32, Duration) -> Duration) -> Duration {
+        if self.spans.is_empty() {
+            return Duration::ZERO;
+        }
+        let took = |job: u32| Duration::from_nanos(self.times[job as usize].longest_chunk_ns());
+        let cost = |job| crate::clock::nanoseconds(time(job, took(job)));
+        Duration::from_nanos(self.plan.edges.longest_paths(cost, &mut self.paths))
     }
 
     /// Collects the spans, and learns from the times.

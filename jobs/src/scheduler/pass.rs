@@ -131,6 +131,7 @@ impl<Op> Scheduler<Op> {
                 self.finish(pass.lane, index, context);
             }
             spin_for(delay);
+            #[cfg_attr(not(feature = "tracy"), expect(clippy::drop_non_drop, reason = "a zone is then nothing"))]
             drop(zone);
 
             let start = std::mem::replace(&mut pass.last_reading, real_time());

@@ -241,6 +241,9 @@ fn the_critical_path_takes_the_longer_side_of_a_diamond() {
         let path: Vec<_> = report.critical_path().iter().map(|span| span.name).collect();
         assert_eq!((frame, path), (Ok(()), vec!["top", longer.name, "bottom"]));
         assert!(report.spans().windows(2).all(|pair| pair[0].end <= pair[1].start));
+        // The jobs are numbered top, left, right, bottom.
+        let span = executor.span_with(|job, _| Duration::from_secs([1, 20, 10, 3][job as usize]));
+        assert_eq!(span, Duration::from_secs(24));
     }
 }
 

@@ -27,6 +27,10 @@ pub enum Behaviour {
     Signal,
     /// A chunked job that finds no items.
     Empty,
+    /// A chunked job that fails before its first chunk.
+    FailToOpen,
+    /// A chunked job whose first chunk was run before the frame was shared.
+    Begun,
 }
 
 #[derive(Clone, Copy)]
@@ -113,11 +117,13 @@ impl JobRunner for Frame {
 
     unsafe fn open(&self, job: u32) -> Result<Range<u32>, Failed> {
         self.begin(job, Status::Opened);
-        Ok(if self.jobs[job as usize].behaviour == Behaviour::Empty {
-            0..0
-        } else {
-            0..self.resources[job as usize].len() as u32
-        })
+        let chunks = self.resources[job as usize].len() as u32;
+        match self.jobs[job as usize].behaviour {
+            Behaviour::Empty => Ok(0..0),
+            Behaviour::FailToOpen => Err(Failed),
+            Behaviour::Begun => self.perform(job, 0).map(|()| 1..chunks),
+            _ => Ok(0..chunks),
+        }
     }
 
     unsafe fn run_chunks(
@@ -186,7 +192,8 @@ impl Harness {
         let statuses: Vec<_> = frame.statuses.iter().map(|status| status.replace(Status::Declared)).collect();
         for ((job, items), &status) in jobs.iter().zip(&frame.resources).zip(&statuses) {
             let done: u32 = items.iter().map(|item| item.replace(0)).sum();
-            let whole = status == Status::Ran && !matches!(job.behaviour, Behaviour::Fail | Behaviour::Empty);
+            let whole = status == Status::Ran
+                && !matches!(job.behaviour, Behaviour::Fail | Behaviour::FailToOpen | Behaviour::Empty);
             assert!(!whole || done == self.items as u32, "a job ran, but not all of it");
         }
         statuses

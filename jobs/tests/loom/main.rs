@@ -10,7 +10,7 @@ mod harness;
 mod protocol;
 mod sync;
 
-use harness::Behaviour::{Await, Compute, Empty, Fail, Signal};
+use harness::Behaviour::{Await, Begun, Compute, Empty, Fail, FailToOpen, Signal};
 use harness::Status::{Dropped, Ran};
 use harness::{Job, job, model, model_with};
 use protocol::Placement::{Anywhere, Caller, Chunked};
@@ -111,6 +111,21 @@ fn a_panic_drops_its_successors_and_the_next_frame_runs() {
 fn a_panic_in_one_chunk_still_ends_the_frame() {
     const JOBS: &[Job] = &[job(Chunked, &[], Fail), job(Chunked, &[0], Compute)];
     model(1, |harness| assert_eq!(harness.run(JOBS), [Ran, Dropped]));
+}
+
+#[test]
+fn a_job_that_fails_to_open_still_ends_the_frame() {
+    const JOBS: &[Job] = &[job(Chunked, &[], FailToOpen), job(Chunked, &[0], Compute)];
+    model(1, |harness| assert_eq!(harness.run(JOBS), [Ran, Dropped]));
+}
+
+#[test]
+fn the_rest_of_a_job_that_was_begun_alone_runs_once() {
+    const JOBS: &[Job] = &[job(Chunked, &[], Begun), job(Caller, &[0], Compute)];
+    model(1, |harness| {
+        harness.items = 3;
+        assert_eq!(harness.run(JOBS), [Ran; 2]);
+    });
 }
 
 #[test]

@@ -215,3 +215,11 @@ fn the_demo_world_survives_a_kill_two_clients_and_damage() {
     assert_eq!(finish(inspect()).stdout, pair[0].stdout);
     assert!(fs::read(path).unwrap() == intact);
 }
+
+#[test]
+fn a_bake_takes_the_world_that_would_be_played() {
+    let home = Home::new();
+    let mut bake = home.landfall(["bake", "--around", "A9B4", "--cache", "cache"]);
+    let opened = Outcome::of(bake.env("LANDFALL_DATS", landfall_tests::sample_world())).expect(0).stderr;
+    assert!(opened.contains("Opened the world in"), "{opened}");
+}

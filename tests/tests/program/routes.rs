@@ -59,6 +59,15 @@ fn quality_changes_the_radii_while_playing() {
 }
 
 #[test]
+fn a_settled_frame_allocates_nothing_after_the_view_has_grown() {
+    let home = Home::new();
+    let steps =
+        ["do = 'settle'", "do = 'quality', to = 'low'", "do = 'settle'", "do = 'turn', degrees = 360, seconds = 1"];
+    Outcome::of(&mut home.run(&route_text(&steps))).expect(0);
+    assert_eq!(home.report()["allocations"]["settled_max"], 0);
+}
+
+#[test]
 fn laps_repeat_the_steps_and_a_portal_that_is_not_waited_for_is_superseded() {
     let steps =
         ["do = 'teleport', to = 'map-corner', wait = false", "do = 'teleport', to = 'dungeon-start'", CHECKPOINT];

@@ -69,6 +69,28 @@ fn term_ends_the_replay_too_and_reports_those_before_it() {
 }
 
 #[test]
+fn a_replay_that_crashes_fails_the_run_whether_or_not_it_was_asked_for() {
+    for options in [["--replays", "1000"], ["--slow", "publish_terrain=600"]] {
+        let home = Home::new();
+        let program = start(&home, home.run_with_default_replays(&route_text(&[])).args(options));
+        Outcome::of(Command::new("sh").args(["-c", &format!("kill -KILL {}", wait_for_replay(&program))])).expect(0);
+        program.finish().expect(1);
+        assert!(home.report()["violations"][0].as_str().unwrap().starts_with("in replay"), "{options:?}");
+    }
+}
+
+#[test]
+fn a_run_that_ends_early_leaves_no_shot_of_an_earlier_one() {
+    let (home, route) = (Home::new(), route_text(&["do = 'wait', seconds = 600", "do = 'shot', name = 'late'"]));
+    fs::create_dir(home.path().join("out")).unwrap();
+    home.write("out/late.png", "old");
+    let program = start(&home, home.run(&route).args(["--clock", "real", "--size", "64x64"]));
+    eventually("it plays", || count_files(&home.path().join("cache")) > 0);
+    stop(program, "INT").expect(1);
+    assert!(home.path().join("out/report.json").exists() && !home.path().join("out/late.png").exists());
+}
+
+#[test]
 fn a_gate_that_is_stopped_or_killed_leaves_no_pass_and_no_replay() {
     for (signal, cause) in [("TERM", "stopped on request"), ("KILL", "killed")] {
         let home = Home::new();

@@ -2,11 +2,12 @@
 //!
 //! No C library is involved, so the program builds and starts on a system that has no sound software at all.
 
+use std::env;
 use std::error::Error;
 use std::fs;
 use std::io::Read;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pulseaudio::protocol::stream::{BufferAttr, StreamFlags};
@@ -29,8 +30,16 @@ const COOKIE_BYTES: usize = 256;
 
 /// Plays on the default device of the server that the environment names.
 pub(crate) fn play(samples: &SampleStream, state: &DeviceState) -> PlayResult {
-    let socket = pulseaudio::socket_path_from_env().ok_or("neither PipeWire nor PulseAudio is running")?;
-    play_through(&socket, samples, state)
+    let socket = sockets(|name| env::var(name).ok()).find(|socket| socket.exists());
+    play_through(&socket.ok_or("neither PipeWire nor PulseAudio is running")?, samples, state)
+}
+
+/// Where a server on this machine may listen, in the order in which PulseAudio's own clients look.
+fn sockets(variable: impl Fn(&str) -> Option<String>) -> impl Iterator<Item = PathBuf> {
+    let named = variable("PULSE_SERVER").map(|server| PathBuf::from(server.strip_prefix("unix:").unwrap_or(&server)));
+    let under = |name, rest| variable(name).map(|folder| Path::new(&folder).join(rest));
+    let usual = [under("PULSE_RUNTIME_PATH", "native"), under("XDG_RUNTIME_DIR", "pulse/native")];
+    [named].into_iter().chain(usual).flatten().filter(|socket| socket.is_absolute())
 }
 
 fn play_through(socket: &Path, samples: &SampleStream, state: &DeviceState) -> PlayResult {

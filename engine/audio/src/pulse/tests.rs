@@ -131,3 +131,14 @@ fn sound_comes_with_the_server_and_returns_after_losing_the_device_or_the_server
     drop(device);
     wait_until(|| program("pactl", folder).args(["list", "short", "sink-inputs"]).output().unwrap().stdout.is_empty());
 }
+
+#[test]
+fn only_sockets_on_this_machine_are_tried_and_the_named_one_first() {
+    let tried = |server: &str| {
+        let variables = [("PULSE_SERVER", server), ("PULSE_RUNTIME_PATH", "/pulse"), ("XDG_RUNTIME_DIR", "/run")];
+        let variable = |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.to_string());
+        Vec::from_iter(super::sockets(variable).map(|socket| socket.display().to_string()))
+    };
+    assert_eq!(tried("unix:/mine"), ["/mine", "/pulse/native", "/run/pulse/native"]);
+    assert_eq!(tried("tcp:localhost"), ["/pulse/native", "/run/pulse/native"]);
+}

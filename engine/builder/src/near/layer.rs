@@ -173,7 +173,7 @@ impl<'a> LayerBuilder<'a> {
     }
 
     pub fn finish(mut self) -> Result<Near> {
-        check_stacking(self.structures.iter().chain(&self.statics))?;
+        check_stacking(self.structures.iter().chain(&self.statics).map(|collider| collider.bounds))?;
         let near = &mut self.near;
         self.assets.extend(near.shells.materials.iter().map(|material| material.texture));
         near.assets = self.assets.into_iter().filter(|&id| id != AssetId::NONE).collect();
@@ -194,7 +194,7 @@ impl<'a> LayerBuilder<'a> {
 /// Counts the colliders over each square of a grid, and fails as soon as one has too many.
 ///
 /// A dungeon may reach anywhere, so the grid repeats: squares that are a whole grid apart share a count.
-fn check_stacking<'a>(colliders: impl Iterator<Item = &'a Collider>) -> Result<()> {
+fn check_stacking(colliders: impl Iterator<Item = Aabb>) -> Result<()> {
     const SQUARE_METRES: f32 = 8.0;
     const SIDE: usize = 128;
     let squares = |min: f32, max: f32| {
@@ -202,7 +202,7 @@ fn check_stacking<'a>(colliders: impl Iterator<Item = &'a Collider>) -> Result<(
         (first..=last).take(SIDE).map(|square| square.rem_euclid(SIDE as i32) as usize)
     };
     let mut counts = vec![[0_u16; SIDE]; SIDE];
-    for Aabb { min, max } in colliders.map(|collider| collider.bounds) {
+    for Aabb { min, max } in colliders {
         for x in squares(min.x, max.x) {
             for y in squares(min.y, max.y) {
                 counts[x][y] += 1;
@@ -219,4 +219,19 @@ fn placement(object: &Object) -> Affine3A {
         object.frame.stored_rotation(),
         object.frame.origin,
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn colliders_are_limited_only_where_they_lie_over_one_another() {
+        let row = |count: u16, spacing: f32| {
+            let min = move |index| Vec3::new(f32::from(index) * spacing, 1.0, 0.0);
+            check_stacking((0..count).map(|index| Aabb { min: min(index), max: min(index) + 1.0 }))
+        };
+        assert!(row(1024, 0.0).is_ok() && row(1025, 0.5).is_ok());
+        assert!(row(1025, 0.0).unwrap_err().to_string().contains("colliders over one square"));
+    }
 }

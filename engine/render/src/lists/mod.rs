@@ -311,7 +311,7 @@ impl DrawLists {
 
     /// The first thing that should have been drawn but is not uploaded. Assets that are missing from the game's files do
     /// not count.
-    pub fn lacking(&self) -> Option<GpuKey> {
+    pub fn missing(&self) -> Option<GpuKey> {
         self.stats().missing
     }
 

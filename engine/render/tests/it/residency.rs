@@ -124,7 +124,7 @@ fn staging_memory_lasts_for_a_frames_budget_in_every_frame() {
 fn a_draw_names_what_is_not_uploaded_unless_the_files_lack_it() {
     let mut scene = TestScene::new(Device::noop());
     scene.publish(terrain(home(), [0.0; 9]), outdoors(&[(1, ahead())]));
-    let outcome = |scene: &mut TestScene| (scene.frame(), (scene.lists.drawn(), scene.lists.lacking())).1;
+    let outcome = |scene: &mut TestScene| (scene.frame(), (scene.lists.drawn(), scene.lists.missing())).1;
     assert_eq!(outcome(&mut scene), (1, Some(GpuKey::Asset(mesh_id(1)))));
     scene.add(mesh_id(1), card(Material { texture: texture_id(7), ..emissive(WHITE) }, &[]));
     assert_eq!(outcome(&mut scene), (2, Some(GpuKey::Asset(texture_id(7)))));
