@@ -9,7 +9,7 @@
 //! The frame never asks a builder whether it has finished. It is told at its start, by a list of [`BuildId`]s, so the
 //! builders' timing reaches it only through that list.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -98,10 +98,10 @@ pub(crate) struct Builds {
     mode: Mode,
     /// Shared with the builders, so that one store cancels the block builds of all earlier generations.
     generation: Arc<AtomicU64>,
-    pending: BTreeMap<BuildId, PendingBuild>,
+    pending: FxHashMap<BuildId, PendingBuild>,
     by_request: FxHashMap<Request, BuildId>,
-    /// The builds that have a `ready_from`, in the order in which steps take them.
-    ready: BTreeSet<(u64, BuildId)>,
+    /// The builds that have a `ready_from`, sorted, which is the order in which steps take them.
+    ready: VecDeque<(u64, BuildId)>,
     prefetch: Option<Prefetch>,
     frame: u64,
     attempts: u64,
@@ -120,7 +120,9 @@ impl Builds {
             _ => false,
         };
         let running = self.pending.iter().filter(|(_, build)| build.ready_from.is_none());
-        running.filter(|(_, build)| is_finished(build)).map(|(id, _)| *id).collect()
+        let mut finished = Vec::from_iter(running.filter(|(_, build)| is_finished(build)).map(|(id, _)| *id));
+        finished.sort_unstable();
+        finished
     }
 
     /// Lists the builds that are scheduled for the next frame, and waits until they have finished. It also lets a
@@ -142,6 +144,7 @@ impl Builds {
                 finished.push(*id);
             }
         }
+        finished.sort_unstable();
         finished
     }
 
@@ -170,9 +173,9 @@ impl Builds {
             background: Background::new(settings.build_threads),
             mode: settings.mode,
             generation: Arc::default(),
-            pending: BTreeMap::new(),
+            pending: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()),
             by_request: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()),
-            ready: BTreeSet::new(),
+            ready: VecDeque::with_capacity(IN_FLIGHT_MAX),
             prefetch: None,
             frame: 0,
             attempts: 0,
@@ -191,7 +194,7 @@ impl Builds {
         for &id in finished {
             if let Some(build @ PendingBuild { ready_from: None, .. }) = self.pending.get_mut(&id) {
                 build.ready_from = Some(self.frame);
-                self.ready.insert((self.frame, id));
+                self.add_ready(self.frame, id);
             }
         }
     }
@@ -253,12 +256,14 @@ impl Builds {
     pub fn cancel_all(&mut self) {
         self.by_request.clear();
         self.ready.clear();
-        std::mem::take(&mut self.pending).into_values().for_each(|build| self.abort(build));
+        let mut pending = std::mem::take(&mut self.pending);
+        pending.drain().for_each(|(_, build)| self.abort(build));
+        self.pending = pending;
     }
 
     /// The builds that a step can [take](Self::take) now, oldest first.
     pub fn ready(&self, now: Duration) -> impl Iterator<Item = BuildId> {
-        self.ready.range(..(self.frame + 1, BuildId(0))).map(|(_, id)| *id).filter(move |id| {
+        self.ready.iter().take_while(|(from, _)| *from <= self.frame).map(|(_, id)| *id).filter(move |id| {
             let build = &self.pending[id];
             self.is_stale(build.request) || !matches!(build.phase, Phase::BackingOff(until) if now < until)
         })
@@ -335,7 +340,7 @@ impl Builds {
     fn insert(&mut self, build: PendingBuild) -> BuildId {
         self.attempts += 1;
         let id = BuildId(self.attempts);
-        self.ready.extend(build.ready_from.map(|frame| (frame, id)));
+        build.ready_from.into_iter().for_each(|frame| self.add_ready(frame, id));
         self.pending.insert(id, build);
         id
     }
@@ -343,13 +348,24 @@ impl Builds {
     fn remove(&mut self, id: BuildId) -> Option<PendingBuild> {
         let build = self.pending.remove(&id)?;
         if let Some(frame) = build.ready_from {
-            self.ready.remove(&(frame, id));
+            self.remove_ready(frame, id);
         }
         // An injected duplicate is not the build that its request maps to.
         if self.by_request.get(&build.request) == Some(&id) {
             self.by_request.remove(&build.request);
         }
         Some(build)
+    }
+
+    /// Nearly every build joins `ready` at the back and leaves it at the front, so these two look there first.
+    fn add_ready(&mut self, frame: u64, id: BuildId) {
+        let before = self.ready.iter().rposition(|&other| other < (frame, id));
+        self.ready.insert(before.map_or(0, |index| index + 1), (frame, id));
+    }
+
+    fn remove_ready(&mut self, frame: u64, id: BuildId) {
+        let index = self.ready.iter().position(|&other| other == (frame, id));
+        self.ready.remove(index.expect("a build that has a `ready_from` is listed"));
     }
 
     fn abort(&mut self, build: PendingBuild) {
