@@ -169,7 +169,7 @@ fn bookmarks_in_an_inline_list_are_changed_one_at_a_time() {
     let (mut file, mut bookmarks, _) = folder.bookmarks();
     file.save(bookmarks.list.pop().map(BookmarkChange::Remove)).unwrap();
     add(&mut file, "Bell\u{7}");
-    assert_eq!(folder.bookmark_names(), ["Inn", r"Bell\u{7}"]);
+    assert_eq!(folder.bookmark_names(), ["Inn", r"Bell\u0007"]);
     assert!(folder.read(BOOKMARKS).starts_with("bookmark = [3, { name = 'Inn', place = 'A9B4' },"));
 }
 

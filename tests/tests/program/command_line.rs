@@ -90,9 +90,6 @@ fn control_and_direction_characters_from_a_file_reach_the_terminal_as_text() {
     let summary =
         Outcome::of(&mut home.landfall("run route.toml --dats . --near 0 --far 0".split(' '))).expect(0).stdout;
     for text in [refusal, summary] {
-        assert!(
-            text.contains(r"Red\u{1b}[31m\u{9b}\u{202e}Town") && !text.contains(['\x1b', '\u{9b}', '\u{202e}']),
-            "{text:?}"
-        );
+        assert!(text.contains(name) && !text.contains(['\x1b', '\u{9b}', '\u{202e}']), "{text:?}");
     }
 }

@@ -68,7 +68,7 @@ fn a_capture_has_every_frame_job_and_step_of_the_report() {
     for lane in column(&report["lanes"], "name") {
         assert!(plots.iter().any(|plot| plot.contains(lane.as_str().unwrap())), "no plot of {lane} in {plots:?}");
     }
-    for message in ["quiesce", "ready: collision", "ready: scene", "ready: textures", "ready: viewer", "reveal"] {
+    for message in ["quiesce", "ready: collision", "ready: scene", "ready: textures", "ready: player", "reveal"] {
         assert!(has_message(&capture, message), "no `{message}` in {:?}", capture.messages);
     }
 }

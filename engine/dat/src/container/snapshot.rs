@@ -20,6 +20,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 /// File times advance in steps of up to 16 ms, so two writes this close together may leave the same time.
 const TIME_STEP: Duration = Duration::from_millis(20);
+/// A write sets the file's times when it begins, so its bytes may still be arriving for this long after.
+const WRITE_TIME_MAX: Duration = Duration::from_millis(500);
 /// How much is read at once for a checksum.
 const CHUNK_BYTES: u64 = 256 << 10;
 
@@ -46,11 +48,9 @@ impl Version {
         Self { len: metadata.len(), modified: metadata.modified().ok(), changed, is_unlinked }
     }
 
-    /// Waits until any further write is sure to give the file another version.
-    fn wait_out_time_step(&self) {
-        if let Some(age) = self.modified.and_then(|time| time.elapsed().ok()) {
-            thread::sleep(TIME_STEP.saturating_sub(age));
-        }
+    /// How long it is until the last write is `age` old.
+    fn time_until_aged(&self, age: Duration) -> Duration {
+        self.modified.and_then(|time| time.elapsed().ok()).map_or(Duration::ZERO, |now| age.saturating_sub(now))
     }
 }
 
@@ -76,7 +76,8 @@ struct KnownVersions {
 impl Snapshot {
     pub fn new(file: File) -> io::Result<Self> {
         let opened = Version::of(&file.metadata()?);
-        opened.wait_out_time_step();
+        // Any write after this is sure to give the file another version.
+        thread::sleep(opened.time_until_aged(TIME_STEP));
         let versions = Mutex::new(KnownVersions { same: opened, different: None });
         Ok(Self { file, opened, checksum: OnceLock::new(), versions })
     }
@@ -124,7 +125,7 @@ impl Snapshot {
         }
         let is_same = match self.checksum.get().copied().flatten() {
             Some(original) => {
-                now.wait_out_time_step();
+                self.wait_for_write_to_end(now)?;
                 original == self.checksum(|chunk, offset| self.read_from_version(now, chunk, offset))?
             }
             None => now.is_unlinked && now.modified == known.same.modified,
@@ -136,6 +137,17 @@ impl Snapshot {
             known.different = Some(now);
             Err(Damage::FileChanged)
         }
+    }
+
+    /// Fails as soon as another write begins.
+    fn wait_for_write_to_end(&self, version: Version) -> Result<(), Damage> {
+        while !version.time_until_aged(WRITE_TIME_MAX).is_zero() {
+            thread::sleep(TIME_STEP);
+            if self.version()? != version {
+                return Err(Damage::FileChanged);
+            }
+        }
+        Ok(())
     }
 
     fn read_from_version(&self, version: Version, buffer: &mut [u8], offset: u64) -> Result<(), Damage> {

@@ -48,7 +48,7 @@ fn sphere(sphere: &Sphere) -> Value {
 }
 
 fn stab(stab: &Stab) -> Value {
-    object!(Id: stab.model.0, Isometry: frame(&stab.frame))
+    object!(Id: stab.model.0, Frame: frame(&stab.frame))
 }
 
 fn vertices(vertices: &Table<u16, Vertex>) -> Value {
@@ -106,7 +106,7 @@ fn pose(pose: &Pose) -> Value {
 }
 
 fn setup(s: &Setup) -> Value {
-    let location = |l: &Location| object!(PartId: l.part, Isometry: frame(&l.frame));
+    let location = |l: &Location| object!(PartId: l.part, Frame: frame(&l.frame));
     object!(Flags: s.flags.bits(), Parts: ids(&s.parts), ParentIndex: s.parents,
         DefaultScale: list(&s.scales, |scale| json!(scale.to_array())),
         HoldingLocations: table(&s.holding_locations, location), ConnectionPoints: table(&s.connection_points, location),
@@ -164,7 +164,7 @@ fn describe(record: &AnyRecord) -> Value {
         }
         AnyRecord::LandBlockInfo(i) => object!(NumCells: i.cell_count, Objects: list(&i.stabs, stab),
             RestrictionTables: table(&i.restrictions.clone().unwrap_or_default().objects, |object| json!(object)),
-            Buildings: list(&i.buildings, |b| object!(ModelId: b.model.0, Isometry: frame(&b.frame), NumLeaves: b.leaf_count,
+            Buildings: list(&i.buildings, |b| object!(ModelId: b.model.0, Frame: frame(&b.frame), NumLeaves: b.leaf_count,
                 Portals: list(&b.portals, |p| object!(Flags: p.flags.bits(), OtherCellId: p.other_cell,
                     OtherPortalId: p.other_portal, StabList: p.visible_cells))))),
         AnyRecord::EnvCell(c) => {

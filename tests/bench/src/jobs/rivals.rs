@@ -64,7 +64,7 @@ pub fn result(shape: &Shape) -> u64 {
 
 /// No scheduler, but the least time that one could take on two threads: the larger of half the work and the longest
 /// path. It runs the jobs one after another to time them.
-pub fn set_bounds(shape: &Shape) -> Contender<'_, u64> {
+pub fn bound(shape: &Shape) -> Contender<'_, u64> {
     let values = Values::new(shape);
     Contender::new("bound", move |stopwatch| {
         let (mut work, mut paths) = (Duration::ZERO, vec![Duration::ZERO; shape.jobs()]);
