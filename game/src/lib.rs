@@ -20,6 +20,7 @@ mod settings;
 mod stop;
 mod terminal;
 mod tracy;
+mod workers;
 mod world_data;
 
 use clap::Parser;

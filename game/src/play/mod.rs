@@ -85,8 +85,11 @@ struct Running {
 
 impl Running {
     fn start(startup: Startup, event_loop: &ActiveEventLoop) -> Result<Self> {
+        let workers = startup.game.workers;
         let mut client = Client::open(startup, event_loop)?;
-        Ok(Self { session: Some(client.start_session()?), client })
+        let session = client.start_session()?;
+        crate::workers::check(workers, session.engine.view().workers())?;
+        Ok(Self { session: Some(session), client })
     }
 
     fn frame(&mut self) -> Result<AfterFrame> {

@@ -86,8 +86,9 @@ fn start_engine(plan: &Plan, settings: &Settings) -> Result<(Engine, Driver)> {
         ClockChoice::Real => ClockKind::Real,
     };
     let renderer = Renderer::new(device, &render_settings(profile, settings));
+    let workers = arguments.engine.workers.map(usize::from);
     let builder = EngineBuilder::new(plan.source.clone(), renderer, *profile, clock)
-        .workers(arguments.engine.workers.map(usize::from))
+        .workers(workers)
         .mode(match arguments.scheduler {
             SchedulerChoice::Budgeted => Mode::Budgeted,
             SchedulerChoice::Sync => Mode::Sync,
@@ -97,7 +98,9 @@ fn start_engine(plan: &Plan, settings: &Settings) -> Result<(Engine, Driver)> {
         .audited();
     let builder = arguments.slow.iter().fold(builder, |builder, slow| builder.slow_down(&slow.operation, slow.spin));
     let host = LocalHost::new(plan.files.data().population(), plan.login.place);
-    Ok((heap::build_engine(builder, profile.radii), Driver::new(clock, Connection::new(host))))
+    let engine = heap::build_engine(builder, profile.radii);
+    crate::workers::check(workers, engine.view().workers())?;
+    Ok((engine, Driver::new(clock, Connection::new(host))))
 }
 
 enum RunEnd {
