@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 pub fn check(asked: Option<usize>, started: usize) -> Result<()> {
     match asked {
         Some(asked) if started < asked => {
-            bail!("the system allows only {started} of the {asked} workers; give fewer with --workers, or leave it out")
+            bail!("the system refuses to start {asked} workers; give fewer with --workers, or leave it out")
         }
         _ => Ok(()),
     }
@@ -19,6 +19,6 @@ mod tests {
     #[test]
     fn only_a_number_that_was_asked_for_must_be_reached() {
         assert!(check(None, 0).is_ok() && check(Some(3), 3).is_ok());
-        assert!(check(Some(256), 17).unwrap_err().to_string().contains("only 17 of the 256"));
+        assert!(check(Some(256), 17).unwrap_err().to_string().contains("refuses to start 256"));
     }
 }
