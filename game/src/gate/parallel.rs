@@ -12,8 +12,9 @@ pub(super) const FIGURE: &str = "parallel: work_over_span_percent";
 const FALL_MAX_PERCENT: u64 = 25;
 /// On a machine whose other cores are busy, a worker gains nothing and costs a little. This is more than that.
 const WORKER_SLOWDOWN_MAX: f32 = 1.5;
-/// The figures are medians over the frames, which few interruptions move, so few replays are needed.
-const REPLAYS_MAX: u32 = 8;
+/// The figures are medians over the frames, which few interruptions move. But a shared host can run at half speed for
+/// several seconds, and the replays have to outlast that.
+const REPLAYS_MAX: u32 = 30;
 /// The number of replays from which `--update` takes the baseline's figure.
 pub(super) const REPLAYS_FOR_A_BASELINE: u32 = 2;
 
