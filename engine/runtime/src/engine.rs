@@ -33,11 +33,13 @@ pub struct Engine {
     last: FrameStats,
     audit: Option<Audit>,
     plots: Plots,
+    /// Scratch space for [`covered`].
+    sorted_spans: Vec<Range<Duration>>,
 }
 
 impl Engine {
     pub(crate) fn new(resources: Resources, executor: Executor, audit: Option<Audit>) -> Self {
-        Self { resources, executor, last: FrameStats::default(), audit, plots: Plots::new() }
+        Self { resources, executor, last: FrameStats::default(), audit, plots: Plots::new(), sorted_spans: Vec::new() }
     }
 
     /// What has finished by now, for the next frame's input. It never waits.
@@ -76,7 +78,7 @@ impl Engine {
         let spans = self.executor.last_frame().spans();
         let of =
             |jobs: JobSet| spans.iter().filter(move |span| jobs.contains(span.job)).map(|span| span.start..span.end);
-        let stream_time = of(timed.streaming).map(|span| span.end - span.start).sum();
+        let stream_time = covered(of(timed.streaming), &mut self.sorted_spans);
         let frame_time =
             wall_time.saturating_sub(idle_wait(self.resources.renderer.gpu_wait(), of(timed.gpu), of(timed.streaming)));
         // The waits are somewhere in the GPU jobs, which follow one another, so each gives up its share.
@@ -140,6 +142,19 @@ impl Engine {
     }
 }
 
+/// For how long at least one of `spans` was running. Threads that copy side by side cost the frame that time only once.
+fn covered(spans: impl Iterator<Item = Range<Duration>>, sorted: &mut Vec<Range<Duration>>) -> Duration {
+    sorted.clear();
+    sorted.extend(spans);
+    sorted.sort_unstable_by_key(|span| span.start);
+    let (mut total, mut counted_to) = (Duration::ZERO, Duration::ZERO);
+    for span in sorted {
+        total += span.end.saturating_sub(span.start.max(counted_to));
+        counted_to = counted_to.max(span.end);
+    }
+    total
+}
+
 /// How much of `gpu_wait`, which happened within `gpu_jobs`, made the frame longer. Streaming that ran beside those jobs
 /// would have kept the frame going for that long anyway.
 fn idle_wait(
@@ -157,6 +172,13 @@ fn idle_wait(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn streaming_on_two_threads_at_once_counts_once() {
+        let ms = Duration::from_millis;
+        let spans = [ms(10)..ms(14), ms(0)..ms(3), ms(11)..ms(12), ms(9)..ms(13)];
+        assert_eq!(covered(spans.into_iter(), &mut Vec::new()), ms(3 + 5));
+    }
 
     #[test]
     fn streaming_beside_a_wait_for_the_gpu_stays_in_the_time_of_the_frame() {
