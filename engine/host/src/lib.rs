@@ -13,13 +13,18 @@
 mod local;
 mod message;
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 pub use local::{Inhabitant, LocalHost, Population, Role};
-pub use message::{Command, HostEvent, STRIKE_RANGE};
+pub use message::{
+    Abilities, ChatKind, ChatLine, Command, Crowd, HostEvent, MovementKeys, PlayerReport, STRIKE_RANGE, Vital, Vitals,
+};
 
 /// A message about every live object that a client can hold, so that the queues do not grow during play.
 const QUEUE_EXPECTED: usize = 2048;
+
+const CHAT_LINES_MAX: usize = 1000;
 
 /// The authority over the game's state, such as a server or [`LocalHost`].
 pub trait Host: Send {
@@ -27,11 +32,14 @@ pub trait Host: Send {
     fn update(&mut self, now: Duration, commands: &[Command], events: &mut Vec<HostEvent>);
 }
 
-/// A host, with the queues to and from it.
+/// A host, with the queues to and from it. It also keeps what the interface shows and the frame never reads.
 pub struct Connection {
     host: Box<dyn Host>,
     commands: Vec<Command>,
     events: Vec<HostEvent>,
+    vitals: Vitals,
+    chat: VecDeque<ChatLine>,
+    chat_count: u64,
 }
 
 impl Connection {
@@ -40,6 +48,9 @@ impl Connection {
             host: Box::new(host),
             commands: Vec::with_capacity(QUEUE_EXPECTED),
             events: Vec::with_capacity(QUEUE_EXPECTED),
+            vitals: Vitals::default(),
+            chat: VecDeque::with_capacity(CHAT_LINES_MAX),
+            chat_count: 0,
         }
     }
 
@@ -48,11 +59,39 @@ impl Connection {
         self.commands.push(command);
     }
 
-    /// Hands the queued commands over, and returns the events since the last call.
+    /// Hands the queued commands over, and returns the events since the last call, less those that are kept here.
     pub fn receive(&mut self, now: Duration) -> &[HostEvent] {
         self.events.clear();
         self.host.update(now, &self.commands, &mut self.events);
         self.commands.clear();
+        self.events.retain(|event| {
+            match event {
+                HostEvent::Vitals(vitals) => self.vitals = *vitals,
+                HostEvent::Chat(line) => {
+                    if self.chat.len() == CHAT_LINES_MAX {
+                        self.chat.pop_front();
+                    }
+                    self.chat.push_back(line.clone());
+                    self.chat_count += 1;
+                }
+                _ => return true,
+            }
+            false
+        });
         &self.events
+    }
+
+    pub fn vitals(&self) -> Vitals {
+        self.vitals
+    }
+
+    /// The last thousand lines, oldest first.
+    pub fn chat(&self) -> &VecDeque<ChatLine> {
+        &self.chat
+    }
+
+    /// How many lines there have been in all.
+    pub fn chat_count(&self) -> u64 {
+        self.chat_count
     }
 }

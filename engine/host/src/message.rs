@@ -1,13 +1,15 @@
 //! What a client and a host say to each other.
 
-use glam::Vec2;
-use landfall_space::{BlockId, Heading, LiveEvent, LiveId, Place, Position};
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use landfall_space::{BlockId, Heading, LiveEvent, LiveId, ModelId, MotionTableId, ObjectEvent, Place, Position};
 
 /// A blow lands on a creature within this many metres.
 pub const STRIKE_RANGE: f32 = 30.0;
 
 /// From the client to the host.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Command {
     /// The client knows nothing of the world: it has just started, or has had to start again. The host answers with a
@@ -18,6 +20,23 @@ pub enum Command {
     /// Where the player stands. It is not sent during a teleport.
     PlayerAt(Place),
     Attack(LiveId),
+    /// The destination of the latest teleport has been revealed.
+    Arrived,
+    /// Sent in every frame, except during a teleport. The host passes on as much as it needs to.
+    Moved(PlayerReport),
+    /// The player has left the ground. `velocity` is to the right, forwards and upwards.
+    Jump {
+        power: f32,
+        velocity: Vec3,
+    },
+    /// The player's target has changed.
+    Select(Option<LiveId>),
+    /// Opens a door, enters a portal or talks to someone.
+    Use(LiveId),
+    /// Chat, a tell or a command, as it was typed.
+    Say(Arc<str>),
+    /// Replaces the crowd. Only the local host has one.
+    Crowd(Crowd),
     /// This landblock is now fully loaded. After a teleport, no landblock counts as loaded.
     BlockLoaded(BlockId),
     BlockUnloaded(BlockId),
@@ -38,6 +57,13 @@ pub enum HostEvent {
     /// The player has come close to a portal that leads there.
     PortalNear(Place),
     Object(LiveEvent),
+    /// The player's own body gets these too, but no echo of its own movement.
+    Live(LiveId, ObjectEvent),
+    /// Puts the player back, without a portal.
+    Correction(Place),
+    Abilities(Abilities),
+    Vitals(Vitals),
+    Chat(ChatLine),
     /// Puts an object on the floor below it, clear of anything solid. Only the client has the collision shapes.
     Stand(LiveId),
     /// Turns an object and walks it some metres east and north, unless something solid is in the way.
@@ -46,4 +72,74 @@ pub enum HostEvent {
         heading: Heading,
         by: Vec2,
     },
+}
+
+/// Where the player is, and which keys are held.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PlayerReport {
+    pub place: Place,
+    pub is_on_ground: bool,
+    pub keys: MovementKeys,
+}
+
+/// Each direction is -1, 0 or 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MovementKeys {
+    pub forward: i8,
+    pub right: i8,
+    pub turn_right: i8,
+    pub is_running: bool,
+}
+
+/// What decides how fast the player runs and how high they jump.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Abilities {
+    pub run_skill: u32,
+    pub jump_skill: u32,
+    /// What is carried, as a share of what can be.
+    pub load: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Vital {
+    pub now: u32,
+    pub full: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Vitals {
+    pub health: Vital,
+    pub stamina: Vital,
+    pub mana: Vital,
+}
+
+/// Both texts come from other people, so escape them wherever they are shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ChatLine {
+    pub kind: ChatKind,
+    /// Empty if the host itself speaks.
+    pub speaker: Arc<str>,
+    pub text: Arc<str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChatKind {
+    Speech,
+    Tell,
+    Emote,
+    Combat,
+    System,
+}
+
+/// A disc full of characters in front of the player.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Crowd {
+    pub count: u32,
+    /// In metres.
+    pub radius: f32,
+    /// From the player to the middle of the disc, in metres.
+    pub ahead: f32,
+    /// `None` is the world's own human, here and for `motions`.
+    pub model: Option<ModelId>,
+    pub motions: Option<MotionTableId>,
 }

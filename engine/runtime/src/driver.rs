@@ -25,6 +25,15 @@ impl Driver {
         self.host.send(Command::Teleport(to));
     }
 
+    /// Sends a command that does not pass through the frame, such as chat.
+    pub fn send(&mut self, command: Command) {
+        self.host.send(command);
+    }
+
+    pub fn connection(&self) -> &Connection {
+        &self.host
+    }
+
     /// Runs one frame of `engine`, with `overlay` drawing over the world, and passes its commands on to the host.
     pub fn frame(
         &mut self,
@@ -40,7 +49,7 @@ impl Driver {
         let (now, elapsed) = (self.clock.tick(), self.clock.delta());
         let input = FrameInput { now, elapsed, intent, settings, host_events: self.host.receive(now), completions };
         let stats = engine.frame(&input, overlay)?;
-        engine.view().commands().iter().for_each(|&command| self.host.send(command));
+        engine.view().commands().iter().for_each(|command| self.host.send(command.clone()));
         Ok(stats)
     }
 }

@@ -93,7 +93,7 @@ impl HostLink {
                 HostEvent::Object(ref event) => {
                     to.live.apply(event, input.now, &to.world.buckets, &mut to.world.assets, to.plugins);
                 }
-                HostEvent::Stand(_) | HostEvent::Walk { .. } => {}
+                _ => {}
             }
         }
         let expired = to.live.expire(input.now, &mut to.world.assets, to.plugins);

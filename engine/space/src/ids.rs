@@ -46,6 +46,8 @@ record_ids! {
     ModelId,
     /// A sequence of poses.
     AnimationId,
+    /// Which animations play for each command.
+    MotionTableId,
     /// A table of colours.
     PaletteId,
     /// A list of palettes.

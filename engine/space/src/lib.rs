@@ -3,6 +3,7 @@
 //! Axes are right-handed, with +X east, +Y north and +Z up, and lengths are metres. A position is always relative to
 //! the south-west corner of some landblock: an `f32` that spanned the whole map would be no finer than 4 mm.
 
+mod appearance;
 mod bits;
 mod bounds;
 mod grid;
@@ -10,11 +11,14 @@ mod ids;
 mod isometry;
 mod live;
 mod map;
+mod motion;
+mod object;
 mod place;
 mod place_text;
 mod radii;
 pub mod terrain;
 
+pub use appearance::{Appearance, ColourRange, PartSwap, TextureSwap};
 pub use bits::set_bits;
 pub use bounds::{Aabb, Plane, Sphere};
 pub use grid::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Position, cell_index};
@@ -22,6 +26,10 @@ pub use ids::*;
 pub use isometry::{Heading, Isometry};
 pub use live::{Health, LiveEvent, LiveId, LiveKind, Spawn};
 pub use map::MapCoordinates;
+pub use motion::{Action, CommandAtSpeed, MotionCommand, MotionUpdate, Movement};
+pub use object::{
+    EffectRequest, HoldingLocation, NewObject, ObjectDescription, ObjectEvent, ObjectState, PlacementId, Whereabouts,
+};
 pub use place::Place;
 pub use place_text::PlaceError;
 pub use radii::{Radii, RadiiError};

@@ -19,8 +19,14 @@ impl fmt::Display for LiveId {
 pub enum LiveKind {
     /// The player's own body, which belongs to no landblock, so it stays when landblocks are unloaded.
     Player,
+    /// Someone else who plays.
+    OtherPlayer,
+    /// A monster or one of the townsfolk.
     Creature,
     Portal,
+    Door,
+    /// Anything else, such as a sword, a chest or a lifestone.
+    Thing,
     /// It goes wherever its holder goes.
     Item {
         holder: LiveId,
@@ -31,7 +37,10 @@ impl LiveKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Player => "player",
+            Self::OtherPlayer => "other player",
             Self::Creature => "creature",
+            Self::Door => "door",
+            Self::Thing => "item",
             Self::Portal => "portal",
             Self::Item { .. } => "item",
         }

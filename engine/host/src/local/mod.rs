@@ -69,7 +69,14 @@ impl LocalHost {
             Command::Teleport(to) if is_logged_in => self.teleport(to, events),
             Command::Teleport(to) => self.player = to,
             Command::PlayerAt(place) if is_logged_in => (self.login, self.player) = (LoginState::Playing, place),
-            Command::PlayerAt(_) => {}
+            Command::PlayerAt(_)
+            | Command::Arrived
+            | Command::Moved(_)
+            | Command::Jump { .. }
+            | Command::Select(_)
+            | Command::Use(_)
+            | Command::Say(_)
+            | Command::Crowd(_) => {}
             Command::Attack(id) => {
                 if let (Some(from), Some(object)) = (self.standing_at(), self.object(id)) {
                     object.strike(now, from, events);
@@ -146,7 +153,7 @@ impl LocalHost {
 impl Host for LocalHost {
     fn update(&mut self, now: Duration, commands: &[Command], events: &mut Vec<HostEvent>) {
         let elapsed = now.saturating_sub(std::mem::replace(&mut self.last_update, now)).min(STEP_MAX);
-        commands.iter().for_each(|&command| self.apply_command(command, now, events));
+        commands.iter().for_each(|command| self.apply_command(command.clone(), now, events));
         match &mut self.login {
             LoginState::NoClient => return,
             LoginState::LoggingIn { updates_left: 0 } => self.log_in(events),

@@ -19,7 +19,7 @@ fn connect() -> Connection {
 }
 
 fn exchange(host: &mut Connection, commands: &[Command]) -> Vec<HostEvent> {
-    commands.iter().for_each(|&command| host.send(command));
+    commands.iter().for_each(|command| host.send(command.clone()));
     host.receive(Duration::ZERO).to_vec()
 }
 

@@ -129,7 +129,9 @@ impl Live {
             return log::warn!("{name} ({id}) was left out: the client holds {OBJECTS_MAX} live objects already");
         }
         let presence = match kind {
-            LiveKind::Creature | LiveKind::Portal => presence_in(position.block(), buckets, now),
+            LiveKind::Creature | LiveKind::Portal | LiveKind::OtherPlayer | LiveKind::Door | LiveKind::Thing => {
+                presence_in(position.block(), buckets, now)
+            }
             LiveKind::Player => {
                 self.player.into_iter().for_each(|former| self.destroy(former, assets, plugins));
                 self.player = Some(id);
