@@ -4,12 +4,14 @@ pub mod limits;
 mod names;
 mod numbers;
 mod profile;
+mod record_id;
 mod route;
 mod text_file;
 mod world;
 
 pub use names::{FindError, NamedPlace, find_place, fold, name_key, with_distinct_names};
 pub use profile::{Budget, Profile, Quality, UnknownQuality};
-pub use route::{Destination, Route, Seconds, Step};
+pub use record_id::RecordId;
+pub use route::{CrowdStep, Destination, Route, Seconds, Step};
 pub use text_file::{FileError, TextFile, printable, summarize};
 pub use world::{CreatureGroup, PortalSpawn, WorldDescription};

@@ -10,3 +10,5 @@ pub const FILE_BYTES_MAX: u64 = 1 << 20;
 pub const ROUTE_FRAMES_MAX: u64 = 10_000_000;
 /// A run keeps every checkpoint for its report.
 pub const ROUTE_CHECKPOINTS_MAX: u64 = 100_000;
+/// As many live objects as a client shows.
+pub const CROWD_MAX: u32 = 16_384;

@@ -2,12 +2,14 @@
 
 use crate::{
     Quality,
-    limits::{ROUTE_CHECKPOINTS_MAX, ROUTE_FRAMES_MAX},
+    limits::{CROWD_MAX, ROUTE_CHECKPOINTS_MAX, ROUTE_FRAMES_MAX},
     numbers::{Integer, within},
+    record_id::RecordId,
     text_file::{FileError, TextFile},
 };
+use landfall_space::{ModelId, MotionTableId};
 use serde::{Deserialize, Deserializer, de::Error as _};
-use std::{fmt, mem, path::Path};
+use std::{fmt, mem, path::Path, time::Duration};
 use toml::{
     Spanned,
     de::{DeTable, DeValue},
@@ -18,6 +20,9 @@ const FRAMES_PER_SECOND: f64 = 60.0;
 const SPEED_MAX: f64 = 10_000.0;
 /// A thousand full turns, beyond which an `f32` is coarser than a thirtieth of a degree.
 const DEGREES_MAX: f64 = 360_000.0;
+/// In metres. The host looks for walls in every landblock that a crowd covers.
+const CROWD_RADIUS_MAX: f64 = 500.0;
+const CROWD_AHEAD_MAX: f64 = 1000.0;
 
 const BUILT_IN: [(&str, &str); 3] = [
     ("tour", include_str!("../routes/tour.toml")),
@@ -29,7 +34,8 @@ const BUILT_IN: [(&str, &str); 3] = [
 #[derive(Clone, Debug)]
 pub struct Route {
     pub name: String,
-    pub start: Destination,
+    /// A server decides where its player starts, so a route for one needs none.
+    pub start: Option<Destination>,
     pub laps: u32,
     pub steps: Vec<Step>,
     file: TextFile,
@@ -49,6 +55,9 @@ pub enum Step {
     Settle {},
     Checkpoint {
         name: String,
+        /// Whether the report also lists the live objects.
+        #[serde(default)]
+        list: bool,
     },
     Wait {
         seconds: Seconds,
@@ -83,6 +92,37 @@ pub enum Step {
         #[serde(deserialize_with = "file_stem")]
         name: String,
     },
+    Crowd(CrowdStep),
+    /// Uses the nearest live object of that name.
+    Use {
+        name: String,
+    },
+    Say {
+        text: String,
+    },
+    /// Waits for a line of chat that contains `chat`, and fails the run after `seconds`.
+    Await {
+        chat: String,
+        #[serde(default = "half_a_minute")]
+        seconds: Seconds,
+    },
+}
+
+/// Replaces the crowd with `count` characters in a disc.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CrowdStep {
+    #[serde(deserialize_with = "crowd_count")]
+    pub count: u32,
+    /// In metres.
+    #[serde(default = "metres::<40>", deserialize_with = "crowd_radius")]
+    pub radius: f32,
+    /// From the player to the middle of the disc, in metres.
+    #[serde(default = "metres::<60>", deserialize_with = "crowd_ahead")]
+    pub ahead: f32,
+    /// `None` is the world's own, here and for `motions`.
+    pub setup: Option<RecordId<ModelId>>,
+    pub motions: Option<RecordId<MotionTableId>>,
 }
 
 /// A place as the route writes it. It stays text until a world is open, since it may be one of that world's names.
@@ -101,6 +141,10 @@ impl Destination {
 pub struct Seconds(f64);
 
 impl Seconds {
+    pub fn duration(self) -> Duration {
+        Duration::from_secs_f64(self.0)
+    }
+
     /// At 60 frames a second, and at least one.
     pub fn frames(self) -> u64 {
         ((self.0 * FRAMES_PER_SECOND).round() as u64).max(1)
@@ -129,6 +173,10 @@ impl Step {
             Self::Attack {} => "attack",
             Self::Quality { .. } => "quality",
             Self::Shot { .. } => "shot",
+            Self::Crowd(_) => "crowd",
+            Self::Use { .. } => "use",
+            Self::Say { .. } => "say",
+            Self::Await { .. } => "await",
         }
     }
 
@@ -148,7 +196,7 @@ impl Step {
 #[serde(deny_unknown_fields)]
 struct RouteFile {
     name: Option<String>,
-    start: Destination,
+    start: Option<Destination>,
     repeat: Option<Spanned<Laps>>,
     #[serde(default)]
     step: Vec<Spanned<Step>>,
@@ -179,7 +227,7 @@ impl Route {
             Step::Teleport { to, .. } => Some(to),
             _ => None,
         });
-        [&self.start].into_iter().chain(teleports)
+        self.start.iter().chain(teleports)
     }
 
     /// An error that points at the line of `destination`.
@@ -233,6 +281,26 @@ fn yes() -> bool {
     true
 }
 
+fn half_a_minute() -> Seconds {
+    Seconds(30.0)
+}
+
+fn metres<const METRES: u16>() -> f32 {
+    METRES.into()
+}
+
+fn crowd_count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    Integer::<0, CROWD_MAX>::deserialize(deserializer).map(|count| count.0)
+}
+
+fn crowd_radius<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    within(deserializer, "`radius`", 0.0..=CROWD_RADIUS_MAX).map(|metres| metres as f32)
+}
+
+fn crowd_ahead<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    within(deserializer, "`ahead`", -CROWD_AHEAD_MAX..=CROWD_AHEAD_MAX).map(|metres| metres as f32)
+}
+
 fn degrees<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
     within(deserializer, "an angle", -DEGREES_MAX..=DEGREES_MAX).map(|degrees| degrees as f32)
 }
@@ -267,7 +335,7 @@ mod tests {
             speed = 2.5\r\nseconds = 2\r\n\r\n[[step]]\r\ndo = 'jump'\r\n";
         for text in [inline, headed] {
             let route = parse(text).unwrap();
-            assert_eq!((route.name.as_str(), route.start.text(), route.laps), ("mine", "A9B4", 1));
+            assert_eq!((route.name.as_str(), route.start.as_ref().unwrap().text(), route.laps), ("mine", "A9B4", 1));
             assert_eq!(route.steps, [Step::Fly { heading: 90.0, speed: 2.5, seconds: Seconds(2.0) }, Step::Jump {}]);
         }
     }
@@ -287,6 +355,12 @@ mod tests {
             ("{ do = 'wait', seconds = 1e5 }, { do = 'wait', seconds = 1e5 }", "10 million frames"),
             ("{ do = 'turn', degrees = inf, seconds = 1 }", "not inf"),
             ("{ do = 'fly', heading = 0, speed = -5, seconds = 1 }", "`speed`"),
+            ("{ do = 'crowd', count = 16385 }", "from 0 to 16384"),
+            ("{ do = 'crowd', count = 1, radius = 501 }", "`radius`"),
+            ("{ do = 'crowd', count = 1, ahead = nan }", "`ahead`"),
+            ("{ do = 'crowd', count = 1, motions = '0x02000001' }", "not a motion table"),
+            ("{ do = 'crowd', count = 1, model = '0x02000001' }", "model"),
+            ("{ do = 'await', seconds = 1 }", "missing field `chat`"),
             ("{ do = 'quality', to = 'best' }", "`best` is not a quality"),
             ("{ do = 'shot', name = '../view' }", "cannot name a shot"),
             ("{ do = 'shot', name = 'C:\\view' }", "cannot name a shot"),

@@ -3,10 +3,11 @@
 use crate::{
     names::{NamedPlace, find_place, name_key},
     numbers::{Integer, within},
+    record_id::RecordId,
     text_file::{FileError, TextFile},
 };
 use landfall_space::{ModelId, Place};
-use serde::{Deserialize, Deserializer, de::Error as _};
+use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 const BUILT_IN: [(&str, &str); 2] =
@@ -143,16 +144,7 @@ fn range<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
     within(deserializer, "the range", 0.0..=96.0).map(|metres| metres as f32)
 }
 
-struct Model(ModelId);
-
-impl<'de> Deserialize<'de> for Model {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(deserializer)?;
-        let id = u32::from_str_radix(text.trim().to_ascii_lowercase().trim_start_matches("0x"), 16).map(ModelId);
-        let id = id.ok().filter(|id| id.as_setup().is_some() || id.as_gfx_obj().is_some());
-        id.map(Self).ok_or_else(|| D::Error::custom(format!("`{text}` is not a model: give an id such as 0x02000001")))
-    }
-}
+type Model = RecordId<ModelId>;
 
 #[cfg(test)]
 mod tests {

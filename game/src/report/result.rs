@@ -20,6 +20,8 @@ pub struct RunResult {
     pub lanes: Vec<LaneTotal>,
     pub portals: Vec<Portal>,
     pub checkpoints: Vec<Checkpoint>,
+    /// The last thousand lines.
+    pub chat: Vec<ChatLine>,
     pub allocations: Allocations,
     pub memory: Memory,
     pub cache: CacheCounts,
@@ -102,6 +104,14 @@ pub struct Checkpoint {
     pub owners: BTreeMap<String, u64>,
     pub cpu_bytes: u64,
     pub gpu_bytes: u64,
+    /// The player's health, stamina and mana.
+    pub vitals: [u32; 3],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ChatLine {
+    pub speaker: String,
+    pub text: String,
 }
 
 /// Counts the settled frames: those in which the world was shown and streaming had no work.

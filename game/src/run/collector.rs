@@ -4,9 +4,11 @@ use super::{peak_memory::peak_resident_bytes, plan::Plan};
 use crate::{
     cli::{GpuChoice, word_for},
     report::{
-        CacheCounts, Checkpoint, Counter, LaneTotal, Memory, Portal, PortalOutcome, RunResult, frame_events, schema,
+        CacheCounts, ChatLine, Checkpoint, Counter, LaneTotal, Memory, Portal, PortalOutcome, RunResult, frame_events,
+        schema,
     },
 };
+use landfall_host::{Connection, Vitals};
 use landfall_measure::{Ending, FrameRecord, Name, Names, Row, Schema, microseconds};
 use landfall_runtime::{Engine, EngineView};
 use landfall_stream::{self as stream, lanes};
@@ -102,7 +104,8 @@ impl Collector {
     }
 
     /// Describes the world as the last frame left it.
-    pub fn checkpoint(&mut self, name: &str, engine: &mut Engine) {
+    pub fn checkpoint(&mut self, name: &str, engine: &mut Engine, host: &Connection) {
+        let Vitals { health, stamina, mana } = host.vitals();
         let (resident, stats) = (engine.view().resident(), *engine.view().stats());
         self.result.checkpoints.push(Checkpoint {
             name: name.to_owned(),
@@ -117,7 +120,14 @@ impl Collector {
             owners: resident.owners.into_iter().map(|(stage, count)| (stage.to_owned(), count)).collect(),
             cpu_bytes: stats.cpu_bytes,
             gpu_bytes: stats.gpu_bytes,
+            vitals: [health.now, stamina.now, mana.now],
         });
+    }
+
+    pub fn record_chat(&mut self, host: &Connection) {
+        let lines = host.chat().iter();
+        self.result.chat =
+            lines.map(|line| ChatLine { speaker: line.speaker.to_string(), text: line.text.to_string() }).collect();
     }
 
     /// Closes the engine, to learn what it leaks.

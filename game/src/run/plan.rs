@@ -85,9 +85,13 @@ impl<'a> Plan<'a> {
         };
         let files = open_world()?;
         let places = find_places(&route, texts.route.is_none(), &files)?;
-        let login = match &arguments.at {
-            Some(text) => NamedPlace { name: text.clone(), place: files.place(text)? },
-            None => places[route.start.text()].clone(),
+        let login = match (&arguments.at, &route.start) {
+            (Some(text), _) => NamedPlace { name: text.clone(), place: files.place(text)? },
+            (None, Some(start)) => places[start.text()].clone(),
+            (None, None) => {
+                let route = arguments.route.display();
+                return Err(Error::bad_input(format!("{route} has no `start`: add one, or give --at")));
+            }
         };
         Ok(Self { arguments, route, source: files.source(&profile), profile, gpu, files, login, places })
     }

@@ -10,10 +10,10 @@ use crate::{
     stop, tracy,
 };
 use glam::UVec2;
-use landfall_host::{Connection, LocalHost};
+use landfall_host::{Command, Connection, Crowd, LocalHost};
 use landfall_jobs::{ClockKind, FRAME_TIME, telemetry};
 use landfall_measure::{Ending, FrameRecord};
-use landfall_profiles::{NamedPlace, Seconds, Step, limits::ROUTE_FRAMES_MAX};
+use landfall_profiles::{CrowdStep, NamedPlace, Seconds, Step, limits::ROUTE_FRAMES_MAX};
 use landfall_render::{Device, Renderer};
 use landfall_runtime::{Driver, Engine, EngineBuilder, EngineView, Intent, Settings, render_settings};
 use landfall_space::Heading;
@@ -55,8 +55,17 @@ pub(super) fn play<'a>(
         }
     }
 
-    let mut session =
-        RouteRunner { plan, engine, driver, settings, collector, sink, outputs, next_frame: Instant::now() };
+    let mut session = RouteRunner {
+        plan,
+        engine,
+        driver,
+        settings,
+        collector,
+        sink,
+        outputs,
+        next_frame: Instant::now(),
+        chat_read: 0,
+    };
     match session.play_route() {
         Ok(()) => {}
         Err(RunEnd::Route(cause)) => session.collector.result.stopped = Some(cause),
@@ -66,6 +75,7 @@ pub(super) fn play<'a>(
         }
         Err(RunEnd::Error(error)) => return Err(error.into()),
     }
+    session.collector.record_chat(session.driver.connection());
     let RouteRunner { engine, collector, outputs, .. } = session;
     if let Some(outputs) = outputs.filter(|_| plan.arguments.out.is_some()) {
         outputs.add("graph.dot", |file| file.write_all(engine.view().jobs().dot().as_bytes()));
@@ -130,6 +140,8 @@ struct RouteRunner<'a> {
     outputs: Option<&'a mut OutputSet>,
     /// When the real clock lets the next frame begin.
     next_frame: Instant,
+    /// How many lines of chat `await` steps have read.
+    chat_read: u64,
 }
 
 impl RouteRunner<'_> {
@@ -158,8 +170,8 @@ impl RouteRunner<'_> {
             Step::Settle {} => {
                 self.frame(Intent::default()).and_then(|()| self.wait("settling", |engine| engine.has_caught_up()))
             }
-            Step::Checkpoint { name } => {
-                self.collector.checkpoint(name, &mut self.engine);
+            Step::Checkpoint { name, .. } => {
+                self.collector.checkpoint(name, &mut self.engine, self.driver.connection());
                 Ok(())
             }
             Step::Wait { seconds } => self.hold_controls(controls, *seconds),
@@ -190,6 +202,37 @@ impl RouteRunner<'_> {
                 }
                 Ok(())
             }
+            &Step::Crowd(CrowdStep { count, radius, ahead, setup, motions }) => {
+                let (model, motions) = (setup.map(|id| id.0), motions.map(|id| id.0));
+                self.send(Command::Crowd(Crowd { count, radius, ahead, model, motions }))
+            }
+            Step::Use { name } => Err(RunEnd::Route(format!("nothing named {name:?} can be used"))),
+            Step::Say { text } => self.send(Command::Say(text.as_str().into())),
+            Step::Await { chat, seconds } => self.await_chat(chat, *seconds),
+        }
+    }
+
+    /// Plays the frame in which the host gets `command`.
+    fn send(&mut self, command: Command) -> Played {
+        self.driver.send(command);
+        self.frame(Intent::default())
+    }
+
+    /// Plays until a line that contains `text` has come after the line that the last `await` found.
+    fn await_chat(&mut self, text: &str, limit: Seconds) -> Played {
+        let deadline = self.engine.view().stats().now + limit.duration();
+        loop {
+            let (lines, count) = (self.driver.connection().chat(), self.driver.connection().chat_count());
+            let first_unread = lines.len().saturating_sub((count - self.chat_read) as usize);
+            let mut unread = lines.range(first_unread..);
+            let is_found = unread.any(|line| line.text.contains(text));
+            self.chat_read = count - unread.len() as u64;
+            if is_found {
+                return Ok(());
+            } else if self.engine.view().stats().now >= deadline {
+                return Err(RunEnd::Route(format!("no line of chat had {text:?} within {:?}", limit.duration())));
+            }
+            self.frame(Intent::default())?;
         }
     }
 
