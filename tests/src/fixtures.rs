@@ -19,6 +19,11 @@ pub fn edited_world() -> PathBuf {
     repository().join("tests/fixtures/sample-world-edited")
 }
 
+/// The sample world, with the records of people, doors and weapons.
+pub fn peopled_world() -> PathBuf {
+    repository().join("tests/fixtures/peopled-world")
+}
+
 /// The name and `/loc` text of each place of the sample world.
 pub fn sample_places() -> Vec<(String, String)> {
     let places: Vec<Value> = serde_json::from_slice(&fs::read(sample_world().join("places.json")).unwrap()).unwrap();

@@ -6,7 +6,7 @@ mod program;
 mod running;
 mod viewer;
 
-pub use fixtures::{edited_world, repository, sample_place, sample_places, sample_world};
+pub use fixtures::{edited_world, peopled_world, repository, sample_place, sample_places, sample_world};
 pub use playing::{column, route_text};
 pub use program::{Home, Outcome, binary, demo_cache};
 pub use running::{Running, eventually};

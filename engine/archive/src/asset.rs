@@ -4,14 +4,18 @@ use rkyv::string::ArchivedString;
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{
-    ArchivedMesh, ArchivedModel, ArchivedRegion, ArchivedShape, ArchivedTexture, ArchivedWave, AssetId, AssetKey,
-    Damage, Mesh, Model, Region, Root, Shape, Texture, Wave,
+    ArchivedEffectTable, ArchivedMesh, ArchivedModel, ArchivedMotionTable, ArchivedRegion, ArchivedShape,
+    ArchivedSoundTable, ArchivedTexture, ArchivedWave, AssetId, AssetKey, Damage, EffectTable, Mesh, Model,
+    MotionTable, Region, Root, Shape, SoundTable, Texture, Wave,
 };
 
 #[derive(Archive, Serialize, Deserialize, Debug)]
 pub enum Asset {
     Region(Region),
     Model(Model),
+    Motions(MotionTable),
+    Sounds(SoundTable),
+    Effects(EffectTable),
     Shape(Shape),
     Mesh(Mesh),
     Texture(Texture),
@@ -31,6 +35,9 @@ impl ArchivedAsset {
     accessors! {
         region: Region -> ArchivedRegion,
         model: Model -> ArchivedModel,
+        motions: Motions -> ArchivedMotionTable,
+        sounds: Sounds -> ArchivedSoundTable,
+        effects: Effects -> ArchivedEffectTable,
         shape: Shape -> ArchivedShape,
         mesh: Mesh -> ArchivedMesh,
         texture: Texture -> ArchivedTexture,
@@ -43,6 +50,9 @@ impl ArchivedAsset {
         match self {
             Self::Region(region) => &region.needs,
             Self::Model(model) => &model.needs,
+            Self::Motions(table) => &table.needs,
+            Self::Sounds(table) => &table.needs,
+            Self::Effects(table) => &table.needs,
             Self::Shape(_) | Self::Mesh(_) | Self::Texture(_) | Self::Wave(_) => &[],
         }
     }
@@ -52,16 +62,18 @@ impl ArchivedAsset {
         match self {
             Self::Region(region) => &region.warnings,
             Self::Model(model) => &model.warnings,
-            Self::Shape(_) | Self::Mesh(_) | Self::Texture(_) | Self::Wave(_) => &[],
+            Self::Motions(table) => &table.warnings,
+            Self::Effects(table) => &table.warnings,
+            Self::Sounds(_) | Self::Shape(_) | Self::Mesh(_) | Self::Texture(_) | Self::Wave(_) => &[],
         }
     }
 }
 
 impl Root for Asset {
     fn check(asset: &ArchivedAsset) -> Result<(), Damage> {
-        // Only a region needs models, and nothing needs a region, so no asset can wait for itself.
+        // Only a region needs models, and nothing needs a region or a table, so no asset can wait for itself.
         let may_need = |id: &AssetId| match id.key() {
-            None | Some(AssetKey::Region) => false,
+            None | Some(AssetKey::Region | AssetKey::Motions(_) | AssetKey::Sounds(_) | AssetKey::Effects(_)) => false,
             Some(AssetKey::Model(_)) => asset.region().is_some(),
             Some(_) => true,
         };
@@ -69,6 +81,9 @@ impl Root for Asset {
         match asset {
             ArchivedAsset::Region(region) => region.check(),
             ArchivedAsset::Model(model) => model.check(),
+            ArchivedAsset::Motions(table) => table.check(),
+            ArchivedAsset::Sounds(table) => table.check(),
+            ArchivedAsset::Effects(table) => table.scripts.check(),
             ArchivedAsset::Shape(shape) => shape.check(),
             ArchivedAsset::Mesh(mesh) => mesh.check(),
             ArchivedAsset::Texture(texture) => texture.check(),

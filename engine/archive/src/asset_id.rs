@@ -3,7 +3,9 @@
 use std::fmt;
 
 use bytemuck::{Pod, Zeroable};
-use landfall_space::{EnvironmentId, GfxObjId, ModelId, SurfaceTextureId, WaveId};
+use landfall_space::{
+    EnvironmentId, GfxObjId, ModelId, MotionTableId, ScriptTableId, SoundTableId, SurfaceTextureId, WaveId,
+};
 
 /// What an image is used for, which changes how it is decoded and filtered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +23,9 @@ pub enum AssetKey {
     Region,
     /// The parts, animation and scripts of something that moves.
     Model(ModelId),
+    Motions(MotionTableId),
+    Sounds(SoundTableId),
+    Effects(ScriptTableId),
     /// The collision shape of a GfxObj.
     Shape(GfxObjId),
     /// The collision shape of one CellStruct.
@@ -46,6 +51,9 @@ impl AssetId {
         let (kind, variant, record) = match key {
             AssetKey::Region => (1, 0, 0x1300_0000),
             AssetKey::Model(id) => (2, 0, id.0),
+            AssetKey::Motions(id) => (2, 1, id.0),
+            AssetKey::Sounds(id) => (2, 2, id.0),
+            AssetKey::Effects(id) => (2, 3, id.0),
             AssetKey::Shape(id) => (3, 0, id.0),
             AssetKey::Room(id, key) => (4, key, id.0),
             AssetKey::Mesh(id) => (5, 0, id.0),
@@ -61,7 +69,13 @@ impl AssetId {
         let (variant, record) = ((self.0 >> 32) as u16, self.record());
         Some(match self.0 >> 48 {
             1 => AssetKey::Region,
-            2 => AssetKey::Model(ModelId(record)),
+            2 => match variant {
+                0 => AssetKey::Model(ModelId(record)),
+                1 => AssetKey::Motions(MotionTableId(record)),
+                2 => AssetKey::Sounds(SoundTableId(record)),
+                3 => AssetKey::Effects(ScriptTableId(record)),
+                _ => return None,
+            },
             3 => AssetKey::Shape(GfxObjId(record)),
             4 => AssetKey::Room(EnvironmentId(record), variant),
             5 => AssetKey::Mesh(GfxObjId(record)),
@@ -96,6 +110,9 @@ impl fmt::Display for AssetId {
             None => "nothing",
             Some(AssetKey::Region) => "region",
             Some(AssetKey::Model(_)) => "model",
+            Some(AssetKey::Motions(_)) => "motion table",
+            Some(AssetKey::Sounds(_)) => "sound table",
+            Some(AssetKey::Effects(_)) => "effect table",
             Some(AssetKey::Shape(_)) => "shape",
             Some(AssetKey::Room(..)) => "room",
             Some(AssetKey::Mesh(_)) => "mesh",

@@ -5,7 +5,7 @@ use glam::Vec3;
 use landfall_space::{GfxObjId, Isometry, Sphere, WaveId};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{ArchivedEffect, AssetId, Column, Damage, Emitter, Plain, Run, TimedEffect};
+use crate::{AssetId, Column, Damage, Plain, ScriptSet};
 
 /// A Setup, or a bare GfxObj as its only part.
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
@@ -20,13 +20,10 @@ pub struct Model {
     pub body_size: Plain<BodySize>,
     /// Where it can hold an item, the right hand first.
     pub attachments: Column<Attachment>,
-    /// Each is a run of `effects` in order of time. The animation's hooks are a script that ends by calling itself.
-    pub scripts: Column<Run>,
-    /// The rows of `scripts` that start when the object enters the world.
+    /// The default animation's hooks are a script that ends by calling itself.
+    pub scripts: ScriptSet,
+    /// The rows of the scripts that start when the object enters the world.
     pub initial_scripts: Column<u32>,
-    pub effects: Vec<TimedEffect>,
-    pub emitters: Column<Emitter>,
-    pub sounds: Column<SoundChoice>,
     /// What the builder left out, and why.
     pub warnings: Vec<String>,
 }
@@ -81,18 +78,8 @@ pub struct Wave {
 impl ArchivedModel {
     pub(crate) fn check(&self) -> Result<(), Damage> {
         Damage::unless(self.poses.len().is_multiple_of(self.parts.len()), "poses")?;
-        Damage::unless(self.scripts.iter().all(|script| script.fits(&self.effects)), "scripts")?;
-        Damage::unless(self.initial_scripts.iter().all(|&row| (row as usize) < self.scripts.len()), "opening scripts")?;
-        Damage::unless(self.emitters.iter().all(|emitter| emitter.slots <= Emitter::SLOTS_MAX), "emitters")?;
-        Damage::unless(self.effects.iter().all(|timed| self.has_rows_for(&timed.effect)), "effects")
-    }
-
-    fn has_rows_for(&self, effect: &ArchivedEffect) -> bool {
-        match effect {
-            ArchivedEffect::Sound(choices) => choices.fits(&self.sounds),
-            ArchivedEffect::Emit(row) => (row.0 as usize) < self.emitters.len(),
-            ArchivedEffect::Call { script, .. } => (script.0 as usize) < self.scripts.len(),
-            _ => true,
-        }
+        let is_script = |&row: &u32| (row as usize) < self.scripts.scripts.len();
+        Damage::unless(self.initial_scripts.iter().all(is_script), "opening scripts")?;
+        self.scripts.check()
     }
 }

@@ -1,14 +1,41 @@
-//! What a model's scripts do: timed effects, and the particle emitters that they start.
+//! What scripts and hooks do: timed effects, and the particle emitters that they start.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 use landfall_space::{GfxObjId, Isometry};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{Plain, Run};
+use crate::{Column, Damage, Plain, Run, SoundChoice};
 
 /// Used in place of a part's row to mean the whole object.
 pub const WHOLE_OBJECT: u32 = u32::MAX;
+
+/// The scripts of a model or a table, with all that their effects refer to.
+#[derive(Archive, Serialize, Deserialize, Debug, Default)]
+pub struct ScriptSet {
+    /// Each is a run of `effects` in order of time.
+    pub scripts: Column<Run>,
+    pub effects: Vec<TimedEffect>,
+    pub emitters: Column<Emitter>,
+    pub sounds: Column<SoundChoice>,
+}
+
+impl ArchivedScriptSet {
+    pub(crate) fn check(&self) -> Result<(), Damage> {
+        Damage::unless(self.scripts.iter().all(|script| script.fits(&self.effects)), "scripts")?;
+        Damage::unless(self.emitters.iter().all(|emitter| emitter.slots <= Emitter::SLOTS_MAX), "emitters")?;
+        Damage::unless(self.effects.iter().all(|timed| self.has_rows_for(&timed.effect)), "effects")
+    }
+
+    fn has_rows_for(&self, effect: &ArchivedEffect) -> bool {
+        match effect {
+            ArchivedEffect::Sound(own) | ArchivedEffect::TableSound { own, .. } => own.fits(&self.sounds),
+            ArchivedEffect::Emit(row) => (row.0 as usize) < self.emitters.len(),
+            ArchivedEffect::Call { script, .. } => (script.0 as usize) < self.scripts.len(),
+            _ => true,
+        }
+    }
+}
 
 #[derive(Archive, Serialize, Deserialize, Clone, Debug)]
 pub struct TimedEffect {
@@ -20,20 +47,26 @@ pub struct TimedEffect {
 /// What a hook of a script or an animation does, with every record that it names already looked up.
 #[derive(Archive, Serialize, Deserialize, Clone, Debug)]
 pub enum Effect {
-    /// Plays one of these rows of the model's `sounds`.
+    /// Plays one of these rows of the set's `sounds`.
     Sound(Plain<Run>),
-    /// Starts a row of the model's `emitters`.
+    /// Plays a kind of sound from the object's sound table.
+    TableSound {
+        kind: Plain<u32>,
+        /// The rows of the set's `sounds` that a model's own table has for it, which is all that a static needs.
+        own: Plain<Run>,
+    },
+    /// Starts a row of the set's `emitters`.
     Emit(Plain<u32>),
     /// Stops the emitter with this handle from making more particles.
     StopEmitter(Plain<u32>),
     /// Removes the emitter with this handle, and its particles.
     DestroyEmitter(Plain<u32>),
-    /// Starts a row of the model's `scripts`, after a random delay of up to `pause` seconds.
+    /// Starts a row of the set's `scripts`, after a random delay of up to `pause` seconds.
     Call {
         script: Plain<u32>,
         pause: Plain<f32>,
     },
-    /// Radians a second about the object's own axes.
+    /// The radians a second at which a static turns about its own axes. A live object turns 30 times more slowly.
     Spin(Plain<Vec3>),
     /// Grows or shrinks from the present scale.
     Scale {
@@ -57,13 +90,24 @@ pub enum Effect {
         mesh: Plain<GfxObjId>,
     },
     Hide(bool),
+    /// Whether a live object can be walked through from now on.
+    Ethereal(bool),
+    /// Switches a live object's lights.
+    Lights(bool),
+    /// Plays the default effect of a live object, or of what it holds on this part.
+    DefaultEffect {
+        part: Plain<u32>,
+    },
 }
 
 impl Effect {
     /// Whether it changes how the object's own parts are drawn.
     pub fn changes_look(&self) -> bool {
         use Effect::*;
-        !matches!(self, Sound(_) | Emit(_) | StopEmitter(_) | DestroyEmitter(_) | Call { .. })
+        matches!(
+            self,
+            Spin(_) | Scale { .. } | Opacity { .. } | Luminosity { .. } | Scroll { .. } | Replace { .. } | Hide(_)
+        )
     }
 }
 

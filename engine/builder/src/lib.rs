@@ -24,6 +24,7 @@ mod geometry;
 mod limits;
 mod mesh;
 mod model;
+mod motion;
 mod near;
 mod numbers;
 mod once_table;
@@ -106,6 +107,9 @@ fn build_asset(meshes: &Meshes, id: AssetId) -> Result<Product> {
         Some(AssetKey::Model(id)) => {
             model::build(meshes, id)?.map(|model| Asset::Model(Model { warnings: records.take_warnings(), ..model }))
         }
+        Some(AssetKey::Motions(id)) => motion::build(meshes, id)?.map(Asset::Motions),
+        Some(AssetKey::Sounds(id)) => sound::table(records, id)?.map(Asset::Sounds),
+        Some(AssetKey::Effects(id)) => script::effect_table(meshes, id)?.map(Asset::Effects),
         Some(AssetKey::Shape(id)) => shape::of_gfx_obj(records, id)?.map(Asset::Shape),
         Some(AssetKey::Room(id, key)) => shape::of_room(records, id, key)?.map(Asset::Shape),
         Some(AssetKey::Mesh(id)) => meshes.build(id)?.map(Asset::Mesh),

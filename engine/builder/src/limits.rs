@@ -7,8 +7,8 @@
 use std::fmt;
 
 use landfall_dat::records::{
-    Animation, DegradeInfo, EnvCell, Environment, GfxObj, LandBlockInfo, ParticleEmitterInfo, PhysicsScript, Polygon,
-    Region, Scene, Setup, SoundTable, Surface, Table, Wave,
+    Animation, DegradeInfo, EnvCell, Environment, GfxObj, LandBlockInfo, MotionTable, ParticleEmitterInfo,
+    PhysicsScript, PhysicsScriptTable, Polygon, Region, Scene, Setup, SoundTable, Surface, Table, Wave,
 };
 
 /// A maximum, and what it counts. It displays as the rest of a sentence about whatever has passed it.
@@ -62,6 +62,14 @@ pub(crate) const POSE_FRAMES: Limit = Limit(65_536, "poses times parts");
 pub(crate) const SCRIPTS: Limit = Limit(32, "scripts that one model can start");
 /// The game's scripts have three on average.
 const HOOKS: Limit = Limit(256, "hooks");
+
+// One motion, sound or effect table.
+const TABLE_ENTRIES: Limit = Limit(262_144, "entries");
+/// About as many as the game has in all.
+pub(crate) const TABLE_ANIMATIONS: Limit = Limit(2048, "animations");
+/// Half an hour of a human's animation, which takes 56 MiB.
+pub(crate) const TABLE_FRAMES: Limit = Limit(1 << 21, "poses times parts in one motion table");
+pub(crate) const TABLE_SCRIPTS: Limit = Limit(2048, "scripts that one table can start");
 
 /// A hundred times the largest mesh in a dense town.
 const TRIANGLES: Limit = Limit(262_144, "triangles");
@@ -147,8 +155,23 @@ impl Limited for Scene {
     }
 }
 
+impl Limited for MotionTable {
+    fn check_limits(&self) -> Result<(), Limit> {
+        let motions =
+            self.cycles.values().chain(self.modifiers.values()).chain(self.links.values().flat_map(Table::values));
+        TABLE_ENTRIES.check(self.default_states.len() + motions.map(|motion| motion.clips.len().max(1)).sum::<usize>())
+    }
+}
+
+impl Limited for PhysicsScriptTable {
+    fn check_limits(&self) -> Result<(), Limit> {
+        TABLE_ENTRIES.check(self.effects.values().map(Vec::len).sum())
+    }
+}
+
 impl Limited for SoundTable {
     fn check_limits(&self) -> Result<(), Limit> {
+        TABLE_ENTRIES.check(self.sounds.len())?;
         self.sounds.values().try_for_each(|choices| SOUND_CHOICES.check(choices.entries.len()))
     }
 }

@@ -47,7 +47,7 @@ pub(crate) fn build(meshes: &Meshes, id: ModelId) -> Result<Option<Model>> {
     let BodySize { height, radius } = model.body_size.0;
     model.body_size.0 =
         BodySize { height: size(height, still.center.z + still.radius), radius: size(radius, still.radius / 2.0) };
-    model.bounds.0 = model.effects.iter().fold(still, |bounds, timed| match timed.effect {
+    model.bounds.0 = model.scripts.effects.iter().fold(still, |bounds, timed| match timed.effect {
         Effect::Spin(_) => about_origin(bounds, 1.0),
         Effect::Scale { to, .. } => Sphere::enclosing(&[bounds, about_origin(still, to.abs())]),
         _ => bounds,
@@ -57,7 +57,7 @@ pub(crate) fn build(meshes: &Meshes, id: ModelId) -> Result<Option<Model>> {
 
 /// Whether the model must be posed in every frame, because its animation or its scripts change how it looks.
 pub(crate) fn is_animated(model: &Model) -> bool {
-    !model.poses.is_empty() || model.effects.iter().any(|timed| timed.effect.changes_look())
+    !model.poses.is_empty() || model.scripts.effects.iter().any(|timed| timed.effect.changes_look())
 }
 
 /// The sphere that encloses `bounds` after scaling and after any rotation about the origin.

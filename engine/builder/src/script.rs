@@ -1,11 +1,15 @@
-//! A model's scripts, with every record that they name looked up.
+//! The scripts of models and tables, with every record that they name looked up.
 
 use glam::{Vec2, Vec3};
-use landfall_archive::{Effect, Emitter, Fade, Model, Plain, Ramp, Run, Spread, TimedEffect, WHOLE_OBJECT};
+use landfall_archive::{
+    AssetId, Column, Effect, EffectChoice, EffectTable, Emitter, Fade, Model, Plain, Ramp, Run, ScriptSet, Spread,
+    TimedEffect, WHOLE_OBJECT,
+};
 use landfall_dat::records::{self, Animation, Hook, OverLife, RandomVector, Setup, SoundEntry, SoundTable};
-use landfall_space::{EmitterId, GfxObjId, Isometry, ScriptId};
+use landfall_space::{EmitterId, GfxObjId, Isometry, ScriptId, ScriptTableId};
 
 use crate::error::Result;
+use crate::limits::Limit;
 use crate::mesh::Meshes;
 use crate::numbers::{fraction_or, is_usable_point, usable_or};
 use crate::{limits, sound};
@@ -21,50 +25,90 @@ const BY_DISTANCE: u32 = 2;
 /// Adds the default script, all that it can call, and the hooks of the default animation.
 pub(crate) fn add(meshes: &Meshes, setup: &Setup, animation: Option<&Animation>, model: &mut Model) -> Result<()> {
     let sounds = meshes.records.get(setup.sound_table)?;
-    let mut builder = ScriptBuilder { meshes, setup, sounds, model, called: Vec::new() };
-    let first = builder.row_of(setup.script);
-    builder.model.initial_scripts.extend(first);
+    let mut builder = ScriptBuilder { sounds, limit: limits::SCRIPTS, ..ScriptBuilder::for_table(meshes) };
+    model.initial_scripts.extend(builder.row_of(setup.script));
 
     let poses = animation.map_or(&[][..], |animation| &animation.poses);
-    let poses = &poses[..builder.model.poses.len().checked_div(builder.model.parts.len()).unwrap_or(0)];
+    let poses = &poses[..model.poses.len().checked_div(model.parts.len()).unwrap_or(0)];
     let time = |pose: usize| pose as f32 / Model::POSES_PER_SECOND;
     let hooks = poses.iter().enumerate().flat_map(|(row, pose)| pose.hooks.iter().map(move |&hook| (time(row), hook)));
     let mut looping = builder.effects(hooks)?;
 
-    // Calls may form a cycle, so each script gets a row when it is first named, and is read once.
-    while let Some(&id) = builder.called.get(builder.model.scripts.len()) {
-        let script = meshes.records.get(id)?.unwrap_or_default();
-        let effects = builder.effects(script.steps.iter().map(|step| (step.start_seconds as f32, step.hook)))?;
-        append(builder.model, effects);
-    }
+    let (mut set, needs) = builder.finish()?;
     if !looping.is_empty() {
-        let script = model.scripts.len() as u32;
+        let script = set.scripts.len() as u32;
         let again = Effect::Call { script: Plain(script), pause: Plain(0.0) };
         looping.push(TimedEffect { at: Plain(time(poses.len())), effect: again });
-        append(model, looping);
+        append(&mut set, looping);
         model.initial_scripts.push(script);
     }
+    model.scripts = set;
+    model.needs.extend(needs.iter());
     Ok(())
 }
 
-fn append(model: &mut Model, effects: Vec<TimedEffect>) {
-    model.scripts.push(Run::from(model.effects.len()..model.effects.len() + effects.len()));
-    model.effects.extend(effects);
+pub(crate) fn effect_table(meshes: &Meshes, id: ScriptTableId) -> Result<Option<EffectTable>> {
+    let Some(record) = meshes.records.get(id)? else { return Ok(None) };
+    let (mut builder, mut choices) = (ScriptBuilder::for_table(meshes), Column::default());
+    for (number, stored) in record.effects.iter() {
+        choices.extend(stored.iter().map(|choice| EffectChoice {
+            number,
+            intensity_max: choice.modifier,
+            script: builder.row_of(choice.script).unwrap_or(u32::MAX),
+        }));
+    }
+    choices.sort_by_key(|choice| choice.number);
+    let (scripts, needs) = builder.finish()?;
+    Ok(Some(EffectTable { needs, choices, scripts, warnings: meshes.records.take_warnings() }))
 }
 
-struct ScriptBuilder<'a> {
+fn append(set: &mut ScriptSet, effects: Vec<TimedEffect>) {
+    set.scripts.push(Run::from(set.effects.len()..set.effects.len() + effects.len()));
+    set.effects.extend(effects);
+}
+
+pub(crate) struct ScriptBuilder<'a> {
     meshes: &'a Meshes<'a>,
-    setup: &'a Setup,
+    /// A model's own table.
     sounds: Option<SoundTable>,
-    model: &'a mut Model,
+    /// On the number of scripts.
+    limit: Limit,
+    set: ScriptSet,
+    needs: Vec<AssetId>,
     /// The script of each row.
     called: Vec<ScriptId>,
 }
 
-impl ScriptBuilder<'_> {
+impl<'a> ScriptBuilder<'a> {
+    pub fn for_table(meshes: &'a Meshes<'a>) -> Self {
+        let (set, needs, called) = Default::default();
+        Self { meshes, sounds: None, limit: limits::TABLE_SCRIPTS, set, needs, called }
+    }
+
+    /// Adds an effect that is part of no script, and returns its row.
+    pub fn add_effect(&mut self, hook: records::Effect) -> Result<Option<u32>> {
+        Ok(self.effect(hook)?.map(|effect| {
+            self.set.effects.push(TimedEffect { at: Plain(0.0), effect });
+            self.set.effects.len() as u32 - 1
+        }))
+    }
+
+    /// Reads every script that has been named. Returns the set, and the assets that it needs in id order.
+    pub fn finish(mut self) -> Result<(ScriptSet, Column<AssetId>)> {
+        // Calls may form a cycle, so each script gets a row when it is first named, and is read once.
+        while let Some(&id) = self.called.get(self.set.scripts.len()) {
+            let script = self.meshes.records.get(id)?.unwrap_or_default();
+            let effects = self.effects(script.steps.iter().map(|step| (step.start_seconds as f32, step.hook)))?;
+            append(&mut self.set, effects);
+        }
+        self.needs.sort_unstable();
+        self.needs.dedup();
+        Ok((self.set, Column(self.needs)))
+    }
+
     fn row_of(&mut self, id: ScriptId) -> Option<u32> {
         if !self.called.contains(&id.some()?) {
-            match limits::SCRIPTS.check(self.called.len() + 1) {
+            match self.limit.check(self.called.len() + 1) {
                 Ok(()) => self.called.push(id),
                 Err(limit) => self.meshes.records.leave_out(id, limit),
             }
@@ -92,16 +136,18 @@ impl ScriptBuilder<'_> {
             velocity: Plain(usable(velocity.extend(0.0)).truncate()),
         };
         let call = |script, pause| Effect::Call { script: Plain(script), pause: Plain(seconds(pause)) };
-        let mut sound = |entries: &[SoundEntry]| {
-            let choices = sound::add_choices(entries, &mut self.model.sounds, &mut self.model.needs);
-            (choices.len > 0).then_some(Effect::Sound(Plain(choices)))
-        };
+        let mut choices =
+            |entries: &[SoundEntry]| Plain(sound::add_choices(entries, &mut self.set.sounds, &mut self.needs));
+        let mut sound = |entry| Some(choices(&[entry])).filter(|choices| choices.len > 0).map(Effect::Sound);
         Ok(match hook {
-            Hook::Sound { wave } => sound(&[SoundEntry { wave, priority: 0.0, probability: 1.0, volume: 1.0 }]),
-            Hook::SoundTweaked { wave, priority, probability, volume } => {
-                sound(&[SoundEntry { wave, priority, probability, volume }])
+            Hook::Sound { wave } => sound(SoundEntry { wave, priority: 0.0, probability: 1.0, volume: 1.0 }),
+            Hook::SoundTweaked { wave, probability, priority, volume } => {
+                sound(SoundEntry { wave, priority, probability, volume })
             }
-            Hook::SoundTable { sound_type } => sound(sound::entries(self.sounds.as_ref(), sound_type)),
+            Hook::SoundTable { sound_type } => {
+                let own = choices(sound::entries(self.sounds.as_ref(), sound_type));
+                Some(Effect::TableSound { kind: Plain(sound_type), own })
+            }
             Hook::CreateParticle { emitter, part, offset, handle } => {
                 self.emit(emitter, part, offset, handle, false)?
             }
@@ -111,9 +157,10 @@ impl ScriptBuilder<'_> {
             Hook::StopParticle { handle } => Some(Effect::StopEmitter(Plain(handle))),
             Hook::DestroyParticle { handle } => Some(Effect::DestroyEmitter(Plain(handle))),
             Hook::CallScript { script, pause } => self.row_of(script).map(|row| call(row, pause)),
-            Hook::DefaultScript | Hook::DefaultScriptPart { .. } => {
-                self.row_of(self.setup.script).map(|row| call(row, 0.0))
-            }
+            Hook::DefaultScript => Some(Effect::DefaultEffect { part: Plain(WHOLE_OBJECT) }),
+            Hook::DefaultScriptPart { part } => Some(Effect::DefaultEffect { part: Plain(part) }),
+            Hook::Ethereal { is_on } => Some(Effect::Ethereal(is_on)),
+            Hook::SetLight { is_on } => Some(Effect::Lights(is_on)),
             // The stored value is the turn in one of the game's ticks, and not in a second.
             Hook::SetOmega { omega } => Some(Effect::Spin(Plain(usable(omega * TICKS_PER_SECOND)))),
             Hook::Scale { end, seconds: over } => {
@@ -134,9 +181,9 @@ impl ScriptBuilder<'_> {
         })
     }
 
-    /// Adds the mesh to the model's needs if it can be drawn, and says whether it can.
+    /// Adds the mesh to the needs if it can be drawn, and says whether it can.
     fn need(&mut self, mesh: GfxObjId) -> Result<bool> {
-        Ok(self.meshes.summary(mesh)?.map(|summary| self.model.needs.extend(&summary.needs)).is_some())
+        Ok(self.meshes.summary(mesh)?.map(|summary| self.needs.extend(&summary.needs)).is_some())
     }
 
     fn emit(
@@ -170,7 +217,7 @@ impl ScriptBuilder<'_> {
         let period = longest.max(slots as f32 * interval);
         // One extra period, so that rounding cannot cut off the last particle.
         let ends = if total == u32::MAX { f32::INFINITY } else { (total.div_ceil(slots.max(1)) + 1) as f32 * period };
-        self.model.emitters.push(Emitter {
+        self.set.emitters.push(Emitter {
             mesh,
             part: part as u32,
             frame: Isometry::new(usable(offset.origin), offset.rotation()),
@@ -193,7 +240,7 @@ impl ScriptBuilder<'_> {
             scale: fade(info.scale, |scale| scale),
             opacity: fade(info.translucency, |clear| 1.0 - clear),
         });
-        Ok(Some(Effect::Emit(Plain(self.model.emitters.len() as u32 - 1))))
+        Ok(Some(Effect::Emit(Plain(self.set.emitters.len() as u32 - 1))))
     }
 }
 

@@ -1,8 +1,8 @@
 //! Waves, and the choices among them.
 
-use landfall_archive::{AssetId, AssetKey, Column, Plain, Run, SoundChoice, Wave};
-use landfall_dat::records::{SoundEntry, SoundTable, WaveFormat};
-use landfall_space::WaveId;
+use landfall_archive::{AssetId, AssetKey, Column, Plain, Run, SoundChoice, SoundKind, SoundTable, Wave};
+use landfall_dat::records::{self, SoundEntry, WaveFormat};
+use landfall_space::{SoundTableId, WaveId};
 
 use crate::error::Result;
 use crate::numbers::fraction_or;
@@ -35,8 +35,22 @@ pub(crate) fn wave(records: &Records, id: WaveId) -> Result<Option<Wave>> {
     Ok(Some(Wave { sample_rate: Plain(format.sample_rate), samples }))
 }
 
+pub(crate) fn table(records: &Records, id: SoundTableId) -> Result<Option<SoundTable>> {
+    let Some(record) = records.get(id)? else { return Ok(None) };
+    let mut table = SoundTable::default();
+    for (kind, choices) in record.sounds.iter() {
+        table
+            .kinds
+            .push(SoundKind { kind, sounds: add_choices(&choices.entries, &mut table.sounds, &mut table.needs) });
+    }
+    table.kinds.sort_by_key(|entry| entry.kind);
+    table.needs.sort_unstable();
+    table.needs.dedup();
+    Ok(Some(table))
+}
+
 /// What a table has for one type of sound.
-pub(crate) fn entries(table: Option<&SoundTable>, sound_type: u32) -> &[SoundEntry] {
+pub(crate) fn entries(table: Option<&records::SoundTable>, sound_type: u32) -> &[SoundEntry] {
     table.and_then(|table| table.sounds.get(sound_type)).map_or(&[], |choices| &choices.entries)
 }
 

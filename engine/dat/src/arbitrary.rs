@@ -79,4 +79,5 @@ fn what_is_written_reads_back_and_only_at_its_exact_length() {
     assert_round_trip(EmitterId(14));
     assert_round_trip(ScriptId(15));
     assert_round_trip(ScriptTableId(16));
+    assert_round_trip(MotionTableId(17));
 }

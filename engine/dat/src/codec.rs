@@ -250,6 +250,7 @@ foreign! {
     Sphere => [center, radius];
     TerrainWord, CellId, GfxObjId, SetupId, ModelId, AnimationId, PaletteId, SurfaceTextureId, RenderSurfaceId => [0];
     SurfaceId, WaveId, DegradeId, SceneId, SoundTableId, EmitterId, ScriptId, ScriptTableId => [0];
+    MotionTableId, MotionCommand, MotionKey => [0];
 }
 
 /// The rotation is stored with w first.

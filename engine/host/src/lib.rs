@@ -16,10 +16,9 @@ mod message;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+pub use landfall_space::{Abilities, MovementKeys, PlayerReport};
 pub use local::{Inhabitant, LocalHost, Population, Role};
-pub use message::{
-    Abilities, ChatKind, ChatLine, Command, Crowd, HostEvent, MovementKeys, PlayerReport, STRIKE_RANGE, Vital, Vitals,
-};
+pub use message::{ChatKind, ChatLine, Command, Crowd, HostEvent, STRIKE_RANGE, Vital, Vitals};
 
 /// A message about every live object that a client can hold, so that the queues do not grow during play.
 const QUEUE_EXPECTED: usize = 2048;

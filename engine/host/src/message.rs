@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-use landfall_space::{BlockId, Heading, LiveEvent, LiveId, ModelId, MotionTableId, ObjectEvent, Place, Position};
+use landfall_space::{
+    Abilities, BlockId, Heading, LiveEvent, LiveId, ModelId, MotionTableId, ObjectEvent, Place, PlayerReport, Position,
+};
 
 /// A blow lands on a creature within this many metres.
 pub const STRIKE_RANGE: f32 = 30.0;
@@ -72,32 +74,6 @@ pub enum HostEvent {
         heading: Heading,
         by: Vec2,
     },
-}
-
-/// Where the player is, and which keys are held.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct PlayerReport {
-    pub place: Place,
-    pub is_on_ground: bool,
-    pub keys: MovementKeys,
-}
-
-/// Each direction is -1, 0 or 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct MovementKeys {
-    pub forward: i8,
-    pub right: i8,
-    pub turn_right: i8,
-    pub is_running: bool,
-}
-
-/// What decides how fast the player runs and how high they jump.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Abilities {
-    pub run_skill: u32,
-    pub jump_skill: u32,
-    /// What is carried, as a share of what can be.
-    pub load: f32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

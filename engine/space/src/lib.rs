@@ -15,6 +15,7 @@ mod motion;
 mod object;
 mod place;
 mod place_text;
+mod player;
 mod radii;
 pub mod terrain;
 
@@ -26,10 +27,11 @@ pub use ids::*;
 pub use isometry::{Heading, Isometry};
 pub use live::{Health, LiveEvent, LiveId, LiveKind, Spawn};
 pub use map::MapCoordinates;
-pub use motion::{Action, CommandAtSpeed, MotionCommand, MotionUpdate, Movement};
+pub use motion::{Action, CommandAtSpeed, MotionCommand, MotionKey, MotionUpdate, Movement};
 pub use object::{
     EffectRequest, HoldingLocation, NewObject, ObjectDescription, ObjectEvent, ObjectState, PlacementId, Whereabouts,
 };
 pub use place::Place;
 pub use place_text::PlaceError;
+pub use player::{Abilities, GRAVITY, MovementKeys, PlayerReport, RUN_PACE, SIDESTEP_PACE, WALK_PACE};
 pub use radii::{Radii, RadiiError};

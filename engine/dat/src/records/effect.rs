@@ -79,7 +79,7 @@ effects! {
     /// Scripts may call one another in a cycle.
     19 CallScript { script: ScriptId, pause: f32 },
     20 Transparent { ramp: Ramp },
-    21 SoundTweaked { wave: WaveId, priority: f32, probability: f32, volume: f32 },
+    21 SoundTweaked { wave: WaveId, probability: f32, priority: f32, volume: f32 },
     22 SetOmega { omega: Vec3 },
     23 TextureVelocity { velocity: Vec2 },
     24 TextureVelocityPart { part: u32, velocity: Vec2 },

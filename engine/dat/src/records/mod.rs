@@ -8,9 +8,10 @@ mod cell;
 mod effect;
 mod geometry;
 mod model;
+mod motion;
 mod region;
 mod sound;
 mod table;
 mod texture;
 
-pub use {bsp::*, cell::*, effect::*, geometry::*, model::*, region::*, sound::*, table::Table, texture::*};
+pub use {bsp::*, cell::*, effect::*, geometry::*, model::*, motion::*, region::*, sound::*, table::Table, texture::*};

@@ -3,7 +3,7 @@
 use super::{Color, Hook, Table};
 use crate::codec::{Codec, Layout, Result};
 use glam::Vec3;
-use landfall_space::{AnimationId, GfxObjId, Isometry, ScriptId, ScriptTableId, SoundTableId, Sphere};
+use landfall_space::{AnimationId, GfxObjId, Isometry, MotionTableId, ScriptId, ScriptTableId, SoundTableId, Sphere};
 
 flags! {
     pub struct SetupFlags: u32 {
@@ -42,7 +42,7 @@ pub struct Setup {
     pub lights: Table<u32, Light>,
     pub animation: AnimationId,
     pub script: ScriptId,
-    pub motion_table: u32,
+    pub motion_table: MotionTableId,
     pub sound_table: SoundTableId,
     pub script_table: ScriptTableId,
 }

@@ -92,8 +92,9 @@ fn hook(hook: &Hook) -> Value {
         Effect::CreateParticle { emitter, part, offset, handle } => {
             object!(EmitterInfoId: emitter.0, PartIndex: part as u32, Offset: frame(&offset), EmitterId: handle)
         }
-        Effect::SoundTweaked { wave, priority, probability, volume } => {
-            object!(SoundID: wave.0, Priority: priority, Probability: probability, Volume: volume)
+        // The other reader has these two names the wrong way round.
+        Effect::SoundTweaked { wave, probability, priority, volume } => {
+            object!(SoundID: wave.0, Priority: probability, Probability: priority, Volume: volume)
         }
         other => panic!("the sample world has no {other:?}"),
     };
@@ -116,7 +117,7 @@ fn setup(s: &Setup) -> Value {
         StepDownHeight: s.step_down, SortingSphere: sphere(&s.sorting_sphere), SelectionSphere: sphere(&s.selection_sphere),
         Lights: table(&s.lights, |l| object!(ViewerSpaceLocation: frame(&l.frame), Color: l.color.0,
             Intensity: l.intensity, Falloff: l.falloff, ConeAngle: l.cone_angle)),
-        DefaultAnimation: s.animation.0, DefaultScript: s.script.0, DefaultMotionTable: s.motion_table,
+        DefaultAnimation: s.animation.0, DefaultScript: s.script.0, DefaultMotionTable: s.motion_table.0,
         DefaultSoundTable: s.sound_table.0, DefaultScriptTable: s.script_table.0)
 }
 

@@ -44,6 +44,30 @@ fn every_record_has_its_bytes_and_rewrites_to_them() {
 }
 
 #[test]
+fn the_records_of_people_parse_and_keep_their_length() {
+    let listed: Value = serde_json::from_slice(&fs::read(fixture("peopled-world/records.json")).unwrap()).unwrap();
+    let file = landfall_dat::DatFile::open(&fixture("peopled-world/client_portal.dat"), FileKind::Portal).unwrap();
+    for (key, expected) in entries(&listed) {
+        let (id, bytes) = (hex(key), file.read(hex(key)).unwrap().unwrap());
+        let record = RecordKind::of(FileKind::Portal, id).unwrap().parse(&bytes).unwrap();
+        assert_eq!(record.encode(id).unwrap().len(), expected[0], "{key}");
+    }
+}
+
+#[test]
+fn a_doors_motion_table_has_its_cycles_links_and_modifier() {
+    let table = Dats::open(fixture("peopled-world")).unwrap().get(MotionTableId(0x0900_F001)).unwrap().unwrap();
+    let key = |state| MotionKey::new(MotionCommand::NON_COMBAT, state);
+    let clip = |low, high, rate| [Clip { animation: AnimationId(0x0300_F001), low, high, rate }];
+    assert_eq!(table.default_states.get(table.default_stance), Some(&MotionCommand::OFF));
+    assert_eq!(table.cycles.get(key(MotionCommand::ON)).unwrap().clips, clip(29, 29, 0.0));
+    let closing = table.links.get(key(MotionCommand::ON)).unwrap().get(MotionCommand::OFF).unwrap();
+    assert_eq!(closing.clips, clip(0, -1, -30.0));
+    let turn = table.modifiers.get(MotionKey::new(MotionCommand::ANY, MotionCommand::TURN_RIGHT));
+    assert_eq!(turn, Some(&Motion { turning: Some(Vec3::new(0.0, 0.0, -1.5)), ..Motion::default() }));
+}
+
+#[test]
 fn landblocks_hold_what_is_expected() {
     let (dats, region) = (sample(), sample().region().unwrap());
     for (key, expected) in entries(&EXPECTED["landblocks"]) {

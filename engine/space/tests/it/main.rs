@@ -1,3 +1,4 @@
 mod geometry;
+mod motion;
 mod place;
 mod terrain;

@@ -73,7 +73,7 @@ impl<'a> PosedModel<'a> {
             start + longest(emitter.a) * life + longest(emitter.b) * life * life + weight
         };
         let scale = self.placement.x_axis.length().max(1.0);
-        (reach_of(self.model) + self.model.emitters.iter().map(trajectory).fold(0.0, f32::max)) * scale + MARGIN
+        (reach_of(self.model) + self.model.scripts.emitters.iter().map(trajectory).fold(0.0, f32::max)) * scale + MARGIN
     }
 
     pub fn draw(&self, meshes: &mut PosedMeshes) {

@@ -43,12 +43,12 @@ pub(crate) struct ActiveEffect {
 
 impl ActiveEffect {
     pub fn effect<'a>(&self, model: &'a ArchivedModel) -> &'a ArchivedEffect {
-        &model.effects[self.effect_row as usize].effect
+        &model.scripts.effects[self.effect_row as usize].effect
     }
 
     pub fn emitter<'a>(&self, model: &'a ArchivedModel) -> Option<&'a Emitter> {
         let ArchivedEffect::Emit(row) = self.effect(model) else { return None };
-        Some(&model.emitters[row.0 as usize])
+        Some(&model.scripts.emitters[row.0 as usize])
     }
 }
 
@@ -95,10 +95,10 @@ impl ScriptState {
     /// Runs the effects that are due by `now`, in order of time.
     pub fn advance(&mut self, model: &ArchivedModel, now: f64, mut play: impl FnMut(SoundChoice)) {
         let script_at = |script: u32, start: f64| {
-            let effects = model.scripts[script as usize];
+            let effects = model.scripts.scripts[script as usize];
             (effects.len > 0).then_some(RunningScript { start, next: effects.start, end: effects.start + effects.len })
         };
-        let due = |script: &RunningScript| script.start + f64::from(model.effects[script.next as usize].at.0);
+        let due = |script: &RunningScript| script.start + f64::from(model.scripts.effects[script.next as usize].at.0);
         let initial_scripts =
             model.initial_scripts.iter().filter_map(|&script| script_at(script, self.start)).take(RUNNING_MAX);
         let mut running = self.running.take().unwrap_or_else(|| initial_scripts.collect());
@@ -110,11 +110,12 @@ impl ScriptState {
             running[index].next += 1;
             running.retain(|script| script.next < script.end);
 
-            let timed = &model.effects[row as usize];
+            let timed = &model.scripts.effects[row as usize];
             let mut rng = seeded_rng(self.seed ^ u64::from(row) << 48, time.to_bits());
             match &timed.effect {
-                ArchivedEffect::Sound(choices) => {
-                    let choice = rng.choice(choices.of(&model.sounds)).filter(|_| now - time <= SOUND_DELAY_MAX);
+                ArchivedEffect::Sound(choices) | ArchivedEffect::TableSound { own: choices, .. } => {
+                    let choice =
+                        rng.choice(choices.of(&model.scripts.sounds)).filter(|_| now - time <= SOUND_DELAY_MAX);
                     choice.copied().filter(|choice| rng.f32() < choice.probability).into_iter().for_each(&mut play);
                 }
                 ArchivedEffect::Call { script, pause } => {
@@ -124,6 +125,7 @@ impl ScriptState {
                     let called = script_at(script.0, time - f64::from(timed.at.0) + round * (1.0 + skipped));
                     running.extend(called.filter(|_| !running.is_full()));
                 }
+                ArchivedEffect::Ethereal(_) | ArchivedEffect::Lights(_) | ArchivedEffect::DefaultEffect { .. } => {}
                 _ => self.activate(model, ActiveEffect { since: time, lasts: f32::INFINITY, effect_row: row }),
             }
         }
@@ -146,7 +148,7 @@ impl ScriptState {
             }
             ArchivedEffect::DestroyEmitter(handle) => return self.active.retain(|old| !named(old, handle.0)),
             ArchivedEffect::Emit(row) => {
-                let emitter = &model.emitters[row.0 as usize];
+                let emitter = &model.scripts.emitters[row.0 as usize];
                 // A looping script that starts an endless emitter in every round gets one emitter, not one for each
                 // round.
                 let stays = |old: &ActiveEffect| {
