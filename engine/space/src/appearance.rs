@@ -12,13 +12,13 @@ pub struct Appearance {
     pub colours: Vec<ColourRange>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct PartSwap {
     pub part: u8,
     pub mesh: GfxObjId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TextureSwap {
     pub part: u8,
     pub old: SurfaceTextureId,
@@ -26,7 +26,7 @@ pub struct TextureSwap {
 }
 
 /// Colours that are taken from the same indices of another palette.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ColourRange {
     pub palette: PaletteId,
     /// In groups of eight colours.

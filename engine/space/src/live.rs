@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::{Heading, ModelId, Position};
 
 /// The identity of a live object, which the host gives it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LiveId(pub u32);
 
 impl fmt::Display for LiveId {

@@ -23,7 +23,7 @@ bitflags::bitflags! {
 }
 
 /// A point on a holder's model at which things are held, such as the right hand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct HoldingLocation(pub u32);
 
 /// One of the still poses that a model has, such as lying on the ground.

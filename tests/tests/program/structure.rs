@@ -47,6 +47,12 @@ fn mentions(path: &Path, word: &str) -> bool {
     }
 }
 
+/// Whether the source of a crate has `word` in it.
+fn has(name: &str, word: &str) -> bool {
+    let package = items(&METADATA["packages"]).find(|package| package["name"] == name).unwrap();
+    mentions(&Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src"), word)
+}
+
 #[test]
 fn no_crate_reaches_one_that_it_must_not_use() {
     let everything = reach("landfall");
@@ -76,11 +82,17 @@ fn the_crates_for_any_game_depend_on_nothing_of_ours() {
 }
 
 #[test]
+fn the_protocol_stands_on_space_alone_and_has_no_socket_thread_or_clock() {
+    let ours: Vec<_> = reach("landfall-protocol").into_iter().filter(|name| is_ours(name)).collect();
+    assert_eq!(ours, ["landfall-space"]);
+    assert!(has("landfall-protocol", "Duration"));
+    for word in ["net::", "UdpSocket", "thread::", "Instant", "SystemTime"] {
+        assert!(!has("landfall-protocol", word), "the protocol has {word}");
+    }
+}
+
+#[test]
 fn the_runtime_leaves_the_heap_to_its_front_end() {
-    let has = |name: &str, word: &str| {
-        let package = items(&METADATA["packages"]).find(|package| package["name"] == name).unwrap();
-        mentions(&Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src"), word)
-    };
     for word in ["#[global_allocator]", "mallopt("] {
         assert!(has("landfall", word), "the game no longer has {word}, so this test looks for the wrong thing");
         for name in reach("landfall-runtime").into_iter().filter(|name| is_ours(name)).chain(["landfall-runtime"]) {
