@@ -4,6 +4,7 @@ mod fixtures;
 mod playing;
 mod program;
 mod running;
+pub mod server;
 mod viewer;
 
 pub use fixtures::{edited_world, peopled_world, repository, sample_place, sample_places, sample_world};
