@@ -17,6 +17,7 @@ mod fixtures;
 mod gpu;
 mod live;
 mod live_id_map;
+pub mod motion;
 mod nearby;
 mod objects;
 mod owner;
