@@ -6,9 +6,11 @@ use crate::{
 };
 use clap::{
     Arg, Args, Parser, Subcommand, ValueEnum,
-    builder::{PathBufValueParser, TypedValueParser},
+    builder::{ArgPredicate, PathBufValueParser, TypedValueParser},
     value_parser,
 };
+use landfall_host::{CharacterChoice, Password, ServerAddress};
+use landfall_jobs::ClockKind;
 use landfall_profiles::{
     Profile, Quality,
     limits::{PIXELS_PER_SIDE_MAX, WORKERS_MAX},
@@ -48,6 +50,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   landfall play
   landfall play --demo --quality ultra
+  landfall play --server play.example.org:9000 --account ann
   landfall play --dats \"C:\\Turbine\\Asheron's Call\" --at \"42.1N, 33.6E\"")]
     Play(PlayArguments),
     /// Play a route with no window, and report on every frame
@@ -55,7 +58,8 @@ pub enum Command {
   landfall run tour --replays 3 --out report    Times without the machine's noise
   landfall run tour --clock real --tracy        Watch it in Tracy
   landfall run tour --scheduler sync            See what loading inside the frame costs
-  landfall run my-route.toml --out shots")]
+  landfall run my-route.toml --out shots
+  landfall run my-route.toml --server localhost --account ann --character Ann --create")]
     Run(RunArguments),
     /// Fail if the built-in routes have got slower, larger or less complete
     #[command(after_help = "Examples:
@@ -125,6 +129,33 @@ pub struct EngineArguments {
     pub tracy: bool,
 }
 
+/// Which server to log in to, and as whom.
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "Server")]
+pub struct ServerArguments {
+    /// Log in to this ACE server; the port is 9000 by default
+    #[arg(long, value_name = "HOST[:PORT]", conflicts_with = "at")]
+    pub server: Option<ServerAddress>,
+    /// The account's name. Its password is LANDFALL_PASSWORD, or is asked for
+    #[arg(long, value_name = "NAME", requires = "server")]
+    pub account: Option<String>,
+    /// The character that enters the world [default for `run`: the one played last]
+    #[arg(long, value_name = "NAME", requires = "account")]
+    pub character: Option<String>,
+    /// Make the character if the account lacks it
+    #[arg(long, requires = "character")]
+    pub create: bool,
+    #[arg(skip)]
+    pub password: Option<Password>,
+}
+
+impl ServerArguments {
+    /// `None` if no character is named.
+    pub fn choice(&self) -> Option<CharacterChoice> {
+        self.character.is_some().then(|| CharacterChoice { name: self.character.clone(), create: self.create })
+    }
+}
+
 /// The profile in a file, or else the default one.
 pub fn load_profile(file: Option<&Path>) -> Result<Profile> {
     file.map_or_else(|| Ok(Profile::default()), Profile::load).or_bad_input()
@@ -151,6 +182,8 @@ pub struct PlayArguments {
     pub world: WorldArguments,
     #[command(flatten)]
     pub engine: EngineArguments,
+    #[command(flatten)]
+    pub server: ServerArguments,
 }
 
 #[derive(Clone, Debug, Default, Args)]
@@ -164,7 +197,8 @@ pub struct RunArguments {
     /// Write report.json, frames.csv, report.html, trace.json, graph.dot and shots here
     #[arg(long, value_name = "DIR", value_parser = path())]
     pub out: Option<PathBuf>,
-    #[arg(long, value_enum, default_value_t)]
+    /// With --server it is always real
+    #[arg(long, value_enum, default_value_t, default_value_if("server", ArgPredicate::IsPresent, "real"))]
     pub clock: ClockChoice,
     /// Report the minimum per frame and per step over this many fresh processes (virtual clock only) [default:
     /// one, and more while the run seems over budget]
@@ -188,12 +222,15 @@ pub struct RunArguments {
     pub world: WorldArguments,
     #[command(flatten)]
     pub engine: EngineArguments,
+    #[command(flatten)]
+    pub server: ServerArguments,
 }
 
 impl RunArguments {
     /// The command line that plays the same frames again. It leaves out what only the first pass does.
     pub fn for_replay(&self) -> Vec<OsString> {
-        let Self { route, at, out: _, clock, replays: _, gpu, size, scheduler, faults, slow, world, engine } = self;
+        let Self { route, at, out: _, clock, replays: _, gpu, size, scheduler, faults, slow, world, engine, server: _ } =
+            self;
         let (
             WorldArguments { dats, demo: _, cache },
             EngineArguments { quality, near, far, profile, workers, tracy: _ },
@@ -327,6 +364,15 @@ pub enum ClockChoice {
     Virtual,
     /// Paced at 60 frames a second, as the window is
     Real,
+}
+
+impl From<ClockChoice> for ClockKind {
+    fn from(choice: ClockChoice) -> Self {
+        match choice {
+            ClockChoice::Virtual => Self::Virtual,
+            ClockChoice::Real => Self::Real,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

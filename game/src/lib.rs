@@ -5,12 +5,14 @@
 
 mod cli;
 mod commands;
+mod connect;
 mod error;
 mod fatal;
 mod files;
 mod folders;
 mod gate;
 mod heap;
+mod launch;
 mod log_file;
 mod output;
 mod play;
@@ -23,15 +25,13 @@ mod tracy;
 mod workers;
 mod world_data;
 
-use clap::Parser;
-use cli::{Cli, Command};
+use cli::Command;
 use error::{Result, Status};
 use std::process::ExitCode;
 
 /// Runs the command on the process's command line.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let command = cli.command.unwrap_or(Command::Play(cli.play));
+    let command = launch::read_command();
     stop::listen();
     terminal::start_logging();
     fatal::log_panics();

@@ -15,6 +15,8 @@ pub struct SkyCycle {
     pub day_seconds: Plain<f32>,
     /// The number of the day on which the clock starts, which picks the weather.
     pub first_day: Plain<u32>,
+    /// The seconds into that day's year at which a server's clock reads zero.
+    pub clock_start: Plain<f32>,
     /// The kinds of weather. Empty when the region has no sky.
     pub days: Column<Day>,
     pub objects: Column<SkyObject>,

@@ -23,6 +23,7 @@ const SELECTORS: usize = 32;
 pub(crate) fn sky_cycle(meshes: &Meshes, region: &Region, needs: &mut Vec<AssetId>) -> Result<SkyCycle> {
     let mut sky_cycle = SkyCycle {
         day_seconds: Plain(usable_or(region.time.day_seconds, 0.0)),
+        clock_start: Plain(usable_or(region.time.zero_time as f32, 0.0)),
         first_day: Plain(region.time.zero_year.wrapping_mul(DAYS_PER_YEAR)),
         ..SkyCycle::default()
     };

@@ -12,13 +12,19 @@
 
 mod local;
 mod message;
+mod server;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
+pub use landfall_protocol::{DatIteration, LoginError, Password, Statistics as PacketCounts};
 pub use landfall_space::{Abilities, MovementKeys, PlayerReport};
 pub use local::{Inhabitant, LocalHost, Population, Role};
 pub use message::{ChatKind, ChatLine, Command, Crowd, HostEvent, STRIKE_RANGE, Vital, Vitals};
+pub use server::{
+    AddressError, Character, CharacterChoice, ChatError, Failure, GameFiles, Login, Phase, Quality, Refusal,
+    RelocationCount, Request, Rooms, ServerAddress, ServerControl, ServerHost, ServerStatus, Session, Sex, check_chat,
+};
 
 /// A message about every live object that a client can hold, so that the queues do not grow during play.
 const QUEUE_EXPECTED: usize = 2048;

@@ -64,6 +64,8 @@ pub enum HostEvent {
     /// Puts the player back, without a portal.
     Correction(Place),
     Abilities(Abilities),
+    /// The world's clock in seconds, which the sky then follows.
+    WorldTime(f64),
     Vitals(Vitals),
     Chat(ChatLine),
     /// Puts an object on the floor below it, clear of anything solid. Only the client has the collision shapes.

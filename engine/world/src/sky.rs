@@ -83,19 +83,27 @@ const DEFAULT_DAY: [SkyKey; 6] = {
     ]
 };
 
-/// The time of day and the sky. Time stands still during a teleport.
+/// The time of day and the sky. Offline, time stands still during a teleport.
 pub struct Sky {
     /// Since the midnight before the clock started.
     days: f64,
     /// Seconds that have passed, which move the clouds. Setting the time of day does not change it.
     seconds: f64,
+    /// A server's clock, in seconds. While there is one, it decides `days`.
+    world_time: Option<f64>,
     atmosphere: Atmosphere,
     meshes: PosedMeshes,
 }
 
 impl Default for Sky {
     fn default() -> Self {
-        Self { days: MORNING, seconds: 0.0, atmosphere: Atmosphere::default(), meshes: PosedMeshes::new(MESHES_MAX) }
+        Self {
+            days: MORNING,
+            seconds: 0.0,
+            world_time: None,
+            atmosphere: Atmosphere::default(),
+            meshes: PosedMeshes::new(MESHES_MAX),
+        }
     }
 }
 
@@ -112,15 +120,26 @@ impl Sky {
         }
     }
 
+    /// From now on the day and its time are those of a server, whose clock reads so many seconds.
+    pub fn set_world_time(&mut self, seconds: f64) {
+        self.world_time = Some(seconds);
+    }
+
     pub fn tick(&mut self, world: &World, elapsed: Duration) {
         self.meshes.clear();
+        self.world_time = self.world_time.map(|seconds| seconds + elapsed.as_secs_f64());
         if !world.buckets.is_revealed() {
             return;
         }
         let sky_cycle = world.assets.region().map(|region| &region.sky_cycle);
         let day_seconds = sky_cycle.map(|sky_cycle| sky_cycle.day_seconds.0).filter(|&seconds| seconds >= 1.0);
         self.seconds += elapsed.as_secs_f64();
-        self.days += elapsed.as_secs_f64() / f64::from(day_seconds.unwrap_or(DAY_SECONDS));
+        let day_seconds = f64::from(day_seconds.unwrap_or(DAY_SECONDS));
+        let clock_start = sky_cycle.map_or(0.0, |sky_cycle| f64::from(sky_cycle.clock_start.0));
+        self.days = match self.world_time {
+            Some(seconds) => ((seconds + clock_start) / day_seconds).clamp(0.0, u32::MAX.into()),
+            None => self.days + elapsed.as_secs_f64() / day_seconds,
+        };
 
         let today = sky_cycle.and_then(|sky_cycle| Some((sky_cycle, weather(sky_cycle, self.days as u32)?)));
         let keys = today.map(|(sky_cycle, day)| day.keys.of(&sky_cycle.keys)).filter(|keys| !keys.is_empty());

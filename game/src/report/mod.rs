@@ -10,4 +10,4 @@ mod summary;
 
 pub use model::Report;
 pub use records::{Counter, TERMS, frame_events, schema};
-pub use result::{CacheCounts, ChatLine, Checkpoint, LaneTotal, Memory, Portal, PortalOutcome, RunResult};
+pub use result::{CacheCounts, ChatLine, Checkpoint, LaneTotal, Memory, Network, Portal, PortalOutcome, RunResult};

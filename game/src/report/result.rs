@@ -22,6 +22,9 @@ pub struct RunResult {
     pub checkpoints: Vec<Checkpoint>,
     /// The last thousand lines.
     pub chat: Vec<ChatLine>,
+    /// Only with a server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network: Option<Network>,
     pub allocations: Allocations,
     pub memory: Memory,
     pub cache: CacheCounts,
@@ -112,6 +115,19 @@ pub struct Checkpoint {
 pub struct ChatLine {
     pub speaker: String,
     pub text: String,
+}
+
+/// Counts of packets.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Network {
+    pub sent: u64,
+    pub received: u64,
+    /// Of those sent, the ones that were sent before.
+    pub resent: u64,
+    /// How often the server was asked for a missing one.
+    pub requested: u64,
+    /// Of those received, the ones that were damaged, repeated or from another address.
+    pub dropped: u64,
 }
 
 /// Counts the settled frames: those in which the world was shown and streaming had no work.

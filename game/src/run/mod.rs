@@ -31,6 +31,9 @@ pub fn run(arguments: &RunArguments) -> Result<Status> {
 
 /// What `play` does when it cannot open a window.
 pub fn tour_without_display(arguments: &PlayArguments) -> Result<Status> {
+    if arguments.server.server.is_some() {
+        return Err(Error::bad_input("there is no display to play on: `landfall run ROUTE --server` needs none"));
+    }
     log::info!("There is no display, so Landfall plays its tour without a window.");
     let (world, engine) = (&arguments.world, arguments.engine.clone());
     let tour = RunArguments {

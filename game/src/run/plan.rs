@@ -2,11 +2,13 @@
 
 use crate::{
     cli::{ClockChoice, GpuChoice, RunArguments},
+    connect,
     error::{Error, OrBadInput, Result},
     files::WorldFiles,
 };
 use landfall_archive::Cache;
 use landfall_builder::Builder;
+use landfall_host::{Login, check_chat};
 use landfall_profiles::{Destination, NamedPlace, Profile, Route, Step, TextFile};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -42,6 +44,13 @@ fn built_in(name: &Path) -> Option<Route> {
     name.to_str().and_then(Route::built_in)
 }
 
+/// Where a route begins.
+pub(super) enum Start {
+    Offline(NamedPlace),
+    /// Wherever the server has the character.
+    Server(Login),
+}
+
 pub(super) struct Plan<'a> {
     pub arguments: &'a RunArguments,
     pub route: Route,
@@ -49,7 +58,7 @@ pub(super) struct Plan<'a> {
     pub gpu: GpuChoice,
     pub files: WorldFiles,
     pub source: Arc<Cache<Builder>>,
-    pub login: NamedPlace,
+    pub start: Start,
     /// Each destination of the route, by the route's own text for it.
     places: FxHashMap<String, NamedPlace>,
 }
@@ -62,7 +71,7 @@ impl<'a> Plan<'a> {
         open_world: impl FnOnce() -> Result<WorldFiles>,
     ) -> Result<Self> {
         let file = |path: &Path, text: &str| TextFile::new(&path.display().to_string(), text);
-        let route = match &texts.route {
+        let mut route = match &texts.route {
             Some(text) => Route::from_file(file(&arguments.route, text)).or_bad_input()?,
             None => built_in(&arguments.route).expect("any other route has a text"),
         };
@@ -71,6 +80,11 @@ impl<'a> Plan<'a> {
             None => Profile::default(),
         };
         let profile = arguments.engine.override_radii(profile)?;
+        let login = connect::login(&arguments.server)?;
+        if login.is_some() {
+            check_for_server(arguments, &route)?;
+            route.start = None;
+        }
         if arguments.replays > Some(1) && arguments.clock == ClockChoice::Real {
             return Err(Error::bad_input(
                 "--replays needs the virtual clock, under which every replay does the same work",
@@ -85,15 +99,16 @@ impl<'a> Plan<'a> {
         };
         let files = open_world()?;
         let places = find_places(&route, texts.route.is_none(), &files)?;
-        let login = match (&arguments.at, &route.start) {
-            (Some(text), _) => NamedPlace { name: text.clone(), place: files.place(text)? },
-            (None, Some(start)) => places[start.text()].clone(),
-            (None, None) => {
+        let start = match (login, &arguments.at, &route.start) {
+            (Some(login), ..) => Start::Server(login),
+            (None, Some(text), _) => Start::Offline(NamedPlace { name: text.clone(), place: files.place(text)? }),
+            (None, None, Some(start)) => Start::Offline(places[start.text()].clone()),
+            (None, None, None) => {
                 let route = arguments.route.display();
-                return Err(Error::bad_input(format!("{route} has no `start`: add one, or give --at")));
+                return Err(Error::bad_input(format!("{route} has no `start`: add one, or give --at or --server")));
             }
         };
-        Ok(Self { arguments, route, source: files.source(&profile), profile, gpu, files, login, places })
+        Ok(Self { arguments, route, source: files.source(&profile), profile, gpu, files, start, places })
     }
 
     pub fn takes_shots(&self) -> bool {
@@ -107,6 +122,29 @@ impl<'a> Plan<'a> {
     pub fn place(&self, destination: &Destination) -> &NamedPlace {
         &self.places[destination.text()]
     }
+}
+
+/// Refuses what cannot be done on a server, before anything is sent to it.
+fn check_for_server(arguments: &RunArguments, route: &Route) -> Result<()> {
+    if arguments.clock == ClockChoice::Virtual || arguments.replays > Some(1) {
+        return Err(Error::bad_input(
+            "a server keeps real time, so --server allows neither --replays nor the virtual clock",
+        ));
+    }
+    for (number, step) in (1..).zip(&route.steps) {
+        let cause = match step {
+            Step::Crowd(_) => "a server makes no crowd on request".to_owned(),
+            Step::Fly { .. } => "there is no flying on a server".to_owned(),
+            Step::Say { text } if let Err(error) = check_chat(text) => error.to_string(),
+            _ => continue,
+        };
+        return Err(Error::bad_input(format!(
+            "{}: step {number}, `{}`: {cause}",
+            arguments.route.display(),
+            step.verb()
+        )));
+    }
+    Ok(())
 }
 
 fn takes_shots(route: &Route) -> bool {

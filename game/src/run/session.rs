@@ -1,22 +1,26 @@
 //! One pass over a route: each step becomes frames of the engine.
 
-use super::{collector::Collector, plan::Plan};
+use super::{
+    collector::Collector,
+    plan::{Plan, Start},
+};
 use crate::{
     cli::{ClockChoice, GpuChoice, SchedulerChoice},
+    connect,
     error::Result,
     heap,
     output::{OutputSet, write_png},
-    report::RunResult,
+    report::{Network, RunResult},
     stop, tracy,
 };
 use glam::UVec2;
-use landfall_host::{Command, Connection, Crowd, LocalHost};
-use landfall_jobs::{ClockKind, FRAME_TIME, telemetry};
+use landfall_host::{Command, Connection, Crowd, LocalHost, PacketCounts, ServerControl};
+use landfall_jobs::{FRAME_TIME, telemetry};
 use landfall_measure::{Ending, FrameRecord};
 use landfall_profiles::{CrowdStep, NamedPlace, Seconds, Step, limits::ROUTE_FRAMES_MAX};
 use landfall_render::{Device, Renderer};
 use landfall_runtime::{Driver, Engine, EngineBuilder, EngineView, Intent, Settings, render_settings};
-use landfall_space::Heading;
+use landfall_space::{Heading, Place};
 use landfall_stream::{
     Mode, Outcome, Teleport,
     kinds::{self, Subject},
@@ -30,6 +34,8 @@ use std::{
 
 /// A wait gives up after this long without a step that succeeded. That is many times the longest back-off or build.
 const STALL_MAX: Duration = Duration::from_secs(60);
+/// A server does not answer `@teleloc` from an account that may not use it.
+const TELEPORT_WAIT: Duration = Duration::from_secs(15);
 /// How soon the wait for Tracy notices a request to stop.
 const VIEWER_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -46,7 +52,7 @@ pub(super) fn play<'a>(
     let started = Instant::now();
     let size = UVec2::new(plan.arguments.size.width, plan.arguments.size.height);
     let settings = Settings::new(size, plan.profile.radii);
-    let (engine, driver) = start_engine(plan, &settings)?;
+    let engine = start_engine(plan, &settings)?;
     let collector = Collector::new(plan, engine.view(), started.elapsed());
     if let Some(tracy) = tracy {
         log::info!("Waiting for a Tracy {} viewer to attach to 127.0.0.1:{}.", telemetry::VIEWER_VERSION, tracy.port);
@@ -55,10 +61,13 @@ pub(super) fn play<'a>(
         }
     }
 
+    let (host, server) = start_host(plan)?;
+    let driver = Driver::new(plan.arguments.clock.into(), host);
     let mut session = RouteRunner {
         plan,
         engine,
         driver,
+        server,
         settings,
         collector,
         sink,
@@ -66,7 +75,13 @@ pub(super) fn play<'a>(
         next_frame: Instant::now(),
         chat_read: 0,
     };
-    match session.play_route() {
+    let played = session.play_route();
+    if let Some(server) = &session.server {
+        connect::leave(server);
+        let PacketCounts { sent, received, resent, requested, dropped, .. } = server.status().packets;
+        session.collector.result.network = Some(Network { sent, received, resent, requested, dropped });
+    }
+    match played {
         Ok(()) => {}
         Err(RunEnd::Route(cause)) => session.collector.result.stopped = Some(cause),
         Err(RunEnd::Requested) => {
@@ -85,19 +100,15 @@ pub(super) fn play<'a>(
     Ok(ending)
 }
 
-fn start_engine(plan: &Plan, settings: &Settings) -> Result<(Engine, Driver)> {
+fn start_engine(plan: &Plan, settings: &Settings) -> Result<Engine> {
     let Plan { arguments, profile, .. } = plan;
     let device = match plan.gpu {
         GpuChoice::None => Device::noop(),
         GpuChoice::Auto => Device::offscreen()?,
     };
-    let clock = match arguments.clock {
-        ClockChoice::Virtual => ClockKind::Virtual,
-        ClockChoice::Real => ClockKind::Real,
-    };
     let renderer = Renderer::new(device, &render_settings(profile, settings));
     let workers = arguments.engine.workers.map(usize::from);
-    let builder = EngineBuilder::new(plan.source.clone(), renderer, *profile, clock)
+    let builder = EngineBuilder::new(plan.source.clone(), renderer, *profile, arguments.clock.into())
         .workers(workers)
         .mode(match arguments.scheduler {
             SchedulerChoice::Budgeted => Mode::Budgeted,
@@ -107,10 +118,22 @@ fn start_engine(plan: &Plan, settings: &Settings) -> Result<(Engine, Driver)> {
         .faults(arguments.faults)
         .audited();
     let builder = arguments.slow.iter().fold(builder, |builder, slow| builder.slow_down(&slow.operation, slow.spin));
-    let host = LocalHost::new(plan.files.data().population(), plan.login.place);
     let engine = heap::build_engine(builder, profile.radii);
     crate::workers::check(workers, engine.view().workers())?;
-    Ok((engine, Driver::new(clock, Connection::new(host))))
+    Ok(engine)
+}
+
+/// With a server, returns once the character is in the world.
+fn start_host(plan: &Plan) -> Result<(Connection, Option<ServerControl>)> {
+    match &plan.start {
+        Start::Offline(at) => Ok((Connection::new(LocalHost::new(plan.files.data().population(), at.place)), None)),
+        Start::Server(login) => {
+            let choice = plan.arguments.server.choice().unwrap_or_default();
+            let (host, server) = connect::start(login, Some(choice), &plan.files, plan.source.clone());
+            connect::await_entry(&server)?;
+            Ok((host, Some(server)))
+        }
+    }
 }
 
 enum RunEnd {
@@ -134,6 +157,7 @@ struct RouteRunner<'a> {
     plan: &'a Plan<'a>,
     engine: Engine,
     driver: Driver,
+    server: Option<ServerControl>,
     settings: Settings,
     collector: Collector,
     sink: Sink<'a>,
@@ -148,7 +172,10 @@ impl RouteRunner<'_> {
     fn play_route(&mut self) -> Played {
         let route = &self.plan.route;
         self.collector.begin_phase("login");
-        self.enter_portal(&self.plan.login)?;
+        if let Start::Offline(at) = &self.plan.start {
+            self.collector.expect_portal(0, &at.name);
+        }
+        self.wait("the host", |engine| !engine.portals().is_empty())?;
         self.await_outcome()?;
         for step in (0..route.laps).flat_map(|_| &route.steps) {
             self.collector.begin_phase(step.verb());
@@ -161,9 +188,7 @@ impl RouteRunner<'_> {
         let mut controls = Controls::default();
         match step {
             Step::Teleport { to, wait } => {
-                let to = self.plan.place(to);
-                self.driver.teleport(to.place);
-                self.enter_portal(to)?;
+                self.teleport(self.plan.place(to))?;
                 if *wait { self.await_outcome() } else { Ok(()) }
             }
             // Work that the step before has caused shows as a backlog only after a frame has run.
@@ -236,11 +261,24 @@ impl RouteRunner<'_> {
         }
     }
 
-    /// Plays until the host has begun the portal that it was asked for.
-    fn enter_portal(&mut self, to: &NamedPlace) -> Played {
+    /// Asks for a portal, and plays until the host has begun it.
+    fn teleport(&mut self, to: &NamedPlace) -> Played {
         let portals_before = self.engine.view().portals().len();
+        let has_begun = |engine: EngineView| engine.portals().len() > portals_before;
         self.collector.expect_portal(portals_before, &to.name);
-        self.wait("the host", |engine| engine.portals().len() > portals_before)
+        if self.server.is_none() {
+            self.driver.teleport(to.place);
+            return self.wait("the host", has_begun);
+        }
+        // A server needs to be told the height.
+        let height = to.place.height.or_else(|| self.plan.files.ground_height(&to.place));
+        self.driver.teleport(Place { height, ..to.place });
+        let deadline = self.engine.view().stats().now + TELEPORT_WAIT;
+        self.wait("the server", |engine| has_begun(engine) || engine.stats().now > deadline)?;
+        match has_begun(self.engine.view()) {
+            true => Ok(()),
+            false => Err(RunEnd::Route("the server ignored `@teleloc`, which needs a developer's account".into())),
+        }
     }
 
     fn await_outcome(&mut self) -> Played {
@@ -287,6 +325,10 @@ impl RouteRunner<'_> {
         let record = self.collector.frame(self.engine.view(), heap::frame_allocations() - allocated_before);
         if (self.sink)(record)?.is_break() || stop::is_requested() {
             return Err(RunEnd::Requested);
+        }
+        if let Some(cause) = self.server.as_ref().and_then(|server| connect::cause_of_end(&server.status())) {
+            log::error!("{cause}");
+            return Err(RunEnd::Route(cause));
         }
         match self.engine.view().portals().last().map(|portal| &portal.teleport) {
             Some(Teleport { outcome: Outcome::Failed(missing), .. }) => {

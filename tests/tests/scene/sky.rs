@@ -90,3 +90,12 @@ fn each_day_has_the_weather_that_the_game_gives_it() {
     });
     assert_eq!(groups, [16.0, 5.0, 13.0]);
 }
+
+#[test]
+fn a_servers_clock_sets_the_time_of_day_by_the_regions_calendar() {
+    let mut scene = scene(|region| (region.time.zero_time, region.time.day_seconds) = (100.0, 1000.0));
+    scene.sky.set_world_time(300_000_149.0);
+    scene.sky.set_time_of_day(0.9);
+    scene.tick(Duration::from_secs(1));
+    assert!((scene.sky.time_of_day() - 0.25).abs() < 1e-6, "{}", scene.sky.time_of_day());
+}
