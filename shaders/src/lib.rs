@@ -2,8 +2,13 @@
 //!
 //! Colours are display values throughout, as the game's art assumes. Positions are relative to the eye.
 
-/// Parts, posed meshes, cells' walls and the sky's meshes.
-pub const OBJECTS: &str = concat!(include_str!("view.wgsl"), include_str!("light.wgsl"), include_str!("objects.wgsl"));
+/// Parts, posed meshes, live objects, cells' walls and the sky's meshes.
+pub const OBJECTS: &str = concat!(
+    include_str!("view.wgsl"),
+    include_str!("light.wgsl"),
+    include_str!("indexed.wgsl"),
+    include_str!("objects.wgsl")
+);
 
 /// The ground, blended from its layers.
 pub const TERRAIN: &str = concat!(include_str!("view.wgsl"), include_str!("light.wgsl"), include_str!("terrain.wgsl"));

@@ -1,4 +1,4 @@
-// How a surface is lit and fog_here.
+// How a surface is lit and fogged.
 
 // The kinds of lighting.
 const OUTDOORS = 0u;
@@ -96,8 +96,8 @@ fn point_lights(position: vec3f, normal: vec3f, lighting: u32) -> vec3f {
     return sum;
 }
 
-// All the light that falls on a surface. `diffuse` scales the sun and the point lights.
-fn illumination(position: vec3f, normal: vec3f, diffuse: f32, lighting: u32) -> vec3f {
+// All the light that falls on a surface.
+fn illumination(position: vec3f, normal: vec3f, lighting: u32) -> vec3f {
     var general: vec3f;
     if lighting == OUTDOORS {
         var sunlight = view.sun_color * max(dot(normal, view.sun_direction), 0.0);
@@ -105,7 +105,7 @@ fn illumination(position: vec3f, normal: vec3f, diffuse: f32, lighting: u32) -> 
             sunlight *= sun_visibility(position, normal);
         }
         // More of the sky is seen from above than from below, which gives shape to what the sun does not reach.
-        general = view.ambient * (0.9 + 0.18 * normal.z) + diffuse * sunlight;
+        general = view.ambient * (0.9 + 0.18 * normal.z) + sunlight;
         // The game clamps at 1. A shallow slope above 1 keeps the shading of sunlit surfaces visible.
         general = min(general, 0.7 + 0.3 * general);
     } else {
@@ -113,7 +113,7 @@ fn illumination(position: vec3f, normal: vec3f, diffuse: f32, lighting: u32) -> 
         general = (INDOOR_AMBIENT + daylight) * (0.9 + 0.2 * dot(normal, INDOOR_LIGHT_DIRECTION));
     }
     // Point lights add only what is missing to full light, so they are faint at noon and never overexpose.
-    let point_lighting = 1.0 - exp(-1.5 * diffuse * point_lights(position, normal, lighting));
+    let point_lighting = 1.0 - exp(-1.5 * point_lights(position, normal, lighting));
     return general + point_lighting * max(1.15 - general, vec3f(0.0));
 }
 

@@ -11,6 +11,10 @@ const TEXTURED = 256u;
 // Where an instance's transform is.
 const PART = 0u;
 const POSED_MESH = 1u;
+const POSED_OBJECT = 3u;
+
+// The words in a part's frame: an origin, and then a rotation.
+const FRAME_WORDS = 7u;
 
 // These low bits of the instance index are the instance within the draw. The bits above are the draw.
 const INSTANCE_BITS = 12u;
@@ -18,14 +22,8 @@ const INSTANCE_BITS = 12u;
 // Whether alpha decides which of a pixel's samples are covered.
 override HAS_COVERAGE = false;
 
-// The top three rows of an affine matrix.
-struct Transform {
-    x: vec4f,
-    y: vec4f,
-    z: vec4f,
-}
-
 struct Instance {
+    // For an object, its part is in the top eight bits.
     row: u32,
     // From the lowest bit: its block east and north of the anchor (10 each), billboard mode (3), lighting (2)
     // and transform source (2).
@@ -33,16 +31,20 @@ struct Instance {
 }
 
 struct Draw {
+    scale: vec3f,
     color: u32,
     layer: u32,
     luminosity: f32,
-    diffuse: f32,
     flags: u32,
     first_instance: u32,
 }
 
-struct PosedMesh {
-    transform: Transform,
+// For a mesh, `x`, `y` and `z` are the top three rows of its matrix. For an object they are its rotation; its origin and
+// scale; and where its two poses start, their blend, and where its palettes are listed.
+struct Posed {
+    x: vec4u,
+    y: vec4u,
+    z: vec4u,
     opacity: f32,
     luminosity: f32,
     scroll: vec2f,
@@ -50,8 +52,9 @@ struct PosedMesh {
 
 @group(0) @binding(2) var<storage> instances: array<Instance>;
 @group(0) @binding(3) var<storage> draws: array<Draw>;
-@group(0) @binding(4) var<storage> posed_meshes: array<PosedMesh>;
-@group(1) @binding(0) var<storage> parts: array<Transform>;
+@group(0) @binding(4) var<storage> posed_meshes: array<Posed>;
+// The top three rows of parts' matrices, and the frames of poses.
+@group(1) @binding(0) var<storage> records: array<vec4f>;
 @group(3) @binding(2) var<uniform> cascade: vec4u;
 
 struct Fragment {
@@ -60,10 +63,10 @@ struct Fragment {
     @location(1) normal: vec3f,
     @location(2) uv: vec2f,
     @location(3) @interpolate(flat, either) color: vec4f,
-    // Luminosity, the diffuse factor, and a posed mesh's opacity.
-    @location(4) @interpolate(flat, either) factors: vec3f,
-    // The texture's layer, the material's flags, and the lighting.
-    @location(5) @interpolate(flat, either) ids: vec3u,
+    // Luminosity, and a posed mesh's opacity.
+    @location(4) @interpolate(flat, either) factors: vec2f,
+    // The texture's layer, the material's flags, the lighting, and where an object's palettes are listed.
+    @location(5) @interpolate(flat, either) ids: vec4u,
 }
 
 // `vector` at unit length without its part along `axis`, or `fallback` if nothing is left.
@@ -96,6 +99,38 @@ fn face_viewer(axes: mat3x3f, to_model: vec3f, billboard_mode: u32) -> mat3x3f {
     return mat3x3f(x * scale.x, y * scale.y, z * scale.z);
 }
 
+fn record_words(first: u32) -> vec4f {
+    let at = first + vec4u(0u, 1u, 2u, 3u);
+    let row = at / 4u;
+    let lane = at % 4u;
+    return vec4f(records[row.x][lane.x], records[row.y][lane.y], records[row.z][lane.z], records[row.w][lane.w]);
+}
+
+// The quaternion need not have unit length.
+fn rotation_matrix(rotation: vec4f) -> mat3x3f {
+    let q = rotation * sqrt(2.0 / dot(rotation, rotation));
+    return mat3x3f(
+        vec3f(1.0 - q.y * q.y - q.z * q.z, q.x * q.y + q.w * q.z, q.x * q.z - q.w * q.y),
+        vec3f(q.x * q.y - q.w * q.z, 1.0 - q.x * q.x - q.z * q.z, q.y * q.z + q.w * q.x),
+        vec3f(q.x * q.z + q.w * q.y, q.y * q.z - q.w * q.x, 1.0 - q.x * q.x - q.y * q.y),
+    );
+}
+
+// The axes and the origin of a part, between its object's two poses. `PoseBlend::part` does the same on the CPU.
+fn pose_part(object: Posed, part: u32) -> mat4x3f {
+    let frames = object.z.xy + FRAME_WORDS * part;
+    let blend = bitcast<f32>(object.z.z);
+    let origin = mix(record_words(frames.x).xyz, record_words(frames.y).xyz, blend);
+    let before = record_words(frames.x + 3u);
+    let after = record_words(frames.y + 3u);
+    let rotation = mix(before, select(after, -after, dot(before, after) < 0.0), blend);
+
+    let placement = bitcast<vec4f>(object.y);
+    let whole = rotation_matrix(bitcast<vec4f>(object.x)) * placement.w;
+    let axes = whole * rotation_matrix(rotation);
+    return mat4x3f(axes[0], axes[1], axes[2], whole * origin + placement.xyz);
+}
+
 struct Vertex {
     @builtin(instance_index) instance: u32,
     @location(0) position: vec3f,
@@ -113,16 +148,20 @@ fn transform_vertex(vertex: Vertex) -> Fragment {
     let lighting = (instance.packed >> 23u) & 3u;
     let source = instance.packed >> 25u;
 
-    let identity = Transform(vec4f(1.0, 0.0, 0.0, 0.0), vec4f(0.0, 1.0, 0.0, 0.0), vec4f(0.0, 0.0, 1.0, 0.0));
-    var posed = PosedMesh(identity, 1.0, 0.0, vec2f(0.0));
+    var posed = Posed(vec4u(), vec4u(), vec4u(), 1.0, 0.0, vec2f(0.0));
+    var frame = mat4x3f(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 1.0, 0.0), vec3f(0.0, 0.0, 1.0), vec3f(0.0));
     if source == PART {
-        posed.transform = parts[instance.row];
+        let first = 3u * instance.row;
+        frame = transpose(mat3x4f(records[first], records[first + 1u], records[first + 2u]));
     } else if source == POSED_MESH {
         posed = posed_meshes[instance.row];
+        frame = transpose(mat3x4f(bitcast<vec4f>(posed.x), bitcast<vec4f>(posed.y), bitcast<vec4f>(posed.z)));
+    } else if source == POSED_OBJECT {
+        posed = posed_meshes[instance.row & 0xFFFFFFu];
+        frame = pose_part(posed, instance.row >> 24u);
     }
-    let rows = posed.transform;
-    var axes = transpose(mat3x3f(rows.x.xyz, rows.y.xyz, rows.z.xyz));
-    var origin = vec3f(rows.x.w, rows.y.w, rows.z.w);
+    var axes = mat3x3f(frame[0] * draw.scale.x, frame[1] * draw.scale.y, frame[2] * draw.scale.z);
+    var origin = frame[3];
     if lighting != SKY {
         origin += vec3f(vec2f(block) * BLOCK_SIDE, 0.0) - view.eye;
     }
@@ -138,8 +177,8 @@ fn transform_vertex(vertex: Vertex) -> Fragment {
     out.normal = cofactors * vertex.normal.xyz;
     out.uv = vertex.uv + posed.scroll;
     out.color = unpack4x8unorm(draw.color);
-    out.factors = vec3f(draw.luminosity + posed.luminosity, draw.diffuse, posed.opacity);
-    out.ids = vec3u(draw.layer, draw.flags | select(0u, REPEATS, any(posed.scroll != vec2f(0.0))), lighting);
+    out.factors = vec2f(draw.luminosity + posed.luminosity, posed.opacity);
+    out.ids = vec4u(draw.layer, draw.flags | select(0u, REPEATS, any(posed.scroll != vec2f(0.0))), lighting, posed.z.w);
     return out;
 }
 
@@ -166,15 +205,51 @@ fn albedo(in: Fragment) -> vec4f {
     return in.color * select(vec4f(1.0), texture, (in.ids.y & TEXTURED) != 0u);
 }
 
+fn indexed_albedo(in: Fragment) -> vec4f {
+    let slopes = mat2x2f(dpdx(in.uv), dpdy(in.uv));
+    return in.color * sample_indexed(in.ids.x, in.ids.w, in.uv, slopes, (in.ids.y & REPEATS) != 0u);
+}
+
 fn lit(in: Fragment, color: vec3f) -> vec3f {
     let normal = in.normal * inverseSqrt(max(dot(in.normal, in.normal), 1e-20));
-    let light = illumination(in.position, normal, in.factors.y, in.ids.z);
+    let light = illumination(in.position, normal, in.ids.z);
     return color * min(light + max(in.factors.x, 0.0), max(light, vec3f(1.0)));
 }
 
 fn lit_and_fogged(in: Fragment, color: vec3f) -> vec3f {
     let fog_here = fog(in.position, in.ids.z);
     return mix(lit(in, color), fog_here.rgb, fog_here.a);
+}
+
+fn opaque(in: Fragment, color: vec4f) -> vec4f {
+    return vec4f(lit_and_fogged(in, color.rgb), 1.0);
+}
+
+fn clipped(in: Fragment, color: vec4f) -> vec4f {
+    // An edge one pixel wide, however far the texture is magnified.
+    let edge = saturate((color.a - 0.5) / max(fwidth(color.a), 0.001) + 0.5);
+    let coverage = select(1.0, edge, (in.ids.y & CLIPPED) != 0u);
+    if coverage < select(0.5, 0.05, HAS_COVERAGE) {
+        discard;
+    }
+    return vec4f(lit_and_fogged(in, color.rgb), coverage);
+}
+
+fn blended(in: Fragment, color: vec4f) -> vec4f {
+    let flags = in.ids.y;
+    var alpha = select(1.0, color.a, (flags & (CLIPPED | ALPHA | ADDITIVE)) != 0u);
+    alpha = select(alpha, 1.0 - color.a, (flags & INVERSE_ALPHA) != 0u) * in.factors.y;
+
+    var shade = color.rgb * saturate(view.ambient + in.factors.x);
+    var fog_here = vec4f(0.0);
+    if in.ids.z != SKY {
+        shade = lit(in, color.rgb);
+        fog_here = fog(in.position, in.ids.z);
+    }
+    if (flags & ADDITIVE) != 0u {
+        return vec4f(shade * alpha * (1.0 - fog_here.a), 0.0);
+    }
+    return vec4f(mix(shade, fog_here.rgb, fog_here.a) * alpha, alpha);
 }
 
 @fragment
@@ -189,36 +264,37 @@ fn shadow_clipped(in: Fragment) {
 
 @fragment
 fn shade_opaque(in: Fragment) -> @location(0) vec4f {
-    return vec4f(lit_and_fogged(in, albedo(in).rgb), 1.0);
+    return opaque(in, albedo(in));
 }
 
 @fragment
 fn shade_clipped(in: Fragment) -> @location(0) vec4f {
-    let color = albedo(in);
-    // An edge one pixel wide, however far the texture is magnified.
-    let edge = saturate((color.a - 0.5) / max(fwidth(color.a), 0.001) + 0.5);
-    let coverage = select(1.0, edge, (in.ids.y & CLIPPED) != 0u);
-    if coverage < select(0.5, 0.05, HAS_COVERAGE) {
-        discard;
-    }
-    return vec4f(lit_and_fogged(in, color.rgb), coverage);
+    return clipped(in, albedo(in));
 }
 
 @fragment
 fn shade_blended(in: Fragment) -> @location(0) vec4f {
-    let color = albedo(in);
-    let flags = in.ids.y;
-    var alpha = select(1.0, color.a, (flags & (CLIPPED | ALPHA | ADDITIVE)) != 0u);
-    alpha = select(alpha, 1.0 - color.a, (flags & INVERSE_ALPHA) != 0u) * in.factors.z;
+    return blended(in, albedo(in));
+}
 
-    var shade = color.rgb * saturate(view.ambient + in.factors.x);
-    var fog_here = vec4f(0.0);
-    if in.ids.z != SKY {
-        shade = lit(in, color.rgb);
-        fog_here = fog(in.position, in.ids.z);
+@fragment
+fn shadow_clipped_indexed(in: Fragment) {
+    if indexed_albedo(in).a < 0.5 {
+        discard;
     }
-    if (flags & ADDITIVE) != 0u {
-        return vec4f(shade * alpha * (1.0 - fog_here.a), 0.0);
-    }
-    return vec4f(mix(shade, fog_here.rgb, fog_here.a) * alpha, alpha);
+}
+
+@fragment
+fn shade_opaque_indexed(in: Fragment) -> @location(0) vec4f {
+    return opaque(in, indexed_albedo(in));
+}
+
+@fragment
+fn shade_clipped_indexed(in: Fragment) -> @location(0) vec4f {
+    return clipped(in, indexed_albedo(in));
+}
+
+@fragment
+fn shade_blended_indexed(in: Fragment) -> @location(0) vec4f {
+    return blended(in, indexed_albedo(in));
 }

@@ -139,7 +139,7 @@ fn shade_terrain(in: Fragment) -> @location(0) vec4f {
     }
 
     let wet = smoothstep(0.55, 0.95, in.surface.z);
-    color *= mix(in.surface.w, 1.0, wet) * illumination(in.position, normalize(in.normal), 1.0, OUTDOORS);
+    color *= mix(in.surface.w, 1.0, wet) * illumination(in.position, normalize(in.normal), OUTDOORS);
     if wet > 0.0 {
         color = mix(color, water(color, in.position), wet);
     }

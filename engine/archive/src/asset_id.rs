@@ -4,7 +4,7 @@ use std::fmt;
 
 use bytemuck::{Pod, Zeroable};
 use landfall_space::{
-    EnvironmentId, GfxObjId, ModelId, MotionTableId, ScriptTableId, SoundTableId, SurfaceTextureId, WaveId,
+    EnvironmentId, GfxObjId, ModelId, MotionTableId, PaletteId, ScriptTableId, SoundTableId, SurfaceTextureId, WaveId,
 };
 
 /// What an image is used for, which changes how it is decoded and filtered.
@@ -32,12 +32,21 @@ pub enum AssetKey {
     Room(EnvironmentId, u16),
     Mesh(GfxObjId),
     Texture(SurfaceTextureId, TextureUse),
+    /// A paletted texture with its indices kept, to be shown in a look's colours.
+    IndexedImage {
+        texture: SurfaceTextureId,
+        is_clip_map: bool,
+    },
+    Palette(PaletteId),
     Wave(WaveId),
+    /// A [`LookRequest`](crate::LookRequest), by a hash of 48 bits. Whoever makes the id keeps the request.
+    Look(u64),
 }
 
-/// Names an asset with all that is needed to build it: `kind << 48 | variant << 32 | record`.
+/// Names an asset: `kind << 48 | variant << 32 | record`. Except for a look, that is all that is needed to build it.
 ///
-/// Ids sort by kind, and the kinds that need other assets come first.
+/// Ids sort by kind. The kinds that need other assets come first, but looks come last: there may be thousands, and
+/// they all wait for the same few others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct AssetId(u64);
@@ -46,6 +55,9 @@ impl AssetId {
     /// Stands for no asset, as in an untextured material.
     pub const NONE: Self = Self(0);
     pub const REGION: Self = Self::new(AssetKey::Region);
+
+    /// Set in the [`Self::record`] of a look, which tells it from a landblock and from any record that is drawn.
+    const LOOK_RECORDS: u32 = 0xF000_0000;
 
     pub const fn new(key: AssetKey) -> Self {
         let (kind, variant, record) = match key {
@@ -59,6 +71,9 @@ impl AssetId {
             AssetKey::Mesh(id) => (5, 0, id.0),
             AssetKey::Texture(id, usage) => (6, usage as u16, id.0),
             AssetKey::Wave(id) => (7, 0, id.0),
+            AssetKey::IndexedImage { texture, is_clip_map } => (8, is_clip_map as u16, texture.0),
+            AssetKey::Palette(id) => (9, 0, id.0),
+            AssetKey::Look(hash) => (10, (hash >> 32) as u16, hash as u32 | Self::LOOK_RECORDS),
         };
         Self(kind << 48 | (variant as u64) << 32 | record as u64)
     }
@@ -84,11 +99,14 @@ impl AssetId {
                 AssetKey::Texture(SurfaceTextureId(record), *usage)
             }
             7 => AssetKey::Wave(WaveId(record)),
+            8 => AssetKey::IndexedImage { texture: SurfaceTextureId(record), is_clip_map: variant != 0 },
+            9 => AssetKey::Palette(PaletteId(record)),
+            10 => AssetKey::Look(self.0 & ((1 << 48) - 1)),
             _ => return None,
         })
     }
 
-    /// The id of the DAT record that the asset is built from.
+    /// The id of the DAT record that the asset is built from. For a look it is part of its hash, and starts with `F`.
     pub fn record(self) -> u32 {
         self.0 as u32
     }
@@ -96,17 +114,15 @@ impl AssetId {
     pub fn raw(self) -> u64 {
         self.0
     }
-}
 
-impl From<AssetKey> for AssetId {
-    fn from(key: AssetKey) -> Self {
-        Self::new(key)
+    /// Whether nothing but the GPU reads it, so that its archive is dropped once it is uploaded.
+    pub fn is_image(self) -> bool {
+        matches!(self.key(), Some(AssetKey::Texture(..) | AssetKey::IndexedImage { .. } | AssetKey::Palette(_)))
     }
-}
 
-impl fmt::Display for AssetId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = match self.key() {
+    /// The name of its kind, for messages.
+    pub fn kind(self) -> &'static str {
+        match self.key() {
             None => "nothing",
             Some(AssetKey::Region) => "region",
             Some(AssetKey::Model(_)) => "model",
@@ -118,7 +134,21 @@ impl fmt::Display for AssetId {
             Some(AssetKey::Mesh(_)) => "mesh",
             Some(AssetKey::Texture(..)) => "texture",
             Some(AssetKey::Wave(_)) => "wave",
-        };
-        write!(formatter, "{kind} {:08X}", self.record())
+            Some(AssetKey::IndexedImage { .. }) => "indexed image",
+            Some(AssetKey::Palette(_)) => "palette",
+            Some(AssetKey::Look(_)) => "look",
+        }
+    }
+}
+
+impl From<AssetKey> for AssetId {
+    fn from(key: AssetKey) -> Self {
+        Self::new(key)
+    }
+}
+
+impl fmt::Display for AssetId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {:08X}", self.kind(), self.record())
     }
 }

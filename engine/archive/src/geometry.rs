@@ -42,7 +42,8 @@ pub struct Material {
     /// Multiplies the texture: red, green, blue and opacity.
     pub color: [u8; 4],
     pub luminosity: f32,
-    pub diffuse: f32,
+    /// Its place among the surfaces of its mesh, by which a look repaints it. Zero on a cell's walls.
+    pub surface: u32,
     pub flags: MaterialFlags,
 }
 

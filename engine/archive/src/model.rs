@@ -2,23 +2,32 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use landfall_space::{GfxObjId, Isometry, Sphere, WaveId};
+use landfall_space::{
+    GfxObjId, HoldingLocation, Isometry, MotionTableId, PlacementId, ScriptTableId, SoundTableId, Sphere, WaveId,
+};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{AssetId, Column, Damage, Plain, ScriptSet};
+use crate::{AssetId, Column, Damage, Plain, PoseBlend, ScriptSet};
 
 /// A Setup, or a bare GfxObj as its only part.
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Model {
-    /// Every mesh, texture and wave that the model and its scripts can use, in id order.
+    /// Every mesh, texture, shape and wave that the model and its scripts can use, in id order.
     pub needs: Column<AssetId>,
     pub parts: Column<ModelPart>,
     /// Covers every pose.
     pub bounds: Plain<Sphere>,
     /// The looping default animation: one frame for each part, pose after pose. Empty when there is none.
     pub poses: Column<Isometry>,
+    /// The still poses that it has. The first is the one to fall back on.
+    pub placements: Column<PlacementId>,
+    /// Their frames, laid out like `poses`.
+    pub placed: Column<Isometry>,
+    /// For each part its collision shape, or [`AssetId::NONE`].
+    pub shapes: Column<AssetId>,
+    pub tables: Plain<DefaultTables>,
     pub body_size: Plain<BodySize>,
-    /// Where it can hold an item, the right hand first.
+    /// Where it can hold items.
     pub attachments: Column<Attachment>,
     /// The default animation's hooks are a script that ends by calling itself.
     pub scripts: ScriptSet,
@@ -42,6 +51,15 @@ pub struct ModelPart {
     pub scale: Vec3,
 }
 
+/// The tables that a live object uses unless its host names others. Each may be 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct DefaultTables {
+    pub motions: MotionTableId,
+    pub sounds: SoundTableId,
+    pub effects: ScriptTableId,
+}
+
 /// The upright cylinder that a live object fills.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -53,6 +71,7 @@ pub struct BodySize {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Attachment {
+    pub location: HoldingLocation,
     /// A row of the model's parts. Any other number means the object itself.
     pub part: u32,
     pub frame: Isometry,
@@ -76,8 +95,39 @@ pub struct Wave {
 }
 
 impl ArchivedModel {
+    pub fn holding(&self, location: HoldingLocation) -> Option<&Attachment> {
+        self.attachments.iter().find(|attachment| attachment.location == location)
+    }
+
+    /// One frame for each part, in that placement or else in the default one.
+    pub fn placement(&self, id: PlacementId) -> &[Isometry] {
+        self.placed.get(self.placement_start(id)..).and_then(|rest| rest.get(..self.parts.len())).unwrap_or_default()
+    }
+
+    /// The same, as a pose of this asset.
+    #[inline]
+    pub fn placement_pose(&self, id: PlacementId) -> PoseBlend {
+        let from = (self.poses.len() + self.placement_start(id)) as u32;
+        PoseBlend { from, to: from, parts: self.parts.len().min(self.placed.len()) as u32, blend: 0.0 }
+    }
+
+    fn placement_start(&self, id: PlacementId) -> usize {
+        self.placements.iter().position(|&placement| placement == id).unwrap_or(0) * self.parts.len()
+    }
+
+    /// The pose of this asset after `seconds` of its default animation, if it has one.
+    #[inline]
+    pub fn default_pose(&self, seconds: f64) -> Option<PoseBlend> {
+        let (parts, at) = (self.parts.len(), seconds.max(0.0) * f64::from(Model::POSES_PER_SECOND));
+        let count = self.poses.len().checked_div(parts)?;
+        let before = (at as usize).checked_rem(count)?;
+        let [from, to, parts] = [before * parts, (before + 1) % count * parts, parts].map(|row| row as u32);
+        Some(PoseBlend { from, to, parts, blend: at.fract() as f32 })
+    }
+
     pub(crate) fn check(&self) -> Result<(), Damage> {
         Damage::unless(self.poses.len().is_multiple_of(self.parts.len()), "poses")?;
+        Damage::unless(self.placed.len() == self.placements.len() * self.parts.len(), "placements")?;
         let is_script = |&row: &u32| (row as usize) < self.scripts.scripts.len();
         Damage::unless(self.initial_scripts.iter().all(is_script), "opening scripts")?;
         self.scripts.check()

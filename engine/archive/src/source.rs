@@ -3,7 +3,7 @@
 pub use landfall_jobs::Generation;
 use landfall_space::BlockId;
 
-use crate::{Asset, AssetId, Blob, Near, Terrain};
+use crate::{Asset, AssetId, Blob, LookRequest, Near, Terrain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BuildKind {
@@ -72,6 +72,11 @@ pub enum BuildError {
 pub trait Source: Send + Sync {
     /// A long build calls `cancelled` between its stages, and stops if it returns true.
     fn build(&self, request: Request, cancelled: &dyn Fn() -> bool) -> Result<Build, BuildError>;
+
+    /// Builds a look, which takes microseconds. It is absent if its model is, and from a source that has no models.
+    fn dress(&self, _request: &LookRequest) -> Result<Product, BuildError> {
+        Ok(Product::Absent)
+    }
 
     /// Logs a warning that this source stored in an earlier build. A cache calls it for each build that it reuses, so
     /// that what was left out is named on every visit.

@@ -122,7 +122,7 @@ impl Catalog<'_> {
 
     fn bare_model(&self, mesh: GfxObjId) -> Result<Option<ModelSummary>> {
         let Some(gfx_obj) = self.meshes.gfx_obj(mesh)? else { return Ok(None) };
-        let summary = self.assemble(&[ModelPart { mesh, resting: Isometry::IDENTITY, scale: Vec3::ONE }])?;
+        let summary = self.assemble(&[model::only_part(mesh)])?;
         Ok(Some(ModelSummary { footprint: gfx_obj.physics.iter().map(|physics| physics.sphere).collect(), ..summary }))
     }
 

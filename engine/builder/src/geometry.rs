@@ -23,10 +23,17 @@ pub(crate) enum Untextured {
 #[derive(Default)]
 pub(crate) struct Batcher {
     pub geometry: Geometry,
-    rows: FxHashMap<(SurfaceId, bool), u32>,
+    /// Whether materials keep their place in the list of surfaces, even where that names one surface twice.
+    numbers_surfaces: bool,
+    rows: FxHashMap<(SurfaceId, u32, bool), u32>,
 }
 
 impl Batcher {
+    /// For a mesh, each of whose surfaces a look may repaint.
+    pub fn for_mesh() -> Self {
+        Self { numbers_surfaces: true, ..Self::default() }
+    }
+
     /// Adds the submeshes of a mesh or a room, with one batch for each material among them, and returns those batches.
     pub fn add(
         &mut self,
@@ -41,7 +48,7 @@ impl Batcher {
             let id = surfaces.get(submesh.surface).copied().unwrap_or_default();
             let is_painted = |surface: &&Surface| surface.is_textured() || untextured == Untextured::Colour;
             if let Some(surface) = records.surface(id)?.filter(is_painted) {
-                painted.push((self.material_row(id, surface, submesh.repeats), submesh));
+                painted.push((self.material_row(id, surface, submesh), submesh));
             }
         }
         painted.sort_by_key(|&(material, _)| material);
@@ -56,10 +63,11 @@ impl Batcher {
         Ok(Run::from(first..self.geometry.batches.len()))
     }
 
-    fn material_row(&mut self, id: SurfaceId, surface: &Surface, repeats: bool) -> u32 {
-        let repeats = repeats && surface.is_textured();
-        *self.rows.entry((id, repeats)).or_insert_with(|| {
-            let mut material = material(surface);
+    fn material_row(&mut self, id: SurfaceId, surface: &Surface, submesh: &Submesh) -> u32 {
+        let repeats = submesh.repeats && surface.is_textured();
+        let index = if self.numbers_surfaces { submesh.surface as u32 } else { 0 };
+        *self.rows.entry((id, index, repeats)).or_insert_with(|| {
+            let mut material = material(surface, index);
             material.flags.set(MaterialFlags::REPEATS, repeats);
             self.geometry.materials.append_run([material]).start
         })
@@ -80,7 +88,8 @@ fn pack(normal: Vec3) -> [i8; 4] {
     (normal * 127.0 + Vec3::splat(0.5).copysign(normal)).extend(0.0).to_array().map(|axis| axis as i8)
 }
 
-fn material(surface: &Surface) -> Material {
+/// The material of a surface that has this place in its mesh's list.
+pub(crate) fn material(surface: &Surface, index: u32) -> Material {
     let has = |flags| surface.flags.intersects(flags);
     let flags = match () {
         () if surface.flags.contains(SurfaceFlags::TRANSLUCENT | SurfaceFlags::CLIP_MAP) => MaterialFlags::ALPHA,
@@ -101,7 +110,7 @@ fn material(surface: &Surface) -> Material {
         texture: surface.texture.some().map_or(AssetId::NONE, |id| AssetKey::Texture(id, usage).into()),
         color: [red, green, blue, (f32::from(alpha) * opacity).round() as u8],
         luminosity: usable_or(surface.luminosity, 0.0),
-        diffuse: usable_or(surface.diffuse, 1.0),
+        surface: index,
         flags,
     }
 }
@@ -122,7 +131,7 @@ mod tests {
             (Is::CLIP_MAP, MaterialFlags::CLIPPED),
             (Is::IMAGE | Is::LUMINOUS, MaterialFlags::empty()),
         ] {
-            assert_eq!(material(&Surface { flags, ..Surface::default() }).flags, mode, "{flags:?}");
+            assert_eq!(material(&Surface { flags, ..Surface::default() }, 0).flags, mode, "{flags:?}");
         }
     }
 }

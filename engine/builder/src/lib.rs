@@ -22,6 +22,7 @@ mod catalog;
 mod error;
 mod geometry;
 mod limits;
+mod look;
 mod mesh;
 mod model;
 mod motion;
@@ -44,12 +45,14 @@ use std::thread;
 use std::time::Instant;
 
 use landfall_archive::{
-    Asset, AssetId, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, Model, Product, Request, Root, Source,
+    Asset, AssetId, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, LookRequest, Model, Product, Request,
+    Root, Source,
 };
 use landfall_dat::Dats;
 
 use crate::catalog::{Catalog, ModelTables};
 use crate::error::{Result, stop_if};
+use crate::look::{LookTables, Looks};
 use crate::mesh::{MeshTables, Meshes};
 use crate::records::{Records, SharedRecords};
 
@@ -61,13 +64,15 @@ pub struct Builder {
     records: SharedRecords,
     meshes: MeshTables,
     models: ModelTables,
+    looks: LookTables,
 }
 
 impl Builder {
     /// Also starts a thread that [records the files' checksums](Dats::record_checksums) and then ends.
     pub fn new(dats: Arc<Dats>) -> Self {
         record_checksums_in_background(Arc::clone(&dats));
-        Self { records: SharedRecords::new(dats), meshes: MeshTables::default(), models: ModelTables::default() }
+        let (meshes, models, looks) = Default::default();
+        Self { records: SharedRecords::new(dats), meshes, models, looks }
     }
 }
 
@@ -81,6 +86,11 @@ impl Source for Builder {
             Request::Asset(id) => build_asset(meshes, id),
         }?;
         Ok(Build { request, product })
+    }
+
+    fn dress(&self, request: &LookRequest) -> Result<Product> {
+        let meshes = &Meshes { records: &Records::new(&self.records), tables: &self.meshes };
+        product(Looks { meshes, tables: &self.looks }.build(request)?.map(Asset::Look))
     }
 
     fn repeat_warning(&self, warning: &str) {
@@ -115,8 +125,16 @@ fn build_asset(meshes: &Meshes, id: AssetId) -> Result<Product> {
         Some(AssetKey::Mesh(id)) => meshes.build(id)?.map(Asset::Mesh),
         Some(AssetKey::Texture(id, usage)) => texture::build(records, id, usage)?.map(Asset::Texture),
         Some(AssetKey::Wave(id)) => sound::wave(records, id)?.map(Asset::Wave),
-        None => None,
+        Some(AssetKey::IndexedImage { texture, is_clip_map }) => {
+            texture::build_indexed(records, texture, is_clip_map)?.map(Asset::IndexedImage)
+        }
+        Some(AssetKey::Palette(id)) => look::palette(records, id)?.map(Asset::Palette),
+        Some(AssetKey::Look(_)) | None => None,
     };
+    product(asset)
+}
+
+fn product(asset: Option<Asset>) -> Result<Product> {
     asset.map_or(Ok(Product::Absent), |asset| archive(&asset).map(Product::Asset))
 }
 

@@ -7,8 +7,8 @@
 use std::fmt;
 
 use landfall_dat::records::{
-    Animation, DegradeInfo, EnvCell, Environment, GfxObj, LandBlockInfo, MotionTable, ParticleEmitterInfo,
-    PhysicsScript, PhysicsScriptTable, Polygon, Region, Scene, Setup, SoundTable, Surface, Table, Wave,
+    Animation, DegradeInfo, EnvCell, Environment, GfxObj, LandBlockInfo, MotionTable, Palette, ParticleEmitterInfo,
+    PhysicsScript, PhysicsScriptTable, Polygon, Region, Scene, Setup, SoundTable, Surface, SurfaceTexture, Table, Wave,
 };
 
 /// A maximum, and what it counts. It displays as the rest of a sentence about whatever has passed it.
@@ -50,6 +50,8 @@ pub(crate) const STACKED_COLLIDERS: Limit = Limit(1024, "colliders over one squa
 
 // One model. A human, the most intricate, has 34 parts.
 const PARTS: Limit = Limit(256, "parts");
+pub(crate) const PIECES: Limit = Limit(512, "surfaces on the parts of a live object");
+const PLACEMENTS: Limit = Limit(256, "placements");
 const PRIMITIVES: Limit = Limit(256, "collision cylinders and spheres");
 const LIGHTS: Limit = Limit(256, "lights");
 const HOLDING_LOCATIONS: Limit = Limit(256, "holding locations");
@@ -95,7 +97,9 @@ pub(crate) trait Limited {
 
 // These have a fixed size, or no limit but that on the size of any record.
 impl Limited for ParticleEmitterInfo {}
+impl Limited for Palette {}
 impl Limited for Surface {}
+impl Limited for SurfaceTexture {}
 impl Limited for Wave {}
 // What these hold counts towards the limits of their landblock.
 impl Limited for EnvCell {}
@@ -105,6 +109,7 @@ impl Limited for Setup {
     fn check_limits(&self) -> Result<(), Limit> {
         PARTS.check(self.parts.len())?;
         PRIMITIVES.check(self.cylinders.len() + self.spheres.len())?;
+        PLACEMENTS.check(self.placements.len())?;
         HOLDING_LOCATIONS.check(self.holding_locations.len())?;
         LIGHTS.check(self.lights.len())?;
         self.lights.values().try_for_each(|light| LIGHT_FALLOFF.check_metres(light.falloff))

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3};
 use landfall_archive::{AssetId, AssetKey, Column, Geometry, Level, MaterialFlags, Mesh, Plain};
 use landfall_dat::records::GfxObj;
-use landfall_space::{Aabb, DegradeId, GfxObjId, Sphere};
+use landfall_space::{Aabb, DegradeId, GfxObjId, Sphere, SurfaceId};
 
 use crate::error::Result;
 use crate::geometry::{Batcher, Untextured};
@@ -29,6 +29,7 @@ pub(crate) struct GfxObjSummary {
     /// `None` if none of its polygons is painted.
     visual: Option<Visual>,
     pub physics: Option<Physics>,
+    pub surfaces: Vec<SurfaceId>,
     degrade: Option<DegradeId>,
 }
 
@@ -78,6 +79,7 @@ impl Meshes<'_> {
                 visual: self.visual(&record)?,
                 physics: physics(&record),
                 degrade: record.degrade,
+                surfaces: record.surfaces,
             }))
         })
     }
@@ -156,7 +158,7 @@ fn physics(record: &GfxObj) -> Option<Physics> {
 }
 
 fn geometry(records: &Records, record: &GfxObj) -> Result<Geometry> {
-    let mut batcher = Batcher::default();
+    let mut batcher = Batcher::for_mesh();
     if let Some(faces) = &record.drawing {
         // A mesh is shared by all that name it, so its own tree has to say whether it is a building's shell.
         let is_shell = faces.tree.nodes.iter().any(|node| !node.portals.is_empty());

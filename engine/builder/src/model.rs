@@ -1,9 +1,11 @@
 //! Models that move or run scripts.
 
 use glam::{Affine3A, Vec3};
-use landfall_archive::{Attachment, BodySize, Column, Effect, Model, ModelPart, Plain};
-use landfall_dat::records::{Animation, Setup};
-use landfall_space::{GfxObjId, Isometry, ModelId, SetupId, Sphere};
+use landfall_archive::{
+    AssetId, AssetKey, Attachment, BodySize, Column, DefaultTables, Effect, Model, ModelPart, Plain,
+};
+use landfall_dat::records::{Pose, Setup};
+use landfall_space::{GfxObjId, HoldingLocation, Isometry, ModelId, PlacementId, SetupId, Sphere};
 
 use crate::error::Result;
 use crate::limits;
@@ -12,14 +14,13 @@ use crate::numbers::{is_usable_point, is_usable_size};
 use crate::records::Records;
 use crate::script;
 
-/// The holding location of the right hand.
-const RIGHT_HAND: u32 = 1;
-
 pub(crate) fn build(meshes: &Meshes, id: ModelId) -> Result<Option<Model>> {
     let mut model = if let Some(mesh) = id.as_gfx_obj() {
         let Some(_) = meshes.gfx_obj(mesh)? else { return Ok(None) };
         Model {
-            parts: Column(vec![ModelPart { mesh, resting: Isometry::IDENTITY, scale: Vec3::ONE }]),
+            parts: Column(vec![only_part(mesh)]),
+            placements: Column(vec![PlacementId::default()]),
+            placed: Column(vec![Isometry::IDENTITY]),
             ..Model::default()
         }
     } else {
@@ -29,6 +30,11 @@ pub(crate) fn build(meshes: &Meshes, id: ModelId) -> Result<Option<Model>> {
 
     let (mut spheres, count) = (Vec::new(), model.parts.len());
     for (index, part) in model.parts.iter_mut().enumerate() {
+        let physics = meshes.gfx_obj(part.mesh)?.and_then(|gfx_obj| gfx_obj.physics);
+        let is_solid = physics.is_some_and(|physics| !physics.bounds.is_empty()) && is_usable_size(part.scale.z);
+        let shape = is_solid.then(|| AssetId::from(AssetKey::Shape(part.mesh)));
+        model.shapes.push(shape.unwrap_or(AssetId::NONE));
+        model.needs.extend(shape);
         let Some(summary) = meshes.summary(part.mesh)? else {
             part.mesh = GfxObjId::default();
             continue;
@@ -55,6 +61,11 @@ pub(crate) fn build(meshes: &Meshes, id: ModelId) -> Result<Option<Model>> {
     Ok(Some(model))
 }
 
+/// A bare GfxObj as the one part of a model.
+pub(crate) fn only_part(mesh: GfxObjId) -> ModelPart {
+    ModelPart { mesh, resting: Isometry::IDENTITY, scale: Vec3::ONE }
+}
+
 /// Whether the model must be posed in every frame, because its animation or its scripts change how it looks.
 pub(crate) fn is_animated(model: &Model) -> bool {
     !model.poses.is_empty() || model.scripts.effects.iter().any(|timed| timed.effect.changes_look())
@@ -71,14 +82,25 @@ fn assembly(meshes: &Meshes, id: SetupId, setup: &Setup) -> Result<Model> {
         let checked = limits::POSE_FRAMES.check(animation.poses.len() * parts.len());
         checked.map_err(|limit| records.leave_out(setup.animation, limit)).is_ok()
     });
-    let others = setup.holding_locations.iter().filter(|(key, _)| *key != RIGHT_HAND).map(|(_, location)| location);
-    let locations = setup.holding_locations.get(RIGHT_HAND).into_iter().chain(others);
+    // The default placement comes first. A Setup without one stands as a static does.
+    let default = (0, setup.placements.get(0).or(setup.static_pose()));
+    let others = setup.placements.iter().filter(|(key, _)| *key != 0).map(|(key, pose)| (key, Some(pose)));
+    let placements = Vec::from_iter([default].into_iter().chain(others));
+    let locations = setup.holding_locations.iter().filter(|(_, location)| is_usable_point(location.frame.origin));
+    let poses = animation.iter().flat_map(|animation| &animation.poses);
     let mut model = Model {
-        poses: animation.as_ref().map(|animation| poses(animation, &parts)).unwrap_or_default(),
+        poses: poses.flat_map(|pose| frames(Some(pose), &parts)).collect(),
+        placements: placements.iter().map(|&(key, _)| PlacementId(key)).collect(),
+        placed: placements.iter().flat_map(|&(_, pose)| frames(pose, &parts)).collect(),
         parts: Column(parts),
+        tables: Plain(DefaultTables {
+            motions: setup.motion_table,
+            sounds: setup.sound_table,
+            effects: setup.script_table,
+        }),
         body_size: Plain(BodySize { height: setup.height, radius: setup.radius }),
         attachments: locations
-            .map(|location| Attachment { part: location.part as u32, frame: location.frame })
+            .map(|(key, held)| Attachment { location: HoldingLocation(key), part: held.part as u32, frame: held.frame })
             .collect(),
         ..Model::default()
     };
@@ -86,14 +108,12 @@ fn assembly(meshes: &Meshes, id: SetupId, setup: &Setup) -> Result<Model> {
     Ok(model)
 }
 
-/// A part that the animation does not move stays at rest.
-fn poses(animation: &Animation, parts: &[ModelPart]) -> Column<Isometry> {
-    let poses = &animation.poses;
-    let frame = |stored: Option<&Isometry>, part: &ModelPart| match stored {
+/// One frame for each part. A part that the pose does not place stays at rest.
+fn frames(pose: Option<&Pose>, parts: &[ModelPart]) -> impl Iterator<Item = Isometry> {
+    parts.iter().enumerate().map(move |(index, part)| match pose.and_then(|pose| pose.frames.get(index)) {
         Some(frame) if is_usable_point(frame.origin) => Isometry::new(frame.origin, frame.rotation()),
         _ => part.resting,
-    };
-    poses.iter().flat_map(|pose| (0..).zip(parts).map(|(index, part)| frame(pose.frames.get(index), part))).collect()
+    })
 }
 
 /// A Setup's parts in the pose of a static object. A part whose placement is unusable has mesh 0.

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
 use landfall_archive::BuildError;
-use landfall_dat::records::{LandBlock, Region, Scene, Surface, SurfaceFlags};
-use landfall_dat::{Dats, Image, Key, RecordError, RecordKind};
+use landfall_dat::records::{LandBlock, Palette, Region, RenderSurface, Scene, Surface};
+use landfall_dat::{Damage, Dats, Key, RecordError, RecordKind};
 use landfall_space::{BlockId, PaletteId, SceneId, SurfaceId, SurfaceTextureId};
 
 use crate::error::Result;
@@ -74,8 +74,13 @@ impl<'a> Records<'a> {
         self.cached(&self.shared.scenes, id, || self.get(id))
     }
 
-    pub fn image(&self, texture: SurfaceTextureId, flags: SurfaceFlags) -> Result<Option<Image>> {
-        self.expected(texture, self.shared.dats.decode_texture(texture, PaletteId::default(), flags))
+    /// What `read` makes of a texture's best image and its palette.
+    pub fn image<T>(
+        &self,
+        texture: SurfaceTextureId,
+        read: impl Fn(&RenderSurface, Option<&Palette>) -> std::result::Result<T, Damage>,
+    ) -> Result<Option<T>> {
+        self.expected(texture, self.shared.dats.read_texture(texture, PaletteId::default(), read))
     }
 
     /// The value for `key` in `table`, which `make` computes on first use. Its warnings become this build's too.

@@ -1,6 +1,6 @@
 //! The files of one world, read as one.
 
-use crate::records::{LandBlock, LandBlockInfo, Region, SurfaceFlags};
+use crate::records::{LandBlock, LandBlockInfo, Palette, Region, RenderSurface, SurfaceFlags};
 use crate::{Damage, DatFile, FileError, FileKind, FileProblem, Image, Key, RecordError, RecordKind};
 use crate::{LandBlockInfoKey, LandBlockKey, RegionKey};
 use landfall_space::{BlockId, PaletteId, RenderSurfaceId, SurfaceTextureId};
@@ -101,20 +101,30 @@ impl Dats {
     }
 
     /// A texture's best image as RGBA, as a surface with these flags shows it. A `palette` of zero keeps its own.
-    ///
-    /// If an image is damaged the next best is taken, so that the optional file can never make a texture worse.
     pub fn decode_texture(
         &self,
         texture: SurfaceTextureId,
         palette: PaletteId,
         flags: SurfaceFlags,
     ) -> Result<Option<Image>, RecordError> {
+        self.read_texture(texture, palette, |image, palette| image.decode(palette, flags))
+    }
+
+    /// What `read` makes of a texture's best image and, if that is paletted, of `palette` or else its own.
+    ///
+    /// If an image is damaged the next best is taken, so that the optional file can never make a texture worse.
+    pub fn read_texture<T>(
+        &self,
+        texture: SurfaceTextureId,
+        palette: PaletteId,
+        read: impl Fn(&RenderSurface, Option<&Palette>) -> Result<T, Damage>,
+    ) -> Result<Option<T>, RecordError> {
         let decode = |id: RenderSurfaceId| {
             let Some(image) = self.get(id)? else { return Ok(None) };
             let palette =
                 if image.format.is_paletted() { self.get(palette.some().unwrap_or(image.palette))? } else { None };
             let file = self.highres.iter().find(|_| matches!(self.portal.find(id.0), Ok(None))).unwrap_or(&self.portal);
-            image.decode(palette.as_ref(), flags).map(Some).map_err(|damage| file.error(id.0, damage))
+            read(&image, palette.as_ref()).map(Some).map_err(|damage| file.error(id.0, damage))
         };
         let mut outcome = Ok(None);
         for id in self.get(texture)?.map(|texture| texture.images).unwrap_or_default() {

@@ -6,8 +6,6 @@ use fearless_simd::{Level, dispatch};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
-/// On a clip map, the palette entries below this are holes.
-const CLIPPED_INDICES: usize = 8;
 const HOLE: [u8; 4] = [0; 4];
 
 /// A decoded image, at least one pixel each way.
@@ -20,6 +18,22 @@ pub struct Image {
 }
 
 impl RenderSurface {
+    /// On a clip map, the palette entries below this are holes.
+    pub const CLIPPED_INDICES: usize = 8;
+
+    /// The palette index of each pixel, in rows from the top. `None` unless the format is paletted.
+    pub fn indices(&self) -> Result<Option<Vec<u16>>, Damage> {
+        let pixels =
+            || check_size(self.width as usize, self.height as usize).map(|()| (self.width * self.height) as usize);
+        Ok(Some(match self.format {
+            PixelFormat::P8 => self.stored(pixels()?)?.iter().map(|&index| index.into()).collect(),
+            PixelFormat::INDEX16 => {
+                self.stored(2 * pixels()?)?.as_chunks().0.iter().map(|&word| u16::from_le_bytes(word)).collect()
+            }
+            _ => return Ok(None),
+        }))
+    }
+
     /// The image as a surface with these flags shows it. Paletted formats need `palette`.
     ///
     /// A clip map has holes at its first eight palette entries, or where DXT is pure black. Both formats of one
@@ -32,7 +46,7 @@ impl RenderSurface {
         let is_clip_map = flags.contains(SurfaceFlags::CLIP_MAP);
         let indexed = || {
             let colors = &palette.ok_or(Damage::Invalid("its palette is missing"))?.colors;
-            let holes = if is_clip_map { CLIPPED_INDICES } else { 0 };
+            let holes = if is_clip_map { Self::CLIPPED_INDICES } else { 0 };
             // The last entry serves every index beyond the palette.
             let mut table: Vec<_> = colors.iter().map(|color| color.rgba()).chain([HOLE]).collect();
             table.iter_mut().take(holes).for_each(|entry| *entry = HOLE);

@@ -225,7 +225,10 @@ fn preference(info: &wgpu::AdapterInfo, avoid: &[AdapterKey]) -> (Option<usize>,
 }
 
 fn can_draw(adapter: &wgpu::Adapter, surface: Option<&wgpu::Surface<'_>>) -> bool {
-    adapter.get_downlevel_capabilities().flags.contains(DownlevelFlags::VERTEX_STORAGE | DownlevelFlags::BASE_VERTEX)
+    adapter
+        .get_downlevel_capabilities()
+        .flags
+        .contains(DownlevelFlags::VERTEX_STORAGE | DownlevelFlags::FRAGMENT_STORAGE | DownlevelFlags::BASE_VERTEX)
         && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
 }
 

@@ -8,7 +8,7 @@ use crate::fences::Fences;
 use crate::page_maker::{NewMemory, PageMaker};
 use crate::pages::Pages;
 use crate::passes::{GpuZones, Overlay, Passes, Picture, TableShare, Target, TargetImage};
-use crate::residency::{GrowthRequest, PageCount};
+use crate::residency::{GrowthRequest, PageCount, PageKind, TableRows};
 use crate::{AntiAliasing, Device, DeviceError, FinishedLists, Settings, Staging};
 
 /// A frame between [`FrameEncoder::encode`] and [`FrameEncoder::submit`].
@@ -30,6 +30,8 @@ pub struct FrameEncoder {
     zones: Option<GpuZones>,
     pub(crate) target: Target,
     pub(crate) gpu_wait: Duration,
+    /// The rows that all that moves could have filled in the last frame.
+    pub(crate) posed_rows: TableRows,
     pub(crate) device: Device,
 }
 
@@ -50,6 +52,7 @@ impl FrameEncoder {
             zones: GpuZones::new(&device),
             target,
             gpu_wait: Duration::ZERO,
+            posed_rows: TableRows::default(),
             device,
         }
     }
@@ -69,11 +72,15 @@ impl FrameEncoder {
             self.passes.wait_for_tables(&self.device);
         }
         self.gpu_wait = since.elapsed();
+        self.posed_rows = lists.posed_rows;
 
         let Self { pages, passes, zones, device, .. } = self;
         let mut recording = device.device.create_command_encoder(&Default::default());
         let encoder = &mut recording;
         zones.iter_mut().for_each(|zones| zones.begin(encoder));
+        if let Some(old) = pages.copy_outgrown(encoder) {
+            self.page_maker.discard(old);
+        }
         let request = staging.record(encoder, pages, self.fences.current());
         zones.iter_mut().for_each(|zones| zones.next(encoder));
         if image.is_some() {
@@ -118,8 +125,16 @@ impl FrameEncoder {
     /// Takes in the new page, if `made` counts it, and says whether it did.
     pub(crate) fn receive_page(&mut self, made: PageCount) -> bool {
         match self.page_maker.receive(made, &self.device) {
-            Some(NewMemory::Page(kind, page)) => self.pages.push(kind, page),
-            Some(NewMemory::Tables(tables)) => self.page_maker.discard(self.passes.replace_tables(*tables)),
+            Some(NewMemory::Page(kind, page)) => {
+                self.pages.push(kind, page);
+                if kind == PageKind::Colors {
+                    self.passes.bind_tables(&self.device, &self.pages);
+                }
+            }
+            Some(NewMemory::Tables(tables)) => {
+                self.page_maker.discard(self.passes.replace_tables(*tables));
+                self.passes.bind_tables(&self.device, &self.pages);
+            }
             None => return false,
         }
         true

@@ -5,17 +5,21 @@ use wgpu::{BufferUsages, TextureUsages};
 
 use crate::residency::{MIP_SIDE_MIN, PageKind};
 
+/// Indexed images take the place of textures in their group, under another number.
+const INDEXED_BINDING: u32 = 1;
+
 /// How pages are bound.
 #[derive(Clone)]
 pub(crate) struct PageLayouts {
     pub records: wgpu::BindGroupLayout,
     pub textures: wgpu::BindGroupLayout,
+    pub indexed: wgpu::BindGroupLayout,
 }
 
 impl PageLayouts {
     fn new(device: &wgpu::Device) -> Self {
-        let layout = |label, visibility, ty| {
-            let entries = &[wgpu::BindGroupLayoutEntry { binding: 0, visibility, ty, count: None }];
+        let layout = |label, binding, visibility, ty| {
+            let entries = &[wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }];
             device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries })
         };
         let records = wgpu::BindingType::Buffer {
@@ -29,15 +33,18 @@ impl PageLayouts {
             multisampled: false,
         };
         Self {
-            records: layout("records", wgpu::ShaderStages::VERTEX, records),
-            textures: layout("textures", wgpu::ShaderStages::FRAGMENT, textures),
+            records: layout("records", 0, wgpu::ShaderStages::VERTEX, records),
+            textures: layout("textures", 0, wgpu::ShaderStages::FRAGMENT, textures),
+            indexed: layout("indexed", INDEXED_BINDING, wgpu::ShaderStages::FRAGMENT, records),
         }
     }
 }
 
 pub(crate) enum Page {
-    Geometry(wgpu::Buffer),
-    Records(wgpu::Buffer, wgpu::BindGroup),
+    /// Geometry or colours.
+    Unbound(wgpu::Buffer),
+    /// Records or indexed images.
+    Bound(wgpu::Buffer, wgpu::BindGroup),
     Textures(wgpu::Texture, wgpu::BindGroup),
 }
 
@@ -50,24 +57,29 @@ impl Page {
         units: u32,
         encoder: &mut wgpu::CommandEncoder,
     ) -> Self {
-        let bind = |layout, resource: wgpu::BindingResource<'_>| {
-            let entries = &[wgpu::BindGroupEntry { binding: 0, resource }];
+        let bind = |layout, binding, resource: wgpu::BindingResource<'_>| {
+            let entries = &[wgpu::BindGroupEntry { binding, resource }];
             device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
         };
         let bytes = u64::from(units) * u64::from(kind.unit_bytes());
         match kind.side() {
             None if kind == PageKind::Geometry => {
-                Self::Geometry(zeroed_buffer(device, bytes, BufferUsages::VERTEX | BufferUsages::INDEX, encoder))
+                Self::Unbound(zeroed_buffer(device, bytes, BufferUsages::VERTEX | BufferUsages::INDEX, encoder))
+            }
+            None if kind == PageKind::Colors => {
+                Self::Unbound(zeroed_buffer(device, bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC, encoder))
             }
             None => {
                 let buffer = zeroed_buffer(device, bytes, BufferUsages::STORAGE, encoder);
-                let binding = bind(&layouts.records, buffer.as_entire_binding());
-                Self::Records(buffer, binding)
+                let (layout, number) =
+                    if kind == PageKind::Indexed { (&layouts.indexed, INDEXED_BINDING) } else { (&layouts.records, 0) };
+                let binding = bind(layout, number, buffer.as_entire_binding());
+                Self::Bound(buffer, binding)
             }
             Some(side) => {
                 let texture = zeroed_array(device, side, units, encoder);
                 let view = texture.create_view(&Default::default());
-                Self::Textures(texture, bind(&layouts.textures, wgpu::BindingResource::TextureView(&view)))
+                Self::Textures(texture, bind(&layouts.textures, 0, wgpu::BindingResource::TextureView(&view)))
             }
         }
     }
@@ -115,13 +127,16 @@ fn zeroed_array(device: &wgpu::Device, side: u32, layers: u32, encoder: &mut wgp
 pub(crate) struct Pages {
     pub layouts: PageLayouts,
     by_kind: [Vec<Page>; PageKind::COUNT],
+    /// A page of colours that has been replaced, and whose contents are still to be copied to the new one.
+    outgrown: Option<wgpu::Buffer>,
     bytes: u64,
 }
 
 impl Pages {
     /// The first pages for `radii`, which `encoder` zeroes.
     pub fn new(device: &wgpu::Device, radii: Radii, encoder: &mut wgpu::CommandEncoder) -> Self {
-        let mut pages = Self { layouts: PageLayouts::new(device), by_kind: Default::default(), bytes: 0 };
+        let mut pages =
+            Self { layouts: PageLayouts::new(device), by_kind: Default::default(), outgrown: None, bytes: 0 };
         for kind in PageKind::all() {
             for units in kind.first_pages(radii) {
                 pages.push(kind, Page::new(device, &pages.layouts, kind, units, encoder));
@@ -132,10 +147,25 @@ impl Pages {
 
     pub fn push(&mut self, kind: PageKind, page: Page) {
         self.bytes += match &page {
-            Page::Geometry(buffer) | Page::Records(buffer, _) => buffer.size(),
+            Page::Unbound(buffer) | Page::Bound(buffer, _) => buffer.size(),
             Page::Textures(texture, _) => u64::from(texture.depth_or_array_layers()) * u64::from(kind.unit_bytes()),
         };
+        if kind == PageKind::Colors
+            && let Some(Page::Unbound(old)) = self.by_kind[kind.index()].pop()
+        {
+            self.bytes -= old.size();
+            self.outgrown.get_or_insert(old);
+        }
         self.by_kind[kind.index()].push(page);
+    }
+
+    pub fn colors(&self) -> &wgpu::Buffer {
+        self.buffer(PageKind::Colors, 0)
+    }
+
+    /// Has `encoder` fill a new page of colours from the old one, which it returns. Call it before any upload.
+    pub fn copy_outgrown(&mut self, encoder: &mut wgpu::CommandEncoder) -> Option<wgpu::Buffer> {
+        self.outgrown.take().inspect(|old| encoder.copy_buffer_to_buffer(old, 0, self.colors(), 0, old.size()))
     }
 
     pub fn bytes(&self) -> u64 {
@@ -148,7 +178,7 @@ impl Pages {
 
     pub fn buffer(&self, kind: PageKind, page: u8) -> &wgpu::Buffer {
         match self.page(kind, page) {
-            Page::Geometry(buffer) | Page::Records(buffer, _) => buffer,
+            Page::Unbound(buffer) | Page::Bound(buffer, _) => buffer,
             Page::Textures(..) => unreachable!("{kind:?} has no buffers"),
         }
     }
@@ -156,14 +186,14 @@ impl Pages {
     pub fn texture(&self, kind: PageKind, page: u8) -> &wgpu::Texture {
         match self.page(kind, page) {
             Page::Textures(texture, _) => texture,
-            Page::Geometry(_) | Page::Records(..) => unreachable!("{kind:?} has no textures"),
+            Page::Unbound(_) | Page::Bound(..) => unreachable!("{kind:?} has no textures"),
         }
     }
 
     pub fn binding(&self, kind: PageKind, page: u8) -> &wgpu::BindGroup {
         match self.page(kind, page) {
-            Page::Records(_, binding) | Page::Textures(_, binding) => binding,
-            Page::Geometry(_) => unreachable!("geometry is not bound in a group"),
+            Page::Bound(_, binding) | Page::Textures(_, binding) => binding,
+            Page::Unbound(_) => unreachable!("{kind:?} has no group of its own"),
         }
     }
 }

@@ -103,6 +103,7 @@ impl Renderer {
     /// Begins a frame: frees the memory that the frames up to `completed` were using.
     pub fn reclaim(&mut self, completed: FrameNumber) {
         self.residency.reclaim(completed);
+        self.residency.expect_posed(self.encoder.posed_rows);
     }
 
     /// Begins a frame: lets its steps use the pages that `made` counts, and no later one.

@@ -10,7 +10,7 @@ use crate::mapped_buffer::MappedBuffer;
 use crate::pages::Pages;
 use crate::residency::{
     COPIES_EXPECTED, Extent, GpuResidency, GrowthRequest, OwnedUpload, Transfer, UPLOAD_BUFFERS, UploadBatch,
-    UploadData, WRITE_BYTES_MAX, Write,
+    WRITE_BYTES_MAX, Write,
 };
 
 /// A piece of many small uploads ends at this many, whatever its size.
@@ -46,8 +46,7 @@ impl UploadPiece {
         let Some(mut view) = self.buffer.view(range.start.into()..range.end.into()) else { return };
         for (write, time) in &mut self.writes {
             let mut put = |at: usize, bytes: &[u8]| view.slice(at..at + bytes.len()).copy_from_slice(bytes);
-            let data = UploadData::of(write.upload.borrow()).expect("only an upload with data has steps");
-            let ([first, second], at) = (data.slices(write.cursor, write.bytes), (write.offset - range.start) as usize);
+            let ([first, second], at) = (write.slices(), (write.offset - range.start) as usize);
             if write.pitch == write.row_bytes {
                 put(at, first);
                 put(at + first.len(), second);

@@ -3,7 +3,7 @@
 use std::fmt::Arguments;
 use std::hash::{Hash, Hasher};
 
-use landfall_archive::{AssetId, AssetKey, Generation};
+use landfall_archive::{AssetId, Generation};
 use landfall_space::BlockId;
 use landfall_stream::{Owners, Progress, RetireStage, kinds, lanes};
 use landfall_world::{AssetState, BlockMap, Gpu, GpuKey, Tier};
@@ -177,9 +177,8 @@ impl Audit {
     }
 
     fn check_asset(&mut self, id: AssetId, center: BlockId, resources: &Resources) {
-        let is_texture = matches!(id.key(), Some(AssetKey::Texture(..)));
         let is_there = match resources.world.assets.state(id) {
-            Some(AssetState::Ready) => !is_texture || resources.renderer.residency().holds(GpuKey::Asset(id)),
+            Some(AssetState::Ready) => !id.is_image() || resources.renderer.residency().holds(GpuKey::Asset(id)),
             state => state == Some(AssetState::Missing),
         };
         self.require(is_there, format_args!("{center} was revealed without {id}"));

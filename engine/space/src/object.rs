@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 
 use crate::{Appearance, LiveId, LiveKind, ModelId, MotionTableId, Movement, Position, ScriptTableId, SoundTableId};
@@ -23,11 +24,13 @@ bitflags::bitflags! {
 }
 
 /// A point on a holder's model at which things are held, such as the right hand.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct HoldingLocation(pub u32);
 
 /// One of the still poses that a model has, such as lying on the ground.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct PlacementId(pub u32);
 
 /// Where an object is.

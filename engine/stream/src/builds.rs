@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use landfall_archive::{Build, BuildError, BuildKind, Generation, Product, Request, Source};
+use landfall_archive::{AssetId, Build, BuildError, BuildKind, Generation, LookRequest, Product, Request, Source};
 use landfall_jobs::{Background, Cancel, Priority, Ticket};
 use landfall_space::Place;
 use rustc_hash::FxHashMap;
@@ -75,6 +75,8 @@ enum Phase {
 
 struct PendingBuild {
     request: Request,
+    /// What it is built from, if it is a look.
+    look: Option<LookRequest>,
     priority: BuildPriority,
     failures: u32,
     fault: Option<BuildFault>,
@@ -238,8 +240,29 @@ impl Builds {
 
     /// Starts a build, or changes the priority of one that is under way.
     pub fn request(&mut self, request: Request, priority: BuildPriority, faults: &mut FaultInjector) {
+        self.request_with(request, None, priority, faults);
+    }
+
+    /// The same for an asset, which may be a look.
+    pub fn request_asset(
+        &mut self,
+        id: AssetId,
+        look: Option<&LookRequest>,
+        priority: BuildPriority,
+        faults: &mut FaultInjector,
+    ) {
+        self.request_with(Request::Asset(id), look.cloned(), priority, faults);
+    }
+
+    fn request_with(
+        &mut self,
+        request: Request,
+        look: Option<LookRequest>,
+        priority: BuildPriority,
+        faults: &mut FaultInjector,
+    ) {
         let Some(build) = self.by_request.get(&request).and_then(|id| self.pending.get_mut(id)) else {
-            return self.start(request, priority, 0, faults);
+            return self.start(request, look, priority, 0, faults);
         };
         build.priority = priority;
         if let Phase::Submitted { ticket, .. } = build.phase {
@@ -277,10 +300,10 @@ impl Builds {
             self.abort(build);
             return None;
         }
-        let PendingBuild { request, priority, failures, fault, phase, .. } = build;
+        let PendingBuild { request, look, priority, failures, fault, phase, .. } = build;
         let result = match phase {
             Phase::BackingOff(_) => {
-                self.start(request, priority, failures, faults);
+                self.start(request, look, priority, failures, faults);
                 return None;
             }
             Phase::Built(result) => result,
@@ -297,7 +320,7 @@ impl Builds {
             (Ok(build), fault) => {
                 if let Some(BuildFault::Duplicated(frames)) = fault {
                     let (phase, ready_from) = (Phase::Built(Ok(build.clone())), Some(self.frame + u64::from(frames)));
-                    self.insert(PendingBuild { request, priority, failures, fault: None, phase, ready_from });
+                    self.insert(PendingBuild { request, look, priority, failures, fault: None, phase, ready_from });
                 }
                 return Some((request, Ok(build.product)));
             }
@@ -311,29 +334,40 @@ impl Builds {
         }
         let delay = BACK_OFF.saturating_mul(2_u32.saturating_pow(failures - 1)).min(BACK_OFF_MAX);
         let (phase, ready_from) = (Phase::BackingOff(now + delay), Some(self.frame + 1));
-        let id = self.insert(PendingBuild { request, priority, failures, fault: None, phase, ready_from });
+        let id = self.insert(PendingBuild { request, look, priority, failures, fault: None, phase, ready_from });
         self.by_request.insert(request, id);
         (failures >= FAILURES_MAX).then_some((request, Err(Failure { cause, is_final })))
     }
 
-    fn start(&mut self, request: Request, priority: BuildPriority, failures: u32, faults: &mut FaultInjector) {
+    fn start(
+        &mut self,
+        request: Request,
+        look: Option<LookRequest>,
+        priority: BuildPriority,
+        failures: u32,
+        faults: &mut FaultInjector,
+    ) {
         self.suspend_prefetch();
         let fault = faults.ask(|faults| faults.build(request, failures));
         let delayed = self.frame + if let Some(BuildFault::Late(frames)) = fault { frames.into() } else { 0 };
         let (phase, ready_from) = if self.mode == Mode::Sync {
-            (Phase::Built(self.source.build(request, &|| false)), Some(delayed))
+            (Phase::Built(run_build(&*self.source, request, look.as_ref(), &|| false)), Some(delayed))
         } else {
             let (name, subject, frames) = describe(request);
-            let (source, generation) = (Arc::clone(&self.source), Arc::clone(&self.generation));
+            let (source, generation, look) = (Arc::clone(&self.source), Arc::clone(&self.generation), look.clone());
             let build = move |cancel: &Cancel| {
                 let cancelled = || cancel.is_cancelled() || is_stale(request, &generation);
-                if cancelled() { Err(BuildError::Cancelled) } else { source.build(request, &cancelled) }
+                if cancelled() {
+                    Err(BuildError::Cancelled)
+                } else {
+                    run_build(&*source, request, look.as_ref(), &cancelled)
+                }
             };
             let ticket = self.background.submit(priority.into(), name, subject, build);
             let ticket = ticket.expect("the background has room for more than may be in flight");
             (Phase::Submitted { ticket, scheduled: delayed + frames }, None)
         };
-        let id = self.insert(PendingBuild { request, priority, failures, fault, phase, ready_from });
+        let id = self.insert(PendingBuild { request, look, priority, failures, fault, phase, ready_from });
         self.by_request.insert(request, id);
     }
 
@@ -383,6 +417,18 @@ impl Builds {
 
     fn is_stale(&self, request: Request) -> bool {
         is_stale(request, &self.generation)
+    }
+}
+
+fn run_build(
+    source: &dyn Source,
+    request: Request,
+    look: Option<&LookRequest>,
+    cancelled: &dyn Fn() -> bool,
+) -> BuildResult {
+    match look {
+        Some(look) => source.dress(look).map(|product| Build { request, product }),
+        None => source.build(request, cancelled),
     }
 }
 

@@ -62,7 +62,7 @@ impl Loader {
             _ if self.is_uploading(id) => {}
             (Some(AssetState::Loading), true) => {
                 self.in_progress.insert(id, AssetProgress::Building);
-                builds.request(Request::Asset(id), priority, faults);
+                builds.request_asset(id, assets.look_request(id), priority, faults);
             }
             (Some(_), false) => {
                 self.cancel(id, builds);
@@ -226,9 +226,9 @@ impl Load {
             Phase::Awaiting(_) => self.phase = Phase::Awaiting(self.work.skip_loaded(assets, asset.needs())),
             Phase::Uploading => self.work.upload(owners.gpu, Upload::Asset(id, asset)),
             Phase::Finishing => {
-                // Nothing on the CPU reads a texture again.
-                if let Some(texture) = self.asset.take_if(|asset| asset.texture().is_some()) {
-                    builds.discard(texture);
+                // Nothing on the CPU reads an image again.
+                if let Some(image) = self.asset.take_if(|_| id.is_image()) {
+                    builds.discard(image);
                 }
                 assets.finish_loading(id, AssetState::Ready, self.asset.take(), size);
                 loader.in_progress.remove(&id);

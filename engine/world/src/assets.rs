@@ -1,14 +1,19 @@
 //! The table of shared assets: the reference count and loading state of each.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
-use landfall_archive::{ArchivedAsset, ArchivedModel, ArchivedRegion, Asset, AssetId, AssetKey, Blob, Generation};
-use landfall_space::ModelId;
-use rustc_hash::FxHashMap;
+use landfall_archive::{
+    ArchivedAsset, ArchivedModel, ArchivedRegion, Asset, AssetId, AssetKey, Blob, Generation, LookRequest,
+};
+use landfall_space::{Appearance, ModelId};
+use rustc_hash::FxBuildHasher;
+
+use crate::AssetMap;
 
 /// Enough for a window of the densest towns and a full cache.
 const ENTRIES_EXPECTED: usize = 1 << 14;
-const SHARDS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AssetState {
@@ -21,7 +26,7 @@ pub enum AssetState {
 
 struct Entry {
     state: AssetState,
-    /// The data that the CPU reads. `None` for a texture, which lives only on the GPU once it is uploaded.
+    /// The data that the CPU reads. `None` for an image, which lives only on the GPU once it is uploaded.
     contents: Option<Blob<Asset>>,
     /// The size of its archive, which counts towards the limit on idle assets.
     bytes: u64,
@@ -32,27 +37,10 @@ struct Entry {
     idle_since: u64,
 }
 
-/// A hash map in many parts. A map grows all at once, inside whichever step fills it, and a part is small enough for that.
-struct Entries([FxHashMap<AssetId, Entry>; SHARDS]);
-
-impl Entries {
-    #[inline]
-    fn shard(&self, id: AssetId) -> &FxHashMap<AssetId, Entry> {
-        &self.0[id.record() as usize % SHARDS]
-    }
-
-    fn shard_mut(&mut self, id: AssetId) -> &mut FxHashMap<AssetId, Entry> {
-        &mut self.0[id.record() as usize % SHARDS]
-    }
-
-    #[inline]
-    fn get(&self, id: AssetId) -> Option<&Entry> {
-        self.shard(id).get(&id)
-    }
-}
-
 pub struct Assets {
-    entries: Entries,
+    entries: AssetMap<Entry>,
+    /// What each look among the entries is built from.
+    looks: AssetMap<LookRequest>,
     generation: Generation,
     /// Loading assets that have gained their first pin, lost their last, or become more urgent.
     changed: BTreeSet<AssetId>,
@@ -66,9 +54,8 @@ pub struct Assets {
 impl Default for Assets {
     fn default() -> Self {
         Self {
-            entries: Entries(std::array::from_fn(|_| {
-                FxHashMap::with_capacity_and_hasher(ENTRIES_EXPECTED / SHARDS, Default::default())
-            })),
+            entries: AssetMap::with_capacity(ENTRIES_EXPECTED),
+            looks: AssetMap::with_capacity(0),
             generation: Generation::default(),
             changed: BTreeSet::new(),
             idle: BTreeMap::new(),
@@ -80,7 +67,7 @@ impl Default for Assets {
 }
 
 impl Assets {
-    /// An asset that is ready, along with everything that it needs. Textures are on the GPU only.
+    /// An asset that is ready, along with everything that it needs. Images are on the GPU only.
     #[inline]
     pub fn get(&self, id: AssetId) -> Option<&ArchivedAsset> {
         self.blob(id).map(|contents| &**contents)
@@ -126,16 +113,30 @@ impl Assets {
         entry.wanted_in = wanted_in;
     }
 
+    /// Pins the look of `model` with `appearance`, and returns its id for [`Self::unpin`]. Equal looks share one id.
+    pub fn pin_look(&mut self, model: ModelId, appearance: &Arc<Appearance>) -> AssetId {
+        let request = LookRequest { model, appearance: Arc::clone(appearance) };
+        let mut hash = FxBuildHasher.hash_one(&request);
+        loop {
+            let id = AssetKey::Look(hash).into();
+            if *self.looks.shard_mut(id).entry(id).or_insert_with(|| request.clone()) == request {
+                self.pin(id);
+                return id;
+            }
+            hash = hash.wrapping_add(1);
+        }
+    }
+
     pub fn unpin(&mut self, id: AssetId) {
         let entry = self.entries.shard_mut(id).get_mut(&id).expect("only what is pinned is unpinned");
         entry.pins -= 1;
         if entry.pins > 0 {
             return;
         }
-        // An idle model would keep its dependencies pinned, where the limit on idle assets does not count them. Listing
-        // it as changed has it evicted at once.
+        // An idle model would keep its dependencies pinned, where the limit on idle assets does not count them. Nor does
+        // it count the request of a missing look. Listing them as changed has them evicted at once.
         let pins_others = entry.contents.as_ref().is_some_and(|contents| !contents.needs().is_empty());
-        if entry.state == AssetState::Loading || pins_others {
+        if entry.state == AssetState::Loading || pins_others || self.looks.get(id).is_some() {
             self.changed.insert(id);
         }
         if entry.state != AssetState::Loading {
@@ -157,7 +158,7 @@ impl Assets {
 
     /// The number of assets, in any state.
     pub fn held(&self) -> usize {
-        self.entries.0.iter().map(FxHashMap::len).sum()
+        self.entries.count()
     }
 
     pub fn cpu_bytes(&self) -> u64 {
@@ -174,6 +175,11 @@ impl Assets {
 
     pub fn wanted_in(&self, id: AssetId) -> Option<Generation> {
         self.entries.get(id).filter(|entry| entry.pins > 0).map(|entry| entry.wanted_in)
+    }
+
+    /// What the asset is built from, if it is a look.
+    pub fn look_request(&self, id: AssetId) -> Option<&LookRequest> {
+        self.looks.get(id)
     }
 
     /// Makes an asset that is still loading as urgent as one pinned now.
@@ -218,11 +224,42 @@ impl Assets {
     pub fn remove(&mut self, id: AssetId) -> Option<Blob<Asset>> {
         let entry = self.entries.shard_mut(id).remove(&id)?;
         debug_assert_eq!(entry.pins, 0, "{id} was removed while in use");
+        self.looks.shard_mut(id).remove(&id);
         if entry.state != AssetState::Loading {
             self.idle.remove(&entry.idle_since);
             self.idle_bytes -= entry.bytes;
         }
         self.cpu_bytes -= entry.contents.as_ref().map_or(0, |contents| contents.bytes().len() as u64);
         entry.contents
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use landfall_space::PaletteId;
+
+    use super::*;
+
+    #[test]
+    fn equal_looks_share_an_id_and_their_request_goes_with_their_last_pin() {
+        let mut assets = Assets::default();
+        let mut pin = |model, palette| {
+            assets.pin_look(
+                ModelId(model),
+                &Arc::new(Appearance { base_palette: PaletteId(palette), ..Default::default() }),
+            )
+        };
+        let [first, same, recoloured, other_model] = [pin(1, 1), pin(1, 1), pin(1, 2), pin(2, 1)];
+        assert!(first == same && first != recoloured && first != other_model);
+        assert_eq!(assets.look_request(other_model).map(|request| request.model), Some(ModelId(2)));
+
+        while assets.take_changed().is_some() {}
+        assets.finish_loading(first, AssetState::Missing, None, 0);
+        assets.unpin(first);
+        assert_eq!(assets.changed(), None);
+        assets.unpin(same);
+        assert_eq!(assets.take_changed(), Some(first), "it is to be evicted at once");
+        assets.remove(first);
+        assert_eq!(assets.look_request(first), None);
     }
 }

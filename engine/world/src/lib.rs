@@ -5,6 +5,7 @@
 //! blocks of the current generation. So a block leaves the world at once, however many frames its owners take to
 //! release it.
 
+mod asset_map;
 mod assets;
 mod batches;
 mod block_map;
@@ -33,6 +34,7 @@ pub mod test_world;
 pub mod view;
 mod world;
 
+pub use asset_map::AssetMap;
 pub use assets::{AssetState, Assets};
 pub use batches::{Batches, Segments};
 pub use block_map::BlockMap;
@@ -48,7 +50,7 @@ pub use owner::{BlockRefs, Owner};
 pub use particles::{ParticleBatch, ParticlePlan, Particles};
 pub use player::{Aim, Controls, Gait, Player, Viewpoint};
 pub use plugins::{Plugin, Plugins, Snapshot, Subject};
-pub use posed_mesh::{PosedLists, PosedMesh};
+pub use posed_mesh::{PartRange, PosedLists, PosedMesh, PosedObject};
 pub use scripts::{BlockScripts, Scripts, Sound};
 pub use sky::{Atmosphere, Sky};
 pub use world::World;

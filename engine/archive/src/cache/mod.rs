@@ -17,7 +17,9 @@ use folder::TRIMS_PER_LIMIT;
 pub use folder::{CacheUsage, cache_usage};
 use rkyv::string::ArchivedString;
 
-use crate::{Asset, Blob, BlockRequest, Build, BuildError, BuildKind, Near, Product, Request, Root, Source};
+use crate::{
+    Asset, Blob, BlockRequest, Build, BuildError, BuildKind, LookRequest, Near, Product, Request, Root, Source,
+};
 
 /// What became of the requests that could have been served from disk. Terrain and absent things are not counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,7 +32,8 @@ pub struct CacheCounts {
     pub rebuilt: u64,
 }
 
-/// A [`Source`] that remembers another's Near layers and assets. Terrain is built faster than a file can be opened.
+/// A [`Source`] that remembers another's Near layers and assets. Terrain and looks are built faster than a
+/// file can be opened.
 ///
 /// Any number of threads, processes and worlds may share one folder.
 pub struct Cache<S> {
@@ -166,6 +169,10 @@ impl<S: Source> Source for Cache<S> {
             Request::Asset(id) => self.serve(id.raw(), |asset| Ok(Product::Asset(asset)), || build(request), asset),
         }?;
         Ok(Build { request, product })
+    }
+
+    fn dress(&self, request: &LookRequest) -> Result<Product, BuildError> {
+        self.source.dress(request)
     }
 }
 

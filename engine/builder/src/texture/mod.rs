@@ -2,11 +2,12 @@
 
 mod bitmap;
 mod clip;
+mod indexed;
 mod mips;
 mod resize;
 
 use fearless_simd::Level;
-use landfall_archive::{Column, Plain, Texture, TextureUse};
+use landfall_archive::{Column, IndexedImage, Plain, Texture, TextureUse};
 use landfall_dat::Image;
 use landfall_dat::records::SurfaceFlags;
 use landfall_space::SurfaceTextureId;
@@ -23,7 +24,15 @@ pub(crate) fn build(records: &Records, id: SurfaceTextureId, usage: TextureUse) 
         TextureUse::Additive | TextureUse::BlendMask => SurfaceFlags::ADDITIVE,
         TextureUse::Plain | TextureUse::Ground => SurfaceFlags::IMAGE,
     };
-    Ok(records.image(id, flags)?.map(|image| prepare(image, usage)))
+    Ok(records.image(id, |image, palette| image.decode(palette, flags))?.map(|image| prepare(image, usage)))
+}
+
+pub(crate) fn build_indexed(
+    records: &Records,
+    id: SurfaceTextureId,
+    is_clip_map: bool,
+) -> Result<Option<IndexedImage>> {
+    Ok(records.image(id, |image, palette| indexed::prepare(image, palette, is_clip_map))?.flatten())
 }
 
 fn prepare(image: Image, usage: TextureUse) -> Texture {

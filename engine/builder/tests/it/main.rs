@@ -5,6 +5,7 @@ mod assets;
 mod damage;
 mod landblocks;
 mod limits;
+mod looks;
 #[path = "../../../../tests/memory_cap.rs"]
 mod memory_cap;
 

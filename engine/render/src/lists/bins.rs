@@ -17,7 +17,7 @@ use super::instance::Instance;
 use super::stats::DrawStats;
 use crate::residency::{Catalog, MESHES_EXPECTED, MeshSlot};
 
-/// The most instances in a batch. Sorting them takes some microseconds, and stays in the first-level cache.
+/// The most instances that are sorted at once. That takes some microseconds, and stays in the first-level cache.
 pub(super) const BATCH_MAX: usize = 1024;
 /// The rows that one chunk of the scatter copies.
 pub(super) const SCATTER_ROWS: usize = 4096;
@@ -70,7 +70,7 @@ pub struct InstanceBatch {
     instances: Vec<Instance>,
     /// The key and the length of each run.
     runs: Vec<(BinKey, u16)>,
-    pub(super) blended: Vec<Blended>,
+    blended: Vec<(Blended, Instance)>,
     pub(super) stats: DrawStats,
 }
 
@@ -96,35 +96,34 @@ impl InstanceBatch {
         }
     }
 
-    /// Replaces the contents with the instances that `add` gives to the sorter, at most [`BATCH_MAX`].
+    /// Makes room for this many instances.
+    pub(super) fn reserve(&mut self, instances: usize) {
+        self.instances.reserve(instances.saturating_sub(self.instances.len()));
+        self.runs.reserve(instances.saturating_sub(self.runs.len()));
+        self.blended.reserve(instances.saturating_sub(self.blended.len()));
+    }
+
+    /// Replaces the contents with the instances that `add` gives to the sorter.
     #[inline]
     pub(super) fn fill(&mut self, add: impl FnOnce(&mut Sorter<'_>)) {
+        self.instances.clear();
         self.runs.clear();
         self.blended.clear();
         self.stats = DrawStats::default();
-        let (mut unsorted, mut blended, mut run_of) = (ArrayVec::new(), ArrayVec::new(), [0; 2 * BATCH_MAX]);
-        add(&mut Sorter { batch: self, unsorted: &mut unsorted, blended: &mut blended, run_of: &mut run_of });
-
-        let (mut next_row, mut end) = (ArrayVec::<u16, BATCH_MAX>::new(), 0);
-        for &(_, length) in &self.runs {
-            next_row.push(end);
-            end += length;
-        }
-        self.instances.resize(end.into(), Instance::zeroed());
-        for &(run, instance) in &unsorted {
-            let row = &mut next_row[usize::from(run)];
-            self.instances[usize::from(*row)] = instance;
-            *row += 1;
-        }
-        self.instances.extend_from_slice(&blended);
+        let (mut unsorted, mut runs, mut run_of) = (ArrayVec::new(), ArrayVec::new(), [0; 2 * BATCH_MAX]);
+        let mut sorter = Sorter { batch: self, unsorted: &mut unsorted, runs: &mut runs, run_of: &mut run_of };
+        add(&mut sorter);
+        sorter.sort();
+        self.instances.extend(self.blended.iter().map(|(_, instance)| instance));
     }
 }
 
-/// Takes the instances of one batch, in any order.
+/// Takes the instances of one batch, in any order, and sorts them [`BATCH_MAX`] at a time.
 pub(super) struct Sorter<'a> {
     pub batch: &'a mut InstanceBatch,
+    /// Each with the number of its run.
     unsorted: &'a mut ArrayVec<(u16, Instance), BATCH_MAX>,
-    blended: &'a mut ArrayVec<Instance, BATCH_MAX>,
+    runs: &'a mut ArrayVec<(BinKey, u16), BATCH_MAX>,
     /// A hash table with linear probing, never more than half full. It holds the number of a run plus one, or zero.
     run_of: &'a mut [u16; 2 * BATCH_MAX],
 }
@@ -132,28 +131,50 @@ pub(super) struct Sorter<'a> {
 impl Sorter<'_> {
     #[inline(always)]
     pub fn add(&mut self, key: BinKey, instance: Instance) {
-        let runs = &mut self.batch.runs;
+        if self.unsorted.is_full() {
+            self.sort();
+            self.run_of.fill(0);
+        }
         // Slots are small consecutive numbers, so they need no mixing.
         let mut place = (3 * key.slot.index() + key.passes()) % self.run_of.len();
         let run = loop {
             match self.run_of[place].checked_sub(1) {
-                Some(run) if runs[usize::from(run)].0 == key => break run,
+                Some(run) if self.runs[usize::from(run)].0 == key => break run,
                 Some(_) => place = (place + 1) % self.run_of.len(),
                 None => {
-                    runs.push((key, 0));
-                    self.run_of[place] = runs.len() as u16;
+                    self.runs.push((key, 0));
+                    self.run_of[place] = self.runs.len() as u16;
                     break self.run_of[place] - 1;
                 }
             }
         };
-        runs[usize::from(run)].1 += 1;
+        self.runs[usize::from(run)].1 += 1;
         self.unsorted.push((run, instance));
     }
 
     #[inline]
     pub fn add_blended(&mut self, blended: Blended, instance: Instance) {
-        self.batch.blended.push(blended);
-        self.blended.push(instance);
+        self.batch.blended.push((blended, instance));
+    }
+
+    /// Moves what has been added to the batch, run after run.
+    fn sort(&mut self) {
+        let (mut next_row, mut end) = (ArrayVec::<u16, BATCH_MAX>::new(), 0);
+        for &(_, length) in self.runs.iter() {
+            next_row.push(end);
+            end += length;
+        }
+        let first = self.batch.instances.len();
+        self.batch.instances.resize(first + usize::from(end), Instance::zeroed());
+        let rows = &mut self.batch.instances[first..];
+        for &(run, instance) in self.unsorted.iter() {
+            let row = &mut next_row[usize::from(run)];
+            rows[usize::from(*row)] = instance;
+            *row += 1;
+        }
+        self.batch.runs.extend_from_slice(self.runs);
+        self.runs.clear();
+        self.unsorted.clear();
     }
 }
 
@@ -191,7 +212,7 @@ struct PlacedRun {
     end_row: u32,
     batch: u32,
     /// Where it ends in the batch.
-    end_in_batch: u16,
+    end_in_batch: u32,
 }
 
 /// The order of the table of instances.
@@ -239,7 +260,7 @@ impl Bins {
         let runs = &runs[runs.partition_point(|run| run.end_row <= rows.start)..];
         let all = runs.iter().flat_map(|run| {
             let blended = &batches[run.batch as usize].as_ref().blended;
-            (run.end_row - blended.len() as u32..).zip(blended)
+            (run.end_row - blended.len() as u32..).zip(blended.iter().map(|(blended, _)| blended))
         });
         all.skip_while(move |(row, _)| *row < rows.start).take_while(move |(row, _)| *row < rows.end)
     }
@@ -281,7 +302,7 @@ impl Bins {
             let mut end_in_batch = 0;
             for &(key, length) in &contents.as_ref().runs {
                 let next = &mut self.bins[self.bin_of[index(key.page(), key.slot)] as usize - 1].ends[key.passes()];
-                (next.row, end_in_batch) = (next.row + u32::from(length), end_in_batch + length);
+                (next.row, end_in_batch) = (next.row + u32::from(length), end_in_batch + u32::from(length));
                 self.runs[next.run as usize] = PlacedRun { end_row: next.row, batch, end_in_batch };
                 next.run += 1;
             }
@@ -291,7 +312,7 @@ impl Bins {
         self.binned_runs = self.runs.len();
         for (batch, contents) in (0..).zip(batches.iter().map(AsRef::as_ref)).filter(|(_, it)| !it.blended.is_empty()) {
             let end_row = self.rows() + contents.blended.len() as u32;
-            self.runs.push(PlacedRun { end_row, batch, end_in_batch: contents.instances.len() as u16 });
+            self.runs.push(PlacedRun { end_row, batch, end_in_batch: contents.instances.len() as u32 });
         }
         table.set_len(self.rows() as usize, instances_max);
     }
@@ -301,7 +322,7 @@ impl Bins {
         let first_run = self.runs.partition_point(|run| run.end_row as usize <= first_row);
         let mut filled = 0;
         for run in &self.runs[first_run..] {
-            let (end, left_in_run) = (usize::from(run.end_in_batch), run.end_row as usize - first_row - filled);
+            let (end, left_in_run) = (run.end_in_batch as usize, run.end_row as usize - first_row - filled);
             let count = left_in_run.min(rows.len() - filled);
             let source = &batches[run.batch as usize].as_ref().instances[end - left_in_run..];
             rows[filled..][..count].copy_from_slice(&source[..count]);
@@ -359,12 +380,12 @@ mod tests {
         let slots: Vec<_> = (0..1500).map(|id| catalog.meshes.slot_for(GfxObjId(id))).collect();
         let (mut bins, mut table) = (Bins::with_capacity(0), SortedInstances::with_capacity(0));
         // The second batch has none.
-        let is_blended = |id: &u32| id.is_multiple_of(7) && *id as usize / BATCH_MAX != 1;
+        let is_blended = |id: &u32| id.is_multiple_of(7) && *id as usize / (BATCH_MAX * 3 / 2) != 1;
         for (count, meshes) in [(5000, 1500), (0, 1), (3000, 4), (1, 1), (2048, 1)] {
             let passes = [DrawnIn::View, DrawnIn::ViewAndShadows, DrawnIn::Shadows];
             let key = |_| BinKey::new(slots[rng.usize(..meshes)], 0, passes[rng.usize(..3)]);
             let added: Vec<(BinKey, u32)> = (0..count).map(key).zip(0..).collect();
-            let batches = Vec::from_iter(added.chunks(BATCH_MAX).map(|added| {
+            let batches = Vec::from_iter(added.chunks(BATCH_MAX * 3 / 2).map(|added| {
                 let mut batch = InstanceBatch::default();
                 batch.fill(|sorter| {
                     for &(key, id) in added {

@@ -1,5 +1,6 @@
 //! Turns instances into draws, one for each material of a mesh.
 
+use glam::Vec3;
 use landfall_archive::{AssetId, Material, MaterialFlags, Run};
 use landfall_world::{Batches, GpuKey, World};
 
@@ -63,7 +64,10 @@ impl DrawList {
     fn draw_bin(&mut self, bin: &Bin, world: &World, catalog: &Catalog) {
         let Some(mesh) = self.mesh(bin.slot, world, catalog) else { return };
         for (indices, material) in mesh.submeshes.iter().filter(|(_, material)| !is_blended(material)) {
-            let submesh = self.submesh(mesh.offsets, *indices, material, world, catalog);
+            let submesh = Submesh {
+                scale: mesh.piece_scale.unwrap_or(Vec3::ONE),
+                ..self.submesh(mesh.offsets, *indices, material, world, catalog)
+            };
             if material.flags.contains(MaterialFlags::CLIPPED) {
                 self.draws.push(DrawOrder::unordered(Pass::Clipped), &submesh, bin.page, bin.visible());
                 self.draws.push(DrawOrder::unordered(Pass::CastClipped), &submesh, bin.page, bin.casting());
@@ -72,7 +76,10 @@ impl DrawList {
                 self.draws.push_caster(submesh, bin.page, bin.casting());
             }
         }
-        self.stats.drawn += bin.visible().len() as u64;
+        // A part of a live object may have several pieces, so its batch has counted it.
+        if mesh.piece_scale.is_none() {
+            self.stats.drawn += bin.visible().len() as u64;
+        }
     }
 
     fn draw_blended(&mut self, row: u32, blended: &Blended, world: &World, catalog: &Catalog) {
@@ -80,11 +87,14 @@ impl DrawList {
         let Some(mesh) = self.mesh(slot, world, catalog) else { return };
         let order = DrawOrder::blended(distance_squared);
         for (indices, material) in mesh.submeshes.iter().filter(|(_, material)| is_fading || is_blended(material)) {
-            let submesh = self.submesh(mesh.offsets, *indices, material, world, catalog);
+            let submesh = Submesh {
+                scale: mesh.piece_scale.unwrap_or(Vec3::ONE),
+                ..self.submesh(mesh.offsets, *indices, material, world, catalog)
+            };
             self.draws.push(order, &submesh, page, row..row + 1);
         }
         // An instance that is not fading is also in a bin, where it has already been counted.
-        self.stats.drawn += u64::from(is_fading);
+        self.stats.drawn += u64::from(is_fading && mesh.piece_scale.is_none());
     }
 
     #[inline]
@@ -110,7 +120,7 @@ impl DrawList {
         if texture.is_none() && material.texture != AssetId::NONE {
             self.stats.report_missing(GpuKey::Asset(material.texture), world);
         }
-        Submesh { offsets, indices, material, texture }
+        Submesh { offsets, indices, scale: Vec3::ONE, material, texture }
     }
 }
 

@@ -10,6 +10,7 @@ use std::ops::{Range, RangeBounds};
 
 use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
 use landfall_archive::{Material, Run};
 
 use crate::residency::{GeometryOffsets, PageKind, TextureLayer};
@@ -122,10 +123,10 @@ pub(crate) struct DrawArgs {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct DrawRecord {
+    scale: Vec3,
     color: [u8; 4],
     layer: u32,
     luminosity: f32,
-    diffuse: f32,
     flags: u32,
     first_instance: u32,
 }
@@ -135,6 +136,8 @@ pub(crate) struct DrawRecord {
 pub(super) struct Submesh<'a> {
     pub offsets: GeometryOffsets,
     pub indices: Run,
+    /// Applied to its vertices before their instance's transform.
+    pub scale: Vec3,
     pub material: &'a Material,
     pub texture: Option<TextureLayer>,
 }
@@ -179,7 +182,7 @@ impl MeshDraws {
         if instances.is_empty() {
             return;
         }
-        let Submesh { offsets, indices, material, texture } = *submesh;
+        let Submesh { offsets, indices, scale, material, texture } = *submesh;
         let layer = texture.unwrap_or(TextureLayer { kind: PageKind::Images { class: 0 }, page: 0, layer: 0 });
         let pages = u64::from(records) << 20
             | u64::from(offsets.page) << 12
@@ -197,10 +200,10 @@ impl MeshDraws {
             }
             self.keys.push(key | u64::from(draw));
             let record = DrawRecord {
+                scale,
                 color,
                 layer: layer.layer,
                 luminosity: material.luminosity,
-                diffuse: material.diffuse,
                 flags: material.flags.bits() | if texture.is_some() { TEXTURED } else { 0 },
                 first_instance,
             };
@@ -314,6 +317,7 @@ mod tests {
         let submesh = Submesh {
             offsets: GeometryOffsets { page: 3, first_vertex: 0, first_index: 0 },
             indices: Run { start: 0, len: 3 },
+            scale: Vec3::ONE,
             material: &Material::zeroed(),
             texture: Some(TextureLayer { kind: PageKind::images(2048), page, layer: 0 }),
         };

@@ -7,10 +7,11 @@ use super::bins::SortedInstances;
 use super::draws::MergedDraws;
 use super::instance::{Instance, PosedMeshRecord};
 use super::lights::{Lights, LightsUniform};
-use super::posed::{self, PosedBatch};
+use super::posed::{self, PosedBatch, PosedPlan};
 use super::setup::DrawSetup;
 use super::shells::ShellList;
 use super::terrain::TerrainList;
+use crate::residency::TableRows;
 
 /// The resources that hold the finished lists, in the graph that makes them.
 pub struct DeclaredLists<'graph> {
@@ -19,6 +20,7 @@ pub struct DeclaredLists<'graph> {
     pub(super) terrain: Resource<'graph, TerrainList>,
     pub(super) shells: Resource<'graph, ShellList>,
     pub(super) draws: Resource<'graph, MergedDraws>,
+    pub(super) posed_plan: Resource<'graph, PosedPlan>,
     pub(super) posed_batches: Resource<'graph, Batches<PosedBatch>>,
     pub(super) posed: Resource<'graph, SortedInstances>,
     pub(super) parts: Resource<'graph, SortedInstances>,
@@ -31,7 +33,7 @@ type Reads<'g> = (
     Read<'g, TerrainList>,
     Read<'g, ShellList>,
     Read<'g, MergedDraws>,
-    Read<'g, Batches<PosedBatch>>,
+    (Read<'g, PosedPlan>, Read<'g, Batches<PosedBatch>>),
     Read<'g, SortedInstances>,
     Read<'g, SortedInstances>,
 );
@@ -41,7 +43,7 @@ type Lent<'a> = (
     &'a TerrainList,
     &'a ShellList,
     &'a MergedDraws,
-    &'a Batches<PosedBatch>,
+    (&'a PosedPlan, &'a Batches<PosedBatch>),
     &'a SortedInstances,
     &'a SortedInstances,
 );
@@ -49,14 +51,14 @@ type Lent<'a> = (
 impl<'graph> DeclaredLists<'graph> {
     /// The access of a job that reads the lists. It makes a [`FinishedLists`] from what it is lent.
     pub fn reads(&self) -> Reads<'graph> {
-        let Self { setup, lights, terrain, shells, draws, posed_batches, posed, parts } = *self;
+        let Self { setup, lights, terrain, shells, draws, posed_plan, posed_batches, posed, parts } = *self;
         (
             read(setup),
             read(lights),
             read(terrain),
             read(shells),
             read(draws),
-            read(posed_batches),
+            (read(posed_plan), read(posed_batches)),
             read(posed),
             read(parts),
         )
@@ -73,12 +75,23 @@ pub struct FinishedLists<'a> {
     instances: [&'a [Instance]; 3],
     sky: &'a [PosedMeshRecord],
     posed_batches: &'a [PosedBatch],
+    /// The rows that all that moves would fill if it were in view.
+    pub(crate) posed_rows: TableRows,
 }
 
 impl<'a> From<Lent<'a>> for FinishedLists<'a> {
-    fn from((setup, lights, terrain, shells, draws, posed_batches, posed, parts): Lent<'a>) -> Self {
+    fn from((setup, lights, terrain, shells, draws, (plan, posed_batches), posed, parts): Lent<'a>) -> Self {
         let instances: [&[Instance]; 3] = [&shells.instances, posed, parts];
-        Self { setup, lights: &lights.uniform, terrain, draws, instances, sky: &shells.sky, posed_batches }
+        Self {
+            setup,
+            lights: &lights.uniform,
+            terrain,
+            draws,
+            instances,
+            sky: &shells.sky,
+            posed_batches,
+            posed_rows: plan.rows,
+        }
     }
 }
 

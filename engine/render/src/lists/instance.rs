@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 use landfall_archive::Transform;
-use landfall_space::BLOCK_SIDE;
-use landfall_world::PosedMesh;
+use landfall_space::{BLOCK_SIDE, Isometry};
+use landfall_world::{PosedMesh, PosedObject};
 
 use crate::residency::Lighting;
 
@@ -17,12 +17,15 @@ pub(super) enum TransformSource {
     PosedMesh = 1,
     /// The identity: a cell's walls are already in their block's space.
     Shell = 2,
+    /// Worked out from an object in the table of posed meshes, and from its frames in the bound page of records.
+    PosedObject = 3,
 }
 
 /// `Instance` in the shader.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Instance {
+    /// For an object, its part is in the top eight bits.
     row: u32,
     /// From the lowest bit: its block east and north of the anchor (10 each), billboard mode (3), lighting (2)
     /// and transform source (2).
@@ -47,18 +50,43 @@ impl Instance {
     }
 }
 
-/// `PosedMesh` in the shader.
+/// `Posed` in the shader: a mesh or an object.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct PosedMeshRecord {
-    transform: Transform,
+    /// A [`Transform`] or an [`ObjectPose`].
+    placement: [u32; 12],
     opacity: f32,
     luminosity: f32,
     scroll: Vec2,
 }
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct ObjectPose {
+    rotation: [f32; 4],
+    origin: Vec3,
+    scale: f32,
+    /// The words of a page of records at which the two poses start.
+    poses: [u32; 2],
+    blend: f32,
+    /// The word of the colour table at which its look's palettes are listed.
+    colors: u32,
+}
+
+impl PosedMeshRecord {
+    /// The object's frames start at word `frames` of their page.
+    #[inline]
+    pub(super) fn of_object(object: &PosedObject, frames: u32, colors: u32) -> Self {
+        let &PosedObject { origin, rotation, scale, pose, opacity, luminosity, scroll, .. } = object;
+        let poses = [pose.from, pose.to].map(|row| frames + row * (size_of::<Isometry>() / 4) as u32);
+        let pose = ObjectPose { rotation: rotation.to_array(), origin, scale, poses, blend: pose.blend, colors };
+        Self { placement: bytemuck::cast(pose), opacity, luminosity, scroll }
+    }
+}
+
 impl From<&PosedMesh> for PosedMeshRecord {
     fn from(&PosedMesh { transform, opacity, luminosity, scroll, .. }: &PosedMesh) -> Self {
-        Self { transform: transform.into(), opacity, luminosity, scroll }
+        Self { placement: bytemuck::cast(Transform::from(transform)), opacity, luminosity, scroll }
     }
 }

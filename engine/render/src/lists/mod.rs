@@ -43,7 +43,6 @@ pub(crate) use self::instance::{Instance, PosedMeshRecord};
 pub(crate) use self::lights::LightsUniform;
 use self::lights::{LightBatch, Lights};
 use self::parts::{MaskGroup, PartPlan};
-pub(crate) use self::posed::POSED_ROWS;
 use self::posed::{PosedBatch, PosedPlan};
 use self::setup::DrawSetup;
 pub(crate) use self::shadows::CASCADES;
@@ -68,7 +67,7 @@ pub struct Scene<'graph, C, P0, P1, P2> {
     pub view: Resource<'graph, View>,
     pub visible: Resource<'graph, Visible>,
     pub backdrop: Resource<'graph, Backdrop>,
-    /// Everything that moves, in view or not. If there is too much, the last is left out first.
+    /// Everything that moves: meshes in view or not, and the objects that are in view.
     pub posed: (Resource<'graph, P0>, Resource<'graph, P1>, Resource<'graph, P2>),
 }
 
@@ -114,9 +113,9 @@ impl DrawLists {
             part_instances: SortedInstances::with_capacity(parts),
             part_draws: Batches::with_capacity(SHARES_MAX),
             posed_plan: PosedPlan::default(),
-            posed_batches: Batches::with_capacity(posed::POSED_MAX / posed::BATCH_MESHES),
-            posed_bins: Bins::with_capacity(2 * posed::POSED_MAX),
-            posed_instances: SortedInstances::with_capacity(2 * posed::POSED_MAX),
+            posed_batches: Batches::with_capacity(posed::MESHES_EXPECTED / posed::BATCH_ROWS),
+            posed_bins: Bins::with_capacity(2 * posed::MESHES_EXPECTED),
+            posed_instances: SortedInstances::with_capacity(2 * posed::MESHES_EXPECTED),
             posed_draws: Batches::with_capacity(SHARES_MAX),
             merged: MergedDraws::default(),
         }
@@ -209,23 +208,27 @@ impl DrawLists {
         let (plan, posed_batches) = (graph.resource(&mut self.posed_plan), graph.resource(&mut self.posed_batches));
         let (posed_bins, posed_draws) = (graph.resource(&mut self.posed_bins), graph.resource(&mut self.posed_draws));
         let posed = graph.resource(&mut self.posed_instances);
-        graph.job("plan_posed", (write(plan), write(posed_batches), sources()), |(plan, batches, sources)| {
-            plan.update(&[sources.0, sources.1, sources.2], batches);
-        });
+        graph.job(
+            "plan_posed",
+            (write(plan), write(posed_batches), sources(), read(catalog)),
+            |(plan, batches, sources, catalog)| {
+                plan.update(&[sources.0, sources.1, sources.2], catalog.as_ref(), batches);
+            },
+        );
         graph.for_each(
             "bin_posed",
             write(posed_batches),
             (read(plan), sources(), read(visible), read(setup), common()),
             |number, batch, (plan, sources, visible, setup, (world, catalog))| {
-                let sources: [&dyn PosedLists; 3] = [sources.0, sources.1, sources.2];
-                batch.fill(number, plan.batch(number, &sources), visible, setup, world, catalog.as_ref());
+                let frame = posed::Frame { visible, setup, world, catalog: catalog.as_ref() };
+                plan.fill(number, batch, &[sources.0, sources.1, sources.2], frame);
             },
         );
         graph.job(
             "merge_posed",
-            (write(posed_bins), write(posed), write(posed_draws), read(posed_batches), read(catalog)),
-            |(bins, instances, draws, batches, catalog)| {
-                bins.merge(batches, 2 * posed::POSED_MAX, catalog.as_ref(), instances);
+            (write(posed_bins), write(posed), write(posed_draws), read(posed_batches), read(plan), read(catalog)),
+            |(bins, instances, draws, batches, plan, catalog)| {
+                bins.merge(batches, plan.instances_max(), catalog.as_ref(), instances);
                 DrawList::divide(draws, bins, 0);
             },
         );
@@ -290,13 +293,33 @@ impl DrawLists {
                 draws.merge(lists, world.translucency.total() as usize);
             },
         );
-        DeclaredLists { setup, lights, terrain, shells, draws, posed_batches, posed, parts }
+        DeclaredLists { setup, lights, terrain, shells, draws, posed_plan: plan, posed_batches, posed, parts }
     }
 
     /// The lists as the last frame left them.
     pub fn finished(&self) -> FinishedLists<'_> {
-        let Self { setup, lights, terrain, shells, merged, posed_batches, posed_instances, part_instances, .. } = self;
-        FinishedLists::from((setup, lights, terrain, shells, merged, posed_batches, posed_instances, part_instances))
+        let Self {
+            setup,
+            lights,
+            terrain,
+            shells,
+            merged,
+            posed_plan,
+            posed_batches,
+            posed_instances,
+            part_instances,
+            ..
+        } = self;
+        FinishedLists::from((
+            setup,
+            lights,
+            terrain,
+            shells,
+            merged,
+            (posed_plan, posed_batches),
+            posed_instances,
+            part_instances,
+        ))
     }
 
     fn stats(&self) -> DrawStats {
@@ -304,7 +327,8 @@ impl DrawLists {
         lists.map(|list| list.stats).chain([self.setup.stats, self.terrain.stats]).sum()
     }
 
-    /// The instances submitted: blocks of terrain, cells, parts and posed meshes. Shadow casters are not counted.
+    /// The instances submitted: blocks of terrain, cells, posed meshes, and the parts of statics and live objects.
+    /// Shadow casters are not counted.
     pub fn drawn(&self) -> u64 {
         self.stats().drawn
     }

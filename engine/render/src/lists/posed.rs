@@ -1,9 +1,15 @@
-//! The meshes that are posed anew in each frame: which are in view, and at what level of detail.
+//! The meshes and objects that are posed anew in each frame: which are in view, and at what level of detail.
+//!
+//! An object is one row of the table of posed meshes, and eight bytes for each of its pieces. The vertex shader blends
+//! its two poses, which are already on the GPU.
+
+use std::sync::Once;
 
 use glam::Vec3;
-use landfall_space::{CellId, Sphere};
+use landfall_archive::AssetId;
+use landfall_space::{BlockId, CellId, Sphere};
 use landfall_world::view::Visible;
-use landfall_world::{Batches, PosedLists, PosedMesh, Segments, World};
+use landfall_world::{Batches, GpuKey, PosedLists, PosedMesh, PosedObject, Segments, World};
 
 use super::backdrop::SKY_MESHES_MAX;
 use super::bins::{BinKey, Blended, InstanceBatch};
@@ -11,50 +17,101 @@ use super::draw_list::is_blended;
 use super::instance::{Instance, PosedMeshRecord, TransformSource};
 use super::parts::drawn_in;
 use super::setup::DrawSetup;
-use crate::residency::{Catalog, Lighting};
+use crate::residency::{Catalog, Lighting, PageKind, TableRows};
 
-/// The rows of the table of posed meshes: several times what the densest test town shows at once.
-pub(crate) const POSED_ROWS: usize = 1 << 15;
-/// Any more are not drawn.
-pub(super) const POSED_MAX: usize = POSED_ROWS - SKY_MESHES_MAX;
-/// A posed mesh costs several times as much as a part, so its batches are smaller.
-pub(super) const BATCH_MESHES: usize = 128;
+/// The posed meshes that memory is reserved for: several times what the densest test town shows at once.
+pub(super) const MESHES_EXPECTED: usize = 1 << 15;
+/// The rows of the table of posed meshes that one batch fills. A row costs several times as much as a part.
+pub(super) const BATCH_ROWS: usize = 128;
+/// Half a million rows, which is far more than a frame can draw in its time. Beyond them the log says so.
+const BATCHES_MAX: usize = (1 << 19) / BATCH_ROWS;
 
 /// The first row of a batch in the table of posed meshes. The sky's rows come before them all.
 pub(super) fn first_row(batch: usize) -> usize {
-    SKY_MESHES_MAX + batch * BATCH_MESHES
+    SKY_MESHES_MAX + batch * BATCH_ROWS
 }
 
-/// The posed meshes of all sources as one list.
-pub(super) struct PosedPlan {
-    /// A source, and one of its lists.
-    lists: Segments<(u32, u32)>,
+/// The objects of all sources as one list, and their meshes as another. The batches of objects come first.
+pub struct PosedPlan {
+    /// Each names a source, and one of its lists.
+    objects: Segments<(u32, u32)>,
+    meshes: Segments<(u32, u32)>,
+    /// The batches of objects that have room, and for how many pieces of each object.
+    reserved: (usize, usize),
+    /// What this frame would fill if every object were in view.
+    pub(super) rows: TableRows,
 }
 
 impl Default for PosedPlan {
     fn default() -> Self {
-        Self { lists: Segments::with_capacity(1 << 12) }
+        let (reserved, rows) = Default::default();
+        Self { objects: Segments::with_capacity(0), meshes: Segments::with_capacity(1 << 12), reserved, rows }
     }
 }
 
 impl PosedPlan {
-    pub fn update(&mut self, sources: &[&dyn PosedLists], batches: &mut Batches<PosedBatch>) {
-        self.lists.reset(sources.iter().map(|source| source.list_count()).sum());
+    pub(super) fn update(&mut self, sources: &[&dyn PosedLists], catalog: &Catalog, batches: &mut Batches<PosedBatch>) {
+        let objects_max: usize = sources.iter().map(|source| source.objects_max()).sum();
+        let lists = sources.iter().map(|source| source.list_count()).sum();
+        self.objects.reset(objects_max);
+        self.meshes.reset(lists);
         for (number, source) in (0..).zip(sources) {
-            (0..source.list_count()).for_each(|list| self.lists.push((number, list as u32), source.list(list).len()));
+            for list in 0..source.list_count() {
+                self.objects.push((number, list as u32), source.objects(list).len());
+                self.meshes.push((number, list as u32), source.list(list).len());
+            }
         }
-        batches.set_len(self.lists.items().min(POSED_MAX).div_ceil(BATCH_MESHES));
+
+        let wanted = (objects_max.div_ceil(BATCH_ROWS).max(self.reserved.0), catalog.looks.pieces_max());
+        if std::mem::replace(&mut self.reserved, wanted) != wanted {
+            batches.reserve(wanted.0 + MESHES_EXPECTED / BATCH_ROWS);
+            batches.set_len(wanted.0);
+            batches.as_mut().iter_mut().for_each(|batch| batch.batch.reserve(BATCH_ROWS * wanted.1));
+        }
+        let count = self.object_batches() + self.meshes.items().div_ceil(BATCH_ROWS);
+        if count > BATCHES_MAX {
+            static WARNING: Once = Once::new();
+            let limit = BATCHES_MAX * BATCH_ROWS;
+            WARNING.call_once(|| log::warn!("more than {limit} moving things are in view; the rest are not drawn"));
+        }
+        batches.set_len(count.min(BATCHES_MAX));
+
+        let (objects, meshes) = (objects_max.max(self.objects.items()), self.meshes.items());
+        self.rows.posed = (first_row(2) + objects + meshes) as u32;
+        self.rows.posed_instances = (objects * catalog.looks.pieces_mean() + 2 * meshes) as u32;
     }
 
-    /// The meshes of batch number `number`.
-    pub fn batch<'a>(
-        &'a self,
-        number: usize,
-        sources: &'a [&'a dyn PosedLists],
-    ) -> impl Iterator<Item = &'a [PosedMesh]> {
-        let pieces = self.lists.batch(number, BATCH_MESHES);
-        pieces.map(|(&(source, list), meshes)| &sources[source as usize].list(list as usize)[meshes])
+    /// The instances that the batches have room for.
+    pub(super) fn instances_max(&self) -> usize {
+        self.reserved.0 * BATCH_ROWS * self.reserved.1 + 2 * MESHES_EXPECTED
     }
+
+    fn object_batches(&self) -> usize {
+        self.objects.items().div_ceil(BATCH_ROWS)
+    }
+
+    /// Fills batch number `number`.
+    pub(super) fn fill(&self, number: usize, batch: &mut PosedBatch, sources: &[&dyn PosedLists], frame: Frame<'_>) {
+        batch.records.clear();
+        if let Some(among_meshes) = number.checked_sub(self.object_batches()) {
+            let lists = self.meshes.batch(among_meshes, BATCH_ROWS);
+            let meshes = lists.map(|(&(source, list), rows)| &sources[source as usize].list(list as usize)[rows]);
+            batch.fill_meshes(number, meshes, frame);
+        } else {
+            let lists = self.objects.batch(number, BATCH_ROWS);
+            let objects = lists.map(|(&(source, list), rows)| &sources[source as usize].objects(list as usize)[rows]);
+            batch.fill_objects(number, objects, frame);
+        }
+    }
+}
+
+/// What every batch of a frame is filled from.
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'a> {
+    pub visible: &'a Visible,
+    pub setup: &'a DrawSetup,
+    pub world: &'a World,
+    pub catalog: &'a Catalog,
 }
 
 /// A batch, with the transforms that its instances refer to.
@@ -65,7 +122,7 @@ pub struct PosedBatch {
 
 impl Default for PosedBatch {
     fn default() -> Self {
-        Self { batch: InstanceBatch::with_capacity(BATCH_MESHES), records: Vec::with_capacity(BATCH_MESHES) }
+        Self { batch: InstanceBatch::with_capacity(BATCH_ROWS), records: Vec::with_capacity(BATCH_ROWS) }
     }
 }
 
@@ -76,17 +133,64 @@ impl AsRef<InstanceBatch> for PosedBatch {
 }
 
 impl PosedBatch {
-    /// Replaces the contents with those of `meshes` that are in view, as batch `number`.
-    pub(super) fn fill<'a>(
-        &mut self,
-        number: usize,
-        meshes: impl Iterator<Item = &'a [PosedMesh]>,
-        visible: &Visible,
-        setup: &DrawSetup,
-        world: &World,
-        catalog: &Catalog,
-    ) {
-        self.records.clear();
+    /// Adds an instance for each piece of `objects`, which their source has found to be in view.
+    fn fill_objects<'a>(&mut self, number: usize, objects: impl Iterator<Item = &'a [PosedObject]>, frame: Frame<'_>) {
+        let Frame { visible, setup, world, catalog } = frame;
+        self.batch.fill(|sorter| {
+            // Neighbours in the list mostly share their block and their motion table.
+            let (mut block, mut frames) = (None::<(BlockId, Vec3, u32)>, (AssetId::NONE, None));
+            for object in objects.flatten().filter(|object| object.opacity > 0.0) {
+                let Some(lighting) = lighting_in(object.cell, visible, world) else { continue };
+                block.take_if(|(block, ..)| *block != object.cell.block());
+                let (_, offset, block_bits) = *block.get_or_insert_with(|| {
+                    let offset = object.cell.block().offset_from(setup.eye.block());
+                    (object.cell.block(), offset, Instance::block_bits(offset))
+                });
+                if frames.0 != object.frames {
+                    frames = (object.frames, catalog.frames.get(&object.frames));
+                }
+                let Some(look) = catalog.looks.get(object.look) else {
+                    sorter.batch.stats.report_missing(GpuKey::Asset(object.look), world);
+                    continue;
+                };
+                let parts = object.parts.start..object.pose.parts.min(object.parts.end.into()) as u16;
+                let Some(frames) = frames.1 else {
+                    if !parts.is_empty() {
+                        sorter.batch.stats.report_missing(GpuKey::Asset(object.frames), world);
+                    }
+                    continue;
+                };
+                let (row, page) = ((first_row(number) + self.records.len()) as u32, frames.page);
+                self.records.push(PosedMeshRecord::of_object(
+                    object,
+                    PageKind::Records.first_word(frames.start),
+                    look.colors,
+                ));
+
+                let distance_squared = setup.eye.local.distance_squared(object.origin + offset);
+                let lod_distance = if object.keeps_detail { 0.0 } else { distance_squared / object.scale.powi(2) };
+                let is_near = setup.casters.is_some_and(|casters| casters.reaches(object.origin + offset));
+                let (is_fading, mut drawn) = (object.opacity < 1.0, 0);
+                for piece in look.pieces.iter().filter(|piece| parts.contains(&piece.part.into())) {
+                    let lod = catalog.meshes.lod(piece.slot, lod_distance);
+                    let row = row | u32::from(piece.part) << 24;
+                    let instance =
+                        Instance::new(TransformSource::PosedObject, row, block_bits, lod.billboard_mode(), lighting);
+                    if is_fading | piece.is_blended {
+                        sorter.add_blended(Blended { slot: lod.slot(), page, is_fading, distance_squared }, instance);
+                    } else {
+                        sorter.add(BinKey::new(lod.slot(), page, drawn_in(is_near, lighting, lod)), instance);
+                    }
+                    drawn += u64::from(piece.is_first_of_part & catalog.meshes.get(lod.slot()).is_some());
+                }
+                sorter.batch.stats.drawn += drawn;
+            }
+        });
+    }
+
+    /// Adds an instance for each of `meshes` that is in view.
+    fn fill_meshes<'a>(&mut self, number: usize, meshes: impl Iterator<Item = &'a [PosedMesh]>, frame: Frame<'_>) {
+        let Frame { visible, setup, world, catalog } = frame;
         self.batch.fill(|sorter| {
             // The meshes of one object are consecutive, and share its cell.
             for group in meshes.flat_map(|meshes| meshes.chunk_by(|a, b| a.cell == b.cell)) {
@@ -131,6 +235,7 @@ impl PosedBatch {
 }
 
 /// How things in `cell` are lit, or `None` if the cell is not visible.
+#[inline]
 fn lighting_in(cell: CellId, visible: &Visible, world: &World) -> Option<Lighting> {
     if !cell.is_indoors() {
         return visible.view().outdoors().map(|_| Lighting::Outdoors);

@@ -32,6 +32,7 @@ struct Attachments {
 /// The pipelines, tables and attachments with which frames are drawn.
 pub(crate) struct Passes {
     tables: Tables,
+    tables_binding: wgpu::BindGroup,
     pipelines: Pipelines,
     shadow_map: ShadowMap,
     attachments: Option<Attachments>,
@@ -51,7 +52,8 @@ impl Passes {
         shadow_map.resize(device, if settings.shadows { ShadowMap::side_for(device, size) } else { 1 });
         let pipelines =
             Pipelines::new(device, &tables.layout.group, pages, &shadow_map, settings.anti_aliasing.samples());
-        let mut passes = Self { tables, pipelines, shadow_map, attachments: None };
+        let mut passes =
+            Self { tables_binding: tables.bind(device, pages), tables, pipelines, shadow_map, attachments: None };
         let target = attachment(device, size.max(UVec2::ONE), device.color_format, 1, wgpu::TextureUsages::empty());
         passes.begin_shadow_pass(encoder);
         passes.begin_main_pass(device, encoder, &target, 0);
@@ -79,6 +81,11 @@ impl Passes {
         std::mem::replace(&mut self.tables, tables)
     }
 
+    /// Call it when the tables or the page of colours have been replaced.
+    pub fn bind_tables(&mut self, device: &Device, pages: &Pages) {
+        self.tables_binding = self.tables.bind(device, pages);
+    }
+
     pub fn table_shares(&mut self) -> &mut [TableShare] {
         &mut self.tables.shares
     }
@@ -96,7 +103,9 @@ impl Passes {
         lists: &FinishedLists,
         encoder: &mut wgpu::CommandEncoder,
     ) {
-        self.tables.write(device, lists, encoder);
+        if self.tables.write(device, lists, encoder) {
+            self.bind_tables(device, pages);
+        }
         if let Some(side) = lists.setup.shadow_side {
             self.shadow_map.resize(device, side);
             let mut pass_encoder = self.pass_encoder(self.begin_shadow_pass(encoder), device, pages, lists);
@@ -151,7 +160,7 @@ impl Passes {
             }),
             ..Default::default()
         });
-        pass.set_bind_group(0, &self.tables.binding, &[]);
+        pass.set_bind_group(0, &self.tables_binding, &[]);
         pass
     }
 
@@ -188,7 +197,7 @@ impl Passes {
             }),
             ..Default::default()
         });
-        pass.set_bind_group(0, &self.tables.binding, &[]);
+        pass.set_bind_group(0, &self.tables_binding, &[]);
         pass.set_bind_group(3, &self.shadow_map.receiving, &[]);
         pass
     }

@@ -82,16 +82,17 @@ impl PassEncoder<'_> {
 
     fn bind(&mut self, bound: Option<DrawState>, state: DrawState) {
         let Self { pass, pipelines, pages, .. } = self;
-        if bound.is_none_or(|bound| bound.pass != state.pass) {
+        let image = |state: DrawState| usize::from(state.textures.0 == PageKind::Indexed);
+        if bound.is_none_or(|bound| (bound.pass, image(bound)) != (state.pass, image(state))) {
             let (pipeline, reference) = match state.pass {
                 Pass::CastOpaque => (&pipelines.cast_opaque, 0),
-                Pass::CastClipped => (&pipelines.cast_clipped, 0),
+                Pass::CastClipped => (&pipelines.cast_clipped[image(state)], 0),
                 Pass::Sky => (&pipelines.sky, 0),
                 Pass::OwnShells => (&pipelines.shells, ON_SHELL),
                 Pass::EnteredShells => (&pipelines.shells, ON_SHELL | IN_ENTRANCE),
-                Pass::Opaque => (&pipelines.opaque, 0),
-                Pass::Clipped => (&pipelines.clipped, 0),
-                Pass::Blended => (&pipelines.blended, 0),
+                Pass::Opaque => (&pipelines.opaque[image(state)], 0),
+                Pass::Clipped => (&pipelines.clipped[image(state)], 0),
+                Pass::Blended => (&pipelines.blended[image(state)], 0),
             };
             pass.set_pipeline(pipeline);
             pass.set_stencil_reference(reference);

@@ -15,19 +15,22 @@ pub(super) const IN_ENTRANCE: u32 = 1;
 /// Its bit for a sample that shows a cell's wall, which terrain must not draw over.
 pub(super) const ON_SHELL: u32 = 2;
 
+/// A pipeline that samples textures, and then the same for indexed images.
+type ByImage = [wgpu::RenderPipeline; 2];
+
 pub(super) struct Pipelines {
     pub samples: u32,
     pub cast_opaque: wgpu::RenderPipeline,
-    pub cast_clipped: wgpu::RenderPipeline,
+    pub cast_clipped: ByImage,
     pub terrain_depth: wgpu::RenderPipeline,
     pub entrances: wgpu::RenderPipeline,
     pub backdrop: wgpu::RenderPipeline,
     pub sky: wgpu::RenderPipeline,
     pub shells: wgpu::RenderPipeline,
-    pub opaque: wgpu::RenderPipeline,
-    pub clipped: wgpu::RenderPipeline,
+    pub opaque: ByImage,
+    pub clipped: ByImage,
     pub terrain: wgpu::RenderPipeline,
-    pub blended: wgpu::RenderPipeline,
+    pub blended: ByImage,
     pub tunnel: wgpu::RenderPipeline,
 }
 
@@ -51,6 +54,7 @@ enum Depth {
     Overwrite,
 }
 
+#[derive(Clone)]
 struct PipelineSpec<'a> {
     layout: &'a wgpu::PipelineLayout,
     module: &'a wgpu::ShaderModule,
@@ -81,6 +85,9 @@ impl Pipelines {
         let groups = |last| [tables, &pages.layouts.records, &pages.layouts.textures, last].map(Some);
         let [receiving, casting] = [&shadow_map.receiving_layout, &shadow_map.casting_layout].map(groups);
         let (paged, unpaged, casting) = (layout(&receiving), layout(&receiving[..1]), layout(&casting));
+        let indexed_groups = |last| [tables, &pages.layouts.records, &pages.layouts.indexed, last].map(Some);
+        let indexed_groups = [&shadow_map.receiving_layout, &shadow_map.casting_layout].map(indexed_groups);
+        let (indexed, casting_indexed) = (layout(&indexed_groups[0]), layout(&indexed_groups[1]));
         let attribute = |shader_location, format, offset: usize| wgpu::VertexAttribute {
             format,
             offset: offset as u64,
@@ -130,6 +137,11 @@ impl Pipelines {
             stencil: Default::default(),
         };
         let make = |spec: PipelineSpec<'_>| spec.make(device, samples);
+        let by_image = |spec: PipelineSpec<'_>| {
+            let layout = if matches!(spec.output, Output::Shadow) { &casting_indexed } else { &indexed };
+            let entry_points = [spec.entry_points[0], &format!("{}_indexed", spec.entry_points[1])];
+            [make(spec.clone()), make(PipelineSpec { layout, entry_points, ..spec })]
+        };
         let no_stencil = wgpu::StencilState::default;
         let cast = |fragment| PipelineSpec {
             layout: &casting,
@@ -141,7 +153,7 @@ impl Pipelines {
         Self {
             samples,
             cast_opaque: make(cast("shadow_opaque")),
-            cast_clipped: make(cast("shadow_clipped")),
+            cast_clipped: by_image(cast("shadow_clipped")),
             terrain_depth: make(terrain("no_color", Output::NoColor, no_stencil())),
             entrances: make(PipelineSpec {
                 vertices: &vertices(size_of::<Vec3>(), &attributes[..1]),
@@ -154,10 +166,10 @@ impl Pipelines {
             shells: make(object("shade_clipped", Output::Cutout, Depth::TestAndWrite, {
                 stencil(CompareFunction::LessEqual, IN_ENTRANCE, ON_SHELL)
             })),
-            opaque: make(object("shade_opaque", Output::Opaque, Depth::TestAndWrite, no_stencil())),
-            clipped: make(object("shade_clipped", Output::Cutout, Depth::TestAndWrite, no_stencil())),
+            opaque: by_image(object("shade_opaque", Output::Opaque, Depth::TestAndWrite, no_stencil())),
+            clipped: by_image(object("shade_clipped", Output::Cutout, Depth::TestAndWrite, no_stencil())),
             terrain: make(terrain("shade_terrain", Output::Blended, stencil(CompareFunction::Equal, ON_SHELL, 0))),
-            blended: make(object("shade_blended", Output::Blended, Depth::Test, no_stencil())),
+            blended: by_image(object("shade_blended", Output::Blended, Depth::Test, no_stencil())),
             tunnel: make(screen(["fullscreen_vertex", "shade_tunnel"], Output::Blended, Depth::Ignore)),
         }
     }

@@ -8,9 +8,9 @@ use wgpu::{BufferUsages, ShaderStages};
 
 use super::table_copy::{COUNT, SHARES, Table, TableBytes, TableShare};
 use crate::device::DrawPath;
-use crate::lists::{DrawArgs, DrawRecord, Instance, LightsUniform, POSED_ROWS, Patch, PosedMeshRecord, ViewUniform};
+use crate::lists::{DrawArgs, DrawRecord, Instance, LightsUniform, Patch, PosedMeshRecord, ViewUniform};
 use crate::mapped_buffer::MappedBuffer;
-use crate::pages::zeroed_buffer;
+use crate::pages::{Pages, zeroed_buffer};
 use crate::residency::TableRows;
 use crate::{Device, FinishedLists};
 
@@ -23,8 +23,9 @@ const STAGING_BUFFERS: usize = 3;
 /// The largest table that every adapter can bind.
 const TABLE_BYTES_MAX: u64 = 128 << 20;
 
-/// The tables that are in the bind group.
+/// The tables that are in the bind group. The sampler and the page of colours follow them.
 const BOUND: usize = 6;
+const COLORS: usize = BOUND + 1;
 
 /// For each [`Table`].
 const USAGES: [BufferUsages; COUNT] = {
@@ -42,10 +43,12 @@ pub(crate) struct TableLayout {
 
 impl TableLayout {
     pub(super) fn new(device: &Device) -> Self {
-        let entries: [_; BOUND + 1] = std::array::from_fn(|binding| {
+        let entries: [_; COLORS + 1] = std::array::from_fn(|binding| {
             let buffer = |ty| wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
             let (visibility, ty) = if binding == BOUND {
                 (ShaderStages::FRAGMENT, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering))
+            } else if binding == COLORS {
+                (ShaderStages::FRAGMENT, buffer(wgpu::BufferBindingType::Storage { read_only: true }))
             } else if USAGES[binding] == BufferUsages::UNIFORM {
                 (ShaderStages::VERTEX_FRAGMENT, buffer(wgpu::BufferBindingType::Uniform))
             } else {
@@ -70,7 +73,6 @@ impl TableLayout {
 
 pub(crate) struct Tables {
     pub(super) layout: TableLayout,
-    pub(super) binding: wgpu::BindGroup,
     buffers: [wgpu::Buffer; COUNT],
     /// Each is as large as all the tables. The first is the next to be filled.
     staging: [MappedBuffer; STAGING_BUFFERS],
@@ -91,9 +93,9 @@ impl Tables {
             (1, size_of::<ViewUniform>()),
             (1, size_of::<LightsUniform>()),
             // A blended instance has one row in its bin and one for its own draws.
-            (rows.instances + rows.blended_draws + 2 * POSED_ROWS as u32, size_of::<Instance>()),
+            (rows.instances + rows.blended_draws + rows.posed_instances, size_of::<Instance>()),
             (draws, size_of::<DrawRecord>()),
-            (POSED_ROWS as u32, size_of::<PosedMeshRecord>()),
+            (rows.posed, size_of::<PosedMeshRecord>()),
             (rows.patches, size_of::<Patch>()),
             (if layout.draw_path == DrawPath::Indirect { draws } else { 1 }, size_of::<DrawArgs>()),
             (rows.entrance_corners, size_of::<Vec3>()),
@@ -109,17 +111,23 @@ impl Tables {
     ) -> Self {
         let buffers: [_; COUNT] =
             std::array::from_fn(|table| zeroed_buffer(device, sizes[table], USAGES[table], encoder));
-        let entries: [_; BOUND + 1] = std::array::from_fn(|binding| wgpu::BindGroupEntry {
-            binding: binding as u32,
-            resource: match binding {
-                BOUND => wgpu::BindingResource::Sampler(&layout.sampler),
-                _ => buffers[binding].as_entire_binding(),
-            },
-        });
-        let descriptor = wgpu::BindGroupDescriptor { label: Some("tables"), layout: &layout.group, entries: &entries };
         let staging = std::array::from_fn(|_| MappedBuffer::new(device, sizes.iter().sum()));
         let shares = std::array::from_fn(|_| TableShare::new(&staging[0], layout.draw_path));
-        Self { layout: layout.clone(), binding: device.create_bind_group(&descriptor), buffers, staging, shares }
+        Self { layout: layout.clone(), buffers, staging, shares }
+    }
+
+    pub(super) fn bind(&self, device: &Device, pages: &Pages) -> wgpu::BindGroup {
+        let entries: [_; COLORS + 1] = std::array::from_fn(|binding| wgpu::BindGroupEntry {
+            binding: binding as u32,
+            resource: match binding {
+                BOUND => wgpu::BindingResource::Sampler(&self.layout.sampler),
+                COLORS => pages.colors().as_entire_binding(),
+                _ => self.buffers[binding].as_entire_binding(),
+            },
+        });
+        let descriptor =
+            wgpu::BindGroupDescriptor { label: Some("tables"), layout: &self.layout.group, entries: &entries };
+        device.device.create_bind_group(&descriptor)
     }
 
     pub(super) fn buffer(&self, table: Table) -> &wgpu::Buffer {
@@ -143,21 +151,22 @@ impl Tables {
         }
     }
 
-    /// Has `encoder` copy the lists to the tables. Call [`Self::wait`] first.
-    pub(super) fn write(&mut self, device: &Device, lists: &FinishedLists, encoder: &mut wgpu::CommandEncoder) {
+    /// Has `encoder` copy the lists to the tables. Call [`Self::wait`] first. Returns whether it had to make new tables.
+    pub(super) fn write(&mut self, device: &Device, lists: &FinishedLists, encoder: &mut wgpu::CommandEncoder) -> bool {
         let bytes = TableBytes::new(lists, device.draw_path);
         let lengths = bytes.ranges.each_ref().map(|range| range.end - range.start);
-        // Uploads wait until the tables can hold their instances. But draws and entrances are only estimated, and
+        // Uploads wait until the tables can hold their instances. But all other rows are only estimated, and
         // `TableRows` has a ceiling. If a view needs more, one slow frame is better than a wrong picture.
         let sizes: [_; COUNT] = std::array::from_fn(|table| (self.buffers[table].size(), lengths[table]));
-        if sizes.iter().any(|(size, needed)| needed > size) {
+        let is_outgrown = sizes.iter().any(|(size, needed)| needed > size);
+        if is_outgrown {
             let sizes = sizes
                 .map(|(size, needed)| if needed > size { (2 * needed).min(TABLE_BYTES_MAX).max(needed) } else { size });
             *self = Self::with_sizes(&device.device, &self.layout, sizes, encoder);
         }
 
         if !self.shares.iter().all(|share| share.is_copied) && !bytes.copy(&self.staging[0], 0..bytes.len()) {
-            return;
+            return is_outgrown;
         }
         let staging = self.staging[0].unmap_for(encoder);
         for table in (0..COUNT).filter(|&table| lengths[table] > 0) {
@@ -165,5 +174,6 @@ impl Tables {
         }
         self.staging.rotate_left(1);
         self.shares.fill(TableShare::new(&self.staging[0], device.draw_path));
+        is_outgrown
     }
 }

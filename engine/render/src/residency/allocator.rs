@@ -42,6 +42,16 @@ impl Allocator {
         self.pages.push(std::iter::once(0..units).collect());
     }
 
+    /// Lengthens the first page to `units`.
+    pub fn extend(&mut self, units: u32) {
+        let free = &mut self.pages[0];
+        let end = free.iter().map(|range| range.len() as u32).sum::<u32>() + self.allocated_units as u32;
+        match free.last_mut() {
+            Some(last) if last.end == end => last.end = units,
+            _ => free.push(end..units),
+        }
+    }
+
     pub fn availability(&self, len: u32) -> Availability {
         if len == 0 || self.first_fit(len).is_some() {
             Availability::Free

@@ -30,6 +30,8 @@ const CAPACITY_MAX: u32 = 64 << 20;
 pub(crate) struct Write {
     /// Keeps the archive alive until the copy has been made.
     pub upload: OwnedUpload,
+    /// What to copy in place of the archive's bytes.
+    pub replacement: Option<Box<[u32]>>,
     /// The range of the upload's bytes.
     pub cursor: u32,
     pub bytes: u32,
@@ -41,6 +43,16 @@ pub(crate) struct Write {
 }
 
 impl Write {
+    /// What it copies, in up to two pieces.
+    pub fn slices(&self) -> [&[u8]; 2] {
+        if let Some(words) = &self.replacement {
+            return [bytemuck::cast_slice(words), &[]];
+        }
+        UploadData::of(self.upload.borrow())
+            .expect("only an upload with data has steps")
+            .slices(self.cursor, self.bytes)
+    }
+
     /// The offset after its last row.
     pub fn end(&self) -> u32 {
         self.offset + self.bytes / self.row_bytes * self.pitch
@@ -115,7 +127,16 @@ impl UploadBatch {
         let step_cursor = cursor;
         let write = |cursor, bytes, offset, row_bytes, pitch| {
             let is_first_of_step = cursor == step_cursor;
-            Write { upload: upload.into(), cursor, bytes, offset, row_bytes, pitch, is_first_of_step }
+            Write {
+                upload: upload.into(),
+                replacement: None,
+                cursor,
+                bytes,
+                offset,
+                row_bytes,
+                pitch,
+                is_first_of_step,
+            }
         };
         let Some(side) = kind.side() else {
             for done in (0..bytes).step_by(WRITE_BYTES_MAX as usize) {
@@ -141,6 +162,13 @@ impl UploadBatch {
             self.transfers.push(Transfer { offset: self.used, kind, allocation, extent: Extent::Rows(rows) });
             self.used += padded_bytes(rows);
         }
+    }
+
+    /// Has the last step, which was a single write, copy `words` instead.
+    pub(super) fn replace_last(&mut self, words: Box<[u32]>) {
+        let write = self.writes.last_mut().expect("a step has just been added");
+        assert_eq!(write.bytes as usize, size_of_val(&*words));
+        write.replacement = Some(words);
     }
 
     /// Ends `frame`. Later steps fill another buffer.

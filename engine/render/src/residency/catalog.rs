@@ -3,13 +3,16 @@
 use std::ops::Range;
 
 use glam::Vec3;
-use landfall_archive::{ArchivedNear, AssetId, AssetKey, Blob, Cell, CellFlags, LANES, Near, Transform};
-use landfall_space::BlockId;
+use landfall_archive::{
+    ArchivedAsset, ArchivedNear, AssetId, AssetKey, Blob, Cell, CellFlags, LANES, Near, Palette, Transform,
+};
+use landfall_space::{BlockId, PaletteId};
 use landfall_world::{BlockMap, GpuKey, Upload};
 use rustc_hash::FxHashMap;
 
 use super::allocator::Allocation;
 use super::geometry::GeometryOffsets;
+use super::looks::Looks;
 use super::meshes::{MeshSlot, Meshes};
 use super::page_kind::PageKind;
 
@@ -54,7 +57,7 @@ pub(crate) struct Shells {
     pub near: Blob<Near>,
 }
 
-/// Where a texture is.
+/// Where an image is: a layer of a page of textures, or the first of its units in a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TextureLayer {
     pub kind: PageKind,
@@ -69,7 +72,10 @@ pub struct Catalog {
     last_parts_page: u8,
     pub(crate) shells: BlockMap<Shells>,
     pub(crate) meshes: Meshes,
+    pub(crate) looks: Looks,
     pub(crate) textures: FxHashMap<AssetId, TextureLayer>,
+    /// The frames of models and motion tables, in pages of records.
+    pub(crate) frames: FxHashMap<AssetId, Allocation>,
 }
 
 impl Default for Catalog {
@@ -80,6 +86,8 @@ impl Default for Catalog {
             last_parts_page: 0,
             shells: BlockMap::default(),
             meshes: Meshes::default(),
+            looks: Looks::default(),
+            frames: FxHashMap::default(),
             textures: FxHashMap::with_capacity_and_hasher(TEXTURES_EXPECTED, Default::default()),
         }
     }
@@ -90,7 +98,7 @@ impl Catalog {
         self.parts.get(block).filter(|parts| parts.rows.len() == parts.transforms.len as usize)
     }
 
-    /// The last page of records that has ever held transforms.
+    /// The last page of records that has ever held transforms or frames.
     pub(crate) fn last_parts_page(&self) -> u8 {
         self.last_parts_page
     }
@@ -116,6 +124,16 @@ impl Catalog {
         }
     }
 
+    /// For each group of a look's colours, the word of the colour table at which its palette starts.
+    pub(super) fn locate_palettes(&self, palettes: &[PaletteId]) -> Box<[u32]> {
+        let mut words = Vec::with_capacity(Palette::GROUPS);
+        for run in palettes.chunk_by(PartialEq::eq) {
+            let unit = self.textures.get(&AssetKey::Palette(run[0]).into()).map_or(0, |found| found.layer);
+            words.resize(words.len() + run.len(), PageKind::Colors.first_word(unit));
+        }
+        words.into()
+    }
+
     /// Lists an upload whose last byte has been staged.
     pub(super) fn insert(&mut self, upload: Upload<'_>, kind: PageKind, allocation: Allocation) {
         match upload {
@@ -127,14 +145,20 @@ impl Catalog {
                     Shells { offsets: GeometryOffsets::new(&near.shells, allocation), near: near.clone() },
                 );
             }
-            Upload::Asset(id, asset) => match (id.key(), asset.mesh()) {
-                (Some(AssetKey::Mesh(id)), Some(mesh)) => {
+            Upload::Asset(id, asset) => match (id.key(), &**asset) {
+                (Some(AssetKey::Mesh(id)), ArchivedAsset::Mesh(mesh)) => {
                     self.meshes.insert(id, mesh, GeometryOffsets::new(&mesh.geometry, allocation));
                 }
-                (_, None) => {
+                (_, ArchivedAsset::Look(look)) => {
+                    self.looks.insert(id, asset, look, kind.first_word(allocation.start), &mut self.meshes);
+                }
+                _ if kind == PageKind::Records => {
+                    self.last_parts_page = self.last_parts_page.max(allocation.page);
+                    self.frames.insert(id, allocation);
+                }
+                _ => {
                     _ = self.textures.insert(id, TextureLayer { kind, page: allocation.page, layer: allocation.start })
                 }
-                (_, Some(_)) => {}
             },
         }
     }
@@ -146,6 +170,8 @@ impl Catalog {
             GpuKey::Shells(block) => _ = self.shells.remove(block),
             GpuKey::Asset(id) => match id.key() {
                 Some(AssetKey::Mesh(id)) => self.meshes.remove(id),
+                Some(AssetKey::Look(_)) => self.looks.remove(id, &mut self.meshes),
+                Some(AssetKey::Model(_) | AssetKey::Motions(_)) => _ = self.frames.remove(&id),
                 _ => _ = self.textures.remove(&id),
             },
         }

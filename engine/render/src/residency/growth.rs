@@ -67,19 +67,34 @@ impl Growth {
         }
     }
 
-    /// Asks for a page with room for `units`.
+    /// Asks for a page with room for `units`. A page of colours replaces the last, and is twice as large.
     pub fn request_page(&mut self, kind: PageKind, units: u32) {
-        let units = units.max(kind.page_units());
-        self.planned_units[kind.index()] += u64::from(units);
+        let planned = &mut self.planned_units[kind.index()];
+        let units = if kind == PageKind::Colors {
+            *planned *= 2;
+            *planned as u32
+        } else {
+            *planned += u64::from(units.max(kind.page_units()));
+            units.max(kind.page_units())
+        };
         self.requests.push_back(GrowthRequest::Page { kind, units });
     }
 
     /// Asks for another page if the kind is about to run out.
     pub fn request_page_if_low(&mut self, kind: PageKind, allocated_units: u64) {
         let free = self.planned_units[kind.index()] - allocated_units;
-        // Terrain reads only the first page of ground textures.
-        if kind != PageKind::Ground && free * LOW_WATER_DIVISOR < kind.page_units().into() {
+        if self.may_grow(kind) && free * LOW_WATER_DIVISOR < kind.page_units().into() {
             self.request_page(kind, 1);
+        }
+    }
+
+    /// Whether another page of the kind can be asked for.
+    pub fn may_grow(&self, kind: PageKind) -> bool {
+        match kind {
+            // Terrain reads only the first page of ground textures.
+            PageKind::Ground => false,
+            PageKind::Colors => 2 * self.planned_units[kind.index()] <= kind.page_units_max().into(),
+            _ => true,
         }
     }
 

@@ -1,7 +1,7 @@
 //! The table of meshes, by which a part finds what to draw without hashing.
 
-use glam::Vec4;
-use landfall_archive::{ArchivedMesh, Level, Material, Run};
+use glam::{Vec3, Vec4};
+use landfall_archive::{ArchivedMesh, Level, Material, MaterialFlags, Piece, Run};
 use landfall_space::{GfxObjId, Sphere};
 use rustc_hash::FxHashMap;
 
@@ -17,7 +17,7 @@ const FULL_DETAIL_DISTANCE: f32 = 50.0;
 const LEVELS_MAX: usize = 8;
 
 /// A mesh's row. It is assigned when the mesh is first referred to, resident or not, and is never reused. The game's
-/// files bound the number of rows.
+/// files bound the number of those rows. The rows of looks' pieces are reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct MeshSlot(u32);
 
@@ -66,6 +66,19 @@ pub(crate) struct Mesh {
     /// Copied out of the archive, so that a frame touches one small allocation for each mesh.
     pub submeshes: Box<[(Run, Material)]>,
     pub bounds: Sphere,
+    /// The scale of the part that it is drawn for, if it is a piece of a look.
+    pub piece_scale: Option<Vec3>,
+}
+
+impl Mesh {
+    /// Only the triangles of `piece`, in its material.
+    fn repainted(&self, piece: &Piece) -> Self {
+        let submeshes = self.submeshes.iter().filter(|(_, own)| own.surface == piece.material.surface);
+        let repaint = |&(indices, own): &(Run, Material)| {
+            (indices, Material { flags: piece.material.flags | own.flags & MaterialFlags::REPEATS, ..piece.material })
+        };
+        Self { submeshes: submeshes.map(repaint).collect(), piece_scale: Some(piece.scale), ..*self }
+    }
 }
 
 pub(crate) struct Meshes {
@@ -74,6 +87,8 @@ pub(crate) struct Meshes {
     lod_tables: Vec<LodTable>,
     /// Read once for each visible mesh.
     rows: Vec<(GfxObjId, Option<Mesh>)>,
+    /// The rows that pieces have left.
+    vacant: Vec<MeshSlot>,
 }
 
 impl Default for Meshes {
@@ -82,6 +97,7 @@ impl Default for Meshes {
             slots: FxHashMap::with_capacity_and_hasher(MESHES_EXPECTED, Default::default()),
             lod_tables: Vec::with_capacity(MESHES_EXPECTED),
             rows: Vec::with_capacity(MESHES_EXPECTED),
+            vacant: Vec::new(),
         };
         // One step may add a thousand rows. Filling the table once keeps their page faults out of it.
         (0..MESHES_EXPECTED as u32).for_each(|id| _ = meshes.slot_for(GfxObjId(id)));
@@ -100,11 +116,48 @@ impl Meshes {
 
     #[cold]
     fn add_row(&mut self, id: GfxObjId) -> MeshSlot {
-        let slot = MeshSlot(self.rows.len() as u32);
+        let slot = self.fill_vacant_row(id, None);
         self.slots.insert(id, slot);
-        self.lod_tables.push(LodTable::only(Lod::new(slot, 0)));
-        self.rows.push((id, None));
         slot
+    }
+
+    fn fill_vacant_row(&mut self, id: GfxObjId, mesh: Option<Mesh>) -> MeshSlot {
+        let slot = self.vacant.pop().unwrap_or_else(|| {
+            self.lod_tables.push(LodTable::only(Lod::default()));
+            self.rows.push(Default::default());
+            MeshSlot(self.rows.len() as u32 - 1)
+        });
+        (self.lod_tables[slot.index()], self.rows[slot.index()]) = (LodTable::only(Lod::new(slot, 0)), (id, mesh));
+        slot
+    }
+
+    /// Adds a row with the piece's levels of detail, and one with its triangles for each of those levels.
+    pub(super) fn add_piece(&mut self, piece: &Piece) -> MeshSlot {
+        let whole = self.slot_for(piece.mesh);
+        let LodTable { limits, lods: whole_lods } = self.lod_tables[whole.index()];
+        let mut lods = whole_lods;
+        for (level, lod) in whole_lods.into_iter().enumerate() {
+            lods[level] = match whole_lods[..level].iter().position(|&nearer| nearer == lod) {
+                Some(nearer) => lods[nearer],
+                None => {
+                    let mesh = self.get(lod.slot()).map(|mesh| mesh.repainted(piece));
+                    Lod::new(self.fill_vacant_row(self.id(lod.slot()), mesh), lod.billboard_mode())
+                }
+            };
+        }
+        let slot = self.fill_vacant_row(piece.mesh, None);
+        self.lod_tables[slot.index()] = LodTable { limits, lods };
+        slot
+    }
+
+    pub(super) fn remove_piece(&mut self, slot: MeshSlot) {
+        let first = self.vacant.len();
+        for slot in self.lod_tables[slot.index()].lods.map(Lod::slot).into_iter().chain([slot]) {
+            if !self.vacant[first..].contains(&slot) {
+                self.rows[slot.index()].1 = None;
+                self.vacant.push(slot);
+            }
+        }
     }
 
     pub(super) fn insert(&mut self, id: GfxObjId, mesh: &ArchivedMesh, offsets: GeometryOffsets) {
@@ -112,7 +165,7 @@ impl Meshes {
         self.set_levels(slot, &mesh.levels);
         let submeshes: Box<[_]> =
             geometry.batches.iter().map(|batch| (batch.indices, geometry.materials[batch.material as usize])).collect();
-        self.rows[slot.index()].1 = Some(Mesh { offsets, submeshes, bounds: *mesh.bounds });
+        self.rows[slot.index()].1 = Some(Mesh { offsets, submeshes, bounds: *mesh.bounds, piece_scale: None });
     }
 
     fn set_levels(&mut self, slot: MeshSlot, levels: &[Level]) {

@@ -15,13 +15,14 @@ mod batch;
 mod catalog;
 mod geometry;
 mod growth;
+mod looks;
 mod meshes;
 mod page_kind;
 mod table_rows;
 mod upload_data;
 
 use landfall_space::Radii;
-use landfall_world::{Gpu, GpuKey, GpuUsage, Upload, UploadStep};
+use landfall_world::{AssetMap, Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 use rustc_hash::FxHashMap;
 
 use self::allocator::{Allocation, Allocator, Availability};
@@ -41,7 +42,7 @@ use crate::fences::FrameNumber;
 use crate::settings::blocks_within;
 
 /// The meshes and textures of a window of dense towns and of a full cache.
-const ASSETS_EXPECTED: u32 = 1 << 13;
+const ASSETS_EXPECTED: usize = 1 << 13;
 
 /// A whole or partial upload.
 struct Entry {
@@ -53,12 +54,40 @@ struct Entry {
     rows: TableRows,
 }
 
+/// Radii bound the blocks. Nothing bounds a crowd's looks, so the map of assets must be able to grow inside a step.
+struct Entries {
+    blocks: FxHashMap<GpuKey, Entry>,
+    assets: AssetMap<Entry>,
+}
+
+impl Entries {
+    fn get(&self, key: GpuKey) -> Option<&Entry> {
+        if let GpuKey::Asset(id) = key { self.assets.get(id) } else { self.blocks.get(&key) }
+    }
+
+    fn get_mut(&mut self, key: GpuKey) -> Option<&mut Entry> {
+        if let GpuKey::Asset(id) = key { self.assets.shard_mut(id).get_mut(&id) } else { self.blocks.get_mut(&key) }
+    }
+
+    fn insert(&mut self, key: GpuKey, entry: Entry) {
+        _ = if let GpuKey::Asset(id) = key {
+            self.assets.shard_mut(id).insert(id, entry)
+        } else {
+            self.blocks.insert(key, entry)
+        };
+    }
+
+    fn remove(&mut self, key: GpuKey) -> Option<Entry> {
+        if let GpuKey::Asset(id) = key { self.assets.shard_mut(id).remove(&id) } else { self.blocks.remove(&key) }
+    }
+}
+
 /// The record of what is where in GPU memory, which streaming changes through [`Gpu`]. It is plain data.
 pub struct GpuResidency {
     allocators: [Allocator; PageKind::COUNT],
     growth: Growth,
     batch: UploadBatch,
-    entries: FxHashMap<GpuKey, Entry>,
+    entries: Entries,
     /// The sum of the entries' rows.
     rows: TableRows,
     /// All but `bytes`, which the allocators count.
@@ -74,7 +103,7 @@ impl GpuResidency {
             allocators: Default::default(),
             growth: Growth::new(settings.radii),
             batch: UploadBatch::new(settings.upload_bytes),
-            entries: FxHashMap::default(),
+            entries: Entries { blocks: FxHashMap::default(), assets: AssetMap::with_capacity(ASSETS_EXPECTED) },
             rows: TableRows::default(),
             counts: GpuUsage::default(),
             catalog: Catalog::default(),
@@ -90,8 +119,8 @@ impl GpuResidency {
 
     pub(crate) fn set_radii(&mut self, radii: Radii) {
         // Room for an old window beside a new one, so that the table does not rehash inside a step.
-        let entries = ASSETS_EXPECTED + 2 * (blocks_within(radii.far) + 2 * blocks_within(radii.near));
-        self.entries.reserve((entries as usize).saturating_sub(self.entries.len()));
+        let entries = 2 * (blocks_within(radii.far) + 2 * blocks_within(radii.near));
+        self.entries.blocks.reserve((entries as usize).saturating_sub(self.entries.blocks.len()));
         self.growth.request_for(radii);
     }
 
@@ -111,6 +140,11 @@ impl GpuResidency {
     pub(crate) fn reclaim(&mut self, completed: FrameNumber) {
         self.allocators.iter_mut().for_each(|allocator| allocator.reclaim(completed));
         self.batch.reclaim(completed);
+    }
+
+    /// Asks for larger tables if what moves is about to outgrow them.
+    pub(crate) fn expect_posed(&mut self, rows: TableRows) {
+        self.growth.request_tables_if_low(rows);
     }
 
     /// Records that the page that was being made has arrived.
@@ -151,6 +185,9 @@ impl GpuResidency {
                 }
             }
             Availability::NeedsPage if growth.has_requested(data.kind, data.units()) => UploadStep::Wait,
+            Availability::NeedsPage if data.kind == PageKind::Colors && !growth.may_grow(data.kind) => {
+                UploadStep::Reserve
+            }
             Availability::NeedsPage => UploadStep::RequestPage,
         }
     }
@@ -188,13 +225,18 @@ impl GpuResidency {
     }
 
     fn copy(&mut self, upload: Upload<'_>, cursor: u32, bytes: u32) {
-        let entry = self.entries.get_mut(&upload.key()).expect("memory is reserved before it is copied to");
+        let entry = self.entries.get_mut(upload.key()).expect("memory is reserved before it is copied to");
         assert_eq!(entry.cursor, cursor, "a step of {:?} ran twice or out of order", upload.key());
         self.batch.push(upload, entry.kind, entry.allocation, cursor, bytes);
         entry.cursor += bytes;
         if let Upload::Parts(block, near) = upload {
             let [start, end] = [cursor, entry.cursor].map(|at| (at / entry.kind.unit_bytes()) as usize);
             self.catalog.classify(block, near, entry.allocation, start..end);
+        }
+        if let Upload::Asset(_, asset) = upload
+            && let Some(look) = asset.look()
+        {
+            self.batch.replace_last(self.catalog.locate_palettes(&look.colors));
         }
         if entry.cursor == entry.bytes {
             self.catalog.insert(upload, entry.kind, entry.allocation);
@@ -211,7 +253,7 @@ impl AsRef<Catalog> for GpuResidency {
 impl Gpu for GpuResidency {
     fn next_step(&self, upload: Upload<'_>, bytes_max: u32) -> UploadStep {
         let Some(data) = UploadData::of(upload) else { return UploadStep::Done };
-        match self.entries.get(&upload.key()) {
+        match self.entries.get(upload.key()) {
             None => self.step_towards_memory(upload, &data),
             Some(entry) if entry.cursor == entry.bytes => UploadStep::Done,
             Some(&Entry { cursor, .. }) => {
@@ -228,7 +270,12 @@ impl Gpu for GpuResidency {
             UploadStep::Reserve => self.reserve(upload, &data),
             UploadStep::RequestPage => self.request_page(upload, &data),
             UploadStep::Grow => {
-                self.allocators[data.kind.index()].add_page(self.growth.take_spare(data.kind));
+                let (allocator, units) = (&mut self.allocators[data.kind.index()], self.growth.take_spare(data.kind));
+                if data.kind == PageKind::Colors {
+                    allocator.extend(units)
+                } else {
+                    allocator.add_page(units)
+                }
                 self.grown_in = self.frame;
             }
             UploadStep::Copy { cursor, bytes } => self.copy(upload, cursor, bytes),
@@ -237,11 +284,11 @@ impl Gpu for GpuResidency {
     }
 
     fn holds(&self, key: GpuKey) -> bool {
-        self.entries.contains_key(&key)
+        self.entries.get(key).is_some()
     }
 
     fn release(&mut self, key: GpuKey) {
-        if let Some(entry) = self.entries.remove(&key) {
+        if let Some(entry) = self.entries.remove(key) {
             self.catalog.remove(key);
             self.allocators[entry.kind.index()].retire(entry.allocation, self.frame);
             *self.count_of(key) -= 1;

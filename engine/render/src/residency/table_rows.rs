@@ -19,12 +19,23 @@ pub(crate) struct TableRows {
     pub blended_draws: u32,
     pub patches: u32,
     pub entrance_corners: u32,
+    /// One for each posed mesh and object. These two are counted by the draw lists, not by uploads.
+    pub posed: u32,
+    /// One for each piece of an object, and two for each posed mesh, which may be in a bin and also blended.
+    pub posed_instances: u32,
 }
 
 impl TableRows {
     /// Tables are not made larger than this ahead of need, however much is resident. That keeps all of them together
-    /// within half of the largest buffer that every adapter has, and is far more than a frame can draw in its time.
-    const MAX: Self = Self { instances: 1 << 22, blended_draws: 1 << 19, patches: 1 << 18, entrance_corners: 1 << 21 };
+    /// within the largest buffer that every adapter has, and is far more than a frame can draw in its time.
+    const MAX: Self = Self {
+        instances: 1 << 22,
+        blended_draws: 1 << 19,
+        patches: 1 << 18,
+        entrance_corners: 1 << 21,
+        posed: 1 << 19,
+        posed_instances: 1 << 21,
+    };
 
     /// What the tables have before the first frame: enough for an old window beside a new one, as during a portal.
     pub fn first(radii: Radii) -> Self {
@@ -33,6 +44,8 @@ impl TableRows {
             blended_draws: 1 << 12,
             patches: 3 * blocks_within(radii.far),
             entrance_corners: 1 << 15,
+            posed: 1 << 14,
+            posed_instances: 1 << 16,
         }
         .min(Self::MAX)
     }
@@ -43,8 +56,8 @@ impl TableRows {
             Upload::Parts(_, near) => Self {
                 instances: (near.parts.meshes.len() + near.cells.cells.len()) as u32,
                 blended_draws: near.translucent.len() as u32,
-                patches: 0,
                 entrance_corners: CORNERS_PER_ENTRANCE * near.cells.entrances.len() as u32,
+                ..Self::default()
             },
             Upload::Shells(..) | Upload::Asset(..) => Self::default(),
         }
@@ -75,6 +88,8 @@ impl TableRows {
             blended_draws: combine(self.blended_draws, other.blended_draws),
             patches: combine(self.patches, other.patches),
             entrance_corners: combine(self.entrance_corners, other.entrance_corners),
+            posed: combine(self.posed, other.posed),
+            posed_instances: combine(self.posed_instances, other.posed_instances),
         }
     }
 }
@@ -102,7 +117,14 @@ mod tests {
     #[test]
     fn tables_stop_growing_at_their_ceiling_and_then_hold_up_no_upload() {
         // The largest block that the builder accepts, with every part translucent.
-        let block = TableRows { instances: 147_456, blended_draws: 131_072, patches: 1, entrance_corners: 1 << 16 };
+        let block = TableRows {
+            instances: 147_456,
+            blended_draws: 131_072,
+            patches: 1,
+            entrance_corners: 1 << 16,
+            posed: 1 << 10,
+            posed_instances: 1 << 12,
+        };
         let (mut tables, mut resident) = (TableRows::first(Radii { near: 4, far: 12 }), TableRows::default());
         for _ in 0..1000 {
             resident = resident + block;

@@ -102,7 +102,14 @@ impl<'a> UploadData<'a> {
                     };
                     whole(kind, [&cast_slice(&texture.texels)[..kind.unit_bytes() as usize], &[]])
                 }
-                _ => return None,
+                ArchivedAsset::IndexedImage(image) => whole(PageKind::Indexed, [cast_slice(&image.words), &[]]),
+                ArchivedAsset::Palette(palette) => whole(PageKind::Colors, [cast_slice(&palette.colors), &[]]),
+                // The step replaces each palette's id with its place.
+                ArchivedAsset::Look(look) => whole(PageKind::Colors, [cast_slice(&look.colors), &[]]),
+                _ => match asset.frames() {
+                    [[], []] => return None,
+                    frames => whole(PageKind::Records, frames.map(cast_slice)),
+                },
             },
         })
     }

@@ -2,6 +2,7 @@
 
 mod drawing;
 mod growth;
+mod objects;
 mod residency;
 mod shapes;
 mod test_scene;

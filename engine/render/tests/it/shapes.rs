@@ -27,7 +27,7 @@ pub fn texture_id(number: u32) -> AssetId {
 
 /// A material that has its own colour in any light.
 pub fn emissive([red, green, blue]: Color) -> Material {
-    Material { color: [red, green, blue, 255], luminosity: 1.0, diffuse: 1.0, ..Zeroable::zeroed() }
+    Material { color: [red, green, blue, 255], luminosity: 1.0, ..Zeroable::zeroed() }
 }
 
 /// Each of `quads` is counter-clockwise from its bottom left corner.

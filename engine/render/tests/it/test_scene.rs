@@ -7,7 +7,8 @@ use landfall_render::{Backdrop, Device, DrawLists, Overlay, Picture, Renderer, S
 use landfall_space::{CellId, Position, Radii};
 use landfall_world::view::Visible;
 use landfall_world::{
-    AssetState, Atmosphere, Camera, Gpu, GpuKey, Owner, PosedLists, PosedMesh, Upload, UploadStep, World, test_world,
+    AssetState, Atmosphere, Camera, Gpu, GpuKey, Owner, PosedLists, PosedMesh, PosedObject, Upload, UploadStep, World,
+    test_world,
 };
 
 use crate::shapes::{Color, home};
@@ -15,7 +16,8 @@ use crate::shapes::{Color, home};
 pub const STEP_BYTES: u32 = 256 << 10;
 pub const RADII: Radii = Radii { near: 1, far: 5 };
 
-struct OneList<'a>(&'a [PosedMesh]);
+#[derive(Default)]
+struct OneList<'a>(&'a [PosedMesh], &'a [PosedObject]);
 
 impl PosedLists for OneList<'_> {
     fn list_count(&self) -> usize {
@@ -24,6 +26,14 @@ impl PosedLists for OneList<'_> {
 
     fn list(&self, _: usize) -> &[PosedMesh] {
         self.0
+    }
+
+    fn objects(&self, _: usize) -> &[PosedObject] {
+        self.1
+    }
+
+    fn objects_max(&self) -> usize {
+        self.1.len()
     }
 }
 
@@ -34,6 +44,7 @@ pub struct TestScene {
     pub camera: Camera,
     pub atmosphere: Atmosphere,
     pub posed_meshes: Vec<PosedMesh>,
+    pub objects: Vec<PosedObject>,
     pub tunnel: Tunnel,
     visible: Visible,
     executor: Executor,
@@ -58,6 +69,7 @@ impl TestScene {
                 zenith: Vec3::ONE,
             },
             posed_meshes: Vec::new(),
+            objects: Vec::new(),
             tunnel: Tunnel::default(),
             visible: Visible::default(),
             executor: Executor::new(2),
@@ -132,7 +144,8 @@ impl TestScene {
             shadow_side: self.renderer.shadow_side(),
             ..Backdrop::default()
         };
-        let (mut view, mut posed) = (*self.visible.view(), [OneList(&[]), OneList(&self.posed_meshes), OneList(&[])]);
+        let (mut view, mut posed) =
+            (*self.visible.view(), [OneList(&[], &self.objects), OneList(&self.posed_meshes, &[]), OneList::default()]);
         let [first, second, third] = posed.each_mut();
         let declared = self.executor.run(|graph| {
             let scene = Scene {

@@ -230,7 +230,7 @@ impl PosedLists for LiveAnimation {
 
 /// Where an object holds its item: at its first attachment point, or else at its side.
 fn hand_of(holder: &PosedModel) -> Affine3A {
-    match holder.model.attachments.first() {
+    match holder.model.holding(landfall_space::HoldingLocation(1)) {
         Some(grip) => holder.frame_of(grip.part, 0.0) * grip.frame.affine(),
         None => {
             let at_its_side = Vec3::new(holder.model.body_size.radius, 0.0, holder.model.body_size.height / 2.0);

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use landfall_archive::{
-    Asset, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, Column, Generation, Near, Plain, Product,
-    Request, Source, Terrain, Texture,
+    Asset, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, Column, Generation, LookRequest, Near, Plain,
+    Product, Request, Source, Terrain, Texture,
 };
 use landfall_builder::Builder;
 use landfall_dat::Dats;
@@ -14,10 +14,11 @@ use rkyv::rancor::Panic;
 
 use super::DUNGEON;
 
+static BUILDER: LazyLock<Builder> =
+    LazyLock::new(|| Builder::new(Arc::new(Dats::open(landfall_tests::sample_world()).unwrap())));
+
 /// What the files hold for a request. Products are remembered, so that thousands of runs build each only once.
 pub fn product(request: Request) -> Product {
-    static BUILDER: LazyLock<Builder> =
-        LazyLock::new(|| Builder::new(Arc::new(Dats::open(landfall_tests::sample_world()).unwrap())));
     static PRODUCTS: LazyLock<Mutex<HashMap<Request, Product>>> = LazyLock::new(Mutex::default);
 
     let request = match request {
@@ -68,6 +69,10 @@ impl Source for TestSource {
     fn build(&self, request: Request, _: &dyn Fn() -> bool) -> Result<Build, BuildError> {
         Ok(Build { request, product: product(request) })
     }
+
+    fn dress(&self, request: &LookRequest) -> Result<Product, BuildError> {
+        BUILDER.dress(request)
+    }
 }
 
 /// A source that is a closure.
@@ -76,5 +81,9 @@ pub struct Scripted<F>(pub F);
 impl<F: Fn(Request, &dyn Fn() -> bool) -> Result<Build, BuildError> + Send + Sync> Source for Scripted<F> {
     fn build(&self, request: Request, cancelled: &dyn Fn() -> bool) -> Result<Build, BuildError> {
         self.0(request, cancelled)
+    }
+
+    fn dress(&self, request: &LookRequest) -> Result<Product, BuildError> {
+        BUILDER.dress(request)
     }
 }
