@@ -8,7 +8,7 @@ use landfall_host::HostEvent;
 use landfall_jobs::{Executor, Graph, Job, JobId, JobPanic, Lane, Resource, read, write};
 use landfall_render::{GpuResidency, Overlay, Scene, Staging};
 use landfall_stream::{Owners, PlayerPose, Streamer, lanes};
-use landfall_world::{Live, Player, Plugins, Scripts, Viewpoint, World};
+use landfall_world::{Live, Obstacles, Player, Plugins, Scripts, World};
 
 use crate::host_link::EventTargets;
 use crate::input::FrameInput;
@@ -119,7 +119,8 @@ pub(crate) fn run(
                 Some(to) if player.generation() != Some(to.generation) => player.arrive(world, to.to, to.generation),
                 _ => {
                     let bodies = live.bodies_near(world, player.position(), Player::BODY_RANGE);
-                    player.update(world, bodies, &intent.controls, elapsed);
+                    let bodies = bodies.take(Obstacles::BODIES_MAX).collect();
+                    player.update(world, &Obstacles { bodies, ..Obstacles::default() }, &intent.controls, elapsed);
                 }
             },
         );
@@ -171,7 +172,8 @@ pub(crate) fn run(
             "live_objects",
             (write(animation), read(live), read(world), read(visible), read(player)),
             move |(animation, live, world, visible, player)| {
-                let body = (settings.viewpoint == Viewpoint::ThirdPerson)
+                let body = player
+                    .shows_body(visible.view().camera())
                     .then(|| (player.interpolated_position(), player.heading()));
                 animation.tick(live, world, visible, body, elapsed);
             },

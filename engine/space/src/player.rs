@@ -35,6 +35,12 @@ pub struct Abilities {
     pub load: f32,
 }
 
+impl Default for Abilities {
+    fn default() -> Self {
+        Self::OFFLINE
+    }
+}
+
 impl Abilities {
     /// Those of a player without a server: the game's fastest run, of 18 m/s, and a jump of 1.3 m.
     pub const OFFLINE: Self = Self { run_skill: Self::TOP_RUN_SKILL, jump_skill: 76, load: 0.0 };

@@ -83,7 +83,7 @@ impl Input {
             Movement::OnFoot => {
                 controls.axes = Vec3::new(right, forward, 0.0);
                 controls.gait = if active.has(Action::Run) { Gait::Run } else { Gait::Walk };
-                controls.jump = active.has(Action::Jump);
+                controls.jump = active.has(Action::Jump).then_some(1.0);
             }
             Movement::Flying => {
                 let (rise, level) = pitch.to_radians().sin_cos();
@@ -114,7 +114,7 @@ mod tests {
         let mut input = Input::default();
         input.press(Action::Jump);
         input.release(Action::Jump);
-        assert_eq!([take(&mut input, 0.0).jump, take(&mut input, 0.0).jump], [true, false]);
+        assert_eq!([take(&mut input, 0.0).jump, take(&mut input, 0.0).jump], [Some(1.0), None]);
     }
 
     #[test]

@@ -179,7 +179,7 @@ pub fn search(engine: EngineView, query: &str, count: usize) -> Vec<NearbyObject
 pub fn engine_settings(settings: &Settings, size: UVec2, radii: Radii) -> runtime::Settings {
     let Settings { graphics, world, interface, .. } = settings;
     let mut chosen = runtime::Settings::new(size, radii);
-    chosen.viewpoint = if interface.third_person { Viewpoint::ThirdPerson } else { Viewpoint::FirstPerson };
+    chosen.viewpoint = if interface.third_person { Viewpoint::THIRD_PERSON } else { Viewpoint::FirstPerson };
     chosen.field_of_view = (graphics.field_of_view as f32).to_radians();
     chosen.shadows = graphics.shadows;
     chosen.anti_aliasing = if graphics.anti_aliasing { AntiAliasing::Multisample } else { AntiAliasing::Off };

@@ -211,7 +211,7 @@ impl RouteRunner<'_> {
                 self.hold_controls(Controls::towards(Heading(*heading), Gait::Fly(*speed)), *seconds)
             }
             Step::Jump {} => {
-                controls.jump = true;
+                controls.jump = Some(1.0);
                 self.frame(Intent { controls, ..Intent::default() })
             }
             Step::Attack {} => self.frame(Intent { attack: true, ..Intent::default() }),

@@ -170,7 +170,7 @@ fn the_game_goes_on_with_a_new_engine() {
 #[test]
 fn the_player_is_drawn_only_in_the_third_person() {
     let mut games = [Game::in_town(), Game::in_town_with(|population| population.player_model = None)];
-    let is_drawn = [Viewpoint::FirstPerson, Viewpoint::ThirdPerson].map(|viewpoint| {
+    let is_drawn = [Viewpoint::FirstPerson, Viewpoint::THIRD_PERSON].map(|viewpoint| {
         let [with_a_body, without] = games.each_mut().map(|game| {
             game.settings.viewpoint = viewpoint;
             game.frame(Intent::default());

@@ -40,12 +40,13 @@ fn sill(near: &ArchivedNear, portal: &Portal) -> Vec3 {
 /// Steers to a point of the player's block, and fails unless it gets there.
 #[track_caller]
 fn go_to(world: &World, player: &mut Player, goal: Vec3, gait: Gait, frame: Duration) {
+    let pace = if gait == Gait::Run { 18.0 } else { landfall_space::WALK_PACE };
     for _ in 0..2000 {
         let way = (goal - player.position().local).with_z(0.0);
-        if way.length() < gait.speed() * frame.as_secs_f32().max(0.01) {
+        if way.length() < pace * frame.as_secs_f32().max(0.01) {
             return;
         }
-        player.update(world, [], &Controls::towards(Heading::from_direction(way), gait), frame);
+        player.update(world, &Default::default(), &Controls::towards(Heading::from_direction(way), gait), frame);
     }
     panic!("stuck at {:?} on the way to {goal}", player.position());
 }
@@ -55,7 +56,7 @@ fn every_place_is_stood_at_as_given() {
     for (name, _) in sample_places() {
         let (world, place) = load_around(&name);
         let mut player = arrived(&world, place);
-        (0..60).for_each(|_| player.update(&world, [], &Controls::default(), FRAME));
+        (0..60).for_each(|_| player.update(&world, &Default::default(), &Controls::default(), FRAME));
         assert_eq!((player.position().cell, player.heading()), (place.cell, place.heading), "{name}");
         assert!(player.position().local.distance(place.position(0.0).local) < 0.01, "{name}: {player:?}");
     }
@@ -118,9 +119,9 @@ fn run_at_random(world: &World, place: Place, turns: u32) -> (u32, usize) {
     for _ in 0..turns {
         let mut controls = Controls::towards(Heading(rng.f32() * 360.0), Gait::Run);
         for _ in 0..rng.u8(1..60) {
-            controls.jump = rng.u8(..100) == 0;
+            controls.jump = (rng.u8(..100) == 0).then_some(1.0);
             let from = player.camera(world, Viewpoint::FirstPerson, 1.0, 1.5).eye;
-            player.update(world, [], &controls, FRAME / 2);
+            player.update(world, &Default::default(), &controls, FRAME / 2);
             let eye = player.camera(world, Viewpoint::FirstPerson, 1.0, 1.5).eye;
             let (direction, length) = (eye.relative_to(from.block()) - from.local).normalize_and_length();
             let passed = world.ray(Ray { from, direction, length });
@@ -151,7 +152,9 @@ fn a_walker_stops_at_a_missing_block_and_at_the_edge_of_the_map() {
     for name in ["beside-missing-landblock", "map-corner"] {
         let (world, place) = load_around(name);
         let mut player = arrived(&world, place);
-        (0..300).for_each(|_| player.update(&world, [], &Controls::towards(Heading(270.0), Gait::Run), FRAME));
+        (0..300).for_each(|_| {
+            player.update(&world, &Default::default(), &Controls::towards(Heading(270.0), Gait::Run), FRAME)
+        });
         let Position { cell, local } = player.position();
         assert_eq!(cell.block(), place.cell.block());
         assert!(local.x < 0.2, "{name}: {local}");

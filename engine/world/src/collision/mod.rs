@@ -17,11 +17,13 @@ mod terrain;
 mod tests;
 mod tree;
 
-use glam::Vec3;
+use arrayvec::ArrayVec;
+use glam::{Quat, Vec3};
+use landfall_archive::AssetId;
 use landfall_space::{BlockId, CellId, LiveId, Position};
 
 pub(crate) use limit::TestLimit;
-pub(crate) use placed::Contact;
+pub(crate) use placed::{Contact, PlacedCollider};
 pub(crate) use surroundings::Surroundings;
 pub(crate) use tree::LocalRay;
 
@@ -68,4 +70,25 @@ pub struct Body {
     pub feet: Position,
     pub radius: f32,
     pub height: f32,
+}
+
+/// A part of a live object that collides by its shape, such as the leaf of a shut door.
+#[derive(Clone, Copy, Debug)]
+pub struct SolidPart {
+    pub shape: AssetId,
+    pub position: Position,
+    pub rotation: Quat,
+    pub scale: f32,
+}
+
+/// The live objects that block the player's way.
+#[derive(Clone, Debug, Default)]
+pub struct Obstacles {
+    pub bodies: ArrayVec<Body, { Obstacles::BODIES_MAX }>,
+    pub shapes: ArrayVec<SolidPart, 16>,
+}
+
+impl Obstacles {
+    /// The most creatures that fit within the distance that the player can run in one frame.
+    pub const BODIES_MAX: usize = 32;
 }

@@ -5,10 +5,11 @@ use std::ops::ControlFlow;
 use fearless_simd::Level;
 use glam::{Quat, Vec2, Vec3, Vec3A, Vec3Swizzles};
 use landfall_archive::{ArchivedShape, AssetId, Collider};
-use landfall_space::Sphere;
+use landfall_space::{BlockId, Sphere};
 use parry3d::query::{self, PointQuery, RayCast};
 use parry3d::shape::{Ball, Cylinder, Triangle};
 
+use super::SolidPart;
 use super::limit::TestLimit;
 use super::tree::{self, LocalRay};
 use crate::Assets;
@@ -66,6 +67,13 @@ impl<'a> PlacedCollider<'a> {
         } else {
             Some(Self::Ball(Sphere::new(origin, collider.size)))
         }
+    }
+
+    /// A part of a live object, in the space of the block `anchor`. `None` if its shape is not loaded.
+    pub fn of_part(assets: &'a Assets, part: &SolidPart, anchor: BlockId, limit: &'a TestLimit) -> Option<Self> {
+        let SolidPart { shape, position, rotation, scale } = *part;
+        let (shape, origin) = (assets.get(shape)?.shape()?, position.relative_to(anchor));
+        (scale > 0.0).then_some(Self::Shape(PlacedShape { shape, origin, rotation, scale, limit }))
     }
 
     #[inline]

@@ -257,7 +257,7 @@ impl World {
 
 impl Body {
     /// Where a ray hits the body, ignoring whatever is in between.
-    pub(super) fn hit_by(&self, ray: Ray) -> Option<Hit> {
+    pub(crate) fn hit_by(&self, ray: Ray) -> Option<Hit> {
         let local_ray = LocalRay::new(ray.from.relative_to(self.feet.block()), ray.direction);
         let cylinder = PlacedCollider::cylinder(self.feet.local, self.radius, self.height);
         let Intersection { distance, normal, .. } = cylinder.cast(&local_ray, ray.length)?;

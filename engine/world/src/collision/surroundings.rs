@@ -3,7 +3,7 @@
 
 use arrayvec::ArrayVec;
 use landfall_archive::{CellRow, Collider, Portal};
-use landfall_space::{Aabb, BlockId, Position, Sphere};
+use landfall_space::{Aabb, BlockId, Plane, Position, Sphere};
 
 use super::Target;
 use super::layer::{Item, PlacedLayer};
@@ -14,6 +14,8 @@ use crate::World;
 
 /// A body at a junction of corridors touches eight cells. A query that reaches more than this ignores the furthest.
 const CELLS_MAX: usize = 64;
+/// A sphere that reaches this many doors and windows counts as outdoors throughout.
+const EXITS_MAX: usize = 8;
 /// The largest radius, in metres, so that a query covers no more than nine blocks.
 const RADIUS_MAX: f32 = 192.0;
 
@@ -23,6 +25,8 @@ pub(crate) struct Surroundings<'a> {
     anchor: BlockId,
     is_outdoors: bool,
     cells: ArrayVec<(BlockId, CellRow), CELLS_MAX>,
+    /// The plane and the box of each opening by which a sphere whose centre is indoors reaches the outdoors.
+    exits: ArrayVec<(Plane, Aabb), EXITS_MAX>,
 }
 
 impl<'a> Surroundings<'a> {
@@ -34,8 +38,8 @@ impl<'a> Surroundings<'a> {
     }
 
     #[inline]
-    fn empty(world: &'a World, anchor: BlockId, limit: &'a TestLimit) -> Self {
-        Self { world, limit, anchor, is_outdoors: false, cells: ArrayVec::new() }
+    pub fn empty(world: &'a World, anchor: BlockId, limit: &'a TestLimit) -> Self {
+        Self { world, limit, anchor, is_outdoors: false, cells: ArrayVec::new(), exits: ArrayVec::new() }
     }
 
     /// Finds the cells that the sphere reaches. The search for entrances passes the outdoor colliders too, and gives
@@ -54,7 +58,13 @@ impl<'a> Surroundings<'a> {
             let Some(layer) = world.layer(block, self.anchor) else { continue };
             for portal in layer.portals(row).iter().filter(|portal| touches(&layer, portal, sphere)) {
                 match portal.to {
-                    CellRow::OUTDOORS => self.go_outdoors(sphere, &mut visit),
+                    CellRow::OUTDOORS => {
+                        if center.cell.is_indoors() {
+                            let plane = Plane { d: portal.plane.distance(-layer.offset), ..portal.plane };
+                            _ = self.exits.try_push((plane, layer.opening(portal)));
+                        }
+                        self.go_outdoors(sphere, &mut visit);
+                    }
                     to => self.add(block, to),
                 }
             }
@@ -77,19 +87,31 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    /// Visits the colliders whose boxes touch `bounds`. Terrain is not among them.
-    pub fn colliders(&self, bounds: Aabb, mut visit: impl FnMut(PlacedCollider<'a>)) {
-        let mut visit_placed = |layer: &PlacedLayer<'a>, collider: &Collider| {
-            layer.place(collider, self.limit).into_iter().for_each(&mut visit)
+    /// Whether a smaller sphere within this one is at least partly outdoors.
+    pub fn is_outdoors(&self, sphere: Sphere) -> bool {
+        let passes = |(plane, opening): &(Plane, Aabb)| {
+            let inside = plane.distance(sphere.center);
+            inside < sphere.radius && opening.distance(sphere.center) < sphere.radius + (-inside).max(0.0)
         };
+        self.is_outdoors && (self.exits.is_empty() || self.exits.is_full() || self.exits.iter().any(passes))
+    }
+
+    /// Visits the outdoor colliders whose boxes touch `bounds`. Terrain is not among them.
+    pub fn outdoor_colliders(&self, bounds: Aabb, mut visit: impl FnMut(PlacedCollider<'a>)) {
         if self.is_outdoors {
             outdoors(self.world, self.anchor, bounds.into(), self.limit, |layer, item| {
                 if let Item::Solid(collider) = item {
-                    visit_placed(layer, collider);
+                    layer.place(collider, self.limit).into_iter().for_each(&mut visit);
                 }
             });
         }
-        self.indoors(bounds.into(), visit_placed);
+    }
+
+    /// Visits the walls and furniture whose boxes touch `bounds`.
+    pub fn indoor_colliders(&self, bounds: Aabb, mut visit: impl FnMut(PlacedCollider<'a>)) {
+        self.indoors(bounds.into(), |layer, collider| {
+            layer.place(collider, self.limit).into_iter().for_each(&mut visit)
+        });
     }
 
     fn indoors(&self, region: RoundedBox, mut visit: impl FnMut(&PlacedLayer<'a>, &Collider)) {

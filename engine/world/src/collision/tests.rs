@@ -294,9 +294,14 @@ fn whatever_damage_passes_the_checks_leaves_every_query_running() {
         for start in [outdoors(52.5, 48.5, 0.0), indoors(0, 52.0, 58.0, 0.0)] {
             let mut player = Player::default();
             player.arrive(&world, Place::new(start, Heading::NORTH), Generation(0));
-            player.update(&world, [], &Controls::towards(Heading::NORTH, Gait::Run), Duration::from_millis(200));
+            player.update(
+                &world,
+                &Default::default(),
+                &Controls::towards(Heading::NORTH, Gait::Run),
+                Duration::from_millis(200),
+            );
             assert!(player.position().local.is_finite());
-            let camera = player.camera(&world, Viewpoint::ThirdPerson, 1.0, 1.5);
+            let camera = player.camera(&world, Viewpoint::THIRD_PERSON, 1.0, 1.5);
             test_world::find_visible(&mut visible, &world, &camera);
             visible.blocks().for_each(|block| _ = test_world::visible_parts(block, &world));
             world.pick(&camera, Vec2::ZERO, []);

@@ -7,7 +7,7 @@ use landfall_space::{Aabb, Place, Position};
 
 use super::character::{CHEST, CharacterQuery, KNEE, SKIN, STEP_DOWN, is_ready, offset_by};
 use crate::World;
-use crate::collision::{LocalRay, Surroundings, TestLimit};
+use crate::collision::{LocalRay, PlacedCollider, Surroundings, TestLimit};
 
 /// Feet up to this many metres above a floor are put on it. From higher up, the character falls.
 const SNAP: f32 = 0.25;
@@ -106,10 +106,13 @@ fn fit(world: &World, mut feet: Position, snap: f32, limit: &TestLimit) -> Optio
 /// Whether the body is wholly inside one object: rays in five directions all hit the backs of its faces.
 fn is_enclosed(world: &World, feet: Position, limit: &TestLimit) -> bool {
     let (chest, mut is_enclosed) = (feet.local + CHEST, false);
-    Surroundings::new(world, offset_by(feet, KNEE), 0.0, limit).colliders(Aabb::new(chest, chest), |placed| {
+    let mut test = |placed: PlacedCollider<'_>| {
         is_enclosed |= [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z]
             .into_iter()
             .all(|way| placed.cast(&LocalRay::new(chest, way), f32::MAX).is_some_and(|face| face.is_from_behind));
-    });
+    };
+    let surroundings = Surroundings::new(world, offset_by(feet, KNEE), 0.0, limit);
+    surroundings.outdoor_colliders(Aabb::new(chest, chest), &mut test);
+    surroundings.indoor_colliders(Aabb::new(chest, chest), test);
     is_enclosed
 }

@@ -3,8 +3,10 @@
 mod arrival;
 mod character;
 mod controls;
+mod order;
 #[cfg(test)]
 mod tests;
+mod third_person;
 mod walker;
 
 use std::time::Duration;
@@ -12,21 +14,23 @@ use std::time::Duration;
 use arrayvec::ArrayVec;
 use glam::{Vec2, Vec3};
 use landfall_archive::Generation;
-use landfall_space::{BLOCK_SIDE, BlockId, Heading, Place, Position};
+use landfall_space::{
+    Abilities, BLOCK_SIDE, BlockId, Heading, LiveId, Movement, MovementKeys, Place, PlayerReport, Position, RUN_PACE,
+};
 
-use character::{KNEE, STEP_UP, offset_by};
-pub use controls::{Aim, Controls, Gait, Viewpoint};
-use walker::{Motion, STEP_SECONDS, Walker};
+pub(crate) use character::{CharacterQuery, KNEE, offset_by};
+use character::{HEIGHT, RADIUS, STEP_UP_POLYGONS};
+pub use controls::{Aim, BodyMotion, Controls, Gait, Viewpoint};
+use order::Order;
+use walker::{Motion, STEP_SECONDS, STEP_TESTS_MAX, Walker};
 
 use crate::collision::TestLimit;
-use crate::{Body, Camera, Ray, World};
+use crate::{Body, Camera, Obstacles, SolidPart, World};
 
 /// 120 steps a second, so two in a frame at 60 Hz. A running player moves a third of the body's radius in each.
 const STEP: Duration = Duration::from_nanos(8_333_333);
 /// Time beyond this in one frame is dropped, so that a stall is not followed by a long frame of catching up.
 const ELAPSED_MAX: Duration = Duration::from_millis(250);
-/// The most creatures that fit within the distance that the player can run in one frame.
-const BODIES_MAX: usize = 32;
 /// Short of straight up, where a camera has no right or left.
 const PITCH_MAX: f32 = 89.0;
 /// The height at which a flier stops, in metres. Up to it a position is exact to a millimetre.
@@ -34,11 +38,16 @@ const CEILING: f32 = 8192.0;
 const EYE_HEIGHT: f32 = 1.6;
 /// How fast the eye catches up after the feet have climbed a step, in metres a second.
 const EYE_RISE: f32 = 4.0;
-/// How far behind the head a third-person eye is, and how far it keeps from walls, in metres.
-const BOOM: f32 = 4.0;
-const BOOM_CLEARANCE: f32 = 0.25;
-/// The most collision tests in placing that eye.
-const BOOM_TESTS_MAX: u32 = 4096;
+/// How far the body may overlap a door and still count as outside it, in metres.
+const OVERLAP_MAX: f32 = 0.02;
+
+/// A jump as it leaves the ground.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Jump {
+    pub power: f32,
+    /// To the right, forwards and upwards, in metres a second.
+    pub velocity: Vec3,
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 enum State {
@@ -53,12 +62,20 @@ enum State {
 #[derive(Clone, Debug, Default)]
 pub struct Player {
     state: State,
+    abilities: Abilities,
+    order: Option<Order>,
+    /// The keys that were held in the latest update, and what the body did.
+    keys: MovementKeys,
+    motion: BodyMotion,
+    last_jump: Option<Jump>,
+    /// Those that were near in the latest update, which the camera keeps out of.
+    bodies: ArrayVec<Body, { Obstacles::BODIES_MAX }>,
     heading: Heading,
     pitch: f32,
     /// Time that has passed but is less than a step.
     accumulator: Duration,
     /// Kept until the next step, since a short frame may have no step.
-    wants_jump: bool,
+    jump_power: Option<f32>,
     /// How far the eye is below its height after climbing a step.
     eye_lag: f32,
     /// How the eye moved in the last step.
@@ -72,11 +89,16 @@ impl Player {
     /// Puts the player at `place`, or at the nearest spot with room. If its block is not ready, that happens in the
     /// first update in which it is.
     pub fn arrive(&mut self, world: &World, place: Place, generation: Generation) {
-        let state = match arrival::find_spot(world, place) {
+        *self = Self { abilities: self.abilities, heading: place.heading, ..Self::default() };
+        self.put_at(world, place, generation);
+    }
+
+    fn put_at(&mut self, world: &World, place: Place, generation: Generation) {
+        self.state = match arrival::find_spot(world, place) {
             Some(spot) => State::Placed(generation, Walker::at(spot)),
             None => State::Waiting(generation, place),
         };
-        *self = Self { state, heading: place.heading, ..Self::default() };
+        (self.last_move, self.eye_lag) = (Vec3::ZERO, 0.0);
     }
 
     /// The generation of the last arrival.
@@ -105,43 +127,114 @@ impl Player {
         self.pitch
     }
 
+    pub fn set_abilities(&mut self, abilities: Abilities) {
+        self.abilities = abilities;
+    }
+
+    /// Puts the player where the host has them, without a portal. They go on looking the same way.
+    pub fn correct(&mut self, world: &World, place: Place) {
+        if let Some(generation) = self.generation() {
+            self.put_at(world, place, generation);
+        }
+    }
+
+    /// Goes or turns as a host has ordered, until that is done or a key is pressed. Other movements end the order.
+    pub fn obey(&mut self, movement: &Movement) {
+        self.order = Order::of(movement);
+    }
+
+    /// The object that the present order is about. Give its position to [`Self::aim_order_at`] before each update.
+    pub fn order_target(&self) -> Option<LiveId> {
+        self.order?.target
+    }
+
+    pub fn aim_order_at(&mut self, target: Position, radius: f32) {
+        let feet = self.position();
+        self.order.iter_mut().for_each(|order| order.aim_at(feet, target, radius));
+    }
+
+    /// What a host is told in every frame. `None` until the player has a place.
+    pub fn report(&self) -> Option<PlayerReport> {
+        let State::Placed(_, walker) = self.state else { return None };
+        let is_on_ground = matches!(walker.motion, Motion::Standing | Motion::Trapped);
+        Some(PlayerReport { place: Place::new(walker.feet, self.heading), is_on_ground, keys: self.keys })
+    }
+
+    /// The jump that began in the latest update.
+    pub fn last_jump(&self) -> Option<Jump> {
+        self.last_jump
+    }
+
+    pub fn motion(&self) -> BodyMotion {
+        let is_falling = matches!(self.state, State::Placed(_, Walker { motion: Motion::Airborne(_), .. }));
+        BodyMotion { is_falling, ..self.motion }
+    }
+
+    /// Whether the body overlaps these parts, as when a door has closed on it.
+    pub fn is_inside(&self, world: &World, parts: &[SolidPart]) -> bool {
+        let (feet, limit) = (self.position(), TestLimit::new(STEP_TESTS_MAX));
+        let contact = CharacterQuery::among_parts_alone(world, feet, parts, &limit).contact(feet.local);
+        contact.is_some_and(|contact| contact.depth > OVERLAP_MAX)
+    }
+
     /// Turns at once, and moves by as many whole steps as `elapsed` completes. During a teleport it does neither.
-    /// `bodies` are the live bodies within [`Self::BODY_RANGE`], which block the way.
-    pub fn update(
-        &mut self,
-        world: &World,
-        bodies: impl IntoIterator<Item = Body>,
-        controls: &Controls,
-        elapsed: Duration,
-    ) {
+    /// `obstacles` are those within [`Self::BODY_RANGE`].
+    pub fn update(&mut self, world: &World, obstacles: &Obstacles, controls: &Controls, elapsed: Duration) {
+        self.last_jump = None;
         if !world.buckets.is_revealed() || self.generation() != Some(world.buckets.generation()) {
             return;
         }
         if let State::Waiting(generation, place) = self.state {
-            self.arrive(world, place, generation);
+            self.put_at(world, place, generation);
         }
-        let State::Placed(_, walker) = &mut self.state else { return };
-        self.heading = Heading::from_degrees(controls.heading.applied_to(self.heading.degrees()));
-        self.pitch = controls.pitch.applied_to(self.pitch).clamp(-PITCH_MAX, PITCH_MAX);
-        self.wants_jump |= controls.jump;
-        self.accumulator += elapsed.min(ELAPSED_MAX);
+        let State::Placed(generation, mut walker) = self.state else { return };
+        let elapsed = elapsed.min(ELAPSED_MAX);
+        let controls = self.steer(controls.in_range(), elapsed.as_secs_f32());
+        self.jump_power = controls.jump.or(self.jump_power);
+        self.accumulator += elapsed;
+        self.bodies.clone_from(&obstacles.bodies);
 
-        let bodies: ArrayVec<Body, BODIES_MAX> = bodies.into_iter().take(BODIES_MAX).collect();
-        let velocity = controls.velocity(self.heading);
+        let (own_velocity, forward) = (controls.velocity(&self.abilities), self.heading.forward());
+        let to_world = |own: Vec3| forward.cross(Vec3::Z) * own.x + forward * own.y + Vec3::Z * own.z;
         while let Some(rest) = self.accumulator.checked_sub(STEP) {
             self.accumulator = rest;
-            let (before, jump) = (*walker, std::mem::take(&mut self.wants_jump));
-            match controls.gait {
-                Gait::Fly(_) => fly(walker, world, velocity * STEP_SECONDS),
-                Gait::Walk | Gait::Run => walker.step(world, &bodies, velocity, jump),
+            let (before, jump) = (walker, self.jump_power.take().map(|power| self.jump(power, own_velocity)));
+            if let Gait::Fly(_) = controls.gait {
+                fly(&mut walker, world, to_world(own_velocity) * STEP_SECONDS);
+            } else {
+                walker.step(world, obstacles, to_world(own_velocity), jump.map(|jump| to_world(jump.velocity)));
+                let has_left_ground = before.motion == Motion::Standing && walker.motion != Motion::Standing;
+                self.last_jump = jump.filter(|_| has_left_ground).or(self.last_jump);
             }
             let moved = walker.feet.relative_to(before.feet.block()) - before.feet.local;
             // No walkable slope rises by more than 1.13 for each metre, so anything more was a step.
             let is_step = walker.motion == Motion::Standing && moved.z > 1.2 * moved.truncate().length();
             let climbed = if is_step { moved.z } else { 0.0 };
-            let eye_lag = (self.eye_lag + climbed - EYE_RISE * STEP_SECONDS).clamp(0.0, STEP_UP);
+            let eye_lag = (self.eye_lag + climbed - EYE_RISE * STEP_SECONDS).clamp(0.0, STEP_UP_POLYGONS);
             (self.last_move, self.eye_lag) = (moved - Vec3::Z * (eye_lag - self.eye_lag), eye_lag);
         }
+        self.state = State::Placed(generation, walker);
+    }
+
+    /// Turns for `seconds`, and returns the controls that move the body: the player's own, or those of an order.
+    fn steer(&mut self, held: Controls, seconds: f32) -> Controls {
+        self.heading = Heading::from_degrees(held.heading.applied_to(self.heading.degrees()));
+        self.pitch = held.pitch.applied_to(self.pitch).clamp(-PITCH_MAX, PITCH_MAX);
+        // A server takes a report of keys for the end of its order, so only real ones are reported.
+        self.keys = held.keys();
+        let (feet, order) = (self.position(), self.order.as_mut().filter(|_| !held.is_active()));
+        let ordered = order.and_then(|order| order.controls(feet, self.heading, &self.abilities, seconds));
+        self.order = self.order.filter(|_| ordered.is_some());
+        let controls = ordered.unwrap_or(held);
+        self.motion = controls.motion(&self.abilities);
+        self.heading = self.heading.turned(controls.turn_rate(&self.abilities) * seconds);
+        controls
+    }
+
+    /// No jump is faster over the ground than a run straight ahead.
+    fn jump(&self, power: f32, velocity: Vec3) -> Jump {
+        let level = velocity.clamp_length_max(self.abilities.run_speed() * RUN_PACE);
+        Jump { power, velocity: level.with_z(self.abilities.jump_speed(power)) }
     }
 
     /// The feet as they are to be drawn, between the last two steps.
@@ -160,23 +253,17 @@ impl Player {
             _ => world.follow(head),
         };
         let mut camera = Camera { eye: found.unwrap_or(head), forward, field_of_view, aspect };
-        if viewpoint == Viewpoint::ThirdPerson {
-            camera.eye = third_person_eye(world, &camera);
+        if let Viewpoint::ThirdPerson { distance } = viewpoint {
+            camera.eye = third_person::eye(world, &camera, distance, &self.bodies);
         }
         camera
     }
-}
 
-/// The third-person eye: as far behind the head as a cone of five rays finds room.
-fn third_person_eye(world: &World, camera: &Camera) -> Position {
-    let back = Ray { from: camera.eye, direction: -camera.forward, length: BOOM + BOOM_CLEARANCE };
-    let sides = [Vec3::ZERO, camera.right(), -camera.right(), camera.up(), -camera.up()];
-    let limit = TestLimit::new(BOOM_TESTS_MAX);
-    let room = sides.into_iter().fold(back.length, |length, side| {
-        let direction = (back.direction * BOOM + side * BOOM_CLEARANCE).normalize();
-        world.ray_within(Ray { direction, length, ..back }, &limit).map_or(length, |hit| hit.distance)
-    });
-    world.end_of(Ray { length: (room - BOOM_CLEARANCE).max(0.0), ..back })
+    /// Whether the player's own body is drawn. It is not in the first person, nor when a wall pushes the eye into it.
+    pub fn shows_body(&self, camera: &Camera) -> bool {
+        let body = Body { id: LiveId(0), feet: self.interpolated_position(), radius: RADIUS, height: HEIGHT };
+        !third_person::is_in(&body, camera.eye)
+    }
 }
 
 /// Moves through everything, as far as the edge of the map, or of the dungeon that the flier is sealed in.

@@ -1,4 +1,4 @@
-use landfall_space::LiveId;
+use landfall_space::MotionCommand;
 use landfall_space::terrain::{TerrainWord, VERTEX_COUNT};
 
 use super::*;
@@ -16,7 +16,7 @@ fn arrived(world: &World, feet: Position) -> Player {
 
 /// Holds the controls for so many frames, and returns where that ends in the space of [`HOME`].
 fn hold(world: &World, player: &mut Player, controls: Controls, frames: u32) -> Vec3 {
-    (0..frames).for_each(|_| player.update(world, [], &controls, FRAME));
+    (0..frames).for_each(|_| player.update(world, &Default::default(), &controls, FRAME));
     player.position().relative_to(HOME)
 }
 
@@ -42,7 +42,12 @@ fn a_run_covers_the_same_ground_at_any_frame_rate() {
     let ends = [10, 25, 50, 125, 1000].map(|rate| {
         let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
         (0..2 * rate).for_each(|_| {
-            player.update(&world, [], &Controls::towards(EASTWARDS, Gait::Run), Duration::from_secs(1) / rate)
+            player.update(
+                &world,
+                &Default::default(),
+                &Controls::towards(EASTWARDS, Gait::Run),
+                Duration::from_secs(1) / rate,
+            )
         });
         player.position()
     });
@@ -55,7 +60,7 @@ fn the_camera_moves_evenly_between_steps() {
     let world = TestBlock::new(HOME).world();
     let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
     let eyes = [(); 50].map(|()| {
-        player.update(&world, [], &Controls::towards(EASTWARDS, Gait::Run), Duration::from_millis(3));
+        player.update(&world, &Default::default(), &Controls::towards(EASTWARDS, Gait::Run), Duration::from_millis(3));
         player.camera(&world, Viewpoint::FirstPerson, 1.0, 1.5).eye.local.x
     });
     assert!(eyes[3..].windows(2).all(|pair| (pair[1] - pair[0] - 18.0 * 0.003).abs() < 0.001), "{eyes:?}");
@@ -63,11 +68,136 @@ fn the_camera_moves_evenly_between_steps() {
 
 #[test]
 fn a_step_is_climbed_and_a_higher_one_is_a_wall() {
-    for (height, is_climbed) in [(0.1, true), (0.59, true), (0.61, false), (0.7, false), (1.0, false), (1.7, false)] {
+    let heights = [(0.1, true), (0.61, true), (0.85, true), (0.89, true), (0.91, false), (0.94, false), (1.7, false)];
+    for (height, is_climbed) in heights {
         let world = TestBlock::new(HOME).with_box(cuboid([20.0, 0.0, 0.0], [60.0, 20.0, height])).world();
+        let end = run_east(&world, outdoors(10.0, 10.0, 0.0), 60);
+        assert_near(end, if is_climbed { [28.0, 10.0, height] } else { [19.53, 10.0, 0.0] }, 0.03);
+    }
+    for (height, is_climbed) in [(0.59, true), (0.61, false), (0.85, false)] {
+        let world = TestBlock::new(HOME).with_round(Vec3::new(30.0, 10.0, 0.0), 10.0, height).world();
         let end = run_east(&world, outdoors(10.0, 10.0, 0.0), 60);
         assert_near(end, if is_climbed { [28.0, 10.0, height] } else { [19.75, 10.0, 0.0] }, 0.26);
     }
+}
+
+#[test]
+fn keys_move_and_turn_at_the_games_speeds() {
+    let world = TestBlock::new(HOME).world();
+    let cases = [
+        (Gait::Walk, [0.0, 1.0], [0.0, 3.12], 85.94),
+        (Gait::Walk, [-1.0, -1.0], [-1.56, -2.028], 85.94),
+        (Gait::Run, [0.0, 1.0], [0.0, 7.9032], 128.92),
+        (Gait::Run, [1.0, -1.0], [3.0823, -4.0069], 128.92),
+        (Gait::Run, [0.0, 0.5], [0.0, 3.9516], 128.92),
+    ];
+    for (gait, axes, [east, north], degrees) in cases {
+        let mut player = arrived(&world, outdoors(50.0, 50.0, 0.0));
+        player.set_abilities(Abilities { run_skill: 110, jump_skill: 100, load: 0.0 });
+        let keys = Controls { axes: Vec2::from(axes).extend(0.0), gait, ..Controls::default() };
+        assert_near(hold(&world, &mut player, keys, 60), [50.0 + east, 50.0 + north, 0.0], 0.002);
+        hold(&world, &mut player, Controls { turn: 1.0, gait, ..Controls::default() }, 60);
+        assert!((player.heading().degrees() - degrees).abs() < 0.01, "{:?}", player.heading());
+    }
+}
+
+#[test]
+fn the_body_and_the_host_hear_of_keys_and_jumps() {
+    let world = TestBlock::new(HOME).world();
+    let mut player = arrived(&world, outdoors(50.0, 50.0, 0.0));
+    let keys = Controls { axes: Vec3::new(-1.0, 1.0, 0.0), gait: Gait::Run, turn: 1.0, ..Controls::default() };
+    hold(&world, &mut player, keys, 1);
+    let commands =
+        [(MotionCommand::RUN_FORWARD, 4.5), (MotionCommand::SIDESTEP_RIGHT, -3.0), (MotionCommand::TURN_RIGHT, 1.5)];
+    let [forward, sidestep, turn] = commands.map(|(command, speed)| Some(command.at(speed)));
+    assert_eq!(player.motion(), BodyMotion { forward, sidestep, turn, is_falling: false });
+    let report = player.report().unwrap();
+    assert_eq!(report.keys, MovementKeys { forward: 1, right: -1, turn_right: 1, is_running: true });
+    assert_eq!((report.is_on_ground, player.last_jump()), (true, None));
+
+    let jumping = Controls { jump: Some(0.1), ..keys };
+    hold(&world, &mut player, jumping, 1);
+    let Jump { power, velocity } = player.last_jump().unwrap();
+    assert_near(velocity, [-3.671, 17.622, 2.619], 0.001);
+    assert_eq!((power, player.motion().is_falling, player.report().unwrap().is_on_ground), (0.1, true, false));
+    hold(&world, &mut player, jumping, 1);
+    assert_eq!(player.last_jump(), None, "there is no jumping in the air");
+}
+
+#[test]
+fn a_correction_moves_the_player_and_keeps_their_view_and_abilities() {
+    let world = TestBlock::new(HOME).world();
+    let mut player = arrived(&world, outdoors(50.0, 50.0, 0.0));
+    player.set_abilities(Abilities { run_skill: 0, jump_skill: 0, load: 0.0 });
+    hold(&world, &mut player, Controls::towards(EASTWARDS, Gait::Run), 10);
+    player.correct(&world, Place::new(outdoors(20.0, 30.0, 0.0), Heading::NORTH));
+    assert_eq!((player.interpolated_position(), player.heading()), (outdoors(20.0, 30.0, 0.0), EASTWARDS));
+    player.arrive(&world, Place::new(outdoors(9.0, 9.0, 0.0), Heading::NORTH), world.buckets.generation());
+    assert_near(hold(&world, &mut player, Controls::towards(EASTWARDS, Gait::Run), 60), [13.0, 9.0, 0.0], 0.002);
+}
+
+#[test]
+fn an_order_is_carried_out_unless_a_key_or_a_wall_ends_it() {
+    let world = TestBlock::new(HOME).with_box(cuboid([60.0, 0.0, 0.0], [61.0, 190.0, 5.0])).world();
+    let go_to = |x, target| Movement::GoTo {
+        stance: MotionCommand::NON_COMBAT,
+        goal: outdoors(x, 50.0, 0.0),
+        target,
+        stop_distance: 0.6,
+        pace: MotionCommand::RUN_FORWARD.at(1.0),
+        final_heading: Some(Heading(180.0)),
+    };
+    let mut player = arrived(&world, outdoors(50.0, 50.0, 0.0));
+    player.obey(&go_to(55.0, Some(LiveId(7))));
+    player.aim_order_at(outdoors(30.0, 50.0, 0.0), 0.52);
+    hold(&world, &mut player, Controls::default(), 50);
+    assert_eq!((player.order_target(), player.report().unwrap().keys), (Some(LiveId(7)), MovementKeys::default()));
+    assert!(player.motion().forward.is_some());
+    assert_near(hold(&world, &mut player, Controls::default(), 200), [31.6, 50.0, 0.0], 0.05);
+    assert!(player.order.is_none() && (player.heading().degrees() - 180.0).abs() < 0.2);
+
+    player.obey(&go_to(90.0, None));
+    hold(&world, &mut player, Controls::default(), 14 * 60);
+    assert!(player.order.is_some());
+    hold(&world, &mut player, Controls::default(), 2 * 60);
+    assert!(player.order.is_none());
+    player.obey(&go_to(10.0, None));
+    hold(&world, &mut player, Controls { turn: 1.0, ..Controls::default() }, 1);
+    assert!(player.order.is_none());
+}
+
+#[test]
+fn a_shut_door_blocks_the_way_and_knows_when_it_has_closed_on_the_player() {
+    let world = TestBlock::new(HOME).with_box(cuboid([0.0, -2.0, 0.0], [0.1, 2.0, 3.0])).world();
+    let shape = world.buckets.get(HOME).unwrap().near.unwrap().colliders.statics[0].shape;
+    let door = SolidPart { shape, position: outdoors(20.0, 10.0, 0.0), rotation: glam::Quat::IDENTITY, scale: 1.0 };
+    let shut = Obstacles { shapes: [door].into_iter().collect(), ..Obstacles::default() };
+    let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
+    for jump in [None, Some(1.0)] {
+        let controls = Controls { jump, ..Controls::towards(EASTWARDS, Gait::Run) };
+        (0..60).for_each(|_| player.update(&world, &shut, &controls, FRAME));
+        assert!((player.position().local.x - 19.52).abs() < 0.01 && !player.is_inside(&world, &[door]));
+    }
+    assert!(arrived(&world, outdoors(19.8, 10.0, 0.0)).is_inside(&world, &[door]));
+}
+
+#[test]
+fn a_hatch_beside_a_window_is_not_covered_by_what_lies_outdoors() {
+    // The underside of the house, and a bush that reaches through its wall.
+    let underside = [[40.0, 40.0, 0.0], [70.0, 40.0, 0.0], [70.0, 80.0, 0.0], [40.0, 80.0, 0.0]].map(Vec3::from);
+    let world = TestBlock::new(HOME)
+        .with_room(cuboid([50.0, 50.0, 0.0], [54.0, 60.0, 3.0]), Vec3::NEG_X)
+        .with_room(cuboid([50.0, 60.0, 0.0], [54.0, 70.0, 3.0]), Vec3::NEG_X)
+        .with_room(cuboid([50.0, 60.0, -4.0], [54.0, 70.0, 0.0]), Vec3::ZERO)
+        .with_faces(&[underside])
+        .with_round(Vec3::new(49.5, 57.0, 0.0), 2.0, 3.0)
+        .world();
+    let mut player = arrived(&world, indoors(0, 51.0, 52.0, 0.0));
+    assert_near(
+        hold(&world, &mut player, Controls::towards(Heading::NORTH, Gait::Run), 150),
+        [51.0, 69.52, -4.0],
+        0.01,
+    );
 }
 
 #[test]
@@ -78,7 +208,10 @@ fn nothing_tunnels_through_a_sheet_or_out_of_a_sharp_corner() {
     let (mut rng, mut furthest) = (fastrand::Rng::with_seed(1), 0f32);
     let mut player = arrived(&world, outdoors(22.0, 22.0, 0.0));
     for _ in 0..400 {
-        let controls = Controls { jump: rng.u8(..4) == 0, ..Controls::towards(Heading(rng.f32() * 300.0), Gait::Run) };
+        let controls = Controls {
+            jump: (rng.u8(..4) == 0).then_some(1.0),
+            ..Controls::towards(Heading(rng.f32() * 300.0), Gait::Run)
+        };
         let end = hold(&world, &mut player, controls, rng.u32(1..40)).truncate();
         assert!([(a, b), (b, c), (c, a)].iter().all(|&(from, to)| (to - from).normalize().perp_dot(end - from) > 0.47));
         furthest = furthest.max(end.x);
@@ -107,7 +240,7 @@ fn slopes_are_climbed_up_to_the_walkable_limit_and_slid_down_beyond_it() {
         let steep = slope(27.1);
         assert_near(run_east(&steep, outdoors(12.0, 10.0, 0.0), 120), [24.0, 10.0, 0.0], 0.4);
         let mut player = arrived(&steep, outdoors(12.0, 10.0, 0.0));
-        let leaping = Controls { jump: true, ..Controls::towards(EASTWARDS, Gait::Run) };
+        let leaping = Controls { jump: Some(1.0), ..Controls::towards(EASTWARDS, Gait::Run) };
         assert!((0..600).all(|_| hold(&steep, &mut player, leaping, 1).z < 2.5));
         let mut player = arrived(&steep, outdoors(48.0, 10.0, 30.0));
         assert_near(hold(&steep, &mut player, Controls::default(), 400), [24.0, 10.0, 0.0], 0.6);
@@ -121,7 +254,12 @@ fn a_jump_rises_and_lands_and_a_ceiling_stops_it() {
         let world = TestBlock::new(HOME).with_box(cuboid([0.0, 0.0, ceiling], [20.0, 20.0, 10.0])).world();
         let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
         // The frame is too short for a step, and the jump is kept.
-        player.update(&world, [], &Controls { jump: true, ..Controls::default() }, Duration::from_millis(1));
+        player.update(
+            &world,
+            &Default::default(),
+            &Controls { jump: Some(1.0), ..Controls::default() },
+            Duration::from_millis(1),
+        );
         let highest = (0..70).map(|_| hold(&world, &mut player, Controls::default(), 1).z).fold(0.0, f32::max);
         assert!((highest - peak).abs() < 0.02, "rose {highest}");
         assert_eq!((player.position().local.z, is_airborne(&player)), (0.0, false));
@@ -133,8 +271,8 @@ fn a_long_fall_ends_on_a_thin_floor_and_a_ledge_is_fallen_from() {
     let world = TestBlock::new(HOME).with_box(cuboid([0.0, 0.0, 5.0], [20.0, 20.0, 5.01])).world();
     let mut player = arrived(&world, outdoors(10.0, 10.0, 400.0));
     assert_near(hold(&world, &mut player, Controls::default(), 700), [10.0, 10.0, 5.01], 0.001);
-    let end = hold(&world, &mut player, Controls::towards(EASTWARDS, Gait::Walk), 240);
-    assert_near(end, [28.0, 10.0, 0.0], 0.3);
+    let end = hold(&world, &mut player, Controls::towards(EASTWARDS, Gait::Walk), 300);
+    assert_near(end, [25.6, 10.0, 0.0], 0.3);
 }
 
 #[test]
@@ -142,7 +280,7 @@ fn a_body_stuck_in_a_crevice_can_jump_again() {
     let world = TestBlock::new(HOME).with_heights(|point| (point.x - 48.0).abs() * 3.0).world();
     let mut player = arrived(&world, outdoors(47.0, 10.0, 6.0));
     assert_near(hold(&world, &mut player, Controls::default(), 240), [48.0, 10.0, 0.0], 0.2);
-    assert!(hold(&world, &mut player, Controls { jump: true, ..Controls::default() }, 20).z > 0.9);
+    assert!(hold(&world, &mut player, Controls { jump: Some(1.0), ..Controls::default() }, 20).z > 0.9);
 }
 
 #[test]
@@ -178,7 +316,7 @@ fn a_walker_waits_at_a_block_that_is_not_ready_and_freezes_in_one() {
     test_world::publish(&mut world, &layers);
     assert_near(hold(&world, &mut player, east, 30), [200.9, 10.0, 0.0], 0.1);
     assert_eq!(player.position().block(), EAST);
-    let in_the_air = hold(&world, &mut player, Controls { jump: true, ..east }, 10);
+    let in_the_air = hold(&world, &mut player, Controls { jump: Some(1.0), ..east }, 10);
     test_world::retire(&mut world, EAST);
     assert_eq!(hold(&world, &mut player, east, 30), in_the_air);
 }
@@ -280,7 +418,7 @@ fn the_third_person_eye_stays_out_of_walls_and_knows_its_cell() {
     let eye = |feet, heading| {
         let mut player = arrived(&world, feet);
         hold(&world, &mut player, Controls { heading: Aim::To(heading), ..Controls::default() }, 1);
-        player.camera(&world, Viewpoint::ThirdPerson, 1.0, 1.5).eye
+        player.camera(&world, Viewpoint::THIRD_PERSON, 1.0, 1.5).eye
     };
     let cramped = eye(indoors(0, 52.0, 55.0, 0.0), 90.0);
     assert_near(cramped.local, [50.25, 55.0, 1.6], 0.01);
@@ -291,11 +429,34 @@ fn the_third_person_eye_stays_out_of_walls_and_knows_its_cell() {
 }
 
 #[test]
+fn the_eye_is_never_in_a_body_that_is_drawn_nor_against_a_wall() {
+    let (world, mut rng, mut shown) = (house().world(), fastrand::Rng::with_seed(12), 0);
+    let other = Body { id: LiveId(1), feet: indoors(0, 52.0, 55.0, 0.0), radius: 0.5, height: 2.0 };
+    let obstacles = Obstacles { bodies: [other].into_iter().collect(), ..Obstacles::default() };
+    for _ in 0..500 {
+        let mut player = arrived(&world, indoors(0, 50.5 + 3.0 * rng.f32(), 56.0 + 3.0 * rng.f32(), 0.0));
+        let (heading, pitch) = (Aim::To(rng.f32() * 360.0), Aim::To(rng.f32() * 180.0 - 90.0));
+        player.update(&world, &obstacles, &Controls { heading, pitch, ..Controls::default() }, FRAME);
+        assert!(!player.shows_body(&player.camera(&world, Viewpoint::FirstPerson, 1.0, 1.5)));
+        let camera = player.camera(&world, Viewpoint::ThirdPerson { distance: rng.f32() * 14.0 }, 1.0, 1.5);
+        let (eye, mut touched) = (camera.eye.local, Vec::new());
+        world.sphere(camera.eye, 0.1, &mut touched);
+        assert_eq!(touched, [], "{camera:?}");
+        let is_in = |feet: Position| (eye - feet.local).truncate().length() < 0.5 && (0.0..1.9).contains(&eye.z);
+        assert!(!is_in(other.feet), "{camera:?}");
+        assert!(!(is_in(player.position()) && player.shows_body(&camera)), "{camera:?}");
+        shown += u32::from(player.shows_body(&camera));
+    }
+    assert!((200..480).contains(&shown), "{shown}");
+}
+
+#[test]
 fn bodies_stop_the_player_and_walls_stop_bodies() {
     let world = house().with_box(cuboid([30.0, 0.0, 0.0], [31.0, 20.0, 3.0])).world();
     let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
     let body = Body { id: LiveId(1), feet: outdoors(15.0, 10.0, 0.0), radius: 0.5, height: 2.0 };
-    (0..30).for_each(|_| player.update(&world, [body], &Controls::towards(EASTWARDS, Gait::Run), FRAME));
+    let obstacles = Obstacles { bodies: [body].into_iter().collect(), ..Obstacles::default() };
+    (0..30).for_each(|_| player.update(&world, &obstacles, &Controls::towards(EASTWARDS, Gait::Run), FRAME));
     assert_near(player.position().local, [13.95, 10.0, 0.0], 0.1);
 
     let step_creature = |from, by| (0..100).fold(from, |at, _| world.step_creature(at, by, 0.5));
@@ -312,7 +473,7 @@ fn controls_that_are_not_numbers_do_nothing() {
     let (heading, pitch) = (Aim::By(f32::NAN), Aim::To(f32::INFINITY));
     for (axes, gait) in [(Vec3::NAN, Gait::Run), (Vec3::Y, Gait::Fly(f32::INFINITY))] {
         assert_eq!(
-            hold(&world, &mut player, Controls { axes, gait, jump: false, heading, pitch }, 5),
+            hold(&world, &mut player, Controls { axes, gait, turn: f32::NAN, jump: None, heading, pitch }, 5),
             Vec3::new(10.0, 10.0, 0.0)
         );
     }

@@ -4,18 +4,15 @@
 //! cannot have passed through a wall, however thin, whatever pushed it on the way.
 
 use glam::{Vec2, Vec3};
-use landfall_space::{Place, Position};
+use landfall_space::{GRAVITY, Place, Position};
 
 use super::arrival::{self, Spot, SpotKind};
 use super::character::{CHEST, CharacterQuery, HEIGHT, RADIUS, SKIN, STEP_DOWN, STEP_UP, is_ready, offset_by};
 use crate::collision::TestLimit;
-use crate::{Body, Ray, Target, World};
+use crate::{Obstacles, Ray, Target, World};
 
 /// The length of one step of the simulation.
 pub(super) const STEP_SECONDS: f32 = 1.0 / 120.0;
-const GRAVITY: f32 = 9.8;
-/// In metres a second. A jump is 1.3 m high.
-const JUMP_SPEED: f32 = 5.0;
 /// A falling person's terminal speed.
 const FALL_SPEED_MAX: f32 = 55.0;
 /// The longest single move, in metres. A step at a run is one move, and a fall takes up to three.
@@ -29,7 +26,7 @@ const STUCK_DISTANCE: f32 = 0.01;
 const STUCK_STEPS: u8 = 30;
 /// The most collision tests of one step, enough for hundreds of triangles around the body in each of its pushes. A move
 /// that needs more is cancelled.
-const STEP_TESTS_MAX: u32 = 8192;
+pub(super) const STEP_TESTS_MAX: u32 = 8192;
 /// The same for a creature, of which there may be hundreds.
 const STROLL_TESTS_MAX: u32 = 1024;
 
@@ -73,18 +70,21 @@ impl Walker {
         self.motion = Motion::Airborne(Fall { velocity, last_height: self.feet.local.z, stalled_steps: 0 });
     }
 
-    /// Advances by one step. Nothing happens in a block that is not ready, since its floors may be missing.
-    pub fn step(&mut self, world: &World, bodies: &[Body], velocity: Vec3, jump: bool) {
+    /// Advances by one step. Nothing happens in a block that is not ready, since its floors may be missing. `jump`
+    /// is the velocity at which to leave the ground.
+    pub fn step(&mut self, world: &World, obstacles: &Obstacles, velocity: Vec3, jump: Option<Vec3>) {
         if !is_ready(world, self.feet) {
             return;
         }
         match self.motion {
-            Motion::Airborne(fall) => self.fall(world, bodies, fall),
-            _ if velocity == Vec3::ZERO && !jump => {}
+            Motion::Airborne(fall) => self.fall(world, obstacles, fall),
+            _ if velocity == Vec3::ZERO && jump.is_none() => {}
             Motion::Flying => self.find_room(world),
-            Motion::Trapped => self.walk_out(world, bodies, velocity),
-            Motion::Standing if jump => self.launch(velocity.with_z(JUMP_SPEED)),
-            Motion::Standing => self.walk(world, bodies, velocity),
+            Motion::Trapped => self.walk_out(world, obstacles, velocity),
+            Motion::Standing => match jump {
+                Some(velocity) => self.launch(velocity),
+                None => self.walk(world, obstacles, velocity),
+            },
         }
     }
 
@@ -92,10 +92,10 @@ impl Walker {
         *self = arrival::find_spot(world, Place::new(self.feet, Default::default())).map_or(*self, Self::at);
     }
 
-    fn walk(&mut self, world: &World, bodies: &[Body], velocity: Vec3) {
+    fn walk(&mut self, world: &World, obstacles: &Obstacles, velocity: Vec3) {
         let (start, limit) = (self.feet, TestLimit::new(STEP_TESTS_MAX));
-        let character = CharacterQuery::new(world, start, &limit);
-        let stride = self.limit_move(world, bodies, velocity * STEP_SECONDS);
+        let character = CharacterQuery::new(world, start, &limit).with_parts(&obstacles.shapes);
+        let stride = self.limit_move(world, obstacles, velocity * STEP_SECONDS);
         let end = move_on_foot(&character, start.local + stride, stride.length()).filter(|_| !limit.is_exceeded());
         let Some((feet, is_supported)) = end else {
             // A neighbouring block may have arrived with an object right where the body stands.
@@ -111,10 +111,10 @@ impl Walker {
         }
     }
 
-    fn walk_out(&mut self, world: &World, bodies: &[Body], velocity: Vec3) {
+    fn walk_out(&mut self, world: &World, obstacles: &Obstacles, velocity: Vec3) {
         let limit = TestLimit::new(STEP_TESTS_MAX);
         let character = CharacterQuery::new(world, self.feet, &limit);
-        let feet = self.feet.local + self.limit_move(world, bodies, velocity * STEP_SECONDS);
+        let feet = self.feet.local + self.limit_move(world, obstacles, velocity * STEP_SECONDS);
         let support = character.support(feet);
         let height = support.height().or(support.ground.map(|ground| ground.height));
         self.move_to(world, &character, feet.with_z(height.unwrap_or(feet.z)));
@@ -130,13 +130,13 @@ impl Walker {
         (!limit.is_exceeded()).then(|| contact.is_none_or(|contact| contact.depth <= SKIN))
     }
 
-    fn fall(&mut self, world: &World, bodies: &[Body], mut fall: Fall) {
+    fn fall(&mut self, world: &World, obstacles: &Obstacles, mut fall: Fall) {
         fall.velocity.z = (fall.velocity.z - GRAVITY * STEP_SECONDS).max(-FALL_SPEED_MAX);
         let moves = (fall.velocity.length() * STEP_SECONDS / MOVE_MAX).ceil().max(1.0);
         let limit = TestLimit::new(STEP_TESTS_MAX);
         for _ in 0..moves as usize {
-            let character = CharacterQuery::new(world, self.feet, &limit);
-            let target = self.feet.local + self.limit_move(world, bodies, fall.velocity * STEP_SECONDS / moves);
+            let character = CharacterQuery::new(world, self.feet, &limit).with_parts(&obstacles.shapes);
+            let target = self.feet.local + self.limit_move(world, obstacles, fall.velocity * STEP_SECONDS / moves);
             match move_in_air(&character, target, &mut fall.velocity)
                 .filter(|end| !limit.is_exceeded() && self.move_to(world, &character, end.0))
             {
@@ -154,9 +154,9 @@ impl Walker {
     }
 
     /// Shortens a move so that it enters no live body, and no block that cannot be walked on.
-    fn limit_move(&self, world: &World, bodies: &[Body], wanted: Vec3) -> Vec3 {
+    fn limit_move(&self, world: &World, obstacles: &Obstacles, wanted: Vec3) -> Vec3 {
         let feet = self.feet;
-        let level = bodies.iter().fold(wanted.truncate(), |level, body| {
+        let level = obstacles.bodies.iter().fold(wanted.truncate(), |level, body| {
             let apart = feet.local - body.feet.relative_to(feet.block());
             let is_beside = (-HEIGHT..body.height).contains(&apart.z);
             let is_touched = is_beside && (apart.truncate() + level).length() < RADIUS + body.radius;
@@ -185,7 +185,7 @@ fn move_on_foot(character: &CharacterQuery<'_>, mut feet: Vec3, length: f32) -> 
         let support = character.support(feet);
         let is_near = |height: &f32| *height >= feet.z - STEP_UP;
         let height = support.height().filter(is_near).or_else(|| character.floor_at_rim(feet)).or(support.height());
-        let is_too_high = support.floor.is_some_and(|floor| floor > feet.z + STEP_UP + SKIN);
+        let is_too_high = support.is_too_high;
         let height = height.filter(|height| *height >= feet.z - STEP_DOWN && !is_too_high);
         let stood = feet.with_z(height.unwrap_or(feet.z));
         let Some(contact) = support.slope(stood.z).or_else(|| character.contact(stood)) else {
@@ -205,7 +205,7 @@ fn move_on_foot(character: &CharacterQuery<'_>, mut feet: Vec3, length: f32) -> 
 fn move_in_air(character: &CharacterQuery<'_>, mut feet: Vec3, velocity: &mut Vec3) -> Option<(Vec3, bool)> {
     for _ in 0..PUSHES_MAX {
         let support = character.support(feet);
-        let is_too_high = support.floor.is_some_and(|floor| floor > feet.z + STEP_UP + SKIN);
+        let is_too_high = support.is_too_high;
         let height = support.height().filter(|height| *height >= feet.z && !is_too_high);
         let stood = feet.with_z(height.unwrap_or(feet.z));
         let Some(contact) = support.slope(stood.z).or_else(|| character.contact(stood)) else {
