@@ -16,7 +16,6 @@ use landfall_profiles::{
     limits::{PIXELS_PER_SIDE_MAX, WORKERS_MAX},
 };
 use landfall_space::Radii;
-use landfall_stream::kinds;
 use serde::{Deserialize, Serialize};
 use std::{
     ffi::OsString,
@@ -61,12 +60,18 @@ pub enum Command {
   landfall run my-route.toml --out shots
   landfall run my-route.toml --server localhost --account ann --character Ann --create")]
     Run(RunArguments),
-    /// Fail if the built-in routes have got slower, larger or less complete
+    /// Fail if routes have got slower, larger or less complete
     #[command(after_help = "Examples:
   landfall gate
   landfall gate --against ../base/landfall --out gate    Also race another build
-  landfall gate --update                                 Accept the present figures")]
+  landfall gate --update                                 Accept the present figures
+  landfall gate my-route.toml --dats my-world --baseline my-baseline.json")]
     Gate(GateArguments),
+    /// Set two reports side by side, and fail if the second has regressed
+    #[command(after_help = "Example:
+  landfall run tour --replays 3 --out before    And after a change, the same with --out after
+  landfall compare before after")]
+    Compare(CompareArguments),
     /// Fill the cache ahead of time, which is never required
     #[command(after_help = "Examples:
   landfall bake --dats ~/games/ac
@@ -215,8 +220,8 @@ pub struct RunArguments {
     /// Make builds and steps fail, come late or come twice, as this seed decides
     #[arg(long, value_name = "SEED")]
     pub faults: Option<u64>,
-    /// Spin for this long in every step of an operation, to prove that a slowdown is seen
-    #[arg(long, value_name = "OP=MICROS")]
+    /// Spin for this long in every step of an operation, or once a frame in a job, to prove that a slowdown is seen
+    #[arg(long, value_name = "NAME=MICROS")]
     pub slow: Vec<Slowdown>,
     #[command(flatten)]
     pub world: WorldArguments,
@@ -266,36 +271,49 @@ pub fn word_for(choice: impl ValueEnum) -> String {
 
 #[derive(Debug, Args)]
 pub struct GateArguments {
+    /// TOML files or built-in names [default: the built-in routes and a heavy frame]
+    #[arg(value_name = "ROUTE", value_parser = path())]
+    pub routes: Vec<PathBuf>,
     /// The figures to compare with [default: profiles/baseline.json]
     #[arg(long, value_name = "FILE", value_parser = path())]
     pub baseline: Option<PathBuf>,
-    /// Rewrite the baseline with the present figures
+    /// Write these routes' present figures to the baseline, and show what has changed
     #[arg(long, conflicts_with_all = ["against", "slow"])]
     pub update: bool,
     /// Also run another build of landfall in turns with this one, and compare each job and operation
     #[arg(long, value_name = "BINARY", value_parser = path())]
     pub against: Option<PathBuf>,
-    /// Write gate.md, junit.xml and each route's report here
+    /// Write gate.md, gate.json, benchmark.json, junit.xml and each route's report here
     #[arg(long, value_name = "DIR", value_parser = path())]
     pub out: Option<PathBuf>,
-    /// Spin for this long in every step of an operation, to prove that the gate sees it
-    #[arg(long, value_name = "OP=MICROS")]
+    /// Spin for this long in every step of an operation, or once a frame in a job, to prove that the gate sees it
+    #[arg(long, value_name = "NAME=MICROS")]
     pub slow: Vec<Slowdown>,
-    /// Take the built-in demo world, as the gate always does
-    #[arg(long)]
-    pub demo: bool,
-    /// Always refused, by the gate rather than the parser, so that gate.md and junit.xml record the error
-    #[arg(long, hide = true)]
-    pub dats: Option<PathBuf>,
-    /// Where the demo world and its builds are kept [default: the platform's cache folder]
-    #[arg(long, value_name = "DIR")]
-    pub cache: Option<PathBuf>,
+    /// A TOML file of radii and budgets
+    #[arg(long, value_name = "FILE", value_parser = path())]
+    pub profile: Option<PathBuf>,
+    #[command(flatten)]
+    pub world: WorldArguments,
 }
 
 impl GateArguments {
-    pub fn world(&self) -> WorldArguments {
-        WorldArguments { dats: None, demo: true, cache: self.cache.clone() }
+    /// Whether it plays the demo world with the default profile, as the default baseline assumes.
+    pub fn is_on_the_default_world(&self) -> bool {
+        self.world.dats.is_none() && self.profile.is_none()
     }
+}
+
+#[derive(Debug, Args)]
+pub struct CompareArguments {
+    /// The earlier run's report.json, or its folder
+    #[arg(value_name = "A", value_parser = path())]
+    pub before: PathBuf,
+    /// The later run's
+    #[arg(value_name = "B", value_parser = path())]
+    pub after: PathBuf,
+    /// Print JSON with every row, for scripts
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Debug, Args)]
@@ -422,16 +440,16 @@ impl FromStr for Size {
     }
 }
 
-/// Real time that is wasted on purpose in every step of one operation.
+/// Real time that is wasted on purpose in every step of one operation, or once a frame in one job.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Slowdown {
-    pub operation: String,
+    pub name: String,
     pub spin: Duration,
 }
 
 impl fmt::Display for Slowdown {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}={}", self.operation, self.spin.as_nanos() as f64 / 1e3)
+        write!(f, "{}={}", self.name, self.spin.as_nanos() as f64 / 1e3)
     }
 }
 
@@ -439,13 +457,9 @@ impl FromStr for Slowdown {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        const FORM: &str = "give an operation from a report, `=`, and up to 1000000 microseconds";
-        let (operation, micros) = text.split_once('=').ok_or(FORM)?;
+        const FORM: &str = "give a job or an operation from a report, `=`, and up to 1000000 microseconds";
+        let (name, micros) = text.split_once('=').ok_or(FORM)?;
         let micros = micros.trim().parse::<f64>().ok().filter(|micros| (0.0..=1e6).contains(micros)).ok_or(FORM)?;
-        let (operation, known) = (operation.trim(), kinds::ALL.iter().map(|kind| kind.name()));
-        if !known.clone().any(|name| name == operation) {
-            return Err(format!("no operation has that name; they are {}", known.collect::<Vec<_>>().join(", ")));
-        }
-        Ok(Self { operation: operation.to_owned(), spin: Duration::from_nanos((micros * 1e3).round() as u64) })
+        Ok(Self { name: name.trim().to_owned(), spin: Duration::from_nanos((micros * 1e3).round() as u64) })
     }
 }

@@ -10,7 +10,7 @@ pub enum Status {
     Failed = 1,
     BadInput = 2,
     Regression = 3,
-    /// The gate had nothing to compare with, which is never a pass.
+    /// There was nothing to compare with, which is never a pass.
     Incomparable = 4,
 }
 

@@ -57,6 +57,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Play(arguments) => play::play(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Gate(arguments) => gate::gate(&arguments),
+        Command::Compare(arguments) => commands::compare::compare(&arguments),
         Command::Bake(arguments) => commands::bake::bake(&arguments),
         Command::Inspect(arguments) => commands::inspect::inspect(&arguments),
         Command::DemoWorld(arguments) => commands::demo_world::demo_world(&arguments),

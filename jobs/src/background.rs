@@ -24,7 +24,7 @@ use crate::cores::{self, BackgroundCores};
 use crate::panic::catch_panic;
 use crate::protocol::Sleepers;
 use crate::threads::Threads;
-use crate::{Full, JobPanic, telemetry};
+use crate::{Full, JobPanic, real_time, telemetry};
 
 /// How urgent a background job is. Lower starts sooner, and equal ones start in the order submitted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,6 +43,22 @@ impl Ticket {
     fn position(self, priority: Priority) -> u64 {
         u64::from(priority.0) << 56 | self.serial
     }
+}
+
+/// When and where a background job ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BackgroundSpan {
+    /// As it was submitted.
+    pub name: &'static str,
+    /// Likewise.
+    pub subject: u32,
+    /// Background threads count from 1. It is 0 if there are none, and the job ran inside `submit`.
+    pub thread: usize,
+    /// As [`real_time`].
+    pub start: Duration,
+    /// Likewise.
+    pub end: Duration,
 }
 
 /// How to make a [`Background`].
@@ -93,7 +109,7 @@ impl<T: Send + 'static> Background<T> {
         // Garbage has slots of its own, so whether a job is accepted never depends on how quickly threads drop things.
         // Only a running job can be cancelled past that limit, while each thread is finishing one and starting one.
         let slots = 2 * (capacity + threads);
-        let table = Arc::new(Table::new(slots, threads));
+        let table = Arc::new(Table::new(slots, threads, capacity));
         let shared = Arc::clone(&table);
         let threads = Threads::spawn("background", threads, move |thread| {
             lower_thread_priority();
@@ -239,6 +255,18 @@ impl<T: Send + 'static> Background<T> {
         self.table.running.load(Relaxed)
     }
 
+    /// Replaces `spans` with those of the jobs that have ended since the last call, of which at most the queue's
+    /// capacity are kept. It allocates only the first time that it is given a vector.
+    ///
+    /// It never waits. If a thread is adding a span just now, it gives none, and the next call gives them all.
+    pub fn take_spans(&mut self, spans: &mut Vec<BackgroundSpan>) {
+        spans.clear();
+        spans.reserve(self.capacity);
+        if let Ok(mut log) = self.table.spans.try_lock() {
+            std::mem::swap(&mut *log, spans);
+        }
+    }
+
     fn is_live(&self, ticket: Ticket) -> bool {
         self.tickets.get(ticket.slot) == Some(&Some(ticket))
     }
@@ -252,7 +280,7 @@ impl<T: Send + 'static> Background<T> {
         self.table.replace(slot, content);
         if self.threads.started.is_empty() {
             self.table.states[slot].store(RUNNING, Relaxed);
-            return self.table.work_on(slot);
+            return self.table.work_on(slot, OWNER);
         }
         // Release hands the content and the cancel flag to the thread that takes the slot.
         self.table.states[slot].store(position, Release);
@@ -332,18 +360,21 @@ struct Table<T> {
     contents: Box<[Mutex<Content<T>>]>,
     /// No slot from here on has ever been used.
     slots_used: AtomicUsize,
+    /// It never grows: a span that finds it full is lost.
+    spans: Mutex<Vec<BackgroundSpan>>,
     running: AtomicUsize,
     stopping: AtomicBool,
     sleepers: Sleepers,
 }
 
 impl<T> Table<T> {
-    fn new(slots: usize, threads: usize) -> Self {
+    fn new(slots: usize, threads: usize, capacity: usize) -> Self {
         Self {
             states: (0..slots).map(|_| AtomicU64::new(VACANT)).collect(),
             cancels: (0..slots).map(|_| Cancel::default()).collect(),
             contents: (0..slots).map(|_| Mutex::new(Content::Nothing)).collect(),
             slots_used: AtomicUsize::new(0),
+            spans: Mutex::new(Vec::with_capacity(capacity)),
             running: AtomicUsize::new(0),
             stopping: AtomicBool::new(false),
             sleepers: Sleepers::new(threads + 1),
@@ -372,7 +403,7 @@ impl<T> Table<T> {
             // Acquire pairs with the owner's store of the position, which follows the content.
             if self.states[slot].compare_exchange(position, RUNNING, Acquire, Relaxed).is_ok() {
                 self.running.fetch_add(1, Relaxed);
-                cores.run(|| self.work_on(slot));
+                cores.run(|| self.work_on(slot, me));
                 self.running.fetch_sub(1, Relaxed);
             }
         }
@@ -394,12 +425,16 @@ impl<T> Table<T> {
         }
     }
 
-    fn work_on(&self, slot: usize) {
+    fn work_on(&self, slot: usize, thread: usize) {
         let unwanted = match self.replace(slot, Content::Nothing) {
             Content::Job { name, subject, code } if !self.cancels[slot].is_cancelled() => {
-                let zone = telemetry::zone(name).value(subject.into());
+                let (zone, start) = (telemetry::zone(name).value(subject.into()), real_time());
                 self.replace(slot, Content::Outcome(catch_panic(|| name, || code(&self.cancels[slot]))));
                 drop(zone);
+                let span = BackgroundSpan { name, subject, thread, start, end: real_time() };
+                if let Some(mut spans) = self.spans.lock().ok().filter(|spans| spans.len() < spans.capacity()) {
+                    spans.push(span);
+                }
                 // Release hands the outcome to the owner.
                 if self.states[slot].compare_exchange(RUNNING, FINISHED, AcqRel, Acquire).is_ok() {
                     self.sleepers.wake(OWNER..OWNER + 1, 1);

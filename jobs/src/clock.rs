@@ -18,6 +18,17 @@ pub(crate) const fn nanoseconds(time: Duration) -> u64 {
     time.as_secs().saturating_mul(1_000_000_000).saturating_add(time.subsec_nanos() as u64)
 }
 
+/// Wastes `time` on this core.
+#[inline]
+pub(crate) fn spin_for(time: Duration) {
+    if !time.is_zero() {
+        let since = real_time();
+        while real_time() - since < time {
+            std::hint::spin_loop();
+        }
+    }
+}
+
 /// Where time comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ClockKind {

@@ -15,7 +15,7 @@ mod sync;
 pub mod telemetry;
 mod threads;
 
-pub use background::{Background, BackgroundOptions, Cancel, Priority, Ticket};
+pub use background::{Background, BackgroundOptions, BackgroundSpan, Cancel, Priority, Ticket};
 pub use bumpalo::{self, Bump};
 pub use clock::{Clock, ClockKind, FRAME_TIME, real_time};
 pub use full::Full;
@@ -27,6 +27,6 @@ pub use graph::{
 pub use lane::Lane;
 pub use panic::JobPanic;
 pub use scheduler::{
-    Budget, Counted, Counter, Generation, LaneOptions, LaneUse, Moved, Next, Operation, Pacing, Retry, Scheduler, Step,
-    StepKind, StepRecord,
+    Budget, Counted, Counter, Generation, LaneOptions, LaneUse, Limit, Moved, Next, Operation, Pacing, Retry,
+    Scheduler, Step, StepKind, StepRecord,
 };

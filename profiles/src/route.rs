@@ -230,6 +230,12 @@ impl Route {
         self.start.iter().chain(teleports)
     }
 
+    /// The laps and steps as text that does not depend on the file's comments, spacing or order of keys.
+    pub fn canonical_steps(&self) -> String {
+        let steps = self.file.toml::<toml::Table>().ok().and_then(|mut table| table.remove("step"));
+        format!("{} {}", self.laps, steps.map_or(String::new(), |steps| serde_json::json!(steps).to_string()))
+    }
+
     /// An error that points at the line of `destination`.
     pub fn error_at(&self, destination: &Destination, cause: impl fmt::Display) -> FileError {
         self.file.error_at(destination.0.span(), cause)

@@ -2,7 +2,7 @@
 
 use crate::{
     names::{Name, Names},
-    schema::Terms,
+    schema::{Subject, Terms},
     trace::{Event, EventKind},
 };
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
@@ -20,12 +20,25 @@ pub struct FrameRecord {
     pub lane_us: Vec<f32>,
     /// One for each of its counters.
     pub counters: Vec<u32>,
+    /// The GPU's times arrive a few frames late, so these are those of an earlier frame.
+    pub gpu: Option<GpuTimes>,
     /// The part of streaming that belongs to no step, such as checking on operations that wait.
     pub(crate) between_steps_us: f32,
     pub(crate) steps: Vec<StepTime>,
     /// Each job's time on all threads together.
     pub(crate) job_us: Vec<(Name, f32)>,
     pub(crate) job_runs: Vec<JobRun>,
+    /// Those that have ended since the frame before.
+    pub(crate) background: Vec<BackgroundRun>,
+    /// How long before the frame's first job the first of those began.
+    pub(crate) lead: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GpuTimes {
+    pub frames_ago: u32,
+    /// One for each GPU pass of the [`Schema`](crate::Schema).
+    pub pass_us: Vec<f32>,
 }
 
 /// The figures that every frame has, in any game.
@@ -42,6 +55,8 @@ pub struct Row {
     pub work_us: f32,
     /// The longest chain of dependent jobs, in which a chunked job counts as its longest chunk.
     pub span_us: f32,
+    /// The wait for the GPU or the display, which none of the times above includes.
+    pub gpu_wait_us: f32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,6 +79,15 @@ pub(crate) struct JobRun {
     pub is_critical: bool,
 }
 
+/// A job on a background thread.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct BackgroundRun {
+    pub name: Name,
+    pub subject: Option<u32>,
+    /// It starts from [`FrameRecord::lead`] before the frame's first job.
+    pub interval: Interval,
+}
+
 /// When and where something ran. A frame's intervals all come from its quickest replay, since those of several
 /// replays would overlap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,9 +103,10 @@ pub(crate) struct Interval {
 pub struct StepLocation {
     pub lane: String,
     pub operation: String,
-    /// The game's noun for it, and its id.
-    pub subject: (&'static str, String),
+    pub subject: Subject,
     pub cursor: u32,
+    /// As [`Terms::subject`].
+    usual_noun: &'static str,
 }
 
 impl StepTime {
@@ -89,43 +114,50 @@ impl StepTime {
         StepLocation {
             lane: names[self.lane].to_owned(),
             operation: names[self.operation].to_owned(),
-            subject: (terms.subject, (terms.format_subject)(self.subject)),
+            subject: (terms.describe)(&names[self.operation], self.subject),
             cursor: self.cursor,
+            usual_noun: terms.subject,
         }
     }
 }
 
 impl fmt::Display for StepLocation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { lane, operation, subject: (noun, id), cursor } = self;
-        write!(f, "lane {lane}, operation {operation}, {noun} {id}, cursor {cursor}")
+        let Self { lane, operation, subject, cursor, .. } = self;
+        write!(f, "lane {lane}, operation {operation}, {subject}, cursor {cursor}")
     }
 }
 
 impl Serialize for StepLocation {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_map(Some(4))?;
+        let mut fields = serializer.serialize_map(Some(5))?;
         fields.serialize_entry("lane", &self.lane)?;
         fields.serialize_entry("op", &self.operation)?;
-        fields.serialize_entry(self.subject.0, &self.subject.1)?;
+        fields.serialize_entry(self.usual_noun, &(self.subject.noun == self.usual_noun).then_some(&self.subject.id))?;
+        fields.serialize_entry("subject", &self.subject.to_string())?;
         fields.serialize_entry("cursor", &self.cursor)?;
         fields.end()
     }
 }
 
 impl FrameRecord {
-    /// Replaces the jobs and steps. Set [`Row::stream_us`] first.
+    /// Replaces the jobs, the steps and the background jobs. Set [`Row::stream_us`] first.
     pub fn set_events<'a>(&mut self, events: impl IntoIterator<Item = Event<'a>, IntoIter: Clone>, names: &mut Names) {
         let events = events.into_iter();
-        let origin = events.clone().map(|event| event.start).min().unwrap_or_default();
+        let origin = events.clone().filter(Event::is_frame_work).map(|event| event.start).min().unwrap_or_default();
+        let earliest = events.clone().map(|event| event.start).fold(origin, Duration::min);
+        self.lead = origin - earliest;
+        self.background.clear();
         self.steps.clear();
         self.job_us.clear();
         self.job_runs.clear();
         for event @ Event { name, kind, thread, start, length } in events {
             let (name, us) = (names.intern(name), microseconds(event.cost()));
-            let interval = Interval { thread, start: start - origin, length };
+            let interval =
+                Interval { thread, start: start - if event.is_frame_work() { origin } else { earliest }, length };
             match kind {
-                EventKind::Frame { .. } => {}
+                EventKind::Frame { .. } | EventKind::Counter { .. } | EventKind::Mark => {}
+                EventKind::Background { subject } => self.background.push(BackgroundRun { name, subject, interval }),
                 EventKind::Job { is_critical } => {
                     self.job_runs.push(JobRun { name, interval, is_critical });
                     match self.job_us.iter_mut().rfind(|(job, _)| *job == name) {
@@ -156,6 +188,8 @@ impl FrameRecord {
     pub(crate) fn keep_minima(&mut self, other: &Self) {
         if other.row.frame_us < self.row.frame_us {
             self.job_runs.clone_from(&other.job_runs);
+            self.background.clone_from(&other.background);
+            self.lead = other.lead;
             self.steps.iter_mut().zip(&other.steps).for_each(|(ours, theirs)| ours.interval = theirs.interval);
         }
         let lower = |ours: &mut f32, theirs: f32| *ours = ours.min(theirs);
@@ -163,6 +197,12 @@ impl FrameRecord {
         lower(&mut self.row.stream_us, other.row.stream_us);
         lower(&mut self.row.work_us, other.row.work_us);
         lower(&mut self.row.span_us, other.row.span_us);
+        lower(&mut self.row.gpu_wait_us, other.row.gpu_wait_us);
+        if let (Some(ours), Some(theirs)) = (&mut self.gpu, &other.gpu)
+            && ours.frames_ago == theirs.frames_ago
+        {
+            ours.pass_us.iter_mut().zip(&theirs.pass_us).for_each(|(ours, theirs)| lower(ours, *theirs));
+        }
         lower(&mut self.between_steps_us, other.between_steps_us);
         self.lane_us.iter_mut().zip(&other.lane_us).for_each(|(ours, theirs)| lower(ours, *theirs));
         self.steps.iter_mut().zip(&other.steps).for_each(|(ours, theirs)| lower(&mut ours.us, theirs.us));
@@ -172,7 +212,7 @@ impl FrameRecord {
         }
     }
 
-    /// The frame, its jobs and its steps, as if it had begun at `start`.
+    /// The frame and all that ran in it or before it, as if it had begun at `start`, which is no less than its lead.
     pub(crate) fn events<'a>(
         &'a self,
         number: usize,
@@ -195,7 +235,11 @@ impl FrameRecord {
                     interval,
                 )
             });
-        [Event::frame(number as u64, start, self.length())].into_iter().chain(jobs).chain(steps)
+        let background = self.background.iter().map(move |&BackgroundRun { name, subject, interval }| {
+            let event = event(name, EventKind::Background { subject }, interval);
+            Event { start: event.start - self.lead, ..event }
+        });
+        [Event::frame(number as u64, start, self.length())].into_iter().chain(jobs).chain(steps).chain(background)
     }
 
     /// From the start of the first job to the end of the last.
@@ -248,6 +292,17 @@ mod tests {
         assert!(minima.did_the_same_work(&other));
         minima.keep_minima(&other);
         assert_eq!(minima.job_us, [(names.intern("cull"), 0.0), (Names::default().intern("pose"), 7.0)]);
+    }
+
+    #[test]
+    fn a_build_keeps_its_place_before_the_frame_and_a_texture_is_no_tile() {
+        let (mut names, mut frame, ms) = (Names::default(), FrameRecord::default(), Duration::from_millis);
+        let event = |kind, start| Event { name: "load", kind, thread: 1, start: ms(start), length: ms(2) };
+        let step = EventKind::Step { lane: "near", subject: 500, cursor: 0, units: 1, deferred: Duration::ZERO };
+        frame.set_events([event(EventKind::Background { subject: None }, 93), event(step, 100)], &mut names);
+        assert_eq!(Vec::from_iter(frame.events(0, ms(10), &names).map(|event| event.start)), [10, 10, 3].map(ms));
+        let location = serde_json::json!(frame.steps[0].location(&names, crate::schema::TEST_TERMS));
+        assert!(location["tile"].is_null() && location["subject"] == "texture #500", "{location}");
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Keeps text from being read as markup.
+//! Keeps text from being read as markup, or as more than one line.
 
 use std::fmt::{self, Write};
 
@@ -14,4 +14,9 @@ impl<T: fmt::Display> fmt::Display for Escaped<T> {
             _ => f.write_char(c),
         })
     }
+}
+
+/// A line end in a name must not look like a line of the report around it.
+pub(crate) fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

@@ -26,7 +26,7 @@ const MAGIC: [u8; 8] = *b"FRAMEREC";
 
 /// Rises with any change to the encoding of a frame or to the way in which a [replay](crate::replay) is driven. A build
 /// refuses records of any other version, which it would misread.
-pub const FORMAT_VERSION: u32 = 3;
+pub const FORMAT_VERSION: u32 = 4;
 
 /// What follows the last frame.
 #[derive(Clone, Serialize, Deserialize)]
@@ -221,6 +221,6 @@ mod tests {
         let mut frame = frame_of_steps(&[3, 500], &mut Names::default());
         (frame.lane_us, frame.counters) = (vec![1.5], vec![300]);
         let hash = xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(&frame).unwrap());
-        assert_eq!((FORMAT_VERSION, hash), (3, 0x2C4E_EE79_AFE0_1BE5));
+        assert_eq!((FORMAT_VERSION, hash), (4, 0x6455_636A_1A5B_0E59));
     }
 }

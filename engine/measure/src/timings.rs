@@ -4,9 +4,10 @@ use crate::{
     frame::{FrameRecord, Row, StepLocation, StepTime},
     names::{Name, Names},
     schema::{Schema, Terms},
+    slices::{Times, TimesBuilder},
     trace::{Event, write_trace},
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeMap,
     fmt,
@@ -18,6 +19,8 @@ use std::{
 const OVERRUNS_KEPT: usize = 1000;
 /// As many timelines as someone will scroll through.
 const FRAMES_KEPT: usize = 12;
+/// A trace of a longer run samples its counters less often than once a frame.
+const COUNTER_SAMPLES_MAX: usize = 10_000;
 
 /// The times of a whole run. It serializes as the fields of a report.
 #[derive(Serialize)]
@@ -29,6 +32,10 @@ pub struct Timings {
     pub frames: usize,
     pub frame_us: Quantiles,
     pub stream_us: Quantiles,
+    /// `None` if no frame had GPU times.
+    pub gpu_us: Option<Quantiles>,
+    pub gpu_passes_us: BTreeMap<String, Quantiles>,
+    pub gpu_wait_us: Quantiles,
     pub parallel: Parallel,
     /// Sorted by their longest steps, longest first.
     pub ops: Vec<OperationTotal>,
@@ -39,9 +46,11 @@ pub struct Timings {
     pub overrun_count: u64,
     /// The longest first, and no more than a thousand.
     pub overruns: Vec<Hotspot>,
-    /// The frames whose steps add up to most, with the time between steps. Each has the longest step of its costliest
-    /// operation.
+    /// The frames whose steps add up to most, with the time between steps: twelve, and up to a thousand that are over
+    /// the budget. Each has the longest step of its costliest operation.
     pub busiest_frames: Vec<Hotspot>,
+    /// What a [`Comparison`](crate::compare::Comparison) reads.
+    pub times: Times,
     #[serde(skip)]
     pub(crate) table: Table,
     /// With their numbers, the slowest first.
@@ -53,7 +62,7 @@ pub struct Timings {
     pub(crate) terms: Terms,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Quantiles {
     pub p50: f32,
     pub p99: f32,
@@ -128,6 +137,14 @@ pub(crate) struct Table {
     /// A column for each lane of the schema, and one for each counter.
     pub lane_us: Vec<Vec<f32>>,
     pub counters: Vec<Vec<u32>>,
+    /// A column for each GPU pass.
+    pub gpu_us: Vec<Vec<Option<f32>>>,
+}
+
+impl Table {
+    fn gpu_total_us(&self, frame: usize) -> Option<f32> {
+        self.gpu_us.iter().map(|column| column[frame]).reduce(|sum, us| Some(sum? + us?))?
+    }
 }
 
 impl Timings {
@@ -140,19 +157,39 @@ impl Timings {
         &self.table.counters[index]
     }
 
-    /// Writes the worst frames, the slowest first. Each starts where it would with a frame every `period`, or later if
-    /// the one before it is still running then.
-    pub fn write_trace(&self, output: impl Write, period: Duration) -> io::Result<()> {
-        write_trace(output, self.events(period), self.terms)
+    pub fn counter_quantiles(&self, index: usize) -> Quantiles {
+        Quantiles::of(self.counter(index).iter().map(|&count| count as f32))
+    }
+
+    /// Writes the worst frames, the slowest first, with the counters of the whole run and `marks` at their frames.
+    /// Each frame starts where it would with one every `period`, or later if the one before it is still running then.
+    /// `about` says what was run, and becomes the trace's `metadata`.
+    pub fn write_trace(
+        &self,
+        output: impl Write,
+        period: Duration,
+        marks: &[(u64, String)],
+        about: &impl Serialize,
+    ) -> io::Result<()> {
+        let marks = marks.iter().map(|(frame, text)| Event::mark(text, period * *frame as u32));
+        let counters = self.table.schema.counters.iter().zip(&self.table.counters).flat_map(|(name, column)| {
+            let samples = (self.table.schema.first_frame as u32..)
+                .zip(column)
+                .step_by(self.frames.div_ceil(COUNTER_SAMPLES_MAX).max(1));
+            let mut before = None;
+            let changes = samples.filter(move |&(_, value)| before.replace(value) != Some(value));
+            changes.map(move |(frame, &value)| Event::counter(name, period * frame, value))
+        });
+        write_trace(output, self.events(period).chain(marks).chain(counters), about, self.terms)
     }
 
     fn events(&self, period: Duration) -> impl Iterator<Item = Event<'_>> {
-        let lengths: BTreeMap<_, _> =
-            self.worst_frames.iter().map(|(number, frame)| (*number, frame.length())).collect();
+        let in_order: BTreeMap<_, _> = self.worst_frames.iter().map(|(number, frame)| (*number, frame)).collect();
         let (mut starts, mut free_from) = (BTreeMap::new(), Duration::ZERO);
-        for (number, length) in lengths {
-            let start = *starts.entry(number).or_insert(free_from.max(period * number as u32));
-            free_from = start + length + Duration::from_micros(1);
+        for (number, frame) in in_order {
+            let start = *starts.entry(number).or_insert((free_from + frame.lead).max(period * number as u32));
+            let ends = frame.events(number, start, &self.names).map(|event| event.start + event.length);
+            free_from = ends.fold(start, Duration::max) + Duration::from_micros(1);
         }
         self.worst_frames.iter().flat_map(move |(number, frame)| frame.events(*number, starts[number], &self.names))
     }
@@ -164,6 +201,7 @@ pub struct TimingsBuilder {
     /// By operation and lane.
     operations: BTreeMap<(Name, Name), Sum>,
     jobs: BTreeMap<Name, Sum>,
+    times: TimesBuilder,
     frames_over_budget: u64,
     overrun_count: u64,
     overruns: Longest<(usize, StepTime)>,
@@ -175,13 +213,20 @@ impl TimingsBuilder {
     pub fn new(schema: Schema) -> Self {
         let (lane_us, counters) = (vec![Vec::new(); schema.lanes.len()], vec![Vec::new(); schema.counters.len()]);
         Self {
-            table: Table { schema, rows: Vec::new(), lane_us, counters },
+            table: Table {
+                gpu_us: vec![Vec::new(); schema.gpu_passes.len()],
+                schema,
+                rows: Vec::new(),
+                lane_us,
+                counters,
+            },
+            times: TimesBuilder::default(),
             operations: BTreeMap::new(),
             jobs: BTreeMap::new(),
             frames_over_budget: 0,
             overrun_count: 0,
             overruns: Longest::new(OVERRUNS_KEPT),
-            busiest_frames: Longest::new(FRAMES_KEPT),
+            busiest_frames: Longest::new(OVERRUNS_KEPT),
             worst_frames: Longest::new(FRAMES_KEPT),
         }
     }
@@ -189,12 +234,20 @@ impl TimingsBuilder {
     /// # Panics
     /// If the frame does not have the schema's number of lanes and of counters.
     pub fn add(&mut self, frame: &FrameRecord) {
-        let (number, table) = (self.table.rows.len(), &mut self.table);
+        let (row, table) = (self.table.rows.len(), &mut self.table);
+        let number = table.schema.first_frame + row;
         let widths = (frame.lane_us.len(), frame.counters.len());
         assert_eq!(widths, (table.lane_us.len(), table.counters.len()), "lanes and counters must match the schema");
         table.rows.push(frame.row);
         table.lane_us.iter_mut().zip(&frame.lane_us).for_each(|(column, us)| column.push(*us));
         table.counters.iter_mut().zip(&frame.counters).for_each(|(column, count)| column.push(*count));
+        table.gpu_us.iter_mut().for_each(|column| column.push(None));
+        if let Some(gpu) = &frame.gpu
+            && let Some(timed) = row.checked_sub(gpu.frames_ago as usize)
+        {
+            table.gpu_us.iter_mut().zip(&gpu.pass_us).for_each(|(column, us)| column[timed] = Some(*us));
+        }
+        self.times.add(frame);
         for step in &frame.steps {
             self.operations.entry((step.operation, step.lane)).or_default().add(step.us, step.units);
             if step.us > table.schema.ceiling_us as f32 {
@@ -235,7 +288,11 @@ impl TimingsBuilder {
         let mut jobs: Vec<_> = self.jobs.iter().map(job).collect();
         jobs.sort_by(|a, b| b.total_us.total_cmp(&a.total_us));
         let quantiles = |time: fn(&Row) -> f32| Quantiles::of(self.table.rows.iter().map(time));
-        let busiest_frames = self.busiest_frames.items.into_iter();
+        let is_kept = |rank: usize, us: f32| rank < FRAMES_KEPT || us > self.table.schema.budget_us as f32;
+        let busiest_frames = self.busiest_frames.items.into_iter().enumerate();
+        let busiest_frames = busiest_frames.filter_map(|(rank, item)| is_kept(rank, item.0).then_some(item));
+        let gpu_totals = Vec::from_iter((0..self.table.rows.len()).filter_map(|frame| self.table.gpu_total_us(frame)));
+        let passes = self.table.schema.gpu_passes.iter().zip(&self.table.gpu_us).filter(|_| !gpu_totals.is_empty());
         Timings {
             budget_us: self.table.schema.budget_us,
             ceiling_us: self.table.schema.ceiling_us,
@@ -243,6 +300,12 @@ impl TimingsBuilder {
             frames: self.table.rows.len(),
             frame_us: quantiles(|row| row.frame_us),
             stream_us: quantiles(|row| row.stream_us),
+            gpu_us: (!gpu_totals.is_empty()).then(|| Quantiles::of(gpu_totals.iter().copied())),
+            gpu_passes_us: passes
+                .map(|(name, us)| (name.clone(), Quantiles::of(us.iter().flatten().copied())))
+                .collect(),
+            gpu_wait_us: quantiles(|row| row.gpu_wait_us),
+            times: self.times.finish(&names),
             parallel: Parallel { work_us: quantiles(|row| row.work_us).p50, span_us: quantiles(|row| row.span_us).p50 },
             ops,
             jobs,
@@ -315,7 +378,10 @@ impl<T> Longest<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{frame::frame_of_steps, schema::TEST_TERMS};
+    use crate::{
+        frame::{GpuTimes, frame_of_steps},
+        schema::TEST_TERMS,
+    };
     use serde_json::json;
 
     fn start() -> (TimingsBuilder, Names) {
@@ -350,6 +416,19 @@ mod tests {
     }
 
     #[test]
+    fn gpu_times_go_to_the_frame_that_they_are_of() {
+        let schema = Schema { gpu_passes: vec!["shadows".into(), "world".into()], ..Schema::default() };
+        let (mut builder, late) = (TimingsBuilder::new(schema), GpuTimes { frames_ago: 2, pass_us: vec![1.0, 20.0] });
+        [None, Some(late.clone()), None, Some(late)]
+            .into_iter()
+            .for_each(|gpu| builder.add(&FrameRecord { gpu, ..FrameRecord::default() }));
+        let timings = builder.finish(Names::default(), TEST_TERMS, 1);
+        assert_eq!(timings.table.gpu_us[1], [None, Some(20.0), None, None]);
+        assert_eq!((timings.gpu_us.unwrap().p50, timings.gpu_passes_us["shadows"].max), (21.0, 1.0));
+        assert_eq!(start().0.finish(Names::default(), TEST_TERMS, 1).gpu_us, None);
+    }
+
+    #[test]
     fn every_overrun_is_counted_and_the_longest_are_kept() {
         let (mut builder, mut names) = start();
         for frame in 0..1500 {
@@ -357,7 +436,7 @@ mod tests {
         }
         let timings = builder.finish(names, TEST_TERMS, 1);
         assert_eq!((timings.overrun_count, timings.overruns.len()), (1500, OVERRUNS_KEPT));
-        let longest = json!({"frame": 1499, "lane": "near", "op": "publish", "tile": "#7", "cursor": 1, "us": 1750.0});
+        let longest = json!({"frame": 1499, "lane": "near", "op": "publish", "tile": "#7", "subject": "tile #7", "cursor": 1, "us": 1750.0});
         assert_eq!(json!(timings.overruns[0]), longest);
         assert_eq!((timings.busiest_frames[0].us, timings.worst_frames.len()), (2000.0, FRAMES_KEPT));
         assert_eq!((timings.ops[0].steps, timings.ops[0].max_us), (3000, 1750.0));

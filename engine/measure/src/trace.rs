@@ -1,6 +1,7 @@
 //! Events on threads, and Chrome's trace format, which Perfetto and Tracy's importer also read.
 
 use crate::schema::Terms;
+use serde::Serialize;
 use serde_json::json;
 use std::{
     collections::BTreeSet,
@@ -11,10 +12,10 @@ use std::{
 /// Something that one thread did for a time.
 #[derive(Clone, Copy, Debug)]
 pub struct Event<'a> {
-    /// Of the job, or of the step's operation.
+    /// Of the job, the step's operation or the counter; or a mark's text.
     pub name: &'a str,
     pub kind: EventKind<'a>,
-    /// 0 for the calling thread; workers count from 1.
+    /// 0 for the calling thread; workers count from 1, and so do background threads.
     pub thread: usize,
     /// On any one clock.
     pub start: Duration,
@@ -42,9 +43,30 @@ pub enum EventKind<'a> {
         /// The time that a later job spent on finishing its work, which counts as part of the step.
         deferred: Duration,
     },
+    /// A job that ran outside the frames, such as a build.
+    Background {
+        /// The id of what it works on.
+        subject: Option<u32>,
+    },
+    /// A value that holds from now on. It has no length.
+    Counter { value: u32 },
+    /// A moment that is worth finding. It has no length.
+    Mark,
 }
 
-impl Event<'_> {
+impl<'a> Event<'a> {
+    pub fn counter(name: &'a str, start: Duration, value: u32) -> Self {
+        Self { name, kind: EventKind::Counter { value }, thread: 0, start, length: Duration::ZERO }
+    }
+
+    pub(crate) fn mark(text: &'a str, start: Duration) -> Self {
+        Self { name: text, kind: EventKind::Mark, thread: 0, start, length: Duration::ZERO }
+    }
+
+    pub(crate) fn is_frame_work(&self) -> bool {
+        matches!(self.kind, EventKind::Job { .. } | EventKind::Step { .. })
+    }
+
     /// Its length, and for a step the time that it deferred too.
     pub fn cost(&self) -> Duration {
         self.length + if let EventKind::Step { deferred, .. } = self.kind { deferred } else { Duration::ZERO }
@@ -55,35 +77,58 @@ impl Event<'_> {
     }
 }
 
-pub fn write_trace<'a>(
+/// Background threads are numbered from here in a trace, so that viewers list them after the workers.
+const FIRST_BACKGROUND_THREAD: usize = 1000;
+
+/// `about` says what was run. It becomes the trace's `metadata`.
+pub(crate) fn write_trace<'a>(
     mut output: impl Write,
     events: impl IntoIterator<Item = Event<'a>>,
+    about: &impl Serialize,
     terms: Terms,
 ) -> io::Result<()> {
     // Viewers drop events that overlap without nesting, so no nanosecond may be rounded away.
     let microseconds = |time: Duration| time.as_nanos() as f64 / 1e3;
     let mut threads = BTreeSet::new();
     let process = json!({"name": "process_name", "ph": "M", "pid": 1, "args": {"name": terms.program}});
-    write!(output, r#"{{"traceEvents":[{process}"#)?;
+    write!(output, "{{\"metadata\":{},\n\"traceEvents\":[{process}", serde_json::to_string(about)?)?;
     for Event { name, kind, thread, start, length } in events {
-        if threads.insert(thread) {
-            let label = json!({"name": thread_name(thread)});
-            write!(output, ",\n{}", json!({"name": "thread_name", "ph": "M", "pid": 1, "tid": thread, "args": label}))?;
+        let is_background = matches!(kind, EventKind::Background { .. });
+        let tid = if is_background { FIRST_BACKGROUND_THREAD + thread } else { thread };
+        if threads.insert(tid) {
+            let label = json!({"name": if is_background { background_name(thread) } else { thread_name(thread) }});
+            write!(output, ",\n{}", json!({"name": "thread_name", "ph": "M", "pid": 1, "tid": tid, "args": label}))?;
         }
-        let (category, details) = match kind {
-            EventKind::Frame { number } => ("frame", json!({"frame": number})),
-            EventKind::Job { .. } => ("job", json!({})),
+        let (category, phase, details) = match kind {
+            EventKind::Frame { number } => ("frame", "X", json!({"frame": number})),
+            EventKind::Job { .. } => ("job", "X", json!({})),
             EventKind::Step { lane, subject, cursor, .. } => {
-                ("step", json!({"lane": lane, terms.subject: (terms.format_subject)(subject), "cursor": cursor}))
+                let subject = (terms.describe)(name, subject);
+                ("step", "X", json!({"lane": lane, subject.noun: subject.id, "cursor": cursor}))
             }
+            EventKind::Background { subject } => {
+                let subject = subject.map(|id| (terms.describe)(name, id));
+                ("background", "X", subject.map_or(json!({}), |subject| json!({subject.noun: subject.id})))
+            }
+            EventKind::Counter { value } => ("counter", "C", json!({"value": value})),
+            EventKind::Mark => ("mark", "i", json!({})),
         };
-        let event = json!({
-            "name": name, "cat": category, "ph": "X", "pid": 1, "tid": thread,
-            "ts": microseconds(start), "dur": microseconds(length), "args": details,
+        let mut event = json!({
+            "name": name, "cat": category, "ph": phase, "pid": 1, "tid": tid, "ts": microseconds(start), "args": details,
         });
+        match kind {
+            EventKind::Counter { .. } => {}
+            // The global scope draws it across all threads.
+            EventKind::Mark => event["s"] = "g".into(),
+            _ => event["dur"] = microseconds(length).into(),
+        }
         write!(output, ",\n{event}")?;
     }
     writeln!(output, "\n]}}")
+}
+
+pub(crate) fn background_name(thread: usize) -> String {
+    format!("background {thread}")
 }
 
 pub(crate) fn thread_name(thread: usize) -> String {

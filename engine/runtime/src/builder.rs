@@ -79,9 +79,9 @@ impl EngineBuilder {
         Self { fault_seed, ..self }
     }
 
-    /// Wastes this much real time in every step of the named operation.
-    pub fn slow_down(mut self, operation: &str, time: Duration) -> Self {
-        self.slowed.push((operation.to_owned(), time));
+    /// Wastes this much real time in every step of the named operation, or once a frame in the named job.
+    pub fn slow_down(mut self, name: &str, time: Duration) -> Self {
+        self.slowed.push((name.to_owned(), time));
         self
     }
 
@@ -101,6 +101,7 @@ impl EngineBuilder {
         options.on_worker_start = |_| frame_thread::mark_worker();
         let mut executor = Executor::with_options(options);
         executor.record_spans(true);
+        self.slowed.iter().for_each(|(job, time)| executor.slow_down(job, *time));
 
         let resources = Resources {
             link: HostLink::new(),

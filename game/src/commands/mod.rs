@@ -1,5 +1,6 @@
 //! The commands that need no engine.
 
 pub mod bake;
+pub mod compare;
 pub mod demo_world;
 pub mod inspect;

@@ -1,11 +1,9 @@
 //! Fails on a regression, and never on noise. `docs/gate.md` describes its parts.
 
-mod exact;
+mod baseline;
 mod parallel;
 mod race;
 mod route;
-mod timing;
-mod verdict;
 
 use crate::{
     cli::GateArguments,
@@ -16,19 +14,32 @@ use crate::{
     stop, terminal,
 };
 use anyhow::anyhow;
-use exact::Baseline;
+use landfall_measure::{
+    compare::{Comparison, Row, TimeLimits},
+    gate::{Baseline, Conclusion, Judgement, Verdict, timing},
+};
 use race::OtherBuild;
-use route::GateRoute;
+use route::{GateRoute, Purpose, report_folder};
 use std::path::Path;
-use verdict::{Finding, Judgement, Part, Verdict};
 
 const BASELINE: &str = "profiles/baseline.json";
+/// The baseline's times are the minima of this many replays.
+const REPLAYS_FOR_A_BASELINE: u32 = 2;
+
+/// The parts' names in the verdict.
+const RUN: &str = "run";
+const EXACT: &str = "exact figures";
+const TIMING: &str = "real time";
+const JOBS: &str = "jobs";
+const RACE: &str = "against a build";
+const PARALLEL: &str = "parallel frame";
 
 pub fn gate(arguments: &GateArguments) -> Result<Status> {
     let mut gate = Gate { arguments, verdict: Verdict::default(), reports: Vec::new() };
     // However this process ends, the verdict of an earlier gate must not be taken for its own. Removing it
     // first works on a full disk too.
-    gate.remove_files()?;
+    gate.change_files(|outputs| Verdict::FILES.iter().for_each(|(name, _)| outputs.remove(name)))?;
+    gate.remove_reports(GateRoute::default_names())?;
     gate.write_files(&Verdict::unfinished())?;
     let outcome = gate.play();
     let printed = match &outcome {
@@ -40,169 +51,180 @@ pub fn gate(arguments: &GateArguments) -> Result<Status> {
     };
     let written = gate.write_files(&gate.verdict);
     Error::first_of([outcome, written, printed])?;
-    Ok(gate.verdict.status())
+    Ok(match gate.verdict.conclusion() {
+        Conclusion::Passed | Conclusion::Updated => Status::Success,
+        Conclusion::Incomparable => Status::Incomparable,
+        Conclusion::Regression => Status::Regression,
+        Conclusion::Broken | Conclusion::Unfinished => Status::Failed,
+    })
 }
 
 struct Gate<'a> {
     arguments: &'a GateArguments,
     verdict: Verdict,
     /// With the names of their routes.
-    reports: Vec<(&'static str, Report)>,
+    reports: Vec<(String, Report)>,
 }
 
 impl Gate<'_> {
     fn play(&mut self) -> Result<()> {
         let arguments = self.arguments;
-        if arguments.dats.is_some() {
-            return Err(Error::bad_input(
-                "the gate plays only the demo world, which its baseline describes: leave out --dats",
-            ));
-        }
+        let routes = GateRoute::list(arguments)?;
+        self.remove_reports(routes.iter().map(|route| &*route.name))?;
         let path = arguments.baseline.as_deref().unwrap_or(Path::new(BASELINE));
         if arguments.update {
-            return self.update(path);
+            return self.update(&routes, path);
         }
         let other = arguments.against.as_deref().map(OtherBuild::new).transpose()?;
-        match Baseline::load(path)? {
-            Ok(baseline) => self.check_all(&baseline, other.as_ref())?,
-            Err(cause) => GateRoute::built_in(arguments)
-                .for_each(|route| self.verdict.add(route.name, Part::Exact, Judgement::Incomparable(cause.clone()))),
+        let baseline = baseline::load(path)?;
+        // Wrong DATs are refused even without a baseline, but the demo is not generated for nothing.
+        if baseline.is_ok() || arguments.world.dats.is_some() {
+            self.open_world()?;
+        }
+        for route in &routes {
+            match &baseline {
+                Ok(baseline) => self.check(route, baseline, other.as_ref())?,
+                Err(_) if route.purpose != Purpose::Streaming => {}
+                Err(cause) => self.verdict.add(&route.name, EXACT, Judgement::Incomparable { cause: cause.clone() }),
+            }
         }
         Ok(())
     }
 
-    fn check_all(&mut self, baseline: &Baseline, other: Option<&OtherBuild>) -> Result<()> {
-        self.generate_world()?;
-        for route in GateRoute::built_in(self.arguments) {
-            self.check(&route, |gate| gate.check_route(&route, baseline, other))?;
-        }
-        let [alone, shared] = GateRoute::heavy(self.arguments);
-        self.check(&alone, |gate| gate.check_parallel(&alone, &shared, baseline))
-    }
-
-    /// Makes the `checks` of one route, unless an earlier one has failed.
-    fn check(&mut self, route: &GateRoute, checks: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        // The same cause would probably fail this route too, and confirming a failure takes many replays.
-        if self.verdict.has_failed() {
-            self.verdict.add(route.name, Part::Run, Judgement::Skipped);
-            return Ok(());
-        }
+    fn check(&mut self, route: &GateRoute, baseline: &Baseline, other: Option<&OtherBuild>) -> Result<()> {
         log::info!("Playing {}", route.name);
-        let checked = checks(self);
+        let checked = match route.purpose {
+            Purpose::Streaming => self.check_against(route, baseline, EXACT).and_then(|()| self.race(route, other)),
+            Purpose::WorkOverSpan => self.check_against(route, baseline, PARALLEL),
+            Purpose::Worker => self.check_worker(route),
+        };
         stop::check()?;
         match checked {
             // A replay crashed, or did other work than the one before it.
-            Err(Error::Failed(cause)) => self.add_failed_run(route, vec![Finding(format!("{cause:#}"))]),
+            Err(Error::Failed(cause)) => self.add_broken(route, vec![format!("{cause:#}")]),
             checked => checked?,
         }
         Ok(())
     }
 
-    fn check_route(&mut self, route: &GateRoute, baseline: &Baseline, other: Option<&OtherBuild>) -> Result<()> {
-        let report = route.play_until(timing::is_decided)?;
-        let exact = baseline.judge(&report, route);
-        self.add_checks(route, report, Part::Exact, exact);
-        if let Some(other) = other.filter(|_| !self.verdict.has_failed()) {
-            self.verdict.add(route.name, Part::Race, other.race(route)?);
+    /// Plays the route, and judges its figures as `part`, its jobs and its steps.
+    fn check_against(&mut self, route: &GateRoute, baseline: &Baseline, part: &'static str) -> Result<()> {
+        let reference = baseline.get(&route.name).unwrap_or_default();
+        let compare = |report: &Report| Comparison::new(&reference, &route.measured(report), &TimeLimits::ANY_MACHINE);
+        let report = route.play_until(|report| {
+            let (comparison, replays) = (compare(report), report.timings.replays);
+            // Work over span is the one figure that another replay can change.
+            let are_figures_decided = route.purpose == Purpose::Streaming
+                || replays >= parallel::REPLAYS_MAX
+                || !comparison.figures.iter().any(Row::is_regression);
+            are_figures_decided
+                && baseline::are_times_decided(&comparison, replays)
+                && timing::is_decided(&report.timings)
+        })?;
+        if !report.result.has_failed() {
+            let comparison = compare(&report);
+            let advice = || vec![route.reproduction(report.timings.replays), route.update_hint(self.arguments)];
+            self.verdict.add(&route.name, part, baseline::judge_figures(&comparison, advice()));
+            self.verdict.add(&route.name, JOBS, baseline::judge_times(&comparison, advice()));
+            self.verdict.add_comparison(&route.name, comparison);
         }
+        self.add_report(route, report);
         Ok(())
     }
 
-    /// Plays the heavy frame `alone`, and then `shared` with a worker.
-    fn check_parallel(&mut self, alone: &GateRoute, shared: &GateRoute, baseline: &Baseline) -> Result<()> {
-        let Some(before) = baseline.figure(alone.name, parallel::FIGURE) else {
-            let cause = "the baseline lacks work over span, which --update adds".to_owned();
-            self.verdict.add(alone.name, Part::Parallel, Judgement::Incomparable(cause));
+    fn race(&mut self, route: &GateRoute, other: Option<&OtherBuild>) -> Result<()> {
+        let judgement = match other {
+            None => return Ok(()),
+            Some(_) if self.verdict.has_failed(&route.name) => {
+                Judgement::Skipped { cause: "a race takes minutes, and the route has failed already".to_owned() }
+            }
+            Some(other) => other.race(route, self.arguments)?,
+        };
+        self.verdict.add(&route.name, RACE, judgement);
+        Ok(())
+    }
+
+    /// Plays the heavy frame with a worker, just after it was played without.
+    fn check_worker(&mut self, route: &GateRoute) -> Result<()> {
+        let alone = self.reports.last().filter(|(name, _)| name == route::HEAVY_NAMES[0]).map(|(_, report)| report);
+        let Some(alone) = alone.filter(|report| !report.result.has_failed()) else {
+            self.verdict.add(&route.name, RUN, Judgement::Skipped { cause: "it failed without a worker".to_owned() });
             return Ok(());
         };
-        let play =
-            |route: &GateRoute, find: &dyn Fn(&Report) -> Option<Finding>, remark: &dyn Fn(&Report) -> String| {
-                let report = route
-                    .play_until(|report| timing::is_decided(report) && parallel::is_decided(report, find(report)))?;
-                let reproduction = route.reproduction(report.timings.replays);
-                let judgement = Judgement::of(Vec::from_iter(find(&report)), reproduction, remark(&report));
-                Result::Ok((report, judgement))
-            };
-        let remark = |report: &Report| format!("work over span is {:.2}", report.timings.parallel.work_over_span());
-        let (report, judgement) = play(alone, &|report| parallel::work_over_span_finding(report, before), &remark)?;
-        let (alone_us, state_hash) = (report.timings.frame_us.p50, report.result.state_hash.clone());
-        self.add_checks(alone, report, Part::Parallel, judgement);
-
-        self.check(shared, |gate| {
-            let remark = |report: &Report| {
-                format!("a worker makes the frame {:.2} times as fast", alone_us / report.timings.frame_us.p50)
-            };
-            let (mut report, judgement) = play(shared, &|report| parallel::worker_finding(report, alone_us), &remark)?;
-            if !report.result.has_failed() && report.result.state_hash != state_hash {
-                report.result.violations.push("a worker changes the state hash".to_owned());
-            }
-            gate.add_checks(shared, report, Part::Parallel, judgement);
-            Ok(())
-        })
-    }
-
-    /// Records `judgement` and the timing check. If the run itself failed, records that failure instead.
-    fn add_checks(&mut self, route: &GateRoute, report: Report, part: Part, judgement: Judgement) {
+        let finding = |report: &Report| parallel::worker_finding(&report.timings, alone.timings.frame_us.p50);
+        let mut report = route.play_until(|report| {
+            (finding(report).is_none() || report.timings.replays >= parallel::REPLAYS_MAX)
+                && timing::is_decided(&report.timings)
+        })?;
+        if !report.result.has_failed() && report.result.state_hash != alone.result.state_hash {
+            report.result.violations.push("a worker changes the state hash".to_owned());
+        }
         if !report.result.has_failed() {
-            self.verdict.add(route.name, part, judgement);
-            self.verdict.add(
-                route.name,
-                Part::Timing,
-                timing::judge(&report, route.reproduction(report.timings.replays)),
-            );
-        } else if !stop::is_requested() {
-            self.add_failed_run(route, report.result.failures().map(Finding).collect());
+            let speedup = alone.timings.frame_us.p50 / report.timings.frame_us.p50;
+            let remark = format!("a worker makes the frame {speedup:.2} times as fast");
+            let advice = vec![route.reproduction(report.timings.replays)];
+            let judgement = Judgement::of(Vec::from_iter(finding(&report)), advice, remark);
+            self.verdict.add(&route.name, PARALLEL, judgement);
         }
-        self.reports.push((route.name, report));
-    }
-
-    fn add_failed_run(&mut self, route: &GateRoute, findings: Vec<Finding>) {
-        self.verdict.add(route.name, Part::Run, Judgement::Failed { findings, reproduction: route.reproduction(2) });
-    }
-
-    fn update(&mut self, path: &Path) -> Result<()> {
-        self.generate_world()?;
-        let mut baseline = Baseline::default();
-        for route in GateRoute::built_in(self.arguments) {
-            baseline.insert(route.name, self.play_for_baseline(&route, 1)?);
-        }
-        let [alone, _] = GateRoute::heavy(self.arguments);
-        let report = self.play_for_baseline(&alone, parallel::REPLAYS_FOR_A_BASELINE)?;
-        baseline.set_figure(alone.name, parallel::FIGURE, parallel::work_over_span_percent(report));
-        baseline.save(path)?;
-        self.verdict.set_updated(path);
+        self.add_report(route, report);
         Ok(())
     }
 
-    fn play_for_baseline(&mut self, route: &GateRoute, replays: u32) -> Result<&Report> {
-        log::info!("Playing {}", route.name);
-        let report = route.play_until(|report| report.timings.replays >= replays)?;
-        let (name, report) = self.reports.push_mut((route.name, report));
-        let failure = report.result.failures().next();
-        match failure {
-            Some(failure) => Err(anyhow!("the baseline is unchanged, since {name} failed: {failure}").into()),
-            None => Ok(report),
+    /// Keeps the report, and judges its steps. If the run itself failed, it records that failure instead.
+    fn add_report(&mut self, route: &GateRoute, report: Report) {
+        if !report.result.has_failed() {
+            let advice = vec![route.reproduction(report.timings.replays)];
+            self.verdict.add(&route.name, TIMING, timing::judge(&report.timings, advice));
+        } else if !stop::is_requested() {
+            self.add_broken(route, report.result.failures().collect());
         }
+        self.reports.push((route.name.clone(), report));
     }
 
-    /// The first replay would generate it too, but could not show its progress.
-    fn generate_world(&self) -> Result<()> {
-        OpenDats::open(&self.arguments.world()).map(drop)
+    fn add_broken(&mut self, route: &GateRoute, findings: Vec<String>) {
+        self.verdict.add(&route.name, RUN, Judgement::Broken { findings, advice: vec![route.reproduction(2)] });
     }
 
-    fn remove_files(&self) -> Result<()> {
-        self.change_files(|outputs| {
-            Verdict::remove_files(outputs);
-            for route in GateRoute::built_in(self.arguments).chain(GateRoute::heavy(self.arguments)) {
-                Report::remove_files(outputs, route.name.as_ref());
+    /// Replaces these routes in the baseline, and keeps its others.
+    fn update(&mut self, routes: &[GateRoute], path: &Path) -> Result<()> {
+        if self.arguments.baseline.is_none() && !self.arguments.is_on_the_default_world() {
+            let cause =
+                format!("{BASELINE} is for the demo world and the default profile: name your own with --baseline");
+            return Err(Error::bad_input(cause));
+        }
+        let earlier =
+            baseline::load(path).inspect_err(|_| log::warn!("{} is no baseline, and is replaced", path.display()));
+        let mut baseline = earlier.ok().and_then(|earlier| earlier.ok()).unwrap_or_default();
+        self.open_world()?;
+        for route in routes.iter().filter(|route| route.purpose != Purpose::Worker) {
+            log::info!("Playing {}", route.name);
+            let report = route.play_until(|report| report.timings.replays >= REPLAYS_FOR_A_BASELINE)?;
+            let (name, report) = self.reports.push_mut((route.name.clone(), report));
+            if let Some(failure) = report.result.failures().next() {
+                return Err(anyhow!("the baseline is unchanged, since {name} failed: {failure}").into());
             }
-        })
+            let (before, measured) = (baseline.get(name).unwrap_or_default(), route.measured(report));
+            self.verdict.add_comparison(name, Comparison::new(&before, &measured, &TimeLimits::ANY_MACHINE));
+            baseline.insert(name, &measured);
+        }
+        baseline::save(&baseline, path)?;
+        self.verdict.set_updated(path.display());
+        Ok(())
+    }
+
+    /// The first replay would generate the demo too, but could not show its progress.
+    fn open_world(&self) -> Result<()> {
+        OpenDats::open(&self.arguments.world).map(drop)
+    }
+
+    fn remove_reports<'n>(&self, routes: impl Iterator<Item = &'n str>) -> Result<()> {
+        self.change_files(|outputs| routes.for_each(|name| Report::remove_files(outputs, report_folder(name).as_ref())))
     }
 
     fn write_files(&self, verdict: &Verdict) -> Result<()> {
         self.change_files(|outputs| {
-            verdict.add_files(outputs);
-            self.reports.iter().for_each(|(name, report)| report.add_files(outputs, name.as_ref()));
+            Verdict::FILES.iter().for_each(|(name, write)| outputs.add(name, |file| write(verdict, file)));
+            self.reports.iter().for_each(|(name, report)| report.add_files(outputs, report_folder(name).as_ref()));
         })
     }
 

@@ -1,16 +1,14 @@
-//! Part three: a race against another build, which shows a slowdown that is still well inside the budget.
+//! A race against another build, which shows a slowdown that is still well inside the budget.
 
-use super::{
-    route::GateRoute,
-    verdict::{Finding, Judgement},
-};
+use super::route::GateRoute;
 use crate::{
+    cli::GateArguments,
     error::{Error, Result},
     report::{Checkpoint, RunResult, TERMS},
     stop,
 };
 use anyhow::anyhow;
-use landfall_measure::{Race, RaceLimits, RaceResult};
+use landfall_measure::{Race, RaceLimits, RaceResult, gate::Judgement};
 use std::{
     env, fmt,
     path::{Path, PathBuf},
@@ -46,15 +44,12 @@ impl OtherBuild {
         Ok(Self { binary })
     }
 
-    pub fn race(&self, route: &GateRoute) -> Result<Judgement> {
+    pub fn race(&self, route: &GateRoute, gate: &GateArguments) -> Result<Judgement> {
         log::info!("Racing {}", route.name);
         let (this_build, mut race) = (env::current_exe()?, Race::default());
         let RaceResult { rounds, jobs_ratio, operations_ratio, slowdowns } = loop {
-            let mut ours = route.command(&this_build);
-            ours.args(route.slow_options().split_whitespace());
-            let Some([ours, theirs]) =
-                race.play_round::<RunResult>([ours, route.command(&self.binary)], stop::is_requested)
-            else {
+            let commands = route.race_commands(&this_build, &self.binary);
+            let Some([ours, theirs]) = race.play_round::<RunResult>(commands, stop::is_requested) else {
                 return Err(stop::Stopped.into());
             };
             let ours = ours?;
@@ -75,15 +70,15 @@ impl OtherBuild {
             }
         };
         Ok(Judgement::of(
-            slowdowns.iter().map(|slowdown| Finding(slowdown.to_string())).collect(),
-            format!("landfall gate --against {:?}{}", self.binary, route.slow_options()),
+            slowdowns.iter().map(ToString::to_string).collect(),
+            vec![route.race_reproduction(gate, &self.binary)],
             format!("jobs take {jobs_ratio:.2} of its time, operations {operations_ratio:.2}, after round {rounds}"),
         ))
     }
 }
 
 fn incomparable(cause: impl fmt::Display) -> Judgement {
-    Judgement::Incomparable(format!("the other build: {cause}"))
+    Judgement::Incomparable { cause: format!("the other build: {cause}") }
 }
 
 /// Each checkpoint's name, and the objects that were resident there.

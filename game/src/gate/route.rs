@@ -1,78 +1,167 @@
 //! One route, as the gate plays it.
 
-use super::timing;
+use super::parallel;
 use crate::{
     cli::{EngineArguments, GateArguments, RunArguments},
-    error::Result,
+    error::{Error, Result},
     report::Report,
     run::{InputTexts, ReplayCommand, Replays},
 };
+use landfall_measure::{compare::Measured, gate::timing};
 use landfall_profiles::Route;
 use landfall_space::Radii;
-use std::{path::Path, process::Command};
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 /// Ten times the landblocks of the default quality.
 const HEAVY_RADII: Radii = Radii { near: 14, far: 40 };
 /// Where the text below is found from the repository's root, for a command that reproduces a failure.
 const HEAVY_PATH: &str = "game/src/gate/heavy-frame.toml";
 const HEAVY_TEXT: &str = include_str!("heavy-frame.toml");
+pub(super) const HEAVY_NAMES: [&str; 2] = ["heavy-frame", "heavy-worker"];
+/// Well inside what file systems allow, even in characters of four bytes.
+const FOLDER_CHARACTERS_MAX: usize = 60;
 
-#[derive(Clone, Copy)]
-pub(super) struct GateRoute<'a> {
-    /// In the verdict and the baseline, and of the folder for its report.
-    pub name: &'static str,
-    is_heavy: bool,
-    /// With none, no time depends on how soon the system wakes a thread.
-    workers: u16,
-    gate: &'a GateArguments,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Streaming,
+    /// The heavy frame without workers.
+    WorkOverSpan,
+    /// The heavy frame with one.
+    Worker,
 }
 
-impl<'a> GateRoute<'a> {
-    pub fn built_in(gate: &'a GateArguments) -> impl Iterator<Item = Self> {
-        Route::built_in_names().map(move |name| Self { name, is_heavy: false, workers: 0, gate })
+pub(super) struct GateRoute {
+    /// In the verdict and the baseline.
+    pub name: String,
+    pub purpose: Purpose,
+    run: RunArguments,
+    texts: InputTexts,
+}
+
+impl GateRoute {
+    /// The routes that the command line names, or else the built-in ones. With no world or profile of the user's
+    /// either, the heavy frame follows them.
+    pub fn list(gate: &GateArguments) -> Result<Vec<Self>> {
+        let built_in = Route::built_in_names().filter(|_| gate.routes.is_empty()).map(PathBuf::from);
+        let mut routes = Vec::<Self>::new();
+        for path in gate.routes.iter().cloned().chain(built_in) {
+            // Without workers, no time depends on how soon the system wakes a thread.
+            let run = run_arguments(gate, path, 0, None);
+            let texts = InputTexts::read(&run)?;
+            let name = texts.parse(&run)?.0.name;
+            let folder = report_folder(&name).to_lowercase();
+            if let Some(other) = routes.iter().find(|other| report_folder(&other.name).to_lowercase() == folder) {
+                let [first, second] = [&other.run.route, &run.route].map(|path| path.display());
+                return Err(Error::bad_input(format!(
+                    "{first} and {second} are both called `{name}`: give one another `name`"
+                )));
+            }
+            routes.push(Self { name, purpose: Purpose::Streaming, run, texts });
+        }
+        if gate.routes.is_empty() && gate.is_on_the_default_world() {
+            let heavy = HEAVY_NAMES.into_iter().zip([(Purpose::WorkOverSpan, 0), (Purpose::Worker, 1)]);
+            routes.extend(heavy.map(|(name, (purpose, workers))| Self {
+                name: name.to_owned(),
+                purpose,
+                run: run_arguments(gate, HEAVY_PATH.into(), workers, Some(HEAVY_RADII)),
+                texts: InputTexts { route: Some(HEAVY_TEXT.to_owned()), profile: None },
+            }));
+        }
+        Ok(routes)
     }
 
-    /// The heavy frame without workers, and with one.
-    pub fn heavy(gate: &'a GateArguments) -> [Self; 2] {
-        [("heavy-frame", 0), ("heavy-worker", 1)].map(|(name, workers)| Self { name, is_heavy: true, workers, gate })
+    /// Of all that a gate may play without being told to.
+    pub fn default_names() -> impl Iterator<Item = &'static str> {
+        Route::built_in_names().chain(HEAVY_NAMES)
     }
 
     /// Replays it until `is_enough`.
     pub fn play_until(&self, is_enough: impl FnMut(&Report) -> bool) -> Result<Report> {
-        let radii = self.is_heavy.then_some(HEAVY_RADII);
-        let (near, far) = radii.map(|radii| (radii.near, radii.far)).unzip();
-        let arguments = RunArguments {
-            route: if self.is_heavy { HEAVY_PATH } else { self.name }.into(),
-            slow: self.gate.slow.clone(),
-            world: self.gate.world(),
-            engine: EngineArguments { near, far, workers: Some(self.workers), ..EngineArguments::default() },
-            ..RunArguments::default()
+        Replays::start(ReplayCommand::new(&self.run, &self.texts)?)?.play_until(timing::MARGIN, is_enough)
+    }
+
+    /// What the baseline keeps of it.
+    pub fn measured(&self, report: &Report) -> Measured {
+        let figures = match self.purpose {
+            Purpose::Streaming => report.result.figures(),
+            Purpose::WorkOverSpan | Purpose::Worker => vec![parallel::work_over_span(&report.timings)],
         };
-        let texts = InputTexts { route: self.is_heavy.then(|| HEAVY_TEXT.to_owned()), profile: None };
-        Replays::start(ReplayCommand::new(&arguments, &texts)?)?.play_until(timing::MARGIN, is_enough)
+        Measured { figures, times: report.timings.times.clone() }
     }
 
-    /// As a user would type them, without `--slow`. None has a space in it.
-    fn plain_arguments(&self) -> String {
-        let Radii { near, far } = HEAVY_RADII;
-        let route = if self.is_heavy { &format!("{HEAVY_PATH} --near {near} --far {far}") } else { self.name };
-        format!("run {route} --demo --workers {}", self.workers)
-    }
-
-    /// Plays it with any build, without `--slow`. Each build keeps its own part of the cache.
-    pub fn command(&self, program: &Path) -> Command {
-        let mut command = Command::new(program);
-        command.args(self.plain_arguments().split(' '));
-        command.args(self.gate.cache.iter().flat_map(|folder| ["--cache".as_ref(), folder.as_os_str()]));
-        command
-    }
-
-    pub fn slow_options(&self) -> String {
-        self.gate.slow.iter().map(|slow| format!(" --slow {slow}")).collect()
+    /// Plays it with `ours`, and without `--slow` with `theirs`. Each build keeps its own part of the cache.
+    pub fn race_commands(&self, ours: &Path, theirs: &Path) -> [Command; 2] {
+        [(ours, &self.run), (theirs, &RunArguments { slow: Vec::new(), ..self.run.clone() })].map(|(program, run)| {
+            let mut command = Command::new(program);
+            command.args(run.for_replay());
+            command
+        })
     }
 
     /// The command that shows what the gate saw.
     pub fn reproduction(&self, replays: u32) -> String {
-        format!("landfall {}{} --replays {replays} --out report", self.plain_arguments(), self.slow_options())
+        let engine = &self.run.engine;
+        let radii =
+            engine.near.zip(engine.far).map_or(String::new(), |(near, far)| format!(" --near {near} --far {far}"));
+        let (route, world, workers) = (quoted(&self.run.route), self.world_options(), engine.workers.unwrap_or(0));
+        let slow = self.slow_options();
+        format!(
+            "To reproduce: landfall run {route}{radii}{world} --workers {workers}{slow} --replays {replays} --out report"
+        )
     }
+
+    /// The command that repeats the race.
+    pub fn race_reproduction(&self, gate: &GateArguments, binary: &Path) -> String {
+        let (route, world, slow) = (quoted(&self.run.route), self.world_options(), self.slow_options());
+        format!(
+            "To reproduce: landfall gate {route}{world}{} --against {}{slow}",
+            baseline_option(gate),
+            quoted(binary)
+        )
+    }
+
+    /// The command that accepts its present figures.
+    pub fn update_hint(&self, gate: &GateArguments) -> String {
+        let route = if gate.routes.is_empty() { String::new() } else { format!(" {}", quoted(&self.run.route)) };
+        format!(
+            "If the change is meant: landfall gate{route}{}{} --update",
+            self.world_options(),
+            baseline_option(gate)
+        )
+    }
+
+    fn world_options(&self) -> String {
+        let world = self.run.world.dats.as_ref().map_or(" --demo".into(), |dats| format!(" --dats {}", quoted(dats)));
+        self.run.engine.profile.iter().fold(world, |world, profile| format!("{world} --profile {}", quoted(profile)))
+    }
+
+    fn slow_options(&self) -> String {
+        self.run.slow.iter().map(|slow| format!(" --slow {slow}")).collect()
+    }
+}
+
+fn run_arguments(gate: &GateArguments, route: PathBuf, workers: u16, radii: Option<Radii>) -> RunArguments {
+    let (near, far) = radii.map(|radii| (radii.near, radii.far)).unzip();
+    let engine =
+        EngineArguments { near, far, workers: Some(workers), profile: gate.profile.clone(), ..Default::default() };
+    RunArguments { route, slow: gate.slow.clone(), world: gate.world.clone(), engine, ..Default::default() }
+}
+
+fn baseline_option(gate: &GateArguments) -> String {
+    gate.baseline.as_ref().map_or(String::new(), |path| format!(" --baseline {}", quoted(path)))
+}
+
+/// As one word for a shell.
+fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).map(Cow::into_owned).unwrap_or_default()
+}
+
+/// The folder in `--out` for the report of a route, whose name may be any text.
+pub(super) fn report_folder(name: &str) -> String {
+    let characters = name.chars().map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' });
+    characters.chain(name.is_empty().then_some('_')).take(FOLDER_CHARACTERS_MAX).collect()
 }

@@ -4,10 +4,10 @@ use super::notices::Notice;
 use crate::{
     folders,
     output::{write_file, write_new_file, write_png},
-    report::TERMS,
+    report::{Environment, TERMS},
 };
 use anyhow::{Context, Result};
-use landfall_measure::{Event, write_trace};
+use landfall_measure::Trace;
 use landfall_render::Picture;
 use std::{
     fs,
@@ -24,19 +24,19 @@ pub fn save_screenshot(picture: &Picture) -> Result<Option<Notice>> {
     Ok(Some(Notice::info(format!("Saved {}", path.display()))))
 }
 
-pub fn save_trace(events: Vec<Event>) -> Result<Option<Notice>> {
-    let path = write_numbered(&folders::traces(), "trace", "json", |file| write_trace(file, events, TERMS))?;
+pub fn save_trace(trace: Trace, environment: &Environment) -> Result<Option<Notice>> {
+    let path = write_numbered(&folders::traces(), "trace", "json", |file| trace.write(file, environment, TERMS))?;
     Ok(Some(Notice::info(format!("Saved {}", path.display()))))
 }
 
 /// Replaces the oldest trace of a hitch. The outcome goes only to the log, since the player did not ask for it.
-pub fn save_hitch(length: Duration, events: Vec<Event>) -> Result<Option<Notice>> {
+pub fn save_hitch(length: Duration, trace: Trace, environment: &Environment) -> Result<Option<Notice>> {
     let folder = folders::traces();
     let paths = (1..=HITCH_TRACES_KEPT).map(|number| folder.join(format!("hitch-{number}.json")));
     let path =
         paths.min_by_key(|path| path.metadata().and_then(|file| file.modified()).ok()).context("none is kept")?;
     _ = fs::create_dir_all(&folder);
-    match write_file(&path, |file| write_trace(file, events, TERMS)) {
+    match write_file(&path, |file| trace.write(file, environment, TERMS)) {
         Ok(()) => log::info!("A frame took {} ms. Its trace is {}", length.as_millis(), path.display()),
         Err(error) => log::warn!("{error:#}"),
     }

@@ -15,9 +15,10 @@ use super::{
     user_files::UserFiles,
     window::MainWindow,
 };
-use crate::{cli::WorldArguments, error::Result, files::WorldFiles, settings::Action};
+use crate::{cli::WorldArguments, error::Result, files::WorldFiles, report::Environment, settings::Action};
 use glam::UVec2;
 use landfall_jobs::real_time;
+use landfall_measure::Trace;
 use landfall_render::{Device, DeviceError};
 use landfall_runtime::{FrameError, Intent, TeleportRecord};
 use std::{
@@ -132,8 +133,8 @@ impl Client {
             self.recovery.world_shown();
         }
         if is_shown && let Some(length) = session.hitch(began) {
-            let events = session.recorder.flight.trace();
-            self.writer.run(move || captures::save_hitch(length, events));
+            let (trace, environment) = self.capture(session, &format!("hitch of {} ms", length.as_millis()), began);
+            self.writer.run(move || captures::save_hitch(length, trace, &environment));
         }
         self.user_files.save_if_due(&self.writer);
         self.pacer.next_in(match (is_hidden, is_shown) {
@@ -148,6 +149,13 @@ impl Client {
     pub fn finish_writing(&mut self) -> Result<()> {
         self.writer.finish();
         Ok(self.user_files.save_on_closing()?)
+    }
+
+    /// The last seconds, with `reason` and the player's place marked `at` a moment.
+    fn capture(&self, session: &mut EngineSession, reason: &str, at: Duration) -> (Trace, Environment) {
+        session.recorder.flight.mark(format!("{reason} at {}", session.status.location.place()), at);
+        let environment = Environment::new(&self.game.files, session.engine.view(), self.window.size().into());
+        (session.recorder.flight.trace(), environment)
     }
 
     fn show_interface(&mut self, session: &mut EngineSession) {
@@ -237,8 +245,8 @@ impl Client {
                 self.writer.run(move || captures::save_screenshot(&picture?));
             }
             Action::SaveTrace => {
-                let events = session.recorder.flight.trace();
-                self.writer.run(move || captures::save_trace(events));
+                let (trace, environment) = self.capture(session, "saved by the player", real_time());
+                self.writer.run(move || captures::save_trace(trace, &environment));
             }
             // Destroying the device exercises the same recovery as a real loss.
             Action::RestartGraphics => {

@@ -32,7 +32,8 @@ impl PerformanceMonitor {
         let streaming = engine.streaming();
         let lanes = lanes::ALL.map(|lane| streaming.lane_use(lane).real);
         let [work, span] = [engine.stats().work, engine.stats().span];
-        let times = FrameTimes { interval, frame: engine.stats().frame_time, work, span, lanes };
+        let times =
+            FrameTimes { interval, frame: engine.stats().frame_time, work, span, gpu_wait: engine.gpu_wait(), lanes };
         self.flight.record(times, frame_events(engine, &[]), streaming.settings().step_ceiling);
     }
 

@@ -14,12 +14,25 @@ const FILES: [(&str, Writer); 4] = [
     ("report.json", |report, file| write_json(file, report)),
     ("frames.csv", |report, file| report.timings.write_csv(file)),
     ("report.html", |report, file| html::write(file, report)),
-    ("trace.json", |report, file| report.timings.write_trace(file, FRAME_TIME)),
+    ("trace.json", |report, file| {
+        report.timings.write_trace(file, FRAME_TIME, &report.marks(), &report.result.environment)
+    }),
 ];
 
 impl Report {
     pub fn add_files(&self, outputs: &mut OutputSet, subfolder: &Path) {
         FILES.iter().for_each(|(name, write)| outputs.add(subfolder.join(name), |file| write(self, file)));
+    }
+
+    /// The moments to label in the trace, each with its frame.
+    fn marks(&self) -> Vec<(u64, String)> {
+        let portals = self.result.portals.iter().flat_map(|portal| {
+            let end = (portal.frame + portal.frames - 1, format!("portal {}", portal.outcome));
+            [(portal.frame, format!("portal to {}", portal.to)), end]
+        });
+        let checkpoints =
+            self.result.checkpoints.iter().map(|point| (point.frame, format!("checkpoint {}", point.name)));
+        portals.chain(checkpoints).collect()
     }
 
     /// Removes those of an earlier report.

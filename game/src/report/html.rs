@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 pub(super) fn write(output: impl Write, report: &Report) -> io::Result<()> {
     let Report { result, timings, .. } = report;
-    let subtitle = format!("{}; state hash {}", report.conditions(), result.state_hash);
+    let subtitle = format!("{}; state hash {}. {}.", report.conditions(), result.state_hash, result.environment);
     let mut page = Page::begin(output, timings, &result.route, &subtitle)?;
     page.verdict(report.is_good(), &report.verdict())?;
     let slowest_portal = result.portals.iter().map(|portal| portal.ready_frames).max().unwrap_or(0);

@@ -1,6 +1,7 @@
 //! What a run found, for scripts, for a browser and for the terminal.
 
-mod budget;
+mod environment;
+mod figures;
 mod files;
 mod html;
 mod model;
@@ -8,6 +9,7 @@ mod records;
 mod result;
 mod summary;
 
-pub use model::Report;
+pub use environment::Environment;
+pub use model::{Report, StoredReport};
 pub use records::{Counter, TERMS, frame_events, schema};
 pub use result::{CacheCounts, ChatLine, Checkpoint, LaneTotal, Memory, Network, Portal, PortalOutcome, RunResult};

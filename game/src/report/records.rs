@@ -1,12 +1,31 @@
 //! Describes the engine's frames in the terms of `landfall-measure`.
 
 use landfall_jobs::JobSpan;
-use landfall_measure::{Event, EventKind, Lane, Schema, Terms};
+use landfall_measure::{Event, EventKind, Lane, Schema, Subject, Terms};
 use landfall_profiles::Profile;
 use landfall_runtime::{EngineView, FrameStats};
-use landfall_stream::{kinds::Subject, lanes};
+use landfall_stream::{kinds, lanes};
 
-pub const TERMS: Terms = Terms { program: "landfall", subject: "block", format_subject: |id| Subject(id).to_string() };
+pub const TERMS: Terms = Terms { program: "landfall", subject: "block", describe };
+
+/// An id is that of a landblock, of a live object, or of a record, whose first byte gives its type.
+fn describe(_operation: &str, id: u32) -> Subject {
+    let noun = match id.to_be_bytes() {
+        [0, 0, ..] => "block",
+        [0x01, ..] => "mesh",
+        [0x02, ..] => "model",
+        [0x03, ..] => "animation",
+        [0x04, ..] => "palette",
+        [0x05, ..] => "texture",
+        [0x09, ..] => "motions",
+        [0x0A, ..] => "sound",
+        [0x0D, ..] => "room",
+        [0x13, ..] => "region",
+        [0x50..=0xFF, ..] => "object",
+        _ => "asset",
+    };
+    Subject { noun, id: kinds::Subject(id).to_string() }
+}
 
 /// What is sampled after each frame. Each is a column of `frames.csv`.
 #[derive(Clone, Copy)]
@@ -39,8 +58,10 @@ impl Counter {
 
 pub fn schema(profile: &Profile) -> Schema {
     Schema {
+        first_frame: 0,
         lanes: lanes::ALL.map(|lane| Lane { name: lane.name().to_owned(), color: lane.color() }).into(),
         counters: Counter::ALL.map(|counter| counter.name().to_owned()).into(),
+        gpu_passes: Vec::new(),
         budget_us: profile.budget.frame_time.as_micros() as u64,
         ceiling_us: profile.budget.step_ceiling.as_micros() as u64,
     }

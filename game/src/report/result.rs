@@ -1,5 +1,6 @@
 //! The result of a run, apart from the times of its frames.
 
+use super::environment::Environment;
 use crate::cli::{ClockChoice, SchedulerChoice};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt};
@@ -9,6 +10,9 @@ use std::{collections::BTreeMap, fmt};
 #[serde(default)]
 pub struct RunResult {
     pub route: String,
+    /// Of its steps. Runs that differ in it played different work.
+    pub route_hash: String,
+    pub environment: Environment,
     pub clock: ClockChoice,
     pub scheduler: SchedulerChoice,
     /// The adapter's name, or `none`.
@@ -26,6 +30,7 @@ pub struct RunResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,
     pub allocations: Allocations,
+    pub peak: Peak,
     pub memory: Memory,
     pub cache: CacheCounts,
     pub faults_injected: u64,
@@ -136,6 +141,13 @@ pub struct Allocations {
     pub settled_frames: u64,
     /// The most heap allocations in one, outside wgpu and egui.
     pub settled_max: u64,
+}
+
+/// The most that the world's data took in any frame.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Peak {
+    pub cpu_bytes: u64,
+    pub gpu_bytes: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -1,9 +1,9 @@
 //! The run in one screen of a terminal.
 
-use super::{budget::Limits, model::Report, result::PortalOutcome};
+use super::{model::Report, result::PortalOutcome};
 use crate::cli::{ClockChoice, SchedulerChoice, word_for};
 use indicatif::HumanBytes;
-use landfall_measure::Quantiles;
+use landfall_measure::{Limits, Quantiles};
 use std::fmt;
 
 /// Each list is cut off here, so that the worst run still fits the screen.
@@ -36,12 +36,12 @@ impl Report {
     }
 
     pub(super) fn is_good(&self) -> bool {
-        !self.result.has_failed() && self.is_within(self.limits())
+        !self.result.has_failed() && self.timings.is_within(self.limits())
     }
 
     /// One line that says how the run went, and then the reasons.
     pub(super) fn verdict(&self) -> Vec<String> {
-        let (result, timings, budget) = (&self.result, &self.timings, self.budget());
+        let (result, timings, budget) = (&self.result, &self.timings, self.timings.budget());
         if let failures @ 1.. = result.failures().count() {
             let headline =
                 if result.interrupted && failures == 1 { "The run did not finish." } else { "The run failed." };
@@ -51,13 +51,13 @@ impl Report {
         let within = |Limits { stream_us, step_us }| {
             format!("no frame streamed for over {stream_us} us, and no step took over {step_us} us.")
         };
-        if self.is_within(budget) {
+        if self.timings.is_within(budget) {
             let interrupted = "The worst streaming time is longer because every replay of that frame \
                 was interrupted, each in another step.";
-            let remark = self.seems_over_budget().then(|| interrupted.to_owned());
+            let remark = timings.seems_over_budget().then(|| interrupted.to_owned());
             return [format!("The budget held: {}", within(budget))].into_iter().chain(remark).collect();
         }
-        let mut lines = vec![if self.is_within(self.limits()) {
+        let mut lines = vec![if self.timings.is_within(self.limits()) {
             format!("Inside the gate's limits: {}", within(self.limits()))
         } else {
             format!(
@@ -65,9 +65,11 @@ impl Report {
                 budget.stream_us, timings.frames_over_budget, timings.frames, budget.step_us, timings.overrun_count
             )
         }];
-        lines.extend(self.frames_past(budget).take(1).map(|frame| format!("{:.0} us of streaming: {frame}", frame.us)));
         lines.extend(
-            self.steps_past(budget).take(LINES_MAX).map(|step| format!("{:.0} us in one step: {step}", step.us)),
+            timings.frames_past(budget).take(1).map(|frame| format!("{:.0} us of streaming: {frame}", frame.us)),
+        );
+        lines.extend(
+            timings.steps_past(budget).take(LINES_MAX).map(|step| format!("{:.0} us in one step: {step}", step.us)),
         );
         if timings.replays == 1 && result.clock == ClockChoice::Virtual && result.scheduler == SchedulerChoice::Budgeted
         {
@@ -101,7 +103,7 @@ impl Report {
         };
         let longest: Vec<_> =
             self.timings.ops.iter().take(LINES_MAX).map(|op| format!("{} {:.0} us", op.name, op.max_us)).collect();
-        let (result, peak, cache) = (&self.result, &self.peak, self.result.cache);
+        let (result, peak, cache) = (&self.result, &self.result.peak, self.result.cache);
         let parallel = self.timings.parallel;
         let mut lines = vec![
             format!("{:<12}{:>9}{:>9}{:>9}{:>9}", "microseconds", "median", "99%", "99.9%", "worst"),

@@ -1,18 +1,19 @@
 //! Collects a run's frame records and its result from what the engine shows after each frame.
 
-use super::{peak_memory::peak_resident_bytes, plan::Plan};
+use super::plan::Plan;
 use crate::{
     cli::{GpuChoice, word_for},
     report::{
-        CacheCounts, ChatLine, Checkpoint, Counter, LaneTotal, Memory, Portal, PortalOutcome, RunResult, frame_events,
-        schema,
+        CacheCounts, ChatLine, Checkpoint, Counter, Environment, LaneTotal, Memory, Portal, PortalOutcome, RunResult,
+        frame_events, schema,
     },
 };
 use landfall_host::{Connection, Vitals};
-use landfall_measure::{Ending, FrameRecord, Name, Names, Row, Schema, microseconds};
+use landfall_measure::{Ending, FrameRecord, Name, Names, Row, Schema, microseconds, peak_resident_bytes};
 use landfall_runtime::{Engine, EngineView};
 use landfall_stream::{self as stream, lanes};
 use std::{collections::BTreeMap, time::Duration};
+use xxhash_rust::xxh3::xxh3_64;
 
 pub(super) struct Collector {
     schema: Schema,
@@ -38,6 +39,8 @@ impl Collector {
         };
         let result = RunResult {
             route: plan.route.name.clone(),
+            route_hash: format!("{:016X}", xxh3_64(plan.route.canonical_steps().as_bytes())),
+            environment: Environment::new(&plan.files, engine, [arguments.size.width, arguments.size.height]),
             clock: arguments.clock,
             scheduler: arguments.scheduler,
             gpu: match plan.gpu {
@@ -96,6 +99,7 @@ impl Collector {
             stream_us: microseconds(stats.stream_time),
             work_us,
             span_us,
+            gpu_wait_us: microseconds(engine.gpu_wait()),
         };
         frame.lane_us.splice(.., uses.map(|used| microseconds(used.real)));
         frame.counters.splice(.., Counter::ALL.map(|counter| counter.sample(stats)));

@@ -2,10 +2,10 @@
 
 mod collector;
 mod passes;
-mod peak_memory;
 mod plan;
 mod replays;
 mod session;
+mod slowdowns;
 
 pub use plan::InputTexts;
 pub use replays::{ReplayCommand, Replays};

@@ -74,7 +74,7 @@ fn play_and_confirm(plan: &Plan, texts: &InputTexts, outputs: Option<&mut Output
             Ok(()) => {}
         }
     })?;
-    if first.result.has_failed() || !first.seems_over_budget() {
+    if first.result.has_failed() || !first.timings.seems_over_budget() {
         return Ok(first);
     }
     log::info!("The run seems over budget, so it is replayed to rule out the machine's own interruptions.");
@@ -82,7 +82,10 @@ fn play_and_confirm(plan: &Plan, texts: &InputTexts, outputs: Option<&mut Output
     let is_enough = |report: &Report| {
         let passes = report.timings.replays;
         let is_out_of_time = passes > 1 && started.elapsed() > REPLAY_TIME_MAX;
-        !report.seems_over_budget() || report.has_slow_operation() || passes >= PASSES_MAX || is_out_of_time
+        !report.timings.seems_over_budget()
+            || report.timings.has_slow_operation(report.timings.budget())
+            || passes >= PASSES_MAX
+            || is_out_of_time
     };
     let confirmed = records.and_then(|records| replays(plan, texts, records, ending)?.play_until(NO_MARGIN, is_enough));
     Ok(confirmed.inspect_err(|error| log::warn!("the run could not be replayed: {error}")).unwrap_or(first))

@@ -24,7 +24,7 @@ pub struct InputTexts {
 }
 
 impl InputTexts {
-    pub(super) fn read(arguments: &RunArguments) -> Result<Self> {
+    pub fn read(arguments: &RunArguments) -> Result<Self> {
         let read = |path: &Path| TextFile::read(path).map(|file| file.text().to_owned()).or_bad_input();
         let route = match &arguments.route {
             // A built-in name wins, so that a stray file cannot change what the gate plays. `./tour` names the file.
@@ -37,6 +37,19 @@ impl InputTexts {
             }
         };
         Ok(Self { route, profile: arguments.engine.profile.as_deref().map(read).transpose()? })
+    }
+
+    pub fn parse(&self, arguments: &RunArguments) -> Result<(Route, Profile)> {
+        let file = |path: &Path, text: &str| TextFile::new(&path.display().to_string(), text);
+        let route = match &self.route {
+            Some(text) => Route::from_file(file(&arguments.route, text)).or_bad_input()?,
+            None => built_in(&arguments.route).expect("any other route has a text"),
+        };
+        let profile = match arguments.engine.profile.as_ref().zip(self.profile.as_ref()) {
+            Some((path, text)) => Profile::from_file(&file(path, text)).or_bad_input()?,
+            None => Profile::default(),
+        };
+        Ok((route, profile))
     }
 }
 
@@ -70,15 +83,7 @@ impl<'a> Plan<'a> {
         texts: &InputTexts,
         open_world: impl FnOnce() -> Result<WorldFiles>,
     ) -> Result<Self> {
-        let file = |path: &Path, text: &str| TextFile::new(&path.display().to_string(), text);
-        let mut route = match &texts.route {
-            Some(text) => Route::from_file(file(&arguments.route, text)).or_bad_input()?,
-            None => built_in(&arguments.route).expect("any other route has a text"),
-        };
-        let profile = match arguments.engine.profile.as_ref().zip(texts.profile.as_ref()) {
-            Some((path, text)) => Profile::from_file(&file(path, text)).or_bad_input()?,
-            None => Profile::default(),
-        };
+        let (mut route, profile) = texts.parse(arguments)?;
         let profile = arguments.engine.override_radii(profile)?;
         let login = connect::login(&arguments.server)?;
         if login.is_some() {

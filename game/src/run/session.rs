@@ -3,11 +3,12 @@
 use super::{
     collector::Collector,
     plan::{Plan, Start},
+    slowdowns,
 };
 use crate::{
     cli::{ClockChoice, GpuChoice, SchedulerChoice},
     connect,
-    error::Result,
+    error::{Error, Result},
     heap,
     output::{OutputSet, write_png},
     report::{Network, RunResult},
@@ -88,7 +89,7 @@ pub(super) fn play<'a>(
             let frames = session.engine.view().stats().frames;
             session.collector.result.set_interrupted(format_args!("after {frames} frames"));
         }
-        Err(RunEnd::Error(error)) => return Err(error.into()),
+        Err(RunEnd::Error(error)) => return Err(error),
     }
     session.collector.record_chat(session.driver.connection());
     let RouteRunner { engine, collector, outputs, .. } = session;
@@ -117,7 +118,7 @@ fn start_engine(plan: &Plan, settings: &Settings) -> Result<Engine> {
         .plugin(Nearby::default())
         .faults(arguments.faults)
         .audited();
-    let builder = arguments.slow.iter().fold(builder, |builder, slow| builder.slow_down(&slow.operation, slow.spin));
+    let builder = arguments.slow.iter().fold(builder, |builder, slow| builder.slow_down(&slow.name, slow.spin));
     let engine = heap::build_engine(builder, profile.radii);
     crate::workers::check(workers, engine.view().workers())?;
     Ok(engine)
@@ -142,12 +143,12 @@ enum RunEnd {
     /// By a signal, or by the process that started this replay.
     Requested,
     /// There can be no report.
-    Error(anyhow::Error),
+    Error(Error),
 }
 
 impl From<anyhow::Error> for RunEnd {
     fn from(error: anyhow::Error) -> Self {
-        Self::Error(error)
+        Self::Error(error.into())
     }
 }
 
@@ -323,6 +324,9 @@ impl RouteRunner<'_> {
         let allocated_before = heap::frame_allocations();
         self.driver.frame(&mut self.engine, intent, self.settings, |_| {}).map_err(anyhow::Error::from)?;
         let record = self.collector.frame(self.engine.view(), heap::frame_allocations() - allocated_before);
+        if self.engine.view().stats().frames == 1 {
+            slowdowns::check(&self.plan.arguments.slow, self.engine.view()).map_err(RunEnd::Error)?;
+        }
         if (self.sink)(record)?.is_break() || stop::is_requested() {
             return Err(RunEnd::Requested);
         }

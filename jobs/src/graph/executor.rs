@@ -162,6 +162,11 @@ impl Executor {
         self.logs.resize_with(if record { self.workers() + 1 } else { 0 }, SpanLog::default);
     }
 
+    /// Spins for `time` once in every job called `name`, to prove that a check notices.
+    pub fn slow_down(&mut self, name: &str, time: Duration) {
+        self.jobs.delays.push((name.to_owned(), time));
+    }
+
     /// The frame that ran last.
     pub fn last_frame(&self) -> FrameReport<'_> {
         let parallelism = if self.spans.is_empty() { Parallelism::default() } else { self.parallelism };

@@ -10,9 +10,10 @@ use std::time::Duration;
 use bumpalo::Bump;
 
 use super::body::Body;
-use crate::clock::nanoseconds;
+use crate::clock::{nanoseconds, spin_for};
 use crate::panic::catch_panic;
 use crate::protocol::{Declaration, Declarations, Failed, JobRunner, ThreadContext};
+use crate::threads::WORKER_NUMBER;
 use crate::{JobPanic, Lane, real_time, telemetry};
 
 /// Room for some hundreds of bodies, or the results of some thousands of chunks. A few more then allocate nothing.
@@ -33,6 +34,8 @@ pub(super) struct Jobs {
     names: Vec<&'static str>,
     /// In job order, for the few jobs that have one.
     lanes: Vec<(u32, Lane)>,
+    /// The time to waste in the jobs of each name. It outlasts the frame.
+    pub(super) delays: Vec<(String, Duration)>,
 }
 
 // SAFETY: between frames the bodies are never followed, and the rest is plain data.
@@ -48,6 +51,7 @@ impl Jobs {
             bodies: Vec::new(),
             names: Vec::new(),
             lanes: Vec::new(),
+            delays: Vec::new(),
         }
     }
 
@@ -102,6 +106,10 @@ impl Jobs {
 
     pub(super) fn name(&self, job: u32) -> &'static str {
         self.names[job as usize]
+    }
+
+    fn delay(&self, job: u32) -> Duration {
+        self.delays.iter().filter(|(name, _)| name == self.name(job)).map(|(_, time)| *time).sum()
     }
 
     pub(super) fn lane(&self, job: u32) -> Option<Lane> {
@@ -162,7 +170,7 @@ pub(super) struct Running<'a> {
     times: &'a [JobTime],
     /// One for each thread, or none when spans are off. Spans need `times`.
     logs: &'a [SpanLog],
-    /// Whether jobs are timed, or a Tracy viewer is attached.
+    /// Whether jobs are timed or slowed, or a Tracy viewer is attached.
     observed: bool,
     /// A chunked job that the caller began alone and has opened already, with the chunks that it has not run.
     pub(super) interrupted: Option<(u32, Range<u32>)>,
@@ -176,7 +184,7 @@ unsafe impl Sync for Running<'_> {}
 
 impl<'a> Running<'a> {
     pub(super) fn new(jobs: &'a Jobs, times: &'a [JobTime], logs: &'a [SpanLog]) -> Self {
-        let observed = !times.is_empty() || telemetry::is_connected();
+        let observed = !times.is_empty() || !jobs.delays.is_empty() || telemetry::is_connected();
         Self { jobs, times, logs, observed, interrupted: None, failure: Mutex::new(None) }
     }
 
@@ -241,7 +249,13 @@ impl JobRunner for Running<'_> {
         // SAFETY: the body is ours alone, its predecessors include every job that conflicts with it, and this is called
         // once below.
         let mut run = || unsafe { body.as_mut().run(&mut context.scratch) };
-        if self.observed { self.observe(job, 0..1, context.thread, |_| run()) } else { self.catch_panic(job, run) }
+        if !self.observed {
+            return self.catch_panic(job, run);
+        }
+        self.observe(job, 0..1, context.thread, |_| {
+            run();
+            spin_for(self.jobs.delay(job));
+        })
     }
 
     unsafe fn open(&self, job: u32) -> Result<Range<u32>, Failed> {
@@ -249,6 +263,10 @@ impl JobRunner for Running<'_> {
             return Ok(chunks.clone());
         }
         let Body::Chunked(body) = self.jobs.bodies[job as usize] else { unreachable!("a whole job is run") };
+        // The delay is a chunk of its own, so that a job without chunks has it too.
+        if self.observed && !self.jobs.delay(job).is_zero() {
+            self.observe(job, 0..1, WORKER_NUMBER.get(), |_| spin_for(self.jobs.delay(job)))?;
+        }
         // SAFETY: as in `run`. Its successors wait for the last chunk.
         self.catch_panic(job, || 0..unsafe { body.read().as_mut().open(&self.jobs.results) })
     }

@@ -22,6 +22,12 @@ impl<'a> FrameReport<'a> {
         self.spans
     }
 
+    /// The names of its jobs, in declaration order. They are known even when no spans are recorded.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<'a> {
+        let jobs = self.jobs;
+        (0..jobs.len()).map(move |job| jobs.name(job))
+    }
+
     /// The time in all jobs and chunks, on all threads together.
     pub fn work(&self) -> Duration {
         self.parallelism.work

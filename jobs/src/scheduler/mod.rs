@@ -13,7 +13,7 @@ use std::time::Duration;
 pub use budget::{Budget, Counted, Counter, LaneOptions, Pacing};
 use costs::{Costs, KINDS_EXPECTED};
 pub use operation::{Generation, Next, Operation, Retry, Step, StepKind};
-pub use record::{LaneUse, Moved, StepRecord};
+pub use record::{LaneUse, Limit, Moved, StepRecord};
 use shares::LaneBudgets;
 
 use crate::telemetry::ZoneLocation;
@@ -222,6 +222,7 @@ impl<Op> Scheduler<Op> {
             charged: usage.spent.time(),
             real: usage.real_time,
             counted: usage.spent.counted(),
+            stopped_by: usage.stopped_by,
         }
     }
 }

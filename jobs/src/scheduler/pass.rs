@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::budget::Amounts;
 use super::shares::{Admission, Round};
-use super::{Counted, Next, Operation, Pacing, Scheduler, Step, StepKind, StepRecord};
-use crate::clock::nanoseconds;
+use super::{Counted, Limit, Next, Operation, Pacing, Scheduler, Step, StepKind, StepRecord};
+use crate::clock::{nanoseconds, spin_for};
 use crate::telemetry::ZoneLocation;
 use crate::threads::WORKER_NUMBER;
 use crate::{ClockKind, Lane, real_time, telemetry};
@@ -51,6 +51,7 @@ impl<Op> Scheduler<Op> {
     where
         Op: Operation<Context>,
     {
+        self.budgets.lanes[lane].usage.stopped_by = None;
         let paused = self.budgets.lanes[lane].usage.paused && self.pacing == Pacing::Budgeted;
         if paused || self.queues[lane].is_empty() {
             return 0;
@@ -111,7 +112,12 @@ impl<Op> Scheduler<Op> {
                 }
                 Pacing::Unbudgeted => Some(Admission::Fits),
             };
-            let Some(admission) = admission else { return Next::Ready(step) };
+            let Some(admission) = admission else {
+                let counters_fit = Amounts::new(0, 0, step.counted).fits(pass.room);
+                self.budgets.lanes[pass.lane].usage.stopped_by =
+                    Some(if counters_fit { Limit::Time } else { Limit::Counter });
+                return Next::Ready(step);
+            };
 
             let value = u64::from(step.subject) << 32 | u64::from(step.cursor);
             let zone =
@@ -218,15 +224,5 @@ impl<Op> Scheduler<Op> {
         self.skipped.lane = lane;
         self.skipped.entries.extend(self.queues[lane].drain(..index));
         self.queues[lane].pop_front().expect("the pass is at this entry").operation.finish(context);
-    }
-}
-
-#[inline]
-fn spin_for(time: Duration) {
-    if !time.is_zero() {
-        let since = real_time();
-        while real_time() - since < time {
-            std::hint::spin_loop();
-        }
     }
 }

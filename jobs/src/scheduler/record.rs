@@ -55,6 +55,17 @@ pub struct LaneUse {
     pub real: Duration,
     /// The sum of its steps' counters.
     pub counted: Counted,
+    /// What its latest pass ran out of. `None` if that ended because no step was ready.
+    pub stopped_by: Option<Limit>,
+}
+
+/// The part of the budget that had no room for a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// Time, or the number of steps.
+    Time,
+    /// One of the [`Counter`](super::Counter)s.
+    Counter,
 }
 
 /// The outcome of [`Scheduler::move_where`](super::Scheduler::move_where).

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::budget::{Amounts, LaneOptions};
 use super::operation::Generation;
+use super::record::Limit;
 use crate::lane::Lane;
 
 /// A starved lane asks for a turn after this many frames at the latest, however small its share: an eighth of a second.
@@ -41,6 +42,7 @@ pub(super) struct FrameUsage {
     pub(super) spent: Amounts,
     pub(super) real_time: Duration,
     pub(super) paused: bool,
+    pub(super) stopped_by: Option<Limit>,
     /// The cost of the step that it was last refused.
     refused: Option<Amounts>,
 }

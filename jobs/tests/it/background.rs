@@ -173,3 +173,17 @@ fn only_the_background_threads_are_lowered() {
     let ticket = background.submit(Priority(0), "niceness", 0, |_| niceness()).unwrap();
     assert_eq!((background.wait(ticket), niceness()), (Some(Ok(before.max(10))), before));
 }
+
+#[test]
+fn spans_say_which_thread_ran_what_and_are_bounded() {
+    let (mut background, mut spans) = (with_capacity(1, 2), Vec::new());
+    for subject in 0..3 {
+        let ticket = background.submit(Priority(0), "build", subject, |_| ()).unwrap();
+        background.wait(ticket);
+    }
+    background.take_spans(&mut spans);
+    let ran = Vec::from_iter(spans.iter().map(|span| (span.name, span.subject, span.thread)));
+    assert_eq!(ran, [("build", 0, 1), ("build", 1, 1)]);
+    background.take_spans(&mut spans);
+    assert_eq!(spans, []);
+}

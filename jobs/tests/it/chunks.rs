@@ -207,3 +207,20 @@ fn work_counts_every_chunk_and_span_only_the_longest() {
         assert!(longest >= millisecond && report.work() >= report.span() + 8 * millisecond);
     }
 }
+
+#[test]
+fn a_slowed_job_takes_its_delay_even_without_chunks() {
+    let (mut executor, delay) = (Executor::new(0), Duration::from_millis(1));
+    executor.record_spans(true);
+    ["whole", "empty"].into_iter().for_each(|name| executor.slow_down(name, delay));
+    let mut rows = Vec::<u32>::new();
+    let frame = executor.run(|graph| {
+        let rows = graph.resource(&mut rows);
+        graph.job("whole", read(rows), |_| ());
+        graph.for_each("empty", write(rows), (), |_, row, ()| *row += 1);
+    });
+    frame.unwrap();
+    for name in executor.last_frame().names() {
+        assert!(executor.last_frame().spans().iter().any(|span| span.name == name && span.end - span.start >= delay));
+    }
+}

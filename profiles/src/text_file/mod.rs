@@ -21,6 +21,8 @@ use toml::{
 
 /// A file that a script wrote may have the same fault in thousands of entries.
 const WARNINGS_MAX: usize = 10;
+/// Holds the report of a route with the most checkpoints that one may have.
+const LARGE_FILE_BYTES_MAX: u64 = 256 << 20;
 
 /// A file's text, and its name for messages. Cloning it is cheap.
 ///
@@ -43,25 +45,30 @@ impl TextFile {
 
     /// Reads UTF-8, or UTF-16 that starts with a byte order mark.
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        Self::decode(path, File::open(path))
+        Self::decode(path, File::open(path), FILE_BYTES_MAX)
+    }
+
+    /// As [`Self::read`], for a report or a baseline, which grows with its route.
+    pub fn read_large(path: &Path) -> Result<Self, FileError> {
+        Self::decode(path, File::open(path), LARGE_FILE_BYTES_MAX)
     }
 
     /// As [`Self::read`], but `None` if there is no such file.
     pub fn read_if_present(path: &Path) -> Result<Option<Self>, FileError> {
         match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            opened => Self::decode(path, opened).map(Some),
+            opened => Self::decode(path, opened, FILE_BYTES_MAX).map(Some),
         }
     }
 
-    fn decode(path: &Path, opened: io::Result<File>) -> Result<Self, FileError> {
+    fn decode(path: &Path, opened: io::Result<File>, bytes_max: u64) -> Result<Self, FileError> {
         let (name, mut bytes) = (path.display().to_string(), Vec::new());
         let unread = Self::new(&name, "");
         opened
-            .and_then(|file| file.take(FILE_BYTES_MAX + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(bytes_max + 1).read_to_end(&mut bytes))
             .map_err(|error| unread.error(format!("it cannot be read: {error}")))?;
-        if bytes.len() as u64 > FILE_BYTES_MAX {
-            return Err(unread.error("it is larger than the limit of 1 MiB"));
+        if bytes.len() as u64 > bytes_max {
+            return Err(unread.error(format!("it is larger than the limit of {} MiB", bytes_max >> 20)));
         }
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
         let file = Self::new(&name, &text);

@@ -1,6 +1,6 @@
 //! The gate's exit statuses and files. That unchanged code passes in time is for the gate itself to show.
 
-use landfall_tests::{Home, Outcome, demo_cache, route_text};
+use landfall_tests::{Home, Outcome, route_text, sample_world};
 use serde_json::Value;
 use std::fs::{self, File};
 
@@ -17,10 +17,10 @@ fn a_missing_baseline_never_passes_and_a_damaged_one_is_refused() {
 
 #[test]
 fn a_gate_that_aborts_replaces_an_earlier_verdict_with_the_cause() {
-    for (option, cause) in [("--baseline=merged.json", "<<<<<<< ours"), ("--dats=world", "--dats")] {
+    for (option, cause) in [("--baseline=merged.json", "<<<<<<< ours"), ("--dats=no-world", "no-world")] {
         let home = Home::new();
         fs::create_dir_all(home.path().join("out/tour")).unwrap();
-        for name in ["gate.md", "junit.xml", "tour/report.html", "tour/notes.txt"] {
+        for name in ["gate.md", "gate.json", "junit.xml", "tour/report.html", "tour/notes.txt"] {
             home.write(&format!("out/{name}"), "The gate passed.");
         }
         home.write("merged.json", "{\n<<<<<<< ours\n\"version\": 1}");
@@ -28,34 +28,62 @@ fn a_gate_that_aborts_replaces_an_earlier_verdict_with_the_cause() {
         let page = home.read("out/gate.md");
         assert!(page.starts_with("## The gate failed") && page.contains(cause), "{page}");
         assert!(home.read("out/junit.xml").contains(r#"failures="1""#));
+        assert!(home.read("out/gate.json").contains(r#""passed": false"#));
         assert!(!home.path().join("out/tour/report.html").exists() && home.path().join("out/tour/notes.txt").exists());
     }
 }
 
-#[test]
-fn a_slow_step_and_a_worse_figure_are_each_named_with_a_way_to_reproduce_them() {
-    let home = Home::new();
-    let gate = |options: &[&str]| {
-        Outcome::of(home.landfall(["gate", "--baseline", "baseline.json", "--cache"]).arg(demo_cache()).args(options))
-    };
-    gate(&["--update"]).expect(0);
-    let mut baseline: Value = serde_json::from_str(&home.read("baseline.json")).unwrap();
-    assert!(baseline["routes"]["heavy-frame"]["parallel: work_over_span_percent"].as_u64() > Some(100));
-    let objects = &mut baseline["routes"]["tour"]["checkpoint login: objects"];
-    *objects = (objects.as_u64().unwrap() + 1).into();
-    home.write("baseline.json", baseline.to_string());
+/// A route of the user's own, in the sample world. Its budget is so ample that no step fails by chance.
+fn own_gate(home: &Home, options: &[&str]) -> Outcome {
+    let steps = ["do = 'settle'", "do = 'checkpoint', name = 'town'", "do = 'wait', seconds = 0.5"];
+    home.write("my route.toml", format!("name = '../mine'\nrepeat = 2\n{}", route_text(&steps)));
+    home.write("ample.toml", "budget = { frame_us = 1000000, step_ceiling_us = 1000000 }");
+    let mut gate = home.landfall(["gate", "my route.toml", "--profile", "ample.toml", "--dats"]);
+    Outcome::of(gate.arg(sample_world()).args(options))
+}
 
-    let outcome = gate(&["--slow", "retire_building_registry=600", "--out", "out"]).expect(3);
-    for text in [outcome.stdout, home.read("out/gate.md"), home.read("out/junit.xml")] {
-        assert_eq!(text.matches("the baseline has").count(), if text.starts_with("<?xml") { 2 } else { 1 }, "{text}");
-        for words in
-            ["checkpoint login: objects", "past the limit of 500 us", "landfall run tour --demo --workers 0 --slow"]
-        {
+#[test]
+fn an_own_route_is_gated_against_an_own_baseline_and_every_failure_is_listed() {
+    let home = Home::new();
+    own_gate(&home, &["--update"]).expect_refusal(&["--baseline"]);
+    home.write("b.json", r#"{"version": 1, "routes": {"another": {"kept": 7}}}"#);
+    let updated = own_gate(&home, &["--baseline", "b.json", "--update"]).expect(0).stdout;
+    assert!(updated.contains("all jobs") && updated.contains("peak: gpu_bytes"), "{updated}");
+    let mut baseline: Value = serde_json::from_str(&home.read("b.json")).unwrap();
+    assert_eq!(baseline["routes"]["another"]["kept"], 7);
+
+    // Without times, the verdict depends on nothing that the machine does.
+    baseline.as_object_mut().unwrap().remove("varying").unwrap();
+    home.write("b.json", baseline.to_string());
+    own_gate(&home, &["--baseline", "b.json"]).expect(0);
+
+    let figures = baseline["routes"]["../mine"].as_object_mut().unwrap();
+    let held = figures.iter_mut().filter(|(name, _)| name.contains("held by") || name.ends_with(": objects"));
+    assert_eq!(held.map(|(_, value)| *value = (2 * value.as_u64().unwrap() + 1).into()).count(), 24);
+    home.write("b.json", baseline.to_string());
+    let outcome = own_gate(&home, &["--baseline", "b.json", "--out", "out"]).expect(3);
+    for text in [outcome.stdout, home.read("out/gate.md"), home.read("out/gate.json")] {
+        assert_eq!(text.matches("%), past the limit of").count(), 24, "{text}");
+        for words in ["visit 2 to checkpoint town: objects", "landfall run 'my route.toml' --dats", "b.json --update"] {
             assert!(text.contains(words), "`{words}` is not in: {text}");
         }
     }
-    let report: Value = serde_json::from_str(&home.read("out/tour/report.json")).unwrap();
-    assert!(report["overruns"].as_array().unwrap().iter().any(|step| step["op"] == "retire_building_registry"));
+    assert!(home.read("out/benchmark.json").contains("../mine: job encode"));
+    assert!(home.path().join("out/___mine/report.html").exists() && !home.path().join("mine").exists());
+}
+
+#[test]
+fn a_slowed_step_is_named_and_a_misspelt_one_is_refused() {
+    let home = Home::new();
+    home.write("b.json", r#"{"version": 1, "routes": {}}"#);
+    own_gate(&home, &["--baseline", "b.json", "--slow", "rader=1"]).expect_refusal(&["`rader`", "radar"]);
+    home.write("route.toml", route_text(&[]));
+    let mut gate = home.landfall(["gate", "route.toml", "--baseline", "b.json", "--dats"]);
+    gate.arg(sample_world()).args(["--slow", "radar=2000", "--slow", "publish_terrain=600"]);
+    let text = Outcome::of(&mut gate).expect(3).stdout;
+    for words in ["operation publish_terrain, block A9B4", "past the limit of 500 us", "--slow radar=2000"] {
+        assert!(text.contains(words), "`{words}` is not in: {text}");
+    }
 }
 
 /// Later builds race this one by these means. A change to them needs a new version of the records.
@@ -67,7 +95,7 @@ fn a_replay_in_a_race_plays_one_frame_for_each_turn_and_stops_when_the_turns_do(
         let (empty_input, turns) = ([0; 8], vec![0; turns]);
         let input = File::open(home.write("turns", [&empty_input[..], &turns].concat())).unwrap();
         let output = home.run(&route).env("LANDFALL_REPLAY", "in-turns").stdin(input).output().unwrap();
-        let mut rest = output.stdout.strip_prefix(b"FRAMEREC\x03\0\0\0").expect("the header of version 3");
+        let mut rest = output.stdout.strip_prefix(b"FRAMEREC\x04\0\0\0").expect("the header of version 4");
         let mut frames = 0;
         while let length @ 1.. = u32::from_le_bytes(rest.split_off(..4).unwrap().try_into().unwrap()) {
             (rest, frames) = (&rest[length as usize..], frames + 1);

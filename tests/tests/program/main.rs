@@ -2,6 +2,7 @@
 
 mod cache;
 mod command_line;
+mod compare;
 mod determinism;
 mod files;
 mod gate;

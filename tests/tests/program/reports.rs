@@ -38,8 +38,8 @@ fn the_report_the_table_and_the_trace_agree() {
     assert_eq!(rows.len(), report["frames"]);
     let time = |row: &csv::StringRecord, field: usize| row[field].parse::<f64>().unwrap();
     assert!(rows.iter().all(|row| time(row, 3) <= time(row, 2)), "streaming is a part of its frame");
-    let worst = rows.iter().max_by(|a, b| time(a, 2).total_cmp(&time(b, 2))).unwrap();
-    assert_eq!(time(worst, 2), report["frame_us"]["max"]);
+    let worst_us = rows.iter().map(|row| time(row, 2)).fold(0.0, f64::max);
+    assert_eq!(worst_us, report["frame_us"]["max"]);
     assert_eq!(
         (&rows[0][1], &rows[report["portals"][1]["frame"].as_u64().unwrap() as usize][1]),
         ("login", "teleport")
@@ -57,7 +57,10 @@ fn the_report_the_table_and_the_trace_agree() {
     let events = |category: &'static str| {
         trace["traceEvents"].as_array().unwrap().iter().filter(move |event| event["cat"] == category)
     };
-    assert_eq!(events("frame").next().unwrap()["args"]["frame"].to_string(), worst[0]);
+    let first = events("frame").next().unwrap()["args"]["frame"].as_u64().unwrap();
+    assert_eq!(time(&rows[first as usize], 2), worst_us);
+    assert!(events("mark").any(|mark| mark["name"] == "checkpoint town") && events("counter").count() > 0);
+    assert_eq!((&trace["metadata"], &report["environment"]["near"]), (&report["environment"], &json!(1)));
     let encloses = |outer: &Value, inner: &Value| {
         outer["tid"] == inner["tid"] && span(outer).start <= span(inner).start && span(inner).end <= span(outer).end
     };

@@ -30,7 +30,7 @@ pub struct Series<'a> {
 }
 
 impl<'a> Series<'a> {
-    /// `color` is `0xRRGGBB`, and `value` is given the number of a frame.
+    /// `color` is `0xRRGGBB`, and `value` is given a frame's index among those of the report.
     pub fn new(label: &'a str, color: u32, value: impl Fn(usize) -> f32 + 'a) -> Self {
         Self { label, color, value: Box::new(value) }
     }
@@ -45,7 +45,13 @@ pub struct Bands<'a> {
 }
 
 impl Chart<'_> {
-    pub(super) fn write(&self, page: &mut impl Write, frames: usize, bands: &Bands) -> io::Result<()> {
+    pub(super) fn write(
+        &self,
+        page: &mut impl Write,
+        first_frame: usize,
+        frames: usize,
+        bands: &Bands,
+    ) -> io::Result<()> {
         let height_of =
             |frame: usize, layers: usize| self.series[..layers].iter().map(|series| (series.value)(frame)).sum::<f32>();
         let total = |frame: usize| height_of(frame, self.series.len());
@@ -65,8 +71,9 @@ impl Chart<'_> {
             write!(page, "<path class=grid d='M0 {y:.1}H{WIDTH}'/>")?;
             writeln!(page, "<text x=-8 y={:.1} text-anchor=end>{value} {unit}</text>", y + 4.0)?;
         }
-        for frame in ticks(frames as f32, 10.0) {
-            writeln!(page, "<text x={:.1} y={} text-anchor=middle>{frame}</text>", x(frame), HEIGHT + 16.0)?;
+        for frame in ticks(frames as f32, 10.0).filter(|frame| frame.fract() == 0.0) {
+            let number = first_frame + frame as usize;
+            writeln!(page, "<text x={:.1} y={} text-anchor=middle>{number}</text>", x(frame), HEIGHT + 16.0)?;
         }
         for (layer, series) in self.series.iter().enumerate().rev() {
             write!(page, "<path fill='#{:06X}' d='M0 {HEIGHT}", series.color)?;
@@ -76,7 +83,9 @@ impl Chart<'_> {
             writeln!(page, "V{HEIGHT}Z'/>")?;
         }
         for (range, tooltip) in bands.ranges.iter().take(BANDS_MAX) {
-            let (left, width) = (x(range.start as f32), x((range.end - range.start) as f32).max(1.0));
+            let [left, right] =
+                [range.start, range.end].map(|frame| x(frame.saturating_sub(first_frame as u64) as f32));
+            let width = (right - left).max(1.0);
             write!(page, "<rect class=band x={left:.1} width={width:.1} height={HEIGHT}>")?;
             writeln!(page, "<title>{}</title></rect>", Escaped(tooltip))?;
         }
@@ -91,7 +100,9 @@ impl Chart<'_> {
         for series in &self.series {
             write!(page, "<span class=key style='background:#{:06X}'></span>{}", series.color, Escaped(series.label))?;
         }
-        write!(page, "<span class='key band'></span>{}", Escaped(bands.label))?;
+        if !bands.ranges.is_empty() {
+            write!(page, "<span class='key band'></span>{}", Escaped(bands.label))?;
+        }
         if self.budget.is_some() {
             write!(page, "<span class='key limit'></span>streaming's budget")?;
         }

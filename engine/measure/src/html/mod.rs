@@ -6,3 +6,4 @@ mod timeline;
 
 pub use chart::{Bands, Chart, Series};
 pub use page::Page;
+pub use timeline::{Bar, Timeline};

@@ -2,7 +2,7 @@
 
 use super::{
     chart::{Bands, Chart, Series},
-    timeline,
+    timeline::{self, Timeline},
 };
 use crate::{markup::Escaped, timings::Timings};
 use std::io::{self, Write};
@@ -11,6 +11,7 @@ use std::io::{self, Write};
 const TABLE_ROWS_MAX: usize = 100;
 /// The timelines that are open when the page loads.
 const TIMELINES_OPEN: usize = 3;
+const PASS_COLORS: [u32; 4] = [0x14B8A6, 0x64748B, 0xF59E0B, 0xB07AE8];
 
 /// A page that is being written. All text that it is given stays text.
 pub struct Page<'a, W> {
@@ -56,22 +57,30 @@ impl<'a, W: Write> Page<'a, W> {
         writeln!(self.output, "</div>")
     }
 
-    /// Charts of each frame's time and of its lanes, against the budget.
+    /// Charts of each frame's time and of its lanes, against the budget; and of the GPU's passes, if they were timed.
     pub fn time_charts(&mut self, bands: &Bands) -> io::Result<()> {
-        let (table, budget) = (&self.timings.table, Some(self.timings.budget_us as f32 / 1e3));
+        let (table, budget) = (&self.timings.table, Some(self.timings.budget_us as f32 / 1e3).filter(|&ms| ms > 0.0));
         let rest_us = |frame: usize| (table.rows[frame].frame_us - table.rows[frame].stream_us).max(0.0);
         let series = vec![
             Series::new("streaming", 0x3B82F6, |frame| table.rows[frame].stream_us / 1e3),
             Series::new("the rest of the frame", 0x8E9BB0, |frame| rest_us(frame) / 1e3),
         ];
         self.chart(&Chart { title: "Frame time", unit: "ms", budget, series }, bands)?;
-        let lanes = table.schema.lanes.iter().zip(&table.lane_us);
-        let series = lanes.map(|(lane, us)| Series::new(&lane.name, lane.color, |frame| us[frame] / 1e3)).collect();
-        self.chart(&Chart { title: "Lanes", unit: "ms", budget, series }, bands)
+        if !table.lane_us.is_empty() {
+            let lanes = table.schema.lanes.iter().zip(&table.lane_us);
+            let series = lanes.map(|(lane, us)| Series::new(&lane.name, lane.color, |frame| us[frame] / 1e3)).collect();
+            self.chart(&Chart { title: "Lanes", unit: "ms", budget, series }, bands)?;
+        }
+        if self.timings.gpu_us.is_none() {
+            return Ok(());
+        }
+        let passes = table.schema.gpu_passes.iter().zip(&table.gpu_us).zip(PASS_COLORS.into_iter().cycle());
+        let series = passes.map(|((pass, us), color)| Series::new(pass, color, |frame| us[frame].unwrap_or(0.0) / 1e3));
+        self.chart(&Chart { title: "GPU time", unit: "ms", budget: None, series: series.collect() }, bands)
     }
 
     pub fn chart(&mut self, chart: &Chart, bands: &Bands) -> io::Result<()> {
-        chart.write(&mut self.output, self.timings.frames, bands)
+        chart.write(&mut self.output, self.timings.table.schema.first_frame, self.timings.frames, bands)
     }
 
     /// A timeline of each.
@@ -98,15 +107,30 @@ impl<'a, W: Write> Page<'a, W> {
         Ok(())
     }
 
+    /// A section of timelines, such as one for each loading screen. Without any it is left out.
+    pub fn timelines(&mut self, title: &str, legend: &str, timelines: &[Timeline]) -> io::Result<()> {
+        let output = &mut self.output;
+        if !timelines.is_empty() {
+            writeln!(output, "<h2>{}</h2>\n<p>{}</p>", Escaped(title), Escaped(legend))?;
+        }
+        for (rank, timeline) in timelines.iter().enumerate() {
+            let open = if rank < TIMELINES_OPEN { " open" } else { "" };
+            writeln!(output, "<details{open}><summary>{}</summary>", Escaped(&timeline.summary))?;
+            timeline.write(output)?;
+            writeln!(output, "</details>")?;
+        }
+        Ok(())
+    }
+
     /// Tables of the overruns, the operations and the jobs.
     pub fn time_tables(&mut self) -> io::Result<()> {
         let timings = self.timings;
         let overruns = timings.overruns.iter().map(|overrun| {
             let step = overrun.step.clone();
             let (frame, us) = (overrun.frame.to_string(), format!("{:.0}", overrun.us));
-            [step.operation, step.lane, step.subject.1, step.cursor.to_string(), frame, us]
+            [step.operation, step.lane, step.subject.to_string(), step.cursor.to_string(), frame, us]
         });
-        self.table("Overruns", ["Operation", "Lane", timings.terms.subject, "Cursor", "Frame", "Time, us"], overruns)?;
+        self.table("Overruns", ["Operation", "Lane", "Subject", "Cursor", "Frame", "Time, us"], overruns)?;
 
         let operations = timings.ops.iter().map(|op| {
             let times = [op.total_us / 1e3, op.total_us / op.steps as f64, op.max_us.into()];

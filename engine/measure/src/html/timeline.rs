@@ -1,15 +1,17 @@
-//! One frame, thread by thread: a row of jobs for each, and beneath it the steps that it performed.
+//! Bars in rows over time: one frame thread by thread, or a longer wait such as a loading screen.
 
 use super::chart::{MARGIN, WIDTH, ticks};
 use crate::{
+    bursts::Burst,
     frame::{FrameRecord, Interval, microseconds},
     markup::Escaped,
     timings::Timings,
-    trace::thread_name,
+    trace::{background_name, thread_name},
 };
 use std::{
     collections::BTreeSet,
     io::{self, Write},
+    ops::Range,
     time::Duration,
 };
 
@@ -24,6 +26,7 @@ const LABEL_WIDTH_MIN: f32 = 24.0;
 /// Of a step in a lane that the schema does not name.
 const GREY: u32 = 0xAAB6C8;
 
+/// A row of jobs for each thread, and beneath it the steps that it performed.
 pub(super) fn write(page: &mut impl Write, frame: &FrameRecord, timings: &Timings) -> io::Result<()> {
     let threads: BTreeSet<usize> = frame.job_runs.iter().map(|run| run.interval.thread).collect();
     let steps_of = |thread: usize| frame.steps.iter().filter(move |step| step.interval.thread == thread);
@@ -60,7 +63,60 @@ pub(super) fn write(page: &mut impl Write, frame: &FrameRecord, timings: &Timing
     writeln!(page, "</svg>")
 }
 
-/// Fits a frame of this length to the picture's width.
+/// A stretch of time that is longer than a frame.
+pub struct Timeline {
+    pub summary: String,
+    /// Each with its label.
+    pub rows: Vec<(String, Vec<Bar>)>,
+}
+
+pub struct Bar {
+    /// From the start of the timeline.
+    pub ms: Range<f32>,
+    /// As `0xRRGGBB`.
+    pub color: u32,
+    pub label: String,
+    /// It ends the tooltip.
+    pub details: String,
+}
+
+impl Timeline {
+    /// Adds a row for each background thread.
+    pub fn add_bursts(&mut self, bursts: &[Burst]) {
+        let bar = |Burst { start_ms, end_ms, jobs, busy_ms, longest, longest_ms, .. }: &Burst| Bar {
+            ms: *start_ms..*end_ms,
+            color: GREY,
+            label: if *jobs == 1 { longest.clone() } else { format!("{jobs} jobs") },
+            details: format!(", busy for {busy_ms:.2} ms; the longest is {longest}, {longest_ms:.2} ms"),
+        };
+        let threads = bursts.chunk_by(|a, b| a.thread == b.thread);
+        self.rows.extend(threads.map(|bursts| (background_name(bursts[0].thread), bursts.iter().map(bar).collect())));
+    }
+
+    pub(super) fn write(&self, page: &mut impl Write) -> io::Result<()> {
+        let length_ms = self.rows.iter().flat_map(|(_, bars)| bars).map(|bar| bar.ms.end).fold(0.001, f32::max);
+        let (scale, row_height) = (Scale { length_us: length_ms * 1e3 }, BAR_HEIGHT + GAP_HEIGHT);
+        let (height, margin) = (row_height * self.rows.len() as f32, 1.5 * MARGIN);
+        writeln!(page, "<svg viewBox='-{margin} -4 {} {}'>", MARGIN + WIDTH + BUSY_WIDTH, height + 24.0)?;
+        for ms in ticks(length_ms, 8.0) {
+            let (x, below) = (ms / length_ms * WIDTH, height + 12.0);
+            write!(page, "<path class=grid d='M{x:.1} 0V{height}'/>")?;
+            writeln!(page, "<text x={x:.1} y={below} text-anchor=middle>{ms} ms</text>")?;
+        }
+        let time = |ms: f32| Duration::from_secs_f32(ms.max(0.0) / 1e3);
+        for (row, (label, bars)) in self.rows.iter().enumerate() {
+            let top = row as f32 * row_height;
+            writeln!(page, "<text x=-8 y={} text-anchor=end>{}</text>", top + 13.0, Escaped(label))?;
+            for Bar { ms, color, label, details } in bars {
+                let interval = Interval { thread: 0, start: time(ms.start), length: time(ms.end - ms.start) };
+                scale.bar(page, interval, top, &format!("class=job style='fill:#{color:06X}'"), label, details)?;
+            }
+        }
+        writeln!(page, "</svg>")
+    }
+}
+
+/// Fits a time of this length to the picture's width.
 struct Scale {
     length_us: f32,
 }

@@ -1,10 +1,9 @@
-//! Whether a run kept to its budget. The summary, the page and the gate all ask here, so they cannot disagree.
+//! Whether a run kept to its budget. Reports and the gate both ask here, so they cannot disagree.
 //!
 //! A frame's streaming counts as the sum of its steps' minima and of the minimum time between them. On a busy machine a
 //! frame of hundreds of steps may be interrupted in every replay, but not at the same step.
 
-use super::model::Report;
-use landfall_measure::Hotspot;
+use crate::timings::{Hotspot, Timings};
 
 /// After this many replays, an operation whose mean step is past a limit really is slow.
 const REPLAYS_FOR_A_PATTERN: u32 = 3;
@@ -18,25 +17,25 @@ pub struct Limits {
     pub step_us: f32,
 }
 
-impl Report {
-    pub(super) fn budget(&self) -> Limits {
-        Limits { stream_us: self.timings.budget_us as f32, step_us: self.timings.ceiling_us as f32 }
+impl Limits {
+    pub fn times(self, margin: f32) -> Self {
+        Self { stream_us: self.stream_us * margin, step_us: self.step_us * margin }
     }
+}
 
-    /// The budget, times the margin that the run is allowed.
-    pub fn limits(&self) -> Limits {
-        let Limits { stream_us, step_us } = self.budget();
-        Limits { stream_us: stream_us * self.margin, step_us: step_us * self.margin }
+impl Timings {
+    pub fn budget(&self) -> Limits {
+        Limits { stream_us: self.budget_us as f32, step_us: self.ceiling_us as f32 }
     }
 
     /// The longest first.
     pub fn steps_past(&self, limits: Limits) -> impl Iterator<Item = &Hotspot> {
-        self.timings.overruns.iter().filter(move |step| step.us > limits.step_us)
+        self.overruns.iter().filter(move |step| step.us > limits.step_us)
     }
 
     /// The longest first.
     pub fn frames_past(&self, limits: Limits) -> impl Iterator<Item = &Hotspot> {
-        self.timings.busiest_frames.iter().filter(move |frame| frame.us > limits.stream_us)
+        self.busiest_frames.iter().filter(move |frame| frame.us > limits.stream_us)
     }
 
     pub fn is_within(&self, limits: Limits) -> bool {
@@ -45,15 +44,15 @@ impl Report {
 
     /// Whether any time in the report is over the budget, even one that only interruptions have put there.
     pub fn seems_over_budget(&self) -> bool {
-        !self.is_within(self.budget()) || self.timings.stream_us.max > self.budget().stream_us
+        !self.is_within(self.budget()) || self.stream_us.max > self.budget().stream_us
     }
 
     /// Whether so many steps of one operation are past the limit that no number of further replays would change it.
-    pub fn has_slow_operation(&self) -> bool {
-        let limit_us = f64::from(self.limits().step_us);
+    pub fn has_slow_operation(&self, limits: Limits) -> bool {
+        let limit_us = f64::from(limits.step_us);
         // Leaving out each operation's longest step keeps one long interruption from passing for a pattern.
-        let mut rests = self.timings.ops.iter().map(|op| (op.steps - 1, op.total_us - f64::from(op.max_us)));
-        self.timings.replays >= REPLAYS_FOR_A_PATTERN
+        let mut rests = self.ops.iter().map(|op| (op.steps - 1, op.total_us - f64::from(op.max_us)));
+        self.replays >= REPLAYS_FOR_A_PATTERN
             && rests.any(|(steps, total_us)| steps >= STEPS_FOR_A_PATTERN && total_us / steps as f64 > limit_us)
     }
 }
