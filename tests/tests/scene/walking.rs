@@ -142,7 +142,7 @@ fn run_at_random(world: &World, place: Place, turns: u32) -> (u32, usize) {
 fn running_into_walls_never_gets_through_one() {
     for name in ["building-interior", "dungeon-start", "town-square"] {
         let (world, place) = load_around(name);
-        let (stops, cells) = run_at_random(&world, place, 600);
+        let (stops, cells) = run_at_random(&world, place, 2000);
         assert!(stops > 20 && cells > 3, "{name}: {stops} stops in {cells} cells");
     }
 }
