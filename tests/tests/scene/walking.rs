@@ -126,7 +126,9 @@ fn run_at_random(world: &World, place: Place, turns: u32) -> (u32, usize) {
             let (direction, length) = (eye.relative_to(from.block()) - from.local).normalize_and_length();
             let passed = world.ray(Ray { from, direction, length });
             assert!(passed.is_none(), "went through {passed:?} from {from:?}");
-            let below = world.ray(Ray { from: eye, direction: Vec3::NEG_Z, length: 1000.0 });
+            // It slants, since an eye may be a hair outside its cell, where a vertical ray passes beside the floor.
+            let down = Vec3::new(0.01, 0.01, -1.0).normalize();
+            let below = world.ray(Ray { from: eye, direction: down, length: 1000.0 });
             assert!(below.is_some(), "nothing is under {eye:?}");
             let mut touched = Vec::new();
             world.sphere(eye, 0.2, &mut touched);
