@@ -181,9 +181,10 @@ mod tests {
         profile.radii = Radii::new(0, 0).unwrap();
         let settings = Settings::new(UVec2::new(64, 36), profile.radii);
         let renderer = Renderer::new(Device::noop(), &render_settings(&profile, &settings));
-        let builder = EngineBuilder::new(Arc::new(Builder::new(Arc::new(dats))), renderer, profile, ClockKind::Virtual);
+        let source = Arc::new(Builder::new(Arc::new(dats)));
+        let builder = EngineBuilder::new(source.clone(), renderer, profile, ClockKind::Virtual);
         let mut engine = build_engine(builder.workers(Some(1)).plugin(Allocating(sender)), profile.radii);
-        let host = LocalHost::new(&Population::default(), "A9B4".parse().unwrap());
+        let host = LocalHost::new(&Population::default(), "A9B4".parse().unwrap(), source);
         let mut driver = Driver::new(ClockKind::Virtual, Connection::new(host));
         while !engine.view().has_caught_up() {
             driver.frame(&mut engine, Intent::default(), settings, |_| {}).unwrap();

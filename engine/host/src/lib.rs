@@ -19,7 +19,7 @@ use std::time::Duration;
 
 pub use landfall_protocol::{DatIteration, LoginError, Password, Statistics as PacketCounts};
 pub use landfall_space::{Abilities, MovementKeys, PlayerReport};
-pub use local::{Inhabitant, LocalHost, Population, Role};
+pub use local::{Body, Equipment, Inhabitant, LocalHost, Paces, Pastime, Population, Role, Territory, Wardrobe};
 pub use message::{ChatKind, ChatLine, Command, Crowd, HostEvent, STRIKE_RANGE, Vital, Vitals};
 pub use server::{
     AddressError, Character, CharacterChoice, ChatError, Failure, GameFiles, Login, Phase, Quality, Refusal,

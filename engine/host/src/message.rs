@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
-use landfall_space::{
-    Abilities, BlockId, Heading, LiveEvent, LiveId, ModelId, MotionTableId, ObjectEvent, Place, PlayerReport, Position,
-};
+use glam::Vec3;
+use landfall_space::{Abilities, LiveId, ModelId, MotionTableId, ObjectEvent, Place, PlayerReport};
 
-/// A blow lands on a creature within this many metres.
+/// Offline, a creature can be struck, and anything used, from this many metres.
 pub const STRIKE_RANGE: f32 = 30.0;
 
 /// From the client to the host.
@@ -15,12 +13,10 @@ pub const STRIKE_RANGE: f32 = 30.0;
 #[non_exhaustive]
 pub enum Command {
     /// The client knows nothing of the world: it has just started, or has had to start again. The host answers with a
-    /// teleport to where the player is, and spawns every object anew.
+    /// teleport to where the player is, and creates every object anew.
     EnterWorld,
     /// Asks for a teleport.
     Teleport(Place),
-    /// Where the player stands. It is not sent during a teleport.
-    PlayerAt(Place),
     Attack(LiveId),
     /// The destination of the latest teleport has been revealed.
     Arrived,
@@ -39,16 +35,6 @@ pub enum Command {
     Say(Arc<str>),
     /// Replaces the crowd. Only the local host has one.
     Crowd(Crowd),
-    /// This landblock is now fully loaded. After a teleport, no landblock counts as loaded.
-    BlockLoaded(BlockId),
-    BlockUnloaded(BlockId),
-    /// Where an [`HostEvent::Stand`] or an [`HostEvent::Walk`] has left the object.
-    ObjectAt {
-        id: LiveId,
-        position: Position,
-    },
-    /// The client has destroyed the object, so it has to be spawned again before it can be seen.
-    Forget(LiveId),
 }
 
 /// From the host to the client.
@@ -58,7 +44,6 @@ pub enum HostEvent {
     Teleport(Place),
     /// The player has come close to a portal that leads there.
     PortalNear(Place),
-    Object(LiveEvent),
     /// The player's own body gets these too, but no echo of its own movement.
     Live(LiveId, ObjectEvent),
     /// Puts the player back, without a portal.
@@ -68,14 +53,6 @@ pub enum HostEvent {
     WorldTime(f64),
     Vitals(Vitals),
     Chat(ChatLine),
-    /// Puts an object on the floor below it, clear of anything solid. Only the client has the collision shapes.
-    Stand(LiveId),
-    /// Turns an object and walks it some metres east and north, unless something solid is in the way.
-    Walk {
-        id: LiveId,
-        heading: Heading,
-        by: Vec2,
-    },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,6 +75,13 @@ pub struct ChatLine {
     /// Empty if the host itself speaks.
     pub speaker: Arc<str>,
     pub text: Arc<str>,
+}
+
+impl ChatLine {
+    /// The event for something that the host itself says.
+    pub(crate) fn from_host(kind: ChatKind, text: String) -> HostEvent {
+        HostEvent::Chat(Self { kind, speaker: "".into(), text: text.into() })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

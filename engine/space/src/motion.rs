@@ -34,8 +34,11 @@ impl MotionCommand {
     pub const DEAD: Self = Self(0x4000_0011);
     pub const FALLING: Self = Self(0x4000_0015);
 
+    pub const DANCE: Self = Self(0x4300_0144);
+
     pub const CHEER: Self = Self(0x1300_004C);
     pub const BOW: Self = Self(0x1300_007D);
+    pub const CLAP: Self = Self(0x1300_007E);
     pub const POINT: Self = Self(0x1300_0084);
     pub const WAVE: Self = Self(0x1300_0087);
     /// Blows without a weapon: high, middle and low.

@@ -12,9 +12,10 @@ use crate::{
     folders,
     world_data::WorldData,
 };
-use landfall_archive::Cache;
+use landfall_archive::{Cache, ReadOnlyCache};
 use landfall_builder::Builder;
 use landfall_dat::{Dats, FileKind, records::Region};
+use landfall_host::LocalHost;
 use landfall_profiles::{NamedPlace, Profile};
 use landfall_space::Place;
 use program_id::program_id;
@@ -140,6 +141,11 @@ impl WorldFiles {
         let key = xxh3_64([self.dats().fingerprint(), program_id()].map(u64::to_le_bytes).as_flattened());
         let limit_bytes = if self.has_cache() { profile.disk_cache_bytes } else { 0 };
         Arc::new(Cache::new(Builder::new(self.dats().clone()), self.cache_folder(), key, limit_bytes))
+    }
+
+    /// The host of an offline game that begins at `start`. It finds the walls in what `source` has built.
+    pub fn local_host(&self, start: Place, source: &Arc<Cache<Builder>>) -> LocalHost {
+        LocalHost::new(self.data.population(), start, Arc::new(ReadOnlyCache(Arc::clone(source))))
     }
 
     pub fn data(&self) -> &WorldData {

@@ -1,7 +1,7 @@
 //! The game in one world. It outlives the engine, which is replaced whenever the graphics device is.
 
 use crate::files::WorldFiles;
-use landfall_host::{Connection, LocalHost};
+use landfall_host::Connection;
 use landfall_jobs::ClockKind;
 use landfall_profiles::Profile;
 use landfall_runtime::Driver;
@@ -21,7 +21,7 @@ pub struct Game {
 impl Game {
     /// Starts a game in the world of `files`.
     pub fn new(files: WorldFiles, profile: Profile, workers: Option<usize>, at: Place) -> Self {
-        let host = Connection::new(LocalHost::new(files.data().population(), at));
+        let host = Connection::new(files.local_host(at, &files.source(&profile)));
         Self { files, profile, workers, at, driver: Driver::new(ClockKind::Real, host) }
     }
 }

@@ -12,4 +12,7 @@ mod summary;
 pub use environment::Environment;
 pub use model::{Report, StoredReport};
 pub use records::{Counter, TERMS, frame_events, schema};
-pub use result::{CacheCounts, ChatLine, Checkpoint, LaneTotal, Memory, Network, Portal, PortalOutcome, RunResult};
+pub use result::{
+    CacheCounts, ChatLine, Checkpoint, LaneTotal, ListedObject, LiveCounts, Memory, Network, Portal, PortalOutcome,
+    RunResult,
+};

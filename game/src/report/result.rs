@@ -114,6 +114,29 @@ pub struct Checkpoint {
     pub gpu_bytes: u64,
     /// The player's health, stamina and mana.
     pub vitals: [u32; 3],
+    pub live: LiveCounts,
+    /// Only if the step asks for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub live_objects: Option<Vec<ListedObject>>,
+}
+
+/// Live objects, without the player and what is held.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct LiveCounts {
+    pub objects: u64,
+    /// Those that were posed in the frame.
+    pub animated: u64,
+    pub drawn: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListedObject {
+    pub id: String,
+    pub name: String,
+    pub setup: String,
+    pub cell: String,
+    pub position: [f32; 3],
+    pub holder: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

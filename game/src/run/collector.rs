@@ -4,14 +4,15 @@ use super::plan::Plan;
 use crate::{
     cli::{GpuChoice, word_for},
     report::{
-        CacheCounts, ChatLine, Checkpoint, Counter, Environment, LaneTotal, Memory, Portal, PortalOutcome, RunResult,
-        frame_events, schema,
+        CacheCounts, ChatLine, Checkpoint, Counter, Environment, LaneTotal, ListedObject, LiveCounts, Memory, Portal,
+        PortalOutcome, RunResult, frame_events, schema,
     },
 };
 use landfall_host::{Connection, Vitals};
 use landfall_measure::{Ending, FrameRecord, Name, Names, Row, Schema, microseconds, peak_resident_bytes};
 use landfall_runtime::{Engine, EngineView};
 use landfall_stream::{self as stream, lanes};
+use landfall_world::LiveObject;
 use std::{collections::BTreeMap, time::Duration};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -108,9 +109,10 @@ impl Collector {
     }
 
     /// Describes the world as the last frame left it.
-    pub fn checkpoint(&mut self, name: &str, engine: &mut Engine, host: &Connection) {
+    pub fn checkpoint(&mut self, name: &str, lists_objects: bool, engine: &mut Engine, host: &Connection) {
         let Vitals { health, stamina, mana } = host.vitals();
         let (resident, stats) = (engine.view().resident(), *engine.view().stats());
+        let live = engine.view().live_counts();
         self.result.checkpoints.push(Checkpoint {
             name: name.to_owned(),
             frame: stats.frames - 1,
@@ -125,6 +127,8 @@ impl Collector {
             cpu_bytes: stats.cpu_bytes,
             gpu_bytes: stats.gpu_bytes,
             vitals: [health.now, stamina.now, mana.now],
+            live: LiveCounts { objects: live.objects, animated: live.animated, drawn: live.drawn },
+            live_objects: lists_objects.then(|| engine.view().live_objects().into_iter().map(listed).collect()),
         });
     }
 
@@ -174,5 +178,16 @@ impl Collector {
             wait_cue: teleport.wait_cue,
             missing,
         }
+    }
+}
+
+fn listed(object: LiveObject) -> ListedObject {
+    ListedObject {
+        id: object.id.to_string(),
+        name: object.name.to_string(),
+        setup: object.model.to_string(),
+        cell: object.position.cell.to_string(),
+        position: object.position.local.into(),
+        holder: object.holder.map(|holder| holder.to_string()),
     }
 }

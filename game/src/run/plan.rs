@@ -9,7 +9,7 @@ use crate::{
 use landfall_archive::Cache;
 use landfall_builder::Builder;
 use landfall_host::{Login, check_chat};
-use landfall_profiles::{Destination, NamedPlace, Profile, Route, Step, TextFile};
+use landfall_profiles::{CrowdStep, Destination, NamedPlace, Profile, RecordId, Route, Step, TextFile};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::{path::Path, sync::Arc};
@@ -104,6 +104,7 @@ impl<'a> Plan<'a> {
         };
         let files = open_world()?;
         let places = find_places(&route, texts.route.is_none(), &files)?;
+        check_crowds(&route, &files)?;
         let start = match (login, &arguments.at, &route.start) {
             (Some(login), ..) => Start::Server(login),
             (None, Some(text), _) => Start::Offline(NamedPlace { name: text.clone(), place: files.place(text)? }),
@@ -154,6 +155,21 @@ fn check_for_server(arguments: &RunArguments, route: &Route) -> Result<()> {
 
 fn takes_shots(route: &Route) -> bool {
     route.steps.iter().any(|step| matches!(step, Step::Shot { .. }))
+}
+
+/// A crowd whose records are missing would stand still or not be seen, and its frames would measure nothing.
+fn check_crowds(route: &Route, files: &WorldFiles) -> Result<()> {
+    for step in &route.steps {
+        let &Step::Crowd(CrowdStep { count: 1.., setup, motions, .. }) = step else { continue };
+        let lacking = match (setup, motions) {
+            (Some(RecordId(id)), _) if !files.data().has_model(id) => format!("the model 0x{id}"),
+            (_, Some(RecordId(id))) if !files.dats().contains(id).or_bad_input()? => format!("the motion table 0x{id}"),
+            (None, _) if files.data().population().player.is_none() => "a model of a person".to_owned(),
+            _ => continue,
+        };
+        return Err(Error::bad_input(format!("the route's crowd needs {lacking}, which {files} lacks")));
+    }
+    Ok(())
 }
 
 /// A built-in route names places of the demo. In a world that lacks them, it visits that world's own places in order.

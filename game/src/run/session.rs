@@ -15,7 +15,7 @@ use crate::{
     stop, tracy,
 };
 use glam::UVec2;
-use landfall_host::{Command, Connection, Crowd, LocalHost, PacketCounts, ServerControl};
+use landfall_host::{Command, Connection, Crowd, PacketCounts, ServerControl};
 use landfall_jobs::{FRAME_TIME, telemetry};
 use landfall_measure::{Ending, FrameRecord};
 use landfall_profiles::{CrowdStep, NamedPlace, Seconds, Step, limits::ROUTE_FRAMES_MAX};
@@ -127,7 +127,7 @@ fn start_engine(plan: &Plan, settings: &Settings) -> Result<Engine> {
 /// With a server, returns once the character is in the world.
 fn start_host(plan: &Plan) -> Result<(Connection, Option<ServerControl>)> {
     match &plan.start {
-        Start::Offline(at) => Ok((Connection::new(LocalHost::new(plan.files.data().population(), at.place)), None)),
+        Start::Offline(at) => Ok((Connection::new(plan.files.local_host(at.place, &plan.source)), None)),
         Start::Server(login) => {
             let choice = plan.arguments.server.choice().unwrap_or_default();
             let (host, server) = connect::start(login, Some(choice), &plan.files, plan.source.clone());
@@ -196,8 +196,8 @@ impl RouteRunner<'_> {
             Step::Settle {} => {
                 self.frame(Intent::default()).and_then(|()| self.wait("settling", |engine| engine.has_caught_up()))
             }
-            Step::Checkpoint { name, .. } => {
-                self.collector.checkpoint(name, &mut self.engine, self.driver.connection());
+            Step::Checkpoint { name, list } => {
+                self.collector.checkpoint(name, *list, &mut self.engine, self.driver.connection());
                 Ok(())
             }
             Step::Wait { seconds } => self.hold_controls(controls, *seconds),
@@ -232,7 +232,11 @@ impl RouteRunner<'_> {
                 let (model, motions) = (setup.map(|id| id.0), motions.map(|id| id.0));
                 self.send(Command::Crowd(Crowd { count, radius, ahead, model, motions }))
             }
-            Step::Use { name } => Err(RunEnd::Route(format!("nothing named {name:?} can be used"))),
+            Step::Use { name } => {
+                let nearest = self.engine.view().nearest_named(name.trim()).map(|object| object.id);
+                let id = nearest.ok_or_else(|| RunEnd::Route(format!("there is nothing named {name:?} to use")))?;
+                self.send(Command::Use(id))
+            }
             Step::Say { text } => self.send(Command::Say(text.as_str().into())),
             Step::Await { chat, seconds } => self.await_chat(chat, *seconds),
         }

@@ -1,26 +1,25 @@
 //! The places and inhabitants of the world that is open.
 
+mod bodies;
+mod doorways;
 mod listed;
 #[cfg(test)]
 mod play_tests;
+mod population;
+mod records;
 mod scan;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
-use std::f32::consts::TAU;
 use std::sync::Arc;
 
-use glam::Vec2;
-use landfall_dat::records::Region;
 use landfall_dat::{Dats, RecordError};
-use landfall_host::{Inhabitant, Population, Role};
-use landfall_profiles::{
-    CreatureGroup, FindError, NamedPlace, PortalSpawn, WorldDescription, find_place, name_key, with_distinct_names,
-};
-use landfall_space::{BlockId, Heading, ModelId, Place, Position, SetupId};
+use landfall_host::Population;
+use landfall_profiles::{FindError, NamedPlace, WorldDescription, find_place, name_key, with_distinct_names};
+use landfall_space::{BlockId, ModelId, Place};
 
-use scan::Draft;
+use records::Records;
 
 /// A world's description, without the places and models that its files lack.
 pub struct WorldData {
@@ -33,31 +32,30 @@ pub struct WorldData {
 impl WorldData {
     pub fn new(dats: &Arc<Dats>) -> Result<Self, RecordError> {
         let records = Records { dats, region: &dats.region()? };
-        let mut draft = match WorldDescription::built_in(&records.region.name) {
-            Some(known) if records.has_models_of(&known) => Draft {
-                login: Some(known.login),
-                player_model: known.player_model,
-                portal_model: known.portal_model,
-                places: known.places,
-                portals: known.portals,
-                creatures: known.creatures,
-            },
+        let (mut description, described_login) = match WorldDescription::built_in(&records.region.name) {
+            Some(known) if known.models().all(|model| records.has_model(model)) => {
+                let login = known.login;
+                (known, Some(login))
+            }
             // Generated worlds often use the retail world's name, so its place names are kept where they exist.
             same_name => {
-                let mut draft = scan::scan(dats, records.region);
-                draft.places.extend(same_name.into_iter().flat_map(|known| known.places));
-                draft
+                let mut scanned = scan::scan(records);
+                scanned.places.extend(same_name.into_iter().flat_map(|known| known.places));
+                (scanned, None)
             }
         };
+        let mut places = std::mem::take(&mut description.places);
         // Names from places.json replace ours. They stay even if their landblock is missing, as a test may want.
         let mut listed = listed::places(dats.folder());
-        listed
-            .iter_mut()
-            .for_each(|named_place| named_place.place = inside_dungeon(dats, &draft.places, named_place.place));
+        listed.iter_mut().for_each(|named_place| named_place.place = inside_dungeon(dats, &places, named_place.place));
         let taken: HashSet<_> = listed.iter().map(|named_place| name_key(&named_place.name)).collect();
-        draft.places.retain(|ours| records.position(ours.place).is_some() && !taken.contains(&name_key(&ours.name)));
-        draft.places.splice(0..0, with_distinct_names(listed));
-        Ok(records.finish(draft))
+        places.retain(|ours| records.position(ours.place).is_some() && !taken.contains(&name_key(&ours.name)));
+        places.splice(0..0, with_distinct_names(listed));
+
+        let mut logins = described_login.into_iter().chain(places.iter().map(|named_place| named_place.place));
+        let login =
+            logins.find(|&place| records.position(place).is_some()).unwrap_or(Place::landblock(BlockId::default()));
+        Ok(Self { dats: Arc::clone(dats), login, places, population: population::population(records, &description) })
     }
 
     /// Turns any typed text into a place: coordinates in any form, or a name.
@@ -72,6 +70,10 @@ impl WorldData {
 
     pub fn login(&self) -> Place {
         self.login
+    }
+
+    pub fn has_model(&self, model: ModelId) -> bool {
+        records::has_model(&self.dats, model)
     }
 
     pub fn population(&self) -> &Population {
@@ -89,75 +91,4 @@ fn inside_dungeon(dats: &Dats, places: &[NamedPlace], place: Place) -> Place {
     let is_inside = |named: &Place| named.cell.block() == block && named.cell.is_indoors();
     let named = places.iter().map(|named_place| named_place.place).find(is_inside);
     scan::first_dungeon_room(dats, block).map_or(place, |room| named.unwrap_or(room))
-}
-
-/// Looks up what a world's files hold. A damaged record counts as missing here; the builder reports it when it is needed.
-struct Records<'a> {
-    dats: &'a Arc<Dats>,
-    region: &'a Region,
-}
-
-impl Records<'_> {
-    fn has(&self, model: ModelId) -> bool {
-        match model.as_gfx_obj() {
-            Some(mesh) => self.dats.contains(mesh),
-            None => self.dats.contains(SetupId(model.0)),
-        }
-        .unwrap_or(false)
-    }
-
-    fn has_models_of(&self, known: &WorldDescription) -> bool {
-        let creatures = known.creatures.iter().map(|group| group.model);
-        creatures.chain([known.player_model, known.portal_model]).all(|model| self.has(model))
-    }
-
-    /// `None` if the place's landblock or room does not exist.
-    fn position(&self, place: Place) -> Option<Position> {
-        let block = place.cell.block();
-        let ground = self.dats.land_block(block).ok()??.heightfield(block, self.region).height(place.xy);
-        (!place.cell.is_indoors() || self.dats.contains(place.cell).ok()?).then(|| place.position(ground))
-    }
-
-    fn finish(&self, draft: Draft) -> WorldData {
-        let logins = draft.login.into_iter().chain(draft.places.iter().map(|named_place| named_place.place));
-        let nowhere = Place::landblock(BlockId::default());
-        let login = logins.into_iter().find(|&place| self.position(place).is_some()).unwrap_or(nowhere);
-        let portals = draft.portals.iter().filter_map(|portal| self.portal(portal, draft.portal_model));
-        let creatures = (0..).zip(&draft.creatures).flat_map(|(seed, group)| self.group(group, seed));
-        let inhabitants = portals.chain(creatures).filter(|inhabitant| self.has(inhabitant.model)).collect();
-        let player_model = Some(draft.player_model).filter(|&model| self.has(model));
-        WorldData {
-            dats: Arc::clone(self.dats),
-            login,
-            places: draft.places,
-            population: Population { player_model, inhabitants },
-        }
-    }
-
-    fn portal(&self, PortalSpawn { at, to }: &PortalSpawn, model: ModelId) -> Option<Inhabitant> {
-        self.position(to.place)?;
-        let (name, role) = (format!("Portal to {}", to.name).into(), Role::Portal { to: to.place });
-        Some(Inhabitant { name, model, start: self.position(*at)?, heading: at.heading, role })
-    }
-
-    /// The creatures start in a ring, so that a player who arrives in its middle has room.
-    fn group(&self, group: &CreatureGroup, seed: u64) -> impl Iterator<Item = Inhabitant> {
-        let mut random = fastrand::Rng::with_seed(seed);
-        (0..group.count).filter_map(move |member| {
-            let home = self.position(group.around)?;
-            let angle = TAU * (member as f32 + random.f32()) / group.count as f32;
-            let offset = Vec2::from_angle(angle) * group.range * (0.5 + 0.5 * random.f32());
-            let aside = Position { local: home.local + offset.extend(0.0), ..home }.normalized()?;
-            let start = self.position(Place { height: group.around.height, ..Place::new(aside, Heading::NORTH) })?;
-            let holds = group.holds.filter(|&item| self.has(item));
-            let holds = holds.map(|item| (format!("{}'s weapon", group.name).into(), item));
-            Some(Inhabitant {
-                name: group.name.as_str().into(),
-                model: group.model,
-                start,
-                heading: Heading(360.0 * random.f32()),
-                role: Role::Creature { holds, home, range: group.range, health: group.health },
-            })
-        })
-    }
 }

@@ -41,7 +41,11 @@ impl Game {
         let mut data = WorldData::new(&sample()).unwrap();
         change(&mut data.population);
         let settings = Settings::new(UVec2::new(64, 36), Radii { near: 1, far: 1 });
-        let host = Connection::new(LocalHost::new(data.population(), data.find("Town 1").unwrap()));
+        let host = Connection::new(LocalHost::new(
+            data.population(),
+            data.find("Town 1").unwrap(),
+            Arc::new(Builder::new(sample())),
+        ));
         let driver = Driver::new(ClockKind::Virtual, host);
         let mut game = Self { engine: new_engine(&settings), driver, settings, data };
         game.wait_until(|view| view.has_caught_up());
@@ -78,15 +82,17 @@ impl Game {
         id
     }
 
-    fn nearest(&self, kind: LiveKind) -> (&LiveObject, Vec3) {
-        let view = self.view();
-        let around = view.live().around(&view.world().buckets, view.player().position(), 30.0);
-        around.filter(|(object, _)| object.kind == kind).min_by_key(|(_, offset)| offset.length() as u32).unwrap()
+    fn nearest(&self, kind: LiveKind) -> (LiveObject<'_>, Vec3) {
+        let (view, player) = (self.view(), self.view().player().position());
+        let objects = view.live_objects().into_iter().filter(|object| object.kind == kind);
+        let offsets = objects.map(|object| (object, object.position.relative_to(player.block()) - player.local));
+        offsets.min_by_key(|(_, offset)| offset.length() as u32).unwrap()
     }
 }
 
+/// How many of its three blows a creature can still take.
 fn health(view: EngineView, id: LiveId) -> Option<u32> {
-    view.live().get(id).map(|creature| creature.health.left)
+    view.live().get(id).map(|creature| (3.0 * creature.health.unwrap_or(1.0)).round() as u32)
 }
 
 #[test]
@@ -113,7 +119,7 @@ fn a_creature_is_struck_until_it_falls_and_comes_back_later() {
     let lay = game.wait_until(|view| health(view, id).is_none());
     let away = game.wait_until(|view| health(view, id) == Some(3));
     assert_eq!([lay.round(), away.round()], [4.0, 20.0]);
-    assert!(game.view().live().get(id).unwrap().holds.is_some());
+    game.wait_until(|view| view.live_objects().iter().any(|item| item.holder == Some(id)));
 }
 
 #[test]
@@ -143,9 +149,8 @@ fn creatures_are_there_at_the_reveal_as_they_were_left_however_long_ago() {
 
         game.driver.teleport(game.data.find("Town 1").unwrap());
         game.wait_until(|view| view.world().buckets.is_revealed());
-        let (live, world) = (game.view().live(), game.view().world());
-        assert_eq!(live.target(&world.buckets, id).unwrap().health.left, 2);
-        assert!(live.bodies_near(world, game.view().player().position(), 30.0).any(|body| body.id == id));
+        assert_eq!(health(game.view(), id), Some(2));
+        assert!(game.view().radar().iter().any(|marker| marker.id == id));
         assert_eq!(game.engine.close(), [""; 0]);
     }
 }
@@ -169,7 +174,7 @@ fn the_game_goes_on_with_a_new_engine() {
 
 #[test]
 fn the_player_is_drawn_only_in_the_third_person() {
-    let mut games = [Game::in_town(), Game::in_town_with(|population| population.player_model = None)];
+    let mut games = [Game::in_town(), Game::in_town_with(|population| population.player = None)];
     let is_drawn = [Viewpoint::FirstPerson, Viewpoint::THIRD_PERSON].map(|viewpoint| {
         let [with_a_body, without] = games.each_mut().map(|game| {
             game.settings.viewpoint = viewpoint;

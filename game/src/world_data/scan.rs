@@ -6,20 +6,11 @@ use std::collections::BTreeMap;
 use glam::{Vec2, Vec3};
 use landfall_dat::records::{LandBlockInfo, Region, Setup};
 use landfall_dat::{Dats, FileKind, RecordKind};
-use landfall_profiles::{CreatureGroup, NamedPlace, PortalSpawn};
+use landfall_profiles::{BodyDescription, CreatureGroup, Held, NamedPlace, PortalSpawn, WorldDescription};
 use landfall_space::terrain::{Heightfield, is_walkable};
-use landfall_space::{BLOCK_SIDE, BlockId, CELL_SIDE, Heading, ModelId, Place, SetupId};
+use landfall_space::{BLOCK_SIDE, BlockId, CELL_SIDE, Heading, ModelId, PaletteId, Place, SetupId};
 
-/// A world's places and inhabitants, before those that its files lack are removed.
-#[derive(Default)]
-pub(super) struct Draft {
-    pub login: Option<Place>,
-    pub player_model: ModelId,
-    pub portal_model: ModelId,
-    pub places: Vec<NamedPlace>,
-    pub portals: Vec<PortalSpawn>,
-    pub creatures: Vec<CreatureGroup>,
-}
+use super::records::Records;
 
 /// With the dungeons, the wilds and the edge, enough different places for the built-in tour.
 const TOWNS_MAX: usize = 4;
@@ -28,11 +19,18 @@ const DUNGEONS_MAX: usize = 2;
 const TOWN_SPACING: u32 = 3;
 /// Bounds the time that a scan adds to startup, whatever the size of the world.
 const RECORDS_READ_MAX: usize = 512;
+/// With as many for each dye, no two in the largest crowd look alike.
+const PALETTES_MAX: usize = 8;
 
-pub(super) fn scan(dats: &Dats, region: &Region) -> Draft {
-    let places = Land::new(dats, region).places();
-    let setups = ids(dats, FileKind::Portal).map(ModelId).filter_map(ModelId::as_setup);
-    let setups: Vec<_> = setups.take(RECORDS_READ_MAX).filter_map(|id| Some((id, dats.get(id).ok()??))).collect();
+/// Its `login` is the first of its places.
+pub(super) fn scan(records: Records) -> WorldDescription {
+    let places = Land::new(records).places();
+    let portal_ids: Vec<u32> = records.ids(FileKind::Portal).collect();
+    let setups = portal_ids.iter().filter_map(|&id| ModelId(id).as_setup());
+    let setups: Vec<_> = setups.take(RECORDS_READ_MAX).filter_map(|id| Some((id, records.get(id)?))).collect();
+    let retail = WorldDescription::built_in("Dereth").expect("the retail world is described");
+    let bodies = retail_bodies(records, retail.bodies, &portal_ids);
+    let if_animated = |model: ModelId| bodies.iter().any(|body| body.model == model).then_some(model);
     let best = |penalty: &dyn Fn(&Setup) -> f32| {
         let best = setups.iter().min_by(|a, b| penalty(&a.1).total_cmp(&penalty(&b.1)));
         best.map_or(SetupId::default(), |(id, _)| *id).into()
@@ -42,27 +40,56 @@ pub(super) fn scan(dats: &Dats, region: &Region) -> Draft {
     let penalty_unless = |has: bool| if has { 0.0 } else { 4.0 };
     let person = best(&|setup| size_difference(setup, 1.8, 0.5) + penalty_unless(!setup.holding_locations.is_empty()));
     let portal = best(&|setup| size_difference(setup, 3.0, 1.0) + penalty_unless(setup.script.some().is_some()));
+    let person = if_animated(retail.player_model).unwrap_or(person);
+    let portal = if_animated(retail.portal_model).unwrap_or(portal);
     let item = Some(best(&|setup| size_difference(setup, 0.5, 0.1))).filter(|&item| item != person);
 
-    let mut draft = Draft { player_model: person, portal_model: portal, ..Draft::default() };
+    let (mut portals, mut creatures) = (Vec::new(), Vec::new());
     for (here, next) in places.iter().zip(places.iter().cycle().skip(1)) {
         // A room may be small. Outdoors, the offset keeps the portal off the paths along the compass's main points.
         let (offset, range) =
             if here.place.cell.is_indoors() { (Vec2::new(-1.3, -2.1), 3.0) } else { (Vec2::new(2.5, 6.0), 6.0) };
         let at = Place { xy: here.place.xy + offset, ..here.place };
-        draft.portals.extend((here != next).then(|| PortalSpawn { at, to: next.clone() }));
+        portals.extend((here != next).then(|| PortalSpawn { at, to: next.clone() }));
         let name = "Wanderer".to_owned();
-        draft.creatures.push(CreatureGroup {
+        creatures.push(CreatureGroup {
             name,
             model: person,
-            holds: item,
+            holds: Held { weapon: item, shield: None },
             around: here.place,
             count: 2,
             range,
             health: 3,
         });
     }
-    Draft { places, ..draft }
+    WorldDescription {
+        region: records.region.name.clone(),
+        login: places.first().map_or(Place::landblock(BlockId::default()), |first| first.place),
+        player_model: person,
+        player_holds: Held::default(),
+        portal_model: portal,
+        doors: None,
+        bodies,
+        places,
+        portals,
+        creatures,
+        people: Vec::new(),
+    }
+}
+
+/// Those of the retail game's bodies whose model and motion table the files have. They are dyed with the files' own
+/// palettes, whichever those are.
+fn retail_bodies(records: Records, mut bodies: Vec<BodyDescription>, portal_ids: &[u32]) -> Vec<BodyDescription> {
+    bodies.retain(|body| records.has_model(body.model) && records.has(body.motions));
+    let size = |id: PaletteId| records.get(id).map(|palette| palette.colors.len());
+    for body in &mut bodies {
+        let Some(base_size) = size(body.palette) else { continue };
+        let ids = portal_ids.iter().filter(|&&id| RecordKind::of(FileKind::Portal, id) == Some(RecordKind::Palette));
+        let fitting = ids.take(RECORDS_READ_MAX).map(|&id| PaletteId(id)).filter(|&id| size(id) == Some(base_size));
+        let palettes: Vec<_> = fitting.take(PALETTES_MAX).collect();
+        body.dyes.iter_mut().for_each(|dye| dye.palettes.clone_from(&palettes));
+    }
+    bodies
 }
 
 /// The origin of the first room that can be read, or `None` if the block is not a dungeon.
@@ -73,11 +100,6 @@ pub(super) fn first_dungeon_room(dats: &Dats, block: BlockId) -> Option<Place> {
         let origin = Some(dats.get(cell).ok()??.frame.origin).filter(|origin| origin.is_finite())?;
         Some(Place { cell, xy: origin.truncate(), height: Some(origin.z), heading: Heading::NORTH })
     })
-}
-
-fn ids(dats: &Dats, kind: FileKind) -> impl Iterator<Item = u32> {
-    let entries = dats.files().filter(move |file| file.kind() == kind).flat_map(|file| file.list().entries);
-    entries.map(|entry| entry.id)
 }
 
 /// Which records a landblock has, which the file's directory tells without reading them.
@@ -95,9 +117,10 @@ struct Land<'a> {
 }
 
 impl<'a> Land<'a> {
-    fn new(dats: &'a Dats, region: &'a Region) -> Self {
+    fn new(files: Records<'a>) -> Self {
+        let Records { dats, region } = files;
         let mut blocks = BTreeMap::<BlockId, BlockRecords>::new();
-        for id in ids(dats, FileKind::Cell) {
+        for id in files.ids(FileKind::Cell) {
             let Some(block) = BlockId::from_raw((id >> 16) as u16) else { continue };
             let records = blocks.entry(block).or_default();
             match RecordKind::of(FileKind::Cell, id) {

@@ -1,3 +1,4 @@
+use landfall_dat::records::Region;
 use landfall_dat::{DatWriter, FileKind, LandBlockKey, RegionKey};
 
 use super::*;
@@ -29,8 +30,35 @@ fn a_world_that_uses_the_retail_name_gets_only_the_towns_that_it_has() {
     assert!(
         data.login().cell.block() == holtburg
             && data.population.inhabitants.is_empty()
-            && data.population.player_model.is_none()
+            && data.population.player.is_none()
     );
+}
+
+fn peopled() -> Arc<Dats> {
+    Dats::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/peopled-world")).unwrap().into()
+}
+
+#[test]
+fn a_scanned_world_with_the_retail_human_moves_it_at_its_own_pace_and_dresses_it_from_its_files() {
+    let dats = peopled();
+    let human = WorldData::new(&dats).unwrap().population.player.unwrap();
+    let paces = human.paces.unwrap();
+    assert!((paces.walk - 3.12).abs() < 0.05 && (paces.run - 4.0).abs() < 0.05, "{paces:?}");
+    let outfits: HashSet<_> = (0..16_384).map(|number| human.wardrobe.outfit(number).unwrap()).collect();
+    assert_eq!(outfits.len(), 16_384);
+    assert!(outfits.iter().flat_map(|outfit| &outfit.colours).take(999).all(|it| dats.contains(it.palette).unwrap()));
+
+    let plain = WorldData::new(&sample()).unwrap().population.player.unwrap();
+    assert_eq!((plain.paces, plain.wardrobe.outfit(1)), (None, None));
+}
+
+#[test]
+fn a_door_stands_in_each_opening_of_its_width_and_faces_out() {
+    let dats = sample();
+    let records = Records { dats: &dats, region: &dats.region().unwrap() };
+    let found = doorways::doorways(records, 2.0);
+    let (_, heading) = found.iter().find(|(foot, _)| foot.local.distance([60.0, 126.0, 74.21].into()) < 0.02).unwrap();
+    assert_eq!((heading.0.round(), doorways::doorways(records, 0.7)), (180.0, Vec::new()));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod compare;
 mod determinism;
 mod files;
 mod gate;
+mod people;
 mod pictures;
 mod reports;
 mod routes;

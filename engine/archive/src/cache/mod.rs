@@ -10,7 +10,7 @@ use std::fmt::Arguments;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Once, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use entry::{Entry, Miss};
 use folder::TRIMS_PER_LIMIT;
@@ -173,6 +173,24 @@ impl<S: Source> Source for Cache<S> {
 
     fn dress(&self, request: &LookRequest) -> Result<Product, BuildError> {
         self.source.dress(request)
+    }
+}
+
+/// Reads through a cache without changing it or its counts: a landblock that it lacks is built and not kept.
+pub struct ReadOnlyCache<S>(pub Arc<Cache<S>>);
+
+impl<S: Source> Source for ReadOnlyCache<S> {
+    fn build(&self, request: Request, cancelled: &dyn Fn() -> bool) -> Result<Build, BuildError> {
+        let Cache { source, world_folder, key, .. } = &*self.0;
+        if let Request::Block(block) = request
+            && block.kind != BuildKind::Far
+            && let Ok(near) = Entry::new(world_folder, *key, block.block.raw().into()).open()
+            && let Product::Landblock { terrain, .. } =
+                source.build(Request::Block(BlockRequest { kind: BuildKind::Far, ..block }), cancelled)?.product
+        {
+            return Ok(Build { request, product: Product::Landblock { terrain, near: Some(near) } });
+        }
+        source.build(request, cancelled)
     }
 }
 
