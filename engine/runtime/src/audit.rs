@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use landfall_archive::{AssetId, Generation};
 use landfall_space::BlockId;
 use landfall_stream::{Owners, Progress, RetireStage, kinds, lanes};
-use landfall_world::{AssetState, BlockMap, Gpu, GpuKey, Tier};
+use landfall_world::{AssetState, BlockMap, Gpu, GpuKey, Tier, Viewpoint};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::frame::StreamingOrder;
@@ -16,8 +16,8 @@ use crate::resources::Resources;
 const VIOLATIONS_MAX: usize = 32;
 /// The units of a `detach` step are the layers that it removes: the Near layer, or that and the terrain.
 const LAYERS_OF_A_BLOCK: u32 = 2;
-/// In metres: the height of the eye, and the distance of the third-person camera behind it, with some to spare.
-const CAMERA_DISTANCE_MAX: f32 = 8.0;
+/// In metres: the height of the eye, and the most that a third-person camera is behind it, with some to spare.
+const CAMERA_DISTANCE_MAX: f32 = *Viewpoint::DISTANCES.end() + 4.0;
 
 #[derive(Default)]
 pub(crate) struct Audit {
@@ -118,7 +118,7 @@ impl Audit {
         check("drawn", Tier::Far, &mut resources.lists.terrain_blocks());
         check("drawn", Tier::Near, &mut resources.lists.near_blocks());
         check("ticked", Tier::Near, &mut resources.scripts.ticked());
-        check("ticked", Tier::Far, &mut resources.animation.ticked().iter().copied());
+        check("posed", Tier::Near, &mut resources.poses.blocks());
         check("heard", Tier::Near, &mut resources.audio.playing_blocks());
         check(
             "on the radar",
@@ -149,6 +149,8 @@ impl Audit {
             world.collision.ground(center).is_some(),
             format_args!("{center} was revealed without its ground"),
         );
+
+        self.require(!resources.live.is_arriving(), format_args!("{center} was revealed without its live objects"));
 
         let own = world.buckets.get(center).and_then(|bucket| bucket.near);
         let is_alone = cell.is_indoors() && own.is_some_and(|near| near.summary.is_dungeon());

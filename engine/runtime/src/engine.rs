@@ -88,7 +88,7 @@ impl Engine {
         let span =
             self.executor.span_with(|job, time| if timed.gpu.contains(job) { time.mul_f64(busy_share) } else { time });
         let streamer = &self.resources.streamer;
-        let backlog = streamer.backlog(&self.resources.world);
+        let backlog = streamer.backlog(&self.resources.world, &self.resources.live);
         let has_steps = !streamer.diagnostics().steps().is_empty();
         let is_idle = self.last.backlog + backlog == 0 && !self.last.has_undrawn_steps && !has_steps;
         let [cpu_bytes, gpu_bytes] = resident::bytes(&self.resources);

@@ -8,7 +8,7 @@ use landfall_host::HostEvent;
 use landfall_jobs::{Executor, Graph, Job, JobId, JobPanic, Lane, Resource, read, write};
 use landfall_render::{GpuResidency, Overlay, Scene, Staging};
 use landfall_stream::{Owners, PlayerPose, Streamer, lanes};
-use landfall_world::{Live, Obstacles, Player, Plugins, Scripts, World};
+use landfall_world::{Live, Player, Plugins, Scripts, Walk, World};
 
 use crate::host_link::EventTargets;
 use crate::input::FrameInput;
@@ -18,8 +18,9 @@ use crate::{frame_thread, radar};
 /// Most blocks' scripts are out of range and cost a distance test, while a town's take some microseconds.
 const BLOCKS_PER_SCRIPT_CHUNK: usize = 8;
 
-const LANE_JOBS: [(&str, Lane); 4] = [
+const LANE_JOBS: [(&str, Lane); 5] = [
     ("lane_destination", lanes::DESTINATION),
+    ("lane_live", lanes::LIVE),
     ("lane_retire", lanes::RETIRE),
     ("lane_near", lanes::NEAR),
     ("lane_far", lanes::FAR),
@@ -74,13 +75,14 @@ pub(crate) fn run(
     let (size, shadow_side) =
         (resources.renderer.size().max(glam::UVec2::ONE).as_vec2(), resources.renderer.shadow_side());
     let (residency, staging, encoder) = resources.renderer.split();
-    let (mut script_time, mut timed) = (0.0, TimedJobs::default());
+    let (mut script_time, mut walk, mut timed) = (0.0, Walk::default(), TimedJobs::default());
 
     executor.run(|graph| {
         let (link, streamer) = (graph.resource(&mut resources.link), graph.resource(&mut resources.streamer));
         let (world, plugins) = (graph.resource(&mut resources.world), graph.resource(&mut resources.plugins));
         let (scripts, script_time) = (graph.resource(&mut resources.scripts), graph.resource(&mut script_time));
-        let (live, animation) = (graph.resource(&mut resources.live), graph.resource(&mut resources.animation));
+        let (live, poses) = (graph.resource(&mut resources.live), graph.resource(&mut resources.poses));
+        let (targets, walk) = (graph.resource(&mut resources.targets), graph.resource(&mut walk));
         let (emitters, particles) = (graph.resource(&mut resources.emitters), graph.resource(&mut resources.particles));
         let (player, view) = (graph.resource(&mut resources.player), graph.resource(&mut resources.view));
         let (visible, radar) = (graph.resource(&mut resources.visible), graph.resource(&mut resources.radar));
@@ -97,9 +99,9 @@ pub(crate) fn run(
         let host_events = graph
             .job(
                 "host_events",
-                (write(link), write(streamer), write(world), write(live), write(plugins), read(player)),
-                move |(link, streamer, world, live, plugins, player)| {
-                    link.apply_events(number, input, player, &mut EventTargets { streamer, world, live, plugins });
+                (write(link), write(streamer), write(world), write(live), write(player)),
+                move |(link, streamer, world, live, player)| {
+                    link.apply_events(number, input, &mut EventTargets { streamer, world, live, player });
                 },
             )
             .id();
@@ -118,9 +120,10 @@ pub(crate) fn run(
             move |(player, streamer, world, live)| match streamer.ready_for_player() {
                 Some(to) if player.generation() != Some(to.generation) => player.arrive(world, to.to, to.generation),
                 _ => {
-                    let bodies = live.bodies_near(world, player.position(), Player::BODY_RANGE);
-                    let bodies = bodies.take(Obstacles::BODIES_MAX).collect();
-                    player.update(world, &Obstacles { bodies, ..Obstacles::default() }, &intent.controls, elapsed);
+                    if let Some(body) = player.order_target().and_then(|id| live.body_of(&world.buckets, id)) {
+                        player.aim_order_at(body.feet, body.radius);
+                    }
+                    player.update(world, &live.obstacles(world, player), &intent.controls, elapsed);
                 }
             },
         );
@@ -134,9 +137,21 @@ pub(crate) fn run(
         );
 
         // What does not depend on the view.
-        graph.job("walk_creatures", (write(link), write(live), read(world)), move |(link, live, world)| {
-            link.walk_creatures(input, live, world);
-        });
+        graph.job(
+            "plan_live",
+            (write(live), write(walk), write(targets), write(poses), read(world), read(player)),
+            move |(live, walk, targets, poses, world, player)| {
+                *walk = live.begin_walk(world, player, elapsed, targets, poses);
+            },
+        );
+        graph.for_each("find_targets", write(targets), read(live), |number, group, live| group.find(number, live));
+        graph.for_each(
+            "walk_creatures",
+            write(live),
+            (read(targets), read(walk), read(world)),
+            |number, group, (targets, walk, world)| group.walk(&targets.as_ref()[number], walk, world),
+        );
+        graph.job("find_nearest", (write(live), read(world)), |(live, world)| live.end_walk(world));
         graph.job("radar", (write(radar), read(world), read(live), read(player)), |(radar, world, live, player)| {
             radar::collect(radar, world, live, player);
         });
@@ -144,6 +159,11 @@ pub(crate) fn run(
             "sky",
             (write(sky), write(tunnel), write(backdrop), read(world)),
             move |(sky, tunnel, backdrop, world)| {
+                for event in input.host_events {
+                    if let HostEvent::WorldTime(seconds) = *event {
+                        sky.set_world_time(seconds);
+                    }
+                }
                 sky.tick(world, elapsed);
                 tunnel.tick(world.buckets.is_revealed(), elapsed);
                 sky.meshes().clone_into(&mut backdrop.sky);
@@ -168,39 +188,37 @@ pub(crate) fn run(
                 blocks.iter_mut().for_each(|(block, scripts)| scripts.tick(*block, world, visible, *time));
             },
         );
-        graph.job(
+        graph.for_each(
             "live_objects",
-            (write(animation), read(live), read(world), read(visible), read(player)),
-            move |(animation, live, world, visible, player)| {
-                let body = player
-                    .shows_body(visible.view().camera())
-                    .then(|| (player.interpolated_position(), player.heading()));
-                animation.tick(live, world, visible, body, elapsed);
+            write(poses),
+            (read(live), read(world), read(visible), read(player)),
+            |number, group, (live, world, visible, player)| {
+                group.fill(number, live, world, visible, player.shows_body(visible.view().camera()));
             },
         );
         graph.job(
             "plan_particles",
-            (write(emitters), write(particles), read(scripts), read(animation)),
-            |(emitters, particles, scripts, animation)| emitters.update(scripts, animation, particles),
+            (write(emitters), write(particles), read(scripts), read(poses)),
+            |(emitters, particles, scripts, poses)| emitters.update(scripts, poses, particles),
         );
         graph.for_each(
             "particles",
             write(particles),
-            (read(emitters), read(world), read(scripts), read(animation)),
-            |number, batch, (emitters, world, scripts, animation)| {
-                emitters.fill(number, batch, world, scripts, animation);
+            (read(emitters), read(world), read(scripts), read(live)),
+            |number, batch, (emitters, world, scripts, live)| {
+                emitters.fill(number, batch, world, scripts, live);
             },
         );
         graph.job(
             "audio",
-            (write(audio), read(world), read(view), read(scripts), read(animation)),
-            move |(audio, world, view, scripts, animation)| {
-                audio.tick(world, view.camera(), scripts.sounds().chain(animation.sounds()), elapsed);
+            (write(audio), read(world), read(view), read(scripts), read(live)),
+            move |(audio, world, view, scripts, live)| {
+                audio.tick(world, view.camera(), scripts.sounds().chain(live.sounds()), elapsed);
             },
         );
 
         // Drawing. Only `encode` and `submit` call the GPU, which belongs to the calling thread.
-        let posed = (animation, particles, scripts);
+        let posed = (poses, particles, scripts);
         let lists = resources.lists.build(graph, Scene { catalog: residency, world, view, visible, backdrop, posed });
         let copy_tables = graph
             .for_each("copy_tables", write(encoder), lists.reads(), |number, share, lists| {

@@ -5,16 +5,16 @@ use std::time::Duration;
 use landfall_archive::Generation;
 use landfall_host::{Command, HostEvent, STRIKE_RANGE};
 use landfall_jobs::telemetry::{self, FrameSet};
-use landfall_space::{BlockId, LiveId, Place};
-use landfall_stream::{Outcome, Streamer, Teleport, kinds};
-use landfall_world::{Live, LiveObject, Player, Plugins, World};
+use landfall_space::{LiveId, LiveKind, ObjectEvent, Place};
+use landfall_stream::{Outcome, Streamer, Teleport};
+use landfall_world::{Jump, Live, LiveObject, Player, World};
 
 use crate::input::{FrameInput, Intent, TargetChange};
 
-/// Room for an answer about every live object that the client can hold, so that a frame need not allocate.
-const COMMANDS_EXPECTED: usize = 4096;
-/// The metres that a walking creature leaves between its middle and a wall.
-const WALL_GAP: f32 = 0.6;
+/// More than a frame ever sends.
+const COMMANDS_EXPECTED: usize = 16;
+/// With no target, what is used is the nearest thing within this many metres.
+const USE_RANGE: f32 = 5.0;
 
 /// A login or a teleport.
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ pub(crate) struct EventTargets<'a> {
     pub streamer: &'a mut Streamer,
     pub world: &'a mut World,
     pub live: &'a mut Live,
-    pub plugins: &'a mut Plugins,
+    pub player: &'a mut Player,
 }
 
 pub(crate) struct HostLink {
@@ -39,6 +39,10 @@ pub(crate) struct HostLink {
     portals: Vec<TeleportRecord>,
     /// It is dropped when the creature falls or leaves the world.
     target: Option<LiveId>,
+    /// The target that the host was last told of.
+    selected: Option<LiveId>,
+    /// The last destination whose reveal the host was told of.
+    arrived_in: Option<Generation>,
     /// Tracy shows each portal as one frame of this set.
     tracy_frames: FrameSet,
     /// The portal whose Tracy frame is open.
@@ -51,6 +55,8 @@ impl HostLink {
             commands: Vec::with_capacity(COMMANDS_EXPECTED),
             portals: Vec::new(),
             target: None,
+            selected: None,
+            arrived_in: None,
             tracy_frames: FrameSet::new("portal"),
             traced: None,
         }
@@ -72,50 +78,56 @@ impl HostLink {
     pub fn begin_frame(&mut self, frame: u64, intent: &Intent, world: &World, live: &Live, player: &Player) {
         self.commands.clear();
         self.commands.extend((frame == 0).then_some(Command::EnterWorld));
+        let (buckets, from) = (&world.buckets, player.position());
+        let can_be_struck = |object: &LiveObject<'_>| object.is_attackable && !object.is_dead;
+        let opponent = |after| live.find_nearest(buckets, from, STRIKE_RANGE, after, can_be_struck).map(|it| it.id);
         match intent.target {
             TargetChange::Keep => {}
             TargetChange::Select(id) => self.target = Some(id),
+            TargetChange::Next => self.target = opponent(self.target).or_else(|| opponent(None)),
             TargetChange::Clear => self.target = None,
         }
-        self.target.take_if(|target| live.target(&world.buckets, *target).is_none());
+        let is_gone = |object: LiveObject<'_>| object.is_dead && object.kind == LiveKind::Creature;
+        self.target.take_if(|target| live.target(buckets, *target).is_none_or(is_gone));
         if intent.attack {
-            self.target = self.target.or_else(|| live.nearest_target(&world.buckets, player.position(), STRIKE_RANGE));
-            self.commands.extend(self.target.map(Command::Attack));
+            self.target = self.target.filter(|id| live.get(*id).is_some_and(|it| can_be_struck(&it)));
+            self.target = self.target.or_else(|| opponent(None));
+        }
+        if std::mem::replace(&mut self.selected, self.target) != self.target {
+            self.commands.push(Command::Select(self.target));
+        }
+        self.commands.extend(self.target.filter(|_| intent.attack).map(Command::Attack));
+        if intent.use_target {
+            let nearest = || live.find_nearest(buckets, from, USE_RANGE, None, |it| !is_gone(*it)).map(|it| it.id);
+            self.commands.extend(self.target.or_else(nearest).map(Command::Use));
         }
     }
 
-    /// Applies the host's events, also during a teleport. `Stand` and `Walk` are left to [`Self::walk_creatures`].
-    pub fn apply_events(&mut self, frame: u64, input: &FrameInput, player: &Player, to: &mut EventTargets<'_>) {
+    /// Applies the host's events, also during a teleport.
+    pub fn apply_events(&mut self, frame: u64, input: &FrameInput, to: &mut EventTargets<'_>) {
         for event in input.host_events {
             match *event {
-                HostEvent::Teleport(place) => self.begin_portal(frame, input.now, place, player, to),
+                HostEvent::Teleport(place) => self.begin_portal(frame, input.now, place, to),
                 HostEvent::PortalNear(place) => to.streamer.prefetch(place),
-                HostEvent::Object(ref event) => {
-                    to.live.apply(event, input.now, &to.world.buckets, &mut to.world.assets, to.plugins);
+                HostEvent::Correction(place) if to.world.buckets.is_revealed() => to.player.correct(to.world, place),
+                HostEvent::Abilities(abilities) => to.player.set_abilities(abilities),
+                HostEvent::Live(id, ObjectEvent::Move(ref movement)) if to.live.player() == Some(id) => {
+                    to.player.obey(movement);
                 }
                 _ => {}
             }
         }
-        let expired = to.live.expire(input.now, &mut to.world.assets, to.plugins);
-        self.commands.extend(expired.iter().copied().map(Command::Forget));
+        let pending = to.streamer.latest_teleport().filter(|_| !to.world.buckets.is_revealed());
+        let focus = pending.map_or(to.player.position(), |teleport| teleport.to.position(0.0));
+        let events = input.host_events.iter().filter_map(|event| match event {
+            HostEvent::Live(id, event) => Some((*id, event)),
+            _ => None,
+        });
+        to.live.receive(events, focus, to.world);
     }
 
-    /// Moves objects as the host has asked, as far as collision lets them, and tells it where they have got to.
-    pub fn walk_creatures(&mut self, input: &FrameInput, live: &mut Live, world: &World) {
-        for event in input.host_events {
-            let (HostEvent::Stand(id) | HostEvent::Walk { id, .. }) = *event else { continue };
-            let Some(&LiveObject { position: from, heading, .. }) = live.get(id) else { continue };
-            let (position, heading) = match *event {
-                HostEvent::Walk { heading, by, .. } => (world.step_creature(from, by, WALL_GAP), heading),
-                _ => (world.stand(Place::new(from, heading)).unwrap_or(from), heading),
-            };
-            live.move_to(id, position, heading, input.now, &world.buckets);
-            self.commands.push(Command::ObjectAt { id, position });
-        }
-    }
-
-    fn begin_portal(&mut self, frame: u64, now: Duration, place: Place, player: &Player, to: &mut EventTargets<'_>) {
-        let from = standing_at(to.world, player).or(self.portals.last().and_then(|last| last.from));
+    fn begin_portal(&mut self, frame: u64, now: Duration, place: Place, to: &mut EventTargets<'_>) {
+        let from = standing_at(to.world, to.player).or(self.portals.last().and_then(|last| last.from));
         if let (Some(before), Some(last)) = (to.streamer.teleport(place, now, to.world), self.portals.last_mut()) {
             last.teleport = before;
         }
@@ -126,20 +138,18 @@ impl HostLink {
         self.trace_portal(to.streamer);
     }
 
-    /// Records the latest teleport's progress, and tells the host which blocks changed and where the player is.
+    /// Records the latest teleport's progress, and tells the host of the reveal and of how the player has moved.
     pub fn end_frame(&mut self, streamer: &Streamer, world: &World, player: &Player) {
         self.trace_portal(streamer);
         if let (Some(last), Some(teleport)) = (self.portals.last_mut(), streamer.latest_teleport()) {
             last.teleport.clone_from(teleport);
         }
-        let steps = streamer.diagnostics().steps().iter().map(|record| &record.step);
-        let changes = steps.filter(|step| *step.kind == kinds::COMPLETE || *step.kind == kinds::DETACH);
-        let blocks = changes.filter_map(|step| BlockId::from_raw(step.subject.try_into().ok()?));
-        self.commands.extend(blocks.map(|block| match world.buckets.has_near(block) {
-            true => Command::BlockLoaded(block),
-            false => Command::BlockUnloaded(block),
-        }));
-        self.commands.extend(standing_at(world, player).map(Command::PlayerAt));
+        if world.buckets.is_revealed() {
+            let generation = world.buckets.generation();
+            self.commands.extend((self.arrived_in.replace(generation) != Some(generation)).then_some(Command::Arrived));
+            self.commands.extend(player.report().map(Command::Moved));
+            self.commands.extend(player.last_jump().map(|Jump { power, velocity }| Command::Jump { power, velocity }));
+        }
     }
 
     /// Call it when a portal may have begun or ended.

@@ -29,6 +29,8 @@ pub struct Intent {
     pub target: TargetChange,
     /// Strikes the target, having chosen the nearest creature if there is none.
     pub attack: bool,
+    /// Opens, enters or talks to the target, or else the nearest thing within reach.
+    pub use_target: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +38,8 @@ pub enum TargetChange {
     #[default]
     Keep,
     Select(LiveId),
+    /// The next creature that can be struck, from the nearest outwards and round again.
+    Next,
     Clear,
 }
 

@@ -51,4 +51,4 @@ pub use host_link::TeleportRecord;
 pub use input::{Completions, FrameInput, Intent, Settings, TargetChange};
 pub use radar::{RADAR_RANGE, RadarMarker};
 pub use resident::ResidentCounts;
-pub use view::{EngineView, FrameStats};
+pub use view::{EngineView, FrameStats, LiveCounts};

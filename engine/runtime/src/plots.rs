@@ -9,7 +9,7 @@ use crate::view::FrameStats;
 
 pub(crate) struct Plots {
     /// Each lane's microseconds and backlog.
-    lanes: [[Plot; 2]; 4],
+    lanes: [[Plot; 2]; lanes::ALL.len()],
     uploaded: Plot,
     near_blocks: Plot,
     far_blocks: Plot,

@@ -18,7 +18,9 @@ pub struct RadarMarker {
 }
 
 pub(crate) fn collect(markers: &mut Vec<RadarMarker>, world: &World, live: &Live, player: &Player) {
-    let around = live.around(&world.buckets, player.position(), RADAR_RANGE).take(MARKERS_MAX);
+    let from = player.position();
+    let nearest = live.nearest(&world.buckets).take(MARKERS_MAX);
+    let all = nearest.map(|(id, kind, at)| RadarMarker { id, kind, offset: at.relative_to(from.block()) - from.local });
     markers.clear();
-    markers.extend(around.map(|(object, offset)| RadarMarker { id: object.id, kind: object.kind, offset }));
+    markers.extend(all.take_while(|marker| marker.offset.length() <= RADAR_RANGE));
 }

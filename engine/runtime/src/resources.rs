@@ -4,7 +4,7 @@ use landfall_audio::Audio;
 use landfall_render::{Backdrop, DrawLists, Renderer};
 use landfall_stream::Streamer;
 use landfall_world::view::{View, Visible};
-use landfall_world::{Live, LiveAnimation, ParticlePlan, Particles, Player, Plugins, Scripts, Sky, World};
+use landfall_world::{Live, LivePoses, LiveTargets, ParticlePlan, Particles, Player, Plugins, Scripts, Sky, World};
 
 use crate::host_link::HostLink;
 use crate::input::Settings;
@@ -19,7 +19,8 @@ pub(crate) struct Resources {
     pub scripts: Scripts,
     pub plugins: Plugins,
     pub live: Live,
-    pub animation: LiveAnimation,
+    pub targets: LiveTargets,
+    pub poses: LivePoses,
     pub emitters: ParticlePlan,
     pub particles: Particles,
     pub sky: Sky,

@@ -6,7 +6,7 @@ use glam::Vec2;
 use landfall_host::Command;
 use landfall_jobs::{Executor, FrameReport};
 use landfall_stream::{Diagnostics, Outcome};
-use landfall_world::{Hit, Live, LiveObject, Player, Plugin, World};
+use landfall_world::{Camera, Hit, Live, LiveKind, LiveObject, NameTag, Player, Plugin, Ray, World};
 
 use crate::audit::Audit;
 use crate::host_link::TeleportRecord;
@@ -14,7 +14,7 @@ use crate::radar::RadarMarker;
 use crate::resident::ResidentCounts;
 use crate::resources::Resources;
 
-/// Creatures farther off than this many metres are a few pixels, and a click goes past them.
+/// Live objects farther off than this many metres are a few pixels, and a click goes past them.
 const PICK_RANGE: f32 = 150.0;
 
 /// The figures of one frame.
@@ -48,6 +48,16 @@ pub struct FrameStats {
     pub gpu_capacity_bytes: u64,
 }
 
+/// Live objects, without the player and held items.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LiveCounts {
+    pub objects: u64,
+    /// Posed in the last frame.
+    pub animated: u64,
+    pub drawn: u64,
+}
+
 /// The state that the last frame left, read-only.
 #[derive(Clone, Copy)]
 pub struct EngineView<'a> {
@@ -71,12 +81,43 @@ impl<'a> EngineView<'a> {
         &self.resources.live
     }
 
-    /// The creature that the player has chosen to strike.
-    pub fn target(self) -> Option<&'a LiveObject> {
+    pub fn camera(self) -> &'a Camera {
+        self.resources.view.camera()
+    }
+
+    /// What the player has chosen to strike or to use.
+    pub fn target(self) -> Option<LiveObject<'a>> {
         self.resources.live.get(self.resources.link.target()?)
     }
 
-    /// The live objects around the player.
+    /// The nearest live object of that name, in any case, that can be seen in the world.
+    pub fn nearest_named(self, name: &str) -> Option<LiveObject<'a>> {
+        let Resources { world, live, player, .. } = self.resources;
+        let folded = |name: &str| name.trim().to_lowercase();
+        let wanted = folded(name);
+        live.find_nearest(&world.buckets, player.position(), f32::INFINITY, None, |it| folded(it.name) == wanted)
+    }
+
+    /// The names to show over the nearest heads. It casts a ray for each, so call it once a frame.
+    pub fn name_tags(self) -> Vec<NameTag> {
+        self.resources.live.name_tags(&self.resources.world, &self.resources.visible)
+    }
+
+    pub fn live_counts(self) -> LiveCounts {
+        let Resources { live, poses, .. } = self.resources;
+        LiveCounts { objects: live.standing(), animated: poses.posed(), drawn: poses.drawn() }
+    }
+
+    /// Every live object in order of id, without the player and what they hold.
+    pub fn live_objects(self) -> Vec<LiveObject<'a>> {
+        let live = &self.resources.live;
+        let is_own = |it: &LiveObject| it.kind == LiveKind::Player || it.holder.is_some() && it.holder == live.player();
+        let mut objects: Vec<_> = live.iter().filter(|object| !is_own(object)).collect();
+        objects.sort_unstable_by_key(|object| object.id);
+        objects
+    }
+
+    /// The 256 live objects that are nearest the player, nearest first.
     pub fn radar(self) -> &'a [RadarMarker] {
         &self.resources.radar
     }
@@ -90,7 +131,8 @@ impl<'a> EngineView<'a> {
     pub fn pick(self, point: Vec2) -> Option<Hit> {
         let Resources { world, live, view, .. } = self.resources;
         let camera = view.camera();
-        world.pick(camera, point, live.bodies_near(world, camera.eye, PICK_RANGE))
+        let ray = Ray { from: camera.eye, direction: camera.direction_through(point), length: PICK_RANGE };
+        world.pick(camera, point, live.bodies_along(&world.buckets, ray))
     }
 
     /// `None` if no such plugin was added, or it has been isolated.

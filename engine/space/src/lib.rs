@@ -25,7 +25,7 @@ pub use bounds::{Aabb, Plane, Sphere};
 pub use grid::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Position, cell_index};
 pub use ids::*;
 pub use isometry::{Heading, Isometry};
-pub use live::{Health, LiveEvent, LiveId, LiveKind, Spawn};
+pub use live::{LiveId, LiveKind};
 pub use map::MapCoordinates;
 pub use motion::{Action, CommandAtSpeed, MotionCommand, MotionKey, MotionUpdate, Movement};
 pub use object::{

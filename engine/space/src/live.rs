@@ -1,9 +1,6 @@
-//! Live objects, as hosts and the client both describe them.
+//! The identity and the kind of a live object.
 
 use std::fmt;
-use std::sync::Arc;
-
-use crate::{Heading, ModelId, Position};
 
 /// The identity of a live object, which the host gives it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,10 +24,6 @@ pub enum LiveKind {
     Door,
     /// Anything else, such as a sword, a chest or a lifestone.
     Thing,
-    /// It goes wherever its holder goes.
-    Item {
-        holder: LiveId,
-    },
 }
 
 impl LiveKind {
@@ -42,44 +35,6 @@ impl LiveKind {
             Self::Door => "door",
             Self::Thing => "item",
             Self::Portal => "portal",
-            Self::Item { .. } => "item",
         }
     }
-}
-
-/// How many more hits an object can take, and how many it could at first. Both are zero if it cannot be attacked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Health {
-    pub left: u32,
-    pub full: u32,
-}
-
-/// All that the client needs to know of a new object.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Spawn {
-    pub id: LiveId,
-    pub kind: LiveKind,
-    pub name: Arc<str>,
-    pub model: ModelId,
-    pub position: Position,
-    pub heading: Heading,
-    pub health: Health,
-}
-
-/// A change to one live object.
-#[derive(Clone, Debug, PartialEq)]
-pub enum LiveEvent {
-    /// Replaces any object with the same id.
-    Spawn(Spawn),
-    Move {
-        id: LiveId,
-        position: Position,
-        heading: Heading,
-    },
-    /// With no health left, the object falls.
-    Struck {
-        id: LiveId,
-        health_left: u32,
-    },
-    Despawn(LiveId),
 }

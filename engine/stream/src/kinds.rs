@@ -73,6 +73,14 @@ kinds! {
     /// Shows a Near layer.
     COMPLETE = "complete", 400 + 0;
 
+    /// Pins the assets of the nearest live objects that wait.
+    REQUEST_LIVE = "request_live", 500 + 2000;
+    /// Looks which of them have their assets.
+    AWAIT_LIVE = "await_live", 400 + 100;
+    CREATE_LIVE = "create_live", 700 + 5000;
+    DRESS_LIVE = "dress_live", 500 + 1000;
+    DESTROY_LIVE = "destroy_live", 700 + 2500;
+
     PIN_NEEDS = "pin_needs", 1000 + 130;
     UPLOAD_ASSET = "upload_asset", 1500 + 270;
     SETTLE_ASSET = "settle_asset", 1800 + 0;

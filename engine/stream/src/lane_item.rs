@@ -35,7 +35,7 @@ impl LaneItem {
 impl Operation<Context<'_, '_>> for LaneItem {
     fn next(&mut self, Context { state, owners, .. }: &Context<'_, '_>) -> Next {
         match self {
-            Self::Recurring(task) => task.next(state, &owners.world.assets),
+            Self::Recurring(task) => task.next(state, &owners.world.assets, owners.live),
             Self::Task(task) => task.next(state, owners),
         }
     }

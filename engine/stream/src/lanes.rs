@@ -1,4 +1,4 @@
-//! The four lanes, and what they count besides time.
+//! The lanes, and what they count besides time.
 
 use landfall_jobs::{Budget, Counter, Lane, LaneOptions};
 
@@ -6,12 +6,14 @@ use crate::settings::Settings;
 
 /// All that a pending teleport waits for, including the retirement of blocks that it has to publish again.
 pub const DESTINATION: Lane = Lane::new("destination", 0xB0_7A_E8);
+/// Creates, dresses and destroys live objects, and loads their looks and tables.
+pub const LIVE: Lane = Lane::new("live", 0xE8_D0_4C);
 pub const RETIRE: Lane = Lane::new("retire", 0xE8_8A_4C);
 pub const NEAR: Lane = Lane::new("near", 0x4C_B8_7A);
 pub const FAR: Lane = Lane::new("far", 0x4C_94_E8);
 
 /// In falling order of priority.
-pub const ALL: [Lane; 4] = [DESTINATION, RETIRE, NEAR, FAR];
+pub const ALL: [Lane; 5] = [DESTINATION, LIVE, RETIRE, NEAR, FAR];
 
 /// Bytes copied to the GPU.
 pub const UPLOADED: Counter = Counter::new(0);
@@ -28,9 +30,12 @@ const CAPACITY: usize = 12_000;
 /// than was predicted.
 const MARGIN_DIVISOR: u32 = 20;
 
-pub(crate) fn options(settings: &Settings) -> [LaneOptions; 4] {
+pub(crate) fn options(settings: &Settings) -> [LaneOptions; 5] {
+    // A third of the reserve is the live lane's, with or without a teleport. What it leaves goes first to the destination.
+    let live_percent = settings.reserve_percent / 3;
     [
-        LaneOptions::new(DESTINATION, CAPACITY).reserve(settings.reserve_percent),
+        LaneOptions::new(DESTINATION, CAPACITY).reserve(settings.reserve_percent - live_percent),
+        LaneOptions::new(LIVE, CAPACITY).floor(live_percent),
         LaneOptions::new(RETIRE, CAPACITY).floor(settings.retire_percent),
         LaneOptions::new(NEAR, CAPACITY).floor(settings.near_percent),
         LaneOptions::new(FAR, CAPACITY).floor(settings.far_percent),

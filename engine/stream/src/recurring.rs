@@ -1,5 +1,6 @@
 //! The tasks that never finish. They carry out the controller's decisions within the budget: they request builds,
-//! admit the results, detach blocks and evict assets, and create the tasks that do the rest.
+//! admit the results, detach blocks and evict assets, and create the tasks that do the rest. One more takes the steps
+//! of live objects.
 
 use std::collections::VecDeque;
 
@@ -7,7 +8,7 @@ use arrayvec::ArrayVec;
 use landfall_archive::{BlockRequest, BuildKind, Product, Request};
 use landfall_jobs::{Lane, Next, Step};
 use landfall_space::BlockId;
-use landfall_world::{Assets, Tier};
+use landfall_world::{Assets, Live, LiveWork, Tier};
 
 use crate::archives::Layers;
 use crate::builds::{BuildPriority, Reply};
@@ -39,12 +40,14 @@ pub(crate) enum RecurringTask {
     Detach,
     /// Keeps the idle assets within their bound.
     Evict,
+    /// Creates, dresses and destroys live objects.
+    Live,
 }
 
 impl RecurringTask {
     /// Builds are requested and admitted in the `destination` lane during a teleport, and in `near` otherwise. So those
     /// tasks are in both.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Admit(lanes::DESTINATION),
         Self::Admit(lanes::NEAR),
         Self::RequestAssets(lanes::DESTINATION),
@@ -53,24 +56,26 @@ impl RecurringTask {
         Self::RequestBlocks(lanes::NEAR),
         Self::Detach,
         Self::Evict,
+        Self::Live,
     ];
 
     pub fn lane(self) -> Lane {
         match self {
             Self::Admit(lane) | Self::RequestBlocks(lane) | Self::RequestAssets(lane) => lane,
             Self::Detach | Self::Evict => lanes::RETIRE,
+            Self::Live => lanes::LIVE,
         }
     }
 
-    pub fn next(self, state: &State, assets: &Assets) -> Next {
+    pub fn next(self, state: &State, assets: &Assets, live: &Live) -> Next {
         match self {
             Self::Admit(_) if state.is_overflowing => Next::Waiting,
             Self::RequestBlocks(_) | Self::RequestAssets(_) if !state.builds.has_room() => Next::Waiting,
-            _ => self.step(state, assets).map_or(Next::Waiting, Next::Ready),
+            _ => self.step(state, assets, live).map_or(Next::Waiting, Next::Ready),
         }
     }
 
-    pub fn step(self, state: &State, assets: &Assets) -> Option<Step> {
+    pub fn step(self, state: &State, assets: &Assets, live: &Live) -> Option<Step> {
         let controller = &state.controller;
         let detach = |block: BlockId, scope| Step::new(&kinds::DETACH, block.raw().into(), 0, scope as u32);
         match self {
@@ -106,6 +111,16 @@ impl RecurringTask {
             Self::Evict => state.loader.next_unpin().or_else(|| {
                 let id = assets.next_to_evict(state.settings.idle_asset_bytes)?;
                 Some(Step::new(&kinds::EVICT_ASSET, id.record(), 0, 0))
+            }),
+            Self::Live => live.next_step().map(|(work, count)| {
+                let kind = match work {
+                    LiveWork::Request => &kinds::REQUEST_LIVE,
+                    LiveWork::Await => &kinds::AWAIT_LIVE,
+                    LiveWork::Create => &kinds::CREATE_LIVE,
+                    LiveWork::Dress => &kinds::DRESS_LIVE,
+                    LiveWork::Destroy => &kinds::DESTROY_LIVE,
+                };
+                Step::new(kind, live.focus().raw().into(), live.backlog() as u32, count)
             }),
         }
     }
@@ -156,6 +171,7 @@ impl RecurringTask {
                         rows.take_while(|row| state.controller.unwanted_at(*row).is_none()).count();
                 }
             },
+            Self::Live => owners.live.step(owners.world, owners.plugins),
             Self::Evict if state.loader.next_unpin().is_some() => {
                 state.loader.unpin_needs(&mut state.builds, &mut owners.world.assets);
             }

@@ -3,8 +3,6 @@
 //! Each retirement has a [`Receipt`], which records how far it has come. While a block has an open receipt, it cannot
 //! be published again.
 
-use std::time::Duration;
-
 use landfall_jobs::{Next, StepKind};
 use landfall_space::BlockId;
 use landfall_world::{BlockMap, Gpu, GpuKey, Owner, Plugins, Scripts, World};
@@ -259,14 +257,13 @@ impl Receipt {
 
     pub fn perform(
         &mut self,
-        now: Duration,
         retirements: &mut Retirements,
         archives: &mut Archives,
         builds: &mut Builds,
         owners: &mut Owners<'_>,
     ) {
         match self.phase {
-            Phase::Parking => owners.live.park(self.block, self.work.count(), now),
+            Phase::Parking => owners.live.park(self.block, self.work.count()),
             Phase::Releasing(index) => RetireStage::ORDER[index].perform(self.work, self.block, self.scope, owners),
             Phase::Freeing => {
                 archives.release(self.block, self.scope, builds);

@@ -22,7 +22,7 @@ bitflags! {
     pub struct Readiness: u8 {
         /// The destination's own block has collision.
         const COLLISION = 1;
-        /// Every block of the window has its tier.
+        /// Every block of the window has its tier, and the live objects at the destination have been created.
         const SCENE = 1 << 1;
         /// The terrain's layers and masks are uploaded, and all else that the destination has pinned.
         const TEXTURES = 1 << 2;
@@ -119,7 +119,7 @@ impl Reveal {
         self.finished = (self.finished..window.len()).find(|index| !is_finished(*index)).unwrap_or(window.len());
 
         let (block, generation) = (self.block(), self.teleport.generation);
-        let scene = self.finished == window.len() && live.awaited(block, assets) == 0;
+        let scene = self.finished == window.len() && !live.is_arriving();
         let textures = assets.is_loaded(AssetId::REGION)
             && !assets.has_unrequested()
             && loader.ids().all(|id| assets.wanted_in(id) != Some(generation));

@@ -25,7 +25,8 @@ pub struct Settings {
     pub uploaded_bytes: u64,
     pub adopted_bytes: u64,
     pub step_ceiling: Duration,
-    /// The destination's share while a reveal is pending. With the three floors it makes at most 100.
+    /// The share of the destination and of live objects while a reveal is pending. At other times live objects keep a
+    /// third of it. With the three floors it makes at most 100.
     pub reserve_percent: u8,
     pub retire_percent: u8,
     pub near_percent: u8,

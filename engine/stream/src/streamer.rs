@@ -191,7 +191,7 @@ impl Streamer {
     fn sort_into_lanes(&mut self, assets: &Assets) {
         let Self { scheduler, state, new_tasks, .. } = self;
         if std::mem::take(&mut state.lanes_changed) {
-            for usual in [lanes::RETIRE, lanes::NEAR, lanes::FAR] {
+            for usual in [lanes::LIVE, lanes::RETIRE, lanes::NEAR, lanes::FAR] {
                 for (from, to) in [(lanes::DESTINATION, usual), (usual, lanes::DESTINATION)] {
                     let moved = scheduler.move_where(from, to, |_, task| task.lane(state, assets) == to);
                     state.lanes_changed |= moved.left_behind > 0;
@@ -229,8 +229,8 @@ impl Streamer {
     pub fn update_reveal(&mut self, world: &mut World, live: &Live) {
         let state = &mut self.state;
         let Some(reveal) = state.reveal.as_mut().filter(|reveal| reveal.is_pending()) else { return };
-        // The player's model, or a parked creature's, may have been pinned for an earlier destination.
-        live.prioritize(reveal.block(), &mut world.assets);
+        // The player's look, or a creature's, may have been pinned for an earlier destination.
+        live.prioritize(&mut world.assets);
         let player = self.player.map_or(Generation::default(), |player| player.generation);
         reveal.update(state.now, player, &state.controller, &state.loader, &world.assets, live);
         if reveal.teleport.readiness.is_all() && state.now - reveal.teleport.began >= state.settings.tunnel_minimum {
@@ -252,12 +252,13 @@ impl Streamer {
             .filter(|teleport| teleport.outcome == Outcome::Pending && wants_player(teleport.readiness))
     }
 
-    /// The number of unfinished builds and tasks, and of recurring tasks that have something to do.
-    pub fn backlog(&self, world: &World) -> usize {
+    /// The number of unfinished builds and tasks, of recurring tasks that have something to do, and of live objects that
+    /// wait.
+    pub fn backlog(&self, world: &World, live: &Live) -> usize {
         let recurring =
-            RecurringTask::ALL.iter().filter(|task| task.step(&self.state, &world.assets).is_some()).count();
+            RecurringTask::ALL.iter().filter(|task| task.step(&self.state, &world.assets, live).is_some()).count();
         let tasks: usize = lanes::ALL.map(|lane| self.diagnostics().lane_backlog(lane)).iter().sum();
-        recurring + tasks + self.new_tasks.len() + self.state.builds.in_flight()
+        recurring + tasks + self.new_tasks.len() + self.state.builds.in_flight() + live.backlog()
     }
 
     pub fn diagnostics(&self) -> Diagnostics<'_> {

@@ -1,5 +1,6 @@
 //! The tasks that run to an end, and the lane in which each belongs.
 
+use landfall_archive::{AssetId, AssetKey};
 use landfall_jobs::{Lane, Next, Retry, Step};
 use landfall_world::{Assets, Tier};
 
@@ -28,7 +29,7 @@ impl Task {
                 state.controller.is_valid(*token) && state.awaits_block(token.block),
                 if token.tier == Tier::Near { lanes::NEAR } else { lanes::FAR },
             ),
-            Self::Load(load) => (state.awaits_asset(load.id, assets), lanes::NEAR),
+            Self::Load(load) => (state.awaits_asset(load.id, assets), lane_of(load.id)),
             Self::Retire(receipt) => (state.awaits_block(receipt.block), lanes::RETIRE),
         };
         if is_awaited { lanes::DESTINATION } else { usual }
@@ -55,7 +56,7 @@ impl Task {
                 Self::Publish(publication) => publication.perform(step, state, owners),
                 Self::Load(load) => load.perform(step, &mut state.loader, &mut state.builds, owners),
                 Self::Retire(receipt) => {
-                    receipt.perform(state.now, &mut state.retirements, &mut state.archives, &mut state.builds, owners);
+                    receipt.perform(&mut state.retirements, &mut state.archives, &mut state.builds, owners);
                 }
             }
         }
@@ -79,5 +80,14 @@ impl Task {
             Self::Retire(_) => return,
         };
         state.stuck.retain(|stuck| stuck.subject != subject);
+    }
+}
+
+/// The lane in which an asset is loaded, unless a teleport waits for it.
+fn lane_of(id: AssetId) -> Lane {
+    use AssetKey::*;
+    match id.key() {
+        Some(Look(_) | Motions(_) | Sounds(_) | Effects(_) | IndexedImage { .. } | Palette(_)) => lanes::LIVE,
+        _ => lanes::NEAR,
     }
 }

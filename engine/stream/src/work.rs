@@ -18,7 +18,7 @@ const UPLOAD_STEP_BYTES: u32 = 256 << 10;
 /// A pin is a hash lookup and at worst a tree insertion: some 20 us for this many.
 pub(crate) const PINS_PER_STEP: u32 = 128;
 
-/// Parking or restoring one moves it between lists, and sets or cancels its deadline.
+/// Parking or restoring one marks it and counts it. The search for them may pass every live object.
 const LIVE_OBJECTS_PER_STEP: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

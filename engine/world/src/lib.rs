@@ -17,7 +17,6 @@ mod collision_data;
 mod fixtures;
 mod gpu;
 mod live;
-mod live_id_map;
 pub mod motion;
 mod nearby;
 mod objects;
@@ -43,8 +42,11 @@ pub use camera::Camera;
 pub use collision::{Body, Hit, Obstacles, Ray, SolidPart, Target};
 pub use collision_data::Collision;
 pub use gpu::{CopyTime, Gpu, GpuKey, GpuUsage, Upload, UploadStep};
-pub use landfall_space::{Health, LiveEvent, LiveId, LiveKind, Spawn};
-pub use live::{Live, LiveAnimation, LiveObject, Presence};
+pub use landfall_space::{LiveId, LiveKind};
+pub use live::{
+    Live, LiveGroup, LiveObject, LivePoses, LiveTargets, LiveWork, NameTag, PosedGroup, Presence, SHOWN_MAX,
+    TargetGroup, Walk,
+};
 pub use nearby::{Nearby, NearbyKind, NearbyObject};
 pub use owner::{BlockRefs, Owner};
 pub use particles::{ParticleBatch, ParticlePlan, Particles};

@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use landfall_archive::ObjectFlags;
-use landfall_space::{Heading, LiveId, LiveKind, ModelId, Position};
-use rustc_hash::FxHashMap;
+use landfall_space::{Heading, LiveKind, ModelId, Position};
 
-use crate::live_id_map::id_map;
 use crate::{BlockMap, Buckets, Live, Plugin, Snapshot, Subject};
 
 /// A search looks this many metres around the player: about as far as one can make an object out.
@@ -57,16 +55,10 @@ struct Static {
 }
 
 /// Lists the objects around the player.
+#[derive(Default)]
 pub struct Nearby {
     /// Each block's list is sized once, so that taking an object is a push and giving it back a pop.
     statics: BlockMap<Vec<Static>>,
-    live: FxHashMap<LiveId, (LiveKind, Arc<str>, ModelId)>,
-}
-
-impl Default for Nearby {
-    fn default() -> Self {
-        Self { statics: BlockMap::default(), live: id_map() }
-    }
 }
 
 impl Nearby {
@@ -91,10 +83,9 @@ impl Nearby {
         let blocks = buckets.iter().filter(|bucket| bucket.near.is_some());
         let blocks = blocks.filter(|bucket| bucket.bounds.distance(from.relative_to(bucket.block)) <= RANGE);
         let statics = blocks.filter_map(|bucket| self.statics.get(bucket.block)).flatten();
-        let moving = live.present(buckets).filter_map(|object| {
-            let (kind, name, model) = self.live.get(&object.id)?;
-            find(Some(name), NearbyKind::Live(*kind), *model, object.position)
-        });
+        let moving = live
+            .present(buckets)
+            .filter_map(|it| find(Some(it.name), NearbyKind::Live(it.kind), it.model, it.position));
         let mut found: Vec<_> = statics.filter_map(|s| find(None, s.kind, s.model, s.position)).chain(moving).collect();
         found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
 
@@ -126,7 +117,8 @@ impl Plugin for Nearby {
                 let list = self.statics.get_or_insert_with(position.block(), || Vec::with_capacity(*count as usize));
                 list.push(Static { kind, model, position });
             }
-            Subject::Live { id, kind, name } => drop(self.live.insert(*id, (*kind, Arc::clone(name), model))),
+            // They move, so a search asks `Live` for them.
+            Subject::Live { .. } => {}
         }
     }
 
@@ -135,7 +127,7 @@ impl Plugin for Nearby {
         match &object.subject {
             Subject::Static { row: 0, .. } => drop(self.statics.remove(block)),
             Subject::Static { .. } => drop(self.statics.get_mut(block).and_then(Vec::pop)),
-            Subject::Live { id, .. } => drop(self.live.remove(id)),
+            Subject::Live { .. } => {}
         }
     }
 }

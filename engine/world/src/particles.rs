@@ -14,7 +14,7 @@ use landfall_archive::{Emitter, Fade, Spread};
 use landfall_space::BlockId;
 
 use crate::batches::{Batches, Segments};
-use crate::live::LiveAnimation;
+use crate::live::{Live, LivePoses};
 use crate::posed_mesh::{PosedLists, PosedMesh, PosedMeshes};
 use crate::scripts::{Emitting, NEAR_RANGE, PosedModel, Scripts, seeded_rng};
 use crate::world::World;
@@ -47,11 +47,11 @@ impl Default for ParticlePlan {
 
 impl ParticlePlan {
     /// Lists this frame's emitters, and sets how many batches `particles` has. Call it after both ticks.
-    pub fn update(&mut self, scripts: &Scripts, live: &LiveAnimation, particles: &mut Particles) {
+    pub fn update(&mut self, scripts: &Scripts, live: &LivePoses, particles: &mut Particles) {
         let nearer = |a: &EmittingObject, b: &EmittingObject| a.emitting.distance.total_cmp(&b.emitting.distance);
         let statics = scripts.emitting().map(|(block, emitting)| EmittingObject { block: Some(block), emitting });
         self.sources.clear();
-        for source in statics.chain(live.emitting().iter().map(|&emitting| EmittingObject { block: None, emitting })) {
+        for source in statics.chain(live.emitting().map(|emitting| EmittingObject { block: None, emitting })) {
             // Each source has a slot at least, so only this many of the nearest can get any.
             if self.sources.len() == 2 * SLOTS_MAX {
                 self.sources.select_nth_unstable_by(SLOTS_MAX, nearer);
@@ -68,14 +68,7 @@ impl ParticlePlan {
     }
 
     /// Computes the particles of batch number `number`.
-    pub fn fill(
-        &self,
-        number: usize,
-        batch: &mut ParticleBatch,
-        world: &World,
-        scripts: &Scripts,
-        live: &LiveAnimation,
-    ) {
+    pub fn fill(&self, number: usize, batch: &mut ParticleBatch, world: &World, scripts: &Scripts, live: &Live) {
         batch.0.clear();
         for (&EmittingObject { block, emitting }, slots) in self.slots.batch(number, BATCH_SLOTS) {
             let posed = match block {
@@ -127,7 +120,7 @@ impl PosedLists for Particles {
 /// Adds the particles in some `slots` of an object, which counts those of all its running emitters in turn.
 fn emit(posed: &PosedModel, mut slots: Range<u32>, meshes: &mut PosedMeshes) {
     for active in posed.state.active() {
-        let Some(emitter) = active.emitter(posed.model) else { continue };
+        let Some(emitter) = active.emitter(posed.scripts) else { continue };
         let own_slots = slots.start..slots.end.min(emitter.slots);
         slots = slots.start.saturating_sub(emitter.slots)..slots.end.saturating_sub(emitter.slots);
         if own_slots.is_empty() {
@@ -139,7 +132,7 @@ fn emit(posed: &PosedModel, mut slots: Range<u32>, meshes: &mut PosedMeshes) {
             (rotation, origin)
         };
         let present = frame(0.0);
-        let leaves_a_trail = emitter.follows_parent == 0 && !posed.model.poses.is_empty();
+        let leaves_a_trail = emitter.follows_parent == 0 && posed.parts.is_none() && !posed.model.poses.is_empty();
         let seed = seeded_rng(posed.state.seed ^ u64::from(active.effect_row) << 48, active.since.to_bits()).u64(..);
         let running = posed.now - active.since;
         for slot in own_slots {

@@ -10,8 +10,8 @@ use landfall_space::BlockId;
 
 use crate::view::{PartMask, Visible, VisibleBlock, VisibleTerrain};
 use crate::{
-    AssetState, BlockRefs, Camera, Live, LiveAnimation, Owner, ParticlePlan, Particles, PosedLists, PosedMesh, Scripts,
-    World,
+    AssetState, BlockRefs, Camera, Live, LivePoses, LiveTargets, Owner, ParticlePlan, Particles, Player, PosedLists,
+    PosedMesh, PosedObject, Scripts, World,
 };
 
 /// A landblock's two layers.
@@ -110,31 +110,49 @@ pub fn rows_of(mask: &PartMask) -> Vec<u32> {
     rows
 }
 
-/// Runs scripts and live objects for `elapsed`, with the player in the first person.
-pub fn animate(
-    (scripts, animation): (&mut Scripts, &mut LiveAnimation),
-    live: &Live,
-    world: &World,
-    visible: &Visible,
-    elapsed: Duration,
-) {
+/// Runs the scripts of statics for `elapsed`.
+pub fn run_scripts(scripts: &mut Scripts, world: &World, visible: &Visible, elapsed: Duration) {
     let now = scripts.begin_tick(world, elapsed);
     scripts.as_mut().iter_mut().for_each(|(block, scripts)| scripts.tick(*block, world, visible, now));
-    animation.tick(live, world, visible, None, elapsed);
 }
 
-/// Computes the particles of what has just been [animated](animate).
+/// The outputs of the passes over live objects.
+#[derive(Default)]
+pub struct LivePasses {
+    targets: LiveTargets,
+    pub poses: LivePoses,
+}
+
+impl LivePasses {
+    /// Walks, ranks and poses the live objects, with the player's body in view.
+    pub fn run(&mut self, live: &mut Live, world: &World, visible: &Visible, player: &Player, elapsed: Duration) {
+        let walk = live.begin_walk(world, player, elapsed, &mut self.targets, &mut self.poses);
+        self.targets.as_mut().iter_mut().enumerate().for_each(|(number, group)| group.find(number, live));
+        live.as_mut().iter_mut().zip(self.targets.as_ref()).for_each(|(group, it)| group.walk(it, &walk, world));
+        live.end_walk(world);
+        for (number, group) in self.poses.as_mut().iter_mut().enumerate() {
+            group.fill(number, live, world, visible, true);
+        }
+    }
+}
+
+/// Computes the particles of the scripts and live objects that have just run.
 pub fn emit(
     plan: &mut ParticlePlan,
     particles: &mut Particles,
     scripts: &Scripts,
-    live: &LiveAnimation,
+    (live, poses): (&Live, &LivePoses),
     world: &World,
 ) {
-    plan.update(scripts, live, particles);
+    plan.update(scripts, poses, particles);
     for (number, batch) in particles.as_mut().iter_mut().enumerate() {
         plan.fill(number, batch, world, scripts, live);
     }
+}
+
+/// The objects of all lists.
+pub fn posed_objects(lists: &impl PosedLists) -> Vec<PosedObject> {
+    (0..lists.list_count()).flat_map(|number| lists.objects(number)).copied().collect()
 }
 
 /// The meshes of all lists.

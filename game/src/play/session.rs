@@ -155,7 +155,7 @@ impl EngineSession {
             id: Some(object.id),
             name: object.name.to_string(),
             distance: distance(object.position),
-            health: Some(object.health.left as f32 / object.health.full.max(1) as f32),
+            health: object.health,
         });
         self.picked.take_if(|_| creature.is_some());
         let scenery = |(name, at): &(String, Position)| Target {

@@ -32,7 +32,7 @@ fn the_report_the_table_and_the_trace_agree() {
     let steps = |list: &str| column(&report[list], "steps").iter().map(|steps| steps.as_u64().unwrap()).sum::<u64>();
     assert_eq!(steps("ops"), steps("lanes"));
 
-    let header = "frame,phase,frame_us,stream_us,destination_us,retire_us,near_us,far_us,";
+    let header = "frame,phase,frame_us,stream_us,destination_us,live_us,retire_us,near_us,far_us,";
     assert!(home.read("out/frames.csv").starts_with(header));
     let rows = frames(&home);
     assert_eq!(rows.len(), report["frames"]);
@@ -159,7 +159,7 @@ fn a_slowed_step_survives_the_minimum_and_is_named() {
     let mut overruns = report["overruns"].as_array().unwrap().iter();
     let overrun = overruns.find(|step| step["op"] == "retire_building_registry" && step["block"] == "A9B4").unwrap();
     assert!(overrun["lane"] == "retire" && overrun["us"].as_f64().unwrap() >= 3000.0, "{overrun}");
-    assert!(frames(&home)[overrun["frame"].as_u64().unwrap() as usize][5].parse::<f64>().unwrap() >= 3000.0);
+    assert!(frames(&home)[overrun["frame"].as_u64().unwrap() as usize][6].parse::<f64>().unwrap() >= 3000.0);
 }
 
 #[test]

@@ -9,7 +9,8 @@ use landfall_audio::{Audio, SampleStream};
 use landfall_builder::Builder;
 use landfall_dat::records::{Effect, Hook, LandBlockInfo, PhysicsScript, ScriptStep, Setup, Stab};
 use landfall_dat::{DatWriter, Dats, FileKind, Key, LandBlockInfoKey, Packing};
-use landfall_space::{BlockId, GfxObjId, Isometry, Position, ScriptId, SetupId};
+use landfall_space::{BlockId, GfxObjId, Isometry, ObjectEvent, Place, Position, ScriptId, SetupId};
+use landfall_world::test_world::LivePasses;
 use landfall_world::view::Visible;
 use landfall_world::*;
 use tempfile::TempDir;
@@ -45,7 +46,16 @@ pub struct Files {
 
 impl Files {
     pub fn new() -> Self {
-        let sample = Dats::open(landfall_tests::sample_world()).unwrap();
+        Self::of(landfall_tests::sample_world())
+    }
+
+    /// With people, doors and weapons too.
+    pub fn peopled() -> Self {
+        Self::of(landfall_tests::peopled_world())
+    }
+
+    fn of(folder: std::path::PathBuf) -> Self {
+        let sample = Dats::open(folder).unwrap();
         let [cell, portal] = [FileKind::Cell, FileKind::Portal].map(|kind| {
             let (file, mut copy) = (sample.files().find(|file| file.kind() == kind).unwrap(), DatWriter::new(kind));
             for entry in file.list().entries {
@@ -88,14 +98,15 @@ pub struct Scene {
     pub scripts: Scripts,
     pub plugins: Plugins,
     pub live: Live,
-    pub animation: LiveAnimation,
+    pub passes: LivePasses,
+    pub player: Player,
     pub particles: Particles,
     pub sky: Sky,
     pub audio: Audio,
     pub samples: SampleStream,
     pub camera: Camera,
     pub now: Duration,
-    visible: Visible,
+    pub visible: Visible,
     emitters: ParticlePlan,
     builder: Builder,
     _folder: TempDir,
@@ -117,7 +128,8 @@ impl Scene {
             scripts: Scripts::default(),
             plugins: Plugins::default(),
             live: Live::default(),
-            animation: LiveAnimation::default(),
+            passes: LivePasses::default(),
+            player: Player::default(),
             particles: Particles::default(),
             sky: Sky::default(),
             audio,
@@ -135,7 +147,15 @@ impl Scene {
     pub fn new(files: Files) -> Self {
         let mut scene = Self::empty(files);
         scene.publish(SEA);
+        scene.player.arrive(&scene.world, Place::landblock(SEA), Generation(1));
         scene
+    }
+
+    /// Puts the player somewhere, with the camera at the height of their eyes.
+    pub fn stand_at(&mut self, place: Place) {
+        self.player.arrive(&self.world, place, self.world.buckets.generation());
+        let feet = self.player.position();
+        self.camera.eye = Position { local: feet.local + Vec3::Z * 1.6, ..feet };
     }
 
     /// Loads an asset that has been pinned.
@@ -143,7 +163,11 @@ impl Scene {
         if self.world.assets.is_loaded(id) {
             return;
         }
-        let Product::Asset(asset) = self.builder.build(Request::Asset(id), &|| false).unwrap().product else {
+        let product = match self.world.assets.look_request(id) {
+            Some(look) => self.builder.dress(look),
+            None => self.builder.build(Request::Asset(id), &|| false).map(|build| build.product),
+        };
+        let Product::Asset(asset) = product.unwrap() else {
             return self.world.assets.finish_loading(id, AssetState::Missing, None, 0);
         };
         asset.needs().iter().for_each(|&need| self.load(need));
@@ -163,12 +187,15 @@ impl Scene {
             panic!("{block} is absent");
         };
         near.assets.iter().for_each(|&id| self.load(id));
-        for owner in [&mut self.world.cells as &mut dyn Owner, &mut self.scripts, &mut self.plugins] {
+        for owner in self.owners() {
             while let count @ 1.. = (owner.wanted(&near) - owner.held(block)).min(owner.step_items()) {
                 owner.acquire(block, &near, count);
             }
         }
         self.world.buckets.set_bounds(block, generation, SEA, near.summary.bounds.union(*terrain.bounds));
+        if self.world.collision.ground(block).is_none() {
+            self.world.collision.add_terrain(block, &terrain);
+        }
         self.world.buckets.attach(block, terrain, Some(near.clone()));
         self.world.buckets.complete(block);
         near
@@ -177,28 +204,70 @@ impl Scene {
     /// Detaches the block, and has its owners release it.
     pub fn retire(&mut self, block: BlockId) {
         self.world.buckets.detach(block);
-        for owner in [&mut self.scripts as &mut dyn Owner, &mut self.plugins, &mut self.world.cells] {
+        self.world.collision.remove_terrain(block);
+        self.world.collision.remove_colliders(block);
+        for owner in self.owners() {
             while let count @ 1.. = owner.held(block).min(owner.step_items()) {
                 owner.release(block, count);
             }
         }
     }
 
+    fn owners(&mut self) -> [&mut dyn Owner; 6] {
+        let World { cells, buildings, collision, .. } = &mut self.world;
+        [&mut self.scripts, &mut self.plugins, cells, buildings, &mut collision.structures, &mut collision.statics]
+    }
+
     pub fn begin_portal(&mut self) {
         self.world.buckets.begin(self.world.buckets.generation().next(), SEA);
     }
 
-    pub fn apply(&mut self, event: LiveEvent) {
-        self.live.apply(&event, self.now, &self.world.buckets, &mut self.world.assets, &mut self.plugins);
+    /// Hands over a frame's events, and takes no step.
+    pub fn send(&mut self, events: impl IntoIterator<Item = (LiveId, ObjectEvent)>) {
+        let events = Vec::from_iter(events);
+        self.live.receive(events.iter().map(|(id, event)| (*id, event)), self.player.position(), &mut self.world);
+    }
+
+    /// Takes the steps that live objects can take without any asset being loaded.
+    pub fn take_steps(&mut self) {
+        while self.live.next_step().is_some() {
+            self.live.step(&mut self.world, &mut self.plugins);
+        }
+    }
+
+    /// Loads what live objects wait for, and takes all their steps.
+    pub fn settle(&mut self) {
+        self.take_steps();
+        while self.live.backlog() > 0 {
+            while let Some(id) = self.world.assets.take_changed() {
+                if self.world.assets.pins(id) > 0 {
+                    self.fetch(id);
+                }
+            }
+            self.send([]);
+            self.take_steps();
+        }
+    }
+
+    pub fn apply(&mut self, id: LiveId, event: ObjectEvent) {
+        self.send([(id, event)]);
+        self.settle();
     }
 
     /// One frame, however long.
     pub fn tick(&mut self, elapsed: Duration) {
         self.now += elapsed;
         test_world::find_visible(&mut self.visible, &self.world, &self.camera);
-        test_world::animate((&mut self.scripts, &mut self.animation), &self.live, &self.world, &self.visible, elapsed);
+        test_world::run_scripts(&mut self.scripts, &self.world, &self.visible, elapsed);
+        self.passes.run(&mut self.live, &self.world, &self.visible, &self.player, elapsed);
         self.sky.tick(&self.world, elapsed);
-        test_world::emit(&mut self.emitters, &mut self.particles, &self.scripts, &self.animation, &self.world);
+        test_world::emit(
+            &mut self.emitters,
+            &mut self.particles,
+            &self.scripts,
+            (&self.live, &self.passes.poses),
+            &self.world,
+        );
         self.audio.tick(&self.world, &self.camera, self.scripts.sounds(), elapsed);
     }
 

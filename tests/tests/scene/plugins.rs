@@ -7,7 +7,7 @@ use glam::Vec3;
 use landfall_world::*;
 
 use crate::fixtures::*;
-use crate::live::spawn;
+use crate::live::{create, move_to, object};
 
 /// Keeps what it has been told of, and runs `on_call` with the number of each call.
 struct TestPlugin {
@@ -71,7 +71,7 @@ fn load_and_retire(on_call: fn(u32)) -> (Option<String>, u32) {
         scene.plugins.add(plugin);
         seen
     });
-    scene.apply(spawn(LiveId(1), LiveKind::Creature, at(SEA, SPOT)));
+    scene.apply(LiveId(1), create(object(LiveKind::Creature, LAMP.into(), at(SEA, SPOT))));
     scene.publish(SEA);
     assert_eq!((scene.plugins.held(SEA), scene.plugins.total()), (100, 100), "streaming's steps must not change");
     scene.retire(SEA);
@@ -110,12 +110,8 @@ fn the_nearby_list_finds_by_name_kind_and_model_nearest_first() {
     let mut scene = Scene::empty(Files::new());
     scene.plugins.add(Nearby::default());
     let (near, from) = (scene.publish(TOWN), at(TOWN, Vec3::new(96.0, 96.0, 74.2)));
-    scene.apply(spawn(LiveId(7), LiveKind::Creature, at(TOWN, Vec3::ZERO)));
-    scene.apply(LiveEvent::Move {
-        id: LiveId(7),
-        position: at(TOWN, from.local + Vec3::X),
-        heading: Default::default(),
-    });
+    scene.apply(LiveId(7), create(object(LiveKind::Creature, LAMP.into(), at(TOWN, Vec3::ZERO))));
+    scene.apply(LiveId(7), move_to(at(TOWN, from.local + Vec3::X), true));
     let search = |scene: &Scene, query| {
         scene.plugins.get::<Nearby>().unwrap().search(query, from, &scene.world.buckets, &scene.live, 999)
     };

@@ -10,9 +10,10 @@ use landfall_archive::{
     Source,
 };
 use landfall_jobs::{ClockKind, StepKind};
+use landfall_space::ObjectEvent;
 use landfall_space::{BlockId, WaveId};
 use landfall_stream::{BuildFault, Missing, Outcome, Progress, kinds};
-use landfall_world::{LiveEvent, LiveKind, Tier};
+use landfall_world::{LiveKind, Tier};
 
 use crate::client::test_source::{Scripted, TestSource};
 use crate::client::*;
@@ -180,7 +181,7 @@ fn no_step_pins_prioritizes_or_unpins_all_the_needs_of_a_large_model() {
     assert_eq!((units.iter().sum(), units.iter().max(), pinned(&client)), (2000, Some(&128), 1000));
 
     client.go_step_by_step();
-    client.apply(LiveEvent::Despawn(creature));
+    client.send(creature, ObjectEvent::Destroy);
     let mut before = 1000;
     client.run_until(|client| {
         assert!(before - pinned(client) <= 128);
@@ -197,7 +198,7 @@ fn a_queue_that_is_full_of_failing_builds_holds_up_no_teleport_once_nobody_wants
     client.faults.on_build(|request, _| is_extra_wave(request).then_some(BuildFault::Fails));
     let creature = client.spawn(1, LiveKind::Creature, MODEL, SEA);
     client.run_until(|client| client.diagnostics().builds_in_flight() == 2048);
-    client.apply(LiveEvent::Despawn(creature));
+    client.send(creature, ObjectEvent::Destroy);
     client.visit(middle_of(SEA));
 }
 

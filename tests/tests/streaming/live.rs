@@ -1,14 +1,12 @@
-//! Live objects, as blocks come and go under them.
+//! Live objects in their lane, and as blocks come and go under them.
 
 use std::time::Duration;
 
-use landfall_space::Heading;
-use landfall_stream::kinds;
-use landfall_world::{LiveEvent, LiveId, LiveKind, Presence};
+use landfall_space::ObjectEvent;
+use landfall_stream::{Outcome, kinds, lanes};
+use landfall_world::{LiveId, LiveKind, Presence};
 
 use crate::client::*;
-
-const LIFETIME_FRAMES: u32 = 25 * 60;
 
 fn presence(client: &Client, id: LiveId) -> Option<Presence> {
     client.live.get(id).map(|object| object.presence)
@@ -19,42 +17,79 @@ fn a_creature_survives_a_demotion_is_parked_by_an_unload_and_comes_back_as_itsel
     let mut client = Client::at(TOWN, 0, 1);
     let creature = client.spawn(1, LiveKind::Creature, MODEL, TOWN);
     let player = client.spawn(2, LiveKind::Player, MODEL, TOWN);
-    client.apply(LiveEvent::Struck { id: creature, health_left: 1 });
+    client.send(creature, ObjectEvent::Health(0.5));
     client.walk_to(block(0xA6B4));
     client.settle();
     assert_eq!(presence(&client, creature), Some(Presence::Resident));
     client.visit(middle_of(SEA));
-    assert!(matches!(presence(&client, creature), Some(Presence::Parked { .. })));
-    assert_eq!(presence(&client, player), Some(Presence::Carried));
+    client.run(30 * 60);
+    assert_eq!([creature, player].map(|id| presence(&client, id)), [Presence::Parked, Presence::Player].map(Some));
 
     client.clear_trace();
     client.visit(middle_of(TOWN));
     assert!(client.steps_on(TOWN).contains(&&kinds::PUBLISH_LIVE_OBJECTS));
-    client.run(LIFETIME_FRAMES + 1);
-    assert_eq!(client.live.target(&client.world.buckets, creature).map(|object| object.health.left), Some(1));
-}
-
-#[test]
-fn a_parked_creature_and_its_item_go_together_25_seconds_after_it_was_last_parked() {
-    let mut client = Client::at(TOWN, 0, 0);
-    let creature = client.spawn(1, LiveKind::Creature, MODEL, TOWN);
-    client.spawn(2, LiveKind::Item { holder: creature }, MODEL, TOWN);
-    client.visit(middle_of(SEA));
-    client.run(LIFETIME_FRAMES / 2);
-    client.apply(LiveEvent::Move { id: creature, position: spot_in(DUNGEON), heading: Heading::NORTH });
-    let moved_at = client.now();
-    client.run_until(|client| client.live.len() < 2);
-    assert_eq!(((client.now() - moved_at).as_millis(), client.live.len()), (Duration::from_secs(25).as_millis(), 0));
+    assert_eq!(client.live.target(&client.world.buckets, creature).unwrap().health, Some(0.5));
 }
 
 #[test]
 fn a_creature_that_changes_buckets_goes_with_the_new_one() {
     let (west, mut client) = (block(0xA8B4), Client::at(TOWN, 1, 1));
     let creature = client.spawn(1, LiveKind::Creature, MODEL, TOWN);
-    client.apply(LiveEvent::Move { id: creature, position: spot_in(west), heading: Heading::NORTH });
+    client.settle();
+    client.send(creature, move_to(west));
     client.set_radii(0, 0);
     client.walk_to(block(0xA6B4));
     client.settle();
     assert_eq!(client.tier(TOWN), None);
-    assert_eq!(client.live.nearest_target(&client.world.buckets, spot_in(west), 5.0), Some(creature));
+    assert!(client.live.target(&client.world.buckets, creature).is_some());
+}
+
+#[test]
+fn a_crowd_comes_and_goes_within_the_budget_and_plugins_hear_of_it_only_in_steps() {
+    let mut client = Client::at(SEA, 0, 0);
+    let (assets, before) = (client.world.assets.held(), client.plugin.counts());
+    client.set_time_budget(Duration::from_micros(500));
+    for (side, kind) in [&kinds::CREATE_LIVE, &kinds::DESTROY_LIVE].into_iter().enumerate() {
+        for id in 0..600 {
+            let event = if side == 0 { dressed(LiveKind::Creature, MODEL, SEA, id) } else { ObjectEvent::Destroy };
+            client.send(LiveId(id), event);
+        }
+        let mut heard = before[side];
+        client.run_until(|client| {
+            heard += client.calls().filter(|call| call.kind == kind).map(|call| u64::from(call.units)).sum::<u64>();
+            assert_eq!(client.plugin.counts()[side], heard);
+            client.backlog() == 0
+        });
+        assert_eq!((heard - before[side], client.live.len()), (600, [600, 0][side]));
+    }
+    assert!(client.world.assets.held() < assets + 20, "no look is kept");
+}
+
+#[test]
+fn live_objects_keep_a_third_of_the_reserve_beside_a_destination_that_could_use_it_all() {
+    let (budget, mut client) = (Duration::from_micros(400), Client::at(SEA.offset(-11, 0).unwrap(), 0, 10));
+    let to = SEA.offset(11, 0).unwrap();
+    client.set_time_budget(budget);
+    client.teleport(middle_of(to));
+    (0..500).for_each(|id| client.send(LiveId(id), dressed(LiveKind::Creature, MODEL, to, id)));
+    for _ in 0..5 {
+        client.tick();
+        let [destination, live] =
+            [lanes::DESTINATION, lanes::LIVE].map(|lane| client.diagnostics().lane_use(lane).charged);
+        assert!(destination >= budget.mul_f32(0.45) && live >= budget.mul_f32(0.18), "{destination:?} {live:?}");
+    }
+    client.run_until(|client| client.outcome() == Some(&Outcome::Revealed));
+    assert_eq!(client.live.present(&client.world.buckets).count(), 500);
+}
+
+#[test]
+fn objects_whose_builds_keep_failing_hold_up_no_others() {
+    use landfall_archive::{AssetKey, Request};
+    let (mut client, broken) = (Client::at(SEA, 0, 0), landfall_space::ModelId(0x0200_0115));
+    let is_broken = move |request| request == Request::Asset(AssetKey::Model(broken).into());
+    client.faults.on_build(move |request, _| is_broken(request).then_some(landfall_stream::BuildFault::Fails));
+    (0..600).for_each(|id| _ = client.spawn(id, LiveKind::Creature, broken, SEA));
+    let last = client.spawn(600, LiveKind::Creature, MODEL, SEA);
+    client.run_until(|client| client.live.get(last).is_some());
+    assert_eq!(client.live.len(), 1);
 }

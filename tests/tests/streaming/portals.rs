@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use landfall_archive::{AssetKey, Request, Source};
 use landfall_jobs::ClockKind;
+use landfall_space::ObjectEvent;
 use landfall_space::{CellId, Place};
 use landfall_stream::{BuildFault, Missing, Outcome, Readiness, WAIT_MESSAGE_DELAY, kinds, lanes};
+use landfall_world::LiveKind;
 use landfall_world::test_world::visible_terrain;
-use landfall_world::{LiveEvent, LiveKind};
 
 use crate::builds::is_for;
 use crate::client::*;
@@ -20,7 +21,7 @@ fn the_old_world_stops_in_the_frame_of_the_teleport_and_before_any_step() {
     let in_use = |client: &Client| {
         let radar = client.live.present(&client.world.buckets).count();
         let terrain = visible_terrain(&client.visible, &client.world);
-        [terrain.len(), client.scripts.ticked().count(), client.animation.ticked().len(), radar]
+        [terrain.len(), client.scripts.ticked().count(), client.live.nearest(&client.world.buckets).count(), radar]
     };
     assert!(in_use(&client).iter().all(|count| *count > 0), "{:?}", in_use(&client));
     let held = client.totals();
@@ -130,7 +131,7 @@ fn a_reveal_stops_waiting_for_an_object_that_despawns() {
     let id = client.spawn(1, LiveKind::Creature, MODEL, SEA);
     client.run(60);
     assert_eq!(client.outcome(), Some(&Outcome::Pending));
-    client.apply(LiveEvent::Despawn(id));
+    client.send(id, ObjectEvent::Destroy);
     client.run(1);
     assert_eq!((client.backlog(), client.outcome()), (0, Some(&Outcome::Revealed)));
 }
@@ -176,7 +177,7 @@ fn a_second_teleport_supersedes_the_first_and_nothing_of_the_first_ends_its_rese
         let steps = client.diagnostics().steps();
         let turn = steps.iter().take_while(|record| record.lane == lanes::DESTINATION);
         let cost: Duration = turn.map(|record| record.step.kind.cost(record.step.units)).sum();
-        assert!(cost > budget / 2 && steps.iter().any(|record| record.lane == lanes::RETIRE), "{cost:?}");
+        assert!(cost > budget.mul_f32(0.4) && steps.iter().any(|record| record.lane == lanes::RETIRE), "{cost:?}");
     }
     client.settle();
     assert_eq!(client.outcome(), Some(&Outcome::Revealed));

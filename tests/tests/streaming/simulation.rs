@@ -7,9 +7,9 @@ use std::panic::catch_unwind;
 use std::time::Duration;
 
 use fastrand::Rng;
-use landfall_space::{BlockId, CellId, Heading, ModelId, Place};
+use landfall_space::{BlockId, CellId, HoldingLocation, ModelId, ObjectEvent, Place, PlacementId};
 use landfall_stream::{BuildFault, Outcome, StepFault};
-use landfall_world::{LiveEvent, LiveId, LiveKind};
+use landfall_world::{LiveId, LiveKind};
 
 use crate::client::*;
 
@@ -103,8 +103,7 @@ fn destination(rng: &mut Rng) -> Place {
 
 fn act(client: &mut Client, rng: &mut Rng) {
     let here = client.player.map_or(TOWN, |player| player.position.block());
-    let (id, model) = (rng.u32(1..6), rng.choice([MODEL, ModelId(0x0200_0115), ModelId(0x0200_011A)]).unwrap());
-    match rng.u8(0..20) {
+    match rng.u8(0..22) {
         0..8 if client.world.buckets.is_revealed() => {
             let reach = rng.choice([1, 1, 3, 5]).unwrap();
             client.walk_to(around(if rng.u8(0..4) == 0 { TOWN } else { here }, reach, rng));
@@ -121,12 +120,21 @@ fn act(client: &mut Client, rng: &mut Rng) {
             client.streamer().set_budget(time, bytes(), bytes());
         }
         15 => client.gpu.latency = rng.u64(1..12),
-        16 => _ = client.spawn(id, LiveKind::Creature, model, around(here, 2, rng)),
-        17 => _ = client.spawn(10 + id, LiveKind::Item { holder: LiveId(id) }, model, here),
-        18 => {
-            let position = spot_in(around(here, 3, rng));
-            client.apply(LiveEvent::Move { id: LiveId(id), position, heading: Heading::NORTH });
-        }
-        _ => client.apply(LiveEvent::Despawn(LiveId(id))),
+        _ => (0..rng.choice([1, 1, 4, 30]).unwrap()).for_each(|_| tell_of_an_object(client, here, rng)),
     }
+}
+
+/// There are few ids, so that events often concern an object that is queued, loading, held or just destroyed.
+fn tell_of_an_object(client: &mut Client, here: BlockId, rng: &mut Rng) {
+    let (id, holder) = (LiveId(rng.u32(1..12)), LiveId(rng.u32(1..12)));
+    let model = rng.choice([MODEL, ModelId(0x0200_0115), ModelId(0x0200_011A), ModelId(0x0200_7777)]).unwrap();
+    let event = match rng.u8(0..10) {
+        0..4 => dressed(LiveKind::Creature, model, around(here, 1, rng), rng.u32(0..4)),
+        4 => ObjectEvent::Dress(outfit(rng.u32(0..4))),
+        5 => ObjectEvent::Attach { holder, location: HoldingLocation(1), placement: PlacementId(0) },
+        6 => move_to(around(here, 3, rng)),
+        7 => ObjectEvent::Health(rng.f32()),
+        _ => ObjectEvent::Destroy,
+    };
+    client.send(id, event);
 }

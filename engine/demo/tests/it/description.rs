@@ -64,7 +64,7 @@ fn live_models_move_and_those_that_hold_have_a_hand() {
         assert_eq!(WORLD.get(setup.animation).unwrap().unwrap().part_count as usize, setup.parts.len());
         assert_eq!(setup.spheres.is_empty(), model == description.portal_model, "only a portal can be walked through");
     }
-    for (herd, item) in description.creatures.iter().filter_map(|herd| Some((herd, herd.holds?))) {
+    for (herd, item) in description.creatures.iter().filter_map(|herd| Some((herd, herd.holds.weapon?))) {
         assert!(!setup(herd.model).holding_locations.is_empty() && setup(item).parts.len() == 1, "{}", herd.name);
     }
 }

@@ -152,6 +152,13 @@ fn touches(layer: &PlacedLayer<'_>, portal: &Portal, sphere: Sphere) -> bool {
 }
 
 impl World {
+    /// Whether no collider and no entrance is within `radius` of a point outdoors, so that there is only the terrain.
+    pub(crate) fn is_open(&self, center: Position, radius: f32, limit: &TestLimit) -> bool {
+        let mut is_open = true;
+        outdoors(self, center.block(), Sphere::new(center.local, radius).into(), limit, |_, _| is_open = false);
+        is_open && !limit.is_exceeded()
+    }
+
     /// Replaces the contents of `touched` with all that a sphere touches, in order and once each.
     pub fn sphere(&self, center: Position, radius: f32, touched: &mut Vec<Target>) {
         touched.clear();

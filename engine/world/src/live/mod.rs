@@ -1,266 +1,234 @@
-//! Live objects: the creatures, portals and items that a host puts in the world.
+//! Live objects: the people, creatures, doors, portals and items that a host puts in the world.
 //!
-//! An object is on one of two lists of its landblock: resident, or parked while the block is not loaded. A resident
-//! object's block may still be hidden, so each query checks the buckets first.
+//! A frame makes these calls. Threads share those with a `*` a group at a time.
+//!
+//! | Call | Does |
+//! |---|---|
+//! | [`Live::receive`] | Takes in the host's events |
+//! | [`Live::begin_walk`] | Advances the time, and places the player's body |
+//! | [`TargetGroup::find`]* | Looks up where holders, opponents and goals are |
+//! | [`LiveGroup::walk`]* | Steers and animates every object, in view or not, and fires its hooks |
+//! | [`Live::end_walk`] | Finds the nearest objects |
+//! | [`PosedGroup::fill`]* | Culls, and poses what is in view |
+//! | [`Live::step`] | Creates, dresses and destroys, as far as the budget goes |
+//!
+//! Only the host decides when an object is forgotten, since a server cannot be asked for one again. One whose landblock is
+//! not loaded is parked. A resident object's block may still be hidden, so each query checks the buckets first.
 
-mod animation;
-mod block_lists;
+mod columns;
+mod events;
+mod footing;
+mod held;
+mod lane;
+mod look;
+mod nearest;
 mod object;
+mod player_body;
+mod pose;
 mod query;
+mod queue;
+mod scripts;
+mod steering;
+mod walk;
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
-use std::time::Duration;
 
-use landfall_archive::{AssetId, AssetKey};
-use landfall_space::{BlockId, Heading, LiveEvent, LiveId, LiveKind, Position, Spawn};
+use landfall_space::{Appearance, BlockId, LiveId, ObjectEvent, Position};
 use rustc_hash::FxHashMap;
 
-use crate::live_id_map::{OBJECTS_MAX, id_map};
-use crate::{Assets, Buckets, Plugins, Snapshot, Subject};
-use block_lists::{BlockLists, Slot};
+use crate::scripts::SOUNDS_MAX;
+use crate::{Buckets, Sound};
+use columns::{Columns, Row};
+use held::HeldItems;
+use nearest::Nearest;
+use player_body::PlayerBody;
+use queue::Queue;
 
-pub use animation::LiveAnimation;
-pub use object::{LiveObject, Presence};
+pub use columns::{LiveGroup, Presence};
+pub use lane::LiveWork;
+pub use nearest::SHOWN_MAX;
+pub use object::LiveObject;
+pub use pose::{LivePoses, PosedGroup};
+pub use query::NameTag;
+pub use walk::{LiveTargets, TargetGroup, Walk};
 
-/// How long an object stays parked before it is destroyed.
-const PARKED_LIFETIME: Duration = Duration::from_secs(25);
-/// All the parked objects of a town have the same deadline, so only a few are destroyed in each frame.
-const DESTRUCTIONS_PER_FRAME_MAX: usize = 8;
+/// Room for all that can be shown to hold three items each. A host's further objects are refused.
+const KNOWN_MAX: usize = 4 * SHOWN_MAX;
+/// Several times the landblocks that a host's objects stand in at once.
+const BLOCKS_EXPECTED: usize = 256;
+
+/// How many objects stand in a landblock.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct BlockCounts {
+    resident: u32,
+    parked: u32,
+}
 
 /// Every live object that the client knows of.
 pub struct Live {
-    objects: Vec<Option<LiveObject>>,
-    vacant: Vec<Slot>,
-    slots: FxHashMap<LiveId, Slot>,
-    resident: BlockLists,
-    parked: BlockLists,
-    player: Option<LiveId>,
-    expired: Vec<LiveId>,
-    spawns: u64,
+    columns: Columns,
+    rows: FxHashMap<LiveId, Row>,
+    blocks: FxHashMap<BlockId, BlockCounts>,
+    held: HeldItems,
+    queue: Queue,
+    /// What has happened to objects that wait to be created, besides what their description holds.
+    early: FxHashMap<LiveId, Vec<ObjectEvent>>,
+    /// The objects whose rows are yet to be freed.
+    destroyed: Vec<LiveId>,
+    player: PlayerBody,
+    nearest: Nearest,
+    /// The sounds that the host has asked for in this frame.
+    sounds: Vec<Sound>,
+    /// The appearance of an object that was sent without one.
+    undressed: Arc<Appearance>,
+    /// Where the player is, or is going.
+    focus: Position,
+    sorted_around: Position,
+    /// Where the last search for objects to park or restore ended.
+    search_from: Row,
+    /// Seconds for which the world has been running.
+    now: f64,
+    has_refused: bool,
 }
 
 impl Default for Live {
     fn default() -> Self {
         Self {
-            objects: Vec::with_capacity(OBJECTS_MAX),
-            vacant: Vec::with_capacity(OBJECTS_MAX),
-            slots: id_map(),
-            resident: BlockLists::default(),
-            parked: BlockLists::default(),
-            player: None,
-            expired: Vec::with_capacity(DESTRUCTIONS_PER_FRAME_MAX),
-            spawns: 0,
+            columns: Columns::default(),
+            rows: FxHashMap::default(),
+            blocks: FxHashMap::with_capacity_and_hasher(BLOCKS_EXPECTED, Default::default()),
+            held: HeldItems::default(),
+            queue: Queue::default(),
+            early: FxHashMap::default(),
+            destroyed: Vec::new(),
+            player: PlayerBody::default(),
+            nearest: Nearest::default(),
+            sounds: Vec::with_capacity(SOUNDS_MAX),
+            undressed: Arc::default(),
+            focus: Position::default(),
+            sorted_around: Position::default(),
+            search_from: Row(0),
+            now: 0.0,
+            has_refused: false,
         }
     }
 }
 
 impl Live {
-    /// Applies an event. One that concerns no known object changes nothing.
-    pub fn apply(
-        &mut self,
-        event: &LiveEvent,
-        now: Duration,
-        buckets: &Buckets,
-        assets: &mut Assets,
-        plugins: &mut Plugins,
-    ) {
-        match *event {
-            LiveEvent::Spawn(ref spawn) => self.spawn(spawn, now, buckets, assets, plugins),
-            LiveEvent::Move { id, position, heading } => self.move_to(id, position, heading, now, buckets),
-            LiveEvent::Struck { id, health_left } => {
-                let Some(&slot) = self.slots.get(&id) else { return };
-                self.at_mut(slot).health.left = health_left;
-            }
-            LiveEvent::Despawn(id) => self.destroy(id, assets, plugins),
-        }
-    }
-
-    /// Moves an object, and parks or restores it if that takes it into another landblock.
-    pub fn move_to(&mut self, id: LiveId, position: Position, heading: Heading, now: Duration, buckets: &Buckets) {
-        let Some(&slot) = self.slots.get(&id) else { return };
-        let object = self.at(slot);
-        let stays = object.presence == Presence::Resident && object.position.block() == position.block();
-        let presence = match object.presence {
-            unchanged if stays || unchanged == Presence::Carried => unchanged,
-            _ => presence_in(position.block(), buckets, now),
-        };
-        self.relocate(slot, position, presence);
-        self.at_mut(slot).heading = heading;
-    }
-
-    /// Destroys a few of the parked objects whose deadline has come, and returns them, for the host to be told.
-    pub fn expire(&mut self, now: Duration, assets: &mut Assets, plugins: &mut Plugins) -> &[LiveId] {
-        self.expired.clear();
-        while self.expired.len() < DESTRUCTIONS_PER_FRAME_MAX {
-            let is_due =
-                |object: &&LiveObject| matches!(object.presence, Presence::Parked { deadline } if deadline <= now);
-            let Some(id) = self.parked.all().iter().map(|&(_, slot)| self.at(slot)).find(is_due).map(|due| due.id)
-            else {
-                break;
-            };
-            self.destroy(id, assets, plugins);
-            self.expired.push(id);
-        }
-        &self.expired
-    }
-
-    /// Destroys every object.
-    pub fn clear(&mut self, assets: &mut Assets, plugins: &mut Plugins) {
-        for slot in 0..self.objects.len() {
-            if let Some(id) = self.objects[slot].as_ref().map(|object| object.id) {
-                self.destroy(id, assets, plugins);
-            }
-        }
+    /// The sounds that began in this frame.
+    pub fn sounds(&self) -> impl Iterator<Item = &Sound> {
+        self.sounds.iter().chain(self.columns.groups.iter().flat_map(|group| &group.sounds))
     }
 
     /// Hashes the state that must be the same in every replay.
     pub fn hash_state(&self, state: &mut impl Hasher) {
-        for object in self.iter() {
-            (object.id, object.presence, object.health).hash(state);
-            state.write(bytemuck::bytes_of(&object.position));
-        }
-    }
-
-    fn spawn(&mut self, spawn: &Spawn, now: Duration, buckets: &Buckets, assets: &mut Assets, plugins: &mut Plugins) {
-        let &Spawn { id, kind, ref name, model, position, heading, health } = spawn;
-        self.destroy(id, assets, plugins);
-        if self.len() == OBJECTS_MAX {
-            return log::warn!("{name} ({id}) was left out: the client holds {OBJECTS_MAX} live objects already");
-        }
-        let presence = match kind {
-            LiveKind::Creature | LiveKind::Portal | LiveKind::OtherPlayer | LiveKind::Door | LiveKind::Thing => {
-                presence_in(position.block(), buckets, now)
+        (self.queue.len(), self.destroyed.len()).hash(state);
+        for group in &self.columns.groups {
+            for (index, (id, spatial)) in group.ids.iter().zip(&group.spatial).enumerate() {
+                let pose = group.looks[index].animation(&group.playheads[index], self.now).map(|(.., pose)| pose);
+                (id, spatial.presence, spatial.state, group.looks[index].pins.dressed).hash(state);
+                state.write(bytemuck::bytes_of(&spatial.position));
+                state.write(bytemuck::bytes_of(&spatial.rotation));
+                state.write(bytemuck::bytes_of(&pose.unwrap_or_default()));
             }
-            LiveKind::Player => {
-                self.player.into_iter().for_each(|former| self.destroy(former, assets, plugins));
-                self.player = Some(id);
-                Presence::Carried
+        }
+        self.sounds().for_each(|sound| state.write_u32(sound.wave.0));
+    }
+
+    /// The row of an object that has not been destroyed.
+    #[inline]
+    fn row(&self, id: LiveId) -> Option<Row> {
+        self.rows.get(&id).copied().filter(|row| self.columns.spatial(*row).presence != Presence::Destroyed)
+    }
+
+    fn is_player(&self, id: LiveId) -> bool {
+        self.row(id).is_some_and(|row| self.columns.spatial(row).presence == Presence::Player)
+    }
+
+    /// The row of the object's holder, or its own if it has none. `None` while its holder is not there.
+    fn carrier(&self, row: Row) -> Option<Row> {
+        match self.columns.spatial(row).presence {
+            Presence::Held { holder, .. } => self.row(holder),
+            _ => Some(row),
+        }
+    }
+
+    /// A held item is where its holder is.
+    fn position_of(&self, row: Row) -> Position {
+        self.columns.spatial(self.carrier(row).unwrap_or(row)).position
+    }
+
+    /// Whether time passes for the object.
+    fn is_running(&self, row: Row, buckets: &Buckets) -> bool {
+        self.carrier(row).is_some_and(|row| self.columns.spatial(row).is_running(buckets))
+    }
+
+    /// The only place where an object's presence or its landblock changes, so that the counts always agree with them.
+    fn set_presence(&mut self, row: Row, presence: Presence) {
+        let (group, index) = self.columns.at_mut(row);
+        let spatial = &mut group.spatial[index];
+        let before = (spatial.counted_in, spatial.presence);
+        (spatial.counted_in, spatial.presence) = (spatial.position.block(), presence);
+        if let Presence::Held { holder, .. } = presence {
+            group.targets[index] = Some(holder);
+        }
+        for ((block, presence), change) in [((spatial.counted_in, presence), 1), (before, -1)] {
+            if let Presence::Resident | Presence::Parked = presence {
+                let counts = self.blocks.entry(block).or_default();
+                let count = if presence == Presence::Resident { &mut counts.resident } else { &mut counts.parked };
+                *count = count.wrapping_add_signed(change);
+                if *counts == BlockCounts::default() {
+                    self.blocks.remove(&block);
+                }
             }
-            LiveKind::Item { holder } => {
-                let Some(&slot) = self.slots.get(&holder) else { return };
-                self.at(slot).holds.into_iter().for_each(|former| self.destroy(former, assets, plugins));
-                self.at_mut(slot).holds = Some(id);
-                Presence::Carried
-            }
-        };
-        let slot = self.vacant.pop().unwrap_or_else(|| {
-            self.objects.push(None);
-            (self.objects.len() - 1) as Slot
-        });
-        let (name, spawn_number) = (Arc::clone(name), self.spawns);
-        self.spawns += 1;
-        let subject = Subject::Live { id, kind, name: Arc::clone(&name) };
-        let unlisted = Presence::Carried;
-        let object = LiveObject {
-            id,
-            kind,
-            name,
-            model,
-            position,
-            heading,
-            health,
-            presence: unlisted,
-            holds: None,
-            spawn_number,
-        };
-        self.objects[usize::from(slot)] = Some(object);
-        self.slots.insert(id, slot);
-        self.relocate(slot, position, presence);
-        assets.pin(AssetKey::Model(model).into());
-        plugins.spawn_live(id, Snapshot { subject, model, position });
-    }
-
-    /// Unlinks the object from its landblock and its holder, destroys what it holds, and then frees its slot.
-    fn destroy(&mut self, id: LiveId, assets: &mut Assets, plugins: &mut Plugins) {
-        let Some(slot) = self.slots.remove(&id) else { return };
-        let &LiveObject { kind, model, position, holds, .. } = self.at(slot);
-        self.relocate(slot, position, Presence::Carried);
-        self.player.take_if(|player| *player == id);
-        if let LiveKind::Item { holder } = kind
-            && let Some(&holder) = self.slots.get(&holder)
-        {
-            self.at_mut(holder).holds = None;
         }
-        holds.into_iter().for_each(|item| self.destroy(item, assets, plugins));
-        plugins.remove_live(id);
-        assets.unpin(AssetKey::Model(model).into());
-        self.objects[usize::from(slot)] = None;
-        self.vacant.push(slot);
-    }
-
-    /// The only place where an object's position or presence changes, so that the lists always agree with them.
-    fn relocate(&mut self, slot: Slot, position: Position, presence: Presence) {
-        let object = self.at_mut(slot);
-        let before = (object.position.block(), object.presence);
-        (object.position, object.presence) = (position, presence);
-        if before != (position.block(), presence) {
-            self.lists_for(before.1).into_iter().for_each(|lists| lists.remove(before.0, slot));
-            self.lists_for(presence).into_iter().for_each(|lists| lists.insert(position.block(), slot));
-        }
-    }
-
-    fn lists_for(&mut self, presence: Presence) -> Option<&mut BlockLists> {
-        match presence {
-            Presence::Resident => Some(&mut self.resident),
-            Presence::Parked { .. } => Some(&mut self.parked),
-            Presence::Carried => None,
-        }
-    }
-
-    fn at(&self, slot: Slot) -> &LiveObject {
-        self.objects[usize::from(slot)].as_ref().expect("a listed slot is occupied")
-    }
-
-    fn at_mut(&mut self, slot: Slot) -> &mut LiveObject {
-        self.objects[usize::from(slot)].as_mut().expect("a listed slot is occupied")
     }
 }
 
-/// The operations that streaming uses.
+/// The operations that publishing and retiring a landblock use.
 impl Live {
     pub fn parked_in(&self, block: BlockId) -> u32 {
-        self.parked.of(block).len() as u32
+        self.blocks.get(&block).map_or(0, |counts| counts.parked)
     }
 
     pub fn resident_in(&self, block: BlockId) -> u32 {
-        self.resident.of(block).len() as u32
+        self.blocks.get(&block).map_or(0, |counts| counts.resident)
     }
 
-    /// Brings up to `count` parked objects back, which cancels their deadlines.
+    /// Brings up to `count` parked objects back.
     pub fn restore(&mut self, block: BlockId, count: u32) {
-        for _ in 0..count {
-            let Some(&(_, slot)) = self.parked.of(block).last() else { break };
-            self.relocate(slot, self.at(slot).position, Presence::Resident);
-        }
+        self.change_presence(block, count, Presence::Parked, Presence::Resident);
     }
 
     /// Parks up to `count` resident objects.
-    pub fn park(&mut self, block: BlockId, count: u32, now: Duration) {
-        for _ in 0..count {
-            let Some(&(_, slot)) = self.resident.of(block).last() else { break };
-            self.relocate(slot, self.at(slot).position, Presence::Parked { deadline: now + PARKED_LIFETIME });
+    pub fn park(&mut self, block: BlockId, count: u32) {
+        self.change_presence(block, count, Presence::Resident, Presence::Parked);
+    }
+
+    /// It searches on from where the last call stopped, so the steps of one block pass each row once between them.
+    fn change_presence(&mut self, block: BlockId, mut count: u32, from: Presence, to: Presence) {
+        let (rows, first) = (self.columns.len() as u32, self.search_from.0.min(self.columns.len() as u32));
+        for row in (first..rows).chain(0..first).map(Row) {
+            let spatial = self.columns.spatial(row);
+            if count == 0 {
+                break;
+            } else if (spatial.counted_in, spatial.presence) == (block, from) {
+                self.set_presence(row, to);
+                (count, self.search_from) = (count - 1, row);
+            }
         }
-    }
-
-    /// How many objects that would be seen in `block`, the player and held items included, still wait for their model.
-    pub fn awaited(&self, block: BlockId, assets: &Assets) -> u32 {
-        self.models_in(block).filter(|model| !assets.is_loaded(*model)).count() as u32
-    }
-
-    /// Makes the [awaited](Self::awaited) models as urgent as ones pinned now.
-    pub fn prioritize(&self, block: BlockId, assets: &mut Assets) {
-        self.models_in(block).for_each(|model| assets.prioritize(model));
-    }
-
-    fn models_in(&self, block: BlockId) -> impl Iterator<Item = AssetId> {
-        let listed = self.resident.of(block).iter().chain(self.parked.of(block)).map(|&(_, slot)| self.at(slot));
-        let holders = listed.chain(self.player.and_then(|id| self.get(id)));
-        let objects = holders.flat_map(|holder| std::iter::successors(Some(holder), |object| self.get(object.holds?)));
-        objects.map(|object| AssetKey::Model(object.model).into())
     }
 }
 
-fn presence_in(block: BlockId, buckets: &Buckets, now: Duration) -> Presence {
-    if buckets.get(block).is_some() { Presence::Resident } else { Presence::Parked { deadline: now + PARKED_LIFETIME } }
+/// Lets a frame graph share the groups out among its threads.
+impl AsMut<[LiveGroup]> for Live {
+    fn as_mut(&mut self) -> &mut [LiveGroup] {
+        &mut self.columns.groups
+    }
+}
+
+/// On the level, since a host may not know heights.
+fn distance_between(one: Position, other: Position) -> f32 {
+    (one.relative_to(other.block()) - other.local).truncate().length()
 }

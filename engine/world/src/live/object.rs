@@ -1,41 +1,51 @@
-//! One live object.
+//! One live object, as queries give it.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use landfall_space::{Heading, Health, LiveId, LiveKind, ModelId, Position};
+use landfall_space::{Heading, LiveId, LiveKind, ModelId, ObjectState, Position};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+use super::Live;
+use super::columns::{Presence, Row};
+
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Presence {
-    Resident,
-    /// It is destroyed unless its landblock returns by the deadline.
-    Parked {
-        deadline: Duration,
-    },
-    /// On no landblock's list: the player, and held items.
-    Carried,
-}
-
-#[non_exhaustive]
-pub struct LiveObject {
+pub struct LiveObject<'a> {
     pub id: LiveId,
     pub kind: LiveKind,
-    pub name: Arc<str>,
+    pub name: &'a Arc<str>,
     pub model: ModelId,
+    /// A held item has that of its holder.
     pub position: Position,
     pub heading: Heading,
-    pub health: Health,
+    /// Of its body, in metres.
+    pub height: f32,
+    /// The share that is left, once the host has said.
+    pub health: Option<f32>,
+    pub is_attackable: bool,
+    pub is_dead: bool,
+    pub state: ObjectState,
     pub presence: Presence,
-    /// The item that it holds.
-    pub holds: Option<LiveId>,
-    /// How many objects were spawned before it.
-    pub(super) spawn_number: u64,
+    pub holder: Option<LiveId>,
 }
 
-impl LiveObject {
-    /// Whether it can be targeted, struck and bumped into.
-    pub fn is_alive(&self) -> bool {
-        self.health.left > 0
+impl Live {
+    pub(super) fn object(&self, row: Row) -> LiveObject<'_> {
+        let (group, index) = self.columns.at(row);
+        let (spatial, details) = (&group.spatial[index], &group.details[index]);
+        LiveObject {
+            id: group.ids[index],
+            kind: spatial.kind,
+            name: &details.description.name,
+            model: details.description.model,
+            position: self.position_of(row),
+            heading: Heading::from_quat(spatial.rotation),
+            height: group.looks[index].model().map_or(0.0, |model| model.body_size.height * spatial.scale),
+            health: details.health,
+            is_attackable: details.description.is_attackable,
+            is_dead: spatial.is_dead,
+            state: spatial.state,
+            presence: spatial.presence,
+            holder: if let Presence::Held { holder, .. } = spatial.presence { Some(holder) } else { None },
+        }
     }
 }

@@ -1,74 +1,213 @@
-//! Finding live objects: by identity, and for the radar, targeting and collision.
+//! Finding live objects: by identity, and for names, the radar, targeting and collision.
+//!
+//! What every frame asks starts from the 256 nearest, which the walk has found. What only a key or a click asks passes
+//! over one column.
 
+use std::sync::Arc;
+
+use arrayvec::ArrayVec;
 use glam::Vec3;
-use landfall_archive::BodySize;
-use landfall_space::{BlockId, LiveId, Position};
+use landfall_archive::AssetId;
+use landfall_space::{LiveId, LiveKind, ObjectState, Position, Sphere};
 
+use super::columns::{Presence, Row};
 use super::{Live, LiveObject};
-use crate::{Body, Buckets, World};
+use crate::view::Visible;
+use crate::{Body, Buckets, Obstacles, Player, Ray, SolidPart, World};
+
+/// More names than this cannot be read, nor any further off than this many metres.
+const NAME_TAGS_MAX: usize = 24;
+const NAME_RANGE: f32 = 50.0;
+/// The most heads that one call looks at through walls.
+const NAME_RAYS_MAX: usize = 2 * NAME_TAGS_MAX;
+/// The least radius and height of what a click hits, in metres, so that a coin can be picked.
+const PICK_SIZE_MIN: f32 = 0.25;
+
+/// A name to show over a head.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NameTag {
+    pub id: LiveId,
+    pub kind: LiveKind,
+    pub name: Arc<str>,
+    /// In the space of the camera's anchor.
+    pub head: Vec3,
+    /// From the eye, in metres.
+    pub distance: f32,
+    pub health: Option<f32>,
+}
 
 impl Live {
-    /// Finds an object, whether it is resident, parked or carried.
-    pub fn get(&self, id: LiveId) -> Option<&LiveObject> {
-        self.slots.get(&id).map(|&slot| self.at(slot))
+    /// Finds an object, whether it is resident, parked or held. One that waits for its assets is not there yet.
+    pub fn get(&self, id: LiveId) -> Option<LiveObject<'_>> {
+        self.row(id).map(|row| self.object(row))
     }
 
-    /// Every object, whatever its presence.
-    pub fn iter(&self) -> impl Iterator<Item = &LiveObject> {
-        self.objects.iter().flatten()
+    /// Every object that [`Self::get`] finds.
+    pub fn iter(&self) -> impl Iterator<Item = LiveObject<'_>> {
+        let rows = self.columns.rows().filter(|row| self.columns.spatial(*row).presence != Presence::Destroyed);
+        rows.map(|row| self.object(row))
     }
 
+    /// How many objects take memory, those that wait to be freed included.
     pub fn len(&self) -> usize {
-        self.slots.len()
+        self.columns.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.slots.is_empty()
+        self.len() == 0
     }
 
-    /// The objects that are in the world now, without the player and held items.
-    pub fn present<'a>(&'a self, buckets: &'a Buckets) -> impl Iterator<Item = &'a LiveObject> + Clone {
-        self.resident.all().iter().filter(|(block, _)| is_running(buckets, *block)).map(|&(_, slot)| self.at(slot))
+    /// How many objects stand in the world or are parked, which leaves out the player and held items.
+    pub fn standing(&self) -> u64 {
+        self.blocks.values().map(|counts| u64::from(counts.resident + counts.parked)).sum()
     }
 
-    /// The present objects within `range` metres, each with its offset from `from`. This is the radar.
-    pub fn around<'a>(
-        &'a self,
-        buckets: &'a Buckets,
-        from: Position,
-        range: f32,
-    ) -> impl Iterator<Item = (&'a LiveObject, Vec3)> + Clone {
-        let offset = move |object: &'a LiveObject| (object, object.position.relative_to(from.block()) - from.local);
-        self.present(buckets).map(offset).filter(move |(_, offset)| offset.length_squared() <= range * range)
+    /// The id of the player's own body.
+    pub fn player(&self) -> Option<LiveId> {
+        self.player.body().filter(|id| self.is_player(*id))
     }
 
-    /// The nearest creature within `range` metres that can be struck.
-    pub fn nearest_target(&self, buckets: &Buckets, from: Position, range: f32) -> Option<LiveId> {
-        let alive = self.around(buckets, from, range).filter(|(object, _)| object.is_alive());
-        alive.min_by(|a, b| a.1.length_squared().total_cmp(&b.1.length_squared())).map(|(object, _)| object.id)
+    /// The objects that can be seen in the world now, without the player and held items.
+    pub fn present<'a>(&'a self, buckets: &'a Buckets) -> impl Iterator<Item = LiveObject<'a>> {
+        self.present_rows(buckets).map(|row| self.object(row))
     }
 
-    /// A chosen target, for as long as it is present and alive.
-    pub fn target<'a>(&'a self, buckets: &'a Buckets, id: LiveId) -> Option<&'a LiveObject> {
-        self.present(buckets).find(|object| object.id == id && object.is_alive())
+    /// An object, for as long as it is [present](Self::present).
+    pub fn target(&self, buckets: &Buckets, id: LiveId) -> Option<LiveObject<'_>> {
+        self.row(id).filter(|row| self.is_present(*row, buckets)).map(|row| self.object(row))
     }
 
-    /// The living creatures within `range` metres, to be bumped into and picked. One whose model is not ready
-    /// cannot be seen, and so is not solid either.
-    pub fn bodies_near<'a>(
-        &'a self,
-        world: &'a World,
-        from: Position,
-        range: f32,
-    ) -> impl Iterator<Item = Body> + Clone + 'a {
-        let alive = self.around(&world.buckets, from, range).filter(|(object, _)| object.is_alive());
-        alive.filter_map(|(object, _)| {
-            let BodySize { height, radius } = world.assets.model(object.model)?.body_size.0;
-            Some(Body { id: object.id, feet: object.position, radius, height })
+    /// The present objects that were nearest the player in the last frame, nearest first: 256 at most. Each comes with
+    /// its kind and its position. This is the radar.
+    pub fn nearest<'a>(&'a self, buckets: &'a Buckets) -> impl Iterator<Item = (LiveId, LiveKind, Position)> {
+        self.nearest_rows(buckets).map(|row| {
+            let spatial = self.columns.spatial(row);
+            (self.columns.id(row), spatial.kind, spatial.position)
         })
     }
-}
 
-pub(super) fn is_running(buckets: &Buckets, block: BlockId) -> bool {
-    buckets.is_revealed() && buckets.has_near(block)
+    /// The nearest present object within `range` metres that `is_wanted`, of those further off than `after`.
+    pub fn find_nearest(
+        &self,
+        buckets: &Buckets,
+        from: Position,
+        range: f32,
+        after: Option<LiveId>,
+        is_wanted: impl Fn(&LiveObject<'_>) -> bool,
+    ) -> Option<LiveObject<'_>> {
+        let rank = |row: Row| {
+            let offset = self.columns.spatial(row).position.relative_to(from.block()) - from.local;
+            (offset.length().to_bits(), self.columns.id(row))
+        };
+        let (after, mut best) = (after.and_then(|id| self.row(id)).map(rank), (range.to_bits(), LiveId(u32::MAX)));
+        let mut found = None;
+        for row in self.present_rows(buckets) {
+            if rank(row) <= best && Some(rank(row)) > after && is_wanted(&self.object(row)) {
+                (best, found) = (rank(row), Some(row));
+            }
+        }
+        found.map(|row| self.object(row))
+    }
+
+    /// The names of the nearest objects whose heads the camera can see.
+    pub fn name_tags(&self, world: &World, visible: &Visible) -> Vec<NameTag> {
+        let eye = visible.view().camera().eye;
+        let in_view = self.nearest_rows(&world.buckets).map(|row| self.object(row)).filter_map(|object| {
+            let LiveObject { id, kind, name, position, health, .. } = object;
+            let top = position.local + Vec3::Z * object.height;
+            let head = top + position.block().offset_from(eye.block());
+            let distance = head.distance(eye.local);
+            let is_named = kind != LiveKind::Door && !name.is_empty() && distance <= NAME_RANGE;
+            let is_seen = is_named && visible.sees(world, position.cell, Sphere::new(top, 0.0));
+            is_seen.then(|| NameTag { id, kind, name: Arc::clone(name), head, distance, health })
+        });
+        let is_clear = |tag: &NameTag| {
+            let direction = (tag.head - eye.local).normalize_or(Vec3::Z);
+            world.ray(Ray { from: eye, direction, length: tag.distance }).is_none()
+        };
+        in_view.take(NAME_RAYS_MAX).filter(is_clear).take(NAME_TAGS_MAX).collect()
+    }
+
+    /// The bodies that a ray passes close to, for [`World::pick`].
+    pub fn bodies_along<'a>(&'a self, buckets: &'a Buckets, ray: Ray) -> impl Iterator<Item = Body> {
+        let is_close = move |row: &Row| {
+            let spatial = self.columns.spatial(*row);
+            let offset = spatial.position.relative_to(ray.from.block()) - ray.from.local;
+            let along = offset.dot(ray.direction).clamp(0.0, ray.length);
+            offset.distance(ray.direction * along) <= spatial.reach + spatial.radius + PICK_SIZE_MIN
+        };
+        self.present_rows(buckets).filter(is_close).filter_map(|row| self.body(row)).map(|body| Body {
+            radius: body.radius.max(PICK_SIZE_MIN),
+            height: body.height.max(PICK_SIZE_MIN),
+            ..body
+        })
+    }
+
+    /// The cylinder that a present object fills. `None` if the files lack its model.
+    pub fn body_of(&self, buckets: &Buckets, id: LiveId) -> Option<Body> {
+        self.body(self.row(id).filter(|row| self.is_present(*row, buckets))?)
+    }
+
+    /// What blocks the player's way in this frame. Players pass through one another, as they do in the game.
+    pub fn obstacles(&self, world: &World, player: &Player) -> Obstacles {
+        let (buckets, feet) = (&world.buckets, player.position());
+        let is_solid = |row: &Row| {
+            let spatial = self.columns.spatial(*row);
+            !spatial.state.contains(ObjectState::ETHEREAL) && !spatial.is_dead && spatial.kind != LiveKind::OtherPlayer
+        };
+        let mut obstacles = Obstacles::default();
+        let barriers = self.nearest.barriers.iter().filter_map(|id| self.row(*id));
+        for row in barriers.filter(|row| self.is_present(*row, buckets)).filter(is_solid) {
+            let room = obstacles.shapes.remaining_capacity();
+            let parts: ArrayVec<_, 16> = self.solid_parts(row).take(room).collect();
+            // A door that has closed on the player stays open to them until they are out of it.
+            if !player.is_inside(world, &parts) {
+                obstacles.shapes.extend(parts);
+            }
+        }
+        let is_in_range = |row: &Row| {
+            let position = self.columns.spatial(*row).position;
+            position.relative_to(feet.block()).distance(feet.local) <= Player::BODY_RANGE
+        };
+        let near = self.nearest_rows(buckets).take_while(is_in_range).filter(is_solid);
+        let bodies = near.filter(|row| self.solid_parts(*row).next().is_none()).filter_map(|row| self.body(row));
+        obstacles.bodies.extend(bodies.take(obstacles.bodies.capacity()));
+        obstacles
+    }
+
+    /// The parts by which an object collides, in their present pose.
+    fn solid_parts(&self, row: Row) -> impl Iterator<Item = SolidPart> {
+        let (group, index) = self.columns.at(row);
+        let (spatial, look) = (&group.spatial[index], &group.looks[index]);
+        let model = look.model().filter(|_| spatial.is_barrier());
+        let frames = model.and_then(|_| look.part_frames(&group.playheads[index], self.now));
+        let shapes = model.into_iter().flat_map(|model| model.shapes.iter().zip(model.parts.iter()).enumerate());
+        shapes.filter(|(_, (shape, _))| **shape != AssetId::NONE).filter_map(move |(number, (&shape, part))| {
+            let frame = frames?.of(number)?;
+            let local = spatial.position.local + spatial.rotation * frame.origin * spatial.scale;
+            let (position, rotation) = (Position { local, ..spatial.position }, spatial.rotation * frame.rotation());
+            Some(SolidPart { shape, position, rotation, scale: spatial.scale * part.scale.z })
+        })
+    }
+
+    fn body(&self, row: Row) -> Option<Body> {
+        let (group, index) = self.columns.at(row);
+        let (spatial, model) = (&group.spatial[index], group.looks[index].model()?);
+        let height = model.body_size.height * spatial.scale;
+        Some(Body { id: group.ids[index], feet: spatial.position, radius: spatial.radius, height })
+    }
+
+    fn is_present(&self, row: Row, buckets: &Buckets) -> bool {
+        let spatial = self.columns.spatial(row);
+        spatial.presence == Presence::Resident && spatial.is_drawn() && spatial.is_running(buckets)
+    }
+
+    fn present_rows(&self, buckets: &Buckets) -> impl Iterator<Item = Row> {
+        self.columns.rows().filter(|row| self.is_present(*row, buckets))
+    }
+
+    fn nearest_rows(&self, buckets: &Buckets) -> impl Iterator<Item = Row> {
+        self.nearest.objects.iter().filter_map(|id| self.row(*id)).filter(|row| self.is_present(*row, buckets))
+    }
 }

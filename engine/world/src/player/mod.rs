@@ -18,7 +18,7 @@ use landfall_space::{
     Abilities, BLOCK_SIDE, BlockId, Heading, LiveId, Movement, MovementKeys, Place, PlayerReport, Position, RUN_PACE,
 };
 
-pub(crate) use character::{CharacterQuery, KNEE, offset_by};
+pub(crate) use character::{CHEST, CharacterQuery, KNEE, STEP_DOWN, offset_by};
 use character::{HEIGHT, RADIUS, STEP_UP_POLYGONS};
 pub use controls::{Aim, BodyMotion, Controls, Gait, Viewpoint};
 use order::Order;

@@ -404,7 +404,6 @@ fn too_many_triangles_in_one_place_block_a_walker_outside_and_release_one_inside
     let wall = [[20.0, 20.0, -1.0], [40.0, 40.0, -1.0], [40.0, 40.0, 9.0], [20.0, 20.0, 9.0]].map(Vec3::from);
     let world = TestBlock::new(HOME).with_faces(&[wall; 40_000]).world();
     assert_near(run_east(&world, outdoors(10.0, 35.0, 0.0), 60), [19.5, 35.0, 0.0], 0.2);
-    assert_eq!(world.step_creature(outdoors(22.0, 35.0, 0.0), Vec2::X * 0.4, 0.5), outdoors(22.0, 35.0, 0.0));
 
     let mut player = arrived(&world, outdoors(38.0, 25.0, 0.0));
     assert!(is_trapped(&player));
@@ -451,19 +450,13 @@ fn the_eye_is_never_in_a_body_that_is_drawn_nor_against_a_wall() {
 }
 
 #[test]
-fn bodies_stop_the_player_and_walls_stop_bodies() {
-    let world = house().with_box(cuboid([30.0, 0.0, 0.0], [31.0, 20.0, 3.0])).world();
+fn bodies_stop_the_player() {
+    let world = house().world();
     let mut player = arrived(&world, outdoors(10.0, 10.0, 0.0));
     let body = Body { id: LiveId(1), feet: outdoors(15.0, 10.0, 0.0), radius: 0.5, height: 2.0 };
     let obstacles = Obstacles { bodies: [body].into_iter().collect(), ..Obstacles::default() };
     (0..30).for_each(|_| player.update(&world, &obstacles, &Controls::towards(EASTWARDS, Gait::Run), FRAME));
     assert_near(player.position().local, [13.95, 10.0, 0.0], 0.1);
-
-    let step_creature = |from, by| (0..100).fold(from, |at, _| world.step_creature(at, by, 0.5));
-    assert_near(step_creature(body.feet, Vec2::X * 0.4).local, [29.3, 10.0, 0.0], 0.21);
-    let at_the_drop = step_creature(outdoors(52.0, 45.0, 0.0), Vec2::Y * 0.4);
-    assert_eq!(at_the_drop.cell, room_id(0));
-    assert_near(at_the_drop.local, [52.0, 59.8, 0.0], 0.21);
 }
 
 #[test]

@@ -7,9 +7,9 @@ use glam::{Vec2, Vec3};
 use landfall_space::{GRAVITY, Place, Position};
 
 use super::arrival::{self, Spot, SpotKind};
-use super::character::{CHEST, CharacterQuery, HEIGHT, RADIUS, SKIN, STEP_DOWN, STEP_UP, is_ready, offset_by};
+use super::character::{CharacterQuery, HEIGHT, RADIUS, SKIN, STEP_DOWN, STEP_UP, is_ready, offset_by};
 use crate::collision::TestLimit;
-use crate::{Obstacles, Ray, Target, World};
+use crate::{Obstacles, World};
 
 /// The length of one step of the simulation.
 pub(super) const STEP_SECONDS: f32 = 1.0 / 120.0;
@@ -27,8 +27,6 @@ const STUCK_STEPS: u8 = 30;
 /// The most collision tests of one step, enough for hundreds of triangles around the body in each of its pushes. A move
 /// that needs more is cancelled.
 pub(super) const STEP_TESTS_MAX: u32 = 8192;
-/// The same for a creature, of which there may be hundreds.
-const STROLL_TESTS_MAX: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Motion {
@@ -223,26 +221,4 @@ fn move_in_air(character: &CharacterQuery<'_>, mut feet: Vec3, velocity: &mut Ve
 fn may_enter(world: &World, from: Position, to: Position) -> bool {
     let is_sea = |feet: Position| world.ground(feet.block()).is_some_and(|ground| ground.is_all_water());
     to.block() == from.block() || is_ready(world, to) && (is_sea(from) || !is_sea(to))
-}
-
-impl World {
-    /// Moves a creature up to a metre along the floor, or not at all if a wall, a drop or the edge of what is ready is
-    /// in the way. It looks ahead with one ray and does not slide, which makes it cheap enough for a crowd.
-    pub fn step_creature(&self, from: Position, by: Vec2, radius: f32) -> Position {
-        let limit = &TestLimit::new(STROLL_TESTS_MAX);
-        let end = || {
-            let (direction, length) = (by.try_normalize()?.extend(0.0), by.length().min(1.0));
-            let ahead = Ray { from: offset_by(from, CHEST), direction, length: length + radius };
-            if !is_ready(self, from)
-                || self.ray_within(ahead, limit).is_some_and(|hit| !matches!(hit.target, Target::Terrain(_)))
-            {
-                return None;
-            }
-            let (character, feet) = (CharacterQuery::new(self, from, limit), from.local + direction * length);
-            let height =
-                character.support(feet).height().filter(|height| (height - feet.z).abs() <= STEP_UP + length)?;
-            character.position(feet.with_z(height)).filter(|&to| may_enter(self, from, to))
-        };
-        end().filter(|_| !limit.is_exceeded()).unwrap_or(from)
-    }
 }

@@ -1,14 +1,13 @@
 //! What a plugin implements, and what it is told.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use landfall_archive::{ArchivedNear, Blob, Near, ObjectFlags};
 use landfall_space::{BlockId, LiveId, LiveKind, ModelId, Position};
-use rustc_hash::FxHashMap;
 
 use crate::BlockMap;
-use crate::live_id_map::id_map;
 use crate::objects::static_position;
 
 /// Receives one [`removed`](Self::removed) for every [`spawned`](Self::spawned), whatever happens.
@@ -82,13 +81,9 @@ impl Snapshot {
 }
 
 /// The objects that the plugins have been told of. It is the same whether or not a plugin is isolated.
+#[derive(Default)]
 pub(super) struct NotifiedObjects {
     pub blocks: BlockMap<(Blob<Near>, u32)>,
-    pub live: FxHashMap<LiveId, Snapshot>,
-}
-
-impl Default for NotifiedObjects {
-    fn default() -> Self {
-        Self { blocks: BlockMap::default(), live: id_map() }
-    }
+    /// A tree, because a hash map would grow all at once, inside one step.
+    pub live: BTreeMap<LiveId, Snapshot>,
 }

@@ -110,7 +110,7 @@ impl PluginSlot {
                 let place = |object: &Snapshot| object.position.block();
                 !unspawned.iter().any(|other| (place(other), &other.subject) == (place(object), &object.subject))
             };
-            for object in unremoved.into_iter().chain(statics.filter(is_spawned)).chain(live) {
+            for object in unremoved.into_iter().chain(statics.chain(live).filter(is_spawned)) {
                 // The plugin has already been named in the log, so a further panic is ignored.
                 drop(catch_unwind(AssertUnwindSafe(|| plugin.removed(&object))));
             }

@@ -13,7 +13,7 @@ use std::hash::Hasher;
 use std::time::Duration;
 
 use glam::{Affine3A, Vec3};
-use landfall_archive::{ArchivedNear, Blob, Near, Object, ObjectFlags, SoundChoice};
+use landfall_archive::{ArchivedEffect, ArchivedNear, Blob, Near, Object, ObjectFlags, SoundChoice};
 use landfall_space::{BlockId, Position, Sphere, WaveId};
 
 use crate::objects::{reach_of, static_position};
@@ -21,8 +21,8 @@ use crate::posed_mesh::{PosedLists, PosedMeshes};
 use crate::view::Visible;
 use crate::{BlockMap, Owner, PosedMesh, World};
 
-pub(crate) use posed_model::{Emitting, PosedModel};
-pub(crate) use state::{ScriptState, seeded_rng};
+pub(crate) use posed_model::{Emitting, PartLook, PosedModel};
+pub(crate) use state::{ScriptState, choose_sound, is_passing, part_of, seeded_rng};
 
 /// Within this many metres an object runs even when it is out of view, for its sounds and particles.
 pub(crate) const NEAR_RANGE: f32 = 160.0;
@@ -116,7 +116,14 @@ impl BlockScripts {
             let object = scripted(&self.near, item);
             let Some(model) = world.assets.model(object.model) else { continue };
             let state = &mut self.states[item / STEP_ITEMS][item % STEP_ITEMS];
-            state.advance(model, now, |choice| Sound::start(&mut output.sounds, choice, position));
+            state.begin(&model.scripts, &model.initial_scripts);
+            state.advance(&model.scripts, now, |effect, rng| {
+                if let ArchivedEffect::Sound(own) | ArchivedEffect::TableSound { own, .. } = effect
+                    && let Some(choice) = choose_sound(own.of(&model.scripts.sounds), rng)
+                {
+                    Sound::start(&mut output.sounds, choice, position);
+                }
+            });
             let posed = PosedModel::new(model, state, position.cell, placement(object), now);
             if is_near {
                 output.emitting.extend(posed.emitting(item as u32, world, visible));

@@ -6,7 +6,7 @@
 use arrayvec::ArrayVec;
 use fastrand::Rng;
 use glam::Quat;
-use landfall_archive::{ArchivedEffect, ArchivedModel, Emitter, Model, Ramp, SoundChoice, WHOLE_OBJECT};
+use landfall_archive::{ArchivedEffect, ArchivedScriptSet, Emitter, Model, Ramp, SoundChoice, WHOLE_OBJECT};
 
 /// Scripts that one object runs at once. A further call is ignored, which also stops a script that calls itself twice.
 const RUNNING_MAX: usize = 6;
@@ -32,6 +32,18 @@ struct RunningScript {
     end: u32,
 }
 
+impl RunningScript {
+    /// `None` for a script without effects.
+    fn new(set: &ArchivedScriptSet, script: u32, start: f64) -> Option<Self> {
+        let effects = set.scripts[script as usize];
+        (effects.len > 0).then_some(Self { start, next: effects.start, end: effects.start + effects.len })
+    }
+
+    fn time_of(&self, set: &ArchivedScriptSet, row: u32) -> f64 {
+        self.start + f64::from(set.effects[row as usize].at.0)
+    }
+}
+
 /// An effect that has started and still changes the object.
 #[derive(Clone, Copy)]
 pub(crate) struct ActiveEffect {
@@ -42,31 +54,39 @@ pub(crate) struct ActiveEffect {
 }
 
 impl ActiveEffect {
-    pub fn effect<'a>(&self, model: &'a ArchivedModel) -> &'a ArchivedEffect {
-        &model.scripts.effects[self.effect_row as usize].effect
+    pub fn effect<'a>(&self, set: &'a ArchivedScriptSet) -> &'a ArchivedEffect {
+        &set.effects[self.effect_row as usize].effect
     }
 
-    pub fn emitter<'a>(&self, model: &'a ArchivedModel) -> Option<&'a Emitter> {
-        let ArchivedEffect::Emit(row) = self.effect(model) else { return None };
-        Some(&model.scripts.emitters[row.0 as usize])
+    pub fn emitter<'a>(&self, set: &'a ArchivedScriptSet) -> Option<&'a Emitter> {
+        let ArchivedEffect::Emit(row) = self.effect(set) else { return None };
+        Some(&set.emitters[row.0 as usize])
     }
 }
 
 pub(crate) struct ScriptState {
     pub seed: u64,
     pub start: f64,
-    /// `None` until the model has been seen.
+    /// `None` until it has [begun](Self::begin).
     running: Option<ArrayVec<RunningScript, RUNNING_MAX>>,
     /// Oldest first.
     active: ArrayVec<ActiveEffect, EFFECTS_MAX>,
     /// The rotation and the scale at the moment when the active spin and scale effects began.
     base_rotation: Quat,
     base_scale: f32,
+    /// Multiplies the speed of a spin.
+    spin_rate: f32,
 }
 
 impl ScriptState {
     pub fn new(seed: u64, start: f64) -> Self {
-        Self { seed, start, running: None, active: ArrayVec::new(), base_rotation: Quat::IDENTITY, base_scale: 1.0 }
+        let (running, active) = (None, ArrayVec::new());
+        Self { seed, start, running, active, base_rotation: Quat::IDENTITY, base_scale: 1.0, spin_rate: 1.0 }
+    }
+
+    /// The game reads a spin as the turn of a second on a live object, and as that of one pose on a static.
+    pub fn for_live_object(seed: u64, start: f64) -> Self {
+        Self { spin_rate: 1.0 / Model::POSES_PER_SECOND, ..Self::new(seed, start) }
     }
 
     pub fn active(&self) -> &[ActiveEffect] {
@@ -74,13 +94,13 @@ impl ScriptState {
     }
 
     /// The rotation and scale that the scripts give the object at `time`.
-    pub fn rotation_and_scale(&self, model: &ArchivedModel, time: f64) -> (Quat, f32) {
+    pub fn rotation_and_scale(&self, set: &ArchivedScriptSet, time: f64) -> (Quat, f32) {
         let (mut rotation, mut scale) = (self.base_rotation, self.base_scale);
         for active in &self.active {
             let age = (time - active.since).max(0.0);
-            match active.effect(model) {
+            match active.effect(set) {
                 ArchivedEffect::Spin(velocity) => {
-                    let angle = (f64::from(velocity.length()) * age % std::f64::consts::TAU) as f32;
+                    let angle = (f64::from(velocity.length() * self.spin_rate) * age % std::f64::consts::TAU) as f32;
                     rotation *= Quat::from_scaled_axis(velocity.normalize_or_zero() * angle);
                 }
                 ArchivedEffect::Scale { to, seconds } => {
@@ -92,54 +112,72 @@ impl ScriptState {
         (rotation, scale)
     }
 
-    /// Runs the effects that are due by `now`, in order of time.
-    pub fn advance(&mut self, model: &ArchivedModel, now: f64, mut play: impl FnMut(SoundChoice)) {
-        let script_at = |script: u32, start: f64| {
-            let effects = model.scripts.scripts[script as usize];
-            (effects.len > 0).then_some(RunningScript { start, next: effects.start, end: effects.start + effects.len })
-        };
-        let due = |script: &RunningScript| script.start + f64::from(model.scripts.effects[script.next as usize].at.0);
-        let initial_scripts =
-            model.initial_scripts.iter().filter_map(|&script| script_at(script, self.start)).take(RUNNING_MAX);
-        let mut running = self.running.take().unwrap_or_else(|| initial_scripts.collect());
+    /// Whether [`Self::advance`] has nothing to do, and no effect lasts.
+    pub fn is_idle(&self) -> bool {
+        self.running.as_ref().is_some_and(|running| running.is_empty()) && self.active.is_empty()
+    }
 
+    /// Starts the scripts that an object has from the first, unless that has been done.
+    pub fn begin(&mut self, set: &ArchivedScriptSet, scripts: &[u32]) {
+        let initial = scripts.iter().filter_map(|&script| RunningScript::new(set, script, self.start));
+        self.running.get_or_insert_with(|| initial.take(RUNNING_MAX).collect());
+    }
+
+    /// Starts a script at the last step of those that are running, or else `now`.
+    pub fn queue(&mut self, set: &ArchivedScriptSet, script: u32, now: f64) {
+        let running = self.running.get_or_insert_default();
+        let start = running.iter().map(|earlier| earlier.time_of(set, earlier.end - 1)).fold(now, f64::max);
+        running.extend(RunningScript::new(set, script, start).filter(|_| !running.is_full()));
+    }
+
+    /// Runs the effects that are due by `now`, in order of time. Those that leave nothing in the state go to `passing`.
+    pub fn advance(&mut self, set: &ArchivedScriptSet, now: f64, mut passing: impl FnMut(&ArchivedEffect, &mut Rng)) {
         for _ in 0..EFFECTS_PER_FRAME_MAX {
-            let earliest = running.iter().map(due).enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
+            let running = self.running.get_or_insert_default();
+            let due = running.iter().map(|script| script.time_of(set, script.next));
+            let earliest = due.enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
             let Some((index, time)) = earliest.filter(|(_, time)| *time <= now) else { break };
             let row = running[index].next;
             running[index].next += 1;
             running.retain(|script| script.next < script.end);
-
-            let timed = &model.scripts.effects[row as usize];
-            let mut rng = seeded_rng(self.seed ^ u64::from(row) << 48, time.to_bits());
-            match &timed.effect {
-                ArchivedEffect::Sound(choices) | ArchivedEffect::TableSound { own: choices, .. } => {
-                    let choice =
-                        rng.choice(choices.of(&model.scripts.sounds)).filter(|_| now - time <= SOUND_DELAY_MAX);
-                    choice.copied().filter(|choice| rng.f32() < choice.probability).into_iter().for_each(&mut play);
-                }
-                ArchivedEffect::Call { script, pause } => {
-                    // A round takes at least one pose, or a script that calls itself at once would never end.
-                    let round = f64::from((timed.at.0 + pause.0 * rng.f32()).max(1.0 / Model::POSES_PER_SECOND));
-                    let skipped = ((now - time - CATCH_UP_MAX) / round).floor().max(0.0);
-                    let called = script_at(script.0, time - f64::from(timed.at.0) + round * (1.0 + skipped));
-                    running.extend(called.filter(|_| !running.is_full()));
-                }
-                ArchivedEffect::Ethereal(_) | ArchivedEffect::Lights(_) | ArchivedEffect::DefaultEffect { .. } => {}
-                _ => self.activate(model, ActiveEffect { since: time, lasts: f32::INFINITY, effect_row: row }),
-            }
+            self.run(set, row, time, now, &mut passing);
         }
-        self.running = Some(running);
         self.active.retain(|active| {
             let last_death = |emitter: &Emitter| active.lasts + emitter.lifespan + emitter.lifespan_variation;
-            active.emitter(model).is_none_or(|emitter| now - active.since <= f64::from(last_death(emitter)))
+            active.emitter(set).is_none_or(|emitter| now - active.since <= f64::from(last_death(emitter)))
         });
     }
 
-    fn activate(&mut self, model: &ArchivedModel, mut new: ActiveEffect) {
+    /// Runs one row of the set's effects, which was due at `time`.
+    pub fn run(
+        &mut self,
+        set: &ArchivedScriptSet,
+        row: u32,
+        time: f64,
+        now: f64,
+        mut passing: impl FnMut(&ArchivedEffect, &mut Rng),
+    ) {
+        let timed = &set.effects[row as usize];
+        let mut rng = seeded_rng(self.seed ^ u64::from(row) << 48, time.to_bits());
+        match &timed.effect {
+            ArchivedEffect::Sound(_) | ArchivedEffect::TableSound { .. } if now - time > SOUND_DELAY_MAX => {}
+            effect if is_passing(effect) => passing(effect, &mut rng),
+            ArchivedEffect::Call { script, pause } => {
+                // A round takes at least one pose, or a script that calls itself at once would never end.
+                let round = f64::from((timed.at.0 + pause.0 * rng.f32()).max(1.0 / Model::POSES_PER_SECOND));
+                let skipped = ((now - time - CATCH_UP_MAX) / round).floor().max(0.0);
+                let called = RunningScript::new(set, script.0, time - f64::from(timed.at.0) + round * (1.0 + skipped));
+                let running = self.running.get_or_insert_default();
+                running.extend(called.filter(|_| !running.is_full()));
+            }
+            _ => self.activate(set, ActiveEffect { since: time, lasts: f32::INFINITY, effect_row: row }),
+        }
+    }
+
+    fn activate(&mut self, set: &ArchivedScriptSet, mut new: ActiveEffect) {
         let named =
-            |old: &ActiveEffect, handle: u32| handle != 0 && old.emitter(model).is_some_and(|e| e.handle == handle);
-        match new.effect(model) {
+            |old: &ActiveEffect, handle: u32| handle != 0 && old.emitter(set).is_some_and(|e| e.handle == handle);
+        match new.effect(set) {
             ArchivedEffect::StopEmitter(handle) => {
                 for old in self.active.iter_mut().filter(|old| named(old, handle.0)) {
                     old.lasts = old.lasts.min((new.since - old.since) as f32);
@@ -148,7 +186,7 @@ impl ScriptState {
             }
             ArchivedEffect::DestroyEmitter(handle) => return self.active.retain(|old| !named(old, handle.0)),
             ArchivedEffect::Emit(row) => {
-                let emitter = &model.scripts.emitters[row.0 as usize];
+                let emitter = &set.emitters[row.0 as usize];
                 // A looping script that starts an endless emitter in every round gets one emitter, not one for each
                 // round.
                 let stays = |old: &ActiveEffect| {
@@ -162,13 +200,13 @@ impl ScriptState {
                 new.lasts = emitter.seconds;
             }
             effect => {
-                let (rotation, scale) = self.rotation_and_scale(model, new.since);
+                let (rotation, scale) = self.rotation_and_scale(set, new.since);
                 match effect {
                     ArchivedEffect::Spin(_) => self.base_rotation = rotation.normalize(),
                     ArchivedEffect::Scale { .. } => self.base_scale = scale,
                     _ => {}
                 }
-                self.active.retain(|old| !supersedes(effect, old.effect(model)));
+                self.active.retain(|old| !supersedes(effect, old.effect(set)));
             }
         }
         if self.active.is_full() {
@@ -176,6 +214,17 @@ impl ScriptState {
         }
         self.active.push(new);
     }
+}
+
+/// Whether an effect is over at once as far as scripts go, so that it needs no [`ScriptState`].
+pub(crate) fn is_passing(effect: &ArchivedEffect) -> bool {
+    use ArchivedEffect::*;
+    matches!(effect, Sound(_) | TableSound { .. } | Ethereal(_) | Lights(_) | DefaultEffect { .. })
+}
+
+/// Chooses one of some sounds, and then whether it plays.
+pub(crate) fn choose_sound(choices: &[SoundChoice], rng: &mut Rng) -> Option<SoundChoice> {
+    rng.choice(choices).copied().filter(|choice| rng.f32() < choice.probability)
 }
 
 /// The part whose appearance an effect changes.

@@ -26,6 +26,7 @@ impl Client {
             );
             self.check_asset(AssetId::REGION);
             self.check_window(false);
+            self.host.check_revealed(&self.live, self.latest_teleport().to.cell.block());
         }
         self.was_revealed = is_revealed;
     }
@@ -103,12 +104,18 @@ impl Client {
         check("drawn", Tier::Far, &mut visible_terrain(&self.visible, &self.world).iter().map(|terrain| terrain.block));
         check("drawn", Tier::Near, &mut self.visible.blocks().map(|item| item.block()));
         check("drawn", Tier::Near, &mut posed(&self.scripts).iter().map(|mesh| mesh.cell.block()));
-        check("drawn", Tier::Far, &mut posed(&self.animation).iter().map(|mesh| mesh.cell.block()));
+        check("posed", Tier::Near, &mut self.passes.poses.blocks());
         check("ticked", Tier::Near, &mut self.scripts.ticked());
-        check("ticked", Tier::Far, &mut self.animation.ticked().iter().copied());
         check("heard", Tier::Near, &mut self.scripts.sounds().map(|sound| sound.position.block()));
-        check("heard", Tier::Far, &mut self.animation.sounds().iter().map(|sound| sound.position.block()));
+        check("heard", Tier::Near, &mut self.live.sounds().map(|sound| sound.position.block()));
         check("on the radar", Tier::Far, &mut self.live.present(&self.world.buckets).map(|it| it.position.block()));
+        for object in landfall_world::test_world::posed_objects(&self.passes.poses) {
+            let (id, assets) = (object.look, &self.world.assets);
+            let look = assets.blob(id).expect("what is posed has its look");
+            assert!(self.gpu.is_uploaded(Upload::Asset(id, look)), "{id} is shown before it is uploaded");
+            assert!(look.needs().iter().all(|need| assets.is_loaded(*need)), "{id} is not whole");
+        }
+        assert_eq!(self.plugins.live_count(), self.live.len(), "plugins have not heard of every live object");
 
         let mut targets = Vec::new();
         let here = self.player.map(|player| player.position.block());
@@ -164,6 +171,7 @@ impl Client {
         if self.world.buckets.is_revealed() {
             self.check_window(true);
         }
+        self.host.check(&self.live);
         let buckets: Vec<_> = self.world.buckets.iter().collect();
         assert_eq!(self.world.buckets.held(), buckets.len(), "a hidden bucket is left");
         let layers = || buckets.iter().filter_map(|bucket| bucket.near);

@@ -4,6 +4,7 @@ mod checker;
 mod faults;
 mod gpu;
 mod history;
+mod host;
 mod plugin;
 pub mod test_source;
 
@@ -12,17 +13,17 @@ use std::time::Duration;
 
 use glam::{Vec2, Vec3};
 pub use history::RETIREMENT;
+pub use host::{dressed, move_to, outfit};
 use landfall_archive::{BlockRequest, Request, Source};
 use landfall_jobs::{Clock, ClockKind, FRAME_TIME, Lane, StepKind};
-use landfall_space::{BlockId, Heading, ModelId, Place, Position, Radii};
+use landfall_space::{BlockId, ModelId, ObjectEvent, Place, Position, Radii};
 use landfall_stream::{
     BuildId, Diagnostics, Outcome, Owners, PlayerPose, RetireStage, Settings, StepFault, Streamer, Teleport, kinds,
     lanes,
 };
+use landfall_world::test_world::LivePasses;
 use landfall_world::view::Visible;
-use landfall_world::{
-    Camera, Health, Live, LiveAnimation, LiveEvent, LiveId, LiveKind, Plugins, Scripts, Spawn, Tier, World, test_world,
-};
+use landfall_world::{Camera, Live, LiveId, LiveKind, Player, Plugins, Scripts, Tier, World, test_world};
 pub use plugin::{CountingPlugin, PluginFault};
 
 /// It has something for every owner, and land for three blocks around.
@@ -76,6 +77,7 @@ impl Call {
         u16::try_from(self.subject)
             .ok()
             .filter(|_| ![&kinds::SURVEY_WINDOW, &kinds::SURVEY_RESIDENT, &kinds::ADMIT_BUILDS].contains(&self.kind))
+            .filter(|_| self.lane != lanes::LIVE)
             .and_then(BlockId::from_raw)
     }
 }
@@ -89,7 +91,7 @@ pub struct Client {
     pub live: Live,
     pub gpu: gpu::StrictGpu,
     pub visible: Visible,
-    pub animation: LiveAnimation,
+    pub passes: LivePasses,
     pub faults: faults::ScriptedFaults,
     pub plugin: CountingPlugin,
     /// Every step since the last [`Self::clear_trace`].
@@ -98,6 +100,7 @@ pub struct Client {
     pub player: Option<PlayerPose>,
     /// The player is not put down at the destination while this is set.
     pub delays_player: bool,
+    host: host::TestHost,
     clock: Clock,
     radii: Radii,
     teleports: u64,
@@ -132,7 +135,8 @@ impl Client {
             live: Live::default(),
             gpu: gpu::StrictGpu::new(),
             visible: Visible::default(),
-            animation: LiveAnimation::default(),
+            passes: LivePasses::default(),
+            host: host::TestHost::default(),
             faults,
             plugin,
             trace: Vec::new(),
@@ -185,7 +189,7 @@ impl Client {
     }
 
     pub fn backlog(&self) -> usize {
-        self.streamer.as_ref().unwrap().backlog(&self.world)
+        self.streamer.as_ref().unwrap().backlog(&self.world, &self.live)
     }
 
     /// This frame's steps.
@@ -240,22 +244,14 @@ impl Client {
         self.set_time_budget(Duration::from_nanos(1));
     }
 
-    pub fn apply(&mut self, event: LiveEvent) {
-        self.live.apply(&event, self.clock.now(), &self.world.buckets, &mut self.world.assets, &mut self.plugins);
+    /// Queues an event for the next frame.
+    pub fn send(&mut self, id: LiveId, event: ObjectEvent) {
+        self.host.send(id, event);
     }
 
     pub fn spawn(&mut self, id: u32, kind: LiveKind, model: ModelId, block: BlockId) -> LiveId {
-        let (id, position, health) = (LiveId(id), spot_in(block), Health { left: 3, full: 3 });
-        self.apply(LiveEvent::Spawn(Spawn {
-            id,
-            kind,
-            name: "wisp".into(),
-            model,
-            position,
-            heading: Heading::NORTH,
-            health,
-        }));
-        id
+        self.send(LiveId(id), dressed(kind, model, block, 0));
+        LiveId(id)
     }
 
     fn camera(&self) -> Option<Camera> {
@@ -283,7 +279,10 @@ impl Client {
         self.frame += 1;
         self.gpu.next_frame();
         let (now, player) = (self.clock.tick(), self.player);
-        self.live.expire(now, &mut self.world.assets, &mut self.plugins);
+        let destination = self.streamer().latest_teleport().map(|teleport| teleport.to.position(76.0));
+        let focus = player.filter(|_| self.world.buckets.is_revealed()).map(|player| player.position).or(destination);
+        let events = self.host.take_events();
+        self.live.receive(events.iter().map(|(id, event)| (*id, event)), focus.unwrap_or_default(), &mut self.world);
 
         let (Some(streamer), mut owners) = self.split() else { panic!("it is closed") };
         streamer.begin_frame(now, finished, player);
@@ -297,13 +296,8 @@ impl Client {
         }
         if let Some(camera) = self.camera() {
             test_world::find_visible(&mut self.visible, &self.world, &camera);
-            test_world::animate(
-                (&mut self.scripts, &mut self.animation),
-                &self.live,
-                &self.world,
-                &self.visible,
-                FRAME_TIME,
-            );
+            test_world::run_scripts(&mut self.scripts, &self.world, &self.visible, FRAME_TIME);
+            self.passes.run(&mut self.live, &self.world, &self.visible, &Player::default(), FRAME_TIME);
         }
 
         for record in self.streamer.as_ref().unwrap().diagnostics().steps() {
