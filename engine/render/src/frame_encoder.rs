@@ -92,8 +92,8 @@ impl FrameEncoder {
         }
         zones.iter_mut().for_each(|zones| zones.next(encoder));
         if let Some(TargetImage { view: target, .. }) = &image {
-            let size = self.target.size();
-            overlay(Overlay { device: &device.device, queue: &device.queue, encoder, target, size });
+            let (size, camera) = (self.target.size(), lists.setup.camera);
+            overlay(Overlay { device: &device.device, queue: &device.queue, encoder, target, size, camera });
         }
         zones.iter_mut().for_each(|zones| zones.next(encoder));
         self.encoded = Some(Encoded { commands: recording.finish(), image, request });

@@ -36,6 +36,13 @@ impl Camera {
         Vec2::new(self.aspect, 1.0) * (self.field_of_view / 2.0).tan()
     }
 
+    /// The point of the screen at which `position` shows, or `None` if it is behind the eye.
+    pub fn on_screen(&self, position: Position) -> Option<Vec2> {
+        let offset = position.relative_to(self.anchor()) - self.eye.local;
+        let depth = Some(offset.dot(self.forward)).filter(|&depth| depth > 0.0)?;
+        Some(Vec2::new(offset.dot(self.right()), offset.dot(self.up())) / (self.half_extents() * depth))
+    }
+
     /// The unit vector through a point of the screen, which runs from -1 to 1 rightwards and upwards.
     pub fn direction_through(&self, point: Vec2) -> Vec3 {
         let across = point * self.half_extents();

@@ -23,6 +23,16 @@ pub enum NearbyKind {
 }
 
 impl NearbyKind {
+    /// The kind of a static object.
+    pub fn of(flags: ObjectFlags) -> Self {
+        match flags - ObjectFlags::ANIMATED {
+            ObjectFlags::BUILDING => Self::Building,
+            ObjectFlags::SCENERY => Self::Scenery,
+            ObjectFlags::CELL_STATIC => Self::Furnishing,
+            _ => Self::Object,
+        }
+    }
+
     /// What the list shows, and what a search matches.
     pub fn name(self) -> &'static str {
         match self {
@@ -108,14 +118,8 @@ impl Plugin for Nearby {
         let (model, position) = (object.model, object.position);
         match &object.subject {
             Subject::Static { count, flags, .. } => {
-                let kind = match *flags - ObjectFlags::ANIMATED {
-                    ObjectFlags::BUILDING => NearbyKind::Building,
-                    ObjectFlags::SCENERY => NearbyKind::Scenery,
-                    ObjectFlags::CELL_STATIC => NearbyKind::Furnishing,
-                    _ => NearbyKind::Object,
-                };
                 let list = self.statics.get_or_insert_with(position.block(), || Vec::with_capacity(*count as usize));
-                list.push(Static { kind, model, position });
+                list.push(Static { kind: NearbyKind::of(*flags), model, position });
             }
             // They move, so a search asks `Live` for them.
             Subject::Live { .. } => {}

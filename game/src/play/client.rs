@@ -3,36 +3,44 @@
 use super::{
     captures,
     file_writer::FileWriter,
-    game::Game,
-    input::Input,
+    game::{Game, Mode},
+    input::{Gamepads, Input, KeyboardLayout, Movement},
     notices::{Notice, Notices},
-    pacing::{HIDDEN_INTERVAL, Pacer, UNSHOWN_INTERVAL},
+    pacing::{HIDDEN_INTERVAL, Pacer, UNFOCUSED_REST, UNSHOWN_INTERVAL},
     recovery::Recovery,
     session::{self, EngineSession},
     startup::Startup,
-    status::{UiCommand, place_label},
+    status::UiCommand,
     ui::{UiModel, UiState},
     user_files::UserFiles,
     window::MainWindow,
 };
-use crate::{cli::WorldArguments, error::Result, files::WorldFiles, report::Environment, settings::Action};
+use crate::{
+    error::Result,
+    files::WorldFiles,
+    report::Environment,
+    settings::{Action, LastView},
+};
 use glam::UVec2;
 use landfall_jobs::real_time;
 use landfall_measure::Trace;
 use landfall_render::{Device, DeviceError};
-use landfall_runtime::{FrameError, Intent, TeleportRecord};
+use landfall_runtime::{FrameError, Intent};
+use landfall_world::Aim;
 use std::{
-    mem,
     path::PathBuf,
-    thread::{self, JoinHandle},
+    thread::JoinHandle,
     time::{Duration, Instant},
 };
 use winit::event_loop::ActiveEventLoop;
 
+/// How often the player's place is saved, besides on closing. A crash loses no more of their way than this.
+const VIEW_SAVE_INTERVAL: Duration = Duration::from_secs(30);
+
 /// What follows a frame.
 pub enum AfterFrame {
     Continue,
-    /// Another world has been opened.
+    /// The world or the host has changed.
     Restart,
     /// The graphics device has failed, and a new one is needed.
     Recover(DeviceError),
@@ -42,29 +50,37 @@ pub enum AfterFrame {
 pub struct Client {
     pub window: MainWindow,
     pub input: Input,
+    pub layout: KeyboardLayout,
+    pub gamepads: Gamepads,
     pub interface: UiState,
     pub user_files: UserFiles,
     pub writer: FileWriter,
     pub pacer: Pacer,
     /// From keys and from the interface, for the next frame.
     pub commands: Vec<UiCommand>,
-    recovery: Recovery,
-    notices: Notices,
-    game: Game,
+    pub recovery: Recovery,
+    pub notices: Notices,
+    pub game: Game,
+    next_view_save: Instant,
+    /// The session is of an earlier world or host.
+    is_session_stale: bool,
     /// A world that is being opened, with the folder to remember if it does. The demo takes seconds to generate.
-    opening: Option<(Option<PathBuf>, JoinHandle<Result<WorldFiles>>)>,
+    pub opening: Option<(Option<PathBuf>, JoinHandle<Result<WorldFiles>>)>,
 }
 
 impl Client {
-    pub fn open(Startup { game, user_files, notices }: Startup, event_loop: &ActiveEventLoop) -> Result<Self> {
-        let mut interface = UiState::default();
+    pub fn open(Startup { game, user_files, notices, login }: Startup, event_loop: &ActiveEventLoop) -> Result<Self> {
+        let mut interface = UiState::new(login);
+        interface.show_login(!game.mode.is_offline());
         if user_files.settings.interface.help_at_start {
             interface.toggle(Action::Help);
         }
-        Ok(Self {
+        let mut client = Self {
             writer: FileWriter::start()?,
             window: MainWindow::open(event_loop, &user_files.settings.graphics)?,
-            input: Input::default(),
+            input: Input::resuming(&game.view),
+            layout: KeyboardLayout::default(),
+            gamepads: Gamepads::open(),
             interface,
             user_files,
             pacer: Pacer::new(Instant::now()),
@@ -72,8 +88,27 @@ impl Client {
             recovery: Recovery::default(),
             notices,
             game,
+            next_view_save: Instant::now() + VIEW_SAVE_INTERVAL,
+            is_session_stale: false,
             opening: None,
-        })
+        };
+        client.read_keyboard_layout();
+        Ok(client)
+    }
+
+    /// Call it when the game has a new host. This frame then ends the session.
+    pub fn host_changed(&mut self) {
+        self.interface.start_again();
+        self.show_login(!self.game.mode.is_offline());
+        (self.input, self.is_session_stale) = (Input::resuming(&self.game.view), true);
+    }
+
+    /// Saves where an offline player is, for the next time that they play this world.
+    pub fn remember_view(&mut self) {
+        self.next_view_save = Instant::now() + VIEW_SAVE_INTERVAL;
+        if matches!(self.game.mode, Mode::Offline { has_arrived: true }) {
+            self.user_files.remember_view(&self.game.files, self.game.view, &self.writer);
+        }
     }
 
     pub fn start_session(&mut self) -> std::result::Result<EngineSession, DeviceError> {
@@ -93,9 +128,11 @@ impl Client {
     }
 
     pub fn frame(&mut self, session: &mut EngineSession) -> Result<AfterFrame> {
-        let (interval, is_hidden) = (self.pacer.begin(Instant::now()), self.window.is_hidden());
+        let start = Instant::now();
+        let (interval, is_hidden) = (self.pacer.begin(start), self.window.is_hidden());
         let began = real_time();
-        let was_fullscreen = self.user_files.settings.graphics.fullscreen;
+        self.follow_server();
+        self.poll_gamepads();
         self.notices.extend(self.writer.notices());
         if !is_hidden {
             self.show_interface(session);
@@ -107,19 +144,25 @@ impl Client {
         if is_quitting {
             return Ok(AfterFrame::Quit);
         }
-        if self.take_opened_world() {
+        self.take_opened_world();
+        if std::mem::take(&mut self.is_session_stale) {
             return Ok(AfterFrame::Restart);
         }
 
         let settings = &mut self.user_files.settings;
         settings.interface.help_at_start &= self.interface.open_panel() == Some(Action::Help);
-        if settings.graphics.fullscreen != was_fullscreen {
-            self.window.set_fullscreen(settings.graphics.fullscreen);
-        }
         session.egui.context().set_zoom_factor(settings.interface.scale as f32);
         let size = if is_hidden { UVec2::ZERO } else { self.window.size() };
-        let engine_settings = session::engine_settings(settings, size, self.game.profile.radii);
-        let controls = self.input.take_controls(interval, session.engine.view().player().pitch(), &settings.interface);
+        let mut engine_settings = session::engine_settings(settings, size, self.game.profile.radii);
+        if self.interface.is_login_shown() {
+            engine_settings.volume = 0.0;
+        }
+        let mut controls = self.input.take_controls(interval, self.game.view.pitch as f32, &settings.interface);
+        // A new engine's player looks level, and can be turned only once the world has been revealed.
+        let is_first_look = !session.has_looked && session.status.location.standing().is_some();
+        if is_first_look {
+            (controls.pitch, session.has_looked) = (Aim::To(self.game.view.pitch as f32), true);
+        }
         let intent = Intent { controls, attack, ..Intent::default() };
         let cap = settings.graphics.frame_cap.map_or(Duration::ZERO, |cap| Duration::from_secs(1) / cap);
 
@@ -128,7 +171,7 @@ impl Client {
             Err(FrameError::Device(error)) => return Ok(AfterFrame::Recover(error)),
             Err(error) => return Err(error.into()),
         };
-        self.game.at = session.status.location.place();
+        self.follow_player(session);
         if is_shown && session.status.location.standing().is_some() {
             self.recovery.world_shown();
         }
@@ -137,161 +180,82 @@ impl Client {
             self.writer.run(move || captures::save_hitch(length, trace, &environment));
         }
         self.user_files.save_if_due(&self.writer);
-        self.pacer.next_in(match (is_hidden, is_shown) {
-            (true, _) => HIDDEN_INTERVAL,
-            (false, false) => UNSHOWN_INTERVAL.max(cap),
-            (false, true) => cap,
+        self.pacer.next_in(match (is_hidden, self.window.is_focused, is_shown) {
+            (true, _, _) => HIDDEN_INTERVAL,
+            (false, false, _) => (start.elapsed() + UNFOCUSED_REST).max(cap),
+            (false, true, false) => UNSHOWN_INTERVAL.max(cap),
+            (false, true, true) => cap,
         });
         Ok(AfterFrame::Continue)
     }
 
+    /// Keeps what depends on where the frame has left the player.
+    fn follow_player(&mut self, session: &mut EngineSession) {
+        let (game, status) = (&mut self.game, &mut session.status);
+        let standing = status.location.standing();
+        status.floor_plan =
+            standing.and_then(|here| game.floor_planner.plan_at(here, game.files.dats(), game.files.places()));
+        self.input.is_autorunning &= standing.is_some();
+        if let Some(place) = standing {
+            let pitch =
+                if session.has_looked { session.engine.view().player().pitch().into() } else { game.view.pitch };
+            game.view = LastView { place, pitch, flying: self.input.movement == Movement::Flying };
+            if let Mode::Offline { has_arrived } = &mut game.mode {
+                *has_arrived = true;
+            }
+        }
+        if Instant::now() >= self.next_view_save {
+            self.remember_view();
+        }
+    }
+
     /// Waits for every file to be written, and saves what has changed.
     pub fn finish_writing(&mut self) -> Result<()> {
+        self.remember_view();
         self.writer.finish();
         Ok(self.user_files.save_on_closing()?)
     }
 
     /// The last seconds, with `reason` and the player's place marked `at` a moment.
-    fn capture(&self, session: &mut EngineSession, reason: &str, at: Duration) -> (Trace, Environment) {
+    pub fn capture(&self, session: &mut EngineSession, reason: &str, at: Duration) -> (Trace, Environment) {
         session.recorder.flight.mark(format!("{reason} at {}", session.status.location.place()), at);
         let environment = Environment::new(&self.game.files, session.engine.view(), self.window.size().into());
         (session.recorder.flight.trace(), environment)
     }
 
     fn show_interface(&mut self, session: &mut EngineSession) {
-        let UserFiles { settings, bookmarks, .. } = &mut self.user_files;
+        let UserFiles { settings, bookmarks, history, .. } = &mut self.user_files;
+        let was_fullscreen = settings.graphics.fullscreen;
         if settings.interface.performance {
             session.recorder.observe(session.engine.view().streaming());
         }
         let engine = session.engine.view();
+        let names = if settings.interface.names && engine.is_tunnel_gone() { session.names() } else { Vec::new() };
         let mut model = UiModel {
             status: &session.status,
+            names: &names,
             recorder: &session.recorder,
             files: &self.game.files,
-            movement: self.input.movement,
+            connection: self.game.driver.connection(),
+            input: &self.input,
+            layout: &self.layout,
+            gamepads: &self.gamepads,
             pointer: self.window.pointer(),
+            mode: &self.game.mode,
+            history,
             bookmarks,
             search: &|query, count| session::search(engine, query, count),
             settings,
             notices: &mut self.notices,
             commands: &mut self.commands,
         };
-        let has_text_box = self.interface.has_text_box();
+        let has_text_box = self.interface.has_text_box(self.game.mode.server().map(|server| &server.status.phase));
         let show = |context: &egui::Context| self.interface.show(context, &mut model);
         if let Some(text) = session.egui.run(self.window.raw(), has_text_box, show) {
-            self.window.copy(&text).ok();
+            self.window.clipboard.copy(&text).ok();
         }
-    }
-
-    pub fn execute_commands(&mut self, session: &mut EngineSession) {
-        mem::take(&mut self.commands).into_iter().for_each(|command| self.execute(command, session));
-    }
-
-    fn execute(&mut self, command: UiCommand, session: &mut EngineSession) {
-        match command {
-            UiCommand::Act(action) => self.act(action, session),
-            UiCommand::Portal(to) => {
-                self.interface.close_panel();
-                self.game.driver.teleport(to);
-            }
-            UiCommand::AddBookmark(name) => {
-                let Some(place) = session.status.location.standing() else { return };
-                let name = if name.is_empty() { place_label(&place) } else { name };
-                self.user_files.add_bookmark(name, place, &self.writer);
-            }
-            UiCommand::RemoveBookmark(bookmark) => self.user_files.remove_bookmark(bookmark, &self.writer),
-            UiCommand::SetRadii(radii) => {
-                self.game.profile.radii = radii;
-                let graphics = &mut self.user_files.settings.graphics;
-                (graphics.near, graphics.far) = (Some(radii.near), Some(radii.far));
-            }
-            UiCommand::OpenWorld(folder) if self.opening.is_none() => {
-                let cache = Some(self.game.files.cache_folder().to_owned());
-                let arguments = WorldArguments { dats: folder.clone(), demo: false, cache };
-                match thread::Builder::new().spawn(move || WorldFiles::open_installed(&arguments, None)) {
-                    Ok(thread) => self.opening = Some((folder, thread)),
-                    Err(error) => {
-                        self.notices.push(Notice::warning(format!("cannot start a thread to open the world: {error}")))
-                    }
-                }
-            }
-            UiCommand::OpenWorld(_) => {}
-        }
-    }
-
-    fn act(&mut self, action: Action, session: &mut EngineSession) {
-        let (settings, standing) = (&mut self.user_files.settings, session.status.location.standing());
-        match action {
-            Action::Fly => self.input.toggle_flight(),
-            Action::Viewpoint => settings.interface.third_person ^= true,
-            Action::Performance => settings.interface.performance ^= true,
-            Action::Fullscreen => settings.graphics.fullscreen ^= true,
-            Action::Help | Action::GoTo | Action::Map | Action::Nearby | Action::Settings => {
-                self.interface.toggle(action)
-            }
-            Action::NextPlace => self.portal_to_next_place(session),
-            Action::WayBack => {
-                session.status.way_back.into_iter().for_each(|to| self.execute(UiCommand::Portal(to), session))
-            }
-            Action::Bookmark => self.execute(UiCommand::AddBookmark(String::new()), session),
-            Action::CopyLocation => {
-                self.notices.extend(standing.map(|place| match self.window.copy(&place.to_string()) {
-                    Ok(()) => Notice::info(format!("Copied {place}")),
-                    Err(error) => Notice::warning(format!("{place} cannot be copied: {error}")),
-                }))
-            }
-            Action::Screenshot => {
-                let picture = session.engine.screenshot();
-                self.writer.run(move || captures::save_screenshot(&picture?));
-            }
-            Action::SaveTrace => {
-                let (trace, environment) = self.capture(session, "saved by the player", real_time());
-                self.writer.run(move || captures::save_trace(trace, &environment));
-            }
-            // Destroying the device exercises the same recovery as a real loss.
-            Action::RestartGraphics => {
-                // It is no failure, and the best adapter gets another try.
-                self.recovery = Recovery::default();
-                session.destroy_device();
-            }
-            _ => {}
-        }
-    }
-
-    /// Goes to the named place that is listed after the one last portalled to.
-    fn portal_to_next_place(&mut self, session: &mut EngineSession) {
-        let places = self.game.files.places();
-        let index_of = |portal: &TeleportRecord| places.iter().rposition(|named| named.place == portal.teleport.to);
-        let last = session.engine.view().portals().iter().rev().find_map(index_of);
-        let Some(named) = places.iter().cycle().nth(last.map_or(0, |last| last + 1)) else {
-            return self.notices.push(Notice::warning("This world has no named places; try the map".into()));
-        };
-        self.notices.push(Notice::info(format!("Portal to {}", named.name)));
-        self.execute(UiCommand::Portal(named.place), session);
-    }
-
-    /// Switches to the world that was being opened, if it is ready, and says whether it did. If it cannot be opened, the
-    /// present world and the saved folder stay as they are.
-    fn take_opened_world(&mut self) -> bool {
-        let Some((folder, thread)) = self.opening.take_if(|(_, thread)| thread.is_finished()) else { return false };
-        match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-            Ok(files) => {
-                match folder.map(|_| files.dats().folder()) {
-                    Some(folder) if folder.to_str().is_none() => {
-                        self.notices
-                            .push(Notice::warning("This folder's name is not UTF-8, so it is not saved".into()));
-                    }
-                    folder => self.user_files.settings.world.game_folder = folder.map(PathBuf::from),
-                }
-                self.interface.close_panel();
-                let at = files.data().login();
-                self.game = Game::new(files, self.game.profile, self.game.workers, at);
-                true
-            }
-            Err(error) => {
-                self.notices.push(Notice::warning(error.to_string()));
-                false
-            }
+        if self.user_files.settings.graphics.fullscreen != was_fullscreen {
+            self.window.set_fullscreen(!was_fullscreen);
         }
     }
 }

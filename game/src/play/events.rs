@@ -1,12 +1,21 @@
 //! Decides whether an event is for the game or for the interface.
 
-use super::{client::Client, session::EngineSession, status::UiCommand, window::Pointer};
-use crate::settings::{Action, Key};
+use super::{
+    client::Client,
+    input::{Source, key_code},
+    session::EngineSession,
+    status::UiCommand,
+    window::Pointer,
+};
+use crate::settings::{Action, Binding, Button};
 use glam::Vec2;
 use winit::{
-    event::{ElementState, KeyEvent, MouseButton, WindowEvent},
-    keyboard::{self, KeyCode, NamedKey, PhysicalKey},
+    event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent},
+    keyboard::{self, KeyCode, ModifiersState, NamedKey},
 };
+
+/// How far a touchpad scrolls for one notch of a wheel.
+const PIXELS_PER_NOTCH: f64 = 50.0;
 
 /// Whether the interface gets to see an event.
 #[derive(PartialEq)]
@@ -19,26 +28,41 @@ impl Client {
     pub fn on_event(&mut self, event: &WindowEvent, session: Option<&mut EngineSession>) {
         match *event {
             WindowEvent::Occluded(is_occluded) => self.window.is_occluded = is_occluded,
-            WindowEvent::CursorMoved { position, .. } => self.window.pointer_moved(position),
-            WindowEvent::DroppedFile(ref path) => self.commands.push(UiCommand::OpenWorld(Some(path.clone()))),
-            WindowEvent::Resized(_) => {
-                let graphics = &mut self.user_files.settings.graphics;
-                graphics.window = self.window.size_to_remember().unwrap_or(graphics.window);
+            WindowEvent::ModifiersChanged(modifiers) => self.input.modifiers = modifiers.state(),
+            WindowEvent::CursorMoved { position, .. } => {
+                let (to, is_looking) = (Vec2::from_array(position.into()), self.window.pointer() != Pointer::Free);
+                self.input.mouse.on_pointer_moved(to, self.window.last_size().as_vec2(), is_looking);
+                self.window.pointer_moved(position);
             }
-            WindowEvent::Focused(false) => {
-                self.input.release_all();
-                self.window.set_pointer(Pointer::Free);
+            WindowEvent::DroppedFile(ref path) => self.commands.push(UiCommand::OpenWorld(Some(path.clone()))),
+            WindowEvent::Resized(size) => self.window.resized(size, &mut self.user_files.settings.graphics),
+            WindowEvent::Focused(is_focused) => {
+                self.window.is_focused = is_focused;
+                if is_focused {
+                    self.read_keyboard_layout();
+                } else {
+                    self.input.release_all();
+                    self.window.free_pointer();
+                }
             }
             _ => {}
         }
         let Some(session) = session else {
-            self.window.set_pointer(Pointer::Free);
+            self.window.free_pointer();
             return self.input.release_all();
         };
         let propagation = match event {
             // Synthetic presses are of keys that were down when the window gained focus, such as those of Alt+Tab.
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => self.on_key(event, session),
-            WindowEvent::MouseInput { state, button, .. } => self.on_button(*button, *state, session),
+            WindowEvent::MouseInput { state, button, .. } => self.on_mouse_button(*button, *state, session),
+            WindowEvent::MouseWheel { delta, .. } if self.is_pointer_in_world(session) => {
+                let notches = match *delta {
+                    MouseScrollDelta::LineDelta(_, lines) => lines.into(),
+                    MouseScrollDelta::PixelDelta(pixels) => pixels.y / PIXELS_PER_NOTCH,
+                };
+                self.input.turn_wheel(notches, &mut self.user_files.settings.interface);
+                Propagation::Stop
+            }
             WindowEvent::CursorMoved { .. } if self.window.pointer() != Pointer::Free => Propagation::Stop,
             _ => Propagation::ToInterface,
         };
@@ -48,92 +72,151 @@ impl Client {
     }
 
     pub fn on_mouse_motion(&mut self, (right, down): (f64, f64)) {
-        if self.window.pointer() != Pointer::Free {
-            self.input.look(Vec2::new(right as f32, down as f32));
+        self.input.mouse.on_report(Vec2::new(right as f32, down as f32), self.window.pointer() != Pointer::Free);
+    }
+
+    /// Gamepads send no events to the window, so call it every frame. They are for whichever window has the focus.
+    pub fn poll_gamepads(&mut self) {
+        let gamepad = Some(self.gamepads.poll()).filter(|_| self.window.is_focused).unwrap_or_default();
+        self.input.sticks = if self.interface.is_login_shown() { Default::default() } else { gamepad.sticks };
+        if gamepad.wheel != 0.0 {
+            self.input.turn_wheel(gamepad.wheel, &mut self.user_files.settings.interface);
         }
+        for (action, is_down) in gamepad.buttons {
+            if is_down {
+                self.press(Source::Gamepad(action), action)
+            } else {
+                self.input.release(Source::Gamepad(action))
+            }
+        }
+    }
+
+    pub fn read_keyboard_layout(&mut self) {
+        self.window.key_characters().into_iter().for_each(|(code, character)| self.layout.set_mark(code, character));
     }
 
     fn on_key(&mut self, event: &KeyEvent, session: &mut EngineSession) -> Propagation {
-        let PhysicalKey::Code(code) = event.physical_key else { return Propagation::ToInterface };
-        let (key, keys) = (Key::new(code), &mut self.user_files.settings.keys);
-        let action = key.and_then(|key| keys.action(key));
+        self.layout.learn(event);
+        let Some(code) = key_code(event) else { return Propagation::ToInterface };
+        let (button, is_typing) = (Button::Key(code), self.interface.is_typing(session.egui.context()));
         if event.state == ElementState::Released {
-            action.into_iter().for_each(|action| self.input.release(action));
-            return Propagation::ToInterface;
+            return self.release(button);
         }
         // Ignore repeats, or the key that opens a text box would be typed into it.
-        if action.is_some_and(|action| self.input.is_held(action)) {
+        if self.input.is_held(Source::Button(button)) || self.rebind(button, event.state) {
             return Propagation::Stop;
         }
-        if self.interface.rebind(key, keys) {
-            // A held key may now be bound to another action, so its release would miss the one that it pressed.
-            self.input.release_all();
-            return Propagation::Stop;
-        }
-        if code == KeyCode::Escape {
-            return if event.repeat { Propagation::Stop } else { self.escape() };
-        }
-        let is_text = self.interface.is_typing(session.egui.context()) && !key.is_some_and(Key::is_function);
+        let is_enter = matches!(code, KeyCode::Enter | KeyCode::NumpadEnter);
+        let action = self.action_of(button).filter(|_| !is_typing || button.is_function_key());
         match action {
-            Some(action) if !is_text => {
-                self.input.press(action);
-                if !event.repeat {
-                    self.on_action(action);
-                }
-                Propagation::Stop
+            // A key that is still down from a text box or from another window may move the player, and does no more.
+            Some(action) if event.repeat && (!action.is_movement() || action == Action::Autorun) => {}
+            Some(action) => self.press(Source::Button(button), action),
+            None if code == KeyCode::Escape && event.repeat => {}
+            None if code == KeyCode::Escape => self.escape(),
+            None if is_enter && self.input.modifiers == ModifiersState::ALT => {
+                self.press(Source::Button(button), Action::Fullscreen)
             }
-            _ => {
+            None => {
                 let may_paste = code == KeyCode::KeyV
                     || matches!(&event.logical_key, keyboard::Key::Character(letter) if letter.eq_ignore_ascii_case("v"))
                     || matches!(event.logical_key, keyboard::Key::Named(NamedKey::Insert | NamedKey::Paste));
-                if is_text && may_paste {
-                    session.egui.set_pasted(self.window.pasted().unwrap_or_default());
+                if is_typing && may_paste {
+                    session.egui.set_pasted(self.window.clipboard.pasted().unwrap_or_default());
                 }
-                Propagation::ToInterface
+                return Propagation::ToInterface;
             }
         }
+        Propagation::Stop
     }
 
-    fn on_action(&mut self, action: Action) {
+    fn on_mouse_button(
+        &mut self,
+        button: MouseButton,
+        state: ElementState,
+        session: &mut EngineSession,
+    ) -> Propagation {
+        let pointer = self.window.pointer();
+        if state == ElementState::Released {
+            if (button, pointer) == (MouseButton::Right, Pointer::Dragging) {
+                self.window.free_pointer();
+            }
+            return self.release(Button::Mouse(button));
+        }
+        match button {
+            MouseButton::Left | MouseButton::Right if !self.is_pointer_in_world(session) => {}
+            MouseButton::Left => session.click(self.window.aim()),
+            MouseButton::Right if pointer == Pointer::Free => self.grab_pointer(Pointer::Dragging),
+            MouseButton::Right => {}
+            _ => {
+                let button = Button::Mouse(button);
+                if !self.rebind(button, state) {
+                    self.action_of(button).into_iter().for_each(|action| self.press(Source::Button(button), action));
+                }
+                return Propagation::Stop;
+            }
+        }
+        if pointer == Pointer::Free { Propagation::ToInterface } else { Propagation::Stop }
+    }
+
+    fn is_pointer_in_world(&self, session: &EngineSession) -> bool {
+        let is_covered = self.window.pointer() == Pointer::Free && session.egui.covers(self.window.position());
+        !is_covered && !self.interface.is_login_shown()
+    }
+
+    fn grab_pointer(&mut self, pointer: Pointer) {
+        self.window.grab_pointer(pointer, self.input.mouse.is_absolute());
+    }
+
+    fn action_of(&self, button: Button) -> Option<Action> {
+        self.layout.action(&self.user_files.settings.keys, self.input.modifiers, button)
+    }
+
+    /// If the settings are waiting for a key, takes this one and returns true. One that cannot be bound ends the wait.
+    ///
+    /// A modifier may be the start of a combination, so it is bound by itself only when it is released.
+    fn rebind(&mut self, button: Button, state: ElementState) -> bool {
+        let Some(waiting) = self.interface.rebinding().filter(|waiting| waiting.is_some()) else { return false };
+        if button.modifier().is_empty() == state.is_pressed()
+            && let Some(action) = waiting.take().filter(|_| button.can_be_bound())
+        {
+            self.user_files.settings.keys.bind(action, Binding::new(self.input.modifiers, button));
+        }
+        true
+    }
+
+    fn release(&mut self, button: Button) -> Propagation {
+        self.input.release(Source::Button(button));
+        self.rebind(button, ElementState::Released);
+        Propagation::ToInterface
+    }
+
+    fn press(&mut self, source: Source, action: Action) {
+        if !self.check_allowed(action) {
+            return;
+        }
+        self.input.press(source, action);
         match action {
             Action::MouseLook if self.window.pointer() == Pointer::Free => {
                 self.interface.close_panel();
-                self.window.set_pointer(Pointer::Captured);
+                self.grab_pointer(Pointer::Captured);
             }
-            Action::MouseLook => self.window.set_pointer(Pointer::Free),
+            Action::MouseLook => self.window.free_pointer(),
             // Panels open at once, so that the letters typed before the next frame are not taken for actions.
-            Action::Help | Action::GoTo | Action::Map | Action::Nearby | Action::Settings => {
-                self.window.set_pointer(Pointer::Free);
-                self.interface.toggle(action);
+            Action::Help | Action::GoTo | Action::Map | Action::Nearby | Action::Settings | Action::Chat => {
+                self.toggle_panel(action)
             }
             _ => self.commands.push(UiCommand::Act(action)),
         }
     }
 
-    /// Frees the pointer, else closes the panel, else opens the settings.
-    fn escape(&mut self) -> Propagation {
+    /// Closes the chat box or an offline game's login screen, else frees the pointer, else closes the panel, else opens the settings.
+    fn escape(&mut self) {
         match (self.window.pointer(), self.interface.open_panel()) {
+            (_, None | Some(Action::Help)) if self.interface.is_login_shown() => self.log_in_or_off(),
+            (_, Some(Action::Chat)) => self.interface.close_panel(),
             (Pointer::Free, open) => self.interface.toggle(open.unwrap_or(Action::Settings)),
-            _ => self.window.set_pointer(Pointer::Free),
-        }
-        Propagation::Stop
-    }
-
-    fn on_button(&mut self, button: MouseButton, state: ElementState, session: &mut EngineSession) -> Propagation {
-        let pointer = self.window.pointer();
-        let is_for_world = pointer != Pointer::Free || !session.egui.covers(self.window.position());
-        match (button, state, pointer) {
-            (MouseButton::Right, ElementState::Released, Pointer::Dragging) => self.window.set_pointer(Pointer::Free),
-            (MouseButton::Right, ElementState::Pressed, Pointer::Free) if is_for_world => {
-                self.window.set_pointer(Pointer::Dragging);
-            }
-            (MouseButton::Left, ElementState::Pressed, _) if is_for_world => session.pick(self.window.aim()),
-            _ => {}
-        }
-        if pointer == Pointer::Free || state == ElementState::Released {
-            Propagation::ToInterface
-        } else {
-            Propagation::Stop
+            _ => self.window.free_pointer(),
         }
     }
 }

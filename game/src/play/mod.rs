@@ -15,11 +15,14 @@
 
 mod captures;
 mod client;
+mod commands;
 mod display;
 mod events;
 mod file_writer;
+mod floor_plan;
 mod game;
 mod input;
+mod logging_in;
 mod map_image;
 mod notices;
 mod pacing;

@@ -4,6 +4,8 @@ use std::time::{Duration, Instant};
 
 /// A hidden window still runs a few frames a second, so that a portal finishes and GPU memory is freed.
 pub const HIDDEN_INTERVAL: Duration = Duration::from_millis(100);
+/// While another window has the focus, the client rests this long after each frame, however long the frame took.
+pub const UNFOCUSED_REST: Duration = Duration::from_millis(60);
 /// Follows a frame that could not be shown. Vsync did not delay that frame, so without this the loop would spin.
 pub const UNSHOWN_INTERVAL: Duration = Duration::from_millis(16);
 

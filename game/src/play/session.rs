@@ -3,7 +3,7 @@
 use super::{
     game::Game,
     recorder::PerformanceMonitor,
-    status::{GameStatus, Location, Target},
+    status::{GameStatus, Location, NameLabel, Target, short_name},
     ui::EguiBackend,
     window::MainWindow,
 };
@@ -13,10 +13,15 @@ use landfall_audio::Audio;
 use landfall_jobs::{ClockKind, real_time};
 use landfall_render::{AntiAliasing, Device, Renderer};
 use landfall_runtime::{self as runtime, Driver, Engine, EngineBuilder, EngineView, FrameError, Intent, TargetChange};
-use landfall_space::{Place, Position, Radii};
+use landfall_space::{LiveId, ModelId, Place, Position, Radii};
 use landfall_stream::Outcome;
-use landfall_world::{Nearby, NearbyObject, Target as Hit, Viewpoint};
-use std::time::Duration;
+use landfall_world::{Nearby, NearbyKind, NearbyObject, Target as Hit, Viewpoint};
+use std::{
+    mem,
+    time::{Duration, Instant},
+};
+
+const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(500);
 
 pub struct EngineSession {
     pub engine: Engine,
@@ -24,8 +29,14 @@ pub struct EngineSession {
     pub status: GameStatus,
     pub recorder: PerformanceMonitor,
     device: wgpu::Device,
-    /// The name and position of the scenery that was clicked on. The engine itself targets only creatures.
-    picked: Option<(String, Position)>,
+    /// The scenery that was clicked on. The engine itself targets only live objects.
+    picked: Option<(NearbyKind, ModelId, Position)>,
+    /// The live object that was last clicked on, and when.
+    last_click: Option<(LiveId, Instant)>,
+    /// Whether the next frame uses the target.
+    pub use_target: bool,
+    /// Whether the player has been given back the pitch that they had before this session.
+    pub has_looked: bool,
     /// What a click has done to the target, for the next frame.
     target_change: TargetChange,
     /// The world's default login place, which is the way back if the first portal fails.
@@ -34,7 +45,7 @@ pub struct EngineSession {
 
 impl EngineSession {
     pub fn start(device: Device, window: &MainWindow, game: &Game, settings: &Settings) -> Self {
-        let &Game { ref files, profile, workers, at, .. } = game;
+        let &Game { ref files, profile, workers, view, .. } = game;
         let (egui, adapter) = (EguiBackend::new(window.raw(), &device), device.name());
         log::info!("Drawing with {adapter}.");
         let raw_device = device.raw().clone();
@@ -45,12 +56,13 @@ impl EngineSession {
             .audio(Audio::open())
             .plugin(Nearby::default());
         let engine = heap::build_engine(builder, profile.radii);
-        let location = Location::InPortal { to: at, is_slow: false };
+        let location = Location::InPortal { to: view.place, is_slow: false };
         let status = GameStatus {
             location,
             way_back: None,
             markers: Vec::new(),
             target: None,
+            floor_plan: None,
             radii: profile.radii,
             hour: 0.0,
             adapter,
@@ -63,6 +75,9 @@ impl EngineSession {
             recorder: PerformanceMonitor::default(),
             device: raw_device,
             picked: None,
+            last_click: None,
+            use_target: false,
+            has_looked: false,
             target_change: TargetChange::Keep,
             default_login: files.data().login(),
         }
@@ -79,7 +94,11 @@ impl EngineSession {
         interval: Duration,
     ) -> Result<bool, FrameError> {
         let (mut is_shown, handed_over) = (false, real_time());
-        let intent = Intent { target: std::mem::take(&mut self.target_change), ..intent };
+        let intent = Intent {
+            target: mem::take(&mut self.target_change),
+            use_target: mem::take(&mut self.use_target),
+            ..intent
+        };
         driver.frame(&mut self.engine, intent, settings, |overlay| {
             is_shown = true;
             self.egui.paint(overlay);
@@ -103,17 +122,33 @@ impl EngineSession {
         self.recorder.flight.hitch(began + software_drawing..real_time())
     }
 
-    /// Targets what is under a point of the screen, or nothing if that is the ground or the sky.
-    pub fn pick(&mut self, point: Vec2) {
+    /// Targets what is under a point of the screen, or nothing if that is the ground or the sky. A second click on
+    /// the same live object uses it.
+    pub fn click(&mut self, point: Vec2) {
         let (world, hit) = (self.engine.view().world(), self.engine.view().pick(point));
         (self.target_change, self.picked) = match hit.map(|hit| (hit.target, hit.at)) {
             Some((Hit::Body(id), _)) => (TargetChange::Select(id), None),
             Some((Hit::Object { block, row }, at)) => {
                 let object = world.buckets.get(block).and_then(|bucket| bucket.near?.objects.get(row as usize));
-                (TargetChange::Clear, object.map(|object| (format!("Model {}", object.model), at)))
+                (TargetChange::Clear, object.map(|object| (NearbyKind::of(object.flags), object.model, at)))
             }
             _ => (TargetChange::Clear, None),
         };
+        if let (earlier, TargetChange::Select(id)) = (self.last_click.take(), self.target_change) {
+            self.use_target = earlier.is_some_and(|(first, at)| first == id && at.elapsed() < DOUBLE_CLICK_TIME);
+            self.last_click = (!self.use_target).then(|| (id, Instant::now()));
+        }
+    }
+
+    /// The names over the heads that the last frame showed. Finding them casts rays.
+    pub fn names(&self) -> Vec<NameLabel> {
+        let camera = self.engine.view().camera();
+        let labels = self.engine.view().name_tags().into_iter().filter_map(|tag| {
+            let head = Position { local: tag.head, ..camera.eye };
+            let (name, on_screen) = (short_name(&tag.name), camera.on_screen(head)?);
+            Some(NameLabel { id: tag.id, kind: tag.kind, name, head, on_screen, distance: tag.distance })
+        });
+        labels.collect()
     }
 
     /// Makes the next frame fail as it does when a driver loses the device.
@@ -151,20 +186,22 @@ impl EngineSession {
         status.sound = engine.sound();
 
         let distance = |to: Position| to.relative_to(here.block()).distance(here.local);
-        let creature = engine.target().map(|object| Target {
+        let live = engine.target().map(|object| Target {
             id: Some(object.id),
-            name: object.name.to_string(),
+            name: short_name(object.name),
+            detail: format!("{} {}", object.kind.name(), object.model),
             distance: distance(object.position),
             health: object.health,
         });
-        self.picked.take_if(|_| creature.is_some());
-        let scenery = |(name, at): &(String, Position)| Target {
+        self.picked.take_if(|_| live.is_some());
+        let scenery = |(kind, model, at): (NearbyKind, ModelId, Position)| Target {
             id: None,
-            name: name.clone(),
-            distance: distance(*at),
+            name: kind.name()[..1].to_uppercase() + &kind.name()[1..],
+            detail: model.to_string(),
+            distance: distance(at),
             health: None,
         };
-        status.target = creature.or_else(|| self.picked.as_ref().map(scenery));
+        status.target = live.or_else(|| self.picked.map(scenery));
     }
 }
 
@@ -179,7 +216,9 @@ pub fn search(engine: EngineView, query: &str, count: usize) -> Vec<NearbyObject
 pub fn engine_settings(settings: &Settings, size: UVec2, radii: Radii) -> runtime::Settings {
     let Settings { graphics, world, interface, .. } = settings;
     let mut chosen = runtime::Settings::new(size, radii);
-    chosen.viewpoint = if interface.third_person { Viewpoint::THIRD_PERSON } else { Viewpoint::FirstPerson };
+    let distance = interface.camera_distance as f32;
+    chosen.viewpoint =
+        if interface.third_person { Viewpoint::ThirdPerson { distance } } else { Viewpoint::FirstPerson };
     chosen.field_of_view = (graphics.field_of_view as f32).to_radians();
     chosen.shadows = graphics.shadows;
     chosen.anti_aliasing = if graphics.anti_aliasing { AntiAliasing::Multisample } else { AntiAliasing::Off };

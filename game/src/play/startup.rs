@@ -3,20 +3,25 @@
 use super::{
     game::Game,
     notices::{Notice, Notices},
+    status::sentence,
+    ui::{LoginForm, LoginScreen},
     user_files::UserFiles,
 };
 use crate::{
-    cli::{EngineArguments, PlayArguments},
+    cli::{EngineArguments, PlayArguments, ServerArguments},
     error::Result,
     files::WorldFiles,
     folders,
+    settings::LastView,
 };
+use landfall_host::Login;
 
 /// It is prepared first, so that bad input is refused before a window appears.
 pub struct Startup {
     pub game: Game,
     pub user_files: UserFiles,
     pub notices: Notices,
+    pub login: LoginScreen,
 }
 
 impl Startup {
@@ -30,8 +35,28 @@ impl Startup {
         let saved = user_files.settings.world.game_folder.as_deref();
         let (files, passed_over) = WorldFiles::open_to_play(&arguments.world, saved)?;
         notices.extend(passed_over.map(Notice::warning));
-        let at = arguments.at.as_ref().map_or(Ok(files.data().login()), |text| files.place(text))?;
-        let workers = arguments.engine.workers.map(usize::from);
-        Ok(Self { game: Game::new(files, profile, workers, at), user_files, notices })
+        let mut game = Game::new(files, profile, arguments.engine.workers.map(usize::from));
+        let mut login = LoginScreen::new(LoginForm::new(&arguments.server, &user_files.history));
+        match (&arguments.server, &arguments.at) {
+            (ServerArguments { server: None, .. }, Some(text)) => {
+                game.play_offline(LastView::at(game.files.place(text)?))
+            }
+            (ServerArguments { server: None, .. }, None) => game.play_offline(user_files.first_view(&game.files)),
+            (
+                named @ ServerArguments {
+                    server: Some(server), account: Some(account), password: Some(password), ..
+                },
+                _,
+            ) => {
+                // A launcher shows no terminal, so the player is told on the login screen.
+                match Login::new(server.clone(), account, password.clone()) {
+                    Ok(credentials) => game.log_in(&credentials, named.choice()),
+                    Err(error) => login.error = Some(sentence(error)),
+                }
+            }
+            // The login screen asks for the rest.
+            _ => {}
+        }
+        Ok(Self { game, user_files, notices, login })
     }
 }

@@ -1,7 +1,11 @@
-//! The settings and bookmarks in use. They are saved on the file writer's thread.
+//! The settings, bookmarks and history in use. They are saved on the file writer's thread.
 
 use super::{file_writer::FileWriter, notices::Notice};
-use crate::settings::{Bookmark, BookmarkChange, Bookmarks, BookmarksFile, SavedBookmarks, Settings, SettingsFile};
+use crate::files::WorldFiles;
+use crate::settings::{
+    Bookmark, BookmarkChange, Bookmarks, BookmarksFile, History, HistoryChange, HistoryFile, LastView, SavedBookmarks,
+    Settings, SettingsFile,
+};
 use landfall_space::Place;
 use std::{
     path::Path,
@@ -15,13 +19,15 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 pub struct UserFiles {
     pub settings: Settings,
     /// Follows the file: a change shows here once the writer has made it.
-    pub bookmarks: Bookmarks,
+    pub bookmarks: Arc<Bookmarks>,
+    pub history: History,
     /// The settings that the writer was last given.
     sent_settings: Settings,
     next_save: Instant,
-    /// Only the writer's thread locks these two, until it has finished.
+    /// Only the writer's thread locks these three, until it has finished.
     settings_file: Arc<Mutex<SettingsFile>>,
     bookmarks_file: Arc<Mutex<BookmarksFile>>,
+    history_file: Arc<Mutex<HistoryFile>>,
     new_bookmarks: (mpsc::Sender<Bookmarks>, mpsc::Receiver<Bookmarks>),
 }
 
@@ -29,14 +35,17 @@ impl UserFiles {
     pub fn load(folder: &Path, notices: &mut impl Extend<Notice>) -> Self {
         let (settings_file, settings, about_settings) = SettingsFile::open(folder);
         let (bookmarks_file, bookmarks, about_bookmarks) = BookmarksFile::open(folder);
-        notices.extend(about_settings.into_iter().chain(about_bookmarks).map(Notice::warning));
+        let (history_file, history, about_history) = HistoryFile::open(folder);
+        notices.extend([about_settings, about_bookmarks, about_history].into_iter().flatten().map(Notice::warning));
         Self {
             sent_settings: settings.clone(),
             settings,
-            bookmarks,
+            bookmarks: Arc::new(bookmarks),
+            history,
             next_save: Instant::now(),
             settings_file: Arc::new(settings_file.into()),
             bookmarks_file: Arc::new(bookmarks_file.into()),
+            history_file: Arc::new(history_file.into()),
             new_bookmarks: mpsc::channel(),
         }
     }
@@ -50,10 +59,33 @@ impl UserFiles {
         self.save(Some(BookmarkChange::Remove(bookmark)), writer);
     }
 
+    /// Where an offline game in this world begins.
+    pub fn first_view(&self, files: &WorldFiles) -> LastView {
+        let last = self.history.worlds.get(&world_key(files)).filter(|_| self.settings.world.resume);
+        last.copied().unwrap_or(LastView::at(files.data().login()))
+    }
+
+    pub fn remember_view(&mut self, files: &WorldFiles, view: LastView, writer: &FileWriter) {
+        let world = world_key(files);
+        if self.history.worlds.get(&world) != Some(&view) {
+            self.change_history(HistoryChange::View { world, view }, writer);
+        }
+    }
+
+    /// The player has not asked for this save, so a failure goes only to the log.
+    pub fn change_history(&mut self, change: HistoryChange, writer: &FileWriter) {
+        self.history.apply(change.clone());
+        let file = Arc::clone(&self.history_file);
+        writer.run(move || {
+            let saved = file.lock().unwrap_or_else(PoisonError::into_inner).save(&change);
+            Ok(saved.inspect_err(|error| log::warn!("{error:#}")).ok().flatten().map(Notice::warning))
+        });
+    }
+
     /// Call it every frame. It also takes in the bookmarks that the writer has changed.
     pub fn save_if_due(&mut self, writer: &FileWriter) {
         if let Some(bookmarks) = self.new_bookmarks.1.try_iter().last() {
-            self.bookmarks = bookmarks;
+            self.bookmarks = Arc::new(bookmarks);
         }
         if self.settings != self.sent_settings && Instant::now() >= self.next_save {
             self.save(None, writer);
@@ -86,6 +118,16 @@ impl UserFiles {
             .run(move || Ok(file.lock().unwrap_or_else(PoisonError::into_inner).save(&settings)?.map(Notice::warning)));
         self.sent_settings.clone_from(&self.settings);
         self.next_save = Instant::now() + SAVE_INTERVAL;
+    }
+}
+
+/// A world's name in the history, which is the same however its folder was typed.
+fn world_key(files: &WorldFiles) -> String {
+    let folder = files.dats().folder();
+    if files.is_demo() {
+        "demo".into()
+    } else {
+        folder.canonicalize().as_deref().unwrap_or(folder).display().to_string()
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use landfall_profiles::{FileError, TextFile};
 use std::mem;
 use toml::{Spanned, de::DeTable};
-use toml_edit::{Decor, DocumentMut, RawString, Table};
+use toml_edit::{Decor, DocumentMut, Item, RawString, Table, Value};
 
 /// A file with more invalid lines than this counts as unreadable.
 const INVALID_LINES_MAX: usize = 32;
@@ -124,6 +124,19 @@ pub(super) fn new_table(document: &mut DocumentMut) -> Table {
     table.decor_mut().set_prefix(format!("{}\n", document.trailing().as_str().unwrap_or_default()));
     document.set_trailing("");
     table
+}
+
+/// Sets an entry, and keeps the comment beside it. The table is added if there is none.
+pub(super) fn set(document: &mut DocumentMut, table: &str, key: &str, mut value: Value) {
+    if !document.get(table).is_some_and(Item::is_table_like) {
+        let new = new_table(document);
+        document.insert(table, new.into());
+    }
+    let item = &mut document[table][key];
+    if let Some(old) = item.as_value() {
+        value.decor_mut().clone_from(old.decor());
+    }
+    *item = value.into();
 }
 
 /// The comments above and beside an item, one to a line. TOML libraries delete these with the item.

@@ -1,7 +1,9 @@
-//! What the client keeps between runs: settings and bookmarks.
+//! What the client keeps between runs: settings, bookmarks, and the history of places and logins.
 
+mod binding;
 mod bookmarks;
 mod editable;
+mod history;
 mod keys;
 mod settings_file;
 mod stored_file;
@@ -9,8 +11,10 @@ mod stored_file;
 mod tests;
 mod values;
 
+pub use binding::{Binding, Button};
 pub use bookmarks::{Bookmark, BookmarkChange, Bookmarks, BookmarksFile, SavedBookmarks};
-pub use keys::{Action, Key, Keys};
+pub use history::{History, HistoryChange, HistoryFile, LastView, RememberedLogin};
+pub use keys::{Action, Keys, Preset};
 pub use settings_file::SettingsFile;
 pub use values::*;
 

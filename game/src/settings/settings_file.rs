@@ -108,22 +108,10 @@ fn write_differences(document: &mut DocumentMut, before: &Settings, after: &Sett
             unset(document, name, key);
         }
         for (key, value) in new.iter().filter(|&(key, value)| old.get(key) != Some(value)) {
-            set(document, name, key, value.to_string().parse()?);
+            editable::set(document, name, key, value.to_string().parse()?);
         }
     }
     Ok(())
-}
-
-fn set(document: &mut DocumentMut, table: &str, key: &str, mut value: Value) {
-    if !document.get(table).is_some_and(Item::is_table_like) {
-        let new = editable::new_table(document);
-        document.insert(table, new.into());
-    }
-    let item = &mut document[table][key];
-    if let Some(old) = item.as_value() {
-        value.decor_mut().clone_from(old.decor());
-    }
-    *item = value.into();
 }
 
 fn unset(document: &mut DocumentMut, table: &str, key: &str) {

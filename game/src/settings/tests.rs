@@ -52,8 +52,8 @@ fn add(file: &mut BookmarksFile, name: &str) -> SavedBookmarks {
     file.save(Some(BookmarkChange::Add { name: name.into(), place: place() })).unwrap().unwrap()
 }
 
-fn key(name: &str) -> Key {
-    name.to_owned().try_into().unwrap()
+fn key(name: &str) -> Binding {
+    name.parse().unwrap()
 }
 
 #[test]
@@ -120,6 +120,8 @@ fn a_bad_setting_alone_is_passed_over_and_named_and_stays_in_the_file() {
         ("[world]\ngame_folder = \"D:\\Old\\AC\"", "backslash"),
         ("[world]\ngame_folder = \"D:\\new\\turbine\"", "backslash"),
         ("[keys]\nforward = 'Hyper'", "`Hyper` is not a key"),
+        ("[keys]\npreset = 'classic'", "`classic` is not a preset"),
+        ("[keys]\nfroward = 'W'", "`froward` is not an action"),
         ("keys.map = 'M'\nkeys.fly = 'm'", "two actions have the key M"),
     ] {
         let folder = Folder::with(SETTINGS, format!("{lines}\n[interface]\nscale = 2\n"));
@@ -208,7 +210,42 @@ fn a_key_that_the_file_only_implied_survives_a_change_to_another() {
     // Taking Up for Forward gives W to Look up.
     let folder = Folder::with(SETTINGS, "keys.forward = 'Up'");
     folder.change_settings(|settings| settings.keys.bind(Action::Forward, key("X")));
-    assert_eq!(folder.settings().1.keys.key(Action::LookUp), key("W"));
+    assert_eq!(folder.settings().1.keys.binding(Action::LookUp), key("W"));
+}
+
+#[test]
+fn a_preset_lies_under_the_keys_that_are_given_and_a_new_action_gives_way_to_an_old_binding() {
+    let folder = Folder::with(SETTINGS, "[keys]\nattack = 'Q'\npreset = 'Original'");
+    let keys = folder.settings().1.keys;
+    let bound = [Action::Back, Action::Attack, Action::Autorun].map(|action| keys.binding(action));
+    assert_eq!(bound, ["X", "Q", "E"].map(key));
+    folder.change_settings(|settings| settings.keys = Keys::default());
+    folder.change_settings(|settings| settings.keys = Keys::of(Preset::Original));
+}
+
+#[test]
+fn the_history_keeps_each_clients_entries_and_passes_over_a_bad_one() {
+    let folder = Folder::with("history.toml", "[worlds]\nlost = { place = '150N, 3E' }\n");
+    let open = || HistoryFile::open(folder.0.path());
+    let login = |account: &str, used| RememberedLogin { server: "localhost".into(), account: account.into(), used };
+    let view = LastView { place: place(), pitch: -12.5, flying: true };
+    let (mut files, mut expected) = ([open().0, open().0], History::default());
+    let changes = [
+        HistoryChange::LoggedIn(login("ann", 1)),
+        HistoryChange::View { world: r"C:\Asheron's Call".into(), view },
+        HistoryChange::LoggedIn(login("bob", 2)),
+        HistoryChange::LoggedIn(login("cy", 3)),
+        HistoryChange::LoggedIn(login("Ann", 4)),
+        HistoryChange::Forget(login("bob", 2)),
+    ];
+    for (turn, change) in changes.into_iter().enumerate() {
+        files[turn % 2].save(&change).unwrap();
+        expected.apply(change);
+    }
+    let (_, history, warnings) = open();
+    assert_eq!(history.logins, [login("Ann", 4), login("cy", 3)]);
+    assert_eq!(history, expected);
+    assert!(warnings.len() == 1 && warnings[0].contains("off the map"), "{warnings:?}");
 }
 
 #[test]

@@ -13,6 +13,10 @@ pub const FIELD_OF_VIEW: RangeInclusive<f64> = 30.0..=110.0;
 pub const FRAME_CAP: RangeInclusive<u32> = 10..=1000;
 pub const INTERFACE_SCALE: RangeInclusive<f64> = 0.5..=3.0;
 pub const MOUSE_SPEED: RangeInclusive<f64> = 0.1..=5.0;
+/// In metres behind the head.
+pub const CAMERA_DISTANCE: RangeInclusive<f64> = 1.0..=12.0;
+/// In metres a second.
+pub const FLIGHT_SPEED: RangeInclusive<f64> = 2.0..=200.0;
 pub const VOLUME: RangeInclusive<f64> = 0.0..=1.0;
 pub const HOUR: RangeInclusive<f64> = 0.0..=24.0;
 
@@ -33,6 +37,8 @@ pub struct World {
     /// Holds the sky at this hour. With none, days pass.
     pub hour: Option<f64>,
     pub volume: f64,
+    /// Offline, start where the player last was in this world.
+    pub resume: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,6 +64,12 @@ pub struct Interface {
     pub mouse_speed: f64,
     pub invert_mouse: bool,
     pub third_person: bool,
+    pub camera_distance: f64,
+    /// The run key then walks.
+    pub always_run: bool,
+    pub flight_speed: f64,
+    /// Over the heads of those nearby.
+    pub names: bool,
     pub performance: bool,
     /// Cleared when the help is first closed.
     pub help_at_start: bool,
@@ -65,7 +77,7 @@ pub struct Interface {
 
 impl Default for World {
     fn default() -> Self {
-        Self { game_folder: None, hour: None, volume: 0.8 }
+        Self { game_folder: None, hour: None, volume: 0.8, resume: true }
     }
 }
 
@@ -92,6 +104,10 @@ impl Default for Interface {
             mouse_speed: 1.0,
             invert_mouse: false,
             third_person: false,
+            camera_distance: 4.0,
+            always_run: false,
+            flight_speed: 30.0,
+            names: true,
             performance: false,
             help_at_start: true,
         }
@@ -118,6 +134,8 @@ impl Settings {
         within("frame_cap", graphics.frame_cap, FRAME_CAP)?;
         within("field_of_view", [graphics.field_of_view], FIELD_OF_VIEW)?;
         within("scale", [interface.scale], INTERFACE_SCALE)?;
+        within("camera_distance", [interface.camera_distance], CAMERA_DISTANCE)?;
+        within("flight_speed", [interface.flight_speed], FLIGHT_SPEED)?;
         within("mouse_speed", [interface.mouse_speed], MOUSE_SPEED)
     }
 }

@@ -2,8 +2,8 @@
 
 use bytemuck::Zeroable;
 use landfall_space::Position;
-use landfall_world::World;
 use landfall_world::view::View;
+use landfall_world::{Camera, World};
 
 use super::backdrop::Backdrop;
 use super::shadows::{CasterVolume, Shadows};
@@ -13,6 +13,7 @@ use crate::residency::Catalog;
 
 pub struct DrawSetup {
     pub(crate) uniform: Box<ViewUniform>,
+    pub(crate) camera: Camera,
     pub(crate) is_outdoors_seen: bool,
     /// The side of a shadow cascade in texels, or `None` if this frame has no shadows.
     pub(crate) shadow_side: Option<u32>,
@@ -25,14 +26,15 @@ pub struct DrawSetup {
 impl Default for DrawSetup {
     fn default() -> Self {
         let (is_outdoors_seen, shadow_side, eye, casters, stats) = Default::default();
-        Self { uniform: Box::new(ViewUniform::zeroed()), is_outdoors_seen, shadow_side, eye, casters, stats }
+        let camera = *View::default().camera();
+        Self { uniform: Box::new(ViewUniform::zeroed()), camera, is_outdoors_seen, shadow_side, eye, casters, stats }
     }
 }
 
 impl DrawSetup {
     pub(super) fn update(&mut self, world: &World, catalog: &Catalog, view: &View, backdrop: &Backdrop) {
         (self.eye, self.is_outdoors_seen) = (view.camera().eye, view.outdoors().is_some());
-        self.stats = DrawStats::default();
+        (self.camera, self.stats) = (*view.camera(), DrawStats::default());
         self.uniform.set_view(view.camera(), backdrop);
         if self.is_outdoors_seen {
             self.uniform.set_grounds(world, catalog, &mut self.stats);

@@ -27,4 +27,6 @@ pub struct Overlay<'a> {
     /// Has one sample and the device's [colour format](crate::Device::color_format). Load it, and do not clear it.
     pub target: &'a wgpu::TextureView,
     pub size: glam::UVec2,
+    /// What the world was drawn through.
+    pub camera: landfall_world::Camera,
 }

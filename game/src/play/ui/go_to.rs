@@ -2,21 +2,39 @@
 
 use super::{
     UiModel, text_box,
-    theme::{WARNING, faint, heading},
+    theme::{GOLD, WARNING, faint},
 };
 use crate::{
     play::status::{UiCommand, place_label},
-    settings::Action,
+    settings::{Action, Bookmarks},
 };
-use egui::{Align, Button, Layout, ScrollArea, TextEdit, Ui};
+use egui::{Align, Button, Layout, ScrollArea, TextEdit, Ui, vec2};
+use std::sync::Arc;
 
 /// Ample for a pasted line of chat that holds a location.
 const TEXT_CHARS_MAX: usize = 1000;
+const ROW_HEIGHT: f32 = 20.0;
 
 #[derive(Default)]
 pub struct GoTo {
     text: String,
     error: Option<String>,
+    /// Made again when the text or the bookmarks change.
+    list: Option<List>,
+}
+
+/// The rows that match the text. There may be thousands, so only those in view are laid out.
+struct List {
+    bookmarks: Arc<Bookmarks>,
+    rows: Vec<Row>,
+}
+
+#[derive(Clone, Copy)]
+enum Row {
+    Heading(&'static str),
+    /// Each with its index.
+    Bookmark(usize),
+    Place(usize),
 }
 
 impl GoTo {
@@ -24,7 +42,7 @@ impl GoTo {
         let edit = TextEdit::singleline(&mut self.text).char_limit(TEXT_CHARS_MAX).desired_width(f32::INFINITY);
         let response = text_box::show(ui, "go to", edit.hint_text("A name, 42.1N, 33.6E, a landblock or /loc text"));
         if response.changed() {
-            self.error = None;
+            (self.error, self.list) = (None, None);
         }
         let is_entered = text_box::is_entered(&response);
 
@@ -44,7 +62,15 @@ impl GoTo {
         if let Some(error) = &self.error {
             ui.colored_label(WARNING, error);
         }
-        ScrollArea::vertical().show(ui, |ui| lists(ui, model, &text.to_lowercase(), &mut self.error));
+        self.list.take_if(|list| !Arc::ptr_eq(&list.bookmarks, model.bookmarks));
+        let list = self.list.get_or_insert_with(|| List::new(model, &text.to_lowercase()));
+        ScrollArea::vertical().show_rows(ui, ROW_HEIGHT, list.rows.len(), |ui, in_view| {
+            for &row in &list.rows[in_view] {
+                // It is filled from the right, so that the name, added last, takes the remaining width.
+                let (size, layout) = (vec2(ui.available_width(), ROW_HEIGHT), Layout::right_to_left(Align::Center));
+                ui.allocate_ui_with_layout(size, layout, |ui| row.show(ui, model, &mut self.error));
+            }
+        });
     }
 }
 
@@ -58,37 +84,46 @@ fn go(model: &mut UiModel, text: &str) -> Option<String> {
         .map(|error| error.to_string())
 }
 
-fn lists(ui: &mut Ui, model: &mut UiModel, filter: &str, error: &mut Option<String>) {
-    let matches = |name: &str| name.to_lowercase().contains(filter);
-    for (index, bookmark) in model.bookmarks.list.iter().filter(|bookmark| matches(&bookmark.name)).enumerate() {
-        if index == 0 {
-            heading(ui, "Bookmarks");
-        }
-        row(ui, |ui| {
-            if ui.small_button("Remove").clicked() {
-                model.commands.push(UiCommand::RemoveBookmark(bookmark.clone()));
-            }
-            let label = bookmark.coordinates().map_or_else(|| bookmark.place.clone(), |place| place_label(&place));
-            if destination(ui, &bookmark.name, label) {
-                *error = go(model, &bookmark.place);
-            }
-        });
-    }
-    for (index, named) in model.files.places().iter().filter(|named| matches(&named.name)).enumerate() {
-        if index == 0 {
-            heading(ui, "Places");
-        }
-        row(ui, |ui| {
-            if destination(ui, &named.name, place_label(&named.place)) {
-                model.commands.push(UiCommand::Portal(named.place));
-            }
-        });
+impl List {
+    fn new(model: &UiModel, filter: &str) -> Self {
+        let matches = |name: &str| name.to_lowercase().contains(filter);
+        let bookmarks = model.bookmarks.list.iter().enumerate().filter(|(_, bookmark)| matches(&bookmark.name));
+        let places = model.files.places().iter().enumerate().filter(|(_, named)| matches(&named.name));
+        let sections: [(_, Vec<_>); 2] = [
+            ("Bookmarks", bookmarks.map(|(index, _)| Row::Bookmark(index)).collect()),
+            ("Places", places.map(|(index, _)| Row::Place(index)).collect()),
+        ];
+        let sections = sections.into_iter().filter(|(_, rows)| !rows.is_empty());
+        let rows = sections.flat_map(|(title, rows)| [Row::Heading(title)].into_iter().chain(rows)).collect();
+        Self { bookmarks: Arc::clone(model.bookmarks), rows }
     }
 }
 
-/// A row that is filled from the right, so that the name, added last, takes the remaining width.
-fn row(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
-    ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), content));
+impl Row {
+    fn show(self, ui: &mut Ui, model: &mut UiModel, error: &mut Option<String>) {
+        ui.set_height(ROW_HEIGHT);
+        match self {
+            Self::Heading(title) => {
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.colored_label(GOLD, title));
+            }
+            Self::Bookmark(index) => {
+                let bookmark = &model.bookmarks.list[index];
+                if ui.small_button("Remove").clicked() {
+                    model.commands.push(UiCommand::RemoveBookmark(bookmark.clone()));
+                }
+                let label = bookmark.coordinates().map_or_else(|| bookmark.place.clone(), |place| place_label(&place));
+                if destination(ui, &bookmark.name, label) {
+                    *error = go(model, &bookmark.place);
+                }
+            }
+            Self::Place(index) => {
+                let named = &model.files.places()[index];
+                if destination(ui, &named.name, place_label(&named.place)) {
+                    model.commands.push(UiCommand::Portal(named.place));
+                }
+            }
+        }
+    }
 }
 
 /// Returns whether it was clicked.

@@ -4,45 +4,52 @@ use super::{
     UiModel,
     theme::{GOLD, faint},
 };
-use crate::settings::Action::{self, *};
+use crate::{
+    play::status::short_name,
+    settings::Action::{self, *},
+};
 use egui::{Grid, RichText, ScrollArea, Ui};
 
 /// In points.
 const TWO_COLUMNS_WIDTH: f32 = 540.0;
 
 pub fn show(ui: &mut Ui, model: &UiModel) {
-    let keys = |actions: &[Action]| {
-        Vec::from_iter(actions.iter().map(|&each| model.settings.keys.key(each).to_string())).join(" ")
-    };
-    let row = |action: Action| (keys(&[action]), action.label());
+    let keys = |actions: &[Action]| Vec::from_iter(actions.iter().map(|&action| model.key(action))).join(" ");
+    let row = |action: Action| Some((model.key(action), model.label(action))).filter(|_| model.allows(action));
+    let fixed = |input: &str, label| Some((input.to_owned(), label));
     let moving = [
-        (keys(&[Forward, Left, Back, Right]), "Move"),
-        ("Right drag".into(), "Look around"),
+        fixed(&keys(&[Forward, Left, Back, Right]), "Move"),
+        fixed(&keys(&[TurnLeft, TurnRight]), "Turn"),
+        fixed("Right drag", "Look around"),
         row(MouseLook),
-        (keys(&[TurnLeft, TurnRight]), "Turn"),
-        row(Run),
-        row(Jump),
+        fixed(&model.key(Run), if model.settings.interface.always_run { "Hold to walk" } else { "Hold to run" }),
+        row(ToggleRun),
+        row(Autorun),
+        fixed(&model.key(Jump), "Jump; hold to go higher"),
         row(Fly),
         row(Descend),
         row(Viewpoint),
-        ("Click".into(), "Pick a target"),
-        row(Attack),
+        fixed("Wheel", if model.allows(Fly) { "Zoom, or flying speed" } else { "Zoom" }),
+        fixed("Click", "Pick a target"),
+        fixed("Double click", Use.label()),
+        row(Use),
     ];
-    let others =
-        [NextPlace, WayBack, GoTo, Map, Bookmark, CopyLocation, Nearby, Settings, Performance, Screenshot, Fullscreen]
-            .map(row);
+    #[rustfmt::skip]
+    let others = [
+        Attack, Chat, NextPlace, WayBack, GoTo, Map, Bookmark, CopyLocation, Nearby, Settings, Performance, SaveTrace,
+        LogIn, Fullscreen, Screenshot,
+    ];
+    let rows = Vec::from_iter(moving.into_iter().chain(others.map(row)).flatten());
 
     ScrollArea::vertical().show(ui, |ui| {
-        ui.label(format!("Welcome to Landfall. You are in {}.", model.files));
+        let world =
+            model.mode.server().map_or_else(|| model.files.to_string(), |it| short_name(&it.status.server_name));
+        ui.label(format!("Welcome to Landfall. You are in {world}."));
         ui.separator();
-        let per_row = if ui.available_width() >= TWO_COLUMNS_WIDTH { 2 } else { 1 };
-        let rows: Vec<_> = match per_row {
-            1 => moving.iter().chain(&others).collect(),
-            _ => moving.iter().zip(&others).flat_map(<[_; 2]>::from).collect(),
-        };
+        let height = if ui.available_width() >= TWO_COLUMNS_WIDTH { rows.len().div_ceil(2) } else { rows.len() };
         Grid::new("help").spacing([24.0, 2.0]).show(ui, |ui| {
-            for row in rows.chunks(per_row) {
-                for (keys, label) in row {
+            for line in 0..height {
+                for (keys, label) in rows.iter().skip(line).step_by(height) {
                     ui.label(RichText::new(keys).color(GOLD));
                     ui.label(*label);
                 }
@@ -50,6 +57,9 @@ pub fn show(ui: &mut Ui, model: &UiModel) {
             }
         });
         ui.separator();
-        ui.label(faint(format!("Escape closes this, and {} brings it back.", keys(&[Help]))));
+        let (help, settings) = (model.key(Help), model.key(Settings));
+        ui.label(faint(format!(
+            "Escape closes this, and {help} brings it back. {settings} has the original game's keys."
+        )));
     });
 }

@@ -9,31 +9,43 @@ use crate::{
     play::window::Pointer,
     settings::Action,
 };
-use egui::{Align2, Button, Color32, Context, FontId, Id, Label, LayerId, Order, ProgressBar, RichText, Ui, vec2};
+use egui::{
+    Align2, Button, Color32, Context, FontId, Id, Label, LayerId, Order, ProgressBar, RichText, Ui, pos2, vec2,
+};
 use landfall_stream::WAIT_MESSAGE;
 
-/// The actions that open the panels, in the toolbar's order.
-const PANEL_ACTIONS: [Action; 5] = [Action::Help, Action::GoTo, Action::Map, Action::Nearby, Action::Settings];
+const TOOLBAR_ACTIONS: [Action; 7] =
+    [Action::Help, Action::GoTo, Action::Map, Action::Nearby, Action::Chat, Action::Settings, Action::LogIn];
+/// In points, with the gap above it.
+const TOOLBAR_HEIGHT: f32 = 38.0;
+/// In a narrower window the toolbar leaves out its keys.
+const TOOLBAR_KEYS_WIDTH: f32 = 720.0;
 
-pub fn show(context: &Context, model: &mut UiModel, open: Option<Action>) {
+/// Returns the lower edge for what goes above the toolbar.
+pub fn show(context: &Context, model: &mut UiModel, open: Option<Action>) -> f32 {
     anchored_area("toolbar", Align2::CENTER_BOTTOM).interactable(true).show(context, |ui| toolbar(ui, model, open));
     if let Some(target) = &model.status.target {
         anchored_area("target", Align2::CENTER_TOP).show(context, |ui| with_background(ui, |ui| describe(ui, target)));
     }
-    notices(context, model);
     if model.pointer == Pointer::Captured {
         let painter = context.layer_painter(LayerId::background());
         painter.circle(context.content_rect().center(), 2.0, Color32::WHITE, (1.0, Color32::BLACK));
     }
     portal_message(context, model);
+    context.content_rect().bottom() - theme::MARGIN - TOOLBAR_HEIGHT
 }
 
 fn toolbar(ui: &mut Ui, model: &mut UiModel, open: Option<Action>) {
     with_background(ui, |ui| {
         ui.horizontal(|ui| {
-            for action in PANEL_ACTIONS {
-                let key = faint(model.settings.keys.key(action).to_string());
-                if ui.add(Button::selectable(open == Some(action), (key, action.label()))).clicked() {
+            let has_keys = ui.ctx().content_rect().width() >= TOOLBAR_KEYS_WIDTH;
+            for action in TOOLBAR_ACTIONS {
+                let (is_open, label) = (open == Some(action), model.label(action));
+                let button = match has_keys {
+                    true => Button::selectable(is_open, (faint(model.key(action)), label)),
+                    false => Button::selectable(is_open, label),
+                };
+                if model.allows(action) && ui.add(button).clicked() {
                     model.commands.push(UiCommand::Act(action));
                 }
             }
@@ -41,11 +53,11 @@ fn toolbar(ui: &mut Ui, model: &mut UiModel, open: Option<Action>) {
     });
 }
 
-/// Painted upwards from the toolbar, newest first. An egui `Area` would lag a frame behind each change of its height.
-fn notices(context: &Context, model: &mut UiModel) {
+/// Painted upwards from `bottom`, newest first. An egui `Area` would lag a frame behind each change of its height.
+pub fn notices(context: &Context, model: &mut UiModel, bottom: f32) {
     let (window, padding) = (context.content_rect(), vec2(8.0, 4.0));
     let painter = context.layer_painter(LayerId::new(Order::Tooltip, Id::unique("notices")));
-    let mut bottom = window.left_bottom() + vec2(theme::MARGIN + padding.x, -56.0);
+    let mut bottom = pos2(window.left() + theme::MARGIN + padding.x, bottom - 2.0 * padding.y);
     for notice in model.notices.current().rev() {
         let (color, width) = (if notice.is_warning { WARNING } else { theme::TEXT }, window.width() - 40.0);
         let text = painter.layout(notice.text.clone(), FontId::proportional(14.0), color, width.clamp(100.0, 560.0));
@@ -60,6 +72,7 @@ fn describe(ui: &mut Ui, target: &Target) {
     ui.horizontal(|ui| {
         ui.colored_label(GOLD, &target.name);
         ui.label(faint(format!("{:.0} m", target.distance)));
+        ui.label(faint(&target.detail).small());
     });
     if let Some(health) = target.health {
         ui.add(ProgressBar::new(health).desired_width(160.0).desired_height(6.0).fill(Color32::from_rgb(200, 60, 50)));
@@ -82,9 +95,12 @@ fn portal_message(context: &Context, model: &mut UiModel) {
                     ui.label(format!("You cannot reach {}: {missing}.", place_label(to)));
                     ui.horizontal(|ui| {
                         let way_back = model.status.way_back.map(|_| Action::WayBack);
-                        for action in way_back.into_iter().chain([Action::GoTo, Action::Map]) {
-                            if ui.button((faint(model.settings.keys.key(action).to_string()), action.label())).clicked()
-                            {
+                        let ways_out = match model.mode.is_offline() {
+                            true => way_back.into_iter().chain([Action::GoTo, Action::Map]).collect(),
+                            false => vec![Action::Chat, Action::LogIn],
+                        };
+                        for action in ways_out {
+                            if ui.button((faint(model.key(action)), model.label(action))).clicked() {
                                 model.commands.push(UiCommand::Act(action));
                             }
                         }

@@ -1,19 +1,23 @@
-//! The world map, on which a click portals.
+//! The map panel, and in it the world map, on which a click portals.
 
 use super::{
     UiModel,
-    theme::{BACKGROUND, GOLD, PORTAL, TEXT, arrow, faint},
+    indoor_map::IndoorView,
+    theme::{self, BACKGROUND, GOLD, PORTAL, TEXT, arrow, faint},
 };
-use crate::play::{
-    map_image::{self, BLOCKS_PER_TILE, Tile},
-    notices::Notice,
-    status::{UiCommand, place_label},
+use crate::{
+    play::{
+        map_image::{self, BLOCKS_PER_TILE, Tile},
+        notices::Notice,
+        status::{UiCommand, place_label},
+    },
+    settings::Action,
 };
 use egui::{
-    Align2, Color32, FontId, Painter, Pos2, Rect, Response, Sense, Stroke, TextureHandle, TextureOptions, Ui, Vec2,
-    pos2, vec2,
+    Align2, Color32, FontId, Painter, Pos2, Rect, Response, Sense, TextureHandle, TextureOptions, Ui, Vec2, pos2, vec2,
 };
 use landfall_space::{BLOCK_SIDE, BlockId, Place};
+use rustc_hash::FxHashSet;
 use std::sync::{
     Arc,
     mpsc::{self, Receiver},
@@ -24,7 +28,10 @@ const MAP_BLOCKS: f32 = 255.0;
 const ZOOM_MAX: f32 = 64.0;
 /// A click within this many points of a marker goes to the marker's place.
 const MARKER_REACH: f32 = 8.0;
-const NO_LAND: Color32 = Color32::from_rgb(8, 10, 16);
+/// Of the markers within a square of this many points, only the first is drawn.
+const MARKER_SPACING: f32 = 8.0;
+/// Laying a label out is the costly part of a marker. Zooming in shows those of the others.
+const LABELS_TRIED_MAX: usize = 64;
 
 /// The tiles of the map that have been painted and uploaded so far.
 pub struct MapTextures {
@@ -33,7 +40,7 @@ pub struct MapTextures {
 }
 
 impl MapTextures {
-    pub fn new(model: &mut UiModel) -> Self {
+    fn new(model: &mut UiModel) -> Self {
         let first = model.status.location.place().cell.block();
         let (sender, arriving) = mpsc::channel();
         if let Err(error) = map_image::paint(Arc::clone(model.files.dats()), first, sender) {
@@ -43,8 +50,38 @@ impl MapTextures {
     }
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Tab {
+    /// Outdoors there is none, and the world shows.
+    #[default]
+    FloorPlan,
+    World,
+}
+
+#[derive(Default)]
+pub struct MapPanel {
+    tab: Tab,
+    indoors: IndoorView,
+    world: View,
+}
+
+impl MapPanel {
+    pub fn show(&mut self, ui: &mut Ui, textures: &mut Option<MapTextures>, model: &mut UiModel) {
+        if let Some(plan) = &model.status.floor_plan {
+            ui.horizontal(|ui| {
+                ui.selectable_value(&mut self.tab, Tab::FloorPlan, &plan.name);
+                ui.selectable_value(&mut self.tab, Tab::World, "World");
+            });
+            if self.tab == Tab::FloorPlan {
+                return self.indoors.show(ui, plan, model);
+            }
+        }
+        self.world.show(ui, textures.get_or_insert_with(|| MapTextures::new(model)), model);
+    }
+}
+
 /// The part of the map that shows. Points of the map are in landblocks, east and north.
-pub struct View {
+struct View {
     center: Vec2,
     zoom: f32,
 }
@@ -56,7 +93,7 @@ impl Default for View {
 }
 
 impl View {
-    pub fn show(&mut self, ui: &mut Ui, textures: &mut MapTextures, model: &mut UiModel) {
+    fn show(&mut self, ui: &mut Ui, textures: &mut MapTextures, model: &mut UiModel) {
         for Tile { south_west, image } in textures.arriving.try_iter().take(2) {
             textures.tiles.push((south_west, ui.ctx().load_texture("map", image, TextureOptions::LINEAR)));
         }
@@ -65,7 +102,7 @@ impl View {
         self.pan_and_zoom(ui, &response);
 
         let area = response.rect;
-        painter.rect_filled(area, 0, NO_LAND);
+        painter.rect_filled(area, 0, theme::VOID);
         for (corner, texture) in &textures.tiles {
             let corner = vec2(corner.x().into(), corner.y().into());
             let [from, to] = [corner, corner + Vec2::splat(BLOCKS_PER_TILE.into())].map(|at| self.on_screen(area, at));
@@ -85,6 +122,8 @@ impl View {
             Some((place_label(&place), place))
         });
         match pointed {
+            Some((name, _)) if !model.allows(Action::GoTo) => drop(ui.label(name)),
+            None if !model.allows(Action::GoTo) => drop(ui.label(faint("Scroll to zoom, drag to move"))),
             Some((name, place)) => {
                 ui.label(format!("Click to portal to {name}"));
                 model.commands.extend(response.clicked().then_some(UiCommand::Portal(place)));
@@ -98,33 +137,32 @@ impl View {
         let places = model.files.places().iter().map(|named| (&named.name, named.place, GOLD));
         let bookmarks =
             model.bookmarks.list.iter().filter_map(|bookmark| Some((&bookmark.name, bookmark.coordinates()?, PORTAL)));
-        let (mut labels, mut nearest) = (Vec::<Rect>::new(), (MARKER_REACH, None));
-        for (name, place, color) in places.chain(bookmarks) {
-            let at = self.on_screen(response.rect, on_map(&place));
-            if !response.rect.contains(at) {
-                continue;
-            }
-            painter.circle(at, 3.5, color, Stroke::new(1.0, Color32::BLACK));
+        let (area, pointer, mut squares) = (response.rect, response.hover_pos(), FxHashSet::default());
+        let located = places
+            .chain(bookmarks)
+            .map(|(name, place, color)| (self.on_screen(area, on_map(&place)), name, place, color));
+        let square = |at: Pos2| [at.x, at.y].map(|points| (points / MARKER_SPACING) as i32);
+        let shown = Vec::from_iter(located.filter(|&(at, ..)| area.contains(at) && squares.insert(square(at))));
+        for &(at, .., color) in &shown {
+            painter.circle_filled(at, 4.5, Color32::BLACK);
+            painter.circle_filled(at, 3.5, color);
+        }
+        let mut labels = Vec::<Rect>::new();
+        for &(at, name, ..) in shown.iter().take(LABELS_TRIED_MAX) {
             let text = painter.layout_no_wrap(name.clone(), FontId::proportional(12.0), TEXT);
-            let fits = at.x + 10.0 + text.size().x < response.rect.right();
-            let side = if fits { Align2::LEFT_CENTER } else { Align2::RIGHT_CENTER };
+            let side =
+                if at.x + 10.0 + text.size().x < area.right() { Align2::LEFT_CENTER } else { Align2::RIGHT_CENTER };
             let label = side.anchor_size(at - side.to_sign() * 10.0, text.size());
-            let label = Rect::from_min_size(
-                label.min.min(response.rect.max - label.size()).max(response.rect.min),
-                label.size(),
-            );
+            let label = Rect::from_min_size(label.min.min(area.max - label.size()).max(area.min), label.size());
             if !labels.iter().any(|earlier| earlier.intersects(label)) {
                 painter.rect_filled(label.expand2(vec2(3.0, 0.0)), 3, BACKGROUND);
                 painter.galley(label.min, text, TEXT);
                 labels.push(label);
             }
-            if let Some(distance) =
-                response.hover_pos().map(|pointer| pointer.distance(at)).filter(|&to| to < nearest.0)
-            {
-                nearest = (distance, Some((name.clone(), place)));
-            }
         }
-        nearest.1
+        let pointer = pointer?;
+        let nearest = shown.into_iter().min_by(|a, b| pointer.distance_sq(a.0).total_cmp(&pointer.distance_sq(b.0)));
+        nearest.filter(|&(at, ..)| pointer.distance(at) < MARKER_REACH).map(|(_, name, place, _)| (name.clone(), place))
     }
 
     /// Zooming keeps the point under the pointer where it is.
@@ -132,8 +170,7 @@ impl View {
         let area = response.rect;
         if let Some(pointer) = response.hover_pos() {
             let before = self.map_point(area, pointer);
-            let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / 120.0).exp());
-            self.zoom = (self.zoom * factor).clamp(1.0, ZOOM_MAX);
+            self.zoom = (self.zoom * theme::wheel_zoom(ui)).clamp(1.0, ZOOM_MAX);
             self.center += before - self.map_point(area, pointer);
         }
         self.center -= response.drag_delta() / self.scale(area);

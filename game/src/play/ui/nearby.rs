@@ -1,6 +1,7 @@
 //! The list of what is nearby, which the `Nearby` plugin keeps.
 
 use super::{UiModel, text_box, theme::faint};
+use crate::play::status::short_name;
 use egui::{Grid, ScrollArea, TextEdit, Ui};
 use landfall_space::Heading;
 use landfall_world::NearbyObject;
@@ -31,7 +32,7 @@ impl Search {
         ScrollArea::vertical().auto_shrink([false, true]).show(ui, |ui| {
             Grid::new("results").striped(true).min_col_width(88.0).show(ui, |ui| {
                 for object in &self.results {
-                    ui.label(object.name.as_deref().unwrap_or(object.kind.name()));
+                    ui.label(short_name(object.name.as_deref().unwrap_or(object.kind.name())));
                     ui.label(faint(object.model.to_string()));
                     ui.label(format!("{:.0} m {}", object.distance, compass_point(object.bearing)));
                     ui.end_row();

@@ -3,7 +3,7 @@
 use super::{UiModel, text_box, theme::faint};
 use crate::{
     play::status::UiCommand,
-    settings::{self, Action, Graphics, Interface, Keys},
+    settings::{self, Action, Graphics, Interface, Keys, Preset},
 };
 use egui::{Align, Button, DragValue, Grid, Label, Layout, ScrollArea, Slider, TextEdit, Ui};
 use landfall_profiles::Quality;
@@ -24,7 +24,7 @@ pub struct SettingsPanel {
     tab: Tab,
     /// What has been typed for the game folder. It is saved only once the world in it has opened.
     folder: Option<String>,
-    /// The action that the next key pressed will be bound to.
+    /// The action that the next key or mouse button pressed will be bound to.
     pub rebinding: Option<Action>,
 }
 
@@ -56,8 +56,11 @@ impl SettingsPanel {
                     world(ui, model);
                     self.folder(ui, model);
                 }
-                Tab::Interface => interface(ui, &mut model.settings.interface),
-                Tab::Keys => self.keys(ui, &mut model.settings.keys),
+                Tab::Interface => {
+                    interface(ui, &mut model.settings.interface);
+                    row(ui, "Gamepad", |ui| ui.add(Label::new(faint(model.gamepads.status())).wrap()));
+                }
+                Tab::Keys => self.keys(ui, model),
             });
         });
     }
@@ -76,21 +79,25 @@ impl SettingsPanel {
         note(ui, &format!("You are in {}. You can also drop a folder on the window.", model.files));
     }
 
-    fn keys(&mut self, ui: &mut Ui, keys: &mut Keys) {
+    fn keys(&mut self, ui: &mut Ui, model: &mut UiModel) {
+        row(ui, "Preset", |ui| {
+            for (preset, name) in [(Preset::Modern, "Modern"), (Preset::Original, "The original game's")] {
+                let keys = Keys::of(preset);
+                if ui.selectable_label(model.settings.keys == keys, name).clicked() {
+                    // The original game runs unless Shift is held.
+                    (model.settings.keys, model.settings.interface.always_run) = (keys, preset == Preset::Original);
+                }
+            }
+        });
         for &action in Action::ALL {
             row(ui, action.label(), |ui| {
                 let is_waiting = self.rebinding == Some(action);
-                let text = if is_waiting { "Press a key".into() } else { keys.key(action).to_string() };
-                if ui.add(Button::new(text).selected(is_waiting).min_size([130.0, 0.0].into())).clicked() {
+                let text = if is_waiting { "Press a key or button".into() } else { model.key(action) };
+                if ui.add(Button::new(text).selected(is_waiting).min_size([160.0, 0.0].into())).clicked() {
                     self.rebinding = (!is_waiting).then_some(action);
                 }
             });
         }
-        row(ui, "", |ui| {
-            if ui.button("Restore the defaults").clicked() {
-                *keys = Keys::default();
-            }
-        });
     }
 }
 
@@ -150,6 +157,7 @@ fn world(ui: &mut Ui, model: &mut UiModel) {
         }
         optional(ui, "Hold", &mut world.hour, hour);
     });
+    row(ui, "Offline", |ui| ui.checkbox(&mut world.resume, "Start where I last was"));
 }
 
 fn interface(ui: &mut Ui, interface: &mut Interface) {
@@ -162,8 +170,17 @@ fn interface(ui: &mut Ui, interface: &mut Interface) {
     let speed = Slider::new(&mut interface.mouse_speed, settings::MOUSE_SPEED).logarithmic(true).max_decimals(2);
     row(ui, "Mouse speed", |ui| ui.add(speed));
     row(ui, "Mouse", |ui| ui.checkbox(&mut interface.invert_mouse, "Invert up and down"));
-    row(ui, "View", |ui| ui.checkbox(&mut interface.third_person, "Third person"));
-    row(ui, "Overlay", |ui| ui.checkbox(&mut interface.performance, "Performance"));
+    row(ui, "Pace", |ui| ui.checkbox(&mut interface.always_run, "Always run"));
+    let speed = Slider::new(&mut interface.flight_speed, settings::FLIGHT_SPEED).logarithmic(true).max_decimals(0);
+    row(ui, "Flying speed", |ui| ui.add(speed.suffix(" m/s")));
+    row(ui, "Third person", |ui| {
+        ui.checkbox(&mut interface.third_person, "On");
+        ui.add(Slider::new(&mut interface.camera_distance, settings::CAMERA_DISTANCE).max_decimals(1).suffix(" m"));
+    });
+    row(ui, "Show", |ui| {
+        ui.checkbox(&mut interface.names, "Names");
+        ui.checkbox(&mut interface.performance, "Performance");
+    });
 }
 
 /// A checkbox for whether there is a value at all.

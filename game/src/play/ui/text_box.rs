@@ -5,7 +5,7 @@ use egui::{Context, Event, Id, Key, RawInput, Response, TextEdit, Ui};
 /// Shows `edit`, and gives it the focus unless the player has moved that to another widget.
 pub fn show(ui: &mut Ui, name: &'static str, edit: TextEdit) -> Response {
     let id = Id::unique(name);
-    if ui.memory(|memory| memory.focused().is_none()) {
+    if ui.is_enabled() && ui.memory(|memory| memory.focused().is_none()) {
         ui.memory_mut(|memory| memory.request_focus(id));
     }
     ui.add(edit.id(id))

@@ -3,13 +3,17 @@
 use egui::{
     Align2, Area, Color32, Context, Frame, Id, Order, Pos2, RichText, Shape, Stroke, TextStyle, Theme, Ui, Vec2,
 };
+use landfall_space::LiveKind;
 
 pub const GOLD: Color32 = Color32::from_rgb(236, 196, 110);
 pub const PORTAL: Color32 = Color32::from_rgb(196, 140, 255);
 pub const WARNING: Color32 = Color32::from_rgb(255, 150, 120);
+pub const GOOD: Color32 = Color32::from_rgb(140, 214, 150);
 pub const TEXT: Color32 = Color32::from_rgb(226, 228, 234);
 pub const FAINT: Color32 = Color32::from_rgb(150, 156, 172);
 pub const BACKGROUND: Color32 = Color32::from_rgba_premultiplied(10, 13, 22, 200);
+/// What a map shows where there is nothing.
+pub const VOID: Color32 = Color32::from_rgb(8, 10, 16);
 pub const BORDER: Color32 = Color32::from_rgb(70, 78, 100);
 /// Between the window's edge and what is anchored to it.
 pub const MARGIN: f32 = 10.0;
@@ -38,6 +42,21 @@ pub fn apply(context: &Context) {
     });
 }
 
+/// Of a live object's name and of its mark on the radar.
+pub fn kind_color(kind: LiveKind) -> Color32 {
+    match kind {
+        LiveKind::Creature => GOLD,
+        LiveKind::Portal => PORTAL,
+        LiveKind::OtherPlayer => Color32::from_rgb(130, 200, 255),
+        _ => Color32::from_rgb(190, 196, 208),
+    }
+}
+
+/// What the wheel or a pinch multiplies a map's zoom by in this frame.
+pub fn wheel_zoom(ui: &Ui) -> f32 {
+    ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / 120.0).exp())
+}
+
 /// An area that is fixed to the window's edge or middle, beneath the panels. Clicks pass through it to the world.
 pub fn anchored_area(name: &'static str, anchor: Align2) -> Area {
     Area::new(Id::unique(name)).anchor(anchor, -anchor.to_sign() * MARGIN).order(Order::Background).interactable(false)
@@ -46,11 +65,6 @@ pub fn anchored_area(name: &'static str, anchor: Align2) -> Area {
 /// Shows `content` on a dark, rounded background.
 pub fn with_background<R>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> R) -> R {
     Frame::new().fill(BACKGROUND).corner_radius(6).inner_margin(Vec2::new(8.0, 5.0)).show(ui, content).inner
-}
-
-pub fn heading(ui: &mut Ui, text: &str) {
-    ui.add_space(4.0);
-    ui.label(RichText::new(text).color(GOLD));
 }
 
 pub fn faint(text: impl Into<String>) -> RichText {

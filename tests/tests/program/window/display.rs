@@ -58,6 +58,31 @@ impl TestDisplay {
         self.home.path().join("landfall/settings").join(name)
     }
 
+    /// A file of the settings folder, or nothing if there is none.
+    pub fn saved(&self, name: &str) -> String {
+        fs::read_to_string(self.config(name)).unwrap_or_default()
+    }
+
+    /// Runs another program on this display.
+    pub fn run(&self, program: &str, arguments: &[&str]) {
+        Outcome::of(Command::new(program).args(arguments).env("DISPLAY", &self.name)).expect(0);
+    }
+
+    /// Moves the pointer as a tablet or a remote desktop does: by reporting where it is.
+    pub fn move_pointer_to(&self, x: i16, y: i16) {
+        let program = self.compile("pointer.c", include_str!("absolute_pointer.c"));
+        let mut command = Command::new("true");
+        command.env("LD_PRELOAD", program).env("POINTER", format!("{x} {y}")).env("DISPLAY", &self.name);
+        Outcome::of(&mut command).expect(0);
+    }
+
+    /// The client as a launcher starts it, with the sample world as the installed game.
+    pub fn launched(&self, arguments: &[&str]) -> Command {
+        let mut command = self.home.landfall(arguments);
+        command.env("LANDFALL_DATS", sample_world()).env("DISPLAY", &self.name).env_remove("PULSE_SERVER");
+        command
+    }
+
     /// The client in the sample world.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.home.landfall(["play", "--dats"]);
@@ -124,6 +149,11 @@ impl TestDisplay {
     pub fn picture(&self) -> Vec<[u8; 3]> {
         let dump = fs::read(self.home.path().join("Xvfb_screen0")).unwrap();
         dump[dump.len() - 4 * SIZE[0] * SIZE[1]..].chunks(4).map(|pixel| [pixel[0], pixel[1], pixel[2]]).collect()
+    }
+
+    /// How many pixels of the screen have this colour.
+    pub fn count(&self, color: [u8; 3]) -> usize {
+        self.picture().iter().filter(|pixel| pixel.iter().zip(color).all(|(a, b)| a.abs_diff(b) <= 1)).count()
     }
 
     /// Waits until at least this share of the screen looks unlike `before`.

@@ -1,7 +1,10 @@
 //! The real window, under Xvfb, driven by keys and mouse.
 
+mod connected;
+mod controls;
 mod display;
 mod graphics_faults;
+mod places;
 mod stopping;
 
 use display::{NO_HELP, SIZE, TestDisplay};

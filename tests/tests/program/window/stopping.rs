@@ -9,10 +9,6 @@ use std::{
 };
 
 impl TestDisplay {
-    fn saved(&self, name: &str) -> String {
-        fs::read_to_string(self.config(name)).unwrap_or_default()
-    }
-
     fn bookmark_count(&self) -> usize {
         self.saved("bookmarks.toml").matches("[[bookmark]]").count()
     }
