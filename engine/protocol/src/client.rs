@@ -20,6 +20,8 @@ const ANSWER_WAIT: Duration = Duration::from_secs(3);
 const COOKIE_INTERVAL: Duration = Duration::from_millis(200);
 /// Each of these packets acknowledges, measures the round trip, and lets the server notice a loss.
 const ECHO_INTERVAL: Duration = Duration::from_secs(1);
+/// In a burst the ack is sent sooner, after this many packets, so that the server need not keep or hold back more.
+const UNACKNOWLEDGED_MAX: u32 = 100;
 /// A server sends something every two seconds. It also gives up on a handshake after this long.
 const SILENCE_MAX: Duration = Duration::from_secs(15);
 /// A disconnection is not acknowledged, and if none arrives the account stays in use for a minute.
@@ -41,7 +43,7 @@ enum Phase {
     Starting(Login),
     AwaitingCookie,
     Confirming { cookie: u64, due_at: Duration },
-    Connected { echo_due_at: Duration },
+    Connected { echo_due_at: Duration, acknowledged: u32 },
     Ended(End),
 }
 
@@ -71,7 +73,7 @@ impl ClientEnd {
         self.channel.statistics
     }
 
-    /// The latest that was measured, which is once a second.
+    /// The latest that was measured, which is at least once a second.
     pub fn round_trip(&self) -> Option<Duration> {
         self.round_trip
     }
@@ -131,7 +133,7 @@ impl ClientEnd {
             return false;
         }
         if port == Port::Second && matches!(self.phase, Phase::Confirming { .. }) {
-            self.phase = Phase::Connected { echo_due_at: now };
+            self.phase = Phase::Connected { echo_due_at: now, acknowledged: 0 };
         }
         if let Some(time) = packet.time_sync.filter(|_| !packet.is_resent) {
             self.server_epoch = Some(time - now.as_secs_f64());
@@ -164,8 +166,11 @@ impl ClientEnd {
             // Only a refusal can be missing now.
             Phase::Confirming { .. } => channel.poll_request(now)?,
             // The ack is never bare: one that overtook a lost packet would take its place in the server's buffer.
-            Phase::Connected { echo_due_at } if now >= *echo_due_at && channel.has_room() => {
-                *echo_due_at = now + ECHO_INTERVAL;
+            Phase::Connected { echo_due_at, acknowledged }
+                if (now >= *echo_due_at || channel.ack() >= *acknowledged + UNACKNOWLEDGED_MAX)
+                    && channel.has_room() =>
+            {
+                (*echo_due_at, *acknowledged) = (now + ECHO_INTERVAL, channel.ack());
                 let (ack, echo_request) = (Some(channel.ack()), Some(age.as_secs_f32()));
                 channel.send_keyed(now, Packet { ack, echo_request, ..Packet::default() })
             }

@@ -87,7 +87,8 @@ impl ServerEnd {
         self.send_bytes(&bytes);
     }
 
-    /// Queues a message that [`ServerMessage`] has no name for. It must not be empty.
+    /// Queues a message that [`ServerMessage`] has no name for. An empty one takes a number but is never sent, so the
+    /// client waits for it for ever.
     pub fn send_bytes(&mut self, message: &[u8]) {
         self.channel.queue_message(message, QUEUE);
     }

@@ -2,6 +2,7 @@
 
 use landfall_archive::{AssetId, BlockRequest, Product, Request, Source};
 use landfall_dat::{DatWriter, Dats, FileKind, Packing, RecordKind};
+use landfall_protocol::{Fragment, Packet, ServerMessage};
 use std::{error::Error, fs, path::Path, sync::Arc};
 
 /// Small inputs run fast, and the larger records hold nothing that the small ones lack.
@@ -56,6 +57,24 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["Your location is: 0xA9B40019 [84 7.1 94] 1 0 0 0", "01D90100 -1,5 2,5 0", "42.1N, 33.6 west", "A9B4"];
     for (index, text) in places.iter().enumerate() {
         save("place", index.to_string(), text.as_bytes())?;
+    }
+
+    // The fuzzer would take long to guess the codes of messages.
+    let event = [0xF7B0_u32, 0, 0].map(u32::to_le_bytes).concat();
+    for code in 0..=0xFFFF_u32 {
+        for (kind, prefix) in [("plain", &[][..]), ("event", &event)] {
+            let message = [prefix, &code.to_le_bytes(), &[0; 180]].concat();
+            if ServerMessage::decode(&message).is_ok() {
+                save("protocol", format!("{kind}-{code:04X}"), &message)?;
+                let fragments = vec![Fragment { count: 1, data: message, ..Fragment::default() }];
+                let datagram = Packet { sequence: 2, is_keyed: true, fragments, ..Packet::default() }.encode(0);
+                save(
+                    "protocol",
+                    format!("packet-{kind}-{code:04X}"),
+                    &[&[datagram.len() as u8], &datagram[..]].concat(),
+                )?;
+            }
+        }
     }
     Ok(())
 }

@@ -35,8 +35,9 @@ fn messages_arrive_once_and_in_order_whatever_the_network_does() {
 fn a_perfect_network_costs_no_repeats_and_gives_both_clocks() {
     let mut pair = Pair::connected();
     pair.server.send(text("x".repeat(200_000)));
-    pair.run(45.0);
+    pair.run(0.3);
     assert_eq!(pair.client_got.len(), 1);
+    pair.run(45.0);
     let (client, server) = (pair.client.statistics(), pair.server.statistics());
     assert_eq!([client.resent, client.requested, client.dropped, server.resent, server.requested], [0; 5]);
     assert!(pair.client.round_trip().unwrap().abs_diff(2 * TICK) < Duration::from_millis(1));
