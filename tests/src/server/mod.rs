@@ -125,7 +125,8 @@ impl Server {
         }
         self.heard.drain(..self.heard.len().saturating_sub(HEARD_MAX));
 
-        let players: Vec<_> = self.sessions.values_mut().filter_map(|session| session.update(now)).collect();
+        let players: Vec<_> =
+            self.sessions.values_mut().filter_map(|session| session.update(now, &self.setup)).collect();
         for (&client, session) in &mut self.sessions {
             session.show(&players);
             while let Some((port, datagram)) = session.connection.poll_datagram(now) {

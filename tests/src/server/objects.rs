@@ -127,7 +127,7 @@ fn describe(id: LiveId, new: &NewObject, stamps: Stamps) -> Object {
         LiveKind::Creature => (CREATURE_TYPE, Traits::empty()),
         LiveKind::Portal => (0, Traits::PORTAL),
         LiveKind::Door => (0, Traits::DOOR),
-        _ => (0, Traits::empty()),
+        LiveKind::Thing => (0, Traits::empty()),
     };
     traits.set(Traits::ATTACKABLE, description.is_attackable);
     let weenie = Weenie { name: description.name.to_string(), item_type, traits, ..Weenie::default() };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use landfall_host::{ChatKind, ChatLine, Command, Host, HostEvent, MovementKeys, PlayerReport};
+use landfall_host::{ChatKind, ChatLine, Command, Host, HostEvent, LocalHost, MovementKeys, PlayerReport};
 use landfall_protocol::{
     Attribute, Attributes, Character, ClientMessage, Contact, Keys, Location, PlayerDescription, ServerEnd,
     ServerMessage, Skill, Table, Vital,
@@ -16,7 +16,6 @@ use landfall_space::{
 
 use super::objects::KnownObjects;
 use super::setup::ServerSetup;
-use super::world::HOST_PLAYER;
 
 /// For the body, a weapon and a shield.
 pub(super) const IDS_PER_PLAYER: u32 = 3;
@@ -168,7 +167,7 @@ impl Player {
     fn pass_on_change(&mut self, id: LiveId, mut event: ObjectEvent, connection: &mut ServerEnd) {
         // Every host calls its player the same, so those ids are replaced by the character's.
         let player = self.character.id;
-        let own_id = |id: LiveId| id.0.checked_sub(HOST_PLAYER.0).filter(|&offset| offset < IDS_PER_PLAYER);
+        let own_id = |id: LiveId| id.0.checked_sub(LocalHost::PLAYER.0).filter(|&offset| offset < IDS_PER_PLAYER);
         let rename = |id| own_id(id).map_or(id, |offset| LiveId(player.0 + offset));
         match &mut event {
             ObjectEvent::Create(object) if own_id(id).is_some() => {
@@ -178,7 +177,7 @@ impl Player {
                     Whereabouts::Standing { .. } => own.description.name = self.character.name.as_str().into(),
                 }
                 self.belongings.push((rename(id), Arc::clone(object)));
-                Arc::make_mut(object).state.set(ObjectState::HIDDEN, id == HOST_PLAYER);
+                Arc::make_mut(object).state.set(ObjectState::HIDDEN, id == LocalHost::PLAYER);
             }
             ObjectEvent::Move(
                 Movement::Steady { facing: Some(target), .. }
@@ -189,7 +188,7 @@ impl Player {
             ObjectEvent::Destroy if !self.objects.is_near(id, self.place) => return self.objects.forget(id),
             _ => {}
         }
-        if id == HOST_PLAYER && !matches!(event, ObjectEvent::Create(_)) {
+        if id == LocalHost::PLAYER && !matches!(event, ObjectEvent::Create(_)) {
             self.deeds.push(Deed::Body(event.clone()));
         }
         self.objects.send(rename(id), event, connection);

@@ -23,6 +23,8 @@ pub(super) struct Session {
     /// The index of its account. `None` once it has been refused.
     account: Option<usize>,
     player: Option<Player>,
+    /// The player leaves after one more update, so that others hear their last words.
+    is_logging_off: bool,
 }
 
 pub(super) fn booted(reason: &str) -> ServerMessage {
@@ -52,7 +54,8 @@ impl Session {
         let mut rng = fastrand::Rng::with_seed(setup.network.seed + index as u64);
         let (cookie, server_seed, client_seed) = (rng.u64(..), rng.u32(..), rng.u32(..));
         let offer = ConnectRequest { server_time: 3e8, cookie, client_id: index as u32, server_seed, client_seed };
-        let mut session = Self { connection: ServerEnd::new(offer, now), account: Some(index), player: None };
+        let mut session =
+            Self { connection: ServerEnd::new(offer, now), account: Some(index), player: None, is_logging_off: false };
 
         let (account, in_use) = (&setup.accounts[index], ServerMessage::CharacterError { error: ACCOUNT_IN_USE });
         if account.password != request.password {
@@ -95,11 +98,7 @@ impl Session {
         let Some(index) = self.account else { return };
         let is_own = |account: &str| account == setup.accounts[index].name;
         match (message, &mut self.player) {
-            (ClientMessage::LogOff { .. }, Some(_)) => {
-                self.player = None;
-                self.connection.send(ServerMessage::LoggedOff);
-                self.list_characters(setup, index);
-            }
+            (ClientMessage::LogOff { .. }, Some(_)) => self.is_logging_off = true,
             (message, Some(player)) => player.obey(message, &mut self.connection),
             (ClientMessage::DddResponse { files, .. }, None) => match compare(&files, &setup.dat_iterations) {
                 Ordering::Less => self.refuse(now, booted("your DAT files are older than the server's")),
@@ -130,8 +129,14 @@ impl Session {
     }
 
     /// Lets the player's world run, and returns what other players can see of them.
-    pub fn update(&mut self, now: Duration) -> Option<SeenPlayer> {
-        self.player.as_mut().map(|player| player.update(now, &mut self.connection))
+    pub fn update(&mut self, now: Duration, setup: &ServerSetup) -> Option<SeenPlayer> {
+        let seen = self.player.as_mut()?.update(now, &mut self.connection);
+        if std::mem::take(&mut self.is_logging_off) {
+            self.player = None;
+            self.connection.send(ServerMessage::LoggedOff);
+            self.list_characters(setup, self.account?);
+        }
+        Some(seen)
     }
 
     pub fn show(&mut self, players: &[SeenPlayer]) {

@@ -23,7 +23,7 @@ pub struct ServerSetup {
     pub new_host: Arc<dyn Fn(Place) -> Box<dyn Host> + Send + Sync>,
 }
 
-/// The town square of the sample and peopled worlds, on a perfect network.
+/// The town square of the peopled world, on a perfect network.
 impl Default for ServerSetup {
     fn default() -> Self {
         Self {

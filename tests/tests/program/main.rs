@@ -3,6 +3,7 @@
 mod cache;
 mod command_line;
 mod compare;
+mod connected;
 mod determinism;
 mod files;
 mod gate;
