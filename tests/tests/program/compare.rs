@@ -42,9 +42,9 @@ fn other_work_is_not_compared_and_other_files_are_refused() {
     let report = home.play(&turn(90), &[]);
     home.write("a.json", report.to_string());
     assert_eq!(home.play(&format!("# The same.\n{}", turn(90)), &[])["route_hash"], report["route_hash"]);
-    home.play(&turn(180), &["--far", "5"]);
+    home.play(&turn(180), &["--size", "64x36"]);
     let text = compare("out").expect(4).stdout;
-    assert!(text.contains("route's steps") && text.contains("Far 5"), "{text}");
+    assert!(text.contains("route's steps") && text.contains("64x36"), "{text}");
     compare("out/trace.json").expect_refusal(&["trace.json", "not a report"]);
     compare("nowhere").expect_refusal(&["nowhere"]);
 }
