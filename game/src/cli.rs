@@ -77,10 +77,11 @@ pub enum Command {
   landfall bake --dats ~/games/ac
   landfall bake --dats ~/games/ac --around \"42.1N, 33.6E\"")]
     Bake(BakeArguments),
-    /// Describe the files, one built landblock, or a place
+    /// Describe the files, one built landblock or asset, or a place
     #[command(after_help = "Examples:
   landfall inspect dats --dats ~/games/ac
   landfall inspect block A9B4 --json
+  landfall inspect asset 02000001
   landfall inspect place \"42.1N, 33.6E\"")]
     // Its options may also follow the subject. A global option anywhere else would be accepted by every command.
     #[command(mut_args = |option: Arg| option.global(true))]
@@ -354,6 +355,12 @@ pub enum Subject {
         /// Four hex digits, such as A9B4
         #[arg(value_name = "XXYY")]
         block: String,
+    },
+    /// What one record is built into, what that needs, and the memory that it all takes
+    #[command(after_help = "Example:\n  landfall inspect asset 02000001")]
+    Asset {
+        /// Eight hex digits, as a report shows them
+        id: String,
     },
     /// A place in all of its forms
     #[command(after_help = "Example:\n  landfall inspect place \"42.1N, 33.6E\"")]

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::Device;
 
 /// Under the virtual clock a frame completes exactly this many frames after it was recorded.
-const LATENCY_FRAMES: u64 = 2;
+pub(crate) const LATENCY_FRAMES: u64 = 2;
 
 /// Counts submitted frames from 1. Frame 0 was complete before the renderer existed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

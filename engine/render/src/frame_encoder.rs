@@ -26,8 +26,8 @@ pub struct FrameEncoder {
     encoded: Option<Encoded>,
     pages: Pages,
     pub(crate) fences: Fences,
-    passes: Passes,
-    zones: Option<GpuZones>,
+    pub(crate) passes: Passes,
+    pub(crate) zones: Option<GpuZones>,
     pub(crate) target: Target,
     pub(crate) gpu_wait: Duration,
     /// The rows that all that moves could have filled in the last frame.
@@ -77,6 +77,7 @@ impl FrameEncoder {
         let Self { pages, passes, zones, device, .. } = self;
         let mut recording = device.device.create_command_encoder(&Default::default());
         let encoder = &mut recording;
+        passes.counts = Default::default();
         zones.iter_mut().for_each(|zones| zones.begin(encoder));
         if let Some(old) = pages.copy_outgrown(encoder) {
             self.page_maker.discard(old);

@@ -29,7 +29,7 @@ pub use device::{AdapterKey, Device, DeviceError};
 pub use fences::FrameNumber;
 pub use frame_encoder::FrameEncoder;
 pub use lists::{Backdrop, DeclaredLists, DrawLists, FinishedLists, Scene, Tunnel};
-pub use passes::{Overlay, Picture, TableShare};
+pub use passes::{DrawCounts, GPU_PASSES, GpuTimes, Overlay, Picture, TableShare};
 pub use renderer::Renderer;
 pub use residency::{Catalog, GpuResidency, PageCount};
 pub use settings::{AntiAliasing, Settings};

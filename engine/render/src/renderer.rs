@@ -7,7 +7,7 @@ use landfall_space::Radii;
 use landfall_world::CopyTime;
 
 use crate::fences::FrameNumber;
-use crate::passes::ShadowMap;
+use crate::passes::{DrawCounts, GpuTimes, ShadowMap};
 use crate::{
     AntiAliasing, Device, DeviceError, DrawLists, FrameEncoder, GpuResidency, PageCount, Picture, Settings, Staging,
 };
@@ -121,6 +121,16 @@ impl Renderer {
     /// How much of the last frame's encoding and submitting was spent waiting for the GPU or the display.
     pub fn gpu_wait(&self) -> Duration {
         self.encoder.gpu_wait
+    }
+
+    /// The GPU's times that were read back in the last frame, if the adapter has timestamps and any were.
+    pub fn gpu_times(&self) -> Option<GpuTimes> {
+        self.encoder.zones.as_ref()?.times
+    }
+
+    /// What the last frame drew.
+    pub fn draw_counts(&self) -> DrawCounts {
+        self.encoder.passes.counts
     }
 
     /// The size of all pages, spare and partly empty ones included, of the tables and of the staging buffers.

@@ -15,6 +15,9 @@ pub(crate) struct Plots {
     far_blocks: Plot,
     cpu_bytes: Plot,
     gpu_bytes: Plot,
+    gpu_wait: Plot,
+    draw_calls: Plot,
+    triangles: Plot,
 }
 
 impl Plots {
@@ -26,6 +29,9 @@ impl Plots {
             far_blocks: Plot::new("far blocks"),
             cpu_bytes: Plot::new("cpu bytes"),
             gpu_bytes: Plot::new("gpu bytes"),
+            gpu_wait: Plot::new("gpu wait us"),
+            draw_calls: Plot::new("draw calls"),
+            triangles: Plot::new("triangles"),
         }
     }
 
@@ -45,5 +51,8 @@ impl Plots {
         self.far_blocks.set(far_blocks as f64);
         self.cpu_bytes.set(stats.cpu_bytes as f64);
         self.gpu_bytes.set(stats.gpu_bytes as f64);
+        self.gpu_wait.set(resources.renderer.gpu_wait().as_secs_f64() * 1e6);
+        self.draw_calls.set(resources.renderer.draw_counts().calls.into());
+        self.triangles.set(resources.renderer.draw_counts().triangles as f64);
     }
 }

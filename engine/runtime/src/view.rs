@@ -204,6 +204,15 @@ impl<'a> EngineView<'a> {
         self.resources.renderer.gpu_wait()
     }
 
+    /// The GPU's times that were read back in the last frame, if the adapter has timestamps and any were.
+    pub fn gpu_times(self) -> Option<landfall_render::GpuTimes> {
+        self.resources.renderer.gpu_times()
+    }
+
+    pub fn draw_counts(self) -> landfall_render::DrawCounts {
+        self.resources.renderer.draw_counts()
+    }
+
     /// Whether there is sound at present.
     pub fn sound(self) -> landfall_audio::Status {
         self.resources.audio.status()

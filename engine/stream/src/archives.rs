@@ -46,6 +46,10 @@ impl Archives {
         self.bytes
     }
 
+    pub fn terrain_bytes(&self) -> u64 {
+        self.blocks.iter().map(|(_, layers)| layers.terrain.bytes().len() as u64).sum()
+    }
+
     /// Takes over a build. Terrain that is already held stays, since it may be on screen.
     pub fn adopt(&mut self, block: BlockId, mut layers: Layers) {
         if let Some(earlier) = self.blocks.remove(block) {

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use landfall_archive::{AssetId, Build, BuildError, BuildKind, Generation, LookRequest, Product, Request, Source};
-use landfall_jobs::{Background, Cancel, Priority, Ticket};
+use landfall_jobs::{Background, BackgroundSpan, Cancel, Priority, Ticket};
 use landfall_space::Place;
 use rustc_hash::FxHashMap;
 
@@ -105,6 +105,8 @@ pub(crate) struct Builds {
     /// The builds that have a `ready_from`, sorted, which is the order in which steps take them.
     ready: VecDeque<(u64, BuildId)>,
     prefetch: Option<Prefetch>,
+    /// For diagnostics only: the builds that had ended between the start of the frame before and of this one.
+    pub spans: Vec<BackgroundSpan>,
     frame: u64,
     attempts: u64,
 }
@@ -170,9 +172,13 @@ impl Builds {
 
 impl Builds {
     pub fn new(source: Arc<dyn Source>, settings: &Settings) -> Self {
+        let (mut background, mut spans) = (Background::new(settings.build_threads), Vec::new());
+        // The first call allocates, so no frame makes it.
+        background.take_spans(&mut spans);
         Self {
             source,
-            background: Background::new(settings.build_threads),
+            background,
+            spans,
             mode: settings.mode,
             generation: Arc::default(),
             pending: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()),
@@ -193,6 +199,7 @@ impl Builds {
     /// Makes the `finished` builds ready for this frame's steps.
     pub fn begin_frame(&mut self, finished: &[BuildId]) {
         self.frame += 1;
+        self.background.take_spans(&mut self.spans);
         for &id in finished {
             if let Some(build @ PendingBuild { ready_from: None, .. }) = self.pending.get_mut(&id) {
                 build.ready_from = Some(self.frame);

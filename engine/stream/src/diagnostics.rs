@@ -1,6 +1,6 @@
 //! What can be asked of streaming without changing it.
 
-use landfall_jobs::{Lane, LaneUse, Scheduler, Step, StepRecord};
+use landfall_jobs::{BackgroundSpan, Lane, LaneUse, Scheduler, Step, StepRecord};
 use landfall_space::BlockId;
 
 use crate::controller::BlockStatus;
@@ -39,6 +39,11 @@ impl<'a> Diagnostics<'a> {
         self.state.builds.in_flight()
     }
 
+    /// The builds that ended in the time before this frame, each listed once.
+    pub fn build_spans(self) -> &'a [BackgroundSpan] {
+        &self.state.builds.spans
+    }
+
     /// The blocks that the current generation wants. One whose terrain has failed is a hole.
     pub fn blocks(self) -> impl Iterator<Item = (BlockId, BlockStatus)> {
         let controller = &self.state.controller;
@@ -58,6 +63,11 @@ impl<'a> Diagnostics<'a> {
     /// The size of the landblock archives that are held.
     pub fn archive_bytes(self) -> u64 {
         self.state.archives.bytes()
+    }
+
+    /// The part of that which is terrain. It looks at every block.
+    pub fn terrain_archive_bytes(self) -> u64 {
+        self.state.archives.terrain_bytes()
     }
 
     pub fn faults_injected(self) -> u64 {

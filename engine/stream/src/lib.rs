@@ -31,6 +31,7 @@ mod settings;
 mod state;
 mod streamer;
 mod task;
+mod waits;
 mod window;
 mod work;
 
@@ -43,3 +44,4 @@ pub use retire::RetireStage;
 pub use reveal::{Missing, Outcome, Readiness, Teleport, WAIT_MESSAGE, WAIT_MESSAGE_DELAY};
 pub use settings::{Mode, Settings};
 pub use streamer::{PlayerPose, Streamer};
+pub use waits::Wait;

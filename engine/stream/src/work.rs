@@ -13,7 +13,7 @@ use landfall_world::{Assets, Gpu, Owner, Upload, UploadStep};
 use crate::{kinds, lanes};
 
 /// About 50 us of copying from memory that is not in cache, a fifth of the ceiling.
-const UPLOAD_STEP_BYTES: u32 = 256 << 10;
+pub(crate) const UPLOAD_STEP_BYTES: u32 = 256 << 10;
 
 /// A pin is a hash lookup and at worst a tree insertion: some 20 us for this many.
 pub(crate) const PINS_PER_STEP: u32 = 128;

@@ -23,6 +23,11 @@ impl<T> AssetMap<T> {
         &mut self.0[id.record() as usize % SHARDS]
     }
 
+    /// In no particular order, so nothing in a frame may depend on it.
+    pub fn iter(&self) -> impl Iterator<Item = (AssetId, &T)> {
+        self.0.iter().flatten().map(|(id, value)| (*id, value))
+    }
+
     pub fn count(&self) -> usize {
         self.0.iter().map(FxHashMap::len).sum()
     }

@@ -161,6 +161,11 @@ impl Assets {
         self.entries.count()
     }
 
+    /// Every asset with its part of [`Self::cpu_bytes`], in no particular order.
+    pub fn sizes(&self) -> impl Iterator<Item = (AssetId, u64)> {
+        self.entries.iter().map(|(id, entry)| (id, entry.contents.as_ref().map_or(0, |it| it.bytes().len() as u64)))
+    }
+
     pub fn cpu_bytes(&self) -> u64 {
         self.cpu_bytes
     }

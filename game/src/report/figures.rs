@@ -18,18 +18,24 @@ const DETAIL: Tolerance = Tolerance::Content { percent: 5 };
 /// Keeps a build whose frames never settle from passing as one that does not allocate.
 const SETTLED: Tolerance = Tolerance::Content { percent: 25 };
 
+/// A table leaves out the kinds of memory that take less than a fiftieth.
+const HEADLINE_DIVISOR: u64 = 50;
+
 impl RunResult {
     /// Baselines store them by these names.
     pub fn figures(&self) -> Vec<Figure> {
         let details = self.streaming_figures().chain(self.checkpoint_figures());
         let details = details.map(|figure| Figure { is_headline: false, ..figure });
-        self.portal_figures().chain(self.memory_figures()).chain(details).collect()
+        let draws = [("draw calls", self.draws.calls), ("triangles", self.draws.triangles)].map(|(name, quantiles)| {
+            Figure::new(format!("median frame: {name}"), quantiles.p50 as u64, Unit::Count, Tolerance::Unjudged)
+        });
+        self.portal_figures().chain(self.memory_figures()).chain(draws).chain(details).collect()
     }
 
     fn portal_figures(&self) -> impl Iterator<Item = Figure> {
         self.portals.iter().enumerate().map(|(number, portal)| {
             let name = format!("portal {number:02} to {}: ready_frames", portal.to);
-            let place = format!("frame {}", portal.frame);
+            let place = format!("frame {}; it waited for {}", portal.frame, portal.waits_text());
             Figure { place, ..Figure::new(name, portal.ready_frames, Unit::Frames, FRAMES) }
         })
     }
@@ -37,9 +43,17 @@ impl RunResult {
     fn memory_figures(&self) -> impl Iterator<Item = Figure> {
         let (peak, memory) = (self.peak, &self.memory);
         let shown = |name: String, bytes| Figure::new(name, bytes, Unit::Bytes, Tolerance::Unjudged);
+        let kinds = [("cpu", &memory.cpu, peak.cpu_bytes), ("gpu", &memory.gpu, peak.gpu_bytes)];
+        let kinds = kinds.into_iter().flat_map(move |(side, kinds, all)| {
+            kinds.iter().map(move |(kind, &bytes)| Figure {
+                is_headline: bytes >= all / HEADLINE_DIVISOR,
+                ..shown(format!("{side} memory: {kind}"), bytes)
+            })
+        });
         [("peak: cpu_bytes", peak.cpu_bytes), ("peak: gpu_bytes", peak.gpu_bytes)]
             .map(|(name, bytes)| Figure::new(name, bytes, Unit::Bytes, BYTES))
             .into_iter()
+            .chain(kinds)
             .chain(memory.peak_resident_bytes.map(|bytes| shown("memory: whole process".to_owned(), bytes)))
     }
 
@@ -74,6 +88,9 @@ impl RunResult {
             add("blocks", point.near_blocks.saturating_add(point.far_blocks), Unit::Count, NO_FEWER);
             add("objects", point.objects, Unit::Count, NO_FEWER);
             add("drawn", point.drawn, Unit::Count, DRAWN);
+            add("live objects", point.live.objects, Unit::Count, NO_FEWER);
+            add("live objects posed", point.live.animated, Unit::Count, DRAWN);
+            add("live objects drawn", point.live.drawn, Unit::Count, DRAWN);
             add("gpu_bytes", point.gpu_bytes, Unit::Bytes, DETAIL);
             // While there is a backlog, owners also hold what is retiring.
             for (owner, held) in point.owners.iter().filter(|_| point.backlog == 0) {

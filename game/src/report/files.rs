@@ -28,7 +28,11 @@ impl Report {
     fn marks(&self) -> Vec<(u64, String)> {
         let portals = self.result.portals.iter().flat_map(|portal| {
             let end = (portal.frame + portal.frames - 1, format!("portal {}", portal.outcome));
-            [(portal.frame, format!("portal to {}", portal.to)), end]
+            let met = portal
+                .conditions
+                .iter()
+                .filter_map(|(name, frames)| Some((portal.frame + frames.as_ref()? - 1, format!("ready: {name}"))));
+            [(portal.frame, format!("portal to {}", portal.to)), end].into_iter().chain(met)
         });
         let checkpoints =
             self.result.checkpoints.iter().map(|point| (point.frame, format!("checkpoint {}", point.name)));

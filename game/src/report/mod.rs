@@ -11,8 +11,8 @@ mod summary;
 
 pub use environment::Environment;
 pub use model::{Report, StoredReport};
-pub use records::{Counter, TERMS, frame_events, schema};
+pub use records::{Counter, TERMS, build_events, frame_events, schema};
 pub use result::{
-    CacheCounts, ChatLine, Checkpoint, LaneTotal, ListedObject, LiveCounts, Memory, Network, Portal, PortalOutcome,
-    RunResult,
+    CacheCounts, ChatLine, Checkpoint, LaneTotal, LargeAsset, ListedObject, LiveCounts, Memory, Network, Portal,
+    PortalOutcome, RunResult, WaitRun,
 };

@@ -2,7 +2,7 @@
 
 use super::{
     records::Counter,
-    result::{Peak, RunResult},
+    result::{Draws, Peak, RunResult},
 };
 use landfall_measure::{Limits, Times, Timings};
 use serde::{Deserialize, Serialize};
@@ -38,6 +38,9 @@ impl Report {
         let peak_bytes =
             |kib: Counter| timings.counter(kib as usize).iter().max().map_or(0, |&kib| u64::from(kib) << 10);
         result.peak = Peak { cpu_bytes: peak_bytes(Counter::CpuKib), gpu_bytes: peak_bytes(Counter::GpuKib) };
+        let [calls, triangles] =
+            [Counter::DrawCalls, Counter::Triangles].map(|counter| timings.counter_quantiles(counter as usize));
+        result.draws = Draws { calls, triangles };
         Self { version: VERSION, result, timings, margin }
     }
 

@@ -3,25 +3,27 @@
 use landfall_jobs::JobSpan;
 use landfall_measure::{Event, EventKind, Lane, Schema, Subject, Terms};
 use landfall_profiles::Profile;
-use landfall_runtime::{EngineView, FrameStats};
+use landfall_render::GPU_PASSES;
+use landfall_runtime::EngineView;
 use landfall_stream::{kinds, lanes};
 
 pub const TERMS: Terms = Terms { program: "landfall", subject: "block", describe };
 
-/// An id is that of a landblock, of a live object, or of a record, whose first byte gives its type.
+/// An id is that of a landblock, of a look, or of a record, whose first byte gives its type.
 fn describe(_operation: &str, id: u32) -> Subject {
     let noun = match id.to_be_bytes() {
         [0, 0, ..] => "block",
         [0x01, ..] => "mesh",
         [0x02, ..] => "model",
-        [0x03, ..] => "animation",
         [0x04, ..] => "palette",
         [0x05, ..] => "texture",
-        [0x09, ..] => "motions",
-        [0x0A, ..] => "sound",
+        [0x09, ..] => "motion table",
+        [0x0A, ..] => "wave",
         [0x0D, ..] => "room",
         [0x13, ..] => "region",
-        [0x50..=0xFF, ..] => "object",
+        [0x20, ..] => "sound table",
+        [0x34, ..] => "effect table",
+        [0xF0..=0xFF, ..] => "look",
         _ => "asset",
     };
     Subject { noun, id: kinds::Subject(id).to_string() }
@@ -33,25 +35,36 @@ pub enum Counter {
     Backlog,
     CpuKib,
     GpuKib,
+    BuildsInFlight,
+    DrawCalls,
+    Triangles,
 }
 
 impl Counter {
     /// In the order of their declaration, so that `counter as usize` is its index in the schema.
-    pub const ALL: [Self; 3] = [Self::Backlog, Self::CpuKib, Self::GpuKib];
+    pub const ALL: [Self; 6] =
+        [Self::Backlog, Self::CpuKib, Self::GpuKib, Self::BuildsInFlight, Self::DrawCalls, Self::Triangles];
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Backlog => "backlog",
             Self::CpuKib => "cpu_kib",
             Self::GpuKib => "gpu_kib",
+            Self::BuildsInFlight => "builds_in_flight",
+            Self::DrawCalls => "draw_calls",
+            Self::Triangles => "triangles",
         }
     }
 
-    pub fn sample(self, stats: &FrameStats) -> u32 {
+    pub fn sample(self, engine: EngineView) -> u32 {
+        let stats = engine.stats();
         match self {
             Self::Backlog => stats.backlog as u32,
             Self::CpuKib => (stats.cpu_bytes >> 10) as u32,
             Self::GpuKib => (stats.gpu_bytes >> 10) as u32,
+            Self::BuildsInFlight => engine.streaming().builds_in_flight() as u32,
+            Self::DrawCalls => engine.draw_counts().calls,
+            Self::Triangles => engine.draw_counts().triangles.try_into().unwrap_or(u32::MAX),
         }
     }
 }
@@ -61,13 +74,24 @@ pub fn schema(profile: &Profile) -> Schema {
         first_frame: 0,
         lanes: lanes::ALL.map(|lane| Lane { name: lane.name().to_owned(), color: lane.color() }).into(),
         counters: Counter::ALL.map(|counter| counter.name().to_owned()).into(),
-        gpu_passes: Vec::new(),
+        gpu_passes: GPU_PASSES.map(String::from).into(),
         budget_us: profile.budget.frame_time.as_micros() as u64,
         ceiling_us: profile.budget.step_ceiling.as_micros() as u64,
     }
 }
 
-/// The jobs and steps of the frame that has just ended. It allocates nothing.
+/// The builds that ended in the time before the frame that has just ended.
+pub fn build_events(engine: EngineView) -> impl Iterator<Item = Event<'static>> + Clone {
+    engine.streaming().build_spans().iter().map(|span| Event {
+        name: span.name,
+        kind: EventKind::Background { subject: Some(span.subject) },
+        thread: span.thread,
+        start: span.start,
+        length: span.end - span.start,
+    })
+}
+
+/// The jobs and steps of the frame that has just ended, and the builds before it. It allocates nothing.
 pub fn frame_events(engine: EngineView, critical_path: &[JobSpan]) -> impl Iterator<Item = Event<'static>> + Clone {
     let jobs = engine.jobs().spans().iter().map(|span| Event {
         name: span.name,
@@ -92,5 +116,5 @@ pub fn frame_events(engine: EngineView, critical_path: &[JobSpan]) -> impl Itera
             length: record.duration,
         }
     });
-    jobs.chain(steps)
+    jobs.chain(steps).chain(build_events(engine))
 }

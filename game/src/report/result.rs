@@ -2,6 +2,7 @@
 
 use super::environment::Environment;
 use crate::cli::{ClockChoice, SchedulerChoice};
+use landfall_measure::{Burst, Quantiles};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt};
 
@@ -30,6 +31,7 @@ pub struct RunResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,
     pub allocations: Allocations,
+    pub draws: Draws,
     pub peak: Peak,
     pub memory: Memory,
     pub cache: CacheCounts,
@@ -81,6 +83,47 @@ pub struct Portal {
     pub ready_frames: u64,
     pub wait_cue: bool,
     pub missing: Vec<String>,
+    /// Its `ready_frames`, each put down to one cause.
+    #[serde(default)]
+    pub waits: BTreeMap<String, u64>,
+    /// How many frames each condition of readiness took, or `None` if it was never met.
+    #[serde(default)]
+    pub conditions: BTreeMap<String, Option<u64>>,
+    /// Its waits in order. This and the builds are in real time from its first frame, in the first pass of the run.
+    #[serde(default)]
+    pub timeline: Vec<WaitRun>,
+    #[serde(default)]
+    pub builds: Vec<Burst>,
+}
+
+impl Portal {
+    /// As in "build 12, time 3, host 1".
+    pub(super) fn waits_text(&self) -> String {
+        largest_first(&self.waits).map(|(wait, frames)| format!("{wait} {frames}")).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// Without those that are zero.
+pub(super) fn largest_first(counts: &BTreeMap<String, u64>) -> impl ExactSizeIterator<Item = (&String, u64)> {
+    let mut counts = Vec::from_iter(counts.iter().map(|(name, count)| (name, *count)).filter(|(_, count)| *count > 0));
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    counts.into_iter()
+}
+
+/// Frames in a row that a portal waited for the same thing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WaitRun {
+    pub wait: String,
+    pub frames: u64,
+    pub start_ms: f32,
+    pub end_ms: f32,
+}
+
+/// In one frame's shadows and world.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Draws {
+    pub calls: Quantiles,
+    pub triangles: Quantiles,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -173,12 +216,28 @@ pub struct Peak {
     pub gpu_bytes: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Memory {
     /// Of the whole process, as the system counts it; with replays, of the largest. `None` if the system does not say.
     pub peak_resident_bytes: Option<u64>,
     /// All the GPU memory that was made for the world, whether in use or spare.
     pub peak_gpu_capacity_bytes: u64,
+    /// The process's peak before frame 0, when none of the world was loaded.
+    pub startup_resident_bytes: Option<u64>,
+    /// The bytes of the world's data by kind, each in the frame of its own peak.
+    pub cpu: BTreeMap<String, u64>,
+    pub gpu: BTreeMap<String, u64>,
+    /// In the frame of the GPU's peak.
+    pub largest_assets: Vec<LargeAsset>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LargeAsset {
+    pub id: String,
+    pub kind: String,
+    pub cpu_bytes: u64,
+    pub gpu_bytes: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

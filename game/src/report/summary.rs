@@ -1,6 +1,9 @@
 //! The run in one screen of a terminal.
 
-use super::{model::Report, result::PortalOutcome};
+use super::{
+    model::Report,
+    result::{PortalOutcome, largest_first},
+};
 use crate::cli::{ClockChoice, SchedulerChoice, word_for};
 use indicatif::HumanBytes;
 use landfall_measure::{Limits, Quantiles};
@@ -92,7 +95,12 @@ impl Report {
             }
         }
         if let Some(slowest) = with(PortalOutcome::Revealed).max_by_key(|portal| portal.ready_frames) {
-            line += &format!("; the slowest was ready in {} frames ({})", slowest.ready_frames, slowest.to);
+            line += &format!(
+                "; the slowest was ready in {} frames ({}), waiting for {}",
+                slowest.ready_frames,
+                slowest.to,
+                slowest.waits_text()
+            );
         }
         line
     }
@@ -105,10 +113,20 @@ impl Report {
             self.timings.ops.iter().take(LINES_MAX).map(|op| format!("{} {:.0} us", op.name, op.max_us)).collect();
         let (result, peak, cache) = (&self.result, &self.result.peak, self.result.cache);
         let parallel = self.timings.parallel;
+        let largest = |kinds| {
+            String::from_iter(
+                largest_first(kinds).take(2).map(|(kind, bytes)| format!("; {kind} {}", HumanBytes(bytes))),
+            )
+        };
         let mut lines = vec![
             format!("{:<12}{:>9}{:>9}{:>9}{:>9}", "microseconds", "median", "99%", "99.9%", "worst"),
             quantiles("frame", self.timings.frame_us),
             quantiles("streaming", self.timings.stream_us),
+        ];
+        if let Some(gpu_us) = self.timings.gpu_us {
+            lines.extend([quantiles("GPU", gpu_us), quantiles("GPU wait", self.timings.gpu_wait_us)]);
+        }
+        lines.extend([
             String::new(),
             format!(
                 "steps       {}; longest: {}",
@@ -121,16 +139,22 @@ impl Report {
                 parallel.span_us,
                 parallel.work_over_span()
             ),
+            format!(
+                "draws       {} calls and {} triangles, at the median",
+                result.draws.calls.p50, result.draws.triangles.p50
+            ),
             format!("portals     {}", self.portals_line()),
             format!(
-                "memory      at most {}, of which the world's data is {}",
+                "memory      at most {}, of which the world's data is {}{}",
                 self.peak_resident(),
-                HumanBytes(peak.cpu_bytes)
+                HumanBytes(peak.cpu_bytes),
+                largest(&result.memory.cpu)
             ),
             format!(
-                "GPU memory  at most {}, of which {} is in use",
+                "GPU memory  at most {}, of which {} is in use{}",
                 HumanBytes(result.memory.peak_gpu_capacity_bytes),
-                HumanBytes(peak.gpu_bytes)
+                HumanBytes(peak.gpu_bytes),
+                largest(&result.memory.gpu)
             ),
             format!(
                 "settled     {} frames, with at most {} allocations in one",
@@ -138,7 +162,7 @@ impl Report {
             ),
             format!("cache       {} hits, {} misses, {} rebuilt", cache.hits, cache.misses, cache.rebuilt),
             format!("state hash  {}", result.state_hash),
-        ];
+        ]);
         lines.extend((result.faults_injected > 0).then(|| format!("faults      {} injected", result.faults_injected)));
         lines
     }

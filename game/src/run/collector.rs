@@ -1,17 +1,17 @@
 //! Collects a run's frame records and its result from what the engine shows after each frame.
 
-use super::plan::Plan;
+use super::{memory, plan::Plan, portals::PortalLog};
 use crate::{
     cli::{GpuChoice, word_for},
     report::{
-        CacheCounts, ChatLine, Checkpoint, Counter, Environment, LaneTotal, ListedObject, LiveCounts, Memory, Portal,
-        PortalOutcome, RunResult, frame_events, schema,
+        CacheCounts, ChatLine, Checkpoint, Counter, Environment, LaneTotal, ListedObject, LiveCounts, Memory,
+        RunResult, frame_events, schema,
     },
 };
 use landfall_host::{Connection, Vitals};
-use landfall_measure::{Ending, FrameRecord, Name, Names, Row, Schema, microseconds, peak_resident_bytes};
+use landfall_measure::{Ending, FrameRecord, GpuTimes, Name, Names, Row, Schema, microseconds, peak_resident_bytes};
 use landfall_runtime::{Engine, EngineView};
-use landfall_stream::{self as stream, lanes};
+use landfall_stream::lanes;
 use landfall_world::LiveObject;
 use std::{collections::BTreeMap, time::Duration};
 use xxhash_rust::xxh3::xxh3_64;
@@ -26,8 +26,7 @@ pub(super) struct Collector {
     place: Name,
     /// The route's text for each portal that it asked for, by the portal's number. The player may walk into others.
     requested_portals: BTreeMap<usize, Name>,
-    /// For each portal, the frames that it has been pending.
-    portal_frames: Vec<u64>,
+    portals: PortalLog,
 }
 
 impl Collector {
@@ -51,10 +50,11 @@ impl Collector {
             workers: engine.workers(),
             startup_ms: startup.as_micros() as f32 / 1e3,
             lanes: lanes::ALL.map(lane).into(),
+            memory: Memory { startup_resident_bytes: peak_resident_bytes(), ..Memory::default() },
             ..RunResult::default()
         };
-        let (names, frame, phase, place, requested_portals, portal_frames) = Default::default();
-        Self { schema: schema(&plan.profile), result, names, frame, phase, place, requested_portals, portal_frames }
+        let (names, frame, phase, place, requested_portals, portals) = Default::default();
+        Self { schema: schema(&plan.profile), result, names, frame, phase, place, requested_portals, portals }
     }
 
     pub fn begin_phase(&mut self, phase: &str) {
@@ -80,17 +80,13 @@ impl Collector {
             total.uploaded_bytes += used.counted[lanes::UPLOADED];
             total.adopted_bytes += used.counted[lanes::ADOPTED];
         }
-        let capacity = &mut self.result.memory.peak_gpu_capacity_bytes;
-        *capacity = stats.gpu_capacity_bytes.max(*capacity);
+        memory::follow_peaks(&mut self.result.memory, engine);
         if stats.is_settled {
             let allocations = &mut self.result.allocations;
             allocations.settled_frames += 1;
             allocations.settled_max = allocations.settled_max.max(allocated);
         }
-        self.portal_frames.resize(engine.portals().len(), 0);
-        if let Some((portal, frames)) = engine.portals().last().zip(self.portal_frames.last_mut()) {
-            *frames += u64::from(portal.teleport.outcome == stream::Outcome::Pending);
-        }
+        self.portals.frame(engine);
         let (frame, [work_us, span_us]) =
             (&mut self.frame, [engine.stats().work, engine.stats().span].map(microseconds));
         frame.row = Row {
@@ -103,7 +99,10 @@ impl Collector {
             gpu_wait_us: microseconds(engine.gpu_wait()),
         };
         frame.lane_us.splice(.., uses.map(|used| microseconds(used.real)));
-        frame.counters.splice(.., Counter::ALL.map(|counter| counter.sample(stats)));
+        frame.counters.splice(.., Counter::ALL.map(|counter| counter.sample(engine)));
+        frame.gpu = engine
+            .gpu_times()
+            .map(|gpu| GpuTimes { frames_ago: gpu.frames_ago, pass_us: gpu.passes.map(microseconds).into() });
         frame.set_events(frame_events(engine, &engine.jobs().critical_path()), &mut self.names);
         frame
     }
@@ -141,9 +140,15 @@ impl Collector {
     /// Closes the engine, to learn what it leaks.
     pub fn finish(self, engine: Engine, cache: landfall_archive::CacheCounts) -> Ending<RunResult> {
         let view = engine.view();
+        let mut portals = self.portals.finish(view);
+        for (number, portal) in portals.iter_mut().enumerate() {
+            if let Some(&to) = self.requested_portals.get(&number) {
+                portal.to = self.names[to].to_owned();
+            }
+        }
         let outcome = RunResult {
             state_hash: format!("{:016X}", view.state_hash().expect("a run is audited")),
-            portals: view.portals().iter().enumerate().map(|(number, portal)| self.portal(number, portal)).collect(),
+            portals,
             cache: CacheCounts { hits: cache.hits, misses: cache.misses, rebuilt: cache.rebuilt },
             faults_injected: view.streaming().faults_injected(),
             memory: Memory { peak_resident_bytes: peak_resident_bytes(), ..self.result.memory },
@@ -152,32 +157,6 @@ impl Collector {
             ..self.result
         };
         Ending { schema: self.schema, names: self.names, outcome }
-    }
-
-    fn portal(&self, number: usize, portal: &landfall_runtime::TeleportRecord) -> Portal {
-        let teleport = &portal.teleport;
-        let (outcome, missing) = match &teleport.outcome {
-            stream::Outcome::Revealed => (PortalOutcome::Revealed, Vec::new()),
-            stream::Outcome::Superseded => (PortalOutcome::Superseded, Vec::new()),
-            stream::Outcome::Failed(missing) => (PortalOutcome::Failed, vec![missing.to_string()]),
-            // The run ended first.
-            stream::Outcome::Pending => {
-                let unmet = teleport.readiness.complement();
-                (PortalOutcome::Failed, unmet.iter_names().map(|(name, _)| name.to_lowercase()).collect())
-            }
-        };
-        Portal {
-            to: self
-                .requested_portals
-                .get(&number)
-                .map_or_else(|| teleport.to.to_string(), |&name| self.names[name].to_owned()),
-            outcome,
-            frame: portal.frame,
-            frames: self.portal_frames[number] + 1,
-            ready_frames: teleport.ready_frames.into(),
-            wait_cue: teleport.wait_cue,
-            missing,
-        }
     }
 }
 

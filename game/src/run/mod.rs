@@ -1,8 +1,10 @@
 //! Plays a route with no window.
 
 mod collector;
+mod memory;
 mod passes;
 mod plan;
+mod portals;
 mod replays;
 mod session;
 mod slowdowns;

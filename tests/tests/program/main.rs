@@ -5,6 +5,7 @@ mod command_line;
 mod compare;
 mod connected;
 mod determinism;
+mod explanations;
 mod files;
 mod gate;
 mod people;

@@ -154,7 +154,7 @@ fn a_slowed_step_survives_the_minimum_and_is_named() {
     let home = Home::new();
     let options = ["--slow", "retire_building_registry=3000", "--replays", "2"];
     let summary = Outcome::of(home.run(&there_and_settle()).args(options)).expect(0).stdout;
-    assert!(summary.contains("Over budget") && summary.lines().count() <= 24, "{summary}");
+    assert!(summary.contains("Over budget") && summary.lines().count() <= 25, "{summary}");
     let report = home.report();
     let mut overruns = report["overruns"].as_array().unwrap().iter();
     let overrun = overruns.find(|step| step["op"] == "retire_building_registry" && step["block"] == "A9B4").unwrap();

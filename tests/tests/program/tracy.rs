@@ -197,6 +197,8 @@ fn an_adapter_with_timestamps_has_gpu_zones_in_every_frame() {
         capture.gpu_zones
     );
     assert!(capture.gpu_zones.len() >= 4 * frames, "{} zones in {frames} frames", capture.gpu_zones.len());
+    let report = home.report();
+    assert!(report["gpu_us"]["max"].as_f64() > Some(0.0) && report["gpu_passes_us"]["world"].is_object(), "{report}");
     // Those of the last two frames may still be on the GPU when the program ends.
     assert!(capture.gpu_times >= 2 * (capture.gpu_zones.len() - 8), "only {} timestamps came", capture.gpu_times);
 }

@@ -11,12 +11,14 @@ mod target;
 mod zones;
 
 pub(crate) use self::order::Passes;
+pub use self::pass_encoder::DrawCounts;
 pub use self::picture::Picture;
 pub(crate) use self::shadow_map::ShadowMap;
 pub use self::table_copy::TableShare;
 pub(crate) use self::tables::{TableLayout, Tables};
 pub(crate) use self::target::{Target, TargetImage};
 pub(crate) use self::zones::GpuZones;
+pub use self::zones::{GPU_PASSES, GpuTimes};
 
 /// What a caller needs to draw over the finished world, such as an interface.
 #[non_exhaustive]

@@ -11,7 +11,7 @@
 use glam::UVec2;
 use wgpu::{LoadOp, Operations, StoreOp};
 
-use super::pass_encoder::PassEncoder;
+use super::pass_encoder::{DrawCounts, PassEncoder};
 use super::pipelines::{IN_ENTRANCE, Pipelines};
 use super::shadow_map::ShadowMap;
 use super::table_copy::TableShare;
@@ -36,6 +36,8 @@ pub(crate) struct Passes {
     pipelines: Pipelines,
     shadow_map: ShadowMap,
     attachments: Option<Attachments>,
+    /// Since it was last reset.
+    pub counts: DrawCounts,
 }
 
 impl Passes {
@@ -52,8 +54,14 @@ impl Passes {
         shadow_map.resize(device, if settings.shadows { ShadowMap::side_for(device, size) } else { 1 });
         let pipelines =
             Pipelines::new(device, &tables.layout.group, pages, &shadow_map, settings.anti_aliasing.samples());
-        let mut passes =
-            Self { tables_binding: tables.bind(device, pages), tables, pipelines, shadow_map, attachments: None };
+        let mut passes = Self {
+            tables_binding: tables.bind(device, pages),
+            tables,
+            pipelines,
+            shadow_map,
+            attachments: None,
+            counts: DrawCounts::default(),
+        };
         let target = attachment(device, size.max(UVec2::ONE), device.color_format, 1, wgpu::TextureUsages::empty());
         passes.begin_shadow_pass(encoder);
         passes.begin_main_pass(device, encoder, &target, 0);
@@ -114,6 +122,8 @@ impl Passes {
                 pass_encoder.pass.set_bind_group(3, cascade, &[]);
                 pass_encoder.draw_runs(lists.draws.runs_of(..Pass::Sky));
             }
+            let counts = pass_encoder.finish();
+            self.counts += counts;
         }
     }
 
@@ -139,6 +149,8 @@ impl Passes {
         if lists.setup.uniform.tunnel_opacity > 0.0 {
             pass_encoder.draw_fullscreen(&pipelines.tunnel);
         }
+        let counts = pass_encoder.finish();
+        self.counts += counts;
     }
 
     fn pass_encoder<'a>(
@@ -148,7 +160,15 @@ impl Passes {
         pages: &'a Pages,
         lists: &'a FinishedLists<'a>,
     ) -> PassEncoder<'a> {
-        PassEncoder { pass, tables: &self.tables, pipelines: &self.pipelines, pages, lists, path: device.draw_path }
+        PassEncoder {
+            pass,
+            tables: &self.tables,
+            pipelines: &self.pipelines,
+            pages,
+            lists,
+            path: device.draw_path,
+            counts: DrawCounts::default(),
+        }
     }
 
     fn begin_shadow_pass<'a>(&self, encoder: &'a mut wgpu::CommandEncoder) -> wgpu::RenderPass<'a> {

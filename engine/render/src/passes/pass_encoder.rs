@@ -16,6 +16,28 @@ const PATCH_VERTICES: Range<u32> = 0..64 * 6;
 /// One triangle that covers the screen.
 const FULLSCREEN_TRIANGLE: Range<u32> = 0..3;
 
+/// What a frame draws in its shadows and its world.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DrawCounts {
+    /// Each draw in an indirect call counts, so that it is the same on every adapter.
+    pub calls: u32,
+    pub triangles: u64,
+}
+
+impl DrawCounts {
+    fn count(&mut self, vertices: u32, instances: u32) {
+        self.calls += 1;
+        self.triangles += u64::from(vertices / 3) * u64::from(instances);
+    }
+}
+
+impl std::ops::AddAssign for DrawCounts {
+    fn add_assign(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.triangles += other.triangles;
+    }
+}
+
 pub(super) struct PassEncoder<'a> {
     pub pass: wgpu::RenderPass<'a>,
     pub tables: &'a Tables,
@@ -23,12 +45,23 @@ pub(super) struct PassEncoder<'a> {
     pub pages: &'a Pages,
     pub lists: &'a FinishedLists<'a>,
     pub path: DrawPath,
+    pub counts: DrawCounts,
 }
 
 impl PassEncoder<'_> {
+    /// Ends the pass.
+    pub fn finish(self) -> DrawCounts {
+        self.counts
+    }
+
+    fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) {
+        self.counts.count(vertices.len() as u32, instances.len() as u32);
+        self.pass.draw(vertices, instances);
+    }
+
     pub fn draw_fullscreen(&mut self, pipeline: &wgpu::RenderPipeline) {
         self.pass.set_pipeline(pipeline);
-        self.pass.draw(FULLSCREEN_TRIANGLE, 0..1);
+        self.draw(FULLSCREEN_TRIANGLE, 0..1);
     }
 
     pub fn mark_entrances(&mut self) {
@@ -41,7 +74,7 @@ impl PassEncoder<'_> {
         self.pass.set_pipeline(&self.pipelines.entrances);
         self.pass.set_stencil_reference(IN_ENTRANCE);
         self.pass.set_vertex_buffer(0, self.tables.buffer(Table::Entrances).slice(..));
-        self.pass.draw(0..terrain.entrances.len() as u32, 0..1);
+        self.draw(0..terrain.entrances.len() as u32, 0..1);
     }
 
     pub fn draw_terrain(&mut self) {
@@ -53,13 +86,15 @@ impl PassEncoder<'_> {
     fn draw_patches(&mut self, page: u8, rows: Range<u32>) {
         self.pass.set_bind_group(1, self.pages.binding(PageKind::Records, page), &[]);
         self.pass.set_bind_group(2, self.pages.binding(PageKind::Ground, 0), &[]);
-        self.pass.draw(PATCH_VERTICES, rows);
+        self.draw(PATCH_VERTICES, rows);
     }
 
     pub fn draw_runs(&mut self, runs: &[(DrawState, Range<u32>)]) {
         let mut bound = None;
         for (state, rows) in runs {
             self.bind(bound.replace(*state), *state);
+            let draws = &self.lists.draws.args[rows.start as usize..rows.end as usize];
+            draws.iter().for_each(|draw| self.counts.count(draw.index_count, draw.instance_count));
             match self.path {
                 DrawPath::Indirect => {
                     let offset = u64::from(rows.start) * size_of::<DrawArgs>() as u64;
@@ -70,7 +105,7 @@ impl PassEncoder<'_> {
                     );
                 }
                 DrawPath::Plain => {
-                    for draw in &self.lists.draws.args[rows.start as usize..rows.end as usize] {
+                    for draw in draws {
                         let indices = draw.first_index..draw.first_index + draw.index_count;
                         let instances = draw.first_instance..draw.first_instance + draw.instance_count;
                         self.pass.draw_indexed(indices, draw.base_vertex, instances);

@@ -18,6 +18,7 @@ mod growth;
 mod looks;
 mod meshes;
 mod page_kind;
+mod sizes;
 mod table_rows;
 mod upload_data;
 

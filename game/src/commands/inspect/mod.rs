@@ -1,5 +1,6 @@
-//! Describes the files, a landblock or a place.
+//! Describes the files, a landblock, an asset or a place.
 
+mod asset;
 mod block;
 mod dats;
 mod place;
@@ -24,6 +25,10 @@ pub fn inspect(arguments: &InspectArguments) -> Result<Status> {
         Subject::Block { block } => {
             let block = block.parse().or_bad_input()?;
             show(&block::describe(&WorldFiles::open(&arguments.world)?, block)?, arguments)?;
+        }
+        Subject::Asset { id } => {
+            let keys = asset::keys(id)?;
+            show(&asset::describe(&WorldFiles::open(&arguments.world)?, &keys)?, arguments)?;
         }
         Subject::Place { place } => show(&place::describe(&WorldFiles::open(&arguments.world)?, place)?, arguments)?,
     }

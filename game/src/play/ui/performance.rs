@@ -4,14 +4,19 @@ use super::{
     UiModel,
     theme::{BORDER, FAINT, GOLD, TEXT, WARNING, anchored_area, faint, with_background},
 };
-use crate::play::recorder::{LANES, PerformanceMonitor, StreamingSnapshot};
+use crate::{
+    play::recorder::{LANES, PerformanceMonitor, StreamingSnapshot},
+    report::TERMS,
+};
 use egui::{
     Align2, Color32, Context, FontId, Grid, Mesh, Rect, Sense, Stroke, TextStyle, TextWrapMode, Ui, Vec2, pos2, vec2,
 };
+use indicatif::{HumanBytes, HumanCount};
 use landfall_jobs::Lane;
 use landfall_measure::{Event, EventKind, FrameTimes, RECENT_FRAMES};
+use landfall_render::GPU_PASSES;
 use landfall_space::BlockId;
-use landfall_stream::{BlockStatus, Progress, kinds::Subject, lanes};
+use landfall_stream::{BlockStatus, Progress, lanes};
 use std::time::Duration;
 
 const GRAPH: Vec2 = vec2(RECENT_FRAMES as f32, 64.0);
@@ -29,6 +34,7 @@ pub fn show(context: &Context, model: &UiModel) {
             ui.spacing_mut().interact_size.y = 0.0;
             ui.label(faint(&model.status.adapter));
             frame_lines(ui, recorder);
+            gpu_lines(ui, recorder);
             graph(ui, recorder);
             lane_table(ui, recorder);
             ui.horizontal(|ui| minimap(ui, &recorder.streaming, model.status.location.place().cell.block()));
@@ -37,7 +43,7 @@ pub fn show(context: &Context, model: &UiModel) {
             }
             for overrun @ &Event { name, kind, .. } in recorder.flight.overruns().iter().rev() {
                 let EventKind::Step { lane, subject, .. } = kind else { continue };
-                let (subject, us) = (Subject(subject), overrun.cost().as_micros());
+                let (subject, us) = ((TERMS.describe)(name, subject), overrun.cost().as_micros());
                 ui.colored_label(WARNING, format!("{name} of {subject} took {us} us in lane {lane}"));
             }
         })
@@ -60,6 +66,28 @@ fn frame_lines(ui: &mut Ui, recorder: &PerformanceMonitor) {
     ui.label(format!("{rate:.0} frames a second; frame {mean:.2} ms, at most {max:.2}"));
     let (work, span) = (mean_and_max(recorder, |times| times.work).0, mean_and_max(recorder, |times| times.span).0);
     ui.label(format!("work {work:.2} ms over span {span:.2} ms is {:.1}", work / span.max(0.001)));
+}
+
+/// These explain a low frame rate when the frame's own time does not.
+fn gpu_lines(ui: &mut Ui, recorder: &PerformanceMonitor) {
+    let (times, draws) = (&recorder.gpu_times, recorder.draws);
+    let wait = mean_and_max(recorder, |times| times.gpu_wait).0;
+    if times.is_empty() {
+        ui.label(format!("GPU not timed; waiting for it or the display {wait:.2} ms"));
+    } else {
+        let mean =
+            |pass: usize| times.iter().map(|passes| milliseconds(passes[pass])).sum::<f32>() / times.len() as f32;
+        let total: f32 = (0..GPU_PASSES.len()).map(mean).sum();
+        ui.label(format!("GPU {total:.2} ms; waiting for it or the display {wait:.2} ms"));
+        let passes = GPU_PASSES.iter().enumerate().map(|(pass, name)| format!("{name} {:.2}", mean(pass)));
+        ui.label(faint(Vec::from_iter(passes).join(", ")));
+    }
+    ui.label(format!("{} draw calls, {} triangles", HumanCount(draws.calls.into()), HumanCount(draws.triangles)));
+    ui.label(format!(
+        "world's data {}, and {} on the GPU",
+        HumanBytes(recorder.cpu_bytes),
+        HumanBytes(recorder.gpu_bytes)
+    ));
 }
 
 fn color(lane: Lane) -> Color32 {
