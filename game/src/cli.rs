@@ -194,7 +194,7 @@ pub struct PlayArguments {
 
 #[derive(Clone, Debug, Default, Args)]
 pub struct RunArguments {
-    /// A TOML file, or one of tour, fast-travel and portal-storm
+    /// A TOML file, or one of tour, fast-travel, portal-storm and crowd
     #[arg(value_parser = path())]
     pub route: PathBuf,
     /// Log in here instead of at the route's start

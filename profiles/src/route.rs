@@ -24,10 +24,11 @@ const DEGREES_MAX: f64 = 360_000.0;
 const CROWD_RADIUS_MAX: f64 = 500.0;
 const CROWD_AHEAD_MAX: f64 = 1000.0;
 
-const BUILT_IN: [(&str, &str); 3] = [
+const BUILT_IN: [(&str, &str); 4] = [
     ("tour", include_str!("../routes/tour.toml")),
     ("fast-travel", include_str!("../routes/fast-travel.toml")),
     ("portal-storm", include_str!("../routes/portal-storm.toml")),
+    ("crowd", include_str!("../routes/crowd.toml")),
 ];
 
 /// A place to log in, and steps that are played `laps` times.

@@ -28,6 +28,8 @@ pub enum SiteKind {
     Town(f32),
     /// The ring of portals.
     Hub,
+    /// The fairground.
+    Fair,
     /// A clearing in deep forest.
     Glade,
     /// A knoll with a view.
@@ -63,6 +65,7 @@ impl Site {
         match self.kind {
             SiteKind::Town(radius) => radius / CELL_SIDE + 2.0,
             SiteKind::Hub | SiteKind::Glade => 2.3,
+            SiteKind::Fair => 4.4,
             SiteKind::Lookout => 1.45,
         }
     }
@@ -77,7 +80,7 @@ const fn water(east: f32, north: f32, radius: f32) -> Landform {
 }
 
 /// The first is the capital, from which the roads spread.
-pub const SITES: [Site; 12] = [
+pub const SITES: [Site; 13] = [
     Site {
         name: "Alderwick",
         block: ivec2(0x7F, 0x7F),
@@ -202,6 +205,20 @@ pub const SITES: [Site; 12] = [
         biome: Biome::Meadow,
         kind: SiteKind::Lookout,
         landforms: &[water(-120.0, 450.0, 380.0), peak(-900.0, -200.0, 600.0, 150.0)],
+    },
+    Site {
+        name: "Midsummer Fair",
+        block: ivec2(0xB0, 0x88),
+        level: 5.0,
+        biome: Biome::Meadow,
+        kind: SiteKind::Fair,
+        landforms: &[
+            water(40.0, 470.0, 290.0),
+            peak(-520.0, 1350.0, 800.0, 400.0),
+            peak(520.0, 1500.0, 850.0, 460.0),
+            peak(-620.0, 480.0, 380.0, 90.0),
+            peak(680.0, 520.0, 360.0, 70.0),
+        ],
     },
 ];
 

@@ -10,6 +10,7 @@
 
 mod cells;
 mod dungeon;
+mod fair;
 mod folder;
 mod kit;
 mod land;
@@ -19,6 +20,7 @@ mod models;
 mod monuments;
 mod noise;
 mod paint;
+mod people;
 mod region;
 mod sky;
 mod sound;
@@ -29,4 +31,4 @@ pub use folder::{Generated, WriteError, generate, remove};
 pub use world::Seed;
 
 /// Changes whenever the bytes that a seed gives do, so it can name a folder in which they are kept.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;

@@ -72,6 +72,24 @@ impl Pose {
         self.then(Self { origin: Vec3::ZERO, axis: axis * sin(degrees / 2.0), scalar: cos(degrees / 2.0) })
     }
 
+    /// Turned right by `degrees.z`, and then leaning forwards by `degrees.x` and to the right by `degrees.y`.
+    pub fn leaning(self, degrees: Vec3) -> Self {
+        self.turned(Vec3::NEG_Z, degrees.z).turned(Vec3::NEG_X, degrees.x).turned(Vec3::Y, degrees.y)
+    }
+
+    /// At `origin`, with its +Z along `up` and its +X as near to `right` as that allows.
+    pub fn along(origin: Vec3, up: Vec3, right: Vec3) -> Self {
+        let up = up.normalize();
+        let tilt = Self::at(origin)
+            .turned(Vec3::Z.cross(up).normalize_or(Vec3::X), heading_of(vec2(up.truncate().length(), up.z)));
+        tilt.turned(Vec3::Z, heading_of(vec2(right.dot(tilt.direction(Vec3::Y)), right.dot(tilt.direction(Vec3::X)))))
+    }
+
+    /// The same pose in a model that is `factor` times as large.
+    pub fn scaled(self, factor: f32) -> Self {
+        Self { origin: self.origin * factor, ..self }
+    }
+
     /// Where `child`, given relative to this pose, lies in this pose's parent.
     pub fn then(self, child: Self) -> Self {
         Self {

@@ -11,6 +11,14 @@ const SAMPLE_RATE: u32 = 22_050;
 /// The length of every continuous sound. Their tones make a whole number of cycles in it, so they loop cleanly.
 const LOOP_SECONDS: f32 = 4.0;
 
+/// Keys of a character's or a door's sound table.
+pub const FOOTSTEPS: [u32; 2] = [0x37, 0x38];
+pub const SWOOSH: u32 = 0x1E;
+const WOUND: u32 = 0x0C;
+const DEATH: u32 = 0x0F;
+pub const DOOR_OPENS: u32 = 0x42;
+pub const DOOR_SHUTS: u32 = 0x43;
+
 /// Scripts that play a sound for ever where their object stands.
 pub struct Loops {
     pub fire: ScriptId,
@@ -60,6 +68,55 @@ fn animal_call(library: &mut Library, hertz: f32, glide: f32, notes: u32, note_s
     })
 }
 
+/// Wood under strain, for a second.
+fn creak(time: f32) -> f32 {
+    let rasp = fraction((38.0 + 9.0 * time) * time);
+    0.4 * tone(420.0, time) * ramp(0.4, 0.0, rasp) * ramp(0.0, 0.3, time) * ramp(1.1, 0.5, time)
+}
+
+/// Something dull that strikes and dies away.
+fn thud(library: &mut Library, hertz: f32, seconds: f32) -> WaveId {
+    let mut filtered = 0.0;
+    wave(library, seconds, |time, noise| {
+        filtered += (noise - filtered) * 0.15;
+        let left = 1.0 - time / seconds;
+        (0.5 * tone(hertz, time) + filtered) * left * left * left * ramp(0.0, 0.003, time)
+    })
+}
+
+/// Each sound is its key, its wave and its volume.
+fn table(library: &mut Library, sounds: impl IntoIterator<Item = (u32, WaveId, f32)>) -> SoundTableId {
+    let choice = |(key, wave, volume)| {
+        (key, SoundChoices { entries: vec![SoundEntry { wave, priority: 0.2, probability: 1.0, volume }], unknown: 0 })
+    };
+    library.add(
+        0x20,
+        SoundTableId,
+        &SoundTable { sounds: sounds.into_iter().map(choice).collect(), ..SoundTable::default() },
+    )
+}
+
+/// A character's sound table for each pitch of voice, in hertz.
+pub fn voices<const N: usize>(library: &mut Library, pitches: [f32; N]) -> [SoundTableId; N] {
+    let [left, right] = [95.0, 110.0].map(|hertz| thud(library, hertz, 0.09));
+    let mut filtered = 0.0;
+    let swoosh = wave(library, 0.25, |time, noise| {
+        let strength = sin(720.0 * time);
+        filtered += (noise - filtered) * 0.4 * strength;
+        filtered * strength
+    });
+    pitches.map(|hertz| {
+        let [wound, death] = [0.25, 0.9].map(|seconds| animal_call(library, hertz, -0.4 * hertz, 1, seconds));
+        let steps = [(FOOTSTEPS[0], left, 0.15), (FOOTSTEPS[1], right, 0.15)];
+        table(library, steps.into_iter().chain([(SWOOSH, swoosh, 0.5), (WOUND, wound, 1.0), (DEATH, death, 1.0)]))
+    })
+}
+
+pub fn door(library: &mut Library) -> SoundTableId {
+    let (opens, shuts) = (wave(library, 1.1, |time, _| creak(time)), thud(library, 70.0, 0.3));
+    table(library, [(DOOR_OPENS, opens, 0.6), (DOOR_SHUTS, shuts, 0.8)])
+}
+
 pub fn loops(library: &mut Library) -> Loops {
     let (mut roar, mut snap) = (0.0, 0.0);
     let fire = wave(library, LOOP_SECONDS, |_, noise| {
@@ -71,10 +128,7 @@ pub fn loops(library: &mut Library) -> Loops {
     let hum = wave(library, LOOP_SECONDS, |time, _| {
         [110.0, 110.5, 165.0, 220.25, 330.0].iter().map(|&hertz| 0.08 * tone(hertz, time)).sum()
     });
-    let creak = wave(library, LOOP_SECONDS, |time, _| {
-        let rasp = fraction((38.0 + 9.0 * time) * time);
-        0.4 * tone(420.0, time) * ramp(0.4, 0.0, rasp) * ramp(0.0, 0.3, time) * ramp(1.1, 0.5, time)
-    });
+    let creak = wave(library, LOOP_SECONDS, |time, _| creak(time));
     let [fire, water, hum, creak] = [fire, water, hum, creak].map(|wave| {
         let script = ScriptId(library.reserve(0x33));
         let play = Effect::SoundTweaked { wave, priority: 0.5, probability: 1.0, volume: 0.5 };
@@ -100,12 +154,7 @@ pub fn ambience(library: &mut Library) -> Vec<SoundGroup> {
         animal_call(library, 1500.0, -500.0, 3, 0.35),
         animal_call(library, 190.0, 60.0, 7, 0.07),
     ];
-    let choice = |wave| SoundChoices {
-        entries: vec![SoundEntry { wave, priority: 0.2, probability: 1.0, volume: 1.0 }],
-        unknown: 0,
-    };
-    let sounds = (FIRST_AMBIENT_TYPE..).zip(waves.map(choice)).collect();
-    let table = library.add(0x20, SoundTableId, &SoundTable { sounds, ..SoundTable::default() });
+    let table = table(library, (FIRST_AMBIENT_TYPE..).zip(waves).map(|(key, wave)| (key, wave, 1.0)));
     let [wind, surf, brook, finch, thrush, gull, frog] = std::array::from_fn(|index| AmbientSound {
         sound_type: FIRST_AMBIENT_TYPE + index as u32,
         volume: 0.4,

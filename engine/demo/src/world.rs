@@ -7,6 +7,7 @@ use landfall_dat::{DatWriter, RecordError};
 
 use crate::cells::{CellFile, Origin};
 use crate::dungeon::{self, Theme};
+use crate::fair::{self, Fair};
 use crate::kit::Library;
 use crate::land::Land;
 use crate::layout::{DEEP_HALLS, ISLETS, SITES, SiteKind, UNDERCROFT};
@@ -33,7 +34,7 @@ pub const STAGES: u32 = Land::STAGES + 5;
 pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter; 2], RecordError> {
     let (random, fixed) = (Random::new(seed.0), Random::new(0));
     let (mut library, mut cells) = (Library::new(), CellFile::default());
-    let (land, (styles, monuments)) = thread::scope(|scope| {
+    let (land, (styles, monuments, fair)) = thread::scope(|scope| {
         let generate_land = || Land::generate(&random, stage_done);
         let land_thread = thread::Builder::new().spawn_scoped(scope, generate_land);
         let effects = Effects::new(&mut library, &mut fixed.branch("effects"));
@@ -54,12 +55,13 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
             cells.block(block).interior = dungeon::generate(&mut library, &theme, side, random);
         }
         let monuments = Monuments::new(&mut library, &mut fixed.branch("monuments"), &effects, &flora);
+        let fair = Fair::new(&mut library, &mut fixed.branch("fair"), &flora);
         stage_done();
         let land = match land_thread {
             Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
             Err(_) => generate_land(),
         };
-        (land, (styles, monuments))
+        (land, (styles, monuments, fair))
     });
 
     let style_of = |biome| -> Option<&Style> { styles.iter().find(|style| style.biome == biome) };
@@ -70,6 +72,10 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
                 town::town(&mut cells, origin, radius, style, fixed.branch(site.name))
             }
             (SiteKind::Hub, _) => monuments.hub(&mut cells, origin),
+            (SiteKind::Fair, _) => {
+                fair.lay_out(&mut cells, origin, &mut fixed.branch(site.name));
+                monuments.return_arch(&mut cells, Origin::new(&land, site.vertex() + fair::ARCH_VERTEX));
+            }
             _ => monuments.return_arch(&mut cells, origin),
         }
     }

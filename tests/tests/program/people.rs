@@ -1,6 +1,6 @@
 //! The steps of a route that deal with people, and what a report says of them.
 
-use landfall_tests::{Home, Outcome, column, peopled_world, route_text};
+use landfall_tests::{Home, Outcome, column, demo_cache, peopled_world, route_text};
 use serde_json::{Value, json};
 use std::{collections::BTreeMap, process::Command};
 
@@ -97,4 +97,28 @@ fn a_creature_that_is_struck_wounds_the_player() {
     let vitals = column(&report["checkpoints"], "vitals");
     assert!(*vitals[0] == json!([100, 100, 100]) && vitals[1][0].as_u64() < Some(100), "{vitals:?}");
     assert!(report["checkpoints"][0].get("live_objects").is_none());
+}
+
+#[test]
+fn a_door_of_the_demo_bars_the_way_until_it_is_used_and_its_fair_is_full_at_the_reveal() {
+    let route = "start = '0x7F7F0026 [107 122]'
+        step = [
+          { do = 'run', heading = 0, seconds = 0.5 },
+          { do = 'checkpoint', name = 'shut' },
+          { do = 'run', heading = 180, seconds = 0.15 },
+          { do = 'use', name = 'Door' },
+          { do = 'wait', seconds = 1 },
+          { do = 'run', heading = 0, seconds = 0.5 },
+          { do = 'checkpoint', name = 'open' },
+          { do = 'teleport', to = 'Midsummer Fair' },
+          { do = 'checkpoint', name = 'fair' },
+        ]";
+    let home = Home::new();
+    let mut command = home.landfall(["run", "--demo", "--near", "1", "--far", "1", "--replays", "1", "--out", "out"]);
+    Outcome::of(command.arg(home.write("route.toml", route)).arg("--cache").arg(demo_cache())).expect(0);
+    let report = home.report();
+    let [shut, open, fair] = [0, 1, 2].map(|point| &report["checkpoints"][point]);
+    // The tower's wall stands at y = 126.
+    assert!(shut["position"][1].as_f64() < Some(126.0) && open["position"][1].as_f64() > Some(127.0), "{shut} {open}");
+    assert!(fair["live"]["drawn"].as_u64() > Some(1500), "{}", fair["live"]);
 }

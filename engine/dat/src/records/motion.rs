@@ -67,3 +67,10 @@ impl Layout for Motion {
         codec.optional(&mut self.turning, flags.contains(MotionFlags::HAS_TURNING))
     }
 }
+
+/// A motion that plays one clip and does nothing else.
+impl From<Clip> for Motion {
+    fn from(clip: Clip) -> Self {
+        Self { clips: vec![clip], ..Self::default() }
+    }
+}

@@ -2,7 +2,9 @@
 
 use glam::Vec3;
 use landfall_dat::records::{self, Animation, Cylinder, Light, Location, Setup};
-use landfall_space::{Aabb, AnimationId, ModelId, ScriptId, SetupId, Sphere};
+use landfall_space::{
+    Aabb, AnimationId, Isometry, ModelId, MotionTableId, ScriptId, ScriptTableId, SetupId, SoundTableId, Sphere,
+};
 
 use super::{Library, Part, colour};
 use crate::math::Pose;
@@ -21,6 +23,11 @@ impl Assembly {
     pub fn of(parts: &[Part]) -> Self {
         let poses = vec![vec![Pose::IDENTITY; parts.len()]];
         Self { parts: parts.to_vec(), poses, lights: Vec::new(), setup: Setup::default() }
+    }
+
+    /// Places the parts for as long as no animation does.
+    pub fn posed(self, poses: Vec<Pose>) -> Self {
+        Self { poses: vec![poses], ..self }
     }
 
     /// Loops every `seconds`. `poses` places the parts for a phase from 0 to 360.
@@ -51,11 +58,19 @@ impl Assembly {
         self
     }
 
-    /// Lets part number `part` hold an item at `grip`.
-    pub fn hand(mut self, part: i32, grip: Pose) -> Self {
+    /// Lets the parts with these numbers hold a weapon and a shield, at their origins.
+    pub fn hands(mut self, right: i32, left: i32) -> Self {
         const RIGHT_HAND: u32 = 1;
-        self.setup.holding_locations = [(RIGHT_HAND, Location { part, frame: grip.into() })].into_iter().collect();
+        const SHIELD: u32 = 3;
+        let locations = [(RIGHT_HAND, right), (SHIELD, left)];
+        self.setup.holding_locations =
+            locations.into_iter().map(|(key, part)| (key, Location { part, frame: Isometry::IDENTITY })).collect();
         self
+    }
+
+    /// The tables that it has unless a host names others.
+    pub fn tables(self, motion_table: MotionTableId, sound_table: SoundTableId, script_table: ScriptTableId) -> Self {
+        Self { setup: Setup { motion_table, sound_table, script_table, ..self.setup }, ..self }
     }
 
     pub fn store(self, library: &mut Library) -> ModelId {

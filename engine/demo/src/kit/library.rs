@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{Vec2, Vec3};
 use landfall_dat::records::*;
 use landfall_dat::{DatWriter, FileKind, Key};
-use landfall_space::{Aabb, DegradeId, GfxObjId, ModelId, RenderSurfaceId, SurfaceId, SurfaceTextureId};
+use landfall_space::{Aabb, DegradeId, GfxObjId, ModelId, PaletteId, RenderSurfaceId, SurfaceId, SurfaceTextureId};
 
 use super::bsp::physics_tree;
 use super::material::Material;
@@ -79,6 +79,12 @@ impl Library {
         u32::from(range) << 24 | *count
     }
 
+    /// Makes `number` the low part of the next id whose top byte is `range`.
+    pub fn skip_to(&mut self, range: u8, number: u32) {
+        let before = self.counts.insert(range, number - 1);
+        assert!(before < Some(number), "id {number} of range {range} has been used");
+    }
+
     pub fn store<K: Key>(&mut self, key: K, record: &K::Record) -> K {
         self.file.insert(key, record).expect("the kit makes only records that can be written");
         key
@@ -117,6 +123,18 @@ impl Library {
         };
         let texture = self.texture(&canvas, format);
         let surface = Surface { flags, texture, luminosity, diffuse: 1.0 - luminosity, ..Surface::default() };
+        Material { surface: self.add(0x08, SurfaceId, &surface), ..Material::OPENING }
+    }
+
+    /// An opaque material whose texture holds the indices that `paint` gives, into `palette` or whatever replaces it.
+    pub fn paletted(&mut self, side: u32, palette: PaletteId, paint: impl Fn(Vec2) -> u16) -> Material {
+        let point = |texel: u32| (Vec2::new((texel % side) as f32, (texel / side) as f32) + 0.5) / side as f32;
+        let pixels = (0..side * side).flat_map(|texel| paint(point(texel)).to_le_bytes()).collect();
+        let image =
+            RenderSurface { width: side, height: side, format: PixelFormat::INDEX16, pixels, palette, category: 0 };
+        let image = self.add(0x06, RenderSurfaceId, &image);
+        let texture = self.add(0x05, SurfaceTextureId, &SurfaceTexture::new(vec![image]));
+        let surface = Surface { flags: SurfaceFlags::IMAGE, texture, diffuse: 1.0, ..Surface::default() };
         Material { surface: self.add(0x08, SurfaceId, &surface), ..Material::OPENING }
     }
 

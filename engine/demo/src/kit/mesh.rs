@@ -1,9 +1,11 @@
 //! Shapes. Every polygon is convex, and its corners run counter-clockwise as seen from its front.
 
+use std::ops::Range;
+
 use glam::{Vec2, Vec3, vec2, vec3};
 
 use super::Material;
-use crate::math::{Pose, compass};
+use crate::math::{Pose, compass, mix};
 
 #[derive(Clone, Copy)]
 pub struct Corner {
@@ -195,6 +197,31 @@ impl Mesh {
         self
     }
 
+    /// Joins ellipses around the z axis, each given by its two half extents and its height, from the bottom. The texture
+    /// goes once round it from the front, and once down it.
+    pub fn shell(&mut self, material: Material, sides: usize, rings: &[Vec3]) -> &mut Self {
+        self.partial_shell(material, sides, 0.0..1.0, rings)
+    }
+
+    /// The part of a [`shell`](Self::shell) that lies within `turns` from the front.
+    pub fn partial_shell(&mut self, material: Material, sides: usize, turns: Range<f32>, rings: &[Vec3]) -> &mut Self {
+        let last = rings.len() - 1;
+        self.sheet(material, sides, last, |column, row| {
+            let turn = mix(turns.start, turns.end, column as f32 / sides as f32);
+            let around = compass(-360.0 * turn);
+            let point = |ring: Vec3| (around * ring.truncate()).extend(ring.z);
+            let slope = point(rings[last.min(row + 1)]) - point(rings[row.saturating_sub(1)]);
+            let down = (rings[last].z - rings[row].z) / (rings[last].z - rings[0].z);
+            Corner {
+                position: point(rings[row]),
+                normal: around.perp().extend(0.0).cross(slope).normalize(),
+                // The edges stay inside the texture, which would otherwise blend its top into its bottom.
+                uv: vec2(turn, mix(0.02, 0.98, down)),
+            }
+        });
+        self
+    }
+
     /// An ellipsoid with `sides` facets around it.
     pub fn ball(&mut self, material: Material, centre: Vec3, radii: Vec3, sides: usize) -> &mut Self {
         let rows = (sides * 2).div_ceil(3).max(3) - usize::from(sides > 4);
@@ -219,6 +246,15 @@ impl Mesh {
         }
         self.hull.extend(other.hull.iter().map(|points| points.iter().map(|&point| pose.point(point)).collect()));
         self
+    }
+
+    /// What is drawn of the mesh, stretched along its axes.
+    pub fn scaled(&self, factors: Vec3) -> Self {
+        let mut faces = self.faces.clone();
+        for corner in faces.iter_mut().flat_map(|face| &mut face.corners) {
+            (corner.position, corner.normal) = (corner.position * factors, (corner.normal / factors).normalize());
+        }
+        Self { faces, hull: Vec::new() }
     }
 
     /// Moves every corner, and shades each triangle flat, as chipped stone is.

@@ -72,6 +72,7 @@ impl Land {
             let yard = cover::yard(site.biome);
             let (radius, clearing) = match site.kind {
                 SiteKind::Town(_) | SiteKind::Hub => (site.level_radius() - 0.8, (yard, Scenery::Nothing)),
+                SiteKind::Fair => (site.level_radius() - 0.4, (Ground::LushGrass, Scenery::Nothing)),
                 SiteKind::Glade => (0.5, (Ground::LushGrass, Scenery::Flowers)),
                 SiteKind::Lookout if site.biome == Biome::Meadow => (2.0, (Ground::LushGrass, Scenery::Flowers)),
                 SiteKind::Lookout => (0.5, (yard, Scenery::Nothing)),

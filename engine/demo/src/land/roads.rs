@@ -21,7 +21,7 @@ pub fn generate(heights: &Grid<f32>, rivers: &Grid<bool>, hamlets: &[IVec2]) -> 
                 *paved = is_street(vertex - centre, radius);
             }),
             SiteKind::Hub => paved.stamp(centre.as_vec2(), 1.0, |paved, _, _| *paved = true),
-            SiteKind::Glade | SiteKind::Lookout => continue,
+            SiteKind::Fair | SiteKind::Glade | SiteKind::Lookout => continue,
         }
         settlements.push((centre / COARSE, site.level_radius()));
     }

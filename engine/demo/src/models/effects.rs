@@ -1,8 +1,10 @@
 //! Particles, as scripts that a model starts when it enters the world.
 
 use glam::{Vec3, vec3};
-use landfall_dat::records::{Effect, OverLife, ParticleEmitterInfo, PhysicsScript, RandomVector};
-use landfall_space::{EmitterId, ScriptId};
+use landfall_dat::records::{
+    Effect, OverLife, ParticleEmitterInfo, PhysicsScript, PhysicsScriptTable, RandomVector, ScriptChoice,
+};
+use landfall_space::{EmitterId, ScriptId, ScriptTableId};
 
 use crate::kit::{Detail, Library, Mesh, SurfaceKind};
 use crate::math::{Pose, Random};
@@ -31,12 +33,17 @@ struct ParticleStream {
 
 impl ParticleStream {
     fn store(self, kind: SurfaceKind, canvas: Canvas, library: &mut Library) -> EmitterId {
+        let emitter = self.record(kind, canvas, library);
+        library.add(0x32, EmitterId, &emitter)
+    }
+
+    fn record(self, kind: SurfaceKind, canvas: Canvas, library: &mut Library) -> ParticleEmitterInfo {
         const BY_TIME: u32 = 1;
         const PARABOLIC_IN_WORLD_SPACE: u32 = 10;
         let material = library.material(kind, canvas).two_sided();
         let model =
             library.mesh(Mesh::default().picture(material, Vec3::Z * -0.5, Vec3::X, Vec3::Z), Detail::Billboard).id;
-        let emitter = ParticleEmitterInfo {
+        ParticleEmitterInfo {
             emitter_type: BY_TIME,
             particle_type: PARABOLIC_IN_WORLD_SPACE,
             model,
@@ -52,8 +59,7 @@ impl ParticleStream {
             scale: OverLife { start: self.size.0, end: self.size.1, variation: self.size.0 / 5.0 },
             translucency: OverLife { start: self.translucency, end: 1.0, variation: 0.0 },
             ..ParticleEmitterInfo::default()
-        };
-        library.add(0x32, EmitterId, &emitter)
+        }
     }
 }
 
@@ -111,6 +117,30 @@ impl Effects {
             motes: motes.store(SurfaceKind::Glow, light::glow(rgb(0x70D8FF)), library),
             sounds: sound::loops(library),
         }
+    }
+
+    /// A character's script table: a burst of sparks for a blow from any side and at any height.
+    pub fn wounds(&self, library: &mut Library) -> ScriptTableId {
+        const BLOWS: std::ops::RangeInclusive<u32> = 0x5B..=0x66;
+        let sparks = ParticleStream {
+            count: 14,
+            seconds: 0.5,
+            spread: 0.35,
+            velocity: Vec3::Z * 2.2,
+            acceleration: Vec3::Z * -9.0,
+            size: (0.22, 0.1),
+            translucency: 0.0,
+        };
+        let stream = sparks.record(SurfaceKind::Glow, light::glow(rgb(0xFF4820)), library);
+        let count = stream.max_particles;
+        let burst = ParticleEmitterInfo { initial_particles: count, total_particles: count, ..stream };
+        let burst = library.add(0x32, EmitterId, &burst);
+        let choice = ScriptChoice { modifier: 1.0, script: script(library, burst, Vec3::Z, None) };
+        library.add(
+            0x34,
+            ScriptTableId,
+            &PhysicsScriptTable { effects: BLOWS.map(|blow| (blow, vec![choice])).collect() },
+        )
     }
 
     pub fn smoke(&self, library: &mut Library, at: Vec3) -> ScriptId {

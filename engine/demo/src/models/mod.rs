@@ -1,7 +1,9 @@
 //! Everything that stands in the world, except buildings.
 
 pub mod creatures;
+mod door;
 pub mod effects;
+pub mod fairground;
 pub mod flora;
 pub mod furniture;
 pub mod landmarks;

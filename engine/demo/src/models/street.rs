@@ -54,7 +54,7 @@ fn fountain(library: &mut Library, effects: &Effects, stone: Material) -> ModelI
         .store(library)
 }
 
-fn stall(library: &mut Library, wood: Material, awning: u32, wares: u32) -> ModelId {
+pub fn stall(library: &mut Library, wood: Material, awning: u32, wares: u32) -> ModelId {
     let awning = library.matt(2.0, building::stripes(rgb(awning), rgb(0xF4ECDA))).two_sided();
     let wares = plain(library, wares);
     let mut mesh = Mesh::default();

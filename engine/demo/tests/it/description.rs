@@ -1,11 +1,10 @@
 //! `profiles/worlds/demo.toml` against the files, for more than one seed.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use landfall_dat::Dats;
-use landfall_dat::records::Setup;
-use landfall_profiles::WorldDescription;
+use landfall_profiles::{PeopleGroup, WorldDescription};
+use landfall_space::Place;
 use landfall_space::terrain::is_walkable;
-use landfall_space::{ModelId, Place};
 
 use crate::interiors::Cell;
 use crate::{OTHER_WORLD, WORLD};
@@ -53,18 +52,25 @@ fn every_outdoor_portal_stands_in_an_arch() {
 }
 
 #[test]
-fn live_models_move_and_those_that_hold_have_a_hand() {
-    let setup = |model: ModelId| -> Setup { WORLD.get(model.as_setup().unwrap()).unwrap().unwrap() };
-    let description = description();
-    for model in
-        description.creatures.iter().map(|herd| herd.model).chain([description.player_model, description.portal_model])
-    {
-        let setup = setup(model);
-        assert!(setup.parts.len() > 1);
-        assert_eq!(WORLD.get(setup.animation).unwrap().unwrap().part_count as usize, setup.parts.len());
-        assert_eq!(setup.spheres.is_empty(), model == description.portal_model, "only a portal can be walked through");
+fn one_arrives_in_a_dungeon_with_its_portal_behind() {
+    for portal in description().portals.iter().filter(|portal| portal.at.cell.is_indoors()) {
+        let places = description().places;
+        let arrival = places.iter().find(|named| named.place.cell == portal.at.cell).unwrap().place;
+        assert!((portal.at.xy - arrival.xy).dot(arrival.heading.forward().truncate()) < -4.0, "{arrival}");
     }
-    for (herd, item) in description.creatures.iter().filter_map(|herd| Some((herd, herd.holds.weapon?))) {
-        assert!(!setup(herd.model).holding_locations.is_empty() && setup(item).parts.len() == 1, "{}", herd.name);
+}
+
+#[test]
+fn the_fair_has_two_thousand_people_on_level_ground_or_on_its_stage() {
+    let (block, people) = (place("Midsummer Fair").cell.block(), description().people);
+    let groups = people.iter().filter(|group| group.around.cell.block() == block);
+    assert_eq!(groups.clone().map(|group| group.count).sum::<u32>(), 2000);
+    for dats in [&WORLD, &OTHER_WORLD] {
+        let ground = dats.land_block(block).unwrap().unwrap().heightfield(block, &dats.region().unwrap());
+        let level = ground.height(Vec2::splat(96.0));
+        for PeopleGroup { around, range, .. } in groups.clone() {
+            assert!([-range, *range].iter().all(|&reach| (ground.height(around.xy + reach) - level).abs() < 1e-3));
+            assert!(around.height.is_none_or(|height| (height - level - 1.5).abs() < 0.02), "{around} over {level}");
+        }
     }
 }

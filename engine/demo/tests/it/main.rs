@@ -4,6 +4,7 @@ mod description;
 mod folder;
 mod interiors;
 mod land;
+mod people;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -39,7 +40,7 @@ fn checksum(dats: &Dats, kind: FileKind) -> u32 {
 fn the_version_names_these_bytes() {
     let found = (VERSION, checksum(&WORLD, FileKind::Cell), checksum(&WORLD, FileKind::Portal));
     assert!(
-        found == (3, 0xEBA2_0453, 0x0438_5E1A),
+        found == (4, 0x5878_A3D9, 0xA664_B76D),
         "found {found:X?}. If you changed the world, raise VERSION, record the checksums here and update the gate's \
          baseline. If not, this platform computes something differently."
     );

@@ -30,7 +30,7 @@ const TRIES: usize = 6;
 
 /// A creature strikes from this many metres, and comes no closer than that.
 const REACH: f32 = 2.4;
-const PLAYER_GAP: f32 = 1.4;
+const PLAYER_GAP: f32 = 1.8;
 /// It runs at most this many metres before it looks where the player is now.
 const CHASE_LEG: f32 = 5.0;
 /// It gives up on a player who is this many metres beyond its territory.
@@ -184,13 +184,8 @@ impl Character {
             return self.about(0.6, context);
         }
         let from_centre = offset(territory.centre, from).truncate();
-        // Where it starts was chosen without regard to what stands there.
         if !context.obstacles.is_clear(from) {
-            let spot = context.obstacles.random_spot(territory, &mut self.random);
-            if context.obstacles.is_clear(spot) {
-                self.walker.jump_to(spot, context);
-            }
-            return self.about(4.0, context);
+            return self.get_clear(territory, context);
         }
         for _ in 0..TRIES {
             let way = self.random_offset(WALK_MIN, territory.radius.clamp(WALK_MIN, WALK_MAX));
@@ -203,6 +198,22 @@ impl Character {
             }
         }
         self.about(1.0, context)
+    }
+
+    /// Where it starts was chosen without regard to what stands there. It steps off the edge of that, or else is moved.
+    fn get_clear(&mut self, territory: Territory, context: &mut Context) -> Duration {
+        let directions = [0.0, 90.0, 180.0, 270.0].map(|degrees| Heading(degrees).forward().truncate());
+        for way in [0.75, 1.5, 2.25].into_iter().flat_map(|metres| directions.map(|direction| direction * metres)) {
+            let spot = context.obstacles.follow(self.walker.position, way);
+            if context.obstacles.is_clear(spot) {
+                return self.walker.go(spot, Gait::Walk, MotionCommand::NON_COMBAT, context);
+            }
+        }
+        let spot = context.obstacles.random_spot(territory, &mut self.random);
+        if context.obstacles.is_clear(spot) {
+            self.walker.jump_to(spot, context);
+        }
+        self.about(4.0, context)
     }
 
     fn fight(&mut self, territory: Territory, context: &mut Context) -> Duration {

@@ -7,8 +7,10 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{iter, thread};
 
-use glam::{Vec2, Vec3};
-use landfall_archive::{ArchivedCells, Blob, BlockRequest, CellRow, Near, Product, Request, Source};
+use glam::{Affine3A, Vec2, Vec3};
+use landfall_archive::{
+    ArchivedAsset, ArchivedCells, AssetId, Blob, BlockRequest, CellRow, Collider, Near, Product, Request, Source,
+};
 use landfall_space::terrain::{Heightfield, is_walkable};
 use landfall_space::{Aabb, BLOCK_SIDE, BlockId, Heading, Position};
 use rustc_hash::FxHashMap;
@@ -46,8 +48,16 @@ struct Block {
     /// One bit for each outdoor square that is too close to something solid.
     blocked: Vec<u64>,
     near: Blob<Near>,
-    /// The boxes around what stands in rooms, in order of room.
-    furniture: Vec<(CellRow, Aabb)>,
+    /// In order of room.
+    indoors: Vec<IndoorSolid>,
+}
+
+/// A room's walls, or something that stands in it.
+struct IndoorSolid {
+    room: CellRow,
+    /// To the space of the boxes, which rooms of one shape share.
+    from_block: Affine3A,
+    boxes: Arc<[Aabb]>,
 }
 
 impl Obstacles {
@@ -171,10 +181,10 @@ impl Block {
         let build = source.build(Request::Block(BlockRequest::near(id)), &|| false).ok()?;
         let Product::Landblock { terrain, near: Some(near) } = build.product else { return None };
         let ground = *terrain.ground;
-        let (mut blocked, mut furniture) = (vec![0; SQUARES * SQUARES / 64], Vec::new());
+        let (mut blocked, mut indoors) = (vec![0; SQUARES * SQUARES / 64], Vec::new());
 
         let solids = near.colliders.structures.iter().chain(near.colliders.statics.iter());
-        for bounds in solids.filter(|solid| solid.cell == CellRow::OUTDOORS).map(|solid| solid.bounds) {
+        for bounds in solids.clone().filter(|solid| solid.cell == CellRow::OUTDOORS).map(|solid| solid.bounds) {
             let Aabb { min, max } = bounds.inflate(CLEARANCE);
             for (x, y) in
                 (square(min.x)..=square(max.x)).flat_map(|x| iter::repeat(x).zip(square(min.y)..=square(max.y)))
@@ -183,10 +193,19 @@ impl Block {
                 blocked[(x * SQUARES + y) / 64] |= u64::from(is_in_the_way(bounds, floor)) << (y % 64);
             }
         }
-        let indoors = near.colliders.statics.iter().filter(|solid| solid.cell != CellRow::OUTDOORS);
-        furniture.extend(indoors.map(|solid| (solid.cell, solid.bounds)));
-        furniture.sort_by_key(|&(room, _)| room);
-        Some(Self { ground, blocked, near, furniture })
+
+        let mut shapes = FxHashMap::default();
+        for solid in solids.filter(|solid| solid.cell != CellRow::OUTDOORS) {
+            let (from_block, boxes) = if solid.object == Collider::WALLS {
+                let boxes = shapes.entry(solid.shape).or_insert_with(|| walls(source, solid.shape).unwrap_or_default());
+                (solid.frame.affine().inverse(), Arc::clone(boxes))
+            } else {
+                (Affine3A::IDENTITY, [solid.bounds].into())
+            };
+            indoors.push(IndoorSolid { room: solid.cell, from_block, boxes });
+        }
+        indoors.sort_by_key(|solid| solid.room);
+        Some(Self { ground, blocked, near, indoors })
     }
 
     fn is_clear(&self, at: Position) -> bool {
@@ -197,12 +216,19 @@ impl Block {
                 && is_walkable(self.ground.normal(point));
         }
         let Some(room) = self.near.cells.row_of(at.cell) else { return false };
-        let is_floor = |side: Vec3| room_at(&self.near.cells, room, at.local + side * CLEARANCE).is_some();
-        let first = self.furniture.partition_point(|&(other, _)| other < room);
-        let mut furniture = self.furniture[first..].iter().take_while(|&&(other, _)| other == room);
-        [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y].into_iter().all(is_floor)
-            && !furniture.any(|&(_, solid)| {
-                is_in_the_way(solid, at.local.z) && solid.inflate(CLEARANCE).contains(at.local.with_z(solid.min.z))
-            })
+        let first = self.indoors.partition_point(|solid| solid.room < room);
+        !self.indoors[first..].iter().take_while(|solid| solid.room == room).any(|solid| {
+            let feet = solid.from_block.transform_point3(at.local);
+            let touches = |bounds: Aabb| bounds.inflate(CLEARANCE).contains(feet.with_z(bounds.min.z));
+            solid.boxes.iter().any(|&bounds| is_in_the_way(bounds, feet.z) && touches(bounds))
+        })
     }
+}
+
+/// The box around each face of a room's shape that is too steep to walk on, which takes in its pillars.
+fn walls(source: &dyn Source, shape: AssetId) -> Option<Arc<[Aabb]>> {
+    let Product::Asset(asset) = source.build(Request::Asset(shape), &|| false).ok()?.product else { return None };
+    let ArchivedAsset::Shape(shape) = &*asset else { return None };
+    let steep = shape.triangles.iter().filter(|&&[a, b, c]| !is_walkable((b - a).cross(c - a).normalize().abs()));
+    Some(steep.map(|&corners| Aabb::from_points(corners)).collect())
 }

@@ -277,6 +277,13 @@ fn nobody_walks_into_a_house_or_out_of_a_dungeon() {
 }
 
 #[test]
+fn one_who_starts_inside_a_house_is_moved_out() {
+    let mut game = Game::at(BEFORE_HOUSE, vec![creature(place("0xA9B40016 [60 129.25 74.196]"), 15.0)]);
+    let (_, Position { local, .. }) = positions(&game.wait(30)).last().unwrap();
+    assert!((local.x - 60.0).abs() > 2.0 || !(126.0..131.0).contains(&local.y), "{local}");
+}
+
+#[test]
 fn the_largest_crowd_has_no_two_dressed_alike_and_is_replaced_whole() {
     let mut game = Game::at(SQUARE, vec![inhabitant(east_of(SQUARE, 3.0), Role::Door)]);
     let events = game.send(crowd(20_000, 60.0, 60.0));

@@ -2,6 +2,9 @@
 
 use landfall_space::{Appearance, PaletteId};
 
+/// Of 2 to the power of 64.
+const GOLDEN_SECTION: u64 = 0x9E37_79B9_7F4A_7C15;
+
 /// All that a body can wear.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Wardrobe {
@@ -19,14 +22,16 @@ impl Wardrobe {
         let total = lists.clone().map(|list| list.len() as u64).reduce(u64::saturating_mul)?;
         // The choices are the digits of one number. A stride that shares no factor with the total visits every outfit,
         // and one near the golden section of it makes neighbours differ in most choices.
-        let golden = ((u128::from(total) * 0x9E37_79B9_7F4A_7C15) >> 64) as u64;
+        let golden = ((u128::from(total) * u128::from(GOLDEN_SECTION)) >> 64) as u64;
         let stride = (golden..).find(|&stride| greatest_common_divisor(stride, total) == 1)?;
         let mut digits = (u128::from(number) * u128::from(stride) % u128::from(total)) as u64;
 
         let mut outfit = Appearance { base_palette: self.palette, ..Appearance::default() };
         for list in lists {
-            let choice = &list[(digits % list.len() as u64) as usize];
-            digits /= list.len() as u64;
+            let (length, digit) = (list.len() as u64, digits % list.len() as u64);
+            digits /= length;
+            // Shifting each digit by a hash of the later ones keeps outfits distinct, and breaks up the stride's pattern.
+            let choice = &list[((digit + (digits.wrapping_mul(GOLDEN_SECTION) >> 32)) % length) as usize];
             outfit.parts.extend(&choice.parts);
             outfit.textures.extend(&choice.textures);
             outfit.colours.extend(&choice.colours);
