@@ -3,6 +3,7 @@
 mod audio;
 mod fixtures;
 mod live;
+mod logger;
 mod particles;
 mod plugins;
 mod scripts;

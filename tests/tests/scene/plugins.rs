@@ -1,4 +1,3 @@
-use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -7,6 +6,7 @@ use glam::Vec3;
 use landfall_world::*;
 
 use crate::fixtures::*;
+use crate::logger::logged;
 use crate::live::{create, move_to, object};
 
 /// Keeps what it has been told of, and runs `on_call` with the number of each call.
@@ -39,30 +39,10 @@ impl Plugin for TestPlugin {
     }
 }
 
-thread_local! {
-    static LOGGED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Keeps each thread's messages in [`LOGGED`].
-struct Logger;
-
-impl log::Log for Logger {
-    fn enabled(&self, _: &log::Metadata<'_>) -> bool {
-        true
-    }
-
-    fn log(&self, record: &log::Record<'_>) {
-        LOGGED.with_borrow_mut(|lines| lines.push(record.args().to_string()));
-    }
-
-    fn flush(&self) {}
-}
-
 /// Takes a live object and 100 statics in and out of the world. Returns the logged cause of the test plugin's
 /// isolation, if any, and the spawns that it got.
 fn load_and_retire(on_call: fn(u32)) -> (Option<String>, u32) {
-    log::set_logger(&Logger).ok();
-    log::set_max_level(log::LevelFilter::Warn);
+    logged();
     let mut scene = Scene::empty(Files::new().with_placed(LAMP, 100));
     // The second plugin behaves well, and must not be affected by the first.
     let [(present, spawns), other] = [on_call, |_| ()].map(|on_call| {
@@ -80,7 +60,7 @@ fn load_and_retire(on_call: fn(u32)) -> (Option<String>, u32) {
 
     assert_eq!((present.lock().unwrap().len(), other.0.lock().unwrap().len(), other.1.load(Relaxed)), (0, 0, 101));
     let prefix = "the plugin `test plugin` was isolated, because ";
-    let cause = LOGGED.take().iter().find_map(|line| Some(line.strip_prefix(prefix)?.to_owned()));
+    let cause = logged().iter().find_map(|line| Some(line.strip_prefix(prefix)?.to_owned()));
     (cause, spawns.load(Relaxed))
 }
 

@@ -15,7 +15,7 @@ use arrayvec::ArrayVec;
 use glam::Quat;
 use landfall_space::{BlockId, HoldingLocation, LiveId, LiveKind, ObjectDescription, ObjectState, Position};
 
-use super::look::Look;
+use super::rig::Rig;
 use super::scripts::ObjectScripts;
 use super::steering::Steering;
 use crate::motion::{MotionPlayer, MotionQueue, Playhead};
@@ -150,7 +150,7 @@ columns! {
     targets: Option<LiveId>,
     steering: Steering,
     playheads: Playhead,
-    looks: Look,
+    rigs: Rig,
     scripts: ObjectScripts,
     /// Touched only when a clip ends or an order comes.
     queues: MotionQueue,
@@ -164,7 +164,7 @@ impl LiveGroup {
 
     /// `None` for an object without a motion table.
     pub(super) fn motion_player(&mut self, index: usize) -> Option<MotionPlayer<'_>> {
-        let table = self.looks[index].motions()?;
+        let table = self.rigs[index].motions()?;
         Some(MotionPlayer { table, playhead: &mut self.playheads[index], queue: &mut self.queues[index] })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::Quat;
 use landfall_archive::SoundChoice;
 use landfall_space::{
-    BlockId, LiveId, LiveKind, MotionCommand, Movement, NewObject, ObjectEvent, Position, Whereabouts,
+    BlockId, LiveId, LiveKind, MotionCommand, Movement, NewObject, ObjectEvent, ObjectState, Position, Whereabouts,
 };
 
 use super::columns::{Presence, Row, Spatial};
@@ -192,14 +192,18 @@ impl Live {
                 }
             }
             ObjectEvent::Launch { velocity, spin } => steering.launch(spatial, velocity, spin),
-            ObjectEvent::State(state) => spatial.state = state,
+            ObjectEvent::State(state) => {
+                if (std::mem::replace(&mut spatial.state, state) ^ state).contains(ObjectState::GRAVITY) {
+                    steering.forget_footing();
+                }
+            }
             ObjectEvent::Attach { holder, location, placement } => {
-                group.looks[index].placement = placement;
+                group.rigs[index].placement = placement;
                 self.set_presence(row, Presence::Held { holder, location });
             }
-            ObjectEvent::Effect(request) => group.scripts[index].play(request, &group.looks[index], &world.assets, now),
+            ObjectEvent::Effect(request) => group.scripts[index].play(request, &group.rigs[index], &world.assets, now),
             ObjectEvent::Sound { kind, volume } if is_running => {
-                let sound = group.scripts[index].choose_sound(kind, &group.looks[index], &world.assets);
+                let sound = group.scripts[index].choose_sound(kind, &group.rigs[index], &world.assets);
                 let (volume, position) = (if volume > 0.0 { volume.min(1.0) } else { 0.0 }, self.position_of(row));
                 if let Some(sound) = sound {
                     Sound::start(&mut self.sounds, SoundChoice { volume, ..sound }, position);

@@ -6,7 +6,7 @@ use glam::Quat;
 use landfall_space::{BlockId, LiveId, LiveKind, NewObject, Whereabouts};
 
 use super::columns::{Details, Entry, Presence, Row, Spatial};
-use super::look::{Look, Pins};
+use super::rig::{Rig, Pins};
 use super::queue::Change;
 use super::scripts::ObjectScripts;
 use super::steering::Steering;
@@ -66,7 +66,7 @@ impl Live {
                     Some((id, Change::Create(object), pins)) => self.create(id, &object, pins, world, plugins),
                     Some((id, Change::Dress(_), pins)) => {
                         let (group, index) = self.columns.at_mut(self.rows[&id]);
-                        world.assets.unpin(std::mem::replace(&mut group.looks[index].pins.dressed, pins.dressed));
+                        world.assets.unpin(std::mem::replace(&mut group.rigs[index].pins.look, pins.look));
                     }
                     None => {}
                 },
@@ -122,10 +122,10 @@ impl Live {
             }
             Change::Dress(appearance) => {
                 let (group, index) = self.columns.at(self.rows[&id]);
-                (group.looks[index].model_id, appearance)
+                (group.rigs[index].model_id, appearance)
             }
         };
-        pins.dressed = assets.pin_look(model, appearance.as_ref().unwrap_or(&self.undressed));
+        pins.look = assets.pin_look(model, appearance.as_ref().unwrap_or(&self.undressed));
         self.queue.begin_loading(id, change, pins, assets);
     }
 
@@ -133,14 +133,14 @@ impl Live {
     fn create(&mut self, id: LiveId, object: &NewObject, pins: Pins, world: &mut World, plugins: &mut Plugins) {
         self.remove(id, &mut world.assets, plugins);
         let NewObject { description, whereabouts, placement, state, .. } = object;
-        let (look, kind) = (Look::new(pins, description, *placement, &world.assets, self.now), description.kind);
+        let (rig, kind) = (Rig::new(pins, description, *placement, &world.assets, self.now), description.kind);
         let scale = if description.scale > 0.0 { description.scale.min(SCALE_MAX) } else { 1.0 };
         let spatial = Spatial {
             rotation: Quat::IDENTITY,
             position: self.focus,
             scale,
-            reach: look.reach() * scale,
-            radius: look.model().map_or(0.0, |model| model.body_size.radius * scale),
+            reach: rig.reach() * scale,
+            radius: rig.model().map_or(0.0, |model| model.body_size.radius * scale),
             presence: Presence::Player,
             state: *state,
             kind,
@@ -154,8 +154,8 @@ impl Live {
             targets: None,
             steering: Steering::default(),
             playheads: Default::default(),
-            scripts: ObjectScripts::new(id, &look, &world.assets, self.now),
-            looks: look,
+            scripts: ObjectScripts::new(id, &rig, &world.assets, self.now),
+            rigs: rig,
             queues: Default::default(),
             details: Details { description: description.clone(), health: None },
         });
@@ -197,7 +197,7 @@ impl Live {
     fn remove(&mut self, id: LiveId, assets: &mut Assets, plugins: &mut Plugins) {
         let Some(row) = self.rows.remove(&id) else { return };
         self.set_presence(row, Presence::Destroyed);
-        let pins = self.columns.swap_remove(row).looks.pins;
+        let pins = self.columns.swap_remove(row).rigs.pins;
         if (row.0 as usize) < self.columns.len() {
             self.rows.insert(self.columns.id(row), row);
         }

@@ -20,7 +20,7 @@ mod events;
 mod footing;
 mod held;
 mod lane;
-mod look;
+mod rig;
 mod nearest;
 mod object;
 mod player_body;
@@ -126,8 +126,8 @@ impl Live {
         (self.queue.len(), self.destroyed.len()).hash(state);
         for group in &self.columns.groups {
             for (index, (id, spatial)) in group.ids.iter().zip(&group.spatial).enumerate() {
-                let pose = group.looks[index].animation(&group.playheads[index], self.now).map(|(.., pose)| pose);
-                (id, spatial.presence, spatial.state, group.looks[index].pins.dressed).hash(state);
+                let pose = group.rigs[index].animation(&group.playheads[index], self.now).map(|(.., pose)| pose);
+                (id, spatial.presence, spatial.state, group.rigs[index].pins.look).hash(state);
                 state.write(bytemuck::bytes_of(&spatial.position));
                 state.write(bytemuck::bytes_of(&spatial.rotation));
                 state.write(bytemuck::bytes_of(&pose.unwrap_or_default()));

@@ -39,7 +39,7 @@ impl Live {
             model: details.description.model,
             position: self.position_of(row),
             heading: Heading::from_quat(spatial.rotation),
-            height: group.looks[index].model().map_or(0.0, |model| model.body_size.height * spatial.scale),
+            height: group.rigs[index].model().map_or(0.0, |model| model.body_size.height * spatial.scale),
             health: details.health,
             is_attackable: details.description.is_attackable,
             is_dead: spatial.is_dead,

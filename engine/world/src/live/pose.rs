@@ -92,28 +92,28 @@ impl PosedGroup {
     #[inline]
     fn add(&mut self, object: PosedObject, row: Row, live: &Live) {
         let (group, index) = live.columns.at(row);
-        let look = &group.looks[index];
-        let Some(model) = look.model().filter(|_| object.opacity > 0.0) else { return };
+        let rig = &group.rigs[index];
+        let Some(model) = rig.model().filter(|_| object.opacity > 0.0) else { return };
         self.objects.push(object);
         if (object.pose.parts as usize) < model.parts.len() {
             self.objects
-                .extend(object.rest(AssetKey::Model(look.model_id).into(), model.placement_pose(look.placement)));
+                .extend(object.rest(AssetKey::Model(rig.model_id).into(), model.placement_pose(rig.placement)));
         }
     }
 
     /// Adds an object as its scripts have changed it, once for each run of parts that look alike.
     fn add_scripted(&mut self, mut object: PosedObject, row: Row, live: &Live, world: &World) {
         let (group, index) = live.columns.at(row);
-        let (look, now) = (&group.looks[index], live.now);
-        let (Some(model), busy) = (look.model(), group.scripts[index].busy(look, &world.assets)) else { return };
+        let (rig, now) = (&group.rigs[index], live.now);
+        let (Some(model), busy) = (rig.model(), group.scripts[index].busy(rig, &world.assets)) else { return };
         for (_, state, scripts) in busy.clone() {
             let (rotation, scale) = state.rotation_and_scale(scripts, now);
             (object.rotation, object.scale) = (object.rotation * rotation, object.scale * scale);
         }
         let look_of = |part: u32| {
-            let mut look = PartLook::PLAIN;
-            busy.clone().for_each(|(_, state, scripts)| look.apply(state, scripts, part, now));
-            look
+            let mut changed = PartLook::PLAIN;
+            busy.clone().for_each(|(_, state, scripts)| changed.apply(state, scripts, part, now));
+            changed
         };
         let changes_parts = busy.clone().any(|(_, state, scripts)| {
             state.active().iter().any(|active| part_of(active.effect(scripts)) != WHOLE_OBJECT)
@@ -129,7 +129,7 @@ impl PosedGroup {
             let end = end.unwrap_or(count);
             let PartLook { luminosity, scroll, .. } = part;
             let opacity = if part.is_hidden { 0.0 } else { object.opacity * part.opacity };
-            if let (Some(mesh), Some(frames)) = (part.replacement, look.part_frames(&group.playheads[index], now)) {
+            if let (Some(mesh), Some(frames)) = (part.replacement, rig.part_frames(&group.playheads[index], now)) {
                 let whole = Affine3A::from_scale_rotation_translation(
                     Vec3::splat(object.scale),
                     object.rotation,
@@ -166,9 +166,9 @@ impl Live {
             return Some(Frame { position: spatial.position, rotation: spatial.rotation, scale: spatial.scale });
         };
         let (group, index) = self.columns.at(self.row(holder)?);
-        let (holder, look) = (&group.spatial[index], &group.looks[index]);
-        let grip = look.model()?.holding(location)?;
-        let mut part = look.part_frames(&group.playheads[index], self.now)?.of(grip.part as usize).unwrap_or_default();
+        let (holder, rig) = (&group.spatial[index], &group.rigs[index]);
+        let grip = rig.model()?.holding(location)?;
+        let mut part = rig.part_frames(&group.playheads[index], self.now)?.of(grip.part as usize).unwrap_or_default();
         // The holder's scale moves the part, and reaches nothing beyond it.
         part.origin *= holder.scale;
         let held = part * grip.frame;
@@ -179,14 +179,14 @@ impl Live {
     #[inline]
     fn posed_object(&self, row: Row, keeps_detail: bool) -> Option<PosedObject> {
         let (group, index) = self.columns.at(row);
-        let (look, Frame { position, rotation, scale }) = (&group.looks[index], self.frame(row)?);
-        let model = look.model()?;
-        let (frames, pose): (AssetId, _) = match look.animation(&group.playheads[index], self.now) {
+        let (rig, Frame { position, rotation, scale }) = (&group.rigs[index], self.frame(row)?);
+        let model = rig.model()?;
+        let (frames, pose): (AssetId, _) = match rig.animation(&group.playheads[index], self.now) {
             Some((_, frames, pose)) => (frames, pose),
-            None => (AssetKey::Model(look.model_id).into(), model.placement_pose(look.placement)),
+            None => (AssetKey::Model(rig.model_id).into(), model.placement_pose(rig.placement)),
         };
         Some(PosedObject {
-            look: look.pins.dressed,
+            look: rig.pins.look,
             cell: position.cell,
             origin: position.local,
             rotation,
@@ -194,7 +194,7 @@ impl Live {
             frames,
             pose,
             parts: PartRange::ALL,
-            opacity: look.opacity,
+            opacity: rig.opacity,
             luminosity: 0.0,
             scroll: Vec2::ZERO,
             keeps_detail,
@@ -206,10 +206,10 @@ impl Live {
         let sources = Source::ALL.len() as u32;
         let (row, wanted) = (Row(number / sources), Source::ALL[(number % sources) as usize]);
         let (group, index) = self.columns.at(row);
-        let look = &group.looks[index];
-        let (_, state, scripts) = group.scripts[index].busy(look, &world.assets).find(|busy| busy.0 == wanted)?;
-        let (frame, parts) = (self.frame(row)?, look.part_frames(&group.playheads[index], self.now));
-        let posed = PosedModel::new(look.model()?, state, frame.position.cell, frame.affine(), self.now);
+        let rig = &group.rigs[index];
+        let (_, state, scripts) = group.scripts[index].busy(rig, &world.assets).find(|busy| busy.0 == wanted)?;
+        let (frame, parts) = (self.frame(row)?, rig.part_frames(&group.playheads[index], self.now));
+        let posed = PosedModel::new(rig.model()?, state, frame.position.cell, frame.affine(), self.now);
         Some(PosedModel { scripts, parts, ..posed })
     }
 }

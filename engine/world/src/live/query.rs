@@ -179,9 +179,9 @@ impl Live {
     /// The parts by which an object collides, in their present pose.
     fn solid_parts(&self, row: Row) -> impl Iterator<Item = SolidPart> {
         let (group, index) = self.columns.at(row);
-        let (spatial, look) = (&group.spatial[index], &group.looks[index]);
-        let model = look.model().filter(|_| spatial.is_barrier());
-        let frames = model.and_then(|_| look.part_frames(&group.playheads[index], self.now));
+        let (spatial, rig) = (&group.spatial[index], &group.rigs[index]);
+        let model = rig.model().filter(|_| spatial.is_barrier());
+        let frames = model.and_then(|_| rig.part_frames(&group.playheads[index], self.now));
         let shapes = model.into_iter().flat_map(|model| model.shapes.iter().zip(model.parts.iter()).enumerate());
         shapes.filter(|(_, (shape, _))| **shape != AssetId::NONE).filter_map(move |(number, (&shape, part))| {
             let frame = frames?.of(number)?;
@@ -193,7 +193,7 @@ impl Live {
 
     fn body(&self, row: Row) -> Option<Body> {
         let (group, index) = self.columns.at(row);
-        let (spatial, model) = (&group.spatial[index], group.looks[index].model()?);
+        let (spatial, model) = (&group.spatial[index], group.rigs[index].model()?);
         let height = model.body_size.height * spatial.scale;
         Some(Body { id: group.ids[index], feet: spatial.position, radius: spatial.radius, height })
     }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use landfall_space::{Appearance, LiveId, NewObject};
 use rustc_hash::FxHashMap;
 
-use super::look::Pins;
+use super::rig::Pins;
 use crate::Assets;
 
 /// Enough to fill the budget while the next builds are under way, and few enough that the nearest are built first.
@@ -173,7 +173,7 @@ impl Queue {
 
     fn check(&mut self, id: LiveId, number: u64, assets: &mut Assets) {
         let Some(loading) = self.loading.get_mut(&id).filter(|loading| loading.number == number) else { return };
-        if assets.is_loaded(loading.pins.dressed) {
+        if assets.is_loaded(loading.pins.look) {
             if let Change::Create(object) = &loading.change {
                 loading.pins.pin_default_tables(object.description.model, assets);
             }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use landfall_archive::{ArchivedEffect, ArchivedScriptSet, SoundChoice};
 use landfall_space::{EffectRequest, LiveId};
 
-use super::look::Look;
+use super::rig::Rig;
 use crate::Assets;
 use crate::scripts::{ScriptState, choose_sound, is_passing, seeded_rng};
 
@@ -24,11 +24,11 @@ pub(super) enum Source {
 impl Source {
     pub const ALL: [Self; 3] = [Self::Model, Self::Motions, Self::Effects];
 
-    fn scripts<'a>(self, look: &'a Look, assets: &'a Assets) -> Option<&'a ArchivedScriptSet> {
+    fn scripts<'a>(self, rig: &'a Rig, assets: &'a Assets) -> Option<&'a ArchivedScriptSet> {
         Some(match self {
-            Self::Model => &look.model()?.scripts,
-            Self::Motions => &look.motions()?.scripts,
-            Self::Effects => &assets.get(look.pins.effects)?.effects()?.scripts,
+            Self::Model => &rig.model()?.scripts,
+            Self::Motions => &rig.motions()?.scripts,
+            Self::Effects => &assets.get(rig.pins.effects)?.effects()?.scripts,
         })
     }
 }
@@ -51,12 +51,12 @@ pub(super) struct ObjectScripts {
 }
 
 impl ObjectScripts {
-    pub fn new(id: LiveId, look: &Look, assets: &Assets, now: f64) -> Self {
+    pub fn new(id: LiveId, rig: &Rig, assets: &Assets, now: f64) -> Self {
         let seed = u64::from(id.0) | 1 << 63;
         let mut busy = 0;
         let states = Source::ALL.map(|source| {
-            let scripts = source.scripts(look, assets)?;
-            let initial = look.model().filter(|_| source == Source::Model).map_or(&[][..], |it| &it.initial_scripts);
+            let scripts = source.scripts(rig, assets)?;
+            let initial = rig.model().filter(|_| source == Source::Model).map_or(&[][..], |it| &it.initial_scripts);
             let is_needed = match source {
                 Source::Model => !initial.is_empty(),
                 // A table may have thousands of hooks, and those that last are rare and anywhere.
@@ -83,18 +83,18 @@ impl ObjectScripts {
     /// The states that are not idle, each with the scripts that it runs.
     pub fn busy<'a>(
         &'a self,
-        look: &'a Look,
+        rig: &'a Rig,
         assets: &'a Assets,
     ) -> impl Iterator<Item = (Source, &'a ScriptState, &'a ArchivedScriptSet)> + Clone {
         let busy = Source::ALL.into_iter().filter(|source| self.busy >> *source as u8 & 1 == 1);
         busy.filter_map(|source| {
-            Some((source, self.states[source as usize].as_deref()?, source.scripts(look, assets)?))
+            Some((source, self.states[source as usize].as_deref()?, source.scripts(rig, assets)?))
         })
     }
 
     /// Starts a script of its effect table, after any that is running.
-    pub fn play(&mut self, request: EffectRequest, look: &Look, assets: &Assets, now: f64) {
-        if let Some(table) = assets.get(look.pins.effects).and_then(|asset| asset.effects())
+    pub fn play(&mut self, request: EffectRequest, rig: &Rig, assets: &Assets, now: f64) {
+        if let Some(table) = assets.get(rig.pins.effects).and_then(|asset| asset.effects())
             && let (Some(script), Some(state)) = (table.script(request), &mut self.states[Source::Effects as usize])
         {
             state.queue(&table.scripts, script, now);
@@ -103,16 +103,16 @@ impl ObjectScripts {
     }
 
     /// Chooses a sound of its sound table.
-    pub fn choose_sound(&mut self, kind: u32, look: &Look, assets: &Assets) -> Option<SoundChoice> {
-        table_sound(kind, look, assets, &mut self.rng)
+    pub fn choose_sound(&mut self, kind: u32, rig: &Rig, assets: &Assets) -> Option<SoundChoice> {
+        table_sound(kind, rig, assets, &mut self.rng)
     }
 
     /// Fires a hook, which is a row of the effects of its motion table.
-    pub fn fire(&mut self, row: u32, look: &Look, assets: &Assets, now: f64, mut cue: impl FnMut(Cue)) {
-        let Some(scripts) = Source::Motions.scripts(look, assets) else { return };
+    pub fn fire(&mut self, row: u32, rig: &Rig, assets: &Assets, now: f64, mut cue: impl FnMut(Cue)) {
+        let Some(scripts) = Source::Motions.scripts(rig, assets) else { return };
         let effect = &scripts.effects[row as usize].effect;
         if is_passing(effect) {
-            cue_of(effect, scripts, look, assets, &mut self.rng).into_iter().for_each(&mut cue);
+            cue_of(effect, scripts, rig, assets, &mut self.rng).into_iter().for_each(&mut cue);
         } else if let Some(state) = &mut self.states[Source::Motions as usize] {
             state.run(scripts, row, now, now, |_, _| {});
             self.busy |= 1 << Source::Motions as u8;
@@ -120,13 +120,13 @@ impl ObjectScripts {
     }
 
     /// Runs its scripts up to `now`.
-    pub fn advance(&mut self, look: &Look, assets: &Assets, now: f64, mut cue: impl FnMut(Cue)) {
+    pub fn advance(&mut self, rig: &Rig, assets: &Assets, now: f64, mut cue: impl FnMut(Cue)) {
         for source in Source::ALL {
             if self.busy >> source as u8 & 1 == 1
-                && let (Some(state), Some(scripts)) = (&mut self.states[source as usize], source.scripts(look, assets))
+                && let (Some(state), Some(scripts)) = (&mut self.states[source as usize], source.scripts(rig, assets))
             {
                 state.advance(scripts, now, |effect, rng| {
-                    cue_of(effect, scripts, look, assets, rng).into_iter().for_each(&mut cue);
+                    cue_of(effect, scripts, rig, assets, rng).into_iter().for_each(&mut cue);
                 });
                 self.busy &= !(u8::from(state.is_idle()) << source as u8);
             }
@@ -137,13 +137,13 @@ impl ObjectScripts {
 fn cue_of(
     effect: &ArchivedEffect,
     scripts: &ArchivedScriptSet,
-    look: &Look,
+    rig: &Rig,
     assets: &Assets,
     rng: &mut Rng,
 ) -> Option<Cue> {
     match effect {
         ArchivedEffect::Sound(own) => choose_sound(own.of(&scripts.sounds), rng).map(Cue::Sound),
-        ArchivedEffect::TableSound { kind, .. } => table_sound(kind.0, look, assets, rng).map(Cue::Sound),
+        ArchivedEffect::TableSound { kind, .. } => table_sound(kind.0, rig, assets, rng).map(Cue::Sound),
         ArchivedEffect::Ethereal(is_on) => Some(Cue::Ethereal(*is_on)),
         ArchivedEffect::Lights(is_on) => Some(Cue::Lights(*is_on)),
         ArchivedEffect::DefaultEffect { part } => Some(Cue::DefaultEffect(part.0)),
@@ -151,6 +151,6 @@ fn cue_of(
     }
 }
 
-fn table_sound(kind: u32, look: &Look, assets: &Assets, rng: &mut Rng) -> Option<SoundChoice> {
-    choose_sound(assets.get(look.pins.sounds)?.sounds()?.choices(kind), rng)
+fn table_sound(kind: u32, rig: &Rig, assets: &Assets, rng: &mut Rng) -> Option<SoundChoice> {
+    choose_sound(assets.get(rig.pins.sounds)?.sounds()?.choices(kind), rng)
 }

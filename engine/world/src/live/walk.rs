@@ -118,7 +118,7 @@ impl Live {
         let Some(row) = self.held.items_of(holder).filter_map(|item| self.row(item)).find(is_on_part) else { return };
         let (group, index) = self.columns.at_mut(row);
         let request = group.details[index].description.default_effect;
-        group.scripts[index].play(request, &group.looks[index], &world.assets, self.now);
+        group.scripts[index].play(request, &group.rigs[index], &world.assets, self.now);
     }
 }
 
@@ -150,7 +150,7 @@ impl LiveGroup {
 
     #[inline]
     fn walk_row(&mut self, index: usize, mut target: Option<TargetBody>, walk: &Walk, world: &World) {
-        let (spatial, look, scripts) = (&mut self.spatial[index], &self.looks[index], &mut self.scripts[index]);
+        let (spatial, rig, scripts) = (&mut self.spatial[index], &self.rigs[index], &mut self.scripts[index]);
         let (assets, position, mut state, mut wants_effect) = (&world.assets, spatial.position, spatial.state, false);
         let distance = (position.relative_to(walk.player.block()) - walk.player.local).length_squared();
         let mut cue = |cue: Cue| match cue {
@@ -163,8 +163,8 @@ impl LiveGroup {
         };
 
         let (playhead, queue) = (&mut self.playheads[index], &mut self.queues[index]);
-        let player = look.motions().map(|table| MotionPlayer { table, playhead, queue });
-        let fire = |row| scripts.fire(row, look, assets, walk.now, &mut cue);
+        let player = rig.motions().map(|table| MotionPlayer { table, playhead, queue });
+        let fire = |row| scripts.fire(row, rig, assets, walk.now, &mut cue);
         match (spatial.presence, player) {
             _ if spatial.state.contains(ObjectState::HIDDEN) => {}
             (Presence::Resident, player) => {
@@ -178,10 +178,10 @@ impl LiveGroup {
             (_, None) => {}
         }
         if scripts.is_busy() {
-            scripts.advance(look, assets, walk.now, &mut cue);
+            scripts.advance(rig, assets, walk.now, &mut cue);
         }
         if wants_effect {
-            scripts.play(self.details[index].description.default_effect, look, assets, walk.now);
+            scripts.play(self.details[index].description.default_effect, rig, assets, walk.now);
         }
         spatial.state = state;
 

@@ -4,6 +4,7 @@ use landfall_archive::AssetKey;
 use landfall_world::{Presence, SHOWN_MAX};
 
 use super::*;
+use crate::logger::logged;
 
 fn outfit(number: u8) -> Option<Arc<Appearance>> {
     let colours = vec![ColourRange { palette: PaletteId(0x0400_02AE), offset: number, length: 1 }];
@@ -136,6 +137,7 @@ fn past_the_limit_the_farthest_are_not_shown_until_nearer_ones_leave() {
     let place = |id: u32| at(SEA, SPOT + Vec3::Y * (id * 7919 % count) as f32 / 256.0);
     scene.send((0..count).map(|id| (LiveId(id), create(object(LiveKind::Thing, SWORD, place(id))))));
     scene.settle();
+    logged();
     let farthest = |scene: &mut Scene| {
         scene.tick(FRAME);
         (scene.shown().len(), scene.shown().iter().map(|it| (it.origin.y - SPOT.y) * 256.0).fold(0.0, f32::max))
@@ -143,6 +145,7 @@ fn past_the_limit_the_farthest_are_not_shown_until_nearer_ones_leave() {
     assert_eq!(farthest(&mut scene), (SHOWN_MAX, (SHOWN_MAX - 1) as f32));
     scene.apply(LiveId(0), ObjectEvent::Destroy);
     assert_eq!((farthest(&mut scene), scene.live.standing()), ((SHOWN_MAX, SHOWN_MAX as f32), u64::from(count) - 1));
+    assert_eq!(logged(), ["more than 16384 live objects are about, so the farthest are not shown"]);
 }
 
 #[test]

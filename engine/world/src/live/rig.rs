@@ -13,7 +13,7 @@ use crate::objects::{PartFrames, reach_of};
 #[derive(Clone, Copy, Default)]
 pub(super) struct Pins {
     /// Its model as it is dressed, which keeps the model itself loaded.
-    pub dressed: AssetId,
+    pub look: AssetId,
     pub motions: AssetId,
     pub sounds: AssetId,
     pub effects: AssetId,
@@ -48,7 +48,7 @@ impl Pins {
     }
 
     pub fn iter(self) -> impl Iterator<Item = AssetId> {
-        [self.dressed, self.motions, self.sounds, self.effects].into_iter().filter(|id| *id != AssetId::NONE)
+        [self.look, self.motions, self.sounds, self.effects].into_iter().filter(|id| *id != AssetId::NONE)
     }
 
     pub fn are_loaded(self, assets: &Assets) -> bool {
@@ -60,8 +60,8 @@ impl Pins {
     }
 }
 
-/// What an object is drawn with.
-pub(super) struct Look {
+/// What an object is animated and drawn with.
+pub(super) struct Rig {
     pub pins: Pins,
     /// Handles to the two assets that every frame reads. `None` if the files lack it.
     model: Option<Blob<Asset>>,
@@ -74,7 +74,7 @@ pub(super) struct Look {
     born: f64,
 }
 
-impl Look {
+impl Rig {
     pub fn new(pins: Pins, description: &ObjectDescription, placement: PlacementId, assets: &Assets, now: f64) -> Self {
         let [model, motions] = [AssetKey::Model(description.model).into(), pins.motions].map(|id| assets.blob(id));
         let opacity = if description.translucency > 0.0 { 1.0 - description.translucency.min(1.0) } else { 1.0 };
