@@ -115,14 +115,16 @@ fn paged_in<T>(spare_bytes: usize, make: impl FnOnce() -> T) -> T {
     made
 }
 
-/// Changes two defaults of glibc, which otherwise hands freed memory back to the system inside whichever step frees
-/// it, and maps each large block afresh.
+/// Changes three defaults of glibc, which otherwise hands freed memory back to the system inside whichever step frees
+/// it, maps each large block afresh, and grows a heap a few pages at a time. Each growth is a system call that can wait
+/// for a builder which is mapping a file.
 fn keep_freed_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it takes plain values, and locks the heap itself.
     unsafe {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+        libc::mallopt(libc::M_TOP_PAD, 64 << 20);
     }
 }
 

@@ -120,11 +120,7 @@ impl Audit {
         check("ticked", Tier::Near, &mut resources.scripts.ticked());
         check("posed", Tier::Near, &mut resources.poses.blocks());
         check("heard", Tier::Near, &mut resources.audio.playing_blocks());
-        check(
-            "on the radar",
-            Tier::Far,
-            &mut resources.radar.iter().filter_map(|marker| Some(resources.live.get(marker.id)?.position.block())),
-        );
+        check("on the radar", Tier::Near, &mut resources.radar.iter().map(|marker| marker.block));
         if let Some(key) = resources.lists.missing() {
             self.require(false, format_args!("{key:?} was to be drawn, and is not uploaded"));
         }

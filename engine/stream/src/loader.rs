@@ -14,6 +14,10 @@ use crate::owners::Owners;
 use crate::work::{PINS_PER_STEP, Work, adoption};
 use crate::{kinds, lanes};
 
+/// Looks are small, and go to the background to be freed in batches of this many. One at a time, a crowd that leaves
+/// would fill the background's queue.
+const FREE_BATCH: usize = 64;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum AssetProgress {
     Building,
@@ -26,6 +30,7 @@ pub(crate) struct Loader {
     in_progress: FxHashMap<AssetId, AssetProgress>,
     /// Evicted assets, each with the number of its needs that it still pins.
     unpinning: Vec<(AssetId, Blob<Asset>, u32)>,
+    looks_to_free: Vec<Blob<Asset>>,
 }
 
 impl Default for Loader {
@@ -34,6 +39,7 @@ impl Default for Loader {
         Self {
             in_progress: FxHashMap::with_capacity_and_hasher(2 * IN_FLIGHT_MAX, Default::default()),
             unpinning: Vec::new(),
+            looks_to_free: Vec::with_capacity(FREE_BATCH),
         }
     }
 }
@@ -131,8 +137,23 @@ impl Loader {
         let Some((id, asset, pinned)) = self.unpinning.pop() else { return };
         let left = pinned.saturating_sub(PINS_PER_STEP);
         asset.needs()[left as usize..pinned as usize].iter().for_each(|need| assets.unpin(*need));
-        if left > 0 { self.unpinning.push((id, asset, left)) } else { builds.discard(asset) }
+        if left > 0 {
+            self.unpinning.push((id, asset, left));
+        } else if asset.look().is_none() {
+            builds.discard(asset);
+        } else {
+            self.looks_to_free.push(asset);
+            if self.looks_to_free.len() == FREE_BATCH {
+                builds.discard(std::mem::replace(&mut self.looks_to_free, Vec::with_capacity(FREE_BATCH)));
+            }
+        }
     }
+}
+
+/// The step that evicts an asset.
+pub(crate) fn eviction(id: AssetId, assets: &Assets) -> Step {
+    let needs = assets.get(id).map_or(0, |asset| asset.needs().len() as u32);
+    Step::new(&kinds::EVICT_ASSET, id.record(), 0, needs.min(PINS_PER_STEP))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

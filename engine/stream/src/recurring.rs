@@ -13,6 +13,7 @@ use landfall_world::{Assets, Live, LiveWork, Tier};
 use crate::archives::Layers;
 use crate::builds::{BuildPriority, Reply};
 use crate::controller::{NextAction, Progress, Scope};
+use crate::loader::eviction;
 use crate::owners::Owners;
 use crate::publish::Publication;
 use crate::reveal::Missing;
@@ -100,7 +101,10 @@ impl RecurringTask {
                     }
                 })
             }
-            Self::RequestAssets(_) => assets.changed().map(|id| Step::new(&kinds::REQUEST_ASSET, id.record(), 0, 0)),
+            Self::RequestAssets(_) => assets.changed().map(|id| match assets.pins(id) {
+                0 if assets.is_loaded(id) => eviction(id, assets),
+                _ => Step::new(&kinds::REQUEST_ASSET, id.record(), 0, 0),
+            }),
             Self::Detach => Some(match controller.unwanted_at(controller.detach_cursor.checked_sub(1)?) {
                 Some((block, scope)) => detach(block, scope),
                 None => {
@@ -110,7 +114,7 @@ impl RecurringTask {
             }),
             Self::Evict => state.loader.next_unpin().or_else(|| {
                 let id = assets.next_to_evict(state.settings.idle_asset_bytes)?;
-                Some(Step::new(&kinds::EVICT_ASSET, id.record(), 0, 0))
+                Some(eviction(id, assets))
             }),
             Self::Live => live.next_step().map(|(work, count)| {
                 let kind = match work {

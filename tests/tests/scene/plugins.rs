@@ -6,8 +6,8 @@ use glam::Vec3;
 use landfall_world::*;
 
 use crate::fixtures::*;
-use crate::logger::logged;
 use crate::live::{create, move_to, object};
+use crate::logger::logged;
 
 /// Keeps what it has been told of, and runs `on_call` with the number of each call.
 struct TestPlugin {

@@ -6,8 +6,8 @@ use glam::Quat;
 use landfall_space::{BlockId, LiveId, LiveKind, NewObject, Whereabouts};
 
 use super::columns::{Details, Entry, Presence, Row, Spatial};
-use super::rig::{Rig, Pins};
 use super::queue::Change;
+use super::rig::{Pins, Rig};
 use super::scripts::ObjectScripts;
 use super::steering::Steering;
 use super::{Live, distance_between};

@@ -96,8 +96,7 @@ impl PosedGroup {
         let Some(model) = rig.model().filter(|_| object.opacity > 0.0) else { return };
         self.objects.push(object);
         if (object.pose.parts as usize) < model.parts.len() {
-            self.objects
-                .extend(object.rest(AssetKey::Model(rig.model_id).into(), model.placement_pose(rig.placement)));
+            self.objects.extend(object.rest(AssetKey::Model(rig.model_id).into(), model.placement_pose(rig.placement)));
         }
     }
 

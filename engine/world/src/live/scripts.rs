@@ -59,10 +59,7 @@ impl ObjectScripts {
             let initial = rig.model().filter(|_| source == Source::Model).map_or(&[][..], |it| &it.initial_scripts);
             let is_needed = match source {
                 Source::Model => !initial.is_empty(),
-                // A table may have thousands of hooks, and those that last are rare and anywhere.
-                Source::Motions => {
-                    scripts.effects.len() > 64 || !scripts.effects.iter().all(|it| is_passing(&it.effect))
-                }
+                Source::Motions => !scripts.effects.iter().all(|timed| is_passing(&timed.effect)),
                 Source::Effects => true,
             };
             is_needed.then(|| {
@@ -87,9 +84,7 @@ impl ObjectScripts {
         assets: &'a Assets,
     ) -> impl Iterator<Item = (Source, &'a ScriptState, &'a ArchivedScriptSet)> + Clone {
         let busy = Source::ALL.into_iter().filter(|source| self.busy >> *source as u8 & 1 == 1);
-        busy.filter_map(|source| {
-            Some((source, self.states[source as usize].as_deref()?, source.scripts(rig, assets)?))
-        })
+        busy.filter_map(|source| Some((source, self.states[source as usize].as_deref()?, source.scripts(rig, assets)?)))
     }
 
     /// Starts a script of its effect table, after any that is running.
