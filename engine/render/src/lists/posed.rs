@@ -5,6 +5,7 @@
 
 use std::sync::Once;
 
+use arrayvec::ArrayVec;
 use glam::Vec3;
 use landfall_archive::AssetId;
 use landfall_space::{BlockId, CellId, Sphere};
@@ -136,10 +137,15 @@ impl PosedBatch {
     /// Adds an instance for each piece of `objects`, which their source has found to be in view.
     fn fill_objects<'a>(&mut self, number: usize, objects: impl Iterator<Item = &'a [PosedObject]>, frame: Frame<'_>) {
         let Frame { visible, setup, world, catalog } = frame;
+        // In a large crowd no look is in the cache, and each takes two reads from memory, one after the other. In short
+        // loops of their own those reads overlap. Among the work for each piece they would not.
+        let objects = objects.flatten().filter(|object| object.opacity > 0.0);
+        let objects: ArrayVec<_, BATCH_ROWS> = objects.map(|object| (object, catalog.looks.get(object.look))).collect();
+        objects.iter().filter_map(|(_, look)| *look).for_each(|look| look.prefetch());
         self.batch.fill(|sorter| {
             // Neighbours in the list mostly share their block and their motion table.
             let (mut block, mut frames) = (None::<(BlockId, Vec3, u32)>, (AssetId::NONE, None));
-            for object in objects.flatten().filter(|object| object.opacity > 0.0) {
+            for &(object, look) in &objects {
                 let Some(lighting) = lighting_in(object.cell, visible, world) else { continue };
                 block.take_if(|(block, ..)| *block != object.cell.block());
                 let (_, offset, block_bits) = *block.get_or_insert_with(|| {
@@ -149,7 +155,7 @@ impl PosedBatch {
                 if frames.0 != object.frames {
                     frames = (object.frames, catalog.frames.get(&object.frames));
                 }
-                let Some(look) = catalog.looks.get(object.look) else {
+                let Some(look) = look else {
                     sorter.batch.stats.report_missing(GpuKey::Asset(object.look), world);
                     continue;
                 };

@@ -29,6 +29,16 @@ pub(crate) struct LookRow {
     archive: Blob<Asset>,
 }
 
+impl LookRow {
+    /// Brings its pieces into the cache, by reading one in each cache line.
+    #[inline]
+    pub fn prefetch(&self) {
+        const PIECES_PER_LINE: usize = 64 / size_of::<PieceRow>();
+        let read = self.pieces.iter().step_by(PIECES_PER_LINE).chain(self.pieces.last());
+        std::hint::black_box(read.fold(0, |all, piece| all ^ piece.part));
+    }
+}
+
 pub(crate) struct Looks {
     rows: AssetMap<LookRow>,
     /// Each piece's first row, and how many times looks have it.
