@@ -79,13 +79,13 @@ kinds! {
     AWAIT_LIVE = "await_live", 400 + 200;
     CREATE_LIVE = "create_live", 700 + 5000;
     DRESS_LIVE = "dress_live", 500 + 1000;
-    DESTROY_LIVE = "destroy_live", 700 + 3000;
+    DESTROY_LIVE = "destroy_live", 700 + 4500;
 
     PIN_NEEDS = "pin_needs", 1000 + 130;
     UPLOAD_ASSET = "upload_asset", 1500 + 270;
     SETTLE_ASSET = "settle_asset", 1800 + 0;
     /// Its units are the needs that it unpins.
-    EVICT_ASSET = "evict_asset", 3000 + 130;
+    EVICT_ASSET = "evict_asset", 5000 + 130;
     /// Unpins the needs of an evicted asset that had too many for one step.
     UNPIN_NEEDS = "unpin_needs", 1000 + 300;
 

@@ -111,6 +111,8 @@ macro_rules! columns {
             pub(super) crossed: u64,
             /// One bit for each row that the last walk found to block the way near the player by its parts.
             pub(super) barriers: u64,
+            /// One bit for each row whose scripts the last walk left busy, which spares posing that column.
+            pub(super) scripted: u64,
             /// The holders whose hooks have asked for the default effect of an item, each with the part that holds it.
             pub(super) item_cues: ArrayVec<(LiveId, u32), 4>,
         }
@@ -123,7 +125,7 @@ macro_rules! columns {
         impl LiveGroup {
             fn new() -> Self {
                 let (sounds, item_cues) = (Vec::with_capacity(GROUP_ROWS), ArrayVec::new());
-                Self { $($column: Vec::with_capacity(GROUP_ROWS),)* sounds, crossed: 0, barriers: 0, item_cues }
+                Self { $($column: Vec::with_capacity(GROUP_ROWS),)* sounds, crossed: 0, barriers: 0, scripted: 0, item_cues }
             }
 
             fn push(&mut self, entry: Entry) {

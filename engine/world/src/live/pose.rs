@@ -71,7 +71,7 @@ impl PosedGroup {
             }
             let reach = if carrier == row { spatial.reach } else { spatial.reach + body.reach };
             let is_seen = visible.sees(world, body.position.cell, Sphere::new(body.position.local, reach));
-            let is_scripted = group.scripts[index].is_busy();
+            let is_scripted = group.scripted >> index & 1 == 1;
             if is_scripted {
                 self.find_emitters(row, live, world, visible);
             }

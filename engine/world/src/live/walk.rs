@@ -126,7 +126,7 @@ impl LiveGroup {
     /// Steers and animates each object whose landblock is in the world, and runs its hooks and scripts.
     pub fn walk(&mut self, targets: &TargetGroup, walk: &Walk, world: &World) {
         self.sounds.clear();
-        self.barriers = 0;
+        (self.barriers, self.scripted) = (0, 0);
         self.distances.fill(f32::INFINITY);
         // Neighbouring rows are nearly always in one landblock.
         let mut last = None::<(BlockId, bool)>;
@@ -184,6 +184,7 @@ impl LiveGroup {
             scripts.play(self.details[index].description.default_effect, rig, assets, walk.now);
         }
         spatial.state = state;
+        self.scripted |= u64::from(scripts.is_busy()) << index;
 
         if spatial.presence == Presence::Resident {
             self.crossed |= u64::from(spatial.position.block() != spatial.counted_in) << index;
