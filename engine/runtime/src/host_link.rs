@@ -80,25 +80,24 @@ impl HostLink {
         self.commands.extend((frame == 0).then_some(Command::EnterWorld));
         let (buckets, from) = (&world.buckets, player.position());
         let can_be_struck = |object: &LiveObject<'_>| object.is_attackable && !object.is_dead;
-        let opponent = |after| live.find_nearest(buckets, from, STRIKE_RANGE, after, can_be_struck).map(|it| it.id);
+        let opponent = || live.find_nearest(buckets, from, STRIKE_RANGE, can_be_struck).map(|it| it.id);
         match intent.target {
             TargetChange::Keep => {}
             TargetChange::Select(id) => self.target = Some(id),
-            TargetChange::Next => self.target = opponent(self.target).or_else(|| opponent(None)),
             TargetChange::Clear => self.target = None,
         }
         let is_gone = |object: LiveObject<'_>| object.is_dead && object.kind == LiveKind::Creature;
         self.target.take_if(|target| live.target(buckets, *target).is_none_or(is_gone));
         if intent.attack {
             self.target = self.target.filter(|id| live.get(*id).is_some_and(|it| can_be_struck(&it)));
-            self.target = self.target.or_else(|| opponent(None));
+            self.target = self.target.or_else(opponent);
         }
         if std::mem::replace(&mut self.selected, self.target) != self.target {
             self.commands.push(Command::Select(self.target));
         }
         self.commands.extend(self.target.filter(|_| intent.attack).map(Command::Attack));
         if intent.use_target {
-            let nearest = || live.find_nearest(buckets, from, USE_RANGE, None, |it| !is_gone(*it)).map(|it| it.id);
+            let nearest = || live.find_nearest(buckets, from, USE_RANGE, |it| !is_gone(*it)).map(|it| it.id);
             self.commands.extend(self.target.or_else(nearest).map(Command::Use));
         }
     }

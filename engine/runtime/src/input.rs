@@ -38,8 +38,6 @@ pub enum TargetChange {
     #[default]
     Keep,
     Select(LiveId),
-    /// The next creature that can be struck, from the nearest outwards and round again.
-    Next,
     Clear,
 }
 

@@ -95,7 +95,7 @@ impl<'a> EngineView<'a> {
         let Resources { world, live, player, .. } = self.resources;
         let folded = |name: &str| name.trim().to_lowercase();
         let wanted = folded(name);
-        live.find_nearest(&world.buckets, player.position(), f32::INFINITY, None, |it| folded(it.name) == wanted)
+        live.find_nearest(&world.buckets, player.position(), f32::INFINITY, |it| folded(it.name) == wanted)
     }
 
     /// The names to show over the nearest heads. It casts a ray for each, so call it once a frame.

@@ -1,15 +1,15 @@
 //! The sample world's inhabitants, played by the local host and the whole engine.
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use glam::{UVec2, Vec3};
 use landfall_builder::Builder;
-use landfall_host::{Connection, LocalHost, Population};
+use landfall_host::{Abilities, Command, Connection, Host, HostEvent, LocalHost, Population};
 use landfall_jobs::ClockKind;
 use landfall_profiles::Profile;
 use landfall_render::{Device, Renderer};
-use landfall_runtime::{Driver, Engine, EngineBuilder, EngineView, Intent, Settings, render_settings};
+use landfall_runtime::{Driver, Engine, EngineBuilder, EngineView, Intent, Settings, TargetChange, render_settings};
 use landfall_space::{Heading, LiveId, LiveKind, Place, Position, Radii};
 use landfall_world::{Controls, Gait, LiveObject, Viewpoint};
 
@@ -184,4 +184,53 @@ fn the_player_is_drawn_only_in_the_third_person() {
         with_a_body > without
     });
     assert_eq!(is_drawn, [false, true]);
+}
+
+#[test]
+fn the_host_hears_once_of_a_choice_a_use_a_jump_and_a_reveal() {
+    let mut game = Game::in_town();
+    let id = game.nearest(LiveKind::Creature).0.id;
+    let mut heard = Vec::new();
+    for frame in 0..300 {
+        let mut intent = Intent::default();
+        match frame {
+            0 | 1 => intent.target = TargetChange::Select(id),
+            2 => intent.use_target = true,
+            3 => intent.controls.jump = Some(0.5),
+            100 => game.driver.teleport(game.data.find("Town 1").unwrap()),
+            _ => {}
+        }
+        game.frame(intent);
+        let (moves, others): (Vec<_>, Vec<_>) =
+            game.view().commands().iter().cloned().partition(|command| matches!(command, Command::Moved(_)));
+        assert_eq!(moves.len(), usize::from(game.view().world().buckets.is_revealed()));
+        heard.extend(others);
+    }
+    use Command::*;
+    assert!(
+        matches!(heard[..], [Select(Some(chosen)), Use(used), Jump { power: 0.5, .. }, Select(None), Arrived]
+            if chosen == id && used == id),
+        "{heard:?}"
+    );
+}
+
+#[test]
+fn the_host_puts_the_player_back_and_sets_their_speed() {
+    struct Scripted(mpsc::Receiver<HostEvent>);
+    impl Host for Scripted {
+        fn update(&mut self, _: Duration, _: &[Command], events: &mut Vec<HostEvent>) {
+            events.extend(self.0.try_iter());
+        }
+    }
+    let (mut game, (host, events)) = (Game::in_town(), mpsc::channel());
+    game.driver = Driver::new(ClockKind::Virtual, Connection::new(Scripted(events)));
+    let start = game.view().player().position();
+    let back = Position { local: start.local - Vec3::Y * 3.0, ..start };
+    host.send(HostEvent::Abilities(Abilities { run_skill: 0, jump_skill: 0, load: 0.0 })).unwrap();
+    host.send(HostEvent::Correction(Place::new(back, Heading::NORTH))).unwrap();
+    let run = Intent { controls: Controls::towards(Heading::NORTH, Gait::Run), ..Intent::default() };
+    (0..30).for_each(|_| game.frame(run));
+    // Half a second at 4 m/s.
+    let run = game.view().player().position().local.y - back.local.y;
+    assert!((run - 2.0).abs() < 0.1 && game.view().portals().len() == 1, "{run}");
 }

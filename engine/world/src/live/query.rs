@@ -87,24 +87,19 @@ impl Live {
         })
     }
 
-    /// The nearest present object within `range` metres that `is_wanted`, of those further off than `after`.
+    /// The nearest present object within `range` metres that `is_wanted`.
     pub fn find_nearest(
         &self,
         buckets: &Buckets,
         from: Position,
         range: f32,
-        after: Option<LiveId>,
         is_wanted: impl Fn(&LiveObject<'_>) -> bool,
     ) -> Option<LiveObject<'_>> {
-        let rank = |row: Row| {
-            let offset = self.columns.spatial(row).position.relative_to(from.block()) - from.local;
-            (offset.length().to_bits(), self.columns.id(row))
-        };
-        let (after, mut best) = (after.and_then(|id| self.row(id)).map(rank), (range.to_bits(), LiveId(u32::MAX)));
-        let mut found = None;
+        let (mut found, mut range) = (None, range);
         for row in self.present_rows(buckets) {
-            if rank(row) <= best && Some(rank(row)) > after && is_wanted(&self.object(row)) {
-                (best, found) = (rank(row), Some(row));
+            let distance = self.columns.spatial(row).position.relative_to(from.block()).distance(from.local);
+            if distance <= range && is_wanted(&self.object(row)) {
+                (found, range) = (Some(row), distance);
             }
         }
         found.map(|row| self.object(row))

@@ -12,7 +12,7 @@ fn queries(scene: &mut Scene) -> [bool; 5] {
     [
         !scene.shown().is_empty(),
         live.nearest(&world.buckets).count() > 0,
-        live.find_nearest(&world.buckets, camera.eye, 50.0, None, |_| true).is_some(),
+        live.find_nearest(&world.buckets, camera.eye, 50.0, |_| true).is_some(),
         !live.name_tags(world, visible).is_empty(),
         live.bodies_along(&world.buckets, ray).count() > 0,
     ]
@@ -51,8 +51,10 @@ fn in_a_crowd_each_query_gives_the_nearest() {
     let Scene { live, world, camera, visible, .. } = &scene;
     assert!(live.nearest(&world.buckets).map(|(id, ..)| id).eq((0..256).map(id_at)));
     assert!(live.name_tags(world, visible).iter().map(|tag| tag.id).eq((0..24).map(id_at)));
-    let next = |after| live.find_nearest(&world.buckets, camera.eye, 30.0, after, |_| true).map(|it| it.id);
-    assert_eq!([None, Some(id_at(0)), Some(id_at(900))].map(next), [Some(id_at(0)), Some(id_at(1)), None]);
+    let found = [[300, 7], [900, 300], [900, 901]].map(|ranks| {
+        live.find_nearest(&world.buckets, camera.eye, 30.0, |it| ranks.map(id_at).contains(&it.id)).map(|it| it.id)
+    });
+    assert_eq!(found, [Some(id_at(7)), Some(id_at(300)), None]);
     let bodies = live.bodies_along(&world.buckets, Ray { from: camera.eye, direction: Vec3::Y, length: 99.0 });
     assert_eq!(world.pick(camera, glam::Vec2::ZERO, bodies).map(|hit| hit.target), Some(Target::Body(id_at(0))));
 }
