@@ -97,6 +97,8 @@ pub struct Profile {
     pub disk_cache_bytes: u64,
     /// Assets that no landblock uses stay in memory until they take this much.
     pub unreferenced_asset_bytes: u64,
+    /// The cap on the GPU memory that holds the world.
+    pub gpu_bytes: u64,
 }
 
 impl Default for Profile {
@@ -123,6 +125,7 @@ impl Profile {
         tunnel_minimum: Duration::ZERO,
         disk_cache_bytes: 0,
         unreferenced_asset_bytes: 0,
+        gpu_bytes: 0,
     };
 
     /// The defaults, with the radii of `quality`.
@@ -153,6 +156,7 @@ impl Profile {
         set(&mut self.tunnel_minimum, portal.tunnel_minimum_seconds);
         set(&mut self.disk_cache_bytes, memory.disk_cache_mib.map(mebibytes));
         set(&mut self.unreferenced_asset_bytes, memory.unreferenced_assets_mib.map(mebibytes));
+        set(&mut self.gpu_bytes, memory.gpu_mib.map(mebibytes));
         Ok(self)
     }
 }
@@ -238,6 +242,8 @@ struct PortalFile {
 struct MemoryFile {
     disk_cache_mib: Option<Mebibytes>,
     unreferenced_assets_mib: Option<Mebibytes>,
+    /// Less would not hold the pages that every frame binds.
+    gpu_mib: Option<Integer<128, { 1 << 20 }>>,
 }
 
 fn tunnel_minimum<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
@@ -271,6 +277,10 @@ mod tests {
         };
         assert_eq!((profile.budget, profile.tunnel_minimum), (budget, Duration::from_millis(500)));
         assert_eq!((profile.disk_cache_bytes, profile.unreferenced_asset_bytes), (4 << 30, 128 << 20));
+        assert_eq!(
+            [profile, parse("memory.gpu_mib = 300").unwrap()].map(|profile| profile.gpu_bytes),
+            [1 << 30, 300 << 20]
+        );
     }
 
     #[test]

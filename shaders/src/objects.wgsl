@@ -7,10 +7,23 @@ const INVERSE_ALPHA = 4u;
 const ADDITIVE = 8u;
 const REPEATS = 16u;
 const TEXTURED = 256u;
+const PLAIN_COLOR = 512u;
+const BLACK_HOLES = 1024u;
+// Added by the vertex shader.
+const BUILDING_WALL = 2048u;
+const CELL_WALL = 4096u;
+
+// The least alpha of a clip map that is drawn: the game's in the first mip level, and the builder's in the others.
+const NEAR_CUT = 199.5 / 255.0;
+const FAR_CUT = 127.5 / 255.0;
+
+// A detail texture has faded out at this many metres.
+const DETAIL_RANGE = 10.0;
 
 // Where an instance's transform is.
 const PART = 0u;
 const POSED_MESH = 1u;
+const SHELL = 2u;
 const POSED_OBJECT = 3u;
 
 // The words in a part's frame: an origin, and then a rotation.
@@ -25,8 +38,8 @@ override HAS_COVERAGE = false;
 struct Instance {
     // For an object, its part is in the top eight bits.
     row: u32,
-    // From the lowest bit: its block east and north of the anchor (10 each), billboard mode (3), lighting (2)
-    // and transform source (2).
+    // From the lowest bit: its block east and north of the anchor (10 each), billboard mode (3), lighting (2),
+    // transform source (2), and whether it is a building.
     packed: u32,
 }
 
@@ -53,6 +66,7 @@ struct Posed {
 @group(0) @binding(2) var<storage> instances: array<Instance>;
 @group(0) @binding(3) var<storage> draws: array<Draw>;
 @group(0) @binding(4) var<storage> posed_meshes: array<Posed>;
+@group(0) @binding(8) var region_textures: texture_2d_array<f32>;
 // The top three rows of parts' matrices, and the frames of poses.
 @group(1) @binding(0) var<storage> records: array<vec4f>;
 @group(3) @binding(2) var<uniform> cascade: vec4u;
@@ -146,7 +160,8 @@ fn transform_vertex(vertex: Vertex) -> Fragment {
     let block = vec2i((packed << 22u) >> 22u, (packed << 12u) >> 22u);
     let billboard_mode = (instance.packed >> 20u) & 7u;
     let lighting = (instance.packed >> 23u) & 3u;
-    let source = instance.packed >> 25u;
+    let source = (instance.packed >> 25u) & 3u;
+    let is_building = (instance.packed >> 27u) != 0u;
 
     var posed = Posed(vec4u(), vec4u(), vec4u(), 1.0, 0.0, vec2f(0.0));
     var frame = mat4x3f(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 1.0, 0.0), vec3f(0.0, 0.0, 1.0), vec3f(0.0));
@@ -170,7 +185,9 @@ fn transform_vertex(vertex: Vertex) -> Fragment {
     }
 
     var out: Fragment;
-    out.position = axes * vertex.position + origin;
+    // An opening in a building shrinks to a point.
+    let is_opening = is_building && (draw.flags & PLAIN_COLOR) != 0u;
+    out.position = axes * select(vertex.position, vec3f(0.0), is_opening) + origin;
     out.clip = view.to_clip * vec4f(out.position, 1.0);
     // The cofactors keep a normal perpendicular to its surface under any scale.
     let cofactors = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
@@ -178,7 +195,8 @@ fn transform_vertex(vertex: Vertex) -> Fragment {
     out.uv = vertex.uv + posed.scroll;
     out.color = unpack4x8unorm(draw.color);
     out.factors = vec2f(draw.luminosity + posed.luminosity, posed.opacity);
-    out.ids = vec4u(draw.layer, draw.flags | select(0u, REPEATS, any(posed.scroll != vec2f(0.0))), lighting, posed.z.w);
+    let wall = select(0u, BUILDING_WALL, is_building) | select(0u, CELL_WALL, source == SHELL);
+    out.ids = vec4u(draw.layer, draw.flags | wall | select(0u, REPEATS, any(posed.scroll != vec2f(0.0))), lighting, posed.z.w);
     return out;
 }
 
@@ -194,20 +212,50 @@ fn shadow_vertex(vertex: Vertex) -> Fragment {
     return out;
 }
 
-fn albedo(in: Fragment) -> vec4f {
-    let along_x = dpdx(in.uv);
-    let along_y = dpdy(in.uv);
-    // A texture has one sampler under OpenGL, so clamping is done here: by half a texel of the level that is read.
-    let texel = max(max(abs(along_x), abs(along_y)), 1.0 / vec2f(textureDimensions(textures)));
-    let margin = min(texel, vec2f(1.0)) / 2.0;
-    let uv = select(clamp(in.uv, margin, 1.0 - margin), in.uv, (in.ids.y & REPEATS) != 0u);
-    let texture = textureSampleGrad(textures, filtering, uv, in.ids.x, along_x, along_y);
-    return in.color * select(vec4f(1.0), texture, (in.ids.y & TEXTURED) != 0u);
+// What a surface is painted with at one pixel.
+struct Paint {
+    color: vec4f,
+    // How far the texture's alpha is above the cut of a clip map.
+    above_cut: f32,
 }
 
-fn indexed_albedo(in: Fragment) -> vec4f {
+// `size` is that of the texture's first level.
+fn paint(in: Fragment, texel: vec4f, size: vec2f, slopes: mat2x2f) -> Paint {
+    // The shorter axis, since that picks the level where filtering is anisotropic.
+    let texels_per_pixel = min(length(slopes[0] * size), length(slopes[1] * size));
+    return Paint(in.color * texel, texel.a - mix(NEAR_CUT, FAR_CUT, saturate(texels_per_pixel - 1.0)));
+}
+
+fn texture_paint(in: Fragment) -> Paint {
     let slopes = mat2x2f(dpdx(in.uv), dpdy(in.uv));
-    return in.color * sample_indexed(in.ids.x, in.ids.w, in.uv, slopes, (in.ids.y & REPEATS) != 0u);
+    let size = vec2f(textureDimensions(textures));
+    // A texture has one sampler under OpenGL, so clamping is done here: by half a texel of the level that is read.
+    let margin = min(max(max(abs(slopes[0]), abs(slopes[1])), 1.0 / size), vec2f(1.0)) / 2.0;
+    let uv = select(clamp(in.uv, margin, 1.0 - margin), in.uv, (in.ids.y & REPEATS) != 0u);
+    var texel = textureSampleGrad(textures, filtering, uv, in.ids.x, slopes[0], slopes[1]);
+    if (in.ids.y & BLACK_HOLES) != 0u && (in.ids.y & (CLIPPED | ALPHA)) != 0u {
+        texel = vec4f(texel.rgb / max(texel.a, 0.01), texel.a);
+    }
+    texel = select(vec4f(1.0), texel, (in.ids.y & TEXTURED) != 0u);
+    return paint(in, vec4f(texel.rgb * wall_detail(in, slopes), texel.a), size, slopes);
+}
+
+fn indexed_paint(in: Fragment) -> Paint {
+    let slopes = mat2x2f(dpdx(in.uv), dpdy(in.uv));
+    let texel = sample_indexed(in.ids.x, in.ids.w, in.uv, slopes, (in.ids.y & REPEATS) != 0u);
+    return paint(in, texel, vec2f(level_size(in.ids.x * INDEXED_UNIT, 0u)), slopes);
+}
+
+// What the colour of a wall is multiplied by, for a fine grain from close by.
+fn wall_detail(in: Fragment, slopes: mat2x2f) -> f32 {
+    let detail = view.details[u32((in.ids.y & CELL_WALL) != 0u)];
+    let strength = 1.0 - length(in.position) / DETAIL_RANGE;
+    if (in.ids.y & (BUILDING_WALL | CELL_WALL)) == 0u || detail.layer == NONE || strength <= 0.0 {
+        return 1.0;
+    }
+    let tiled = slopes * detail.tiling;
+    let grain = textureSampleGrad(region_textures, filtering, in.uv * detail.tiling, detail.layer, tiled[0], tiled[1]);
+    return mix(1.0, 2.0 * grain.g, strength);
 }
 
 fn lit(in: Fragment, color: vec3f) -> vec3f {
@@ -221,23 +269,27 @@ fn lit_and_fogged(in: Fragment, color: vec3f) -> vec3f {
     return mix(lit(in, color), fog_here.rgb, fog_here.a);
 }
 
-fn opaque(in: Fragment, color: vec4f) -> vec4f {
-    return vec4f(lit_and_fogged(in, color.rgb), 1.0);
+fn opaque(in: Fragment, surface: Paint) -> vec4f {
+    return vec4f(lit_and_fogged(in, surface.color.rgb), 1.0);
 }
 
-fn clipped(in: Fragment, color: vec4f) -> vec4f {
+fn clipped(in: Fragment, surface: Paint) -> vec4f {
     // An edge one pixel wide, however far the texture is magnified.
-    let edge = saturate((color.a - 0.5) / max(fwidth(color.a), 0.001) + 0.5);
+    let edge = saturate(surface.above_cut / max(fwidth(surface.above_cut), 0.001) + 0.5);
     let coverage = select(1.0, edge, (in.ids.y & CLIPPED) != 0u);
     if coverage < select(0.5, 0.05, HAS_COVERAGE) {
         discard;
     }
-    return vec4f(lit_and_fogged(in, color.rgb), coverage);
+    return vec4f(lit_and_fogged(in, surface.color.rgb), coverage);
 }
 
-fn blended(in: Fragment, color: vec4f) -> vec4f {
+fn blended(in: Fragment, surface: Paint) -> vec4f {
     let flags = in.ids.y;
-    var alpha = select(1.0, color.a, (flags & (CLIPPED | ALPHA | ADDITIVE)) != 0u);
+    let color = surface.color;
+    if (flags & CLIPPED) != 0u && surface.above_cut < 0.0 {
+        discard;
+    }
+    var alpha = select(1.0, color.a, (flags & ALPHA) != 0u);
     alpha = select(alpha, 1.0 - color.a, (flags & INVERSE_ALPHA) != 0u) * in.factors.y;
 
     var shade = color.rgb * saturate(view.ambient + in.factors.x);
@@ -257,44 +309,44 @@ fn shadow_opaque() {}
 
 @fragment
 fn shadow_clipped(in: Fragment) {
-    if albedo(in).a < 0.5 {
+    if texture_paint(in).above_cut < 0.0 {
         discard;
     }
 }
 
 @fragment
 fn shade_opaque(in: Fragment) -> @location(0) vec4f {
-    return opaque(in, albedo(in));
+    return opaque(in, texture_paint(in));
 }
 
 @fragment
 fn shade_clipped(in: Fragment) -> @location(0) vec4f {
-    return clipped(in, albedo(in));
+    return clipped(in, texture_paint(in));
 }
 
 @fragment
 fn shade_blended(in: Fragment) -> @location(0) vec4f {
-    return blended(in, albedo(in));
+    return blended(in, texture_paint(in));
 }
 
 @fragment
 fn shadow_clipped_indexed(in: Fragment) {
-    if indexed_albedo(in).a < 0.5 {
+    if indexed_paint(in).above_cut < 0.0 {
         discard;
     }
 }
 
 @fragment
 fn shade_opaque_indexed(in: Fragment) -> @location(0) vec4f {
-    return opaque(in, indexed_albedo(in));
+    return opaque(in, indexed_paint(in));
 }
 
 @fragment
 fn shade_clipped_indexed(in: Fragment) -> @location(0) vec4f {
-    return clipped(in, indexed_albedo(in));
+    return clipped(in, indexed_paint(in));
 }
 
 @fragment
 fn shade_blended_indexed(in: Fragment) -> @location(0) vec4f {
-    return blended(in, indexed_albedo(in));
+    return blended(in, indexed_paint(in));
 }

@@ -6,9 +6,6 @@ const WORDS_START = 81u;
 const BLENDS_START = 122u;
 const CELL_SIDE = 24.0;
 
-// Stands for a neighbour, or a texture, that is not there.
-const NONE = 0xFFFFFFFFu;
-
 struct Patch {
     // West, east, south and north.
     neighbours: vec4u,
@@ -104,7 +101,7 @@ fn mask(overlay: u32, uv: vec2f, slopes: mat2x2f) -> f32 {
     // The sampler repeats, so keep a texel away from the edge, where the far side would bleed in.
     let margin = clamp(max(length(slopes[0]), length(slopes[1])), 1.0 / 1024.0, 0.5);
     let at = clamp(turn * (uv - 0.5) + 0.5, vec2f(margin), vec2f(1.0 - margin));
-    let weight = textureSampleGrad(textures, filtering, at, layer, turn * slopes[0], turn * slopes[1]).a;
+    let weight = textureSampleGrad(textures, filtering, at, layer, turn * slopes[0], turn * slopes[1]).g;
     return select(weight, 1.0, layer == NONE);
 }
 

@@ -3,6 +3,9 @@
 const TAU = 6.2831853;
 const BLOCK_SIDE = 192.0;
 
+// Stands for a neighbour, or a texture, that is not there.
+const NONE = 0xFFFFFFFFu;
+
 // A row of the region's grounds, and the same row of its masks.
 struct Ground {
     layer: u32,
@@ -42,6 +45,8 @@ struct View {
     unused: f32,
     cascades: array<Cascade, 2>,
     grounds: array<Ground, 64>,
+    // The detail textures of buildings and of cells' walls.
+    details: array<Ground, 2>,
 }
 
 @group(0) @binding(0) var<uniform> view: View;

@@ -15,6 +15,21 @@ pub enum TextureUse {
     Additive,
     Ground,
     BlendMask,
+    /// Laid over walls from close by.
+    Detail,
+    /// A clip map that is blended without a cut.
+    TranslucentClipMap,
+}
+
+impl TextureUse {
+    /// Whether such textures are layers of the region's one array.
+    pub fn is_regional(self) -> bool {
+        matches!(self, Self::Ground | Self::BlendMask | Self::Detail)
+    }
+
+    pub fn has_holes(self) -> bool {
+        matches!(self, Self::ClipMap | Self::TranslucentClipMap)
+    }
 }
 
 /// The unpacked form of an [`AssetId`].
@@ -95,7 +110,8 @@ impl AssetId {
             4 => AssetKey::Room(EnvironmentId(record), variant),
             5 => AssetKey::Mesh(GfxObjId(record)),
             6 => {
-                let usage = [Plain, ClipMap, Additive, Ground, BlendMask].get(usize::from(variant))?;
+                let usage = [Plain, ClipMap, Additive, Ground, BlendMask, Detail, TranslucentClipMap]
+                    .get(usize::from(variant))?;
                 AssetKey::Texture(SurfaceTextureId(record), *usage)
             }
             7 => AssetKey::Wave(WaveId(record)),

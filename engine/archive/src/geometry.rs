@@ -1,4 +1,4 @@
-//! What is uploaded and drawn: triangles, materials and images.
+//! What is uploaded and drawn: triangles and materials.
 
 use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
@@ -52,11 +52,13 @@ pub struct Material {
 pub struct MaterialFlags(u32);
 
 bitflags! {
-    /// At most one of the first four is set. With none, the material is opaque.
+    /// With none of the first four, the material is opaque.
     impl MaterialFlags: u32 {
+        /// Texels below the cut are holes. If the material is blended too, the others still hide what is behind them.
         const CLIPPED = 1;
         const ALPHA = 1 << 1;
         const INVERSE_ALPHA = 1 << 2;
+        /// Its colour is added, times its alpha if `ALPHA` is set too.
         const ADDITIVE = 1 << 3;
         /// The texture repeats. Otherwise it is clamped.
         const REPEATS = 1 << 4;
@@ -85,28 +87,6 @@ pub struct Level {
     pub mode: u32,
 }
 
-/// A square RGBA image whose side is a power of two, with every mip level down to one texel.
-#[derive(Archive, Serialize, Deserialize, Debug, Default)]
-pub struct Texture {
-    pub side: Plain<u32>,
-    /// The levels, largest first, each as rows from the top. A blend mask has its weight in all four channels.
-    pub texels: Column<[u8; 4]>,
-}
-
-impl Texture {
-    /// Smaller images are enlarged to this, so that few size classes exist.
-    pub const SIDE_MIN: u32 = 64;
-    /// The largest side that every adapter supports.
-    pub const SIDE_MAX: u32 = 2048;
-    /// Ground textures and blend masks all have this side, so that each kind is one array.
-    pub const TERRAIN_SIDE: u32 = 512;
-
-    /// The texels in all levels of a texture.
-    pub const fn texel_count(side: u32) -> usize {
-        (4 * side as usize * side as usize - 1) / 3
-    }
-}
-
 impl ArchivedGeometry {
     pub(crate) fn check(&self) -> Result<(), Damage> {
         let fits =
@@ -120,13 +100,5 @@ impl ArchivedGeometry {
 impl ArchivedMesh {
     pub(crate) fn check(&self) -> Result<(), Damage> {
         self.geometry.check()
-    }
-}
-
-impl ArchivedTexture {
-    pub(crate) fn check(&self) -> Result<(), Damage> {
-        let side = *self.side;
-        let sized = side.is_power_of_two() && (Texture::SIDE_MIN..=Texture::SIDE_MAX).contains(&side);
-        Damage::unless(sized && self.texels.len() == Texture::texel_count(side), "texels")
     }
 }

@@ -24,6 +24,7 @@ mod source;
 mod spheres;
 mod tables;
 mod terrain;
+mod texture;
 mod tree;
 
 pub use asset::*;
@@ -45,4 +46,5 @@ pub use source::*;
 pub use spheres::*;
 pub use tables::*;
 pub use terrain::*;
+pub use texture::*;
 pub use tree::*;

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{Ambience, AssetId, Column, Damage, SkyCycle};
+use crate::{Ambience, AssetId, Column, Damage, Plain, SkyCycle};
 
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Region {
@@ -12,6 +12,8 @@ pub struct Region {
     pub grounds: Column<Ground>,
     /// Corner, side and road masks, in that order.
     pub masks: Column<AssetId>,
+    /// The detail textures of buildings and of cells' walls.
+    pub details: Plain<[Detail; 2]>,
     pub sky_cycle: SkyCycle,
     pub ambience: Ambience,
     /// What the builder left out, and why.
@@ -26,6 +28,16 @@ pub struct Ground {
     pub tiling: f32,
     /// For maps: red, green, blue and alpha.
     pub color: [u8; 4],
+}
+
+/// A fine pattern that brightens and darkens a wall. Half of full green leaves the wall as it is.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Detail {
+    pub texture: AssetId,
+    /// Repeats for each of the wall's own texture.
+    pub tiling: f32,
+    pub unused: u32,
 }
 
 impl ArchivedRegion {

@@ -8,7 +8,7 @@ use landfall_dat::records::{Cylinder, Setup};
 use landfall_space::{Aabb, GfxObjId, Isometry, ModelId, SetupId, Sphere};
 
 use crate::error::Result;
-use crate::mesh::Meshes;
+use crate::mesh::{Blending, Meshes};
 use crate::model;
 use crate::numbers::{is_usable_point, is_usable_size, usable_or};
 use crate::records::{RecordTable, Records};
@@ -50,7 +50,7 @@ pub(crate) struct DrawnPart {
     pub mesh: GfxObjId,
     pub transform: Affine3A,
     pub sphere: Sphere,
-    pub is_blended: bool,
+    pub blending: Blending,
 }
 
 /// A model collides in exactly one of these ways: the first that it has.
@@ -167,7 +167,7 @@ impl Catalog<'_> {
                     mesh: part.mesh,
                     transform,
                     sphere: mesh.sphere,
-                    is_blended: mesh.is_blended,
+                    blending: mesh.blending,
                 });
             }
             if let Some(physics) = self.meshes.gfx_obj(part.mesh)?.and_then(|gfx_obj| gfx_obj.physics) {

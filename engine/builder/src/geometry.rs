@@ -15,7 +15,7 @@ use crate::records::Records;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Untextured {
     Colour,
-    /// In a room or a building's shell, it marks a door or a window.
+    /// In a room, it marks a door or a window.
     Opening,
 }
 
@@ -91,24 +91,31 @@ fn pack(normal: Vec3) -> [i8; 4] {
 /// The material of a surface that has this place in its mesh's list.
 pub(crate) fn material(surface: &Surface, index: u32) -> Material {
     let has = |flags| surface.flags.intersects(flags);
-    let flags = match () {
-        () if surface.flags.contains(SurfaceFlags::TRANSLUCENT | SurfaceFlags::CLIP_MAP) => MaterialFlags::ALPHA,
+    let is_translucent = has(SurfaceFlags::TRANSLUCENT);
+    let is_clipped = has(SurfaceFlags::CLIP_MAP) && !is_translucent;
+    let mut flags = match () {
+        () if has(SurfaceFlags::CLIP_MAP) && is_translucent => MaterialFlags::ALPHA,
+        () if surface.flags.contains(SurfaceFlags::ADDITIVE | SurfaceFlags::ALPHA) => {
+            MaterialFlags::ADDITIVE | MaterialFlags::ALPHA
+        }
         () if has(SurfaceFlags::ADDITIVE) => MaterialFlags::ADDITIVE,
         () if has(SurfaceFlags::INVERSE_ALPHA) => MaterialFlags::INVERSE_ALPHA,
-        () if has(SurfaceFlags::ALPHA | SurfaceFlags::TRANSLUCENT) => MaterialFlags::ALPHA,
-        () if has(SurfaceFlags::CLIP_MAP) => MaterialFlags::CLIPPED,
+        () if has(SurfaceFlags::ALPHA) || is_translucent => MaterialFlags::ALPHA,
         () => MaterialFlags::empty(),
     };
+    flags.set(MaterialFlags::CLIPPED, is_clipped);
     let usage = match () {
-        () if has(SurfaceFlags::CLIP_MAP) => TextureUse::ClipMap,
+        () if is_clipped => TextureUse::ClipMap,
+        () if has(SurfaceFlags::CLIP_MAP) => TextureUse::TranslucentClipMap,
         () if has(SurfaceFlags::ADDITIVE) => TextureUse::Additive,
         () => TextureUse::Plain,
     };
-    let [red, green, blue, alpha] = if surface.is_textured() { [255; 4] } else { surface.color.rgba() };
+    // The game ignores the alpha of a solid colour.
+    let [red, green, blue, _] = if surface.is_textured() { [255; 4] } else { surface.color.rgba() };
     let opacity = 1.0 - usable_or(surface.translucency, 0.0).clamp(0.0, 1.0);
     Material {
         texture: surface.texture.some().map_or(AssetId::NONE, |id| AssetKey::Texture(id, usage).into()),
-        color: [red, green, blue, (f32::from(alpha) * opacity).round() as u8],
+        color: [red, green, blue, (255.0 * opacity).round() as u8],
         luminosity: usable_or(surface.luminosity, 0.0),
         surface: index,
         flags,
@@ -126,12 +133,26 @@ mod tests {
             (Is::TRANSLUCENT | Is::CLIP_MAP | Is::ADDITIVE, MaterialFlags::ALPHA),
             (Is::ADDITIVE | Is::INVERSE_ALPHA | Is::TRANSLUCENT, MaterialFlags::ADDITIVE),
             (Is::INVERSE_ALPHA | Is::ALPHA, MaterialFlags::INVERSE_ALPHA),
-            (Is::ALPHA | Is::CLIP_MAP, MaterialFlags::ALPHA),
+            (Is::ALPHA | Is::CLIP_MAP, MaterialFlags::ALPHA | MaterialFlags::CLIPPED),
+            (Is::ADDITIVE | Is::CLIP_MAP, MaterialFlags::ADDITIVE | MaterialFlags::CLIPPED),
+            (Is::ADDITIVE | Is::ALPHA, MaterialFlags::ADDITIVE | MaterialFlags::ALPHA),
             (Is::TRANSLUCENT, MaterialFlags::ALPHA),
             (Is::CLIP_MAP, MaterialFlags::CLIPPED),
             (Is::IMAGE | Is::LUMINOUS, MaterialFlags::empty()),
         ] {
             assert_eq!(material(&Surface { flags, ..Surface::default() }, 0).flags, mode, "{flags:?}");
         }
+    }
+
+    #[test]
+    fn neither_the_diffuse_factor_nor_the_alpha_of_a_solid_colour_reaches_a_material() {
+        let solid = |alpha, diffuse| {
+            let color = landfall_dat::records::Color::from_rgba([1, 2, 3, alpha]);
+            material(
+                &Surface { flags: SurfaceFlags::SOLID, color, diffuse, translucency: 0.2, ..Surface::default() },
+                0,
+            )
+        };
+        assert_eq!((solid(0, 0.1), solid(0, 0.1).color), (solid(255, 1.0), [1, 2, 3, 204]));
     }
 }

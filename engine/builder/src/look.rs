@@ -2,7 +2,7 @@
 //!
 //! A crowd asks for thousands at once, so all that is read from the files is kept, and a look only combines it.
 
-use landfall_archive::{AssetId, AssetKey, Look, LookRequest, MaterialFlags, ModelPart, Palette, Piece, TextureUse};
+use landfall_archive::{AssetId, AssetKey, Look, LookRequest, MaterialFlags, ModelPart, Palette, Piece};
 use landfall_dat::records::Surface;
 use landfall_space::{Appearance, GfxObjId, ModelId, PaletteId, SetupId, SurfaceTextureId};
 
@@ -73,7 +73,7 @@ impl Looks<'_> {
             }
             if let Some(AssetKey::Texture(texture, usage)) = material.texture.key() {
                 if is_recolored && self.own_palette(texture)?.is_some() {
-                    let is_clip_map = usage == TextureUse::ClipMap;
+                    let is_clip_map = usage.has_holes();
                     material.texture = AssetKey::IndexedImage { texture, is_clip_map }.into();
                 }
                 if mesh != part.mesh || summary.needs.binary_search(&material.texture).is_err() {

@@ -1,7 +1,7 @@
 //! The mesh asset of a GfxObj, and the summaries of it that other builds need.
 
 use glam::{Affine3A, Vec3};
-use landfall_archive::{AssetId, AssetKey, Column, Geometry, Level, MaterialFlags, Mesh, Plain};
+use landfall_archive::{AssetId, AssetKey, Column, Geometry, Level, Material, MaterialFlags, Mesh, Plain};
 use landfall_dat::records::GfxObj;
 use landfall_space::{Aabb, DegradeId, GfxObjId, Sphere, SurfaceId};
 
@@ -44,7 +44,7 @@ struct Visual {
     bounds: Aabb,
     sphere: Sphere,
     textures: Vec<AssetId>,
-    is_blended: bool,
+    blending: Blending,
 }
 
 /// A GfxObj that can be seen, together with its levels of detail.
@@ -55,7 +55,30 @@ pub(crate) struct MeshSummary {
     pub levels: Vec<Level>,
     /// Its own mesh, those of its levels, and their textures, in id order.
     pub needs: Vec<AssetId>,
-    pub is_blended: bool,
+    pub blending: Blending,
+}
+
+/// Which of a mesh's surfaces are drawn sorted and blended.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Blending {
+    None,
+    /// Only solid colours, which are not drawn where the mesh is placed as a building.
+    Colors,
+    Textures,
+}
+
+impl Blending {
+    fn of(material: &Material) -> Self {
+        match material.texture {
+            _ if !material.flags.intersects(MaterialFlags::BLENDED) => Self::None,
+            AssetId::NONE => Self::Colors,
+            _ => Self::Textures,
+        }
+    }
+
+    pub fn shows(self, is_building: bool) -> bool {
+        self == Self::Textures || (self == Self::Colors && !is_building)
+    }
 }
 
 impl Meshes<'_> {
@@ -101,7 +124,7 @@ impl Meshes<'_> {
             bounds,
             sphere,
             textures: materials.clone().map(|material| material.texture).filter(|&id| id != AssetId::NONE).collect(),
-            is_blended: materials.clone().any(|material| material.flags.intersects(MaterialFlags::BLENDED)),
+            blending: materials.clone().map(Blending::of).fold(Blending::None, Blending::max),
         }))
     }
 
@@ -127,21 +150,21 @@ impl Meshes<'_> {
     }
 
     fn merge_levels(&self, id: GfxObjId, levels: Vec<Level>) -> Result<Option<MeshSummary>> {
-        let (mut bounds, mut spheres, mut is_blended) = (Aabb::EMPTY, Vec::new(), false);
+        let (mut bounds, mut spheres, mut blending) = (Aabb::EMPTY, Vec::new(), Blending::None);
         let mut needs = vec![AssetKey::Mesh(id).into()];
         for (mesh, mode) in levels.iter().map(|level| (level.mesh, level.mode)).chain([(id, RIGID)]) {
             let Some(visual) = self.gfx_obj(mesh)?.and_then(|gfx_obj| gfx_obj.visual.as_ref()) else { continue };
             let turning = Sphere::new(Vec3::ZERO, visual.sphere.center.length() + visual.sphere.radius);
             bounds = bounds.union(if mode == RIGID { visual.bounds } else { turning.aabb() });
             spheres.push(if mode == RIGID { visual.sphere } else { turning });
-            is_blended |= visual.is_blended;
+            blending = blending.max(visual.blending);
             needs.push(AssetKey::Mesh(mesh).into());
             needs.extend(&visual.textures);
         }
         needs.sort_unstable();
         needs.dedup();
         let sphere = Sphere::enclosing(&spheres);
-        Ok((!spheres.is_empty()).then_some(MeshSummary { bounds, sphere, levels, needs, is_blended }))
+        Ok((!spheres.is_empty()).then_some(MeshSummary { bounds, sphere, levels, needs, blending }))
     }
 }
 
@@ -160,11 +183,8 @@ fn physics(record: &GfxObj) -> Option<Physics> {
 fn geometry(records: &Records, record: &GfxObj) -> Result<Geometry> {
     let mut batcher = Batcher::for_mesh();
     if let Some(faces) = &record.drawing {
-        // A mesh is shared by all that name it, so its own tree has to say whether it is a building's shell.
-        let is_shell = faces.tree.nodes.iter().any(|node| !node.portals.is_empty());
-        let untextured = if is_shell { Untextured::Opening } else { Untextured::Colour };
         let submeshes = polygons::submeshes(&record.vertices, &faces.polygons);
-        batcher.add(records, &submeshes, &record.surfaces, untextured, &Affine3A::IDENTITY)?;
+        batcher.add(records, &submeshes, &record.surfaces, Untextured::Colour, &Affine3A::IDENTITY)?;
     }
     Ok(batcher.geometry)
 }

@@ -36,8 +36,7 @@ impl RenderSurface {
 
     /// The image as a surface with these flags shows it. Paletted formats need `palette`.
     ///
-    /// A clip map has holes at its first eight palette entries, or where DXT is pure black. Both formats of one
-    /// channel put it in alpha, so a terrain mask is read there.
+    /// A clip map has holes at its first eight palette entries. Both formats of one channel put it in alpha.
     pub fn decode(&self, palette: Option<&Palette>, flags: SurfaceFlags) -> Result<Image, Damage> {
         if self.format == PixelFormat::JPEG {
             return decode_jpeg(&self.pixels);
@@ -66,9 +65,9 @@ impl RenderSurface {
             PixelFormat::INDEX16 => {
                 indexed().and_then(|color| self.convert(|word| color(u16::from_le_bytes(word).into())))
             }
-            PixelFormat::DXT1 => self.decompress(8, bcdec_rs::bc1, is_clip_map),
-            PixelFormat::DXT3 => self.decompress(16, bcdec_rs::bc2, is_clip_map),
-            PixelFormat::DXT5 => self.decompress(16, bcdec_rs::bc3, is_clip_map),
+            PixelFormat::DXT1 => self.decompress(8, bcdec_rs::bc1),
+            PixelFormat::DXT3 => self.decompress(16, bcdec_rs::bc2),
+            PixelFormat::DXT5 => self.decompress(16, bcdec_rs::bc3),
             PixelFormat(value) => Err(Damage::Unknown { what: "pixel format", value }),
         }?;
         Ok(Image { width: self.width, height: self.height, pixels })
@@ -92,7 +91,6 @@ impl RenderSurface {
         &self,
         block_bytes: usize,
         decode_block: impl Fn(&[u8], &mut [u8], usize),
-        is_clip_map: bool,
     ) -> Result<Vec<[u8; 4]>, Damage> {
         let (width, height) = (self.width as usize, self.height as usize);
         let columns = width.div_ceil(4);
@@ -105,9 +103,6 @@ impl RenderSurface {
                 decode_block(block, strip[4 * column..].as_flattened_mut(), 16 * columns);
             }
             strip.chunks(4 * columns).take(height - top).for_each(|row| pixels.extend_from_slice(&row[..width]));
-        }
-        if is_clip_map {
-            pixels.iter_mut().filter(|pixel| pixel[..3] == [0; 3]).for_each(|pixel| *pixel = HOLE);
         }
         Ok(pixels)
     }

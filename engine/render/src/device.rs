@@ -10,8 +10,10 @@ use wgpu::{Backend, Backends, DeviceType, DownlevelFlags, Features, TextureForma
 const DEPTH_FORMATS: [TextureFormat; 2] = [TextureFormat::Depth32FloatStencil8, TextureFormat::Depth24PlusStencil8];
 
 /// Used where the adapter has them. None is required.
-const OPTIONAL_FEATURES: Features =
-    Features::INDIRECT_FIRST_INSTANCE.union(Features::DEPTH32FLOAT_STENCIL8).union(Features::TIMESTAMP_QUERY);
+const OPTIONAL_FEATURES: Features = Features::INDIRECT_FIRST_INSTANCE
+    .union(Features::DEPTH32FLOAT_STENCIL8)
+    .union(Features::TIMESTAMP_QUERY)
+    .union(Features::TEXTURE_COMPRESSION_BC);
 
 const REMEDY: &str = if cfg!(windows) {
     "install the current driver for your graphics card, with Vulkan or Direct3D 12"
@@ -73,6 +75,7 @@ pub struct Device {
     pub(crate) color_format: TextureFormat,
     pub(crate) depth_format: TextureFormat,
     pub(crate) draw_path: DrawPath,
+    has_block_compression: bool,
     failure: Arc<OnceLock<DeviceError>>,
 }
 
@@ -157,6 +160,8 @@ impl Device {
             color_format,
             depth_format: DEPTH_FORMATS[usize::from(!features.contains(Features::DEPTH32FLOAT_STENCIL8))],
             draw_path: if is_indirect { DrawPath::Indirect } else { DrawPath::Plain },
+            // Under OpenGL wgpu ignores the padding between rows of blocks, which its own copies require.
+            has_block_compression: features.contains(Features::TEXTURE_COMPRESSION_BC) && info.backend != Backend::Gl,
             failure: record_failures(&device),
             instance: instance.clone(),
             adapter,
@@ -179,6 +184,11 @@ impl Device {
     /// Whether the CPU does its drawing.
     pub fn is_software(&self) -> bool {
         self.info.device_type == wgpu::DeviceType::Cpu && self.info.backend != Backend::Noop
+    }
+
+    /// Whether it takes compressed textures. If not, give it those of an [`Uncompressed`](landfall_archive::Uncompressed) source.
+    pub fn has_block_compression(&self) -> bool {
+        self.has_block_compression
     }
 
     pub fn raw(&self) -> &wgpu::Device {

@@ -8,7 +8,7 @@ use crate::fences::Fences;
 use crate::page_maker::{NewMemory, PageMaker};
 use crate::pages::Pages;
 use crate::passes::{GpuZones, Overlay, Passes, Picture, TableShare, Target, TargetImage};
-use crate::residency::{GrowthRequest, PageCount, PageKind, TableRows};
+use crate::residency::{GrowthRequest, PageCount, PageKind, PagePlan, TableRows};
 use crate::{AntiAliasing, Device, DeviceError, FinishedLists, Settings, Staging};
 
 /// A frame between [`FrameEncoder::encode`] and [`FrameEncoder::submit`].
@@ -36,10 +36,10 @@ pub struct FrameEncoder {
 }
 
 impl FrameEncoder {
-    pub(crate) fn new(mut device: Device, settings: &Settings) -> Self {
+    pub(crate) fn new(mut device: Device, settings: &Settings, first: &[PagePlan]) -> Self {
         let target = Target::new(&mut device, settings.size, settings.vsync);
         let mut encoder = device.device.create_command_encoder(&Default::default());
-        let pages = Pages::new(&device.device, settings.radii, &mut encoder);
+        let pages = Pages::new(&device.device, first, &mut encoder);
         let passes = Passes::new(&device, &pages, settings, target.size(), &mut encoder);
         device.queue.submit([encoder.finish()]);
         device.poll(wgpu::PollType::wait_indefinitely());
@@ -126,9 +126,9 @@ impl FrameEncoder {
     /// Takes in the new page, if `made` counts it, and says whether it did.
     pub(crate) fn receive_page(&mut self, made: PageCount) -> bool {
         match self.page_maker.receive(made, &self.device) {
-            Some(NewMemory::Page(kind, page)) => {
-                self.pages.push(kind, page);
-                if kind == PageKind::Colors {
+            Some(NewMemory::Page(plan, page)) => {
+                self.pages.insert(plan, page);
+                if plan.kind == PageKind::Colors {
                     self.passes.bind_tables(&self.device, &self.pages);
                 }
             }
@@ -139,6 +139,10 @@ impl FrameEncoder {
             None => return false,
         }
         true
+    }
+
+    pub(crate) fn remove_page(&mut self, plan: PagePlan) {
+        self.page_maker.discard(self.pages.remove(plan));
     }
 
     pub(crate) fn set_anti_aliasing(&mut self, anti_aliasing: AntiAliasing) {

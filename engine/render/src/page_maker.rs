@@ -4,14 +4,14 @@ use landfall_jobs::{Background, BackgroundOptions, Priority, Ticket};
 
 use crate::pages::{Page, PageLayouts};
 use crate::passes::{TableLayout, Tables};
-use crate::residency::{GrowthRequest, PageCount, PageKind};
+use crate::residency::{GrowthRequest, PageCount, PagePlan};
 use crate::{Device, DeviceError};
 
 /// There is only ever one job. The rest is for values to be dropped, of which a frame has one or two.
 const QUEUE_CAPACITY: usize = 256;
 
 pub(crate) enum NewMemory {
-    Page(PageKind, Page),
+    Page(PagePlan, Page),
     Tables(Box<Tables>),
 }
 
@@ -29,8 +29,8 @@ impl Factory {
     fn make(&self, request: GrowthRequest) -> NewMemory {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let made = match request {
-            GrowthRequest::Page { kind, units } => {
-                NewMemory::Page(kind, Page::new(&self.device, &self.pages, kind, units, &mut encoder))
+            GrowthRequest::Page(plan) => {
+                NewMemory::Page(plan, Page::new(&self.device, &self.pages, plan, &mut encoder))
             }
             GrowthRequest::Tables(rows) => {
                 NewMemory::Tables(Box::new(Tables::new(&self.device, &self.tables, rows, &mut encoder)))

@@ -1,12 +1,18 @@
 //! The buffers and texture arrays that the allocators divide up.
 
-use landfall_space::Radii;
+use landfall_archive::{TextureFormat, TextureLayout};
 use wgpu::{BufferUsages, TextureUsages};
 
-use crate::residency::{MIP_SIDE_MIN, PageKind};
+use crate::residency::{PageKind, PagePlan};
 
 /// Indexed images take the place of textures in their group, under another number.
 const INDEXED_BINDING: u32 = 1;
+
+pub(crate) const TEXTURE_ARRAY: wgpu::BindingType = wgpu::BindingType::Texture {
+    sample_type: wgpu::TextureSampleType::Float { filterable: true },
+    view_dimension: wgpu::TextureViewDimension::D2Array,
+    multisampled: false,
+};
 
 /// How pages are bound.
 #[derive(Clone)]
@@ -27,14 +33,9 @@ impl PageLayouts {
             has_dynamic_offset: false,
             min_binding_size: wgpu::BufferSize::new(PageKind::Records.unit_bytes().into()),
         };
-        let textures = wgpu::BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Float { filterable: true },
-            view_dimension: wgpu::TextureViewDimension::D2Array,
-            multisampled: false,
-        };
         Self {
             records: layout("records", 0, wgpu::ShaderStages::VERTEX, records),
-            textures: layout("textures", 0, wgpu::ShaderStages::FRAGMENT, textures),
+            textures: layout("textures", 0, wgpu::ShaderStages::FRAGMENT, TEXTURE_ARRAY),
             indexed: layout("indexed", INDEXED_BINDING, wgpu::ShaderStages::FRAGMENT, records),
         }
     }
@@ -53,16 +54,15 @@ impl Page {
     pub fn new(
         device: &wgpu::Device,
         layouts: &PageLayouts,
-        kind: PageKind,
-        units: u32,
+        plan: PagePlan,
         encoder: &mut wgpu::CommandEncoder,
     ) -> Self {
         let bind = |layout, binding, resource: wgpu::BindingResource<'_>| {
             let entries = &[wgpu::BindGroupEntry { binding, resource }];
             device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
         };
-        let bytes = u64::from(units) * u64::from(kind.unit_bytes());
-        match kind.side() {
+        let (kind, bytes) = (plan.kind, plan.bytes());
+        match kind.layout() {
             None if kind == PageKind::Geometry => {
                 Self::Unbound(zeroed_buffer(device, bytes, BufferUsages::VERTEX | BufferUsages::INDEX, encoder))
             }
@@ -76,8 +76,8 @@ impl Page {
                 let binding = bind(layout, number, buffer.as_entire_binding());
                 Self::Bound(buffer, binding)
             }
-            Some(side) => {
-                let texture = zeroed_array(device, side, units, encoder);
+            Some(layout) => {
+                let texture = zeroed_array(device, layout, plan.units, encoder);
                 let view = texture.create_view(&Default::default());
                 Self::Textures(texture, bind(&layouts.textures, 0, wgpu::BindingResource::TextureView(&view)))
             }
@@ -98,18 +98,28 @@ pub(crate) fn zeroed_buffer(
     buffer
 }
 
-fn zeroed_array(device: &wgpu::Device, side: u32, layers: u32, encoder: &mut wgpu::CommandEncoder) -> wgpu::Texture {
+fn zeroed_array(
+    device: &wgpu::Device,
+    layout: TextureLayout,
+    layers: u32,
+    encoder: &mut wgpu::CommandEncoder,
+) -> wgpu::Texture {
+    let block = layout.format.block_side();
     let texture = device.create_texture(&wgpu::TextureDescriptor {
         label: Some("textures"),
-        size: wgpu::Extent3d { width: side, height: side, depth_or_array_layers: layers },
-        mip_level_count: (side / MIP_SIDE_MIN).ilog2() + 1,
+        size: wgpu::Extent3d { width: layout.width, height: layout.height, depth_or_array_layers: layers },
+        mip_level_count: layout.level_count(),
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8Unorm,
+        format: match layout.format {
+            TextureFormat::Rgba8 => wgpu::TextureFormat::Rgba8Unorm,
+            TextureFormat::Bc1 => wgpu::TextureFormat::Bc1RgbaUnorm,
+            TextureFormat::Bc3 => wgpu::TextureFormat::Bc3RgbaUnorm,
+        },
         usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST,
         view_formats: &[],
     });
-    // Writing one texel of an image makes wgpu zero the rest of it, and remember that it has.
+    // Writing one block of an image makes wgpu zero the rest of it, and remember that it has.
     let pitch = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT;
     let buffer = &zeroed_buffer(device, (pitch * layers).into(), BufferUsages::COPY_SRC, encoder);
     let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(pitch), rows_per_image: Some(1) };
@@ -117,46 +127,57 @@ fn zeroed_array(device: &wgpu::Device, side: u32, layers: u32, encoder: &mut wgp
         encoder.copy_buffer_to_texture(
             wgpu::TexelCopyBufferInfo { buffer, layout },
             wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() },
-            wgpu::Extent3d { width: 1, height: 1, depth_or_array_layers: layers },
+            wgpu::Extent3d { width: block, height: block, depth_or_array_layers: layers },
         );
     }
     texture
 }
 
-/// Every page that has been made, spare ones included. Those of a kind are numbered in the order in which they came.
+/// Every page that has been made and not given back, spare ones included.
 pub(crate) struct Pages {
     pub layouts: PageLayouts,
-    by_kind: [Vec<Page>; PageKind::COUNT],
+    /// The kind of the region's textures on this adapter.
+    pub ground: PageKind,
+    /// By kind and number.
+    by_kind: [Vec<Option<(PagePlan, Page)>>; PageKind::COUNT],
     /// A page of colours that has been replaced, and whose contents are still to be copied to the new one.
     outgrown: Option<wgpu::Buffer>,
     bytes: u64,
 }
 
 impl Pages {
-    /// The first pages for `radii`, which `encoder` zeroes.
-    pub fn new(device: &wgpu::Device, radii: Radii, encoder: &mut wgpu::CommandEncoder) -> Self {
-        let mut pages =
-            Self { layouts: PageLayouts::new(device), by_kind: Default::default(), outgrown: None, bytes: 0 };
-        for kind in PageKind::all() {
-            for units in kind.first_pages(radii) {
-                pages.push(kind, Page::new(device, &pages.layouts, kind, units, encoder));
-            }
+    /// Makes the `first` pages, which `encoder` zeroes.
+    pub fn new(device: &wgpu::Device, first: &[PagePlan], encoder: &mut wgpu::CommandEncoder) -> Self {
+        let ground = first.iter().map(|page| page.kind).find(|kind| matches!(kind, PageKind::Ground(_)));
+        let mut pages = Self {
+            layouts: PageLayouts::new(device),
+            ground: ground.expect("the page of the region's textures is permanent"),
+            by_kind: std::array::from_fn(|_| Vec::new()),
+            outgrown: None,
+            bytes: 0,
+        };
+        for &plan in first {
+            pages.insert(plan, Page::new(device, &pages.layouts, plan, encoder));
         }
         pages
     }
 
-    pub fn push(&mut self, kind: PageKind, page: Page) {
-        self.bytes += match &page {
-            Page::Unbound(buffer) | Page::Bound(buffer, _) => buffer.size(),
-            Page::Textures(texture, _) => u64::from(texture.depth_or_array_layers()) * u64::from(kind.unit_bytes()),
-        };
-        if kind == PageKind::Colors
-            && let Some(Page::Unbound(old)) = self.by_kind[kind.index()].pop()
-        {
-            self.bytes -= old.size();
+    /// Only a page of colours takes the place of another.
+    pub fn insert(&mut self, plan: PagePlan, page: Page) {
+        if let Some(Page::Unbound(old)) = self.remove(plan) {
             self.outgrown.get_or_insert(old);
         }
-        self.by_kind[kind.index()].push(page);
+        let (pages, number) = (&mut self.by_kind[plan.kind.index()], usize::from(plan.number));
+        pages.resize_with(pages.len().max(number + 1), || None);
+        pages[number] = Some((plan, page));
+        self.bytes += plan.bytes();
+    }
+
+    /// Takes out whichever page has that kind and number.
+    pub fn remove(&mut self, PagePlan { kind, number, .. }: PagePlan) -> Option<Page> {
+        let (plan, page) = self.by_kind[kind.index()].get_mut(usize::from(number))?.take()?;
+        self.bytes -= plan.bytes();
+        Some(page)
     }
 
     pub fn colors(&self) -> &wgpu::Buffer {
@@ -173,7 +194,7 @@ impl Pages {
     }
 
     fn page(&self, kind: PageKind, page: u8) -> &Page {
-        &self.by_kind[kind.index()][usize::from(page)]
+        &self.by_kind[kind.index()][usize::from(page)].as_ref().expect("only an empty page is given back").1
     }
 
     pub fn buffer(&self, kind: PageKind, page: u8) -> &wgpu::Buffer {

@@ -8,6 +8,7 @@ use landfall_world::CopyTime;
 
 use crate::fences::FrameNumber;
 use crate::passes::{DrawCounts, GpuTimes, ShadowMap};
+use crate::residency::PagePlan;
 use crate::{
     AntiAliasing, Device, DeviceError, DrawLists, FrameEncoder, GpuResidency, PageCount, Picture, Settings, Staging,
 };
@@ -24,9 +25,10 @@ impl Renderer {
     /// Makes the pipelines, the first pages and the staging memory, which takes a while. Start Tracy first, or it gets
     /// no GPU zones.
     pub fn new(device: Device, settings: &Settings) -> Self {
+        let first = PagePlan::first(settings.radii, settings.memory_bytes, device.has_block_compression());
         let (staging, encoder) =
-            (Staging::new(&device.device, settings.upload_bytes), FrameEncoder::new(device, settings));
-        let residency = GpuResidency::new(settings, encoder.fences.current());
+            (Staging::new(&device.device, settings.upload_bytes), FrameEncoder::new(device, settings, &first));
+        let residency = GpuResidency::new(settings, &first, encoder.fences.current());
         Self { residency, staging, encoder, has_shadows: settings.shadows }
     }
 
@@ -108,6 +110,7 @@ impl Renderer {
 
     /// Begins a frame: lets its steps use the pages that `made` counts, and no later one.
     pub fn receive_pages(&mut self, made: PageCount) {
+        self.residency.take_removed().for_each(|page| self.encoder.remove_page(page));
         if self.encoder.receive_page(made) {
             self.residency.receive_page();
         }

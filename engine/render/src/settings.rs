@@ -36,6 +36,8 @@ pub struct Settings {
     pub radii: Radii,
     /// The most that streaming uploads in a frame, which sizes the staging memory.
     pub upload_bytes: u32,
+    /// The cap on all pages together. Staging memory, tables and attachments come on top.
+    pub memory_bytes: u64,
     pub anti_aliasing: AntiAliasing,
     /// Whether the sun casts shadows.
     pub shadows: bool,
@@ -45,6 +47,14 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(size: UVec2, radii: Radii) -> Self {
-        Self { size, radii, upload_bytes: 8 << 20, anti_aliasing: AntiAliasing::Off, shadows: true, vsync: true }
+        Self {
+            size,
+            radii,
+            upload_bytes: 8 << 20,
+            memory_bytes: 1 << 30,
+            anti_aliasing: AntiAliasing::Off,
+            shadows: true,
+            vsync: true,
+        }
     }
 }

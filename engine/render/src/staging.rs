@@ -178,22 +178,22 @@ fn record_transfer(encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer, pa
             let (page, to) = (pages.buffer(kind, allocation.page), allocation.start * kind.unit_bytes() + cursor);
             encoder.copy_buffer_to_buffer(buffer, offset.into(), page, to.into(), u64::from(bytes));
         }
-        Extent::Rows(rows) => encoder.copy_buffer_to_texture(
-            wgpu::TexelCopyBufferInfo {
-                buffer,
-                layout: wgpu::TexelCopyBufferLayout {
-                    offset: offset.into(),
-                    bytes_per_row: Some(rows.pitch()),
-                    rows_per_image: None,
-                },
-            },
-            wgpu::TexelCopyTextureInfo {
+        Extent::Rows(rows) => {
+            let side = rows.layout.format.block_side();
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset: offset.into(),
+                bytes_per_row: Some(rows.pitch()),
+                rows_per_image: None,
+            };
+            let to = wgpu::TexelCopyTextureInfo {
                 texture: pages.texture(kind, allocation.page),
                 mip_level: rows.level,
-                origin: wgpu::Origin3d { x: 0, y: rows.first, z: allocation.start },
+                origin: wgpu::Origin3d { x: 0, y: rows.first * side, z: allocation.start },
                 aspect: wgpu::TextureAspect::All,
-            },
-            wgpu::Extent3d { width: rows.side, height: rows.count, depth_or_array_layers: 1 },
-        ),
+            };
+            let (width, height) = (rows.layout.width.next_multiple_of(side), rows.count * side);
+            let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
+            encoder.copy_buffer_to_texture(wgpu::TexelCopyBufferInfo { buffer, layout }, to, size);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use landfall_archive::Source;
+use landfall_archive::{Source, Uncompressed};
 use landfall_audio::Audio;
 use landfall_jobs::{ClockKind, Executor, ExecutorOptions};
 use landfall_profiles::Profile;
@@ -93,7 +93,11 @@ impl EngineBuilder {
     /// Starts the threads. For Tracy to know their names, start it first.
     pub fn build(self) -> Engine {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let mut streamer = Streamer::new(self.source.clone(), self.stream_settings(cores));
+        let source = match self.renderer.device().has_block_compression() {
+            true => Arc::clone(&self.source),
+            false => Arc::new(Uncompressed(Arc::clone(&self.source))),
+        };
+        let mut streamer = Streamer::new(source, self.stream_settings(cores));
         streamer.set_faults(self.fault_seed.map(|seed| Box::new(SeededFaults(seed)) as _));
         self.slowed.iter().for_each(|(operation, time)| streamer.slow_down(operation, *time));
 
@@ -151,6 +155,7 @@ impl EngineBuilder {
 pub fn render_settings(profile: &Profile, first: &Settings) -> landfall_render::Settings {
     let mut settings = landfall_render::Settings::new(first.size, profile.radii);
     settings.upload_bytes = profile.budget.upload_bytes.try_into().unwrap_or(u32::MAX);
+    settings.memory_bytes = profile.gpu_bytes;
     settings.anti_aliasing = first.anti_aliasing;
     settings
 }

@@ -21,6 +21,7 @@ pub mod kinds;
 mod lane_item;
 pub mod lanes;
 mod loader;
+mod memory_cap;
 mod owners;
 mod prefetch;
 mod publish;

@@ -113,7 +113,7 @@ impl RecurringTask {
                 }
             }),
             Self::Evict => state.loader.next_unpin().or_else(|| {
-                let id = assets.next_to_evict(state.settings.idle_asset_bytes)?;
+                let id = assets.next_to_evict(state.idle_bytes_max())?;
                 Some(eviction(id, assets))
             }),
             Self::Live => live.next_step().map(|(work, count)| {
@@ -180,11 +180,8 @@ impl RecurringTask {
                 state.loader.unpin_needs(&mut state.builds, &mut owners.world.assets);
             }
             Self::Evict => {
-                let id = owners
-                    .world
-                    .assets
-                    .next_to_evict(state.settings.idle_asset_bytes)
-                    .expect("the step was for this asset");
+                let id =
+                    owners.world.assets.next_to_evict(state.idle_bytes_max()).expect("the step was for this asset");
                 state.loader.evict(id, &mut state.builds, owners);
             }
         }

@@ -43,6 +43,10 @@ pub enum Missing {
     Build(BlockId, String),
     #[error("{0} could not be built: {1}")]
     Asset(AssetId, String),
+    #[error(
+        "this place does not fit in the GPU memory allowed: choose a lower quality, or raise `gpu_mib` in the profile"
+    )]
+    GpuMemory,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -13,6 +13,7 @@ use crate::controller::Controller;
 use crate::faults::FaultInjector;
 use crate::lanes;
 use crate::loader::Loader;
+use crate::memory_cap::MemoryCap;
 use crate::retire::Retirements;
 use crate::reveal::{Missing, Outcome, Reveal};
 use crate::settings::Settings;
@@ -26,6 +27,7 @@ pub(crate) struct State {
     pub archives: Archives,
     pub retirements: Retirements,
     pub loader: Loader,
+    pub memory_cap: MemoryCap,
     /// The latest destination. `None` before login.
     pub reveal: Option<Reveal>,
     pub faults: FaultInjector,

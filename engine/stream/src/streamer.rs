@@ -60,6 +60,7 @@ impl Streamer {
             archives: Default::default(),
             retirements: Default::default(),
             loader: Default::default(),
+            memory_cap: Default::default(),
             reveal: None,
             faults: Default::default(),
             is_overflowing: false,
@@ -180,6 +181,7 @@ impl Streamer {
         pass: impl Fn(&mut Scheduler<LaneItem>, &mut Context<'_, '_>) -> usize,
     ) {
         loop {
+            self.state.memory_cap.is_reached = owners.gpu.is_full();
             self.sort_into_lanes(&owners.world.assets);
             let mut context = Context { state: &mut self.state, owners, new_tasks: &mut self.new_tasks };
             if pass(&mut self.scheduler, &mut context) == 0 {
@@ -228,6 +230,7 @@ impl Streamer {
     /// Ends a frame's streaming, and reveals the destination if it is ready and the tunnel has lasted long enough.
     pub fn update_reveal(&mut self, world: &mut World, live: &Live) {
         let state = &mut self.state;
+        state.watch_memory_cap(&world.assets);
         let Some(reveal) = state.reveal.as_mut().filter(|reveal| reveal.is_pending()) else { return };
         // The player's look, or a creature's, may have been pinned for an earlier destination.
         live.prioritize(&mut world.assets);

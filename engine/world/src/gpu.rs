@@ -42,7 +42,8 @@ impl Upload<'_> {
 pub enum UploadStep {
     /// Allocate its memory, and copy nothing yet.
     Reserve,
-    /// No page has room, so ask for one. It is made off the frame, and the upload waits for it.
+    /// No page has room, so ask for one. It is made off the frame, and the upload waits for it. At the cap this gives
+    /// back the empty pages first, and may still fail.
     RequestPage,
     /// Take a spare page into use. This happens at most once a frame.
     Grow,
@@ -91,4 +92,8 @@ pub trait Gpu {
     fn release(&mut self, key: GpuKey);
 
     fn usage(&self) -> GpuUsage;
+
+    /// Whether an upload has found no room below the cap on GPU memory, in this frame or the last. It waits, and goes on
+    /// once enough has been released.
+    fn is_full(&self) -> bool;
 }

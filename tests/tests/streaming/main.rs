@@ -7,6 +7,7 @@ mod builds;
 mod client;
 mod lanes;
 mod live;
+mod memory_cap;
 mod portals;
 mod region;
 mod retirement;

@@ -99,7 +99,8 @@ impl<'a> LayerBuilder<'a> {
             let to_block = placement(&object);
             for part in &summary.parts {
                 let transform = to_block * part.transform;
-                self.near.translucent.extend(part.is_blended.then_some(self.spheres.len() as u32));
+                let is_blended = part.blending.shows(object.flags.contains(ObjectFlags::BUILDING));
+                self.near.translucent.extend(is_blended.then_some(self.spheres.len() as u32));
                 self.spheres.push(part.sphere.transformed(&transform));
                 self.near.parts.meshes.push(part.mesh);
                 self.near.parts.transforms.push(transform.into());

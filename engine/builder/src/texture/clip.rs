@@ -2,8 +2,10 @@
 
 use super::bitmap::{Bitmap, Texel};
 
-/// The least alpha that passes the renderer's test.
-pub(super) const CUT: usize = 128;
+/// The least alpha that is drawn in the first level.
+const NEAR_CUT: u8 = 200;
+/// The same in the smaller levels. Filtering mixes holes into most of their pixels, and the game's cut would leave few.
+pub(super) const FAR_CUT: usize = 128;
 
 impl Bitmap {
     /// Paints each hole like the texels beside it. Filtering blends a hole's colour into the edge, and holes are
@@ -33,21 +35,22 @@ fn mean_visible<'a>(texels: impl Iterator<Item = &'a Texel>) -> Option<Texel> {
     (count > 0).then(|| [(red / count) as u8, (green / count) as u8, (blue / count) as u8, 0])
 }
 
-/// Scales each level's alpha so that as much of it passes the test as does of the first level. Plain averages of thin
-/// twigs all fall below the cut, and a distant tree would be bare.
-pub(super) fn keep_coverage(levels: &mut [Texel], side: usize) {
-    let (first, mut rest) = levels.split_at_mut(side * side);
-    let covered = first.iter().filter(|texel| usize::from(texel[3]) >= CUT).count();
-    let mut len = first.len() / 4;
-    while len > 0 && covered > 0 {
-        let (level, below) = rest.split_at_mut(len);
-        let cut = alpha_of_rank(level, (covered as u64 * len as u64).div_ceil(first.len() as u64) as usize);
-        // Levels that keep their coverage anyway are left alone: lowering alpha would thin a blended surface.
-        if cut < CUT {
-            let scaled: [u8; 256] = std::array::from_fn(|alpha| (alpha * CUT / cut).min(255) as u8);
-            level.iter_mut().for_each(|texel| texel[3] = scaled[usize::from(texel[3])]);
+impl Bitmap {
+    /// Takes all alpha from the texels that are below the cut, and returns the share of the others.
+    pub(super) fn clear_holes(&mut self) -> f32 {
+        self.texels.iter_mut().for_each(|texel| texel[3] *= u8::from(texel[3] >= NEAR_CUT));
+        self.texels.iter().filter(|texel| texel[3] > 0).count() as f32 / self.texels.len() as f32
+    }
+
+    /// Scales a smaller level's alpha so that this share of it is drawn. Plain averages of thin twigs all fall below the
+    /// cut, and a distant tree would be bare.
+    pub(super) fn keep_coverage(&mut self, share: f32) {
+        let cut = alpha_of_rank(&self.texels, (share * self.texels.len() as f32).ceil() as usize);
+        // A level that keeps its coverage anyway is left alone: lowering alpha would thin a blended surface.
+        if cut < FAR_CUT {
+            let scaled: [u8; 256] = std::array::from_fn(|alpha| (alpha * FAR_CUT / cut).min(255) as u8);
+            self.texels.iter_mut().for_each(|texel| texel[3] = scaled[usize::from(texel[3])]);
         }
-        (rest, len) = (below, len / 4);
     }
 }
 

@@ -12,6 +12,9 @@ use landfall_dat::records::{self, RenderSurface};
 /// The sides of a level must fit in 16 bits each.
 const SIDE_MAX: u32 = u16::MAX as u32;
 
+/// Indices this close are taken for shades of one range, so that one between them may stand for both.
+const SHADES_MAX: u16 = 16;
+
 /// Two indices, and the share of the second out of 255.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Mix([u16; 2], u8);
@@ -72,13 +75,15 @@ fn merge(quad: [Mix; 4], colors: &[Vec4]) -> Mix {
     Mix([typical(low, colors), typical(high, colors)], share as u8)
 }
 
-/// The index whose colour is nearest to the mean colour of all.
+/// The index whose colour is nearest to the mean colour of all. They are in order.
 fn typical(weighted: &[(u16, u32)], colors: &[Vec4]) -> u16 {
     let color = |index: u16| colors.get(usize::from(index)).copied().unwrap_or_default();
     let total = weighted.iter().map(|(_, weight)| weight).sum::<u32>().max(1) as f32;
     let mean = weighted.iter().map(|&(index, weight)| color(index) * weight as f32).sum::<Vec4>() / total;
     let error = |index: &u16| color(*index).distance_squared(mean).to_bits();
-    weighted.iter().map(|&(index, _)| index).min_by_key(error).unwrap_or(IndexedImage::HOLE)
+    let (first, last) = (weighted[0].0, weighted[weighted.len() - 1].0);
+    let between = if last - first <= SHADES_MAX { first..last } else { 0..0 };
+    weighted.iter().map(|&(index, _)| index).chain(between).min_by_key(error).unwrap_or(first)
 }
 
 #[cfg(test)]

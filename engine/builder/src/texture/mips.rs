@@ -1,46 +1,43 @@
-//! Mip chains.
+//! Mip levels.
 //!
 //! A colour is averaged as light, which is taken to be the square of its value: averaging the values themselves would
 //! darken every contrast in the distance. Each merge is arithmetic on one word without a branch or a table, so the
 //! compiler makes vector code of it for every instruction set, and all of them give the same bits.
 
 use fearless_simd::{Level, dispatch};
-use landfall_archive::{Texture, TextureUse};
+use landfall_archive::TextureUse;
 
 use super::bitmap::{Bitmap, Texel};
-use super::clip;
 
 /// Four texels that become one, each with red in its lowest byte.
 type Quad = [u32; 4];
 
-/// Appends every smaller level to a square bitmap.
-pub(super) fn chain(level: Level, bitmap: Bitmap, usage: TextureUse) -> Vec<Texel> {
-    let Bitmap { width: side, mut texels, .. } = bitmap;
-    texels.resize(Texture::texel_count(side as u32), [0; 4]);
-    dispatch!(level, _ => match usage {
-        TextureUse::BlendMask => fill::<Weights>(&mut texels, side),
-        TextureUse::ClipMap => fill::<VisibleLight>(&mut texels, side),
-        TextureUse::Plain | TextureUse::Additive | TextureUse::Ground => fill::<Light>(&mut texels, side),
-    });
-    if usage == TextureUse::ClipMap {
-        clip::keep_coverage(&mut texels, side);
+impl Bitmap {
+    /// The next smaller level. The sides are powers of two, and one of a single texel stays so.
+    pub(super) fn halved(&self, level: Level, usage: TextureUse) -> Self {
+        if self.width == 1 {
+            let texels = self.texels.iter().flat_map(|&texel| [texel; 2]).collect();
+            return Self { width: 2, height: self.height, texels }.halved(level, usage);
+        }
+        let (width, height) = (self.width / 2, self.height.div_ceil(2));
+        let mut texels = vec![[0; 4]; width * height];
+        dispatch!(level, _ => match usage {
+            TextureUse::BlendMask | TextureUse::Detail => fill::<Weights>(self, &mut texels),
+            TextureUse::ClipMap | TextureUse::TranslucentClipMap => fill::<VisibleLight>(self, &mut texels),
+            TextureUse::Plain | TextureUse::Additive | TextureUse::Ground => fill::<Light>(self, &mut texels),
+        });
+        Self { width, height, texels }
     }
-    texels
 }
 
-/// Makes each level from the one above it.
 #[inline(always)]
-fn fill<M: Merge>(mut levels: &mut [Texel], mut side: usize) {
-    while side > 1 {
-        let (above, below) = levels.split_at_mut(side * side);
-        for (rows, out) in above.chunks_exact(2 * side).zip(below.chunks_exact_mut(side / 2)) {
-            let (top, bottom) = rows.split_at(side);
-            for ((out, &[a, b]), &[c, d]) in out.iter_mut().zip(top.as_chunks().0).zip(bottom.as_chunks().0) {
-                let word = u32::from_le_bytes;
-                *out = M::merge([word(a), word(b), word(c), word(d)]).to_le_bytes();
-            }
+fn fill<M: Merge>(above: &Bitmap, below: &mut [Texel]) {
+    for (rows, out) in above.texels.chunks(2 * above.width).zip(below.chunks_exact_mut(above.width / 2)) {
+        let (top, bottom) = (&rows[..above.width], &rows[rows.len() - above.width..]);
+        for ((out, &[a, b]), &[c, d]) in out.iter_mut().zip(top.as_chunks().0).zip(bottom.as_chunks().0) {
+            let word = u32::from_le_bytes;
+            *out = M::merge([word(a), word(b), word(c), word(d)]).to_le_bytes();
         }
-        (levels, side) = (below, side / 2);
     }
 }
 
@@ -125,8 +122,9 @@ mod tests {
     fn the_widest_vectors_give_the_same_levels_as_the_narrowest() {
         let texel = |at: u32| at.wrapping_mul(0x9E37_79B9).rotate_left(at % 32).to_le_bytes();
         for usage in [TextureUse::Plain, TextureUse::ClipMap, TextureUse::BlendMask] {
-            let bitmap = || Bitmap { width: 128, height: 128, texels: (0..128 * 128).map(texel).collect() };
-            assert!(chain(Level::new(), bitmap(), usage) == chain(Level::baseline(), bitmap(), usage), "{usage:?}");
+            let bitmap = Bitmap { width: 128, height: 128, texels: (0..128 * 128).map(texel).collect() };
+            let [wide, narrow] = [Level::new(), Level::baseline()].map(|level| bitmap.halved(level, usage).texels);
+            assert!(wide == narrow, "{usage:?}");
         }
     }
 }

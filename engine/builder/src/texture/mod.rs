@@ -1,15 +1,16 @@
-//! Textures: a decoded image, made square, with its mip chain.
+//! Textures: an image with its mip levels, compressed unless it is small.
 
 mod bitmap;
+mod blocks;
 mod clip;
 mod indexed;
 mod mips;
 mod resize;
 
 use fearless_simd::Level;
-use landfall_archive::{Column, IndexedImage, Plain, Texture, TextureUse};
-use landfall_dat::Image;
-use landfall_dat::records::SurfaceFlags;
+use landfall_archive::{IndexedImage, Texture, TextureFormat, TextureLayout, TextureUse};
+use landfall_dat::Damage;
+use landfall_dat::records::{Palette, PixelFormat, RenderSurface, SurfaceFlags};
 use landfall_space::SurfaceTextureId;
 
 use self::bitmap::Bitmap;
@@ -18,13 +19,7 @@ use crate::error::Result;
 use crate::records::Records;
 
 pub(crate) fn build(records: &Records, id: SurfaceTextureId, usage: TextureUse) -> Result<Option<Texture>> {
-    let flags = match usage {
-        TextureUse::ClipMap => SurfaceFlags::CLIP_MAP,
-        // As on an additive surface, an image of one channel then has its value in all four.
-        TextureUse::Additive | TextureUse::BlendMask => SurfaceFlags::ADDITIVE,
-        TextureUse::Plain | TextureUse::Ground => SurfaceFlags::IMAGE,
-    };
-    Ok(records.image(id, |image, palette| image.decode(palette, flags))?.map(|image| prepare(image, usage)))
+    records.image(id, |image, palette| prepare(image, palette, usage))
 }
 
 pub(crate) fn build_indexed(
@@ -35,70 +30,95 @@ pub(crate) fn build_indexed(
     Ok(records.image(id, |image, palette| indexed::prepare(image, palette, is_clip_map))?.flatten())
 }
 
-fn prepare(image: Image, usage: TextureUse) -> Texture {
-    let side = match usage {
-        TextureUse::Ground | TextureUse::BlendMask => Texture::TERRAIN_SIDE,
-        _ => image.width.max(image.height).next_power_of_two().clamp(Texture::SIDE_MIN, Texture::SIDE_MAX),
+fn prepare(
+    stored: &RenderSurface,
+    palette: Option<&Palette>,
+    usage: TextureUse,
+) -> std::result::Result<Texture, Damage> {
+    let mut bitmap = decode(stored, palette, usage)?;
+    let has_alpha = !usage.is_regional() && bitmap.texels.iter().fold(u8::MAX, |all, texel| all & texel[3]) < u8::MAX;
+    let (layout, keeps_blocks) = layout(&bitmap, stored.format, usage, has_alpha);
+    let edges = if matches!(usage, TextureUse::Ground | TextureUse::Detail) { Edges::Repeat } else { Edges::Clamp };
+    bitmap = bitmap.resized([layout.width as usize, layout.height as usize], edges);
+
+    let mut bytes = Vec::with_capacity(layout.bytes() as usize);
+    if keeps_blocks && stored.format != PixelFormat::DXT3 {
+        bytes.extend_from_slice(&stored.pixels[..(layout.rows() * layout.row_bytes()) as usize]);
+    } else {
+        bitmap.encode(layout.format, &mut bytes);
+    }
+    if keeps_blocks && stored.format == PixelFormat::DXT3 {
+        // It differs from BC3 only in the half of each block that holds the alpha.
+        bytes.chunks_mut(16).zip(stored.pixels.chunks(16)).for_each(|(ours, its)| ours[8..].copy_from_slice(&its[8..]));
+    }
+
+    let has_black_holes = has_alpha && layout.format == TextureFormat::Bc1;
+    let coverage = (usage == TextureUse::ClipMap).then(|| bitmap.clear_holes());
+    for _ in 1..layout.level_count() {
+        bitmap = bitmap.halved(Level::new(), usage);
+        let (mut level, start) = (bitmap.clone(), bytes.len());
+        coverage.into_iter().for_each(|share| level.keep_coverage(share));
+        level.encode(layout.format, &mut bytes);
+        if has_black_holes {
+            level.cut_holes(&mut bytes[start..]);
+        }
+    }
+    let mut texture = Texture::new(layout, bytes);
+    texture.has_black_holes = has_black_holes;
+    Ok(texture)
+}
+
+fn decode(stored: &RenderSurface, palette: Option<&Palette>, usage: TextureUse) -> std::result::Result<Bitmap, Damage> {
+    let flags = match usage {
+        TextureUse::ClipMap | TextureUse::TranslucentClipMap => SurfaceFlags::CLIP_MAP,
+        // As on an additive surface, an image of one channel then has its value in all four.
+        TextureUse::Additive | TextureUse::BlendMask => SurfaceFlags::ADDITIVE,
+        TextureUse::Plain | TextureUse::Ground | TextureUse::Detail => SurfaceFlags::IMAGE,
     };
+    let image = stored.decode(palette, flags)?;
     let mut bitmap = Bitmap { width: image.width as usize, height: image.height as usize, texels: image.pixels };
     match usage {
-        TextureUse::ClipMap => bitmap.paint_holes(),
+        TextureUse::ClipMap | TextureUse::TranslucentClipMap => bitmap.paint_holes(),
         TextureUse::BlendMask => bitmap.texels.iter_mut().for_each(|texel| *texel = [texel[0]; 4]),
-        _ => {}
+        TextureUse::Detail => bitmap.center_brightness(),
+        TextureUse::Plain | TextureUse::Additive | TextureUse::Ground => {}
     }
-    let edges = if usage == TextureUse::Ground { Edges::Repeat } else { Edges::Clamp };
-    let square = bitmap.into_square(side as usize, edges);
-    Texture { side: Plain(side), texels: Column(mips::chain(Level::new(), square, usage)) }
+    Ok(bitmap)
+}
+
+/// The layout of an image's texture, and whether its first level is the blocks that the files have.
+fn layout(bitmap: &Bitmap, stored: PixelFormat, usage: TextureUse, has_alpha: bool) -> (TextureLayout, bool) {
+    let size = [bitmap.width as u32, bitmap.height as u32];
+    let [width, height] = size.map(|side| match usage.is_regional() {
+        true => TextureLayout::TERRAIN_SIDE,
+        false => side.next_power_of_two().clamp(TextureLayout::SIDE_MIN, TextureLayout::SIDE_MAX),
+    });
+    let kept = match stored {
+        _ if size != [width, height] || matches!(usage, TextureUse::BlendMask | TextureUse::Detail) => None,
+        PixelFormat::DXT1 => Some(TextureFormat::Bc1),
+        PixelFormat::DXT3 | PixelFormat::DXT5 if !usage.is_regional() => Some(TextureFormat::Bc3),
+        _ => None,
+    };
+    let plain = TextureLayout { format: TextureFormat::Rgba8, width, height };
+    let compressed = if has_alpha { TextureFormat::Bc3 } else { TextureFormat::Bc1 };
+    let format = kept.unwrap_or(if plain.is_small() { plain.format } else { compressed });
+    (TextureLayout { format, ..plain }, kept.is_some())
+}
+
+impl Bitmap {
+    /// Makes it grey, with a mean of one half, so that a wall is as bright with its detail as without.
+    fn center_brightness(&mut self) {
+        // Where a detail texture is clear it leaves the wall as it is, as white does.
+        let brightness = |texel: [u8; 4]| {
+            let [red, green, blue, alpha] = texel.map(u64::from);
+            (red + 2 * green + blue) / 4 * alpha / 255 + (255 - alpha)
+        };
+        let total = self.texels.iter().copied().map(brightness).sum::<u64>();
+        let count = self.texels.len() as u64;
+        let centered = |texel| (128 * count * brightness(texel)).checked_div(total).unwrap_or(128).min(255) as u8;
+        self.texels.iter_mut().for_each(|texel| *texel = [centered(*texel); 4]);
+    }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::bitmap::Texel;
-    use super::*;
-
-    const LEAF: Texel = [40, 200, 60, 255];
-
-    fn image(width: u32, height: u32, texel: impl Fn(u32, u32) -> Texel) -> Image {
-        Image { width, height, pixels: (0..width * height).map(|at| texel(at % width, at / width)).collect() }
-    }
-
-    fn levels(texture: &Texture) -> impl Iterator<Item = &[Texel]> {
-        let mut rest = &texture.texels[..];
-        (0..=texture.side.ilog2()).map(move |level| rest.split_off(..(*texture.side as usize >> level).pow(2)).unwrap())
-    }
-
-    #[test]
-    fn making_an_image_square_keeps_every_column() {
-        let stripes = |x: u32, _| [255 * (x % 2) as u8; 4];
-        let texture = prepare(image(512, 189, stripes), TextureUse::Plain);
-        assert_eq!(levels(&texture).next().unwrap(), image(512, 512, stripes).pixels);
-    }
-
-    #[test]
-    fn every_size_ends_within_the_limits() {
-        for (width, height, usage, side) in [
-            (1, 1, TextureUse::Plain, 64),
-            (65, 3, TextureUse::ClipMap, 128),
-            (1, 9000, TextureUse::Plain, 2048),
-            (1024, 1024, TextureUse::Ground, 512),
-        ] {
-            let texture = prepare(image(width, height, |_, _| LEAF), usage);
-            assert_eq!((*texture.side, texture.texels.len()), (side, Texture::texel_count(side)));
-            assert!(texture.texels.iter().all(|&texel| texel == LEAF), "{width} by {height}");
-        }
-    }
-
-    #[test]
-    fn a_sparse_clip_map_neither_darkens_nor_fades() {
-        let twigs = |x: u32, y: u32| if (x * x + 3 * y).is_multiple_of(7) { LEAF } else { [0; 4] };
-        let texture = prepare(image(128, 128, twigs), TextureUse::ClipMap);
-        let coverage = |level: &[Texel]| {
-            level.iter().filter(|texel| usize::from(texel[3]) >= clip::CUT).count() as f32 / level.len() as f32
-        };
-        let near = coverage(levels(&texture).next().unwrap());
-        for level in levels(&texture) {
-            assert!(coverage(level) >= near, "a level of {} covers {}, not {near}", level.len(), coverage(level));
-            assert!(level.iter().all(|texel| texel[..3] == LEAF[..3]));
-        }
-    }
-}
+mod tests;

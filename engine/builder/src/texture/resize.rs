@@ -1,4 +1,4 @@
-//! Bilinear resampling to a square.
+//! Bilinear resampling.
 
 use super::bitmap::{Bitmap, Texel};
 
@@ -10,10 +10,10 @@ pub(super) enum Edges {
 }
 
 impl Bitmap {
-    pub(super) fn into_square(mut self, side: usize, edges: Edges) -> Self {
-        while (self.width, self.height) != (side, side) {
+    pub(super) fn resized(mut self, [to_width, to_height]: [usize; 2], edges: Edges) -> Self {
+        while (self.width, self.height) != (to_width, to_height) {
             // Two taps skip texels when they shrink an axis by more than half, so a large image shrinks in stages.
-            let [width, height] = [self.width, self.height].map(|len| side.max(len.div_ceil(2)));
+            let (width, height) = (to_width.max(self.width.div_ceil(2)), to_height.max(self.height.div_ceil(2)));
             self = self.with_width(width, edges).with_height(height, edges);
         }
         self

@@ -15,18 +15,27 @@ fn textures(dats: &Dats) -> Vec<(SurfaceTextureId, RenderSurfaceId)> {
     ids.filter_map(|id| Some((id, best(dats.get(id).unwrap()?)?))).collect()
 }
 
+/// The width and height of a texture, and its texels as the GPU decodes them.
+fn decoded(builder: &Builder, id: impl Into<AssetId>) -> ([usize; 2], Vec<[u8; 4]>) {
+    let asset = asset(builder, id);
+    let texture = asset.texture().unwrap();
+    (
+        [texture.layout().width, texture.layout().height].map(|side| side as usize),
+        texture.expanded().bytes.as_chunks().0.to_vec(),
+    )
+}
+
 #[test]
 fn texels_match_where_an_image_keeps_its_size() {
     let (builder, mut compared) = (sample(), 0);
     for (id, image) in textures(&Dats::open(fixture("sample-world")).unwrap()) {
         let expected = &EXPECTED["textures"][image.to_string()];
-        let texture = asset(&builder, AssetKey::Texture(id, TextureUse::Plain));
-        let texture = texture.texture().unwrap();
+        let ([width, height], texels) = decoded(&builder, AssetKey::Texture(id, TextureUse::Plain));
         // The independent reader shows an image of one channel as opaque grey.
         let is_one_channel = ["PFID_A8", "PFID_CUSTOM_LSCAPE_ALPHA"].iter().any(|format| expected["format"] == *format);
-        if expected["width"] == *texture.side && expected["height"] == *texture.side && !is_one_channel {
+        if expected["width"] == width && expected["height"] == height && !is_one_channel {
             for [x, y, rgba @ ..] in expected["texels"].as_array().unwrap().iter().map(numbers::<6>) {
-                let texel = texture.texels[y as usize * *texture.side as usize + x as usize];
+                let texel = texels[y as usize * width + x as usize];
                 assert!(
                     texel.iter().zip(rgba).all(|(&ours, theirs)| (f32::from(ours) - theirs).abs() <= 7.0),
                     "{image}"
@@ -47,10 +56,9 @@ fn test_cards_are_red_green_and_blue_in_their_corners() {
             && !label.ends_with("_A8")
             && !label.ends_with("_ALPHA")
         {
-            let texture = asset(&builder, AssetKey::Texture(id, TextureUse::Plain));
-            let (side, texels) = texture.texture().map(|texture| (*texture.side as usize, &texture.texels)).unwrap();
+            let ([width, height], texels) = decoded(&builder, AssetKey::Texture(id, TextureUse::Plain));
             let strongest = |(x, y): (usize, usize)| {
-                (0..3).max_by_key(|&channel| texels[side * (side * y / 32) + side * x / 32][channel])
+                (0..3).max_by_key(|&channel| texels[width * (height * y / 32) + width * x / 32][channel])
             };
             assert_eq!([(8, 8), (19, 8), (8, 24)].map(strongest), [Some(0), Some(1), Some(2)], "{label}");
             cards += 1;
@@ -60,17 +68,16 @@ fn test_cards_are_red_green_and_blue_in_their_corners() {
 }
 
 #[test]
-fn terrain_textures_have_one_side_and_masks_fill_every_channel() {
+fn terrain_textures_have_one_side_and_masks_have_their_weight_in_green() {
     let builder = sample();
     let region = asset(&builder, AssetId::REGION);
     let region = region.region().unwrap();
     for id in region.masks.iter().copied().chain([region.grounds[32].texture]) {
         assert!(region.needs.contains(&id));
-        assert_eq!(*asset(&builder, id).texture().unwrap().side, Texture::TERRAIN_SIDE);
+        assert_eq!(decoded(&builder, id).0, [TextureLayout::TERRAIN_SIDE as usize; 2]);
     }
-    let corner = asset(&builder, region.masks[0]);
-    let texels = &corner.texture().unwrap().texels;
-    assert_eq!([texels[0], texels[512 * 512 - 1]], [[0; 4], [255; 4]], "its overlay shows in the north-west");
+    let (_, texels) = decoded(&builder, region.masks[0]);
+    assert_eq!([texels[0][1], texels[512 * 512 - 1][1]], [0, 255], "its overlay shows in the north-west");
 }
 
 #[test]
@@ -81,12 +88,12 @@ fn the_high_resolution_file_is_preferred() {
     let (id, _) = textures(&dats).into_iter().find(|&(id, _)| lists_it(dats.get(id).unwrap().unwrap())).unwrap();
     let folder = EditedWorld::of_sample().save();
     let mut highres = DatWriter::new(FileKind::Highres);
-    let (format, pixels) = (PixelFormat::A8R8G8B8, [30, 20, 10, 255].repeat(256 * 256));
+    let (format, pixels) = (PixelFormat::A8R8G8B8, [255, 0, 0, 255].repeat(256 * 256));
     highres.insert(absent, &RenderSurface { width: 256, height: 256, format, pixels, ..Default::default() }).unwrap();
     highres.save(folder.path()).unwrap();
 
-    let texture = asset(&open(folder.path()), AssetKey::Texture(id, TextureUse::Plain));
-    assert_eq!(texture.texture().map(|texture| (*texture.side, texture.texels[0])), Some((256, [10, 20, 30, 255])));
+    let (size, texels) = decoded(&open(folder.path()), AssetKey::Texture(id, TextureUse::Plain));
+    assert_eq!((size, texels[0]), ([256; 2], [0, 0, 255, 255]));
 }
 
 #[test]
@@ -105,7 +112,7 @@ fn a_two_sided_clip_map_has_holes_and_faces_both_ways() {
     }
     let material = geometry.materials[0];
     assert!(material.flags.contains(MaterialFlags::CLIPPED));
-    assert!(asset(&builder, material.texture).texture().unwrap().texels.iter().any(|texel| texel[3] == 0));
+    assert!(decoded(&builder, material.texture).1.iter().any(|texel| texel[3] == 0));
 }
 
 #[test]

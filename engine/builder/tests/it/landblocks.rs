@@ -129,9 +129,10 @@ fn buildings_lead_inside_through_unpainted_openings() {
             assert!(portal.corners.of(&near.cells.corners).iter().all(|&corner| building.bounds.contains(corner)));
         }
     }
-    let shell = asset(&sample(), AssetKey::Mesh(GfxObjId(0x0100_015F)));
-    let materials = shell.mesh().unwrap().geometry.materials.iter().chain(near.shells.materials.iter());
-    assert!(materials.map(|material| material.texture).all(|texture| texture != AssetId::NONE));
+    assert!(near.shells.materials.iter().all(|material| material.texture != AssetId::NONE));
+    // The renderer hides a building's openings, so they must not make it a translucent part.
+    let shell = near.parts.meshes.iter().position(|&mesh| mesh == GfxObjId(0x0100_015F)).unwrap();
+    assert!(!near.translucent.contains(&(shell as u32)));
 }
 
 #[test]

@@ -170,9 +170,7 @@ fn clip_maps_have_holes_and_sizes_need_not_fill_blocks() {
         pixels: [&white[..], &black, &black, &white].concat(),
         ..indexed
     };
-    let expected = [[255, 255, 255, 255, 0].repeat(4), vec![0, 0, 0, 0, 255]].concat();
-    assert_eq!(
-        (alphas(&blocks, SurfaceFlags::CLIP_MAP), alphas(&blocks, SurfaceFlags::IMAGE)),
-        (expected, vec![255; 25])
-    );
+    let reds = blocks.decode(None, SurfaceFlags::CLIP_MAP).unwrap().pixels.into_iter().map(|pixel| pixel[0]);
+    assert!(reds.eq([[255, 255, 255, 255, 0].repeat(4), vec![0, 0, 0, 0, 255]].concat()));
+    assert_eq!(alphas(&blocks, SurfaceFlags::CLIP_MAP), [255; 25], "opaque black stays opaque");
 }

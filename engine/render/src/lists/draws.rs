@@ -3,7 +3,7 @@
 //! A draw is one material of one mesh, for any number of instances. It is sorted by one 64-bit key:
 //!
 //! ```text
-//! | pass 3 | order 14 | records page 8 | geometry page 8 | texture kind 4 | texture page 8 | draw 19 |
+//! | pass 3 | order 14 | is solid 1 | records page 7 | geometry page 7 | texture kind 8 | texture page 5 | draw 19 |
 //! ```
 
 use std::ops::{Range, RangeBounds};
@@ -11,7 +11,7 @@ use std::ops::{Range, RangeBounds};
 use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use landfall_archive::{Material, Run};
+use landfall_archive::{AssetId, Material, MaterialFlags, Run};
 
 use crate::residency::{GeometryOffsets, PageKind, TextureLayer};
 
@@ -31,6 +31,9 @@ const EXACT_ORDER_DISTANCE: f32 = 32.0;
 
 /// Set in [`DrawRecord::flags`], above the material's own.
 const TEXTURED: u32 = 1 << 8;
+/// The material names no texture. On a building that marks an opening, which is not drawn.
+const PLAIN_COLOR: u32 = 1 << 9;
+const BLACK_HOLES: u32 = 1 << 10;
 
 /// The grey in which a missing texture is drawn.
 const MISSING_TEXTURE_GREY: u8 = 150;
@@ -91,6 +94,8 @@ impl DrawOrder {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct DrawState {
     pub pass: Pass,
+    /// Whether it is blended and still writes depth.
+    pub is_solid: bool,
     pub records: u8,
     pub geometry: u8,
     pub textures: (PageKind, u8),
@@ -101,9 +106,10 @@ impl DrawState {
         let pages = key >> DRAW_BITS;
         Self {
             pass: Pass::ALL[(key >> (DRAW_BITS + STATE_BITS + ORDER_BITS)) as usize],
-            records: (pages >> 20) as u8,
-            geometry: (pages >> 12) as u8,
-            textures: (PageKind::from_index((pages >> 8 & 15) as usize), pages as u8),
+            is_solid: pages >> 27 & 1 == 1,
+            records: (pages >> 20 & 127) as u8,
+            geometry: (pages >> 13 & 127) as u8,
+            textures: (PageKind::from_index((pages >> 5 & 255) as usize), (pages & 31) as u8),
         }
     }
 }
@@ -183,10 +189,20 @@ impl MeshDraws {
             return;
         }
         let Submesh { offsets, indices, scale, material, texture } = *submesh;
-        let layer = texture.unwrap_or(TextureLayer { kind: PageKind::Images { class: 0 }, page: 0, layer: 0 });
-        let pages = u64::from(records) << 20
-            | u64::from(offsets.page) << 12
-            | (layer.kind.index() as u64) << 8
+        let layer =
+            texture.unwrap_or(TextureLayer { kind: PageKind::UNTEXTURED, page: 0, layer: 0, has_black_holes: false });
+        let is_solid = pass == Pass::Blended
+            && material.flags.contains(MaterialFlags::CLIPPED)
+            && material.flags.intersects(MaterialFlags::BLENDED);
+        let flag = |is_set: bool, flag: u32| u32::from(is_set) * flag;
+        let flags = material.flags.bits()
+            | flag(texture.is_some(), TEXTURED)
+            | flag(material.texture == AssetId::NONE, PLAIN_COLOR)
+            | flag(layer.has_black_holes, BLACK_HOLES);
+        let pages = u64::from(is_solid) << 27
+            | u64::from(records) << 20
+            | u64::from(offsets.page) << 13
+            | (layer.kind.index() as u64) << 5
             | u64::from(layer.page);
         let key = (((pass as u64) << ORDER_BITS | u64::from(order)) << STATE_BITS | pages) << DRAW_BITS;
         let color = match (texture, material.texture.key()) {
@@ -199,14 +215,8 @@ impl MeshDraws {
                 return;
             }
             self.keys.push(key | u64::from(draw));
-            let record = DrawRecord {
-                scale,
-                color,
-                layer: layer.layer,
-                luminosity: material.luminosity,
-                flags: material.flags.bits() | if texture.is_some() { TEXTURED } else { 0 },
-                first_instance,
-            };
+            let record =
+                DrawRecord { scale, color, layer: layer.layer, luminosity: material.luminosity, flags, first_instance };
             let args = DrawArgs {
                 index_count: indices.len,
                 instance_count: (instances.end - first_instance).min(1 << INSTANCE_BITS),
@@ -223,7 +233,8 @@ impl MeshDraws {
     pub(super) fn push_caster(&mut self, submesh: Submesh<'_>, records: u8, instances: Range<u32>) {
         let first_index = submesh.offsets.first_index + submesh.indices.start;
         if let Some((draw, drawn)) = &self.last_caster
-            && let args = &mut self.draws[*draw].1
+            && let (record, args) = &mut self.draws[*draw]
+            && (record.flags & PLAIN_COLOR != 0) == (submesh.material.texture == AssetId::NONE)
             && (drawn, args.first_index + args.index_count) == (&instances, first_index)
         {
             args.index_count += submesh.indices.len;
@@ -313,13 +324,17 @@ impl MergedDraws {
 mod tests {
     use super::*;
 
+    fn last_kind() -> PageKind {
+        PageKind::from_index(PageKind::COUNT - 1)
+    }
+
     fn push(draws: &mut MeshDraws, order: DrawOrder, page: u8, instances: Range<u32>) {
         let submesh = Submesh {
             offsets: GeometryOffsets { page: 3, first_vertex: 0, first_index: 0 },
             indices: Run { start: 0, len: 3 },
             scale: Vec3::ONE,
             material: &Material::zeroed(),
-            texture: Some(TextureLayer { kind: PageKind::images(2048), page, layer: 0 }),
+            texture: Some(TextureLayer { kind: last_kind(), page, layer: 0, has_black_holes: false }),
         };
         draws.push(order, &submesh, 7, instances);
     }
@@ -368,13 +383,18 @@ mod tests {
     #[test]
     fn draws_with_the_same_pages_are_one_run_however_many_instances_they_have() {
         let mut draws = MeshDraws::default();
-        for (page, rows) in [(255, 10_000..10_001), (1, 0..9000), (255, 10_001..10_002), (1, 9000..10_000)] {
+        for (page, rows) in [(31, 10_000..10_001), (1, 0..9000), (31, 10_001..10_002), (1, 9000..10_000)] {
             push(&mut draws, DrawOrder::unordered(Pass::Clipped), page, rows);
         }
         let draws = merged([draws]);
-        let state =
-            |page| DrawState { pass: Pass::Clipped, records: 7, geometry: 3, textures: (PageKind::images(2048), page) };
-        assert_eq!(draws.runs, [(state(1), 0..4), (state(255), 4..6)]);
+        let state = |page| DrawState {
+            pass: Pass::Clipped,
+            is_solid: false,
+            records: 7,
+            geometry: 3,
+            textures: (last_kind(), page),
+        };
+        assert_eq!(draws.runs, [(state(1), 0..4), (state(31), 4..6)]);
         assert!(instances(&draws).into_iter().eq(0..10_002));
     }
 }

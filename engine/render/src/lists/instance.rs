@@ -27,8 +27,8 @@ pub(super) enum TransformSource {
 pub struct Instance {
     /// For an object, its part is in the top eight bits.
     row: u32,
-    /// From the lowest bit: its block east and north of the anchor (10 each), billboard mode (3), lighting (2)
-    /// and transform source (2).
+    /// From the lowest bit: its block east and north of the anchor (10 each), billboard mode (3), lighting (2),
+    /// transform source (2), and whether it is a building.
     packed: u32,
 }
 
@@ -47,6 +47,12 @@ impl Instance {
         lighting: Lighting,
     ) -> Self {
         Self { row, packed: block_bits | billboard_mode << 20 | (lighting as u32) << 23 | (source as u32) << 25 }
+    }
+
+    /// A building shows a detail texture, and none of its faces that have no texture.
+    #[inline]
+    pub(super) fn placed_as_building(self, is_building: bool) -> Self {
+        Self { packed: self.packed | u32::from(is_building) << 27, ..self }
     }
 }
 

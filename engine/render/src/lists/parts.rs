@@ -176,7 +176,8 @@ fn add_parts(
     for &(row, lod) in &drawn[..count] {
         let (part, slot) = (&parts.rows[row as usize], lod.slot());
         let transform = parts.transforms.start + row;
-        let instance = Instance::new(TransformSource::Part, transform, block_bits, lod.billboard_mode(), part.lighting);
+        let instance = Instance::new(TransformSource::Part, transform, block_bits, lod.billboard_mode(), part.lighting)
+            .placed_as_building(part.is_building);
         if reason == Reason::CastsShadow {
             if lod.billboard_mode() == 0 {
                 sorter.add(BinKey::new(slot, page, DrawnIn::Shadows), instance);

@@ -36,6 +36,7 @@ impl DrawSetup {
         (self.eye, self.is_outdoors_seen) = (view.camera().eye, view.outdoors().is_some());
         (self.camera, self.stats) = (*view.camera(), DrawStats::default());
         self.uniform.set_view(view.camera(), backdrop);
+        self.uniform.set_details(world, catalog);
         if self.is_outdoors_seen {
             self.uniform.set_grounds(world, catalog, &mut self.stats);
         }

@@ -35,6 +35,10 @@ struct GroundRow {
     mask_layer: u32,
 }
 
+impl GroundRow {
+    const NONE: Self = Self { layer: NO_LAYER, tiling: 1.0, color: [128; 4], mask_layer: NO_LAYER };
+}
+
 /// `View` in the shader.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -65,6 +69,7 @@ pub(crate) struct ViewUniform {
     unused: f32,
     cascades: [Cascade; CASCADES],
     grounds: [GroundRow; GROUNDS_MAX],
+    details: [GroundRow; 2],
 }
 
 impl ViewUniform {
@@ -96,20 +101,30 @@ impl ViewUniform {
     }
 
     pub(super) fn set_grounds(&mut self, world: &World, catalog: &Catalog, stats: &mut DrawStats) {
-        self.grounds.fill(GroundRow { layer: NO_LAYER, tiling: 1.0, color: [128; 4], mask_layer: NO_LAYER });
+        self.grounds.fill(GroundRow::NONE);
         let Some(region) = world.assets.region() else { return };
-        let mut layer_of = |id: AssetId| {
-            let layer = catalog.textures.get(&id).filter(|layer| (layer.kind, layer.page) == (PageKind::Ground, 0));
-            if layer.is_none() && id != AssetId::NONE {
-                stats.report_missing(GpuKey::Asset(id), world);
-            }
-            layer.map_or(NO_LAYER, |layer| layer.layer)
-        };
         for (row, ground) in self.grounds.iter_mut().zip(region.grounds.iter()) {
-            (row.layer, row.tiling, row.color) = (layer_of(ground.texture), ground.tiling, ground.color);
+            (row.layer, row.tiling, row.color) =
+                (layer_of(ground.texture, world, catalog, stats), ground.tiling, ground.color);
         }
         for (row, &mask) in self.grounds.iter_mut().zip(region.masks.iter()) {
-            row.mask_layer = layer_of(mask);
+            row.mask_layer = layer_of(mask, world, catalog, stats);
         }
     }
+
+    /// A detail texture that is not there is only not shown.
+    pub(super) fn set_details(&mut self, world: &World, catalog: &Catalog) {
+        self.details = world.assets.region().map_or_else(Default::default, |region| *region.details).map(|detail| {
+            let layer = layer_of(detail.texture, world, catalog, &mut DrawStats::default());
+            GroundRow { layer, tiling: detail.tiling, ..GroundRow::NONE }
+        });
+    }
+}
+
+fn layer_of(id: AssetId, world: &World, catalog: &Catalog, stats: &mut DrawStats) -> u32 {
+    let layer = catalog.textures.get(&id).filter(|layer| matches!((layer.kind, layer.page), (PageKind::Ground(_), 0)));
+    if layer.is_none() && id != AssetId::NONE {
+        stats.report_missing(GpuKey::Asset(id), world);
+    }
+    layer.map_or(NO_LAYER, |layer| layer.layer)
 }

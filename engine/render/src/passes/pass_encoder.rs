@@ -85,7 +85,7 @@ impl PassEncoder<'_> {
 
     fn draw_patches(&mut self, page: u8, rows: Range<u32>) {
         self.pass.set_bind_group(1, self.pages.binding(PageKind::Records, page), &[]);
-        self.pass.set_bind_group(2, self.pages.binding(PageKind::Ground, 0), &[]);
+        self.pass.set_bind_group(2, self.pages.binding(self.pages.ground, 0), &[]);
         self.draw(PATCH_VERTICES, rows);
     }
 
@@ -118,7 +118,9 @@ impl PassEncoder<'_> {
     fn bind(&mut self, bound: Option<DrawState>, state: DrawState) {
         let Self { pass, pipelines, pages, .. } = self;
         let image = |state: DrawState| usize::from(state.textures.0 == PageKind::Indexed);
-        if bound.is_none_or(|bound| (bound.pass, image(bound)) != (state.pass, image(state))) {
+        if bound.is_none_or(|bound| {
+            (bound.pass, bound.is_solid, image(bound)) != (state.pass, state.is_solid, image(state))
+        }) {
             let (pipeline, reference) = match state.pass {
                 Pass::CastOpaque => (&pipelines.cast_opaque, 0),
                 Pass::CastClipped => (&pipelines.cast_clipped[image(state)], 0),
@@ -127,6 +129,7 @@ impl PassEncoder<'_> {
                 Pass::EnteredShells => (&pipelines.shells, ON_SHELL | IN_ENTRANCE),
                 Pass::Opaque => (&pipelines.opaque[image(state)], 0),
                 Pass::Clipped => (&pipelines.clipped[image(state)], 0),
+                Pass::Blended if state.is_solid => (&pipelines.blended_solid[image(state)], 0),
                 Pass::Blended => (&pipelines.blended[image(state)], 0),
             };
             pass.set_pipeline(pipeline);

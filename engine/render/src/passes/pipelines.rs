@@ -31,6 +31,8 @@ pub(super) struct Pipelines {
     pub clipped: ByImage,
     pub terrain: wgpu::RenderPipeline,
     pub blended: ByImage,
+    /// For blended clip maps, which hide what is drawn behind them later.
+    pub blended_solid: ByImage,
     pub tunnel: wgpu::RenderPipeline,
 }
 
@@ -170,6 +172,7 @@ impl Pipelines {
             clipped: by_image(object("shade_clipped", Output::Cutout, Depth::TestAndWrite, no_stencil())),
             terrain: make(terrain("shade_terrain", Output::Blended, stencil(CompareFunction::Equal, ON_SHELL, 0))),
             blended: by_image(object("shade_blended", Output::Blended, Depth::Test, no_stencil())),
+            blended_solid: by_image(object("shade_blended", Output::Blended, Depth::TestAndWrite, no_stencil())),
             tunnel: make(screen(["fullscreen_vertex", "shade_tunnel"], Output::Blended, Depth::Ignore)),
         }
     }

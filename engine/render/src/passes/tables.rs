@@ -10,7 +10,7 @@ use super::table_copy::{COUNT, SHARES, Table, TableBytes, TableShare};
 use crate::device::DrawPath;
 use crate::lists::{DrawArgs, DrawRecord, Instance, LightsUniform, Patch, PosedMeshRecord, ViewUniform};
 use crate::mapped_buffer::MappedBuffer;
-use crate::pages::{Pages, zeroed_buffer};
+use crate::pages::{Pages, TEXTURE_ARRAY, zeroed_buffer};
 use crate::residency::TableRows;
 use crate::{Device, FinishedLists};
 
@@ -23,9 +23,10 @@ const STAGING_BUFFERS: usize = 3;
 /// The largest table that every adapter can bind.
 const TABLE_BYTES_MAX: u64 = 128 << 20;
 
-/// The tables that are in the bind group. The sampler and the page of colours follow them.
+/// The tables that are in the bind group. The sampler, the page of colours and the region's textures follow them.
 const BOUND: usize = 6;
 const COLORS: usize = BOUND + 1;
+const GROUND: usize = BOUND + 2;
 
 /// For each [`Table`].
 const USAGES: [BufferUsages; COUNT] = {
@@ -43,12 +44,14 @@ pub(crate) struct TableLayout {
 
 impl TableLayout {
     pub(super) fn new(device: &Device) -> Self {
-        let entries: [_; COLORS + 1] = std::array::from_fn(|binding| {
+        let entries: [_; GROUND + 1] = std::array::from_fn(|binding| {
             let buffer = |ty| wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
             let (visibility, ty) = if binding == BOUND {
                 (ShaderStages::FRAGMENT, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering))
             } else if binding == COLORS {
                 (ShaderStages::FRAGMENT, buffer(wgpu::BufferBindingType::Storage { read_only: true }))
+            } else if binding == GROUND {
+                (ShaderStages::FRAGMENT, TEXTURE_ARRAY)
             } else if USAGES[binding] == BufferUsages::UNIFORM {
                 (ShaderStages::VERTEX_FRAGMENT, buffer(wgpu::BufferBindingType::Uniform))
             } else {
@@ -117,11 +120,13 @@ impl Tables {
     }
 
     pub(super) fn bind(&self, device: &Device, pages: &Pages) -> wgpu::BindGroup {
-        let entries: [_; COLORS + 1] = std::array::from_fn(|binding| wgpu::BindGroupEntry {
+        let ground = pages.texture(pages.ground, 0).create_view(&Default::default());
+        let entries: [_; GROUND + 1] = std::array::from_fn(|binding| wgpu::BindGroupEntry {
             binding: binding as u32,
             resource: match binding {
                 BOUND => wgpu::BindingResource::Sampler(&self.layout.sampler),
                 COLORS => pages.colors().as_entire_binding(),
+                GROUND => wgpu::BindingResource::TextureView(&ground),
                 _ => self.buffers[binding].as_entire_binding(),
             },
         });

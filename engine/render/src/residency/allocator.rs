@@ -5,9 +5,6 @@ use std::ops::Range;
 
 use crate::fences::FrameNumber;
 
-/// A draw's sort key names a page in one byte.
-const PAGES_MAX: usize = 256;
-
 /// Consecutive units of one page. A unit is a record, a vertex or a texture layer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Allocation {
@@ -23,8 +20,6 @@ pub(super) enum Availability {
     /// Not now, but enough has been released and is waiting for its frame to complete.
     BehindFence,
     NeedsPage,
-    /// No page has room, and no more pages can be added.
-    Exhausted,
 }
 
 #[derive(Default)]
@@ -38,8 +33,14 @@ pub(super) struct Allocator {
 }
 
 impl Allocator {
-    pub fn add_page(&mut self, units: u32) {
-        self.pages.push(std::iter::once(0..units).collect());
+    pub fn add_page(&mut self, number: u8, units: u32) {
+        self.pages.resize(self.pages.len().max(usize::from(number) + 1), Vec::new());
+        self.pages[usize::from(number)].push(0..units);
+    }
+
+    /// Takes a page of `units` out of use if it holds nothing, and says whether it did.
+    pub fn remove_page_if_empty(&mut self, number: u8, units: u32) -> bool {
+        self.pages.get_mut(usize::from(number)).and_then(|free| free.pop_if(|range| *range == (0..units))).is_some()
     }
 
     /// Lengthens the first page to `units`.
@@ -57,10 +58,8 @@ impl Allocator {
             Availability::Free
         } else if self.retiring_units >= u64::from(len) {
             Availability::BehindFence
-        } else if self.pages.len() < PAGES_MAX {
-            Availability::NeedsPage
         } else {
-            Availability::Exhausted
+            Availability::NeedsPage
         }
     }
 
@@ -124,7 +123,7 @@ mod tests {
     #[test]
     fn a_range_is_reused_only_after_its_frame() {
         let mut allocator = Allocator::default();
-        allocator.add_page(10);
+        allocator.add_page(0, 10);
         let allocation = allocator.allocate(8).unwrap();
         assert_eq!(allocator.availability(8), Availability::NeedsPage);
         allocator.retire(allocation, FrameNumber(5));
@@ -157,10 +156,10 @@ mod tests {
                     live.push(allocation);
                 }
                 Availability::NeedsPage => {
-                    allocator.add_page(UNITS);
+                    allocator.add_page(free_from.len() as u8, UNITS);
                     free_from.push([0; UNITS as usize]);
                 }
-                Availability::BehindFence | Availability::Exhausted => assert_eq!(allocator.allocate(len), None),
+                Availability::BehindFence => assert_eq!(allocator.allocate(len), None),
             }
             if live.len() > rng.usize(..40) {
                 let allocation = live.swap_remove(rng.usize(..live.len()));

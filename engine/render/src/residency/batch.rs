@@ -115,8 +115,8 @@ impl UploadBatch {
     }
 
     pub(super) fn has_room(&self, data: &UploadData<'_>, cursor: u32, bytes: u32) -> bool {
-        let needed = match data.kind.side() {
-            Some(side) => rows(side, cursor, bytes).map(padded_bytes).sum(),
+        let needed = match data.kind.layout() {
+            Some(layout) => rows(layout, cursor, bytes).map(padded_bytes).sum(),
             None => bytes.next_multiple_of(ALIGNMENT),
         };
         self.buffer.is_some() && needed <= self.capacity - self.used
@@ -138,7 +138,7 @@ impl UploadBatch {
                 is_first_of_step,
             }
         };
-        let Some(side) = kind.side() else {
+        let Some(layout) = kind.layout() else {
             for done in (0..bytes).step_by(WRITE_BYTES_MAX as usize) {
                 let length = WRITE_BYTES_MAX.min(bytes - done);
                 self.writes.push(write(cursor + done, length, self.used + done, length, length));
@@ -152,7 +152,7 @@ impl UploadBatch {
             self.used += bytes.next_multiple_of(ALIGNMENT);
             return;
         };
-        for rows in rows(side, cursor, bytes) {
+        for rows in rows(layout, cursor, bytes) {
             let (row_bytes, pitch) = (rows.row_bytes(), rows.pitch());
             let rows_max = WRITE_BYTES_MAX / pitch;
             for done in (0..rows.count).step_by(rows_max as usize) {

@@ -44,6 +44,7 @@ pub(crate) struct PartRow {
     pub inverse_scale_squared: f32,
     pub slot: MeshSlot,
     pub lighting: Lighting,
+    pub is_building: bool,
 }
 
 pub(crate) struct BlockParts {
@@ -63,6 +64,7 @@ pub(crate) struct TextureLayer {
     pub kind: PageKind,
     pub page: u8,
     pub layer: u32,
+    pub has_black_holes: bool,
 }
 
 /// Where everything that is wholly uploaded lies on the GPU.
@@ -110,6 +112,9 @@ impl Catalog {
         let (parts, outdoors) = (&near.parts, near.summary.outdoor_parts.range());
         let (packs, placements, meshes) = (&*parts.bounds.packs, &*parts.transforms, &*parts.meshes);
         let cell_of = |row: usize| near.objects[parts.objects[row] as usize].cell.index();
+        // Buildings are consecutive objects.
+        let buildings = near.cells.buildings.first().zip(near.cells.buildings.last());
+        let buildings = buildings.map_or(0..0, |(first, last)| first.object..last.object + 1);
         let classified = &mut self.parts.get_or_insert_with(block, empty).rows;
         for row in rows {
             let Transform([x, y, z]) = placements[row];
@@ -120,6 +125,7 @@ impl Catalog {
                 inverse_scale_squared: Vec3::new(x[2], y[2], z[2]).length_squared().recip(),
                 slot: self.meshes.slot_for(meshes[row]),
                 lighting: cell.map_or(Lighting::Outdoors, |cell| Lighting::of(&near.cells.cells[cell])),
+                is_building: buildings.contains(&parts.objects[row]),
             });
         }
     }
@@ -157,7 +163,9 @@ impl Catalog {
                     self.frames.insert(id, allocation);
                 }
                 _ => {
-                    _ = self.textures.insert(id, TextureLayer { kind, page: allocation.page, layer: allocation.start })
+                    let has_black_holes = asset.texture().is_some_and(|texture| texture.has_black_holes);
+                    let (page, layer) = (allocation.page, allocation.start);
+                    self.textures.insert(id, TextureLayer { kind, page, layer, has_black_holes });
                 }
             },
         }

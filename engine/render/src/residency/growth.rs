@@ -8,12 +8,14 @@
 //!
 //! One request is made at a time, starting when a frame has been submitted. So the thread normally holds wgpu's locks
 //! only while no frame needs them. Larger tables go the same way, and replace the old ones as they arrive.
+//!
+//! All pages together, from the moment they are requested, stay within the cap.
 
 use std::collections::VecDeque;
 
 use landfall_space::Radii;
 
-use super::page_kind::PageKind;
+use super::page_kind::{PageKind, PagePlan};
 use super::table_rows::TableRows;
 
 /// A kind asks for its next page when less than this fraction of a page is free.
@@ -25,7 +27,7 @@ pub struct PageCount(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum GrowthRequest {
-    Page { kind: PageKind, units: u32 },
+    Page(PagePlan),
     Tables(TableRows),
 }
 
@@ -34,67 +36,107 @@ pub(super) struct Growth {
     requests: VecDeque<GrowthRequest>,
     /// Whether the first of them is being made.
     is_making: bool,
-    /// For each kind, the units of each spare page, oldest first.
-    spare: [VecDeque<u32>; PageKind::COUNT],
-    /// For each kind, the units of all its pages: in use, spare and requested.
-    planned_units: [u64; PageKind::COUNT],
+    /// Oldest first.
+    spare: Vec<PagePlan>,
+    /// By kind and number, the units of all pages: in use, spare and requested. A number that has no page has zero.
+    planned: [Vec<u32>; PageKind::COUNT],
+    planned_bytes: u64,
+    bytes_max: u64,
     tables: TableRows,
     /// What `tables` will be when every request has arrived.
     planned_tables: TableRows,
 }
 
 impl Growth {
-    /// With the first pages for `radii` in use.
-    pub fn new(radii: Radii) -> Self {
-        Self {
-            requests: VecDeque::with_capacity(4 * PageKind::COUNT),
+    /// With the `first` pages, and the tables for `radii`, in use.
+    pub fn new(first: &[PagePlan], radii: Radii, bytes_max: u64) -> Self {
+        let mut growth = Self {
+            requests: VecDeque::with_capacity(PageKind::COUNT),
             is_making: false,
-            spare: Default::default(),
-            planned_units: std::array::from_fn(|kind| PageKind::from_index(kind).first_units(radii)),
+            spare: Vec::new(),
+            planned: std::array::from_fn(|_| Vec::new()),
+            planned_bytes: 0,
+            bytes_max,
             tables: TableRows::first(radii),
             planned_tables: TableRows::first(radii),
-        }
+        };
+        first.iter().for_each(|&page| growth.plan(page));
+        growth
     }
 
-    /// Asks for all that `radii` would have had before the first frame, and that is not here or on its way.
+    /// Records a page in place of whatever had its number.
+    fn plan(&mut self, page: PagePlan) {
+        let (pages, number) = (&mut self.planned[page.kind.index()], usize::from(page.number));
+        pages.resize(pages.len().max(number + 1), 0);
+        let before = PagePlan { units: std::mem::replace(&mut pages[number], page.units), ..page };
+        self.planned_bytes = self.planned_bytes + page.bytes() - before.bytes();
+    }
+
+    fn planned_units(&self, kind: PageKind) -> u64 {
+        self.planned[kind.index()].iter().copied().map(u64::from).sum()
+    }
+
+    /// Asks for what `radii` would have had before the first frame, and that is not here or on its way.
     pub fn request_for(&mut self, radii: Radii) {
         self.request_tables(TableRows::first(radii));
-        for kind in PageKind::all() {
-            while let missing @ 1.. = kind.first_units(radii).saturating_sub(self.planned_units[kind.index()]) {
-                // A buffer can have any size, but the arrays of one kind of texture all have the same.
-                self.request_page(kind, if kind.side().is_some() { 1 } else { missing as u32 });
+        // Radii do not change the first pages of any other kind.
+        for kind in [PageKind::Geometry, PageKind::Records] {
+            let missing = u64::from(kind.first_units(radii, true)).saturating_sub(self.planned_units(kind)) as u32;
+            let page = self.next_page(kind, missing).filter(|_| missing > 0);
+            if let Some(page) = page.filter(|page| self.planned_bytes + page.bytes() <= self.bytes_max / 2) {
+                self.request(page);
             }
         }
     }
 
-    /// Asks for a page with room for `units`. A page of colours replaces the last, and is twice as large.
-    pub fn request_page(&mut self, kind: PageKind, units: u32) {
-        let planned = &mut self.planned_units[kind.index()];
-        let units = if kind == PageKind::Colors {
-            *planned *= 2;
-            *planned as u32
-        } else {
-            *planned += u64::from(units.max(kind.page_units()));
-            units.max(kind.page_units())
-        };
-        self.requests.push_back(GrowthRequest::Page { kind, units });
+    /// The page to ask for, to have room for `units`. Near the cap it is smaller than usual, and at the cap there is none.
+    pub fn next_page(&self, kind: PageKind, units: u32) -> Option<PagePlan> {
+        let (pages, planned) = (&self.planned[kind.index()], self.planned_units(kind));
+        let room = self.bytes_max.saturating_sub(self.planned_bytes) / u64::from(kind.unit_bytes());
+        let room = room.min(kind.page_units_max().into()) as u32;
+        if kind == PageKind::Colors {
+            let added = room.min(planned as u32).min(kind.page_units_max() - planned as u32);
+            return (added >= units).then_some(PagePlan { kind, number: 0, units: planned as u32 + added });
+        }
+        let number = pages.iter().position(|&units| units == 0).unwrap_or(pages.len());
+        // Half of what is left stays for the other kinds.
+        let size = kind.usable(kind.next_page_units(planned).min(room / 2).max(units));
+        (number < kind.pages_max() && (units..=room).contains(&size)).then_some(PagePlan {
+            kind,
+            number: number as u8,
+            units: size,
+        })
     }
 
-    /// Asks for another page if the kind is about to run out.
+    pub fn request(&mut self, page: PagePlan) {
+        self.plan(page);
+        self.requests.push_back(GrowthRequest::Page(page));
+    }
+
+    /// Asks for another page if the kind is about to run out, unless little is left below the cap.
     pub fn request_page_if_low(&mut self, kind: PageKind, allocated_units: u64) {
-        let free = self.planned_units[kind.index()] - allocated_units;
-        if self.may_grow(kind) && free * LOW_WATER_DIVISOR < kind.page_units().into() {
-            self.request_page(kind, 1);
+        let planned = self.planned_units(kind);
+        let is_low = (planned - allocated_units) * LOW_WATER_DIVISOR < planned.min(kind.page_units().into());
+        // Shaders read only the first page of the region's textures.
+        if is_low
+            && !matches!(kind, PageKind::Ground(_))
+            && let Some(page) = self.next_page(kind, kind.page_units())
+        {
+            self.request(page);
         }
     }
 
-    /// Whether another page of the kind can be asked for.
-    pub fn may_grow(&self, kind: PageKind) -> bool {
-        match kind {
-            // Terrain reads only the first page of ground textures.
-            PageKind::Ground => false,
-            PageKind::Colors => 2 * self.planned_units[kind.index()] <= kind.page_units_max().into(),
-            _ => true,
+    /// Forgets the pages that are spare or that `is_empty` says hold nothing, and adds them to `removed`.
+    pub fn remove_unused(&mut self, mut is_empty: impl FnMut(PagePlan) -> bool, removed: &mut Vec<PagePlan>) {
+        for kind in PageKind::all() {
+            for number in 0..self.planned[kind.index()].len() {
+                let page = PagePlan { kind, number: number as u8, units: self.planned[kind.index()][number] };
+                if page.units > 0 && !page.is_permanent() && (self.spare.contains(&page) || is_empty(page)) {
+                    self.spare.retain(|spare| *spare != page);
+                    self.plan(PagePlan { units: 0, ..page });
+                    removed.push(page);
+                }
+            }
         }
     }
 
@@ -111,17 +153,19 @@ impl Growth {
     }
 
     pub fn has_requested(&self, kind: PageKind, units: u32) -> bool {
-        let fits = |request: &GrowthRequest| matches!(*request, GrowthRequest::Page { kind: its, units: all } if its == kind && all >= units);
-        self.requests.iter().any(fits)
+        self.requests
+            .iter()
+            .any(|request| matches!(request, GrowthRequest::Page(page) if page.kind == kind && page.units >= units))
     }
 
     pub fn has_spare(&self, kind: PageKind, units: u32) -> bool {
-        self.spare[kind.index()].iter().any(|&spare| spare >= units)
+        self.spare.iter().any(|page| page.kind == kind && page.units >= units)
     }
 
-    /// The units of the oldest spare page. Pages are taken in the order in which they arrived, which numbers them.
-    pub fn take_spare(&mut self, kind: PageKind) -> u32 {
-        self.spare[kind.index()].pop_front().expect("`grow` was described without a spare page")
+    /// The oldest spare page that has room for `units`.
+    pub fn take_spare(&mut self, kind: PageKind, units: u32) -> PagePlan {
+        let found = self.spare.iter().position(|page| page.kind == kind && page.units >= units);
+        self.spare.remove(found.expect("`grow` was described without a spare page"))
     }
 
     pub fn tables(&self) -> TableRows {
@@ -143,7 +187,7 @@ impl Growth {
     pub fn receive(&mut self) {
         self.is_making = false;
         match self.requests.pop_front().expect("only what was requested arrives") {
-            GrowthRequest::Page { kind, units } => self.spare[kind.index()].push_back(units),
+            GrowthRequest::Page(page) => self.spare.push(page),
             GrowthRequest::Tables(rows) => self.tables = rows,
         }
     }

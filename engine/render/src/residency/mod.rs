@@ -8,7 +8,8 @@
 //! be drawn, with its last step.
 //!
 //! Nothing here calls wgpu. Every decision follows from the calls made and from the frames and pages reported complete,
-//! never from the adapter. So a route takes the same steps on any GPU, and on none.
+//! and of the adapter only from whether it takes compressed textures. So a route takes the same steps on any GPU that
+//! does, and on none.
 
 mod allocator;
 mod batch;
@@ -35,7 +36,7 @@ use self::growth::Growth;
 pub(crate) use self::growth::GrowthRequest;
 pub use self::growth::PageCount;
 pub(crate) use self::meshes::{Lod, MESHES_EXPECTED, Mesh, MeshSlot};
-pub(crate) use self::page_kind::{MIP_SIDE_MIN, PageKind};
+pub(crate) use self::page_kind::{PageKind, PagePlan};
 pub(crate) use self::table_rows::TableRows;
 pub(crate) use self::upload_data::{OwnedUpload, UploadData};
 use crate::Settings;
@@ -86,7 +87,10 @@ impl Entries {
 /// The record of what is where in GPU memory, which streaming changes through [`Gpu`]. It is plain data.
 pub struct GpuResidency {
     allocators: [Allocator; PageKind::COUNT],
+    unit_bytes: [u32; PageKind::COUNT],
     growth: Growth,
+    /// Pages that have been given back to stay within the cap, and are still to be dropped.
+    removed: Vec<PagePlan>,
     batch: UploadBatch,
     entries: Entries,
     /// The sum of the entries' rows.
@@ -96,13 +100,17 @@ pub struct GpuResidency {
     catalog: Catalog,
     frame: FrameNumber,
     grown_in: FrameNumber,
+    /// The last frame in which the cap refused a page that an upload needs.
+    full_in: Option<FrameNumber>,
 }
 
 impl GpuResidency {
-    pub(crate) fn new(settings: &Settings, frame: FrameNumber) -> Self {
+    pub(crate) fn new(settings: &Settings, first: &[PagePlan], frame: FrameNumber) -> Self {
         let mut residency = Self {
-            allocators: Default::default(),
-            growth: Growth::new(settings.radii),
+            allocators: std::array::from_fn(|_| Allocator::default()),
+            unit_bytes: std::array::from_fn(|kind| PageKind::from_index(kind).unit_bytes()),
+            growth: Growth::new(first, settings.radii, settings.memory_bytes),
+            removed: Vec::new(),
             batch: UploadBatch::new(settings.upload_bytes),
             entries: Entries { blocks: FxHashMap::default(), assets: AssetMap::with_capacity(ASSETS_EXPECTED) },
             rows: TableRows::default(),
@@ -110,10 +118,9 @@ impl GpuResidency {
             catalog: Catalog::default(),
             frame,
             grown_in: FrameNumber::default(),
+            full_in: None,
         };
-        for (kind, allocator) in PageKind::all().zip(&mut residency.allocators) {
-            kind.first_pages(settings.radii).for_each(|units| allocator.add_page(units));
-        }
+        first.iter().for_each(|page| residency.allocators[page.kind.index()].add_page(page.number, page.units));
         residency.set_radii(settings.radii);
         residency
     }
@@ -148,6 +155,10 @@ impl GpuResidency {
         self.growth.request_tables_if_low(rows);
     }
 
+    pub(crate) fn take_removed(&mut self) -> impl Iterator<Item = PagePlan> {
+        self.removed.drain(..)
+    }
+
     /// Records that the page that was being made has arrived.
     pub(crate) fn receive_page(&mut self) {
         self.growth.receive();
@@ -162,64 +173,68 @@ impl GpuResidency {
         }
     }
 
-    fn availability(&self, data: &UploadData<'_>) -> Availability {
-        if data.units() > data.kind.page_units_max() {
-            return Availability::Exhausted;
-        }
-        self.allocators[data.kind.index()].availability(data.units())
-    }
-
     /// The next step of an upload that has no memory yet.
     fn step_towards_memory(&self, upload: Upload<'_>, data: &UploadData<'_>) -> UploadStep {
         let (growth, rows) = (&self.growth, self.rows + TableRows::of(upload));
         if !growth.tables().covers(rows) {
             return if growth.planned_tables().covers(rows) { UploadStep::Wait } else { UploadStep::RequestPage };
         }
-        match self.availability(data) {
-            Availability::Free | Availability::Exhausted => UploadStep::Reserve,
+        let (kind, units) = (data.kind, data.units());
+        match self.allocators[kind.index()].availability(units) {
+            Availability::Free => UploadStep::Reserve,
             Availability::BehindFence => UploadStep::Wait,
-            Availability::NeedsPage if growth.has_spare(data.kind, data.units()) => {
+            Availability::NeedsPage if growth.has_spare(kind, units) => {
                 if self.grown_in < self.frame {
                     UploadStep::Grow
                 } else {
                     UploadStep::Wait
                 }
             }
-            Availability::NeedsPage if growth.has_requested(data.kind, data.units()) => UploadStep::Wait,
-            Availability::NeedsPage if data.kind == PageKind::Colors && !growth.may_grow(data.kind) => {
-                UploadStep::Reserve
+            Availability::NeedsPage if growth.has_requested(kind, units) => UploadStep::Wait,
+            // At the cap, one upload tries in each frame.
+            Availability::NeedsPage if self.full_in == Some(self.frame) && growth.next_page(kind, units).is_none() => {
+                UploadStep::Wait
             }
             Availability::NeedsPage => UploadStep::RequestPage,
         }
     }
 
     fn request_page(&mut self, upload: Upload<'_>, data: &UploadData<'_>) {
-        let rows = self.rows + TableRows::of(upload);
-        if self.growth.tables().covers(rows) {
-            self.growth.request_page(data.kind, data.units());
-        } else {
-            self.growth.request_tables_if_low(rows);
+        let (growth, rows) = (&mut self.growth, self.rows + TableRows::of(upload));
+        if !growth.tables().covers(rows) {
+            return growth.request_tables_if_low(rows);
         }
+        if growth.next_page(data.kind, data.units()).is_none() {
+            let remove =
+                |page: PagePlan| self.allocators[page.kind.index()].remove_page_if_empty(page.number, page.units);
+            growth.remove_unused(remove, &mut self.removed);
+        }
+        match growth.next_page(data.kind, data.units()) {
+            Some(page) => growth.request(page),
+            None => self.full_in = Some(self.frame),
+        }
+    }
+
+    fn grow(&mut self, data: &UploadData<'_>) {
+        let (allocator, page) =
+            (&mut self.allocators[data.kind.index()], self.growth.take_spare(data.kind, data.units()));
+        if page.kind == PageKind::Colors {
+            allocator.extend(page.units)
+        } else {
+            allocator.add_page(page.number, page.units)
+        }
+        self.grown_in = self.frame;
     }
 
     fn reserve(&mut self, upload: Upload<'_>, data: &UploadData<'_>) {
         let (key, kind, rows) = (upload.key(), data.kind, TableRows::of(upload));
         let allocator = &mut self.allocators[kind.index()];
-        let entry = match allocator.allocate(data.units()) {
-            Some(allocation) => {
-                self.growth.request_page_if_low(kind, allocator.allocated_units());
-                if data.bytes() == 0 {
-                    self.catalog.insert(upload, kind, allocation);
-                }
-                Entry { kind, allocation, cursor: 0, bytes: data.bytes(), rows }
-            }
-            // Waiting would keep the player in the tunnel for ever. It is left out of the catalog, so draws report it.
-            None => {
-                log::error!("{key:?} is left out: its {} bytes do not fit in graphics memory", data.bytes());
-                Entry { kind, allocation: Allocation::default(), cursor: 0, bytes: 0, rows }
-            }
-        };
-        self.entries.insert(key, entry);
+        let allocation = allocator.allocate(data.units()).expect("a reservation is described only when there is room");
+        self.growth.request_page_if_low(kind, allocator.allocated_units());
+        if data.bytes() == 0 {
+            self.catalog.insert(upload, kind, allocation);
+        }
+        self.entries.insert(key, Entry { kind, allocation, cursor: 0, bytes: data.bytes(), rows });
         *self.count_of(key) += 1;
         self.rows = self.rows + rows;
         self.growth.request_tables_if_low(self.rows);
@@ -270,15 +285,7 @@ impl Gpu for GpuResidency {
         match step {
             UploadStep::Reserve => self.reserve(upload, &data),
             UploadStep::RequestPage => self.request_page(upload, &data),
-            UploadStep::Grow => {
-                let (allocator, units) = (&mut self.allocators[data.kind.index()], self.growth.take_spare(data.kind));
-                if data.kind == PageKind::Colors {
-                    allocator.extend(units)
-                } else {
-                    allocator.add_page(units)
-                }
-                self.grown_in = self.frame;
-            }
+            UploadStep::Grow => self.grow(&data),
             UploadStep::Copy { cursor, bytes } => self.copy(upload, cursor, bytes),
             UploadStep::Wait | UploadStep::Done => {}
         }
@@ -298,7 +305,11 @@ impl Gpu for GpuResidency {
     }
 
     fn usage(&self) -> GpuUsage {
-        let bytes = |kind: PageKind| self.allocators[kind.index()].allocated_units() * u64::from(kind.unit_bytes());
-        GpuUsage { bytes: PageKind::all().map(bytes).sum(), ..self.counts }
+        let bytes = |(allocator, &bytes): (&Allocator, &u32)| allocator.allocated_units() * u64::from(bytes);
+        GpuUsage { bytes: self.allocators.iter().zip(&self.unit_bytes).map(bytes).sum(), ..self.counts }
+    }
+
+    fn is_full(&self) -> bool {
+        self.full_in.is_some_and(|frame| frame.0 + 1 >= self.frame.0)
     }
 }

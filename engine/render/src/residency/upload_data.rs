@@ -1,13 +1,11 @@
 //! An upload as a stream of bytes, and how it is divided into steps.
 
 use bytemuck::{bytes_of, cast_slice};
-use landfall_archive::{
-    ArchivedAsset, ArchivedGeometry, Asset, AssetId, AssetKey, Blob, Near, Terrain, Texture, TextureUse,
-};
+use landfall_archive::{ArchivedAsset, ArchivedGeometry, Asset, AssetId, AssetKey, Blob, Near, Terrain, TextureLayout};
 use landfall_space::BlockId;
 use landfall_world::Upload;
 
-use super::page_kind::{MIP_SIDE_MIN, PageKind};
+use super::page_kind::PageKind;
 
 /// Classifying a part costs several times what copying it does, so a step takes no more than this many.
 const STEP_PARTS_MAX: u32 = 512;
@@ -49,11 +47,12 @@ pub(crate) struct UploadData<'a> {
     step_bytes_max: u32,
 }
 
-/// Consecutive rows of one mip level.
+/// Consecutive rows of blocks in one mip level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Rows {
     pub level: u32,
-    pub side: u32,
+    /// Of that level alone.
+    pub layout: TextureLayout,
     pub first: u32,
     pub count: u32,
     /// Where they begin in the stream.
@@ -62,7 +61,7 @@ pub(crate) struct Rows {
 
 impl Rows {
     pub fn row_bytes(self) -> u32 {
-        4 * self.side
+        self.layout.row_bytes()
     }
 
     /// The distance between rows in a staging buffer.
@@ -94,13 +93,11 @@ impl<'a> UploadData<'a> {
             Upload::Asset(id, asset) => match &**asset {
                 ArchivedAsset::Mesh(mesh) => geometry(&mesh.geometry),
                 ArchivedAsset::Texture(texture) => {
-                    let is_terrain =
-                        matches!(id.key(), Some(AssetKey::Texture(_, TextureUse::Ground | TextureUse::BlendMask)));
-                    let kind = match *texture.side {
-                        Texture::TERRAIN_SIDE if is_terrain => PageKind::Ground,
-                        side => PageKind::images(side),
-                    };
-                    whole(kind, [&cast_slice(&texture.texels)[..kind.unit_bytes() as usize], &[]])
+                    let is_regional = matches!(id.key(), Some(AssetKey::Texture(_, usage)) if usage.is_regional());
+                    let (layout, ground) = (texture.layout(), PageKind::Ground(texture.layout().format));
+                    let kind =
+                        if is_regional && ground.layout() == Some(layout) { ground } else { PageKind::Images(layout) };
+                    whole(kind, [&texture.bytes, &[]])
                 }
                 ArchivedAsset::IndexedImage(image) => whole(PageKind::Indexed, [cast_slice(&image.words), &[]]),
                 ArchivedAsset::Palette(palette) => whole(PageKind::Colors, [cast_slice(&palette.colors), &[]]),
@@ -125,8 +122,8 @@ impl<'a> UploadData<'a> {
     /// How far a step from `cursor` gets: whole rows or units, and at least one.
     pub fn step_bytes(&self, cursor: u32, bytes_max: u32) -> u32 {
         let bytes_max = bytes_max.min(self.step_bytes_max);
-        match self.kind.side() {
-            Some(side) => rows(side, cursor, bytes_max).map(Rows::bytes).sum(),
+        match self.kind.layout() {
+            Some(layout) => rows(layout, cursor, bytes_max).map(Rows::bytes).sum(),
             None => {
                 let unit = self.kind.unit_bytes();
                 ((bytes_max / unit).max(1) * unit).min(self.bytes() - cursor)
@@ -143,17 +140,17 @@ impl<'a> UploadData<'a> {
 }
 
 /// The rows of a texture from `cursor` on that fit `bytes_max`, or the first alone if none does.
-pub(super) fn rows(side: u32, cursor: u32, bytes_max: u32) -> impl Iterator<Item = Rows> {
+pub(super) fn rows(layout: TextureLayout, cursor: u32, bytes_max: u32) -> impl Iterator<Item = Rows> {
     let (mut level_start, mut next) = (0, cursor);
-    (0..=(side / MIP_SIDE_MIN).ilog2()).filter_map(move |level| {
-        let (side, start) = (side >> level, level_start);
-        level_start += 4 * side * side;
+    (0..).zip(layout.levels()).filter_map(move |(level, layout)| {
+        let (start, row_bytes) = (level_start, layout.row_bytes());
+        level_start += layout.rows() * row_bytes;
         if !(start..level_start).contains(&next) {
             return None;
         }
-        let first = (next - start) / (4 * side);
-        let fitting = (bytes_max.saturating_sub(next - cursor) / (4 * side)).max(u32::from(next == cursor));
-        let rows = Rows { level, side, first, count: fitting.min(side - first), cursor: next };
+        let first = (next - start) / row_bytes;
+        let fitting = (bytes_max.saturating_sub(next - cursor) / row_bytes).max(u32::from(next == cursor));
+        let rows = Rows { level, layout, first, count: fitting.min(layout.rows() - first), cursor: next };
         next += rows.bytes();
         (rows.count > 0).then_some(rows)
     })
@@ -161,22 +158,32 @@ pub(super) fn rows(side: u32, cursor: u32, bytes_max: u32) -> impl Iterator<Item
 
 #[cfg(test)]
 mod tests {
+    use landfall_archive::TextureFormat::*;
+
     use super::*;
 
     #[test]
     fn steps_of_any_size_cover_each_row_of_each_level_once() {
-        for (side, bytes_max) in [(64, 1), (64, 1000), (128, 70_000), (512, 256 << 10), (2048, 256 << 10)] {
-            let (mut cursor, mut seen) = (0, Vec::new());
-            while cursor < PageKind::images(side).unit_bytes() {
-                let step: Vec<_> = rows(side, cursor, bytes_max).collect();
+        for (format, width, height, bytes_max) in [
+            (Rgba8, 64, 64, 1),
+            (Bc1, 32, 256, 100),
+            (Bc3, 2048, 32, 70_000),
+            (Bc1, 512, 512, 256 << 10),
+            (Rgba8, 2048, 2048, 256 << 10),
+        ] {
+            let (layout, mut cursor, mut seen) = (TextureLayout { format, width, height }, 0, Vec::new());
+            while cursor < layout.bytes() {
+                let step: Vec<_> = rows(layout, cursor, bytes_max).collect();
                 let bytes = step.iter().map(|rows| rows.bytes()).sum();
                 assert!(bytes <= bytes_max || (step.len(), step[0].count) == (1, 1));
-                assert_eq!(rows(side, cursor, bytes).collect::<Vec<_>>(), step, "a step's size names the same rows");
-                seen.extend(step.iter().flat_map(|rows| (0..rows.count).map(|row| (rows.side, rows.first + row))));
+                assert_eq!(rows(layout, cursor, bytes).collect::<Vec<_>>(), step, "a step's size names the same rows");
+                seen.extend(step.iter().flat_map(|rows| (0..rows.count).map(|row| (rows.layout, rows.first + row))));
                 cursor += bytes;
             }
-            let sides = (0..12).map(|level| side >> level).filter(|&side| side >= MIP_SIDE_MIN);
-            assert_eq!(seen, sides.flat_map(|side| (0..side).map(move |row| (side, row))).collect::<Vec<_>>());
+            assert_eq!(
+                seen,
+                Vec::from_iter(layout.levels().flat_map(|level| (0..level.rows()).map(move |row| (level, row))))
+            );
         }
     }
 }

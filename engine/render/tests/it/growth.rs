@@ -1,10 +1,10 @@
 //! Pages and tables that are made after the first frame, on the noop backend.
 
 use glam::{Affine3A, UVec2};
-use landfall_archive::Blob;
+use landfall_archive::{Blob, TextureFormat};
 use landfall_render::{Device, PageCount, Renderer, Settings};
 use landfall_space::Radii;
-use landfall_world::UploadStep::{Grow, RequestPage, Reserve, Wait};
+use landfall_world::UploadStep::{Done, Grow, RequestPage, Reserve, Wait};
 use landfall_world::{Gpu, GpuKey, Upload};
 
 use crate::shapes::*;
@@ -94,4 +94,41 @@ fn parts_wait_for_tables_that_can_hold_them_so_that_encoding_makes_none() {
     scene.build_lists();
     scene.submit(|_| {});
     assert_eq!((scene.lists.drawn(), scene.renderer.capacity_bytes()), (100_001, before));
+}
+
+#[test]
+fn pages_stay_within_the_cap_and_empty_ones_make_way_for_another_kind() {
+    let mut settings = Settings::new(UVec2::ONE, RADII);
+    settings.memory_bytes = 128 << 20;
+    let mut scene = TestScene::with(Device::noop(), &settings);
+    let most = scene.renderer.capacity_bytes() + settings.memory_bytes;
+    // Uploads the texture again and again until there is no room; returns the numbers that it used.
+    let fill = |scene: &mut TestScene, asset, first: u32| {
+        let (texture, mut number) = (Blob::new(&asset).unwrap(), first);
+        while !scene.renderer.residency().is_full() {
+            match scene.step(Upload::Asset(texture_id(number), &texture)) {
+                Done => number += 1,
+                Wait => scene.frame(),
+                _ => assert!(scene.renderer.capacity_bytes() < most),
+            }
+        }
+        assert_eq!(scene.step(Upload::Asset(texture_id(number), &texture)), Wait);
+        let bytes = scene.renderer.residency().usage().bytes;
+        assert!((80 << 20..=settings.memory_bytes).contains(&bytes), "{bytes} bytes are in use");
+        first..number
+    };
+    let numbers = fill(&mut scene, quarters(1024), 1);
+    numbers.for_each(|number| scene.renderer.residency_mut().release(GpuKey::Asset(texture_id(number))));
+    (0..3).for_each(|_| scene.frame());
+    fill(&mut scene, halves(TextureFormat::Bc3, [2048; 2], [0; 2]), 100);
+}
+
+#[test]
+fn a_town_of_compressed_textures_needs_no_new_page() {
+    let mut scene = TestScene::new(Device::noop());
+    let sizes = [[64, 64], [128, 128], [256, 128], [128, 256], [256, 256], [512, 512]];
+    for (number, size) in (1..=211).zip(sizes.into_iter().cycle()) {
+        scene.add(texture_id(number), halves(TextureFormat::Bc1, size, [0; 2]));
+    }
+    assert_eq!(finish_growing(&mut scene), 0);
 }

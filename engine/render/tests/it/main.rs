@@ -5,4 +5,5 @@ mod growth;
 mod objects;
 mod residency;
 mod shapes;
+mod surfaces;
 mod test_scene;

@@ -1,7 +1,7 @@
 //! The steps of uploads, and the reuse of their memory.
 
 use glam::{Affine3A, UVec2, Vec3};
-use landfall_archive::{Asset, Blob, Material, Wave};
+use landfall_archive::{Asset, Blob, Material, TextureFormat, Wave};
 use landfall_render::{AntiAliasing, Device, DeviceError, FrameNumber, UploadPiece};
 use landfall_world::{AssetState, Gpu, GpuKey, GpuUsage, Upload, UploadStep};
 
@@ -12,9 +12,14 @@ fn ahead() -> Affine3A {
     Affine3A::from_translation(Vec3::new(96.0, 100.0, 2.0))
 }
 
+/// Red on the left.
+fn compressed(side: u32) -> Asset {
+    halves(TextureFormat::Bc1, [side; 2], [0xF800, 0])
+}
+
 #[test]
 fn a_texture_is_uploaded_in_bounded_consecutive_steps() {
-    let (mut scene, texture) = (TestScene::new(Device::noop()), Blob::new(&quarters(512)).unwrap());
+    let (mut scene, texture) = (TestScene::new(Device::noop()), Blob::new(&compressed(1024)).unwrap());
     let steps = scene.upload(Upload::Asset(texture_id(1), &texture));
     assert_eq!(steps[0], UploadStep::Reserve);
     let mut copied = 0;
@@ -24,7 +29,7 @@ fn a_texture_is_uploaded_in_bounded_consecutive_steps() {
         copied += bytes;
     }
     assert_eq!(scene.renderer.residency().usage(), GpuUsage { assets: 1, bytes: copied.into(), ..Default::default() });
-    assert!(copied > 4 * 512 * 512 / 100 * 133, "the mip levels are there too");
+    assert!(copied > 1024 * 1024 / 2 / 100 * 133, "the mip levels are there too");
 }
 
 #[test]
@@ -37,7 +42,7 @@ fn an_asset_that_is_not_drawn_takes_no_step() {
 #[test]
 fn released_memory_comes_back_two_frames_later_even_with_nowhere_to_draw() {
     for size in [UVec2::splat(64), UVec2::ZERO] {
-        let (mut scene, texture) = (TestScene::new(Device::noop()), Blob::new(&quarters(512)).unwrap());
+        let (mut scene, texture) = (TestScene::new(Device::noop()), Blob::new(&compressed(1024)).unwrap());
         scene.renderer.resize(size);
         let upload = Upload::Asset(texture_id(1), &texture);
         // Half an upload is released like a whole one.
@@ -68,9 +73,9 @@ fn under_the_real_clock_memory_comes_back_when_its_frame_is_complete() {
 fn a_frames_copies_are_cut_into_even_pieces_and_timed_step_by_step() {
     let mut scene = TestScene::new(Device::noop());
     let mut keys = Vec::new();
-    for (number, side) in (1..).zip([512, 64, 64, 256, 512]) {
+    for (number, side) in (1..).zip([1024, 128, 128, 512, 1024]) {
         // The archive is dropped before its copies are made.
-        let steps = scene.upload(Upload::Asset(texture_id(number), &Blob::new(&quarters(side)).unwrap()));
+        let steps = scene.upload(Upload::Asset(texture_id(number), &Blob::new(&compressed(side)).unwrap()));
         keys.extend(std::iter::repeat_n(GpuKey::Asset(texture_id(number)), steps.len() - 1));
     }
     let bytes = scene.renderer.residency().usage().bytes as usize;
@@ -86,11 +91,11 @@ fn a_frames_copies_are_cut_into_even_pieces_and_timed_step_by_step() {
 #[test]
 fn steps_after_a_submission_have_a_whole_buffer_and_reach_the_next_picture() {
     let mut scene = TestScene::new(Device::offscreen().unwrap());
-    scene.add(mesh_id(1), card(Material { texture: texture_id(6), ..emissive(WHITE) }, &[]));
+    scene.add(mesh_id(1), card(Material { texture: texture_id(12), ..emissive(WHITE) }, &[]));
     scene.publish(terrain(home(), [0.0; 9]), outdoors(&[(1, ahead())]));
-    let texture = Blob::new(&quarters(512)).unwrap();
+    let texture = Blob::new(&compressed(1024)).unwrap();
     scene.submit(|_| {});
-    for number in 1..=6 {
+    for number in 1..=12 {
         assert!(!scene.upload(Upload::Asset(texture_id(number), &texture)).contains(&UploadStep::Wait));
     }
     let (residency, staging, _) = scene.renderer.split();

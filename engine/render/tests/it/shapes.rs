@@ -62,16 +62,31 @@ pub fn card(material: Material, levels: &[Level]) -> Asset {
 
 /// Red at the top left, green at the top right, blue at the bottom left, and clear white at the bottom right.
 pub fn quarters(side: u32) -> Asset {
-    let level = |side: u32| {
-        (0..side * side).map(move |texel| match (texel % side >= side / 2, texel / side >= side / 2) {
-            (false, false) => [255, 0, 0, 255],
-            (true, false) => [0, 255, 0, 255],
-            (false, true) => [0, 0, 255, 255],
-            (true, true) => [255, 255, 255, 0],
-        })
-    };
-    let texels = (0..=side.ilog2()).flat_map(|number| level(side >> number)).collect();
-    Asset::Texture(Texture { side: Plain(side), texels })
+    painted(side, |is_right, is_low| match (is_right, is_low) {
+        (false, false) => [255, 0, 0, 255],
+        (true, false) => [0, 255, 0, 255],
+        (false, true) => [0, 0, 255, 255],
+        (true, true) => [255, 255, 255, 0],
+    })
+}
+
+/// A square with one colour in each quarter.
+pub fn painted(side: u32, color: impl Fn(bool, bool) -> [u8; 4]) -> Asset {
+    let layout = TextureLayout { format: TextureFormat::Rgba8, width: side, height: side };
+    let places = layout.levels().flat_map(|TextureLayout { width, .. }| {
+        (0..width * width).map(move |texel| (texel % width >= width / 2, texel / width >= width / 2))
+    });
+    Asset::Texture(Texture::new(layout, places.flat_map(|(is_right, is_low)| color(is_right, is_low)).collect()))
+}
+
+/// A compressed texture with one colour, of 16 bits, on its left and another on its right.
+pub fn halves(format: TextureFormat, [width, height]: [u32; 2], colors: [u16; 2]) -> Asset {
+    let layout = TextureLayout { format, width, height };
+    let alpha: &[u8] = if format == TextureFormat::Bc3 { &[255, 255, 0, 0, 0, 0, 0, 0] } else { &[] };
+    let block = |is_right: bool| [alpha, &colors[usize::from(is_right)].to_le_bytes(), &[0; 6]].concat();
+    let rows = layout.levels().flat_map(|level| std::iter::repeat_n(level.width, level.rows() as usize));
+    let blocks = rows.flat_map(|width| (0..width).step_by(4).map(move |x| x >= width / 2));
+    Asset::Texture(Texture::new(layout, blocks.flat_map(block).collect()))
 }
 
 /// Ground whose height depends only on the row of vertices, counted north.

@@ -53,9 +53,13 @@ pub struct TestScene {
 impl TestScene {
     /// Looks north from (96, 90, 2), at noon under a white sky without fog.
     pub fn new(device: Device) -> Self {
+        Self::with(device, &Settings::new(UVec2::splat(100), RADII))
+    }
+
+    pub fn with(device: Device, settings: &Settings) -> Self {
         let eye = Position::outdoors(home(), Vec3::new(96.0, 90.0, 2.0)).unwrap();
         let mut scene = Self {
-            renderer: Renderer::new(device, &Settings::new(UVec2::splat(100), RADII)),
+            renderer: Renderer::new(device, settings),
             lists: DrawLists::new(RADII),
             world: World::default(),
             camera: Camera { eye, forward: Vec3::Y, field_of_view: 1.0, aspect: 1.0 },
@@ -100,7 +104,10 @@ impl TestScene {
     }
 
     pub fn add(&mut self, id: AssetId, asset: Asset) {
-        let blob = Blob::new(&asset).unwrap();
+        let mut blob = Blob::new(&asset).unwrap();
+        if let Some(texture) = blob.texture().filter(|_| !self.renderer.device().has_block_compression()) {
+            blob = Blob::new(&Asset::Texture(texture.expanded())).unwrap();
+        }
         self.upload(Upload::Asset(id, &blob));
         self.world.assets.pin(id);
         self.world.assets.finish_loading(id, AssetState::Ready, Some(blob), 0);

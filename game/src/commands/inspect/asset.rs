@@ -102,7 +102,9 @@ impl Built {
                 ("levels", mesh.levels.len()),
             ],
             ArchivedAsset::Shape(shape) => vec![("triangles", shape.triangles.len())],
-            ArchivedAsset::Texture(texture) => vec![("side", *texture.side as usize)],
+            ArchivedAsset::Texture(texture) => {
+                vec![("width", texture.layout().width as usize), ("height", texture.layout().height as usize)]
+            }
             ArchivedAsset::Wave(wave) => vec![("samples", wave.samples.len())],
             ArchivedAsset::Motions(table) => vec![("cycles", table.cycles.len())],
             _ => Vec::new(),

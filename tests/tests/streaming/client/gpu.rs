@@ -20,6 +20,9 @@ pub struct StrictGpu {
     staged: VecDeque<(u64, u64)>,
     used: u64,
     pub capacity: u64,
+    pub capacity_max: u64,
+    /// The last frame in which that refused a page.
+    full_in: Option<u64>,
     last_growth: Option<u64>,
     /// The frame in which the page that was requested arrives. It stays spare until it is taken.
     page_due: Option<u64>,
@@ -37,6 +40,8 @@ impl StrictGpu {
             staged: VecDeque::new(),
             used: 0,
             capacity: 2 * PAGE_BYTES,
+            capacity_max: u64::MAX,
+            full_in: None,
             last_growth: None,
             page_due: None,
             page_latency: 1,
@@ -78,6 +83,7 @@ impl Gpu for StrictGpu {
             None if self.used + u64::from(size) <= self.capacity => UploadStep::Reserve,
             None if !self.released.is_empty() => UploadStep::Wait,
             None => match self.page_due {
+                None if self.full_in == Some(self.frame) => UploadStep::Wait,
                 None => UploadStep::RequestPage,
                 Some(due) if due <= self.frame => UploadStep::Grow,
                 Some(_) => UploadStep::Wait,
@@ -94,6 +100,9 @@ impl Gpu for StrictGpu {
             UploadStep::Reserve => {
                 self.uploads.insert(upload.key(), (0, size(upload)));
                 self.used += u64::from(size(upload));
+            }
+            UploadStep::RequestPage if self.capacity + PAGE_BYTES > self.capacity_max => {
+                self.full_in = Some(self.frame)
             }
             UploadStep::RequestPage => self.page_due = Some(self.frame + self.page_latency),
             UploadStep::Grow => {
@@ -119,6 +128,10 @@ impl Gpu for StrictGpu {
     fn release(&mut self, key: GpuKey) {
         let (_, size) = self.uploads.remove(&key).unwrap_or_else(|| panic!("{key:?} was released but not held"));
         self.released.push_back((self.frame + self.latency, size.into()));
+    }
+
+    fn is_full(&self) -> bool {
+        self.full_in.is_some_and(|frame| frame + 1 >= self.frame)
     }
 
     fn usage(&self) -> GpuUsage {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use landfall_archive::{
-    Asset, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, Column, Generation, LookRequest, Near, Plain,
-    Product, Request, Source, Terrain, Texture,
+    Asset, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, Generation, LookRequest, Near, Product, Request,
+    Source, Terrain, Texture, TextureFormat, TextureLayout,
 };
 use landfall_builder::Builder;
 use landfall_dat::Dats;
@@ -47,8 +47,8 @@ fn plain(block: BlockId, kind: BuildKind) -> Request {
 
 /// Nothing here looks at a texel.
 fn small_texture() -> Product {
-    let texels = Column(vec![[0; 4]; Texture::texel_count(Texture::SIDE_MIN)]);
-    Product::Asset(Blob::new(&Asset::Texture(Texture { side: Plain(Texture::SIDE_MIN), texels })).unwrap())
+    let layout = TextureLayout { format: TextureFormat::Rgba8, width: 64, height: 64 };
+    Product::Asset(Blob::new(&Asset::Texture(Texture::new(layout, vec![0; layout.bytes() as usize]))).unwrap())
 }
 
 fn moved(product: Product, block: BlockId) -> Product {
