@@ -1,9 +1,10 @@
 //! Whatever arrives at the client's socket, it neither crashes nor grows without bound.
 
 use super::{enter, finish, hear, say, setup, step};
+use fastrand::Rng;
 use glam::{Quat, Vec3};
 use landfall_protocol::{ClientMessage, Location, Object, Packet, Physics, ServerMessage, Weenie};
-use landfall_space::{CellId, LiveId, Position};
+use landfall_space::{CellId, HoldingLocation, LiveId, ModelId, MotionTableId, Position};
 use landfall_tests::server::TestServer;
 use landfall_tests::{Home, Outcome, column, eventually};
 use std::net::{Ipv4Addr, UdpSocket};
@@ -30,6 +31,46 @@ fn object(number: u32, physics: Physics) -> ServerMessage {
 
 fn in_town(local: Vec3) -> Option<Location> {
     Some(Location { position: Position { cell: CellId(0xA9B4_0025), local }, rotation: Quat::IDENTITY })
+}
+
+/// A well-formed message about one of a few objects, with some of its bytes then changed.
+fn garbled(rng: &mut Rng) -> Vec<u8> {
+    let id = |rng: &mut Rng| LiveId(0x9000_0000 + rng.u32(..30));
+    let word = |rng: &mut Rng| [0, 1, 6, 0x3D, u32::MAX, f32::MAX.to_bits(), id(rng).0, rng.u32(..)][rng.usize(..8)];
+    let mut bytes = if rng.u8(..3) == 0 {
+        let physics = Physics {
+            location: in_town(Vec3::new(97.0, 100.0, 74.2)),
+            parent: (rng.u8(..4) == 0).then(|| (id(rng), HoldingLocation(rng.u32(..4)))),
+            setup: ModelId(0x0200_0001),
+            motion_table: MotionTableId(0x0900_0001),
+            scale: Some(1.0),
+            ..Physics::default()
+        };
+        object(rng.u32(..30), physics).encode(LiveId(0), &mut 0)
+    } else {
+        // Every message about objects but those that create one or teleport the player.
+        let code = [0xF625, 0xF747, 0xF748, 0xF749, 0xF74A, 0xF74B, 0xF74C, 0xF74E, 0xF750, 0xF755][rng.usize(..10)];
+        let words = [code, id(rng).0].into_iter().chain((0..20).map(|_| word(rng)));
+        words.flat_map(u32::to_le_bytes).collect()
+    };
+    for _ in 0..rng.u8(..3) {
+        let at = 4 * rng.usize(2..bytes.len() / 4);
+        bytes[at..at + 4].copy_from_slice(&word(rng).to_le_bytes());
+    }
+    bytes
+}
+
+#[test]
+fn garbage_is_survived() {
+    let (home, server, mut rng) = (Home::new(), TestServer::start(setup()), Rng::with_seed(1));
+    let running = enter(&home, &server, &[hear(END), step("'wait', seconds = 1"), step("'settle'")]);
+    for _ in 0..3000 {
+        server.send_datagram(&Vec::from_iter((0..rng.usize(..3000)).map(|_| rng.u8(..))));
+        server.with_each_connection(|connection| connection.send_bytes(&garbled(&mut rng)));
+    }
+    server.send_to_all(text(END));
+    finish(&home, running).expect(0);
+    assert!(home.report()["network"]["dropped"].as_u64().unwrap() > 0);
 }
 
 #[test]
