@@ -6,12 +6,12 @@ use std::time::Duration;
 use landfall_archive::{
     Asset, AssetId, AssetKey, Blob, BlockRequest, BuildError, Near, Product, Request, Source, Terrain,
 };
-use landfall_space::BlockId;
+use landfall_space::{BlockId, Position};
 
 use crate::view::{PartMask, Visible, VisibleBlock, VisibleTerrain};
 use crate::{
-    AssetState, BlockRefs, Camera, Live, LivePoses, LiveTargets, Owner, ParticlePlan, Particles, Player, PosedLists,
-    PosedMesh, PosedObject, Scripts, World,
+    AssetState, BlockRefs, Camera, Live, LivePoses, LiveTargets, Owner, ParticlePlan, Particles, Player, Plugins,
+    PosedLists, PosedMesh, PosedObject, Scripts, World,
 };
 
 /// A landblock's two layers.
@@ -51,6 +51,51 @@ pub fn build(source: &dyn Source, block: BlockId) -> Result<Option<Layers>, Buil
 pub fn add_asset(world: &mut World, id: AssetId, asset: Blob<Asset>) {
     world.assets.pin(id);
     world.assets.finish_loading(id, AssetState::Ready, Some(asset), 0);
+}
+
+/// Loads an asset that has been pinned, and all that it needs.
+pub fn fetch(world: &mut World, source: &dyn Source, id: AssetId) -> Result<(), BuildError> {
+    if world.assets.is_loaded(id) {
+        return Ok(());
+    }
+    let product = match world.assets.look_request(id) {
+        Some(look) => source.dress(look)?,
+        None => source.build(Request::Asset(id), &|| false)?.product,
+    };
+    let Product::Asset(asset) = product else {
+        world.assets.finish_loading(id, AssetState::Missing, None, 0);
+        return Ok(());
+    };
+    for &need in asset.needs() {
+        world.assets.pin(need);
+        fetch(world, source, need)?;
+    }
+    world.assets.finish_loading(id, AssetState::Ready, Some(asset), 0);
+    Ok(())
+}
+
+/// Loads what live objects wait for, and takes all their steps, for a player at `focus`.
+pub fn settle(
+    live: &mut Live,
+    world: &mut World,
+    plugins: &mut Plugins,
+    source: &dyn Source,
+    focus: Position,
+) -> Result<(), BuildError> {
+    loop {
+        while live.next_step().is_some() {
+            live.step(world, plugins);
+        }
+        if live.backlog() == 0 {
+            return Ok(());
+        }
+        while let Some(id) = world.assets.take_changed() {
+            if world.assets.pins(id) > 0 {
+                fetch(world, source, id)?;
+            }
+        }
+        live.receive(std::iter::empty(), focus, world);
+    }
 }
 
 /// Publishes a block to its bucket and to the owners that queries read.

@@ -3,6 +3,7 @@
 mod archive;
 mod harness;
 mod jobs;
+mod live;
 mod spatial;
 
 use std::path::{Path, PathBuf};
@@ -20,13 +21,15 @@ enum Suite {
     Spatial,
     /// Opening cached landblocks against building them and against deserializing them
     Archive,
+    /// Animating and posing a crowd against bevy_ecs with a transform hierarchy
+    Live,
 }
 
 /// Runs Landfall and each rival in turns, checks that they compute the same result, and prints their times.
 #[derive(Parser)]
 struct Arguments {
     suite: Suite,
-    /// The folder of DAT files, for suites that read a world; the demo world if left out
+    /// The folder of DAT files, for suites that read a world; if left out, the demo world or the tests' people
     #[arg(long, value_name = "DIR")]
     dats: Option<PathBuf>,
     /// Only the cases whose name contains this text; may be repeated
@@ -53,6 +56,7 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
         Suite::Jobs => jobs::run(&mut bench)?,
         Suite::Spatial => with_world(arguments.dats, |dats| spatial::run(&mut bench, dats))?,
         Suite::Archive => with_world(arguments.dats, |dats| archive::run(&mut bench, dats))?,
+        Suite::Live => live::run(&mut bench, arguments.dats.as_deref())?,
     }
     let rows = bench.finish()?;
     if arguments.json {

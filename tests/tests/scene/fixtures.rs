@@ -160,18 +160,7 @@ impl Scene {
 
     /// Loads an asset that has been pinned.
     pub fn fetch(&mut self, id: AssetId) {
-        if self.world.assets.is_loaded(id) {
-            return;
-        }
-        let product = match self.world.assets.look_request(id) {
-            Some(look) => self.builder.dress(look),
-            None => self.builder.build(Request::Asset(id), &|| false).map(|build| build.product),
-        };
-        let Product::Asset(asset) = product.unwrap() else {
-            return self.world.assets.finish_loading(id, AssetState::Missing, None, 0);
-        };
-        asset.needs().iter().for_each(|&need| self.load(need));
-        self.world.assets.finish_loading(id, AssetState::Ready, Some(asset), 0);
+        test_world::fetch(&mut self.world, &self.builder, id).unwrap();
     }
 
     pub fn load(&mut self, id: AssetId) {
@@ -237,16 +226,8 @@ impl Scene {
 
     /// Loads what live objects wait for, and takes all their steps.
     pub fn settle(&mut self) {
-        self.take_steps();
-        while self.live.backlog() > 0 {
-            while let Some(id) = self.world.assets.take_changed() {
-                if self.world.assets.pins(id) > 0 {
-                    self.fetch(id);
-                }
-            }
-            self.send([]);
-            self.take_steps();
-        }
+        test_world::settle(&mut self.live, &mut self.world, &mut self.plugins, &self.builder, self.player.position())
+            .unwrap();
     }
 
     pub fn apply(&mut self, id: LiveId, event: ObjectEvent) {
