@@ -249,6 +249,7 @@ impl Client {
             notices: &mut self.notices,
             commands: &mut self.commands,
         };
+        self.interface.drop_stale_focus(session.egui.context());
         let has_text_box = self.interface.has_text_box(self.game.mode.server().map(|server| &server.status.phase));
         let show = |context: &egui::Context| self.interface.show(context, &mut model);
         if let Some(text) = session.egui.run(self.window.raw(), has_text_box, show) {

@@ -110,14 +110,15 @@ impl Input {
 
     /// Turning the wheel away from the player flies faster or, on foot, brings the camera in until it is in the head.
     pub fn turn_wheel(&self, notches: f64, interface: &mut Interface) {
-        let factor = WHEEL_FACTOR.powf(notches);
+        // Three decimals are tidy in the settings file, and fine enough for a touchpad.
+        let turned = |value: f64, notches: f64| (value * WHEEL_FACTOR.powf(notches) * 1e3).round() / 1e3;
         if self.movement == Movement::Flying {
             let (slowest, fastest) = settings::FLIGHT_SPEED.into_inner();
-            interface.flight_speed = (interface.flight_speed * factor).clamp(slowest, fastest);
+            interface.flight_speed = turned(interface.flight_speed, notches).clamp(slowest, fastest);
             return;
         }
         let (nearest, farthest) = settings::CAMERA_DISTANCE.into_inner();
-        let distance = if interface.third_person { interface.camera_distance } else { nearest } / factor;
+        let distance = turned(if interface.third_person { interface.camera_distance } else { nearest }, -notches);
         interface.third_person = distance >= nearest && (interface.third_person || notches < 0.0);
         interface.camera_distance =
             if interface.third_person { distance.min(farthest) } else { Interface::default().camera_distance };

@@ -69,6 +69,8 @@ pub struct UiState {
     /// It then hides the game, and every panel but the settings.
     is_login_shown: bool,
     panel: Option<Panel>,
+    /// The action of the panel that the last frame showed.
+    shown_panel: Option<Action>,
     /// Painted when the map is first opened.
     map: Option<map::MapTextures>,
     chat: chat::ChatLog,
@@ -76,7 +78,7 @@ pub struct UiState {
 
 impl UiState {
     pub fn new(login: LoginScreen) -> Self {
-        Self { login, is_login_shown: false, panel: None, map: None, chat: chat::ChatLog::default() }
+        Self { login, is_login_shown: false, panel: None, shown_panel: None, map: None, chat: chat::ChatLog::default() }
     }
 
     pub fn is_login_shown(&self) -> bool {
@@ -121,6 +123,15 @@ impl UiState {
             Some(Panel::GoTo(_) | Panel::Nearby(_) | Panel::Chat(_)) => true,
             Some(Panel::Settings(panel)) => panel.has_text_box(),
             Some(Panel::Help | Panel::Map(_)) | None => false,
+        }
+    }
+
+    /// Call it before each frame. A box that has just closed would otherwise keep the focus for that frame, and what
+    /// has already been typed for the next one would be lost.
+    pub fn drop_stale_focus(&mut self, context: &Context) {
+        let open = self.open_panel();
+        if std::mem::replace(&mut self.shown_panel, open) != open {
+            context.memory_mut(egui::Memory::stop_text_input);
         }
     }
 

@@ -13,7 +13,7 @@ pub fn shapes(context: &Context, model: &UiModel) -> Vec<PinnedShape> {
     let (mut taken, mut shapes) = (Vec::<Rect>::new(), Vec::new());
     for tag in model.names {
         let is_target = model.status.target.as_ref().is_some_and(|target| target.id == Some(tag.id));
-        let opacity = if is_target { 1.0 } else { egui::remap_clamp(tag.distance, FADE[0]..=FADE[1], 1.0..=0.7) };
+        let opacity = if is_target { 1.0 } else { egui::remap_clamp(tag.distance, FADE[0]..=FADE[1], 1.0..=0.85) };
         let color = theme::kind_color(tag.kind).gamma_multiply(opacity);
         let text = painter.layout_no_wrap(tag.name.clone(), FontId::proportional(13.0), Color32::PLACEHOLDER);
         let head = window.center() + vec2(tag.on_screen.x, -tag.on_screen.y) * window.size() / 2.0;
@@ -21,7 +21,7 @@ pub fn shapes(context: &Context, model: &UiModel) -> Vec<PinnedShape> {
         let mut places =
             (0..=ROWS_RAISED_MAX).map(|row| lowest.translate(vec2(0.0, -f32::from(row) * (lowest.height() + 1.0))));
         let Some(area) = places.find(|area| !taken.iter().any(|other| other.intersects(*area))) else { continue };
-        let (fill, outline) = (theme::BACKGROUND.gamma_multiply(0.8 * opacity), (f32::from(is_target), color));
+        let (fill, outline) = (theme::BACKGROUND.gamma_multiply(opacity), (f32::from(is_target), color));
         let plate = RectShape::new(area, 4, fill, outline, StrokeKind::Outside);
         let shape = Shape::Vec(vec![plate.into(), Shape::galley(area.center() - text.size() / 2.0, text, color)]);
         shapes.push(PinnedShape { point: tag.head, on_screen: tag.on_screen, shape });

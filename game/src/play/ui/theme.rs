@@ -6,7 +6,7 @@ use egui::{
 use landfall_space::LiveKind;
 
 pub const GOLD: Color32 = Color32::from_rgb(236, 196, 110);
-pub const PORTAL: Color32 = Color32::from_rgb(196, 140, 255);
+pub const PORTAL: Color32 = Color32::from_rgb(208, 164, 255);
 pub const WARNING: Color32 = Color32::from_rgb(255, 150, 120);
 pub const GOOD: Color32 = Color32::from_rgb(140, 214, 150);
 pub const TEXT: Color32 = Color32::from_rgb(226, 228, 234);

@@ -164,7 +164,10 @@ fn an_open_text_box_has_the_keyboard_from_the_first_key() {
     client.input("key Escape");
     assert_eq!(client.location().cell, start.cell);
 
-    client.input("key --delay 0 g d u n g e o n minus s Return");
+    // The chat box has the keyboard, and gives it to the next box with no frame between.
+    client.input("key Return");
+    client.pass_frames(3);
+    client.input("key --delay 0 Escape g d u n g e o n minus s Return");
     assert_eq!(client.arrival().cell, place("dungeon-start").cell);
     client.quit();
     let log = display.log_file();
