@@ -36,8 +36,11 @@ impl EguiBackend {
         theme::apply(&context);
         fonts::use_system_fonts(&context);
         let (scale, side_max) = (window.scale_factor() as f32, device.raw().limits().max_texture_dimension_2d as usize);
+        let mut state = egui_winit::State::new(context, ViewportId::ROOT, window, Some(scale), None, Some(side_max));
+        // The event that said so may have gone to an earlier session. Without it, no text box shows a caret.
+        state.egui_input_mut().focused = window.has_focus();
         Self {
-            state: egui_winit::State::new(context, ViewportId::ROOT, window, Some(scale), None, Some(side_max)),
+            state,
             renderer: egui_wgpu::Renderer::new(device.raw(), device.color_format(), RendererOptions::default()),
             device: device.raw().clone(),
             queue: device.queue().clone(),
