@@ -34,8 +34,11 @@ impl Running {
     /// Reads standard error up to a line that holds `text`, and returns the rest of that line.
     #[track_caller]
     pub fn wait_for(&self, text: &str) -> String {
+        let start = Instant::now();
         loop {
-            let Ok(line) = self.log.recv_timeout(TIMEOUT) else { panic!("the log never said `{text}`") };
+            // Other lines must not prolong the wait.
+            let left = TIMEOUT.saturating_sub(start.elapsed());
+            let Ok(line) = self.log.recv_timeout(left) else { panic!("the log never said `{text}`") };
             println!("{line}");
             if let Some((_, rest)) = line.split_once(text) {
                 return rest.trim().to_owned();

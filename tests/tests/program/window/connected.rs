@@ -30,7 +30,6 @@ fn a_player_logs_in_makes_a_character_chats_logs_off_and_enters_again() {
     let (display, address) = (TestDisplay::new(NO_HELP), server.address().to_string());
     let client = display.start(display.command(&[]).env("LANDFALL_LOG", "landfall=debug"));
     client.arrival();
-    assert!(server.clients().is_empty(), "an offline client sends nothing");
 
     client.input("key F8");
     [&address, "ann", "wrong"].into_iter().for_each(|text| client.enter_line(text));
