@@ -7,7 +7,7 @@ use landfall_space::{
 };
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{AssetId, Column, Damage, Plain, PoseBlend, ScriptSet};
+use crate::{AssetId, Column, Damage, Light, Plain, PoseBlend, ScriptSet};
 
 /// A Setup, or a bare GfxObj as its only part.
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
@@ -26,6 +26,8 @@ pub struct Model {
     /// For each part its collision shape, or [`AssetId::NONE`].
     pub shapes: Column<AssetId>,
     pub tables: Plain<DefaultTables>,
+    /// They shine on a live object whose lights are on. Those of a static are in its landblock.
+    pub lights: Column<Light>,
     pub body_size: Plain<BodySize>,
     /// Where it can hold items.
     pub attachments: Column<Attachment>,

@@ -2,7 +2,7 @@
 //!
 //! A town places the same few hundred models thousands of times, and placing one takes only its summary.
 
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 use landfall_archive::{AssetId, AssetKey, Light, ModelPart};
 use landfall_dat::records::{Cylinder, Setup};
 use landfall_space::{Aabb, GfxObjId, Isometry, ModelId, SetupId, Sphere};
@@ -10,11 +10,8 @@ use landfall_space::{Aabb, GfxObjId, Isometry, ModelId, SetupId, Sphere};
 use crate::error::Result;
 use crate::mesh::{Blending, Meshes};
 use crate::model;
-use crate::numbers::{is_usable_point, is_usable_size, usable_or};
+use crate::numbers::{is_usable_point, is_usable_size};
 use crate::records::{RecordTable, Records};
-
-/// A light reaches this many times its stored falloff.
-const REACH_PER_FALLOFF: f32 = 1.3;
 
 /// The summaries, shared by all builds.
 #[derive(Default)]
@@ -139,7 +136,7 @@ impl Catalog<'_> {
             }
             Collision::Nothing => Vec::new(),
         };
-        summary.lights = setup.lights.values().filter_map(light).collect();
+        summary.lights = setup.lights.values().filter_map(model::light).collect();
 
         let is_scripted = setup.animation.some().is_some() || setup.script.some().is_some();
         if is_scripted && let Some(model) = model::build(self.meshes, id.into())? {
@@ -198,14 +195,4 @@ fn primitives(setup: &Setup) -> Collision {
         ([], spheres) => Collision::Spheres(spheres.iter().copied().filter(is_sphere).collect()),
         (cylinders, _) => Collision::Cylinders(cylinders.iter().copied().filter(is_cylinder).collect()),
     }
-}
-
-fn light(stored: &landfall_dat::records::Light) -> Option<Light> {
-    let [red, green, blue, _] = stored.color.rgba().map(f32::from);
-    (is_usable_point(stored.frame.origin) && is_usable_size(stored.falloff)).then(|| Light {
-        position: stored.frame.origin,
-        reach: REACH_PER_FALLOFF * stored.falloff,
-        color: Vec3::new(red, green, blue) / 255.0,
-        intensity: usable_or(stored.intensity, 0.0),
-    })
 }

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Vec3};
 use landfall_archive::{
-    AssetId, AssetKey, Attachment, BodySize, Column, DefaultTables, Effect, Model, ModelPart, Plain,
+    AssetId, AssetKey, Attachment, BodySize, Column, DefaultTables, Effect, Light, Model, ModelPart, Plain,
 };
 use landfall_dat::records::{Pose, Setup};
 use landfall_space::{GfxObjId, HoldingLocation, Isometry, ModelId, PlacementId, SetupId, Sphere};
@@ -10,9 +10,12 @@ use landfall_space::{GfxObjId, HoldingLocation, Isometry, ModelId, PlacementId, 
 use crate::error::Result;
 use crate::limits;
 use crate::mesh::Meshes;
-use crate::numbers::{is_usable_point, is_usable_size};
+use crate::numbers::{is_usable_point, is_usable_size, usable_or};
 use crate::records::Records;
 use crate::script;
+
+/// A light reaches this many times its stored falloff.
+const REACH_PER_FALLOFF: f32 = 1.3;
 
 pub(crate) fn build(meshes: &Meshes, id: ModelId) -> Result<Option<Model>> {
     let mut model = if let Some(mesh) = id.as_gfx_obj() {
@@ -98,6 +101,7 @@ fn assembly(meshes: &Meshes, id: SetupId, setup: &Setup) -> Result<Model> {
             sounds: setup.sound_table,
             effects: setup.script_table,
         }),
+        lights: setup.lights.values().filter_map(light).collect(),
         body_size: Plain(BodySize { height: setup.height, radius: setup.radius }),
         attachments: locations
             .map(|(key, held)| Attachment { location: HoldingLocation(key), part: held.part as u32, frame: held.frame })
@@ -130,4 +134,14 @@ pub(crate) fn resting_parts(records: &Records, id: SetupId, setup: &Setup) -> Ve
         }
     };
     setup.parts.iter().enumerate().map(part).collect()
+}
+
+pub(crate) fn light(stored: &landfall_dat::records::Light) -> Option<Light> {
+    let [red, green, blue, _] = stored.color.rgba().map(f32::from);
+    (is_usable_point(stored.frame.origin) && is_usable_size(stored.falloff)).then(|| Light {
+        position: stored.frame.origin,
+        reach: REACH_PER_FALLOFF * stored.falloff,
+        color: Vec3::new(red, green, blue) / 255.0,
+        intensity: usable_or(stored.intensity, 0.0),
+    })
 }

@@ -3,7 +3,7 @@
 use std::sync::Once;
 
 use glam::{Affine3A, Quat, Vec2, Vec3};
-use landfall_archive::{AssetId, PoseBlend};
+use landfall_archive::{AssetId, Light, PoseBlend};
 use landfall_space::{CellId, GfxObjId};
 
 /// One mesh posed for this frame: a turning part, a particle, or a piece of the sky.
@@ -72,6 +72,11 @@ pub trait PosedLists {
     fn list(&self, number: usize) -> &[PosedMesh];
 
     fn objects(&self, _number: usize) -> &[PosedObject] {
+        &[]
+    }
+
+    /// Each is in the space of its cell's block, and may be out of view.
+    fn lights(&self, _number: usize) -> &[(CellId, Light)] {
         &[]
     }
 

@@ -10,8 +10,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use landfall_archive::Light;
 use landfall_space::Sphere;
-use landfall_world::World;
-use landfall_world::view::{BlockGroup, Visible};
+use landfall_world::view::{BlockGroup, View, Visible};
+use landfall_world::{PosedLists, World};
 
 /// One for each bit of a `vec4<u32>`. The nearest are kept, and the farthest of those fade out so that none pops.
 const LIGHTS_MAX: usize = 128;
@@ -112,9 +112,20 @@ impl Default for Lights {
 }
 
 impl Lights {
-    /// Fills the tables with the nearest lights of all `batches`.
+    /// Adds the lights of live objects that are in view to those of the next update.
+    pub(super) fn add_moving(&mut self, posed: &impl PosedLists, view: &View) {
+        for &(cell, light) in (0..posed.list_count()).flat_map(|list| posed.lights(list)) {
+            let position = light.position + cell.block().offset_from(view.camera().anchor());
+            if view.frustum().sees_sphere(Sphere::new(position, light.reach)) {
+                let light = Light { position: position - view.frustum().eye(), ..light };
+                let distance = light.position.length() - light.reach;
+                self.candidates.push(Candidate { distance, is_indoors: cell.is_indoors(), light });
+            }
+        }
+    }
+
+    /// Fills the tables with the nearest of those and of all `batches`.
     pub(super) fn update(&mut self, batches: &[LightBatch]) {
-        self.candidates.0.clear();
         batches.iter().flat_map(|batch| &batch.0).for_each(|&candidate| self.candidates.push(candidate));
         let (candidates, mut cutoff) = (&mut self.candidates.0, f32::INFINITY);
         if candidates.len() > LIGHTS_MAX {
@@ -136,6 +147,7 @@ impl Lights {
                 }
             }
         }
+        candidates.clear();
     }
 }
 
@@ -150,6 +162,32 @@ mod tests {
         let slabs = [uniform.east[x % SLABS_AROUND], uniform.north[y % SLABS_AROUND], up[z % SLABS_UP]];
         let is_set = |number: &usize| slabs.iter().all(|bits| bits[number / 32] >> (number % 32) & 1 == 1);
         (0..LIGHTS_MAX).filter(is_set).map(|number| uniform.lights[number]).collect()
+    }
+
+    #[test]
+    fn a_moving_light_is_placed_from_the_eye_for_one_update() {
+        struct Torch([(landfall_space::CellId, Light); 1]);
+        impl PosedLists for Torch {
+            fn list_count(&self) -> usize {
+                1
+            }
+
+            fn list(&self, _: usize) -> &[landfall_world::PosedMesh] {
+                &[]
+            }
+
+            fn lights(&self, _: usize) -> &[(landfall_space::CellId, Light)] {
+                &self.0
+            }
+        }
+        // The eye is at the corner of the map, and the light one landblock to the north.
+        let light = Light { position: Vec3::X, reach: 3.0, color: Vec3::ONE, intensity: 1.0 };
+        let (mut lights, position) = (Lights::default(), Vec3::new(1.0, 192.0, 0.0));
+        lights.add_moving(&Torch([(landfall_space::CellId(0x0001_0001), light)]), &View::default());
+        for expected in [vec![Light { position, ..light }], vec![]] {
+            lights.update(&[]);
+            assert_eq!(visited(&lights.uniform, position, false), expected);
+        }
     }
 
     #[test]

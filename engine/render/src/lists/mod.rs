@@ -67,7 +67,7 @@ pub struct Scene<'graph, C, P0, P1, P2> {
     pub view: Resource<'graph, View>,
     pub visible: Resource<'graph, Visible>,
     pub backdrop: Resource<'graph, Backdrop>,
-    /// Everything that moves: meshes in view or not, and the objects that are in view.
+    /// Everything that moves: meshes in view or not, and the objects that are in view. Only the first has lights.
     pub posed: (Resource<'graph, P0>, Resource<'graph, P1>, Resource<'graph, P2>),
 }
 
@@ -134,6 +134,7 @@ impl DrawLists {
         P2: PosedLists + Sync,
     {
         let Scene { catalog, world, view, visible, backdrop, posed } = scene;
+        let live = posed.0;
         let sources = || (read(posed.0), read(posed.1), read(posed.2));
         // What nearly every job reads.
         let common = || (read(world), read(catalog));
@@ -270,7 +271,14 @@ impl DrawLists {
                 batch.fill(number, world, visible);
             },
         );
-        graph.job("lights", (write(lights), read(light_batches)), |(lights, batches)| lights.update(batches));
+        graph.job(
+            "lights",
+            (write(lights), read(light_batches), read(live), read(view)),
+            |(lights, batches, live, view)| {
+                lights.add_moving(live, view);
+                lights.update(batches);
+            },
+        );
         graph.job(
             "shells",
             (write(shells), read(visible), read(backdrop), common()),

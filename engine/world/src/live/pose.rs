@@ -1,8 +1,8 @@
 //! The pass that culls live objects and poses those in view. The GPU places their parts.
 
 use glam::{Affine3A, Quat, Vec2, Vec3};
-use landfall_archive::{AssetId, AssetKey, WHOLE_OBJECT};
-use landfall_space::{BlockId, Position, Sphere};
+use landfall_archive::{AssetId, AssetKey, Light, WHOLE_OBJECT};
+use landfall_space::{BlockId, CellId, ObjectState, Position, Sphere};
 
 use super::Live;
 use super::columns::{GROUP_ROWS, Presence, Row};
@@ -16,6 +16,8 @@ use crate::{Batches, PosedMesh, World};
 /// scripts change single parts.
 const OBJECTS_MAX: usize = 2 * GROUP_ROWS + SPARE_OBJECTS;
 const SPARE_OBJECTS: usize = 32;
+/// As many as a whole frame draws.
+const LIGHTS_MAX: usize = 128;
 
 /// Where an object's own space lies.
 #[derive(Clone, Copy)]
@@ -37,6 +39,7 @@ pub struct PosedGroup {
     /// The meshes that scripts have put in the place of parts.
     meshes: PosedMeshes,
     emitting: Vec<Emitting>,
+    lights: Vec<(CellId, Light)>,
     /// How many of the objects stand in the world, and how many of those are not wholly transparent.
     posed: u32,
     drawn: u32,
@@ -45,7 +48,8 @@ pub struct PosedGroup {
 impl Default for PosedGroup {
     fn default() -> Self {
         let (objects, emitting) = (Vec::with_capacity(OBJECTS_MAX), Vec::with_capacity(Source::ALL.len() * GROUP_ROWS));
-        Self { objects, meshes: PosedMeshes::new(SPARE_OBJECTS), emitting, posed: 0, drawn: 0 }
+        let lights = Vec::with_capacity(LIGHTS_MAX);
+        Self { objects, meshes: PosedMeshes::new(SPARE_OBJECTS), emitting, lights, posed: 0, drawn: 0 }
     }
 }
 
@@ -55,6 +59,7 @@ impl PosedGroup {
         self.objects.clear();
         self.meshes.clear();
         self.emitting.clear();
+        self.lights.clear();
         (self.posed, self.drawn) = (0, 0);
         let group = &live.columns.groups[number];
         for (index, spatial) in group.spatial.iter().enumerate() {
@@ -74,6 +79,9 @@ impl PosedGroup {
             let is_scripted = group.scripted >> index & 1 == 1;
             if is_scripted {
                 self.find_emitters(row, live, world, visible);
+            }
+            if spatial.state.contains(ObjectState::LIGHTS_ON) {
+                self.add_lights(row, live);
             }
             let Some(object) = is_seen.then(|| live.posed_object(row, is_own)).flatten() else { continue };
             let listed = self.objects.len();
@@ -145,6 +153,14 @@ impl PosedGroup {
             }
             start = end;
         }
+    }
+
+    fn add_lights(&mut self, row: Row, live: &Live) {
+        let (group, index) = live.columns.at(row);
+        let (Some(model), Some(frame)) = (group.rigs[index].model(), live.frame(row)) else { return };
+        let placed = |light: &Light| Light { position: frame.affine().transform_point3(light.position), ..*light };
+        let room = LIGHTS_MAX - self.lights.len();
+        self.lights.extend(model.lights.iter().take(room).map(|light| (frame.position.cell, placed(light))));
     }
 
     fn find_emitters(&mut self, row: Row, live: &Live, world: &World, visible: &Visible) {
@@ -262,6 +278,10 @@ impl PosedLists for LivePoses {
 
     fn objects(&self, number: usize) -> &[PosedObject] {
         &self.0[number].objects
+    }
+
+    fn lights(&self, number: usize) -> &[(CellId, Light)] {
+        &self.0[number].lights
     }
 
     fn objects_max(&self) -> usize {

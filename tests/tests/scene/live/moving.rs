@@ -169,3 +169,17 @@ fn a_script_that_fades_one_part_leaves_the_others_as_they_are() {
         posed_objects(&scene.passes.poses).into_iter().map(|it| (it.parts.start, it.parts.end, it.opacity, it.scale));
     assert_eq!(Vec::from_iter(runs), [(0, 1, 0.5, 2.0), (1, 2, 0.125, 2.0)]);
 }
+
+#[test]
+fn a_portal_shines_only_while_its_lights_are_on_even_from_behind_the_camera() {
+    use landfall_world::PosedLists;
+    let mut scene = Scene::new(Files::peopled());
+    scene.camera.forward = Vec3::NEG_Y;
+    scene.apply(SOMEONE, create(object(LiveKind::Portal, ModelId(0x0200_01B3), at(SEA, SPOT))));
+    let lights = [ObjectState::LIGHTS_ON, ObjectState::empty()].map(|state| {
+        scene.apply(SOMEONE, ObjectEvent::State(state));
+        scene.tick(FRAME);
+        scene.passes.poses.lights(0).iter().filter(|(_, light)| light.position.distance(SPOT) < 3.0).count()
+    });
+    assert_eq!(lights, [1, 0]);
+}
