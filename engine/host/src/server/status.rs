@@ -80,6 +80,8 @@ pub enum Failure {
     Stalled(&'static str),
     #[error("the server has put the character in a place that is not on the map")]
     OffTheMap,
+    #[error("the server teleports the character without end")]
+    EndlessTeleports,
     #[error("the server closed the connection{reason}")]
     Booted { reason: String },
     #[error("the server refused your game files{reason}. Landfall never patches them: use those that the server names")]

@@ -19,6 +19,8 @@ const PORTAL_REACH: f32 = 6.0;
 const USE_DELAY: Duration = Duration::from_millis(120);
 /// A server that has not shown the player this long after they arrived is not going to, as with a cloaked one.
 const SHOWN_WAIT: Duration = Duration::from_secs(5);
+/// The client keeps a record of each portal, so their number is bounded. This is one every ten seconds for eleven days.
+pub(super) const TELEPORTS_MAX: u32 = 100_000;
 
 enum Presence {
     /// The server has not said where the character is.
@@ -41,6 +43,7 @@ pub(super) struct World {
     presence: Presence,
     /// The teleport or correction that the client has not taken yet.
     relocation: Option<HostEvent>,
+    teleports: u32,
     context: Context,
     fight: Fight,
     to_use: Option<LiveId>,
@@ -55,6 +58,7 @@ impl Default for World {
             objects: Objects::default(),
             presence: Presence::Absent,
             relocation: None,
+            teleports: 0,
             context: Context { stamps: OwnStamps::default(), stance: MotionCommand::NON_COMBAT },
             fight: Fight::default(),
             to_use: None,
@@ -76,7 +80,7 @@ impl World {
     /// The character has left the world.
     pub fn clear(&mut self) {
         self.objects.clear();
-        *self = Self { objects: std::mem::take(&mut self.objects), ..Self::default() };
+        *self = Self { objects: std::mem::take(&mut self.objects), teleports: self.teleports, ..Self::default() };
     }
 
     /// The client knows nothing, so it gets the player's place and everything else again.
@@ -91,6 +95,9 @@ impl World {
     }
 
     pub fn receive(&mut self, now: Duration, message: ServerMessage) -> Result<(), Failure> {
+        if self.teleports >= TELEPORTS_MAX {
+            return Err(Failure::EndlessTeleports);
+        }
         self.fight.receive(now, &message);
         if matches!(message, ServerMessage::PlayerDescription(_)) {
             self.sheet = Some(Sheet::default());
@@ -224,6 +231,7 @@ impl World {
     }
 
     fn teleport(&mut self, place: Place, is_awaited: bool) {
+        self.teleports += 1;
         self.presence = Presence::Loading { place, is_awaited };
         self.relocation = Some(HostEvent::Teleport(place));
     }

@@ -90,7 +90,7 @@ fn floods_of_objects_and_chat_are_capped() {
     finish(&home, running).expect(0);
     let report = home.report();
     assert_eq!(report["chat"].as_array().unwrap().len(), 1000);
-    assert!(report["checkpoints"][0]["live"]["objects"].as_u64().unwrap() <= 16_384);
+    assert!((16_000..=16_384).contains(&report["checkpoints"][0]["live"]["objects"].as_u64().unwrap()));
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn a_wrong_version() {
 
 #[test]
 fn older_and_newer_files() {
-    for (iteration, cause) in [(DatIteration::portal(9999), "older"), (DatIteration::cell(1), "newer")] {
+    for (iteration, cause) in [(DatIteration::portal(9999), "are older"), (DatIteration::cell(1), "newer")] {
         expect_refusal(ServerSetup { dat_iterations: vec![iteration], ..setup() }, &[], cause);
     }
 }

@@ -53,8 +53,9 @@ fn three_laps_of_seven_destinations_with_a_tenth_lost_leave_memory_flat() {
     assert!(count(|message| matches!(message, ClientMessage::MoveToState { .. })) >= LAPS * DESTINATIONS.len());
     assert!(count(|message| matches!(message, ClientMessage::Jump { .. })) > 0);
     assert_eq!(count(|message| matches!(message, ClientMessage::LogOff { .. })), 1);
-    let blows = column(&report["chat"], "text").into_iter().filter(|text| text.as_str().unwrap().contains("Drudge"));
-    assert!(blows.count() >= 3, "{}", report["chat"]);
+    let kills =
+        column(&report["chat"], "text").into_iter().filter(|text| text.as_str().unwrap().starts_with("You kill"));
+    assert!(kills.count() > 0, "{}", report["chat"]);
 
     let laps: Vec<_> = report["checkpoints"].as_array().unwrap().chunks(DESTINATIONS.len()).collect();
     for (first, last) in laps[0].iter().zip(laps[LAPS - 1]) {
@@ -93,7 +94,8 @@ fn two_clients_see_and_hear_each_other() {
 fn a_new_account_makes_a_character_and_its_password_is_written_nowhere() {
     let (home, server) = (Home::new(), TestServer::start(setup()));
     let mut command = connect(&home, &server, "Newcomer", &[hear("Welcome, Cy")]);
-    let outcome = Outcome::of(command.args(["--character", "Cy", "--create"]).env("RUST_LOG", "trace")).expect(0);
+    let outcome =
+        Outcome::of(command.args(["--character", "Cy", "--create"]).env("LANDFALL_LOG", "landfall=trace")).expect(0);
     let files = ["report.json", "report.html", "trace.json"].map(|name| home.read(&format!("out/{name}")));
     assert!(files.iter().chain([&outcome.stdout, &outcome.stderr]).all(|text| !text.contains(super::PASSWORD)));
 }

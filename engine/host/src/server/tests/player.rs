@@ -2,6 +2,7 @@ use landfall_protocol::{Enchantment, EnchantmentKind as Kind, LayeredSpell};
 use landfall_space::MotionCommand;
 
 use super::*;
+use crate::server::world::TELEPORTS_MAX;
 use crate::{Abilities, ChatError, Failure, Phase, Vital, check_chat};
 
 /// The name of each message.
@@ -41,6 +42,13 @@ fn an_echo_is_ignored_and_a_forced_position_is_a_correction() {
     assert_eq!(game.events(), [HostEvent::Teleport(place(FAR_AWAY))]);
     game.hear(teleport(0xFFFF_0001, 1));
     assert_eq!(game.session.phase(), Phase::Failed(Failure::OffTheMap));
+}
+
+#[test]
+fn a_server_that_teleports_without_end_is_left() {
+    let mut game = Game::in_world(TOWN);
+    game.hear((1..=TELEPORTS_MAX).map(|count| put(PLAYER.0, FAR_AWAY, [count as u16, count as u16, 0])));
+    assert_eq!(game.session.phase(), Phase::Failed(Failure::EndlessTeleports));
 }
 
 #[test]
