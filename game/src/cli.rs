@@ -16,6 +16,7 @@ use landfall_profiles::{
     limits::{PIXELS_PER_SIDE_MAX, WORKERS_MAX},
 };
 use landfall_space::Radii;
+use landfall_stream::Mode;
 use serde::{Deserialize, Serialize};
 use std::{
     ffi::OsString,
@@ -60,6 +61,12 @@ pub enum Command {
   landfall run my-route.toml --out shots
   landfall run my-route.toml --server localhost --account ann --character Ann --create")]
     Run(RunArguments),
+    /// Repeat a recording step for step, and report on every frame
+    #[command(after_help = "Examples:
+  landfall replay recording-0001.rec --dats ~/games/ac --out report    Whose fault each hitch was
+  landfall replay recording-0001.rec --frames 5100..5200 --tracy       Look into one of them
+  landfall replay recording-0001.rec --watch")]
+    Replay(ReplayArguments),
     /// Fail if routes have got slower, larger or less complete
     #[command(after_help = "Examples:
   landfall gate
@@ -133,6 +140,9 @@ pub struct EngineArguments {
     /// Listen for Tracy on loopback, at TRACY_PORT or 8086; `run` waits for the viewer
     #[arg(long)]
     pub tracy: bool,
+    /// Write a recording of the whole session, for `landfall replay`
+    #[arg(long, value_name = "FILE", value_parser = path())]
+    pub record: Option<PathBuf>,
 }
 
 /// Which server to log in to, and as whom.
@@ -239,7 +249,7 @@ impl RunArguments {
             self;
         let (
             WorldArguments { dats, demo: _, cache },
-            EngineArguments { quality, near, far, profile, workers, tracy: _ },
+            EngineArguments { quality, near, far, profile, workers, tracy: _, record: _ },
         ) = (world, engine);
         let values = [
             ("clock", Some(word_for(*clock))),
@@ -255,13 +265,96 @@ impl RunArguments {
         ];
         let values = values.into_iter().chain(slow.iter().map(|slow| ("slow", Some(slow.to_string()))));
         let paths = [("dats", dats), ("cache", cache), ("profile", profile)];
-        let values = values.map(|(name, value)| (name, value.map(OsString::from)));
-        let paths = paths.map(|(name, path)| (name, path.clone().map(OsString::from)));
-        // The `=` and the `--` keep a path that starts with a dash from being read as an option.
-        let options = values
-            .chain(paths)
-            .filter_map(|(name, value)| Some(OsString::from_iter([format!("--{name}=").into(), value?])));
-        ["run".into()].into_iter().chain(options).chain(["--".into(), route.into()]).collect()
+        command_line("run", values, &paths, route)
+    }
+}
+
+#[derive(Clone, Debug, Default, Args)]
+pub struct ReplayArguments {
+    /// From --record, from F4, or from the capture of a hitch
+    #[arg(value_name = "FILE", value_parser = path())]
+    pub recording: PathBuf,
+    /// Write report.json, frames.csv, report.html, trace.json and graph.dot here
+    #[arg(long, value_name = "DIR", value_parser = path())]
+    pub out: Option<PathBuf>,
+    /// Measure only the frames from A up to B, and stop there. Either may be left out
+    #[arg(long, value_name = "A..B")]
+    pub frames: Option<Frames>,
+    /// Report the minimum per frame and per step over this many fresh processes [default: one, and up to three while a
+    /// hitch seems to be ours]
+    #[arg(long, value_name = "N", overrides_with = "replays", value_parser = value_parser!(u32).range(1..=1000))]
+    pub replays: Option<u32>,
+    /// Show it in a window, at the pace at which it was played
+    #[arg(long, conflicts_with_all = ["replays", "gpu"])]
+    pub watch: bool,
+    /// [default: none]
+    #[arg(long, value_enum)]
+    pub gpu: Option<GpuChoice>,
+    /// Spin for this long in every step of an operation, or once a frame in a job
+    #[arg(long, value_name = "NAME=MICROS")]
+    pub slow: Vec<Slowdown>,
+    /// Frame workers besides the calling thread (0 to 256) [default: by the number of cores]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(0..=i64::from(WORKERS_MAX)))]
+    pub workers: Option<u16>,
+    /// Listen for Tracy on loopback, at TRACY_PORT or 8086, and wait for the viewer before the first measured frame
+    #[arg(long)]
+    pub tracy: bool,
+    #[command(flatten)]
+    pub world: WorldArguments,
+}
+
+impl ReplayArguments {
+    /// The command line that plays the same frames again. It leaves out what only the first pass does.
+    pub fn for_replay(&self) -> Vec<OsString> {
+        let Self { recording, out: _, frames, replays: _, watch: _, gpu, slow, workers, tracy: _, world } = self;
+        let values = [
+            ("frames", frames.map(|frames| frames.to_string())),
+            ("gpu", gpu.map(word_for)),
+            ("workers", workers.map(|count| count.to_string())),
+        ];
+        let values = values.into_iter().chain(slow.iter().map(|slow| ("slow", Some(slow.to_string()))));
+        command_line("replay", values, &[("dats", &world.dats), ("cache", &world.cache)], recording)
+    }
+}
+
+/// Leaves out each option that has no value.
+fn command_line(
+    command: &str,
+    values: impl Iterator<Item = (&'static str, Option<String>)>,
+    paths: &[(&'static str, &Option<PathBuf>)],
+    file: &Path,
+) -> Vec<OsString> {
+    let values = values.map(|(name, value)| (name, value.map(OsString::from)));
+    let paths = paths.iter().map(|&(name, path)| (name, path.clone().map(OsString::from)));
+    // The `=` and the `--` keep a path that starts with a dash from being read as an option.
+    let options = values
+        .chain(paths)
+        .filter_map(|(name, value)| Some(OsString::from_iter([format!("--{name}=").into(), value?])));
+    [command.into()].into_iter().chain(options).chain(["--".into(), file.into()]).collect()
+}
+
+/// The frames from `start` up to `end`, which is not one of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frames {
+    pub start: u64,
+    pub end: u64,
+}
+
+impl fmt::Display for Frames {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}..{}", self.start, self.end)
+    }
+}
+
+impl FromStr for Frames {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        let bound = |text: &str, absent| if text.trim().is_empty() { Some(absent) } else { text.trim().parse().ok() };
+        text.split_once("..")
+            .and_then(|(start, end)| Some(Self { start: bound(start, 0)?, end: bound(end, u64::MAX)? }))
+            .filter(|frames| frames.start < frames.end)
+            .ok_or("give a first frame and a later one to stop at, as in 5100..5200")
     }
 }
 
@@ -400,6 +493,15 @@ impl From<ClockChoice> for ClockKind {
     }
 }
 
+impl From<ClockKind> for ClockChoice {
+    fn from(kind: ClockKind) -> Self {
+        match kind {
+            ClockKind::Virtual => Self::Virtual,
+            ClockKind::Real => Self::Real,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum GpuChoice {
     /// The whole renderer, on a backend that draws nothing
@@ -416,6 +518,24 @@ pub enum SchedulerChoice {
     Budgeted,
     /// Build and free inside the frame with no budget, as the original game does
     Sync,
+}
+
+impl From<SchedulerChoice> for Mode {
+    fn from(choice: SchedulerChoice) -> Self {
+        match choice {
+            SchedulerChoice::Budgeted => Self::Budgeted,
+            SchedulerChoice::Sync => Self::Sync,
+        }
+    }
+}
+
+impl From<Mode> for SchedulerChoice {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::Budgeted => Self::Budgeted,
+            Mode::Sync => Self::Sync,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

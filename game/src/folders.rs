@@ -24,6 +24,10 @@ pub fn traces() -> PathBuf {
     data("traces")
 }
 
+pub fn recordings() -> PathBuf {
+    data("recordings")
+}
+
 pub fn screenshots() -> PathBuf {
     let in_pictures = || Some(dirs::picture_dir()?.join("Landfall"));
     relocated("screenshots").or_else(in_pictures).unwrap_or_else(|| data("screenshots"))

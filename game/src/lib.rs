@@ -16,6 +16,7 @@ mod launch;
 mod log_file;
 mod output;
 mod play;
+mod recording;
 mod report;
 mod run;
 mod settings;
@@ -56,6 +57,7 @@ fn dispatch(command: Command) -> Result<Status> {
     match command {
         Command::Play(arguments) => play::play(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Replay(arguments) => run::replay(&arguments),
         Command::Gate(arguments) => gate::gate(&arguments),
         Command::Compare(arguments) => commands::compare::compare(&arguments),
         Command::Bake(arguments) => commands::bake::bake(&arguments),

@@ -1,6 +1,9 @@
 //! Starts Tracy, having made sure that it can listen. Tracy itself says nothing when its port is taken.
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    stop,
+};
 use landfall_jobs::telemetry;
 use std::{
     env,
@@ -8,13 +11,16 @@ use std::{
     net::{Ipv4Addr, TcpListener},
     num::NonZeroU16,
     path::PathBuf,
+    time::Duration,
 };
 
 const DEFAULT_PORT: u16 = 8086;
+/// How soon the wait for a viewer notices a request to stop.
+const VIEWER_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Keep it at least until a viewer has attached, which shows that Tracy has bound the port.
 pub struct TracyListener {
-    pub port: u16,
+    port: u16,
     lock: Option<(File, PathBuf)>,
 }
 
@@ -39,6 +45,16 @@ pub fn listen() -> Result<TracyListener> {
     TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| taken(&error))?;
     telemetry::start();
     Ok(listening)
+}
+
+impl TracyListener {
+    pub fn await_viewer(self) -> Result<()> {
+        log::info!("Waiting for a Tracy {} viewer to attach to 127.0.0.1:{}.", telemetry::VIEWER_VERSION, self.port);
+        while !telemetry::wait_for_viewer(VIEWER_POLL_INTERVAL) {
+            stop::check()?;
+        }
+        Ok(())
+    }
 }
 
 impl Drop for TracyListener {

@@ -27,6 +27,6 @@ pub use graph::{
 pub use lane::Lane;
 pub use panic::JobPanic;
 pub use scheduler::{
-    Budget, Counted, Counter, Generation, LaneOptions, LaneUse, Limit, Moved, Next, Operation, Pacing, Retry,
-    Scheduler, Step, StepKind, StepRecord,
+    Answer, Answers, Budget, Counted, Counter, Generation, LaneOptions, LaneUse, Limit, Moved, Next, Operation, Pacing,
+    Retry, Scheduler, Step, StepKind, StepRecord,
 };

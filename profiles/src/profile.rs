@@ -142,6 +142,41 @@ impl Profile {
         Self::default().with(file)
     }
 
+    /// The text of a file that gives this profile.
+    pub fn to_toml(&self) -> String {
+        let Self {
+            radii: Radii { near, far },
+            budget,
+            tunnel_minimum,
+            disk_cache_bytes,
+            unreferenced_asset_bytes,
+            gpu_bytes,
+        } = self;
+        let Budget {
+            frame_time,
+            upload_bytes,
+            adopt_bytes,
+            step_ceiling,
+            destination_percent,
+            retire_percent,
+            near_percent,
+            far_percent,
+        } = budget;
+        let [frame_us, step_ceiling_us] = [frame_time, step_ceiling].map(Duration::as_micros);
+        let [upload_mib, adopt_mib, disk_cache_mib, unreferenced_assets_mib, gpu_mib] =
+            [upload_bytes, adopt_bytes, disk_cache_bytes, unreferenced_asset_bytes, gpu_bytes].map(|bytes| bytes >> 20);
+        let tunnel_minimum_seconds = tunnel_minimum.as_secs_f64();
+        format!(
+            "[radii]\nnear = {near}\nfar = {far}\n\
+            [budget]\nframe_us = {frame_us}\nupload_mib = {upload_mib}\nadopt_mib = {adopt_mib}\n\
+            step_ceiling_us = {step_ceiling_us}\ndestination_percent = {destination_percent}\n\
+            retire_percent = {retire_percent}\nnear_percent = {near_percent}\nfar_percent = {far_percent}\n\
+            [portal]\ntunnel_minimum_seconds = {tunnel_minimum_seconds:?}\n\
+            [memory]\ndisk_cache_mib = {disk_cache_mib}\nunreferenced_assets_mib = {unreferenced_assets_mib}\n\
+            gpu_mib = {gpu_mib}\n"
+        )
+    }
+
     fn with(mut self, file: &TextFile) -> Result<Self, FileError> {
         let ProfileFile { quality, radii, budget, portal, memory } = file.toml()?;
         set(&mut self.radii, quality.map(Quality::radii));
@@ -257,6 +292,14 @@ mod tests {
 
     fn parse(text: &str) -> Result<Profile, FileError> {
         Profile::default().with(&TextFile::new("mine.toml", text))
+    }
+
+    #[test]
+    fn a_profiles_text_gives_it_back() {
+        let text = "quality = 'low'\n[budget]\nframe_us = 777\nupload_mib = 3\nadopt_mib = 5\nfar_percent = 1\n\
+            [portal]\ntunnel_minimum_seconds = 0.1\n[memory]\ndisk_cache_mib = 0";
+        let profile = parse(text).unwrap();
+        assert_eq!(Profile::BLANK.with(&TextFile::new("copy", &profile.to_toml())).unwrap(), profile);
     }
 
     #[test]

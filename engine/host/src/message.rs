@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use landfall_space::{Abilities, LiveId, ModelId, MotionTableId, ObjectEvent, Place, PlayerReport};
+use serde::{Deserialize, Serialize};
 
 /// Offline, a creature can be struck, and anything used, from this many metres.
 pub const STRIKE_RANGE: f32 = 30.0;
@@ -38,7 +39,7 @@ pub enum Command {
 }
 
 /// From the host to the client.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum HostEvent {
     /// Sends the player somewhere. The first of these is the login.
     Teleport(Place),
@@ -55,25 +56,27 @@ pub enum HostEvent {
     Chat(ChatLine),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Vital {
     pub now: u32,
     pub full: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Vitals {
     pub health: Vital,
     pub stamina: Vital,
     pub mana: Vital,
 }
 
-/// Both texts come from other people, so escape them wherever they are shown.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Both texts come from other people, so escape them wherever they are shown. They are never written to a recording.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChatLine {
     pub kind: ChatKind,
     /// Empty if the host itself speaks.
+    #[serde(skip)]
     pub speaker: Arc<str>,
+    #[serde(skip)]
     pub text: Arc<str>,
 }
 
@@ -84,7 +87,7 @@ impl ChatLine {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ChatKind {
     Speech,
     Tell,

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::sync::{Arc, OnceLock};
 
 use bevy_tasks::block_on;
+use serde::{Deserialize, Serialize};
 use wgpu::{Backend, Backends, DeviceType, DownlevelFlags, Features, TextureFormat};
 
 /// Floating-point depth, which reversed depth needs for its precision, and a fallback that every adapter has.
@@ -63,6 +64,14 @@ impl AdapterKey {
     }
 }
 
+/// All that a frame's steps and draw lists depend on in a GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GpuTraits {
+    /// The longest side of a picture or a shadow map, in pixels.
+    pub side_max: u32,
+    pub has_block_compression: bool,
+}
+
 /// An open GPU, and the window that it draws in if there is one.
 pub struct Device {
     pub(crate) instance: wgpu::Instance,
@@ -75,19 +84,24 @@ pub struct Device {
     pub(crate) color_format: TextureFormat,
     pub(crate) depth_format: TextureFormat,
     pub(crate) draw_path: DrawPath,
-    has_block_compression: bool,
+    pub(crate) traits: GpuTraits,
     failure: Arc<OnceLock<DeviceError>>,
 }
 
 impl Device {
     /// A device that checks and records every call, and draws nothing. It needs no driver.
     pub fn noop() -> Self {
+        /// As much as any real adapter, so that it can imitate them all.
+        const NOOP_SIDE_MAX: u32 = 1 << 15;
+        let usual = wgpu::Limits::default();
+        let traits = GpuTraits { side_max: usual.max_texture_dimension_2d, has_block_compression: true };
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
         descriptor.backends = Backends::NOOP;
         descriptor.backend_options.noop.enable = true;
-        descriptor.backend_options.noop.limits = Some(wgpu::Limits::default());
+        descriptor.backend_options.noop.limits =
+            Some(wgpu::Limits { max_texture_dimension_2d: NOOP_SIDE_MAX, ..usual });
         descriptor.backend_options.noop.features = Some(OPTIONAL_FEATURES - Features::TIMESTAMP_QUERY);
-        Self::open_best(instance(descriptor), None, &[]).expect("the noop backend is compiled in")
+        Self { traits, ..Self::open_best(instance(descriptor), None, &[]).expect("the noop backend is compiled in") }
     }
 
     /// The best real adapter that opens, drawing into memory. `WGPU_BACKEND=gl` and the like narrow the choice.
@@ -160,8 +174,12 @@ impl Device {
             color_format,
             depth_format: DEPTH_FORMATS[usize::from(!features.contains(Features::DEPTH32FLOAT_STENCIL8))],
             draw_path: if is_indirect { DrawPath::Indirect } else { DrawPath::Plain },
-            // Under OpenGL wgpu ignores the padding between rows of blocks, which its own copies require.
-            has_block_compression: features.contains(Features::TEXTURE_COMPRESSION_BC) && info.backend != Backend::Gl,
+            traits: GpuTraits {
+                side_max: device.limits().max_texture_dimension_2d,
+                // Under OpenGL wgpu ignores the padding between rows of blocks, which its own copies require.
+                has_block_compression: features.contains(Features::TEXTURE_COMPRESSION_BC)
+                    && info.backend != Backend::Gl,
+            },
             failure: record_failures(&device),
             instance: instance.clone(),
             adapter,
@@ -177,6 +195,21 @@ impl Device {
         format!("{} ({})", self.info.name, self.info.backend)
     }
 
+    pub fn traits(&self) -> GpuTraits {
+        self.traits
+    }
+
+    /// Makes frames come out as on another GPU, unless this one can do less. Call it before making a renderer.
+    #[must_use]
+    pub fn imitate(&mut self, other: GpuTraits) -> bool {
+        let is_able = other.side_max <= self.device.limits().max_texture_dimension_2d
+            && (self.traits.has_block_compression || !other.has_block_compression);
+        if is_able {
+            self.traits = other;
+        }
+        is_able
+    }
+
     pub fn adapter_key(&self) -> AdapterKey {
         AdapterKey::of(&self.info)
     }
@@ -188,7 +221,7 @@ impl Device {
 
     /// Whether it takes compressed textures. If not, give it those of an [`Uncompressed`](landfall_archive::Uncompressed) source.
     pub fn has_block_compression(&self) -> bool {
-        self.has_block_compression
+        self.traits.has_block_compression
     }
 
     pub fn raw(&self) -> &wgpu::Device {

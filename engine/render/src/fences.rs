@@ -3,13 +3,15 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use serde::{Deserialize, Serialize};
+
 use crate::Device;
 
 /// Under the virtual clock a frame completes exactly this many frames after it was recorded.
 pub(crate) const LATENCY_FRAMES: u64 = 2;
 
 /// Counts submitted frames from 1. Frame 0 was complete before the renderer existed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FrameNumber(pub u64);
 
 #[derive(Default)]
@@ -42,11 +44,20 @@ impl Fences {
         FrameNumber(self.completed.load(Ordering::Relaxed))
     }
 
-    /// Waits for the frame `LATENCY_FRAMES` before the current one, and returns it even if a later one is complete.
-    pub fn wait(&self, device: &Device) -> FrameNumber {
-        if let [.., Some(due)] = &self.recent {
+    /// Waits for `frame`, or for the oldest that is remembered if that is later.
+    pub fn wait_for(&self, frame: FrameNumber, device: &Device) {
+        let age = self.submitted.0.saturating_sub(frame.0).min(LATENCY_FRAMES - 1);
+        if let Some(due) = &self.recent[age as usize] {
             device.poll(wgpu::PollType::Wait { submission_index: Some(due.clone()), timeout: None });
         }
-        FrameNumber(self.current().0.saturating_sub(LATENCY_FRAMES))
+    }
+
+    /// Waits for the frame `LATENCY_FRAMES` before the current one, and returns it even if a later one is complete.
+    pub fn wait(&self, device: &Device) -> FrameNumber {
+        let due = FrameNumber(self.current().0.saturating_sub(LATENCY_FRAMES));
+        if due > FrameNumber(0) {
+            self.wait_for(due, device);
+        }
+        due
     }
 }

@@ -25,7 +25,7 @@ mod residency;
 mod settings;
 mod staging;
 
-pub use device::{AdapterKey, Device, DeviceError};
+pub use device::{AdapterKey, Device, DeviceError, GpuTraits};
 pub use fences::FrameNumber;
 pub use frame_encoder::FrameEncoder;
 pub use lists::{Backdrop, DeclaredLists, DrawLists, FinishedLists, Scene, Tunnel};

@@ -92,6 +92,11 @@ impl Renderer {
         self.encoder.fences.wait(self.device())
     }
 
+    /// Waits until `frame` is complete, as a recording says it was.
+    pub fn await_frame(&self, frame: FrameNumber) {
+        self.encoder.fences.wait_for(frame, self.device());
+    }
+
     /// How many pages the background thread has made by now. It never waits.
     pub fn poll_pages(&self) -> PageCount {
         self.encoder.page_maker.poll()

@@ -3,13 +3,14 @@
 use glam::UVec2;
 use landfall_space::Radii;
 use landfall_world::Tier;
+use serde::{Deserialize, Serialize};
 
 /// The most landblocks that can be resident within `radius`, counting those that are kept a little beyond it.
 pub(crate) fn blocks_within(radius: u32) -> u32 {
     (2 * (radius + Tier::MARGIN) + 1).pow(2)
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum AntiAliasing {
     #[default]

@@ -1,7 +1,6 @@
 //! Checks the contract from outside streaming, after each frame and outside its timed part, and hashes the state.
 
 use std::fmt::Arguments;
-use std::hash::{Hash, Hasher};
 
 use landfall_archive::{AssetId, Generation};
 use landfall_space::BlockId;
@@ -11,6 +10,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::frame::StreamingOrder;
 use crate::resources::Resources;
+use crate::state_hash::PartHashes;
 
 /// A rule that is broken once is usually broken in every frame after, so only the first few violations are kept.
 const VIOLATIONS_MAX: usize = 32;
@@ -33,14 +33,14 @@ pub(crate) struct Audit {
 
 impl Audit {
     pub fn state_hash(&self) -> u64 {
-        self.hasher.finish()
+        self.hasher.digest()
     }
 
     pub fn violations(&self) -> &[String] {
         &self.violations
     }
 
-    pub fn after_frame(&mut self, frame: u64, order: StreamingOrder, resources: &Resources) {
+    pub fn after_frame(&mut self, frame: u64, order: StreamingOrder, resources: &Resources, hashes: &PartHashes) {
         self.frame = frame;
         if order == StreamingOrder::BeforeCamera {
             self.follow_steps(resources);
@@ -56,7 +56,7 @@ impl Audit {
         }
         let is_in_world = resources.world.buckets.has_near(resources.player.position().block());
         self.player_stood_in = resources.player.generation().filter(|_| is_in_world);
-        self.hash_state(resources);
+        hashes.iter().flatten().for_each(|hash| self.hasher.update(&hash.to_le_bytes()));
     }
 
     fn require(&mut self, holds: bool, otherwise: Arguments<'_>) {
@@ -69,8 +69,6 @@ impl Audit {
         let generation = resources.world.buckets.generation();
         for record in resources.streamer.diagnostics().steps() {
             let step = record.step;
-            let what = (record.lane.name(), step.kind.name(), step.subject, step.cursor, step.units, record.failed);
-            what.hash(&mut self.hasher);
             let Some(block) = u16::try_from(step.subject).ok().and_then(BlockId::from_raw) else { continue };
             // A step that failed may still have done its work, so it counts too.
             if *step.kind == kinds::PUBLISH_BUCKET {
@@ -180,17 +178,6 @@ impl Audit {
             state => state == Some(AssetState::Missing),
         };
         self.require(is_there, format_args!("{center} was revealed without {id}"));
-    }
-
-    fn hash_state(&mut self, resources: &Resources) {
-        let (hasher, position) = (&mut self.hasher, resources.player.position());
-        (position.cell.0, position.local.to_array().map(f32::to_bits), resources.player.heading().degrees().to_bits())
-            .hash(hasher);
-        (resources.world.buckets.is_revealed(), resources.lists.drawn(), crate::resident::bytes(resources))
-            .hash(hasher);
-        resources.world.buckets.iter().for_each(|bucket| (bucket.block, bucket.tier()).hash(hasher));
-        resources.scripts.hash_state(hasher);
-        resources.live.hash_state(hasher);
     }
 }
 

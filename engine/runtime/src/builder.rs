@@ -15,6 +15,7 @@ use crate::audit::Audit;
 use crate::engine::Engine;
 use crate::host_link::HostLink;
 use crate::input::Settings;
+use crate::recording::{EngineSetup, Entry, Recorder, Recording};
 use crate::resources::Resources;
 use crate::{frame_thread, radar};
 
@@ -32,6 +33,7 @@ pub struct EngineBuilder {
     fault_seed: Option<u64>,
     slowed: Vec<(String, Duration)>,
     audit: Option<Audit>,
+    recorder: Option<Recorder>,
 }
 
 impl EngineBuilder {
@@ -50,6 +52,7 @@ impl EngineBuilder {
             fault_seed: None,
             slowed: Vec::new(),
             audit: None,
+            recorder: None,
         }
     }
 
@@ -90,8 +93,18 @@ impl EngineBuilder {
         Self { audit: Some(Audit::default()), ..self }
     }
 
+    /// Adds every frame to `recording`, if there is one.
+    pub fn record(self, recording: Option<&Recording>) -> Self {
+        Self { recorder: recording.map(Recorder::new), ..self }
+    }
+
     /// Starts the threads. For Tracy to know their names, start it first.
-    pub fn build(self) -> Engine {
+    pub fn build(mut self) -> Engine {
+        if let Some(recorder) = &mut self.recorder {
+            let (profile, gpu) = (self.profile.to_toml(), self.renderer.device().traits());
+            let (clock, mode, fault_seed) = (self.clock, self.mode, self.fault_seed);
+            recorder.add(&Entry::Engine(EngineSetup { profile, clock, mode, fault_seed, gpu }));
+        }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let source = match self.renderer.device().has_block_compression() {
             true => Arc::clone(&self.source),
@@ -129,7 +142,7 @@ impl EngineBuilder {
             lists: DrawLists::new(self.profile.radii),
             renderer: self.renderer,
         };
-        Engine::new(resources, executor, self.audit)
+        Engine::new(resources, executor, self.audit, self.recorder)
     }
 
     fn stream_settings(&self, cores: usize) -> landfall_stream::Settings {

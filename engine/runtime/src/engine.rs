@@ -1,5 +1,6 @@
 //! The engine, and what happens around each frame's graph.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -12,8 +13,10 @@ use crate::frame::{self, JobSet, StreamingOrder};
 use crate::frame_thread;
 use crate::input::{Completions, FrameInput};
 use crate::plots::Plots;
+use crate::recording::{Entry, RecordedFrame, Recorder, Snapshot};
 use crate::resident;
 use crate::resources::Resources;
+use crate::state_hash::{PartHashes, StatePart};
 use crate::view::{EngineView, FrameStats};
 
 /// Why a frame did not finish. The engine can then only be closed.
@@ -32,14 +35,31 @@ pub struct Engine {
     executor: Executor,
     last: FrameStats,
     audit: Option<Audit>,
+    recorder: Option<Recorder>,
+    /// Those that the audit or the recording needed after the last frame.
+    hashes: PartHashes,
     plots: Plots,
     /// Scratch space for [`covered`].
     sorted_spans: Vec<Range<Duration>>,
 }
 
 impl Engine {
-    pub(crate) fn new(resources: Resources, executor: Executor, audit: Option<Audit>) -> Self {
-        Self { resources, executor, last: FrameStats::default(), audit, plots: Plots::new(), sorted_spans: Vec::new() }
+    pub(crate) fn new(
+        resources: Resources,
+        executor: Executor,
+        audit: Option<Audit>,
+        recorder: Option<Recorder>,
+    ) -> Self {
+        Self {
+            resources,
+            executor,
+            last: FrameStats::default(),
+            recorder,
+            hashes: PartHashes::default(),
+            audit,
+            plots: Plots::new(),
+            sorted_spans: Vec::new(),
+        }
     }
 
     /// What has finished by now, for the next frame's input. It never waits.
@@ -72,7 +92,12 @@ impl Engine {
         let wall_time = real_time() - start;
         // A lost device can make a job panic, so it is reported ahead of any panic.
         self.resources.renderer.device().failure().cloned().map_or(Ok(()), Err)?;
-        let timed = result?;
+        self.hashes = PartHashes::default();
+        let timed = result.inspect_err(|_| {
+            // The frame that panics is the one that most needs replaying, and the engine may now never be closed.
+            self.record(input, wall_time);
+            self.snapshot();
+        })?;
         self.resources.streamer.report_copy_times(self.resources.renderer.take_copy_times());
 
         let spans = self.executor.last_frame().spans();
@@ -110,10 +135,65 @@ impl Engine {
 
         let Resources { link, streamer, world, player, .. } = &mut self.resources;
         link.end_frame(streamer, world, player);
-        self.audit.iter_mut().for_each(|audit| audit.after_frame(number, order, &self.resources));
+        let is_needed =
+            |part: &StatePart| self.audit.is_some() || (self.recorder.is_some() && part.is_sampled_in(number));
+        self.hashes = StatePart::ALL.map(|part| Some(part).filter(is_needed).map(|part| part.hash(&self.resources)));
+        self.audit.iter_mut().for_each(|audit| audit.after_frame(number, order, &self.resources, &self.hashes));
+        // So that an allocation here would count against the frame.
+        frame_thread::inside(|| self.record(input, frame_time));
         self.plots.after_frame(&self.last, &self.resources);
         telemetry::frame_mark();
         Ok(self.last)
+    }
+
+    /// Repeats a recorded frame, having waited for all that had finished before it. The engine must have been made as
+    /// the recording says, and have replayed its frames so far. Returns the first part of the state that now differs.
+    pub fn replay(
+        &mut self,
+        frame: &RecordedFrame<'_>,
+        overlay: impl FnOnce(Overlay<'_>),
+    ) -> Result<Option<StatePart>, FrameError> {
+        let Resources { renderer, streamer, plugins, .. } = &mut self.resources;
+        streamer.prepare_replay(&frame.completions.builds, frame.answers.clone().into_owned());
+        plugins.give_isolations(&frame.isolations);
+        renderer.await_frame(frame.completions.gpu_frame);
+        self.frame(&frame.input(), overlay)?;
+        let ours = |part: StatePart| self.hashes[part as usize].unwrap_or_else(|| part.hash(&self.resources));
+        Ok(StatePart::ALL
+            .into_iter()
+            .find(|part| frame.hashes[*part as usize].is_some_and(|hash| hash != ours(*part) as u16)))
+    }
+
+    /// Adds a text to the recording, between two frames. Without a recording, `text` is not called.
+    pub fn note(&mut self, text: impl FnOnce() -> String) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.add(&Entry::Note(text().into()));
+        }
+    }
+
+    /// The recording up to now, if there is one.
+    pub fn snapshot(&mut self) -> Option<Snapshot> {
+        self.recorder.as_mut().map(Recorder::snapshot)
+    }
+
+    fn record(&mut self, input: &FrameInput, frame_time: Duration) {
+        let Some(recorder) = &mut self.recorder else { return };
+        let Resources { renderer, streamer, plugins, .. } = &self.resources;
+        let microseconds = |time: Duration| time.as_micros().try_into().unwrap_or(u32::MAX);
+        let FrameInput { now, elapsed, intent, settings, .. } = *input;
+        recorder.add(&Entry::Frame(RecordedFrame {
+            now,
+            elapsed,
+            intent,
+            settings,
+            host_events: Cow::Borrowed(input.host_events),
+            completions: Cow::Borrowed(&input.completions),
+            answers: Cow::Borrowed(streamer.answers()),
+            isolations: Cow::Borrowed(plugins.isolations()),
+            hashes: self.hashes.map(|hash| hash.map(|hash| hash as u16)),
+            frame_us: microseconds(frame_time),
+            gpu_wait_us: microseconds(renderer.gpu_wait()),
+        }));
     }
 
     /// The state that the last frame left.

@@ -8,6 +8,7 @@ use landfall_render::{AntiAliasing, FrameNumber, PageCount};
 use landfall_space::{LiveId, Radii};
 use landfall_stream::BuildId;
 use landfall_world::{Controls, Viewpoint};
+use serde::{Deserialize, Serialize};
 
 /// The one input of a frame.
 pub struct FrameInput<'a> {
@@ -23,7 +24,7 @@ pub struct FrameInput<'a> {
 }
 
 /// What the player does in one frame.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Intent {
     pub controls: Controls,
     pub target: TargetChange,
@@ -33,7 +34,7 @@ pub struct Intent {
     pub use_target: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TargetChange {
     #[default]
     Keep,
@@ -42,7 +43,7 @@ pub enum TargetChange {
 }
 
 /// What the player has chosen. Any of it may differ from one frame to the next.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Settings {
     /// Of the picture, in pixels. With no area nothing is drawn, but the world goes on.
@@ -79,7 +80,7 @@ impl Settings {
 
 /// What the GPU and the builders had finished when the frame began. The frame never asks them itself, so their timing
 /// reaches it only through this.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Completions {
     /// The latest frame that the GPU has completed.

@@ -1,7 +1,8 @@
 //! The engine without a window: the state of the world, and the frame that advances and draws it.
 //!
 //! A frame is a function of the state before it and one [`FrameInput`]. Real time decides only two things within it:
-//! which steps the real clock admits, and when a slow plugin is isolated.
+//! which steps the real clock admits, and when a slow plugin is isolated. A [`Recording`] keeps all of that, and
+//! [`Engine::replay`] repeats it.
 //!
 //! A front end makes an [`Engine`] with an
 //! [`EngineBuilder`], gives it an input for each frame, and reads the outcome through an [`EngineView`]. A [`Driver`]
@@ -39,8 +40,10 @@ mod input;
 mod memory;
 mod plots;
 mod radar;
+mod recording;
 mod resident;
 mod resources;
+mod state_hash;
 mod tunnel;
 mod view;
 
@@ -52,5 +55,9 @@ pub use host_link::TeleportRecord;
 pub use input::{Completions, FrameInput, Intent, Settings, TargetChange};
 pub use memory::AssetSize;
 pub use radar::{RADAR_RANGE, RadarMarker};
+pub use recording::{
+    EngineSetup, Entry, RecordedFrame, Recording, RecordingError, RecordingReader, Snapshot, is_recording,
+};
 pub use resident::ResidentCounts;
+pub use state_hash::StatePart;
 pub use view::{EngineView, FrameStats, LiveCounts};

@@ -1,9 +1,11 @@
 //! How one object's look differs from its model's.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{GfxObjId, PaletteId, SurfaceTextureId};
 
 /// Skin, hair and clothes. Parts are swapped first, then textures, then colours. In each list the last entry wins.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Appearance {
     pub parts: Vec<PartSwap>,
     pub textures: Vec<TextureSwap>,
@@ -12,13 +14,13 @@ pub struct Appearance {
     pub colours: Vec<ColourRange>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PartSwap {
     pub part: u8,
     pub mesh: GfxObjId,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TextureSwap {
     pub part: u8,
     pub old: SurfaceTextureId,
@@ -26,7 +28,7 @@ pub struct TextureSwap {
 }
 
 /// Colours that are taken from the same indices of another palette.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ColourRange {
     pub palette: PaletteId,
     /// In groups of eight colours.

@@ -3,6 +3,12 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec3};
 
+/// In place of `powi`, whose result may differ between platforms.
+#[inline]
+pub const fn squared(length: f32) -> f32 {
+    length * length
+}
+
 /// An axis-aligned box. The default is [`Aabb::EMPTY`].
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3A};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// The side of a landblock, in metres.
@@ -78,7 +79,7 @@ impl fmt::Debug for BlockId {
 }
 
 /// An outdoor cell or a room, as `0xXXYYLLLL`: its landblock, then its number there.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct CellId(pub u32);
 
@@ -139,7 +140,7 @@ impl fmt::Debug for CellId {
 }
 
 /// A point in the world: a cell, and coordinates relative to the corner of that cell's landblock.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Position {
     pub cell: CellId,

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Quat, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 use std::ops::Mul;
 
 /// A rotation and then a translation, from a child's space to its parent's.
@@ -64,7 +65,7 @@ impl Mul for Isometry {
 }
 
 /// A compass direction in degrees: 0 is north and 90 is east.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct Heading(pub f32);
 
@@ -82,7 +83,7 @@ impl Heading {
         if direction.x == 0.0 && direction.y == 0.0 {
             return Self::NORTH;
         }
-        Self::from_degrees(direction.x.atan2(direction.y).to_degrees())
+        Self::from_degrees(libm::atan2f(direction.x, direction.y).to_degrees())
     }
 
     /// Where a rotation points a model's forward axis, +Y.
@@ -101,7 +102,7 @@ impl Heading {
 
     /// The level unit vector that points this way.
     pub fn forward(self) -> Vec3 {
-        let (sin, cos) = self.0.to_radians().sin_cos();
+        let (sin, cos) = libm::sincosf(self.0.to_radians());
         Vec3::new(sin, cos, 0.0)
     }
 

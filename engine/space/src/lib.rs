@@ -17,11 +17,12 @@ mod place;
 mod place_text;
 mod player;
 mod radii;
+mod stored;
 pub mod terrain;
 
 pub use appearance::{Appearance, ColourRange, PartSwap, TextureSwap};
 pub use bits::set_bits;
-pub use bounds::{Aabb, Plane, Sphere};
+pub use bounds::{Aabb, Plane, Sphere, squared};
 pub use grid::{BLOCK_SIDE, BlockId, CELL_SIDE, CellId, Position, cell_index};
 pub use ids::*;
 pub use isometry::{Heading, Isometry};

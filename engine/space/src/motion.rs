@@ -4,11 +4,12 @@ use std::fmt;
 
 use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 
 use crate::{Heading, LiveId, Position};
 
 /// Names a stance, a state, a modifier or an action. The low half identifies it, and the top byte says which it is.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct MotionCommand(pub u32);
 
@@ -110,7 +111,7 @@ impl MotionKey {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CommandAtSpeed {
     pub command: MotionCommand,
     /// 1 is as the animation was made. A negative speed plays it backwards.
@@ -133,7 +134,7 @@ impl CommandAtSpeed {
 }
 
 /// A gesture or a blow, which plays once.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Action {
     pub command: MotionCommand,
     pub speed: f32,
@@ -142,13 +143,14 @@ pub struct Action {
 }
 
 /// What a body does from now on.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MotionUpdate {
     pub stance: MotionCommand,
     /// `None` is [`MotionCommand::READY`].
     pub forward: Option<CommandAtSpeed>,
     pub sidestep: Option<CommandAtSpeed>,
     pub turn: Option<CommandAtSpeed>,
+    #[serde(with = "crate::stored::short_list")]
     pub actions: ArrayVec<Action, 4>,
 }
 
@@ -160,7 +162,7 @@ impl MotionUpdate {
 }
 
 /// An order to a body. Each replaces the one before.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Movement {
     Steady {
         update: MotionUpdate,

@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
+use crate::stored;
 use crate::{Appearance, LiveId, LiveKind, ModelId, MotionTableId, Movement, Position, ScriptTableId, SoundTableId};
 
+/// How an object takes part in the world. The bits are those that servers send.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ObjectState(u32);
+
 bitflags::bitflags! {
-    /// How an object takes part in the world. The bits are those that servers send.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct ObjectState: u32 {
+    impl ObjectState: u32 {
         /// It can be walked through.
         const ETHEREAL = 0x4;
         const NOT_DRAWN = 0x20;
@@ -24,17 +28,17 @@ bitflags::bitflags! {
 }
 
 /// A point on a holder's model at which things are held, such as the right hand.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct HoldingLocation(pub u32);
 
 /// One of the still poses that a model has, such as lying on the ground.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct PlacementId(pub u32);
 
 /// Where an object is.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Whereabouts {
     Standing {
         position: Position,
@@ -48,7 +52,7 @@ pub enum Whereabouts {
 }
 
 /// A key of an object's script table, such as blood or a level gained.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct EffectRequest {
     pub number: u32,
     /// Chooses among the scripts for that number.
@@ -56,9 +60,11 @@ pub struct EffectRequest {
 }
 
 /// What stays the same for all of an object's life.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ObjectDescription {
     pub kind: LiveKind,
+    /// It may be a player's, and no frame depends on it, so it is never written to a file.
+    #[serde(skip)]
     pub name: Arc<str>,
     pub model: ModelId,
     /// Zero means the model's own, for each of the three tables.
@@ -74,9 +80,10 @@ pub struct ObjectDescription {
 }
 
 /// All that the client needs to know of a new object.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NewObject {
     pub description: ObjectDescription,
+    #[serde(with = "stored::optional_shared")]
     pub appearance: Option<Arc<Appearance>>,
     pub whereabouts: Whereabouts,
     /// Its pose while no animation plays.
@@ -86,12 +93,12 @@ pub struct NewObject {
 }
 
 /// A change to one live object.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ObjectEvent {
     /// Replaces any object with the same id.
-    Create(Arc<NewObject>),
+    Create(#[serde(with = "stored::shared")] Arc<NewObject>),
     /// Replaces all earlier changes to its look.
-    Dress(Option<Arc<Appearance>>),
+    Dress(#[serde(with = "stored::optional_shared")] Option<Arc<Appearance>>),
     /// Where the host has it. The client moves it there smoothly, unless `is_jump`. A held object is put down.
     Position {
         position: Position,

@@ -6,6 +6,7 @@ use crate::{
     map::MapCoordinates,
 };
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// Somewhere to stand, and a way to face.
@@ -18,7 +19,7 @@ use std::fmt;
 /// assert_eq!(pasted.cell, typed.cell);
 /// assert_eq!((pasted.height, typed.height), (Some(94.0), None));
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub cell: CellId,
     /// Relative to the corner of the cell's landblock.

@@ -1,5 +1,7 @@
 //! The player's movement, as a host and the client both describe it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Place;
 
 /// Metres a second at speed 1.
@@ -27,7 +29,7 @@ pub struct MovementKeys {
 }
 
 /// What decides how fast the player runs and how high they jump.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Abilities {
     pub run_skill: u32,
     pub jump_skill: u32,

@@ -1,7 +1,9 @@
 //! How far around the player the world is resident.
 
+use serde::{Deserialize, Serialize};
+
 /// Distances from the player's landblock, counted in landblocks along the longer axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Radii {
     /// Within this, everything is resident.
     pub near: u32,

@@ -18,6 +18,7 @@ use landfall_archive::{AssetId, Build, BuildError, BuildKind, Generation, LookRe
 use landfall_jobs::{Background, BackgroundSpan, Cancel, Priority, Ticket};
 use landfall_space::Place;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::faults::{BuildFault, FaultInjector};
 use crate::prefetch;
@@ -36,7 +37,7 @@ const BACK_OFF_MAX: Duration = Duration::from_secs(2);
 
 /// Names one attempt at a build. Attempts are numbered in the order in which they are made, so the same inputs give
 /// the same numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BuildId(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,6 +151,15 @@ impl Builds {
         }
         finished.sort_unstable();
         finished
+    }
+
+    /// Waits until those builds have finished. Nothing is prefetched, since that changes only how soon they do.
+    pub fn wait_for(&mut self, builds: &[BuildId]) {
+        for build in builds.iter().filter_map(|id| self.pending.get(id)) {
+            if let (Phase::Submitted { ticket, .. }, false) = (&build.phase, self.is_stale(build.request)) {
+                self.background.wait_until_finished(*ticket);
+            }
+        }
     }
 
     /// Ends a prefetch that has finished, or starts one if the builders are idle.

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use landfall_jobs::ClockKind;
 use landfall_space::Radii;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mode {
     Budgeted,
     /// For comparison: blocks are built and freed inside the frame, with no budget.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use landfall_archive::{AssetId, Generation, Source};
-use landfall_jobs::{Lane, Pacing, Scheduler, telemetry};
+use landfall_jobs::{Answers, Lane, Pacing, Scheduler, telemetry};
 use landfall_space::{Heading, Place, Position, Radii};
 use landfall_world::{Assets, CopyTime, GpuKey, Live, World};
 
@@ -134,6 +134,17 @@ impl Streamer {
     /// takes the same steps in the same frames however fast the builders are.
     pub fn await_builds(&mut self) -> Vec<BuildId> {
         self.state.builds.wait()
+    }
+
+    /// Waits for the builds that a recorded frame found finished, and makes that frame's `answers` the next one's.
+    pub fn prepare_replay(&mut self, finished: &[BuildId], answers: Answers) {
+        self.state.builds.wait_for(finished);
+        self.scheduler.give_answers(Some(answers));
+    }
+
+    /// What the real clock decided in this frame's lanes.
+    pub fn answers(&self) -> &Answers {
+        self.scheduler.answers()
     }
 
     /// Renews the budget, takes in the `finished` builds, and moves the window with the player.

@@ -33,7 +33,7 @@ impl Camera {
 
     /// Half the width and height of the view, one metre from the eye.
     pub fn half_extents(&self) -> Vec2 {
-        Vec2::new(self.aspect, 1.0) * (self.field_of_view / 2.0).tan()
+        Vec2::new(self.aspect, 1.0) * libm::tanf(self.field_of_view / 2.0)
     }
 
     /// The point of the screen at which `position` shows, or `None` if it is behind the eye.

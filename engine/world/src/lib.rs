@@ -51,7 +51,7 @@ pub use nearby::{Nearby, NearbyKind, NearbyObject};
 pub use owner::{BlockRefs, Owner};
 pub use particles::{ParticleBatch, ParticlePlan, Particles};
 pub use player::{Aim, BodyMotion, Controls, Gait, Jump, Player, Viewpoint};
-pub use plugins::{Plugin, Plugins, Snapshot, Subject};
+pub use plugins::{Isolation, Plugin, Plugins, Snapshot, Subject};
 pub use posed_mesh::{PartRange, PosedLists, PosedMesh, PosedObject};
 pub use scripts::{BlockScripts, Scripts, Sound};
 pub use sky::{Atmosphere, Sky};

@@ -177,10 +177,10 @@ fn trajectory(emitter: &Emitter, rotation: Quat, t: f32, rng: &mut Rng) -> (Vec3
         8 | 9 => rotation * ballistic(a, b),
         10 | 11 => ballistic(a, b),
         // A swarm circles as it drifts.
-        5 => rotation * a * t + c * Vec3::new((b.x * t).cos(), (b.y * t).sin(), (b.z * t).cos()),
+        5 => rotation * a * t + c * Vec3::new(libm::cosf(b.x * t), libm::sinf(b.y * t), libm::cosf(b.z * t)),
         // An explosion, and an implosion.
         6 => ((random_vector(rng) * c).normalize_or_zero() * a.x + Vec3::Z * a.z) * t + b * (t * t),
-        7 => return (offset * c * (1.0 + (a.x * t).cos()) + b * (t * t), Quat::IDENTITY),
+        7 => return (offset * c * (1.0 + libm::cosf(a.x * t)) + b * (t * t), Quat::IDENTITY),
         _ => Vec3::ZERO,
     };
     let spin = match emitter.motion {

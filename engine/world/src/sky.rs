@@ -35,7 +35,7 @@ pub struct Atmosphere {
 impl Atmosphere {
     fn between(before: &SkyKey, after: &SkyKey, blend: f32) -> Self {
         let heading_change = (after.sun_heading - before.sun_heading + 180.0).rem_euclid(360.0) - 180.0;
-        let (sin, cos) = before.sun_pitch.lerp(after.sun_pitch, blend).to_radians().sin_cos();
+        let (sin, cos) = libm::sincosf(before.sun_pitch.lerp(after.sun_pitch, blend).to_radians());
         let fog_color = before.fog_color.lerp(after.fog_color, blend);
         Self {
             sun_direction: Heading(before.sun_heading + heading_change * blend).forward() * cos + Vec3::Z * sin,

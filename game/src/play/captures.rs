@@ -1,4 +1,4 @@
-//! Saves screenshots and traces. These functions run on the [`FileWriter`](super::file_writer::FileWriter)'s thread.
+//! Saves screenshots, traces and recordings. These functions run on the [`FileWriter`](super::file_writer::FileWriter)'s thread.
 
 use super::notices::Notice;
 use crate::{
@@ -9,6 +9,7 @@ use crate::{
 use anyhow::{Context, Result};
 use landfall_measure::Trace;
 use landfall_render::Picture;
+use landfall_runtime::Snapshot;
 use std::{
     fs,
     io::{self, Write},
@@ -24,13 +25,24 @@ pub fn save_screenshot(picture: &Picture) -> Result<Option<Notice>> {
     Ok(Some(Notice::info(format!("Saved {}", path.display()))))
 }
 
-pub fn save_trace(trace: Trace, environment: &Environment) -> Result<Option<Notice>> {
+/// The player is told of the recording, which is the one file to send, or else of the trace.
+pub fn save_on_request(trace: Trace, environment: &Environment, recording: Option<Snapshot>) -> Result<Option<Notice>> {
     let path = write_numbered(&folders::traces(), "trace", "json", |file| trace.write(file, environment, TERMS))?;
-    Ok(Some(Notice::info(format!("Saved {}", path.display()))))
+    let saved = format!("Saved {}", path.display());
+    let Some(recording) = recording else { return Ok(Some(Notice::info(saved))) };
+    log::info!("{saved}");
+    let path = write_numbered(&folders::recordings(), "recording", "rec", |file| recording.copy_to(file))?;
+    Ok(Some(Notice::info(format!("Recorded in {}", path.display()))))
 }
 
-/// Replaces the oldest trace of a hitch. The outcome goes only to the log, since the player did not ask for it.
-pub fn save_hitch(length: Duration, trace: Trace, environment: &Environment) -> Result<Option<Notice>> {
+/// Replaces the oldest trace of a hitch, and the last such recording, whose marks a later one of the same session has too.
+/// The outcome goes only to the log, since the player did not ask for it.
+pub fn save_hitch(
+    length: Duration,
+    trace: Trace,
+    environment: &Environment,
+    recording: Option<Snapshot>,
+) -> Result<Option<Notice>> {
     let folder = folders::traces();
     let paths = (1..=HITCH_TRACES_KEPT).map(|number| folder.join(format!("hitch-{number}.json")));
     let path =
@@ -39,6 +51,11 @@ pub fn save_hitch(length: Duration, trace: Trace, environment: &Environment) -> 
     match write_file(&path, |file| trace.write(file, environment, TERMS)) {
         Ok(()) => log::info!("A frame took {} ms. Its trace is {}", length.as_millis(), path.display()),
         Err(error) => log::warn!("{error:#}"),
+    }
+    let path = folders::recordings().join("hitch.rec");
+    _ = fs::create_dir_all(folders::recordings());
+    if let Some(Err(error)) = recording.map(|recording| write_file(&path, |file| recording.copy_to(file))) {
+        log::warn!("{error:#}");
     }
     Ok(None)
 }

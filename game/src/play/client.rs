@@ -18,6 +18,7 @@ use super::{
 use crate::{
     error::Result,
     files::WorldFiles,
+    recording::Note,
     report::Environment,
     settings::{Action, LastView},
 };
@@ -177,7 +178,9 @@ impl Client {
         }
         if is_shown && let Some(length) = session.hitch(began) {
             let (trace, environment) = self.capture(session, &format!("hitch of {} ms", length.as_millis()), began);
-            self.writer.run(move || captures::save_hitch(length, trace, &environment));
+            Note::Hitch { us: length.as_micros().try_into().unwrap_or(u32::MAX) }.add_to(&mut session.engine);
+            let recording = session.engine.snapshot();
+            self.writer.run(move || captures::save_hitch(length, trace, &environment, recording));
         }
         self.user_files.save_if_due(&self.writer);
         self.pacer.next_in(match (is_hidden, self.window.is_focused, is_shown) {

@@ -2,9 +2,9 @@
 
 use super::{
     captures, client::Client, game::Game, notices::Notice, recovery::Recovery, session::EngineSession,
-    status::UiCommand,
+    session_recording::SessionRecording, status::UiCommand,
 };
-use crate::{cli::WorldArguments, files::WorldFiles, settings::Action};
+use crate::{cli::WorldArguments, files::WorldFiles, recording::Note, settings::Action};
 use landfall_host::Command;
 use landfall_jobs::real_time;
 use landfall_runtime::TeleportRecord;
@@ -108,7 +108,9 @@ impl Client {
             }
             Action::SaveTrace => {
                 let (trace, environment) = self.capture(session, "saved by the player", real_time());
-                self.writer.run(move || captures::save_trace(trace, &environment));
+                Note::Saved.add_to(&mut session.engine);
+                let recording = session.engine.snapshot();
+                self.writer.run(move || captures::save_on_request(trace, &environment, recording));
             }
             // Destroying the device exercises the same recovery as a real loss.
             Action::RestartGraphics => {
@@ -155,7 +157,8 @@ impl Client {
                     folder => self.user_files.settings.world.game_folder = folder.map(PathBuf::from),
                 }
                 self.remember_view();
-                self.game = Game::new(files, self.game.profile, self.game.workers);
+                let recording = SessionRecording::start(&files);
+                self.game = Game::new(files, self.game.profile, self.game.workers, recording);
                 if !self.interface.is_login_shown() {
                     self.game.play_offline(self.user_files.first_view(&self.game.files));
                 }

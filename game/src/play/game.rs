@@ -1,6 +1,6 @@
 //! The game in one world. It outlives the engine, which is replaced whenever the graphics device is.
 
-use super::floor_plan::FloorPlanner;
+use super::{floor_plan::FloorPlanner, session_recording::SessionRecording};
 use crate::{connect, files::WorldFiles, settings::LastView};
 use landfall_host::{
     CharacterChoice, Command, Connection, Host, HostEvent, Login, ServerAddress, ServerControl, ServerStatus,
@@ -21,6 +21,7 @@ pub struct Game {
     pub mode: Mode,
     /// The host and the clock, which go on from one session to the next.
     pub driver: Driver,
+    pub recording: Option<SessionRecording>,
 }
 
 /// Who the host is.
@@ -60,7 +61,12 @@ impl Host for NoHost {
 
 impl Game {
     /// A game in the world of `files`, with no host yet.
-    pub fn new(files: WorldFiles, profile: Profile, workers: Option<usize>) -> Self {
+    pub fn new(
+        files: WorldFiles,
+        profile: Profile,
+        workers: Option<usize>,
+        recording: Option<SessionRecording>,
+    ) -> Self {
         let (view, driver) =
             (LastView::at(files.data().login()), Driver::new(ClockKind::Real, Connection::new(NoHost)));
         Self {
@@ -71,6 +77,7 @@ impl Game {
             floor_planner: FloorPlanner::default(),
             mode: Mode::AwaitingLogin,
             driver,
+            recording,
         }
     }
 

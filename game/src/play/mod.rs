@@ -29,6 +29,7 @@ mod pacing;
 mod recorder;
 mod recovery;
 mod session;
+mod session_recording;
 mod startup;
 mod status;
 mod ui;
@@ -42,6 +43,7 @@ use crate::{
 };
 use anyhow::Context;
 use client::{AfterFrame, Client};
+pub use display::connect as connect_display;
 use session::EngineSession;
 use startup::Startup;
 use std::{mem, time::Instant};

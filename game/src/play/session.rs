@@ -54,6 +54,7 @@ impl EngineSession {
         let builder = EngineBuilder::new(files.source(&profile), renderer, profile, ClockKind::Real)
             .workers(workers)
             .audio(Audio::open())
+            .record(game.recording.as_ref().map(|session| &session.recording))
             .plugin(Nearby::default());
         let engine = heap::build_engine(builder, profile.radii);
         let location = Location::InPortal { to: view.place, is_slow: false };

@@ -3,6 +3,7 @@
 use super::{
     game::Game,
     notices::{Notice, Notices},
+    session_recording::SessionRecording,
     status::sentence,
     ui::{LoginForm, LoginScreen},
     user_files::UserFiles,
@@ -35,7 +36,11 @@ impl Startup {
         let saved = user_files.settings.world.game_folder.as_deref();
         let (files, passed_over) = WorldFiles::open_to_play(&arguments.world, saved)?;
         notices.extend(passed_over.map(Notice::warning));
-        let mut game = Game::new(files, profile, arguments.engine.workers.map(usize::from));
+        let recording = match &arguments.engine.record {
+            Some(path) => Some(SessionRecording::start_in(path, &files)?),
+            None => SessionRecording::start(&files),
+        };
+        let mut game = Game::new(files, profile, arguments.engine.workers.map(usize::from), recording);
         let mut login = LoginScreen::new(LoginForm::new(&arguments.server, &user_files.history));
         match (&arguments.server, &arguments.at) {
             (ServerArguments { server: None, .. }, Some(text)) => {

@@ -33,6 +33,18 @@ pub(super) fn write(output: impl Write, report: &Report) -> io::Result<()> {
     let band = |portal: &Portal| (portal.frame..portal.frame + portal.frames, format!("Portal to {}", portal.to));
     let portals = Bands { label: "portal", ranges: result.portals.iter().map(band).collect() };
     page.time_charts(&portals)?;
+    if let Some(recording) = &result.recording {
+        let series = vec![
+            Series::new("recorded", 0xF59E0B, |frame| timings.counter(Counter::ALL.len())[frame] as f32),
+            Series::new("replayed", 0x14B8A6, |frame| timings.rows()[frame].frame_us),
+        ];
+        page.chart(&Chart { title: "Frames as recorded and as replayed", unit: "us", budget: None, series }, &portals)?;
+        let hitches = recording.hitches.iter().map(|hitch| {
+            let [recorded, replayed] = [hitch.recorded_us, hitch.replayed_us].map(|us| format!("{us:.0}"));
+            [hitch.frame.to_string(), recorded, replayed, hitch.verdict.to_string()]
+        });
+        page.table("Hitches", ["Frame", "Recorded, us", "Replayed, us", "Cause"], hitches)?;
+    }
     let mebibytes = |kib: Counter| move |frame: usize| timings.counter(kib as usize)[frame] as f32 / 1024.0;
     let series = vec![
         Series::new("main memory", 0x14B8A6, mebibytes(Counter::CpuKib)),

@@ -3,6 +3,7 @@
 mod environment;
 mod figures;
 mod files;
+mod hitches;
 mod html;
 mod model;
 mod records;
@@ -10,6 +11,7 @@ mod result;
 mod summary;
 
 pub use environment::Environment;
+pub use hitches::{RECORDED_COUNTERS, Recorded};
 pub use model::{Report, StoredReport};
 pub use records::{Counter, TERMS, build_events, frame_events, schema};
 pub use result::{

@@ -41,6 +41,9 @@ impl Report {
         let [calls, triangles] =
             [Counter::DrawCalls, Counter::Triangles].map(|counter| timings.counter_quantiles(counter as usize));
         result.draws = Draws { calls, triangles };
+        if let Some(recording) = &mut result.recording {
+            recording.judge(&timings, [0, 1].map(|column| Counter::ALL.len() + column));
+        }
         Self { version: VERSION, result, timings, margin }
     }
 

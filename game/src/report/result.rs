@@ -1,6 +1,7 @@
 //! The result of a run, apart from the times of its frames.
 
 use super::environment::Environment;
+use super::hitches::Recorded;
 use crate::cli::{ClockChoice, SchedulerChoice};
 use landfall_measure::{Burst, Quantiles};
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,9 @@ pub struct RunResult {
     /// Only with a server.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,
+    /// Only in a replay of a recording.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recording: Option<Recorded>,
     pub allocations: Allocations,
     pub draws: Draws,
     pub peak: Peak,

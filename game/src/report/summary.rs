@@ -178,6 +178,10 @@ impl fmt::Display for Summary<'_> {
             writeln!(f)?;
             f.write_str(&plain(&line))?;
         }
+        if let Some(recording) = &report.result.recording {
+            let lines = Vec::from_iter(recording.lines(LINES_MAX).map(|line| plain(&line)));
+            write!(f, "\n\n{}", lines.join("\n  "))?;
+        }
         let verdict: Vec<_> = report.verdict().iter().map(|line| plain(line)).collect();
         write!(f, "\n\n{}", verdict.join("\n  "))
     }

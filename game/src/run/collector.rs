@@ -1,20 +1,36 @@
 //! Collects a run's frame records and its result from what the engine shows after each frame.
 
-use super::{memory, plan::Plan, portals::PortalLog};
+use super::{memory, portals::PortalLog};
 use crate::{
-    cli::{GpuChoice, word_for},
+    cli::{ClockChoice, GpuChoice, SchedulerChoice, word_for},
+    files::WorldFiles,
     report::{
         CacheCounts, ChatLine, Checkpoint, Counter, Environment, LaneTotal, ListedObject, LiveCounts, Memory,
-        RunResult, frame_events, schema,
+        RECORDED_COUNTERS, RunResult, frame_events, schema,
     },
 };
-use landfall_host::{Connection, Vitals};
+use glam::UVec2;
+use landfall_host::Connection;
 use landfall_measure::{Ending, FrameRecord, GpuTimes, Name, Names, Row, Schema, microseconds, peak_resident_bytes};
+use landfall_profiles::Profile;
 use landfall_runtime::{Engine, EngineView};
 use landfall_stream::lanes;
 use landfall_world::LiveObject;
 use std::{collections::BTreeMap, time::Duration};
 use xxhash_rust::xxh3::xxh3_64;
+
+/// What is played, and how.
+pub(super) struct RunSubject<'a> {
+    pub name: &'a str,
+    /// The same for two runs that were asked for the same work.
+    pub work_hash: u64,
+    pub files: &'a WorldFiles,
+    pub profile: &'a Profile,
+    pub size: UVec2,
+    pub clock: ClockChoice,
+    pub scheduler: SchedulerChoice,
+    pub gpu: GpuChoice,
+}
 
 pub(super) struct Collector {
     schema: Schema,
@@ -27,24 +43,25 @@ pub(super) struct Collector {
     /// The route's text for each portal that it asked for, by the portal's number. The player may walk into others.
     requested_portals: BTreeMap<usize, Name>,
     portals: PortalLog,
+    /// Those of the engines that have been closed.
+    earlier_frames: u64,
 }
 
 impl Collector {
-    pub fn new(plan: &Plan, engine: EngineView, startup: Duration) -> Self {
-        let arguments = plan.arguments;
+    pub fn new(subject: RunSubject, engine: EngineView, startup: Duration) -> Self {
         let lane = |lane: landfall_jobs::Lane| LaneTotal {
             name: lane.name().to_owned(),
             color: format!("{:06X}", lane.color()),
             ..LaneTotal::default()
         };
         let result = RunResult {
-            route: plan.route.name.clone(),
-            route_hash: format!("{:016X}", xxh3_64(plan.route.canonical_steps().as_bytes())),
-            environment: Environment::new(&plan.files, engine, [arguments.size.width, arguments.size.height]),
-            clock: arguments.clock,
-            scheduler: arguments.scheduler,
-            gpu: match plan.gpu {
-                GpuChoice::None => word_for(plan.gpu),
+            route: subject.name.to_owned(),
+            route_hash: format!("{:016X}", subject.work_hash),
+            environment: Environment::new(subject.files, engine, subject.size.into()),
+            clock: subject.clock,
+            scheduler: subject.scheduler,
+            gpu: match subject.gpu {
+                GpuChoice::None => word_for(subject.gpu),
                 GpuChoice::Auto => engine.adapter_name(),
             },
             workers: engine.workers(),
@@ -54,7 +71,23 @@ impl Collector {
             ..RunResult::default()
         };
         let (names, frame, phase, place, requested_portals, portals) = Default::default();
-        Self { schema: schema(&plan.profile), result, names, frame, phase, place, requested_portals, portals }
+        Self {
+            schema: schema(subject.profile),
+            earlier_frames: 0,
+            result,
+            names,
+            frame,
+            phase,
+            place,
+            requested_portals,
+            portals,
+        }
+    }
+
+    /// For a replay, which adds the recorded times to each frame's counters, and measures from `first_frame` on.
+    pub fn expect_recorded_times(&mut self, first_frame: u64) {
+        self.schema.first_frame = first_frame as usize;
+        self.schema.counters.extend(RECORDED_COUNTERS.map(str::to_owned));
     }
 
     pub fn begin_phase(&mut self, phase: &str) {
@@ -72,7 +105,7 @@ impl Collector {
     }
 
     /// Makes the record of the frame that has just ended, which allocated so many times.
-    pub fn frame(&mut self, engine: EngineView, allocated: u64) -> &FrameRecord {
+    pub fn frame(&mut self, engine: EngineView, allocated: u64) -> &mut FrameRecord {
         let stats = engine.stats();
         let uses = lanes::ALL.map(|lane| engine.streaming().lane_use(lane));
         for (total, used) in self.result.lanes.iter_mut().zip(&uses) {
@@ -108,10 +141,9 @@ impl Collector {
     }
 
     /// Describes the world as the last frame left it.
-    pub fn checkpoint(&mut self, name: &str, lists_objects: bool, engine: &mut Engine, host: &Connection) {
-        let Vitals { health, stamina, mana } = host.vitals();
-        let (resident, stats) = (engine.view().resident(), *engine.view().stats());
-        let live = engine.view().live_counts();
+    pub fn checkpoint(&mut self, name: &str, lists_objects: bool, engine: EngineView, vitals: [u32; 3]) {
+        let (resident, stats) = (engine.resident(), *engine.stats());
+        let live = engine.live_counts();
         self.result.checkpoints.push(Checkpoint {
             name: name.to_owned(),
             frame: stats.frames - 1,
@@ -125,9 +157,9 @@ impl Collector {
             owners: resident.owners.into_iter().map(|(stage, count)| (stage.to_owned(), count)).collect(),
             cpu_bytes: stats.cpu_bytes,
             gpu_bytes: stats.gpu_bytes,
-            vitals: [health.now, stamina.now, mana.now],
+            vitals,
             live: LiveCounts { objects: live.objects, animated: live.animated, drawn: live.drawn },
-            live_objects: lists_objects.then(|| engine.view().live_objects().into_iter().map(listed).collect()),
+            live_objects: lists_objects.then(|| engine.live_objects().into_iter().map(listed).collect()),
         });
     }
 
@@ -137,26 +169,32 @@ impl Collector {
             lines.map(|line| ChatLine { speaker: line.speaker.to_string(), text: line.text.to_string() }).collect();
     }
 
-    /// Closes the engine, to learn what it leaks.
-    pub fn finish(self, engine: Engine, cache: landfall_archive::CacheCounts) -> Ending<RunResult> {
+    /// Closes an engine, to learn what it leaks. The run may go on with another.
+    pub fn close_engine(&mut self, engine: Engine) {
         let view = engine.view();
-        let mut portals = self.portals.finish(view);
+        let mut portals = std::mem::take(&mut self.portals).finish(view);
         for (number, portal) in portals.iter_mut().enumerate() {
+            portal.frame += self.earlier_frames;
             if let Some(&to) = self.requested_portals.get(&number) {
                 portal.to = self.names[to].to_owned();
             }
         }
-        let outcome = RunResult {
-            state_hash: format!("{:016X}", view.state_hash().expect("a run is audited")),
-            portals,
-            cache: CacheCounts { hits: cache.hits, misses: cache.misses, rebuilt: cache.rebuilt },
-            faults_injected: view.streaming().faults_injected(),
-            memory: Memory { peak_resident_bytes: peak_resident_bytes(), ..self.result.memory },
-            violations: view.violations().expect("a run is audited").to_vec(),
-            leaks: engine.close(),
-            ..self.result
-        };
-        Ending { schema: self.schema, names: self.names, outcome }
+        let (result, hash) = (&mut self.result, view.state_hash().expect("a run is audited"));
+        result.state_hash = format!("{:016X}", xxh3_64(&[result.state_hash.as_bytes(), &hash.to_le_bytes()].concat()));
+        result.portals.extend(portals);
+        result.faults_injected += view.streaming().faults_injected();
+        result.violations.extend_from_slice(view.violations().expect("a run is audited"));
+        result.memory.peak_resident_bytes = peak_resident_bytes();
+        self.earlier_frames += view.stats().frames;
+        self.requested_portals.clear();
+        result.leaks.extend(engine.close());
+    }
+
+    /// Closes the last engine.
+    pub fn finish(mut self, engine: Engine, cache: landfall_archive::CacheCounts) -> Ending<RunResult> {
+        self.close_engine(engine);
+        self.result.cache = CacheCounts { hits: cache.hits, misses: cache.misses, rebuilt: cache.rebuilt };
+        Ending { schema: self.schema, names: self.names, outcome: self.result }
     }
 }
 

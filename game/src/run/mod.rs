@@ -1,15 +1,19 @@
-//! Plays a route with no window.
+//! Plays a route or a recording with no window.
 
 mod collector;
+mod engine;
 mod memory;
 mod passes;
 mod plan;
 mod portals;
+mod recorded;
 mod replays;
+mod results;
 mod session;
 mod slowdowns;
 
 pub use plan::InputTexts;
+pub use recorded::replay;
 pub use replays::{ReplayCommand, Replays};
 
 use crate::{
@@ -18,11 +22,10 @@ use crate::{
     files::WorldFiles,
     output::OutputSet,
     settings::saved_game_folder,
-    terminal,
 };
 use landfall_measure::replay::Parent;
 use plan::Plan;
-use std::{ops::ControlFlow, path::Path};
+use std::path::Path;
 
 pub fn run(arguments: &RunArguments) -> Result<Status> {
     match Parent::connect()? {
@@ -63,29 +66,13 @@ fn run_and_report(arguments: &RunArguments, open_world: impl FnOnce() -> Result<
         None => {}
     }
     let report = passes::play(&plan, &texts, outputs.as_mut())?;
-
-    // Neither a full disk nor a full standard output may cost the other its copy of the result.
-    let printed = terminal::print(report.summary()).inspect_err(|_| log::info!("{}", report.summary()));
-    if let Some(outputs) = outputs.as_mut().filter(|_| arguments.out.is_some()) {
-        report.add_files(outputs, Path::new(""));
-    }
-    let written = outputs.map_or(Ok(()), OutputSet::commit).map_err(Error::from);
-    if let (Ok(()), Some(folder)) = (&written, &arguments.out) {
-        log::info!("Wrote {}", folder.join("report.html").display());
-    }
-    Error::first_of([written, printed])?;
-    Ok(if report.result.has_failed() { Status::Failed } else { Status::Success })
+    results::publish(&report, outputs, arguments.out.as_deref())
 }
 
 /// Plays the route for the process that started this one, and sends it the frames.
-fn replay_for(mut parent: Parent, arguments: &RunArguments) -> Result<Status> {
+fn replay_for(parent: Parent, arguments: &RunArguments) -> Result<Status> {
     let texts =
         if parent.input().is_empty() { InputTexts::read(arguments)? } else { serde_json::from_slice(parent.input())? };
     let plan = Plan::new(arguments, &texts, || WorldFiles::open(&arguments.world))?;
-    let ending = session::play(&plan, None, &mut |frame| {
-        parent.send(frame)?;
-        Ok(if parent.has_left() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    })?;
-    parent.finish(&ending)?;
-    Ok(Status::Success)
+    results::send_to(parent, |sink| session::play(&plan, None, sink))
 }

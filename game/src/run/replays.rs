@@ -2,7 +2,7 @@
 
 use super::plan::InputTexts;
 use crate::{
-    cli::RunArguments,
+    cli::{ReplayArguments, RunArguments},
     error::{Error, Result, Status},
     report::{Report, RunResult, TERMS},
     stop,
@@ -21,6 +21,10 @@ pub struct ReplayCommand {
 impl ReplayCommand {
     pub fn new(arguments: &RunArguments, texts: &InputTexts) -> Result<Self> {
         Ok(Self { program: env::current_exe()?, arguments: arguments.for_replay(), input: serde_json::to_vec(texts)? })
+    }
+
+    pub fn of_recording(arguments: &ReplayArguments) -> Result<Self> {
+        Ok(Self { program: env::current_exe()?, arguments: arguments.for_replay(), input: Vec::new() })
     }
 
     fn play(&self) -> Result<RecordFile<RunResult>> {

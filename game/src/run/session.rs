@@ -1,47 +1,45 @@
 //! One pass over a route: each step becomes frames of the engine.
 
 use super::{
-    collector::Collector,
+    collector::{Collector, RunSubject},
+    engine::{EngineChoices, open_device},
     plan::{Plan, Start},
+    results::Sink,
     slowdowns,
 };
 use crate::{
-    cli::{ClockChoice, GpuChoice, SchedulerChoice},
+    cli::ClockChoice,
     connect,
     error::{Error, Result},
     heap,
     output::{OutputSet, write_png},
+    recording::{self, Note},
     report::{Network, RunResult},
-    stop, tracy,
+    stop,
+    tracy::{self, TracyListener},
 };
 use glam::UVec2;
-use landfall_host::{Command, Connection, Crowd, PacketCounts, ServerControl};
+use landfall_host::{Command, Connection, Crowd, PacketCounts, ServerControl, Vitals};
 use landfall_jobs::{FRAME_TIME, telemetry};
-use landfall_measure::{Ending, FrameRecord};
+use landfall_measure::Ending;
 use landfall_profiles::{CrowdStep, NamedPlace, Seconds, Step, limits::ROUTE_FRAMES_MAX};
-use landfall_render::{Device, Renderer};
-use landfall_runtime::{Driver, Engine, EngineBuilder, EngineView, Intent, Settings, render_settings};
+use landfall_runtime::{Driver, Engine, EngineView, Intent, Recording, Settings};
 use landfall_space::{Heading, Place};
 use landfall_stream::{
-    Mode, Outcome, Teleport,
+    Outcome, Teleport,
     kinds::{self, Subject},
 };
-use landfall_world::{Aim, Controls, Gait, Nearby};
+use landfall_world::{Aim, Controls, Gait};
 use std::{
-    ops::ControlFlow,
     thread,
     time::{Duration, Instant},
 };
+use xxhash_rust::xxh3::xxh3_64;
 
 /// A wait gives up after this long without a step that succeeded. That is many times the longest back-off or build.
 const STALL_MAX: Duration = Duration::from_secs(60);
 /// A server does not answer `@teleloc` from an account that may not use it.
 const TELEPORT_WAIT: Duration = Duration::from_secs(15);
-/// How soon the wait for Tracy notices a request to stop.
-const VIEWER_POLL_INTERVAL: Duration = Duration::from_millis(100);
-
-/// Takes each frame as it ends, and says whether to play on.
-pub(super) type Sink<'a> = &'a mut dyn FnMut(&FrameRecord) -> anyhow::Result<ControlFlow<()>>;
 
 /// Plays the route once. It adds the shots and the frame's graph to `outputs`, and without those takes no shots.
 pub(super) fn play<'a>(
@@ -53,14 +51,25 @@ pub(super) fn play<'a>(
     let started = Instant::now();
     let size = UVec2::new(plan.arguments.size.width, plan.arguments.size.height);
     let settings = Settings::new(size, plan.profile.radii);
-    let engine = start_engine(plan, &settings)?;
-    let collector = Collector::new(plan, engine.view(), started.elapsed());
-    if let Some(tracy) = tracy {
-        log::info!("Waiting for a Tracy {} viewer to attach to 127.0.0.1:{}.", telemetry::VIEWER_VERSION, tracy.port);
-        while !telemetry::wait_for_viewer(VIEWER_POLL_INTERVAL) {
-            stop::check()?;
-        }
-    }
+    let Plan { arguments, route, files, profile, .. } = plan;
+    let recording =
+        arguments.engine.record.as_deref().map(|path| recording::start_in_named_file(path, &route.name, files));
+    let recording = recording.transpose()?;
+    let choices = EngineChoices {
+        profile: *profile,
+        clock: arguments.clock.into(),
+        mode: arguments.scheduler.into(),
+        fault_seed: arguments.faults,
+        workers: arguments.engine.workers,
+        slow: &arguments.slow,
+        recording: recording.as_ref(),
+    };
+    let engine = choices.start(open_device(plan.gpu)?, plan.source.clone(), &settings)?;
+    let (name, work_hash) = (&route.name, xxh3_64(route.canonical_steps().as_bytes()));
+    let (clock, scheduler) = (arguments.clock, arguments.scheduler);
+    let subject = RunSubject { name, work_hash, files, profile, size, clock, scheduler, gpu: plan.gpu };
+    let collector = Collector::new(subject, engine.view(), started.elapsed());
+    tracy.map(TracyListener::await_viewer).transpose()?;
 
     let (host, server) = start_host(plan)?;
     let driver = Driver::new(plan.arguments.clock.into(), host);
@@ -96,32 +105,12 @@ pub(super) fn play<'a>(
     if let Some(outputs) = outputs.filter(|_| plan.arguments.out.is_some()) {
         outputs.add("graph.dot", |file| file.write_all(engine.view().jobs().dot().as_bytes()));
     }
-    let ending = collector.finish(engine, plan.source.counts());
+    let mut ending = collector.finish(engine, plan.source.counts());
+    if let Some(Err(error)) = recording.map(Recording::finish) {
+        ending.outcome.stopped.get_or_insert(format!("the recording is incomplete: {error}"));
+    }
     telemetry::linger();
     Ok(ending)
-}
-
-fn start_engine(plan: &Plan, settings: &Settings) -> Result<Engine> {
-    let Plan { arguments, profile, .. } = plan;
-    let device = match plan.gpu {
-        GpuChoice::None => Device::noop(),
-        GpuChoice::Auto => Device::offscreen()?,
-    };
-    let renderer = Renderer::new(device, &render_settings(profile, settings));
-    let workers = arguments.engine.workers.map(usize::from);
-    let builder = EngineBuilder::new(plan.source.clone(), renderer, *profile, arguments.clock.into())
-        .workers(workers)
-        .mode(match arguments.scheduler {
-            SchedulerChoice::Budgeted => Mode::Budgeted,
-            SchedulerChoice::Sync => Mode::Sync,
-        })
-        .plugin(Nearby::default())
-        .faults(arguments.faults)
-        .audited();
-    let builder = arguments.slow.iter().fold(builder, |builder, slow| builder.slow_down(&slow.name, slow.spin));
-    let engine = heap::build_engine(builder, profile.radii);
-    crate::workers::check(workers, engine.view().workers())?;
-    Ok(engine)
 }
 
 /// With a server, returns once the character is in the world.
@@ -172,14 +161,14 @@ struct RouteRunner<'a> {
 impl RouteRunner<'_> {
     fn play_route(&mut self) -> Played {
         let route = &self.plan.route;
-        self.collector.begin_phase("login");
+        self.begin_phase("login");
         if let Start::Offline(at) = &self.plan.start {
-            self.collector.expect_portal(0, &at.name);
+            self.expect_portal(&at.name);
         }
         self.wait("the host", |engine| !engine.portals().is_empty())?;
         self.await_outcome()?;
         for step in (0..route.laps).flat_map(|_| &route.steps) {
-            self.collector.begin_phase(step.verb());
+            self.begin_phase(step.verb());
             self.play_step(step)?;
         }
         self.await_outcome()
@@ -197,7 +186,10 @@ impl RouteRunner<'_> {
                 self.frame(Intent::default()).and_then(|()| self.wait("settling", |engine| engine.has_caught_up()))
             }
             Step::Checkpoint { name, list } => {
-                self.collector.checkpoint(name, *list, &mut self.engine, self.driver.connection());
+                let Vitals { health, stamina, mana } = self.driver.connection().vitals();
+                let vitals = [health.now, stamina.now, mana.now];
+                self.collector.checkpoint(name, *list, self.engine.view(), vitals);
+                Note::Checkpoint { name: name.clone(), list: *list, vitals }.add_to(&mut self.engine);
                 Ok(())
             }
             Step::Wait { seconds } => self.hold_controls(controls, *seconds),
@@ -242,6 +234,17 @@ impl RouteRunner<'_> {
         }
     }
 
+    fn begin_phase(&mut self, verb: &str) {
+        self.collector.begin_phase(verb);
+        Note::Phase(verb.to_owned()).add_to(&mut self.engine);
+    }
+
+    /// The next portal leads to the place that the route calls `to`.
+    fn expect_portal(&mut self, to: &str) {
+        self.collector.expect_portal(self.engine.view().portals().len(), to);
+        Note::Destination(to.to_owned()).add_to(&mut self.engine);
+    }
+
     /// Plays the frame in which the host gets `command`.
     fn send(&mut self, command: Command) -> Played {
         self.driver.send(command);
@@ -270,7 +273,7 @@ impl RouteRunner<'_> {
     fn teleport(&mut self, to: &NamedPlace) -> Played {
         let portals_before = self.engine.view().portals().len();
         let has_begun = |engine: EngineView| engine.portals().len() > portals_before;
-        self.collector.expect_portal(portals_before, &to.name);
+        self.expect_portal(&to.name);
         if self.server.is_none() {
             self.driver.teleport(to.place);
             return self.wait("the host", has_begun);

@@ -67,7 +67,7 @@ actions! {
     Help "help": F1 F1, "Help";
     Settings "settings": F2 F2, "Settings";
     Performance "performance": F3 F3, "Performance";
-    SaveTrace "save_trace": F4 F4, "Save a stutter's trace";
+    SaveTrace "save_trace": F4 F4, "Save a stutter's recording";
     LogIn "log_in": F8 F8, "Log in or off";
     RestartGraphics "restart_graphics": F9 F9, "Restart the graphics";
     Quit "quit": F10 F10, "Quit";

@@ -1,5 +1,6 @@
 //! Budget lanes: queues of operations that advance a step at a time, for as long as the frame's budget lasts.
 
+mod answers;
 mod budget;
 mod costs;
 mod operation;
@@ -10,6 +11,8 @@ mod shares;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use answers::AnswerLog;
+pub use answers::{Answer, Answers};
 pub use budget::{Budget, Counted, Counter, LaneOptions, Pacing};
 use costs::{Costs, KINDS_EXPECTED};
 pub use operation::{Generation, Next, Operation, Retry, Step, StepKind};
@@ -54,6 +57,7 @@ pub struct Scheduler<Op> {
     /// The Tracy zone for each kind of step in each lane, indexed by row of `costs` and then by lane.
     zones: Vec<Option<ZoneLocation>>,
     records: Vec<StepRecord>,
+    log: AnswerLog,
 }
 
 impl<Op> Scheduler<Op> {
@@ -76,6 +80,7 @@ impl<Op> Scheduler<Op> {
             costs: Costs::new(),
             zones: Vec::with_capacity(KINDS_EXPECTED * lanes.len()),
             records: Vec::with_capacity(budget.steps as usize),
+            log: AnswerLog::new(),
         }
     }
 
@@ -84,7 +89,7 @@ impl<Op> Scheduler<Op> {
     pub fn begin_frame(&mut self, now: Duration) {
         self.now = now;
         self.records.clear();
-        self.budgets.begin_frame();
+        self.budgets.begin_frame(|chosen| self.log.begin_frame(chosen));
     }
 
     /// Queues `operation` at the back of `lane`.
@@ -197,6 +202,17 @@ impl<Op> Scheduler<Op> {
     /// Spins for `time` of real time in every step of the kind named `kind`, to prove that a check notices.
     pub fn slow_down(&mut self, kind: &str, time: Duration) {
         self.costs.add_delay(kind, time);
+    }
+
+    /// This frame's decisions so far.
+    pub fn answers(&self) -> &Answers {
+        &self.log.answers
+    }
+
+    /// Makes the frames from the next one on take these decisions, whatever the clock says, until it is given `None`.
+    /// With the same operations, a frame then performs the same steps as the one whose [`answers`](Self::answers) they are.
+    pub fn give_answers(&mut self, answers: Option<Answers>) {
+        self.log.given = answers;
     }
 
     /// This frame's steps, in the order performed.

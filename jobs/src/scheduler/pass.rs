@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::budget::Amounts;
-use super::shares::{Admission, Round};
-use super::{Counted, Limit, Next, Operation, Pacing, Scheduler, Step, StepKind, StepRecord};
+use super::shares::Round;
+use super::{Answer, Counted, Next, Operation, Pacing, Scheduler, Step, StepKind, StepRecord};
 use crate::clock::{nanoseconds, spin_for};
 use crate::telemetry::ZoneLocation;
 use crate::threads::WORKER_NUMBER;
@@ -106,18 +106,18 @@ impl<Op> Scheduler<Op> {
                 ClockKind::Virtual => (step.kind.cost_ns(step.units), 0),
             };
             let predicted_ns = immediate_ns.saturating_add(deferred_ns);
-            let admission = match self.pacing {
-                Pacing::Budgeted => {
-                    self.budgets.admit(pass.lane, Amounts::new(predicted_ns, 1, step.counted), pass.room)
-                }
-                Pacing::Unbudgeted => Some(Admission::Fits),
+            let answer = match self.pacing {
+                Pacing::Budgeted => self.log.answer(self.budgets.admit(
+                    pass.lane,
+                    Amounts::new(predicted_ns, 1, step.counted),
+                    pass.room,
+                )),
+                Pacing::Unbudgeted => Answer::Fits,
             };
-            let Some(admission) = admission else {
-                let counters_fit = Amounts::new(0, 0, step.counted).fits(pass.room);
-                self.budgets.lanes[pass.lane].usage.stopped_by =
-                    Some(if counters_fit { Limit::Time } else { Limit::Counter });
+            if let Answer::Refused(limit) = answer {
+                self.budgets.lanes[pass.lane].usage.stopped_by = Some(limit);
                 return Next::Ready(step);
-            };
+            }
 
             let value = u64::from(step.subject) << 32 | u64::from(step.cursor);
             let zone =
@@ -141,7 +141,7 @@ impl<Op> Scheduler<Op> {
             drop(zone);
 
             let start = std::mem::replace(&mut pass.last_reading, real_time());
-            let (duration, alone) = (pass.last_reading - start, admission == Admission::Alone);
+            let (duration, alone) = (pass.last_reading - start, answer == Answer::Alone);
             if self.clock == ClockKind::Real && !failed {
                 self.costs.at(row).immediate.learn(&step, nanoseconds(duration));
             }

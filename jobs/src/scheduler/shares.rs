@@ -6,6 +6,7 @@
 
 use std::time::Duration;
 
+use super::answers::Answer;
 use super::budget::{Amounts, LaneOptions};
 use super::operation::Generation;
 use super::record::Limit;
@@ -19,14 +20,6 @@ const STARVED_FRAMES_MAX: u32 = 8;
 pub(super) enum Round {
     Share,
     Spare,
-}
-
-/// Why a step may run.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Admission {
-    Fits,
-    /// It is larger than the whole budget in some dimension, and has that dimension to itself.
-    Alone,
 }
 
 #[derive(Clone, Copy)]
@@ -121,7 +114,8 @@ impl LaneBudgets {
         index.unwrap_or_else(|| panic!("the scheduler has no lane `{}`", lane.name()))
     }
 
-    pub(super) fn begin_frame(&mut self) {
+    /// `decide_turn` has the last word on which lane gets a turn.
+    pub(super) fn begin_frame(&mut self, decide_turn: impl FnOnce(Option<usize>) -> Option<usize>) {
         for state in &mut self.lanes {
             let starved = state.usage.refused.is_some() && state.usage.spent.steps() == 0;
             if starved || !state.usage.paused {
@@ -131,7 +125,9 @@ impl LaneBudgets {
         let requests =
             self.lanes.iter().enumerate().filter_map(|(lane, state)| Some((lane, state.turn_request(self.budget)?)));
         // The longest wait wins, and of equal waits the highest priority.
-        self.turn = requests.rev().max_by_key(|&(lane, _)| self.lanes[lane].starved_frames);
+        let chosen = requests.rev().max_by_key(|&(lane, _)| self.lanes[lane].starved_frames);
+        let lane = decide_turn(chosen.map(|(lane, _)| lane)).filter(|&lane| lane < self.lanes.len());
+        self.turn = lane.map(|lane| (lane, chosen.map(|(_, cost)| cost).unwrap_or_default()));
         self.lanes.iter_mut().for_each(|state| state.usage = FrameUsage::default());
         self.spent = Amounts::default();
         self.ran_alone = false;
@@ -170,21 +166,21 @@ impl LaneBudgets {
 
     /// Decides on a step that is predicted to cost `cost`, when the lane has `room` left.
     #[inline]
-    pub(super) fn admit(&mut self, lane: usize, cost: Amounts, room: Amounts) -> Option<Admission> {
-        if cost.fits(room) { Some(Admission::Fits) } else { self.admit_alone(lane, cost, room) }
+    pub(super) fn admit(&mut self, lane: usize, cost: Amounts, room: Amounts) -> Answer {
+        if cost.fits(room) { Answer::Fits } else { self.admit_alone(lane, cost, room) }
     }
 
-    fn admit_alone(&mut self, lane: usize, cost: Amounts, room: Amounts) -> Option<Admission> {
+    fn admit_alone(&mut self, lane: usize, cost: Amounts, room: Amounts) -> Answer {
         // Scanning the queues takes a little time in every frame, so even the first step cannot have the whole budget.
         let is_first = self.spent.steps() == 0;
         let whole = if is_first { self.budget.minus(self.spent) } else { self.budget };
         let has_it_to_itself = is_first || self.spent.is_untouched_where_over(cost, whole);
         if !self.ran_alone && !cost.fits(whole) && has_it_to_itself && cost.min(whole).fits(room) {
             self.ran_alone = true;
-            return Some(Admission::Alone);
+            return Answer::Alone;
         }
         self.lanes[lane].usage.refused = Some(cost);
-        None
+        Answer::Refused(if Amounts::new(0, 0, cost.counted()).fits(room) { Limit::Time } else { Limit::Counter })
     }
 
     #[inline]
@@ -206,7 +202,7 @@ mod tests {
         let lanes = [LaneOptions::new(Lane::new("lane", 0), 1).floor(10)];
         let mut budgets = LaneBudgets::new(&lanes, Amounts::new(1000, 100, Counted::ZERO));
         budgets.charge(0, nanoseconds(5));
-        assert!(budgets.admit(0, step(98), budgets.room(0, Round::Share)).is_none());
-        assert!(budgets.admit(0, step(998), budgets.room(0, Round::Spare)) == Some(Admission::Alone));
+        assert_eq!(budgets.admit(0, step(98), budgets.room(0, Round::Share)), Answer::Refused(Limit::Time));
+        assert_eq!(budgets.admit(0, step(998), budgets.room(0, Round::Spare)), Answer::Alone);
     }
 }

@@ -307,3 +307,28 @@ fn operations_keep_their_places_when_a_later_one_ends_or_panics() {
     let names = Vec::from_iter(scheduler.queued(NEAR).map(|(_, operation)| operation.0));
     assert_eq!(names, ["first", "second", "third", "panics", "last"]);
 }
+
+#[test]
+fn given_a_frames_answers_another_scheduler_takes_its_steps_whatever_they_cost() {
+    // The replay's steps are far cheaper, so by itself it would take them all at once.
+    let [(mut original, mut world), (mut replay, mut replayed)] = [1, 0].map(|scale| {
+        let (mut scheduler, world) = start();
+        for (id, (lane, units)) in (0..).zip([(URGENT, 70), (RETIRE, 10), (NEAR, 400), (FAR, 2500)]) {
+            push(&mut scheduler, lane, operation(id, 300, units * scale));
+        }
+        (scheduler, world)
+    });
+    let (mut turns, mut ran_alone) = (0, 0);
+    for _ in 0..40 {
+        frame(&mut original, &mut world);
+        replay.give_answers(Some(original.answers().clone()));
+        frame(&mut replay, &mut replayed);
+        assert_eq!((&replayed.done, replay.answers()), (&world.done, original.answers()));
+        turns += usize::from(original.answers().turn.is_some());
+        ran_alone += usize::from(replay.ran_alone().is_some());
+    }
+    assert!(turns > 0 && ran_alone > 0 && !replay.is_idle());
+    replay.give_answers(None);
+    frame(&mut replay, &mut replayed);
+    assert!(replay.is_idle());
+}

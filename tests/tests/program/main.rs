@@ -10,6 +10,7 @@ mod files;
 mod gate;
 mod people;
 mod pictures;
+mod recordings;
 mod reports;
 mod routes;
 #[cfg(unix)]

@@ -42,6 +42,11 @@ impl Plugin for TestPlugin {
 /// Takes a live object and 100 statics in and out of the world. Returns the logged cause of the test plugin's
 /// isolation, if any, and the spawns that it got.
 fn load_and_retire(on_call: fn(u32)) -> (Option<String>, u32) {
+    replay(on_call, None).0
+}
+
+/// The same with recorded isolations, if any are `given`. It also returns those that happened.
+fn replay(on_call: fn(u32), given: Option<&[Isolation]>) -> ((Option<String>, u32), Vec<Isolation>) {
     logged();
     let mut scene = Scene::empty(Files::new().with_placed(LAMP, 100));
     // The second plugin behaves well, and must not be affected by the first.
@@ -51,6 +56,7 @@ fn load_and_retire(on_call: fn(u32)) -> (Option<String>, u32) {
         scene.plugins.add(plugin);
         seen
     });
+    given.into_iter().for_each(|given| scene.plugins.give_isolations(given));
     scene.apply(LiveId(1), create(object(LiveKind::Creature, LAMP.into(), at(SEA, SPOT))));
     scene.publish(SEA);
     assert_eq!((scene.plugins.held(SEA), scene.plugins.total()), (100, 100), "streaming's steps must not change");
@@ -61,7 +67,7 @@ fn load_and_retire(on_call: fn(u32)) -> (Option<String>, u32) {
     assert_eq!((present.lock().unwrap().len(), other.0.lock().unwrap().len(), other.1.load(Relaxed)), (0, 0, 101));
     let prefix = "the plugin `test plugin` was isolated, because ";
     let cause = logged().iter().find_map(|line| Some(line.strip_prefix(prefix)?.to_owned()));
-    (cause, spawns.load(Relaxed))
+    ((cause, spawns.load(Relaxed)), scene.plugins.isolations().to_vec())
 }
 
 #[test]
@@ -83,6 +89,14 @@ fn a_slow_plugin_is_isolated_but_one_stall_is_forgiven() {
         load_and_retire(|call| std::thread::sleep(Duration::from_millis(if call == 5 { 15 } else { 0 }))),
         (None, 101)
     );
+}
+
+#[test]
+fn a_recording_decides_whether_a_plugin_is_slow_and_at_which_call() {
+    let slow = |_| std::thread::sleep(Duration::from_millis(1));
+    let (outcome, isolations) = replay(slow, None);
+    assert_eq!(replay(|_| (), Some(&isolations)), (outcome, isolations));
+    assert_eq!(replay(slow, Some(&[])), ((None, 101), Vec::new()));
 }
 
 #[test]

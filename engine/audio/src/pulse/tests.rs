@@ -61,7 +61,9 @@ fn control(folder: &Path, arguments: &[&str]) {
 /// Loops a sine at half of full scale.
 fn play_tone(mixer: &MixerHandle) {
     let period = RATE as usize / HERTZ;
-    let sample = |index: usize| ((std::f32::consts::TAU * index as f32 / period as f32).sin() * 16_384.0) as i16;
+    let sample = |index: usize| {
+        (glam::Vec2::from_angle(std::f32::consts::TAU * index as f32 / period as f32).y * 16_384.0) as i16
+    };
     let wave = Wave { sample_rate: Plain(RATE), samples: (0..period).map(sample).collect() };
     mixer.set(0, 1, GAIN);
     assert!(mixer.start(Start { voice: 0, serial: 1, wave: Blob::new(&Asset::Wave(wave)).unwrap(), loops: true }));

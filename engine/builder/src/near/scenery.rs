@@ -86,12 +86,12 @@ fn rotation(object: &SceneObject, normal: Vec3, chance: impl Fn(HashPurpose) -> 
         return base;
     };
     // The heading replaces the base's own. Of a tilt, the rise of the forward axis is kept and the roll is not.
-    heading.to_quat() * Quat::from_rotation_x((base * Vec3::Y).z.atan())
+    heading.to_quat() * Quat::from_rotation_x(libm::atanf((base * Vec3::Y).z))
 }
 
 fn scale(object: &SceneObject, chance: impl Fn(HashPurpose) -> f64) -> f32 {
     let (min, max) = (f64::from(object.min_scale), f64::from(object.max_scale));
-    (if min == max { max } else { min * (max / min).powf(chance(HashPurpose::Scale)) }) as f32
+    (if min == max { max } else { min * libm::pow(max / min, chance(HashPurpose::Scale)) }) as f32
 }
 
 /// What a hash is used to decide. Each has the constant that the game mixes into the hash for it.

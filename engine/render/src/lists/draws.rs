@@ -12,6 +12,7 @@ use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use landfall_archive::{AssetId, Material, MaterialFlags, Run};
+use landfall_space::squared;
 
 use crate::residency::{GeometryOffsets, PageKind, TextureLayer};
 
@@ -83,9 +84,9 @@ impl DrawOrder {
     /// Farther things come first.
     pub fn blended(distance_squared: f32) -> Self {
         // Positive floats order as their bits do. Five bits of exponent and nine of mantissa span 0.25 m to 16 km.
-        let [nearest, farthest] = [-4, 27].map(|exponent| 2f32.powi(exponent));
+        let [nearest, farthest] = [1.0 / 16.0, (1 << 27) as f32];
         let depth = (distance_squared.max(nearest).min(farthest).to_bits() - nearest.to_bits()) >> 14;
-        let band_bits = if distance_squared < EXACT_ORDER_DISTANCE.powi(2) { 0 } else { 7 };
+        let band_bits = if distance_squared < squared(EXACT_ORDER_DISTANCE) { 0 } else { 7 };
         Self(Pass::Blended, (1 << ORDER_BITS) - 1 - (depth >> band_bits << band_bits))
     }
 }

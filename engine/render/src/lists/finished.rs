@@ -1,5 +1,7 @@
 //! The results of the draw lists' jobs, gathered for the jobs that copy and encode them.
 
+use std::hash::Hasher;
+
 use landfall_jobs::{Read, Resource, read};
 use landfall_world::Batches;
 
@@ -96,6 +98,14 @@ impl<'a> From<Lent<'a>> for FinishedLists<'a> {
 }
 
 impl<'a> FinishedLists<'a> {
+    /// Hashes what is drawn, and where.
+    pub fn hash_state(&self, state: &mut impl Hasher) {
+        self.instances().for_each(|(_, piece)| state.write(bytemuck::cast_slice(piece)));
+        self.posed_meshes().for_each(|(_, piece)| state.write(bytemuck::cast_slice(piece)));
+        state.write(bytemuck::cast_slice(&self.terrain.patches));
+        state.write(bytemuck::cast_slice(&self.draws.args));
+    }
+
     /// The table of instances, as pieces with the row at which each starts.
     pub(crate) fn instances(&self) -> impl Iterator<Item = (usize, &'a [Instance])> {
         self.instances.into_iter().scan(0, |row, piece| Some((std::mem::replace(row, *row + piece.len()), piece)))

@@ -8,7 +8,7 @@ use std::sync::Once;
 use arrayvec::ArrayVec;
 use glam::Vec3;
 use landfall_archive::AssetId;
-use landfall_space::{BlockId, CellId, Sphere};
+use landfall_space::{BlockId, CellId, Sphere, squared};
 use landfall_world::view::Visible;
 use landfall_world::{Batches, GpuKey, PosedLists, PosedMesh, PosedObject, Segments, World};
 
@@ -174,7 +174,7 @@ impl PosedBatch {
                 ));
 
                 let distance_squared = setup.eye.local.distance_squared(object.origin + offset);
-                let lod_distance = if object.keeps_detail { 0.0 } else { distance_squared / object.scale.powi(2) };
+                let lod_distance = if object.keeps_detail { 0.0 } else { distance_squared / squared(object.scale) };
                 let is_near = setup.casters.is_some_and(|casters| casters.reaches(object.origin + offset));
                 let (is_fading, mut drawn) = (object.opacity < 1.0, 0);
                 for piece in look.pieces.iter().filter(|piece| parts.contains(&piece.part.into())) {

@@ -23,7 +23,7 @@ pub(crate) struct ShadowMap {
 impl ShadowMap {
     /// A cascade's side in texels, for a picture of `size`. A texel then covers a few pixels where it is first seen.
     pub fn side_for(device: &Device, size: UVec2) -> u32 {
-        let side_max = device.device.limits().max_texture_dimension_2d / CASCADES as u32;
+        let side_max = device.traits.side_max / CASCADES as u32;
         (size.y * 3 / 2).next_power_of_two().clamp(512, 4096).min(side_max)
     }
 

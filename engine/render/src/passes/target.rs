@@ -127,7 +127,7 @@ impl Target {
             }
             None => Backing::Memory(None),
         };
-        let side_max = device.device.limits().max_texture_dimension_2d;
+        let side_max = device.traits.side_max;
         Self { backing, size: size.min(UVec2::splat(side_max)), side_max, vsync }
     }
 

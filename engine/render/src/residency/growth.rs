@@ -14,6 +14,7 @@
 use std::collections::VecDeque;
 
 use landfall_space::Radii;
+use serde::{Deserialize, Serialize};
 
 use super::page_kind::{PageKind, PagePlan};
 use super::table_rows::TableRows;
@@ -22,7 +23,7 @@ use super::table_rows::TableRows;
 const LOW_WATER_DIVISOR: u64 = 4;
 
 /// How many of the pages asked for since the first frame have been made. A set of larger tables counts as a page.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PageCount(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

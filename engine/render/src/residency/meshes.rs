@@ -2,7 +2,7 @@
 
 use glam::{Vec3, Vec4};
 use landfall_archive::{ArchivedMesh, Level, Material, MaterialFlags, Piece, Run};
-use landfall_space::{GfxObjId, Sphere};
+use landfall_space::{GfxObjId, Sphere, squared};
 use rustc_hash::FxHashMap;
 
 use super::geometry::GeometryOffsets;
@@ -172,7 +172,7 @@ impl Meshes {
         let Some((last, nearer)) = levels.split_last() else { return };
         let mut table = LodTable::only(Lod::new(self.slot_for(last.mesh), last.mode));
         for (index, level) in nearer.iter().take(LEVELS_MAX - 1).enumerate() {
-            let limits = if level.distance > 0.0 { (level.distance + FULL_DETAIL_DISTANCE).powi(2) } else { 0.0 };
+            let limits = if level.distance > 0.0 { squared(level.distance + FULL_DETAIL_DISTANCE) } else { 0.0 };
             table.limits[index / 4][index % 4] = limits;
             table.lods[index] = Lod::new(self.slot_for(level.mesh), level.mode);
         }

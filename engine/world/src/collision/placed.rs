@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use fearless_simd::Level;
 use glam::{Quat, Vec2, Vec3, Vec3A, Vec3Swizzles};
 use landfall_archive::{ArchivedShape, AssetId, Collider};
-use landfall_space::{BlockId, Sphere};
+use landfall_space::{BlockId, Sphere, squared};
 use parry3d::query::{self, PointQuery, RayCast};
 use parry3d::shape::{Ball, Cylinder, Triangle};
 
@@ -106,7 +106,7 @@ impl<'a> PlacedCollider<'a> {
                 let gap = Vec2::new(apart.xy().length() - radius, apart.z.abs() - half_height).max(Vec2::ZERO);
                 gap.length_squared() < sphere.radius * sphere.radius
             }
-            Self::Ball(ball) => ball.center.distance_squared(sphere.center) < (ball.radius + sphere.radius).powi(2),
+            Self::Ball(ball) => ball.center.distance_squared(sphere.center) < squared(ball.radius + sphere.radius),
         }
     }
 

@@ -142,7 +142,7 @@ fn rays_and_spheres_name_each_kind_of_solid() {
 #[test]
 fn a_ray_hits_rough_ground_where_it_first_goes_under() {
     let mut world = World::default();
-    let height = |point: Vec2| (point.x * 0.05).sin() * 15.0 + (point.y * 0.09).cos() * 10.0;
+    let height = |point: Vec2| libm::sinf(point.x * 0.05) * 15.0 + libm::cosf(point.y * 0.09) * 10.0;
     TestBlock::new(HOME).with_heights(height).add_to(&mut world);
     TestBlock::new(EAST).with_heights(|point| height(point + Vec2::X * 192.0)).add_to(&mut world);
     let clearance = |point: Vec3| {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use landfall_archive::WHOLE_OBJECT;
-use landfall_space::{BlockId, LiveId, ObjectState, Position, set_bits};
+use landfall_space::{BlockId, LiveId, ObjectState, Position, set_bits, squared};
 
 use super::columns::{GROUP_ROWS, LiveGroup, Presence, Row, Spatial};
 use super::scripts::Cue;
@@ -191,7 +191,7 @@ impl LiveGroup {
             if spatial.is_drawn() {
                 self.distances[index] =
                     (spatial.position.relative_to(walk.player.block()) - walk.player.local).length_squared();
-                let is_near = self.distances[index] <= (Player::BODY_RANGE + spatial.reach).powi(2);
+                let is_near = self.distances[index] <= squared(Player::BODY_RANGE + spatial.reach);
                 self.barriers |= u64::from(spatial.is_barrier() && is_near) << index;
             }
         }

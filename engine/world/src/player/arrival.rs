@@ -54,7 +54,7 @@ pub(super) fn find_spot(world: &World, place: Place) -> Option<Spot> {
     };
     let offsets = (0..RINGS).flat_map(|ring| {
         let turn = |spot: u8| Vec2::from_angle(TAU * f32::from(spot) / f32::from(SPOTS_PER_RING));
-        (0..SPOTS_PER_RING).map(move |spot| turn(spot).extend(0.0) * 0.1 * RING_GROWTH.powi(ring))
+        (0..SPOTS_PER_RING).map(move |spot| turn(spot).extend(0.0) * 0.1 * libm::powf(RING_GROWTH, ring as f32))
     });
     let limit = &TestLimit::new(SEARCH_TESTS_MAX);
     let moved = |offset: Vec3| {

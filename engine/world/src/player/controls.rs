@@ -6,6 +6,7 @@ use glam::Vec3;
 use landfall_space::{
     Abilities, CommandAtSpeed, Heading, MotionCommand, MovementKeys, RUN_PACE, SIDESTEP_PACE, WALK_PACE,
 };
+use serde::{Deserialize, Serialize};
 
 /// Radians a second at speed 1.
 const TURN_PACE: f32 = 1.5;
@@ -16,7 +17,7 @@ const SIDESTEP: f32 = 1.248;
 const SIDESTEP_MAX: f32 = 3.0;
 
 /// The default is no input.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Controls {
     /// To the right, forwards and upwards, each from -1 to 1. Forwards is level, and only a flier can go up.
@@ -32,7 +33,7 @@ pub struct Controls {
     pub pitch: Aim,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Gait {
     #[default]
@@ -43,7 +44,7 @@ pub enum Gait {
 }
 
 /// A change to an angle, in degrees.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Aim {
     #[default]
     Keep,
@@ -52,7 +53,7 @@ pub enum Aim {
 }
 
 /// Where the camera is.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Viewpoint {
     #[default]

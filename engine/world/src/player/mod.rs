@@ -245,7 +245,7 @@ impl Player {
 
     /// `field_of_view` is vertical and in radians, and `aspect` is width over height.
     pub fn camera(&self, world: &World, viewpoint: Viewpoint, field_of_view: f32, aspect: f32) -> Camera {
-        let (rise, level) = self.pitch.to_radians().sin_cos();
+        let (rise, level) = libm::sincosf(self.pitch.to_radians());
         let forward = self.heading.forward() * level + Vec3::Z * rise;
         let head = offset_by(self.interpolated_position(), Vec3::Z * EYE_HEIGHT);
         let found = match self.state {

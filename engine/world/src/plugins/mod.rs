@@ -11,9 +11,19 @@ use landfall_space::{BlockId, LiveId};
 
 use crate::Owner;
 use plugin::NotifiedObjects;
-use slot::{CALLS_PER_READING, Change, PluginSlot};
+use serde::{Deserialize, Serialize};
+use slot::{CALLS_PER_READING, Change, Judge, PluginSlot};
 
 pub use plugin::{Plugin, Snapshot, Subject};
+
+/// A plugin was found too slow. Real time decides that, so a recording keeps it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Isolation {
+    /// Its place in the order in which the plugins were added.
+    pub plugin: usize,
+    /// How many calls it had had.
+    pub calls: u64,
+}
 
 /// The installed plugins.
 #[derive(Default)]
@@ -21,6 +31,7 @@ pub struct Plugins {
     slots: Vec<PluginSlot>,
     projection: NotifiedObjects,
     total: u64,
+    isolations: Vec<Isolation>,
 }
 
 impl Plugins {
@@ -34,6 +45,18 @@ impl Plugins {
     /// The plugin of type `P`, unless it has been isolated.
     pub fn get<P: Plugin>(&self) -> Option<&P> {
         self.slots.iter().find_map(|slot| (slot.plugin()? as &dyn Any).downcast_ref())
+    }
+
+    /// Those so far.
+    pub fn isolations(&self) -> &[Isolation] {
+        &self.isolations
+    }
+
+    /// From now on these are the only plugins that are too slow, whatever the clock says.
+    pub fn give_isolations(&mut self, isolations: &[Isolation]) {
+        for (plugin, slot) in self.slots.iter_mut().enumerate() {
+            slot.judge = Judge::Recording(isolations.iter().find(|it| it.plugin == plugin).map(|it| it.calls));
+        }
     }
 
     /// Waits, for at most a second each, until the isolated plugins have had their removals.
@@ -58,7 +81,10 @@ impl Plugins {
 
     /// Call it after `projection` has been updated.
     fn notify(&mut self, change: Change, objects: &[Snapshot]) {
-        self.slots.iter_mut().for_each(|slot| slot.notify(change, objects, &self.projection));
+        for (plugin, slot) in self.slots.iter_mut().enumerate() {
+            self.isolations
+                .extend(slot.notify(change, objects, &self.projection).map(|calls| Isolation { plugin, calls }));
+        }
     }
 }
 

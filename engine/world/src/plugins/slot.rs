@@ -20,12 +20,12 @@ const FINISH_WAIT_MAX: Duration = Duration::from_secs(1);
 
 /// Why a plugin is no longer called from the frame.
 #[derive(Clone, Copy)]
-enum Isolation {
+enum Cause {
     Panicked,
     Slow,
 }
 
-impl fmt::Display for Isolation {
+impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Panicked => "it panicked",
@@ -51,29 +51,44 @@ enum State {
     },
 }
 
+/// What decides that a plugin is too slow.
+#[derive(Clone, Copy)]
+pub(super) enum Judge {
+    Clock,
+    /// A recording says after how many calls it is, if ever.
+    Recording(Option<u64>),
+}
+
 pub(super) struct PluginSlot {
     name: String,
+    pub judge: Judge,
+    calls: u64,
     state: State,
 }
 
 impl PluginSlot {
     pub fn new(plugin: Box<dyn Plugin>) -> Self {
         let name = plugin.name().to_owned();
-        Self { name, state: State::Active { plugin, excess: Duration::ZERO } }
+        Self { name, judge: Judge::Clock, calls: 0, state: State::Active { plugin, excess: Duration::ZERO } }
     }
 
     pub fn plugin(&self) -> Option<&dyn Plugin> {
         if let State::Active { plugin, .. } = &self.state { Some(&**plugin) } else { None }
     }
 
-    /// Tells the plugin of `objects`. `projection` already includes the change.
-    pub fn notify(&mut self, change: Change, objects: &[Snapshot], projection: &NotifiedObjects) {
+    /// Tells the plugin of `objects`. `projection` already includes the change. If the plugin is now isolated as slow, it
+    /// returns how many calls it has had in all.
+    pub fn notify(&mut self, change: Change, objects: &[Snapshot], projection: &NotifiedObjects) -> Option<u64> {
         let mut undelivered = objects.iter();
         while let State::Active { plugin, excess } = &mut self.state
             && let before @ 1.. = undelivered.len()
         {
             // A plugin with excess time is timed call by call.
-            let mut batch = undelivered.by_ref().take(if excess.is_zero() { before } else { 1 });
+            let is_at_risk = match self.judge {
+                Judge::Clock => !excess.is_zero(),
+                Judge::Recording(limit) => limit.is_some(),
+            };
+            let mut batch = undelivered.by_ref().take(if is_at_risk { 1 } else { before });
             let start = Instant::now();
             let outcome = catch_unwind(AssertUnwindSafe(|| match change {
                 Change::Spawned => batch.by_ref().for_each(|object| plugin.spawned(object)),
@@ -81,16 +96,23 @@ impl PluginSlot {
             }));
             let calls = (before - undelivered.len()) as u32;
             *excess = (*excess + start.elapsed().min(READING_MAX)).saturating_sub(CALL_TIME_MAX * calls);
-            if outcome.is_err() || *excess > EXCESS_MAX {
-                let cause = if outcome.is_err() { Isolation::Panicked } else { Isolation::Slow };
+            self.calls += u64::from(calls);
+            let is_slow = match self.judge {
+                Judge::Clock => *excess > EXCESS_MAX,
+                Judge::Recording(limit) => limit.is_some_and(|limit| self.calls >= limit),
+            };
+            if outcome.is_err() || is_slow {
+                let cause = if outcome.is_err() { Cause::Panicked } else { Cause::Slow };
                 self.isolate(cause, projection, change, undelivered.as_slice());
+                return outcome.is_ok().then_some(self.calls);
             }
         }
+        None
     }
 
     /// Moves the plugin to a thread that gives it a removal for every spawn that it has had. Those are the objects in
     /// `projection`, except that it has not yet had `change` for `undelivered`.
-    fn isolate(&mut self, cause: Isolation, projection: &NotifiedObjects, change: Change, undelivered: &[Snapshot]) {
+    fn isolate(&mut self, cause: Cause, projection: &NotifiedObjects, change: Change, undelivered: &[Snapshot]) {
         log::warn!("the plugin `{}` was isolated, because {cause}", self.name);
         let (finishing, finished) = mpsc::channel();
         let isolated = State::Isolated { finished: finished.into() };

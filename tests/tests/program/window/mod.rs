@@ -9,7 +9,7 @@ mod stopping;
 
 use display::{NO_HELP, SIZE, TestDisplay};
 use landfall_space::Place;
-use landfall_tests::{eventually, sample_place, sample_places};
+use landfall_tests::{Home, Outcome, column, eventually, sample_place, sample_places, sample_world};
 use std::{fs, io::BufReader};
 
 /// Where that tab of the settings is on the screen.
@@ -83,6 +83,26 @@ fn the_go_to_box_takes_names_and_pasted_places_and_a_failed_portal_has_a_way_bac
     let block = client.arrival().cell.block();
     assert!(block.x() < 0x4E && block.y() < 0x5E, "{block} is not in the sea to the south-west");
     client.quit();
+}
+
+#[test]
+fn f4_saves_a_recording_that_replays_across_a_lost_device() {
+    let display = TestDisplay::new(NO_HELP);
+    let client = display.play(&[]);
+    let start = client.arrival();
+    client.hold_until("w", |here| here.xy.distance(start.xy) > 1.0);
+    client.input("key F9");
+    client.arrival();
+    client.input("key F4");
+    let recording = client.wait_for("Recorded in ");
+    client.quit();
+
+    let home = Home::new();
+    Outcome::of(home.landfall(["replay", &recording, "--replays", "1", "--out", "out", "--dats"]).arg(sample_world()))
+        .expect(0);
+    let report = home.report();
+    assert_eq!(column(&report["portals"], "outcome"), ["revealed"; 2]);
+    assert_eq!(report["recording"]["saved_at"][0].as_u64().map(|frame| frame + 1), report["frames"].as_u64());
 }
 
 #[test]
