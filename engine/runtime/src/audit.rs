@@ -144,8 +144,6 @@ impl Audit {
             format_args!("{center} was revealed without its ground"),
         );
 
-        self.require(!resources.live.is_arriving(), format_args!("{center} was revealed without its live objects"));
-
         let own = world.buckets.get(center).and_then(|bucket| bucket.near);
         let is_alone = cell.is_indoors() && own.is_some_and(|near| near.summary.is_dungeon());
         let radii = streaming.settings().radii;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bitflags::bitflags;
 use landfall_archive::{ArchivedNear, AssetId, Generation};
 use landfall_jobs::telemetry;
-use landfall_space::{BlockId, CellId, Place};
+use landfall_space::{BlockId, CellId, LiveId, Place};
 use landfall_world::{Assets, Live};
 
 use crate::controller::{Controller, Progress};
@@ -78,13 +78,16 @@ pub(crate) struct Reveal {
     frames: u32,
     /// A cursor into the window: the blocks before this index are finished. They stay so until the window changes.
     finished: u32,
+    /// The live objects that were still to be created when the window was finished. Later ones are not waited for, so
+    /// that a stream of missiles cannot hold a portal shut.
+    arriving: Option<Vec<LiveId>>,
 }
 
 impl Reveal {
     pub fn new(generation: Generation, to: Place, began: Duration) -> Self {
         let (outcome, readiness) = (Outcome::Pending, Readiness::empty());
         let teleport = Teleport { generation, to, began, outcome, readiness, ready_frames: 0, wait_cue: false };
-        Self { teleport, frames: 0, finished: 0 }
+        Self { teleport, frames: 0, finished: 0, arriving: None }
     }
 
     pub fn is_pending(&self) -> bool {
@@ -96,7 +99,7 @@ impl Reveal {
     }
 
     pub fn window_changed(&mut self) {
-        self.finished = 0;
+        (self.finished, self.arriving) = (0, None);
     }
 
     /// Whether the destination is in a dungeon. `near` is the destination's own block.
@@ -123,7 +126,10 @@ impl Reveal {
         self.finished = (self.finished..window.len()).find(|index| !is_finished(*index)).unwrap_or(window.len());
 
         let (block, generation) = (self.block(), self.teleport.generation);
-        let scene = self.finished == window.len() && !live.is_arriving();
+        if self.finished == window.len() {
+            self.arriving.get_or_insert_with(|| live.arriving().collect()).retain(|id| live.is_queued(*id));
+        }
+        let scene = self.arriving.as_ref().is_some_and(Vec::is_empty);
         let textures = assets.is_loaded(AssetId::REGION)
             && !assets.has_unrequested()
             && loader.ids().all(|id| assets.wanted_in(id) != Some(generation));

@@ -95,7 +95,7 @@ fn a_creature_that_is_struck_wounds_the_player() {
     let steps = [SETTLE, point, "do = 'attack'", "do = 'await', chat = 'hits you', seconds = 20", point];
     let report = play(&steps, &[]);
     let vitals = column(&report["checkpoints"], "vitals");
-    assert!(*vitals[0] == json!([100, 100, 100]) && vitals[1][0].as_u64() < Some(100), "{vitals:?}");
+    assert!(*vitals[0] == json!([100, 100, 100]) && vitals[1][0].as_u64().unwrap() < 100, "{vitals:?}");
     assert!(report["checkpoints"][0].get("live_objects").is_none());
 }
 
@@ -119,6 +119,9 @@ fn a_door_of_the_demo_bars_the_way_until_it_is_used_and_its_fair_is_full_at_the_
     let report = home.report();
     let [shut, open, fair] = [0, 1, 2].map(|point| &report["checkpoints"][point]);
     // The tower's wall stands at y = 126.
-    assert!(shut["position"][1].as_f64() < Some(126.0) && open["position"][1].as_f64() > Some(127.0), "{shut} {open}");
-    assert!(fair["live"]["drawn"].as_u64() > Some(1500), "{}", fair["live"]);
+    assert!(
+        shut["position"][1].as_f64().unwrap() < 126.0 && open["position"][1].as_f64().unwrap() > 127.0,
+        "{shut} {open}"
+    );
+    assert!(fair["live"]["drawn"].as_u64().unwrap() > 1500, "{}", fair["live"]);
 }

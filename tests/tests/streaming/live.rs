@@ -93,3 +93,18 @@ fn objects_whose_builds_keep_failing_hold_up_no_others() {
     client.run_until(|client| client.live.get(last).is_some());
     assert_eq!(client.live.len(), 1);
 }
+
+#[test]
+fn objects_that_keep_coming_do_not_hold_a_portal_shut() {
+    let mut client = Client::new(0, 0);
+    client.set_time_budget(Duration::from_micros(300));
+    client.teleport(middle_of(SEA));
+    let mut ids = 0..;
+    // More come in each frame than the budget can create.
+    while client.outcome() != Some(&Outcome::Revealed) {
+        ids.by_ref().take(40).for_each(|id| _ = client.spawn(id, LiveKind::Creature, MODEL, SEA));
+        client.tick();
+        assert!(client.frame < 300);
+    }
+    assert!(client.live.backlog() > 0);
+}

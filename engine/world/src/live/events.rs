@@ -181,7 +181,12 @@ impl Live {
             ObjectEvent::Position { position, rotation, is_jump } => {
                 let may_glide = !is_jump && is_running && spatial.presence == Presence::Resident;
                 if !(may_glide && steering.correct(spatial, position, unit(rotation), world)) {
+                    let flight = steering.flight().filter(|_| may_glide);
                     self.put_down(row, position, rotation, world);
+                    if let Some((velocity, spin)) = flight {
+                        let (group, index) = self.columns.at_mut(row);
+                        group.steering[index].launch(&group.spatial[index], velocity, spin);
+                    }
                 }
             }
             ObjectEvent::Move(ref movement) => {

@@ -86,16 +86,22 @@ impl Live {
         self.focus.block()
     }
 
-    /// Whether anything at the destination of the latest teleport has yet to be created: the player, what stands in that
-    /// landblock or close by, or what any of those holds.
-    pub fn is_arriving(&self) -> bool {
-        self.queue.new_objects().any(|(_, object)| match object.whereabouts {
+    /// What has yet to be created at the destination of the latest teleport, in no fixed order: the player, what stands
+    /// in that landblock or close by, and what any of those holds.
+    pub fn arriving(&self) -> impl Iterator<Item = LiveId> {
+        let is_awaited = |object: &NewObject| match object.whereabouts {
             _ if object.description.kind == LiveKind::Player => true,
             Whereabouts::Standing { position, .. } => {
                 position.block() == self.focus() || distance_between(position, self.focus) <= AWAITED_RANGE
             }
             Whereabouts::Held { holder, .. } => self.distance_of(holder).is_some_and(|apart| apart <= AWAITED_RANGE),
-        })
+        };
+        self.queue.new_objects().filter(move |(_, object)| is_awaited(object)).map(|(id, _)| id)
+    }
+
+    /// Whether an object with this id waits to be created.
+    pub fn is_queued(&self, id: LiveId) -> bool {
+        self.queue.new_object(id).is_some()
     }
 
     /// Makes the assets that objects wait for as urgent as ones pinned now.

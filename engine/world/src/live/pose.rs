@@ -64,6 +64,12 @@ impl PosedGroup {
         let group = &live.columns.groups[number];
         for (index, spatial) in group.spatial.iter().enumerate() {
             let row = Row::new(number, index);
+            let (is_scripted, is_held) =
+                (group.scripted >> index & 1 == 1, matches!(spatial.presence, Presence::Held { .. }));
+            // Particles show even if their object does not, such as those of a missile that has hit.
+            if is_scripted && !is_held {
+                self.find_emitters(row, live, world, visible);
+            }
             let Some(carrier) = live.carrier(row).filter(|_| spatial.is_drawn()) else { continue };
             let (others, at) = live.columns.at(carrier);
             let (body, is_own) = (&others.spatial[at], others.spatial[at].presence == Presence::Player);
@@ -76,8 +82,7 @@ impl PosedGroup {
             }
             let reach = if carrier == row { spatial.reach } else { spatial.reach + body.reach };
             let is_seen = visible.sees(world, body.position.cell, Sphere::new(body.position.local, reach));
-            let is_scripted = group.scripted >> index & 1 == 1;
-            if is_scripted {
+            if is_scripted && is_held {
                 self.find_emitters(row, live, world, visible);
             }
             if spatial.state.contains(ObjectState::LIGHTS_ON) {

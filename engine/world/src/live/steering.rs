@@ -149,7 +149,12 @@ impl Steering {
 
     /// Call it when the object has been put somewhere else.
     pub fn forget_footing(&mut self) {
-        (self.footing, self.correction) = (Footing::Unknown, None);
+        (self.footing, self.correction, self.spin) = (Footing::Unknown, None, Vec3::ZERO);
+    }
+
+    /// The velocity and the spin of an object that is in the air.
+    pub fn flight(&self) -> Option<(Vec3, Vec3)> {
+        if let Footing::Flying { velocity } = self.footing { Some((velocity, self.spin)) } else { None }
     }
 
     pub fn find_footing(&mut self, body: &mut Spatial, world: &World) {

@@ -22,12 +22,12 @@ fn a_character_is_awaited_and_in_no_query_until_all_its_assets_are_loaded() {
         scene.send([]);
         scene.take_steps();
         scene.tick(FRAME);
-        assert!(scene.live.is_arriving() && scene.live.get(SOMEONE).is_none() && scene.shown().is_empty());
+        assert!(scene.live.arriving().eq([SOMEONE]) && scene.live.get(SOMEONE).is_none() && scene.shown().is_empty());
         scene.fetch(id);
     }
     scene.settle();
     scene.tick(FRAME);
-    assert_eq!((scene.live.is_arriving(), scene.shown().len(), scene.plugins.live_count()), (false, 1, 1));
+    assert_eq!((scene.live.arriving().count(), scene.shown().len(), scene.plugins.live_count()), (0, 1, 1));
 }
 
 #[test]
@@ -35,9 +35,9 @@ fn the_reveal_waits_neither_for_what_is_destroyed_nor_for_what_stands_elsewhere(
     let mut scene = Scene::new(Files::peopled());
     scene.send([(SOMEONE, create(human(at(SEA, SPOT)))), (LiveId(2), create(human(at(TOWN, SPOT))))]);
     scene.take_steps();
-    assert!(scene.live.is_arriving());
+    assert!(scene.live.arriving().eq([SOMEONE]));
     scene.send([(SOMEONE, ObjectEvent::Destroy)]);
-    assert!(!scene.live.is_arriving());
+    assert!(scene.live.arriving().next().is_none());
 }
 
 #[test]

@@ -143,6 +143,8 @@ fn effects_and_sounds_are_looked_up_in_its_own_tables() {
     let mut door = object(LiveKind::Door, ModelId(0x0200_024F), at(SEA, SPOT));
     (door.description.sounds, door.description.scripts) = (SoundTableId(0x2000_0022), ScriptTableId(0x3400_002B));
     scene.apply(SOMEONE, create(door));
+    // Its effects show even though it does not.
+    scene.apply(SOMEONE, ObjectEvent::State(ObjectState::NOT_DRAWN));
     let particles = [0.3, 0.9, 1.5].map(|intensity| {
         scene.apply(SOMEONE, ObjectEvent::Effect(EffectRequest { number: 0x51, intensity }));
         (0..300).map(|_| (scene.tick(FRAME), posed(&scene.particles).len()).1).max().unwrap()
@@ -182,4 +184,17 @@ fn a_portal_shines_only_while_its_lights_are_on_even_from_behind_the_camera() {
         scene.passes.poses.lights(0).iter().filter(|(_, light)| light.position.distance(SPOT) < 3.0).count()
     });
     assert_eq!(lights, [1, 0]);
+}
+
+#[test]
+fn a_missile_flies_on_from_a_distant_position_and_stops_at_a_jump() {
+    let mut scene = Scene::new(Files::peopled());
+    scene.apply(SOMEONE, create(object(LiveKind::Thing, SWORD, at(SEA, SPOT))));
+    scene.apply(SOMEONE, ObjectEvent::Launch { velocity: Vec3::Y * 10.0, spin: Vec3::Z });
+    for (is_jump, flown) in [(false, 10.0), (true, 0.0)] {
+        scene.apply(SOMEONE, move_to(at(SEA, SPOT + Vec3::Y * 20.0), is_jump));
+        scene.run(1.0);
+        assert!((scene.feet(SOMEONE).y - SPOT.y - 20.0 - flown).abs() < 0.1, "{}", scene.feet(SOMEONE));
+        assert_eq!(scene.shown()[0].rotation == Quat::IDENTITY, is_jump);
+    }
 }

@@ -1,6 +1,6 @@
 //! A host's events, and what the client should know once it has taken them all in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::Quat;
@@ -56,6 +56,8 @@ pub struct TestHost {
     unsent: Vec<(LiveId, ObjectEvent)>,
     /// What comes of applying each event at once: an object's model, its place and its health.
     objects: BTreeMap<LiveId, (ModelId, Where, Option<f32>)>,
+    /// The objects of which nothing has been said since the frame of the latest teleport. `None` until that frame.
+    unchanged: Option<BTreeSet<LiveId>>,
 }
 
 impl TestHost {
@@ -66,7 +68,15 @@ impl TestHost {
     pub fn take_events(&mut self) -> Vec<(LiveId, ObjectEvent)> {
         let events = std::mem::take(&mut self.unsent);
         events.iter().for_each(|(id, event)| self.apply(*id, event));
+        match &mut self.unchanged {
+            Some(unchanged) => events.iter().for_each(|(id, _)| _ = unchanged.remove(id)),
+            None => self.unchanged = Some(self.objects.keys().copied().collect()),
+        }
         events
+    }
+
+    pub fn begin_teleport(&mut self) {
+        self.unchanged = None;
     }
 
     fn apply(&mut self, id: LiveId, event: &ObjectEvent) {
@@ -107,7 +117,8 @@ impl TestHost {
 
     pub fn check_revealed(&self, live: &Live, block: BlockId) {
         for (id, (_, place, _)) in &self.objects {
-            let is_awaited = [Where::Player, Where::In(block)].contains(place);
+            let is_awaited =
+                [Where::Player, Where::In(block)].contains(place) && self.unchanged.as_ref().unwrap().contains(id);
             assert!(!is_awaited || live.get(*id).is_some(), "{block} was revealed without {id}");
         }
     }

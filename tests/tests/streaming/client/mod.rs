@@ -215,6 +215,7 @@ impl Client {
 
     pub fn teleport(&mut self, to: Place) -> Option<Teleport> {
         (self.teleports, self.was_revealed) = (self.teleports + 1, false);
+        self.host.begin_teleport();
         self.streamer.as_mut().unwrap().teleport(to, self.clock.now(), &mut self.world)
     }
 
