@@ -1,7 +1,8 @@
 //! The time of each job and operation in sixteen slices of a run, from which two runs can be compared.
 //!
 //! A total alone cannot tell a slower job from a slower machine, or from one long interruption. A slice holds the
-//! **typical** time: the number of samples times their geometric mean, which an interruption hardly moves.
+//! **typical** time: the number of samples times their geometric mean, which an interruption hardly moves. The longest
+//! sample is left out of the mean, and a slice with only a few has no typical time, since those may all be interrupted.
 
 use crate::{
     frame::FrameRecord,
@@ -16,6 +17,7 @@ pub(crate) const SLICES: usize = 16;
 const PARTS_MAX: usize = 16 * SLICES;
 /// Added to each sample, since the logarithm of one that is as short as a reading of the clock is mostly noise.
 const FLOOR_US: f64 = 0.2;
+const SAMPLES_MIN: f64 = 4.0;
 
 /// What a run spent on each job and operation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -96,11 +98,18 @@ struct Parts {
 struct Samples {
     count: f64,
     log_sum: f64,
+    longest_us: f64,
 }
 
 impl Samples {
     fn plus(self, other: &Self) -> Self {
-        Self { count: self.count + other.count, log_sum: self.log_sum + other.log_sum }
+        let longest_us = self.longest_us.max(other.longest_us);
+        Self { count: self.count + other.count, log_sum: self.log_sum + other.log_sum, longest_us }
+    }
+
+    fn typical_us(self) -> f64 {
+        let Self { count, log_sum, longest_us } = self;
+        if count < SAMPLES_MIN { 0.0 } else { count * ((log_sum - longest_us.ln()) / (count - 1.0)).exp() }
     }
 }
 
@@ -108,7 +117,8 @@ impl Parts {
     fn add(&mut self, part: usize, us: f32) {
         self.total_us += f64::from(us);
         self.samples.resize(part + 1, Samples::default());
-        self.samples[part] = self.samples[part].plus(&Samples { count: 1.0, log_sum: (f64::from(us) + FLOOR_US).ln() });
+        let us = f64::from(us) + FLOOR_US;
+        self.samples[part] = self.samples[part].plus(&Samples { count: 1.0, log_sum: us.ln(), longest_us: us });
     }
 
     fn merge(&mut self) {
@@ -123,7 +133,7 @@ impl Parts {
             *slice = slice.plus(samples);
         }
         let to_a_tenth = |us: f64| (us * 10.0).round() / 10.0;
-        let typical = |Samples { count, log_sum }| to_a_tenth(count * (log_sum / count.max(1.0)).exp()) as f32;
+        let typical = |samples: Samples| to_a_tenth(samples.typical_us()) as f32;
         Time { total_us: to_a_tenth(self.total_us), typical_us: slices.map(typical) }
     }
 }
@@ -134,20 +144,20 @@ mod tests {
     use crate::frame::frame_of_steps;
 
     #[test]
-    fn a_slice_is_a_sixteenth_of_the_run_and_an_interruption_hardly_moves_it() {
+    fn a_slice_is_a_sixteenth_of_the_run_and_an_interruption_does_not_move_it() {
         let (mut builder, mut names) = (TimesBuilder::default(), Names::default());
         for frame in 0..1600 {
             let steps: &[u64] = match frame {
                 50 => &[8000],
                 ..400 => &[10],
+                450 => &[80_000, 70_000, 2],
                 _ => &[],
             };
             builder.add(&frame_of_steps(steps, &mut names));
         }
         let times = builder.finish(&names);
         let Time { total_us, typical_us } = times.operations["publish"];
-        assert_eq!((total_us, &typical_us[1..6]), (11_990.0, &[979.2, 1060.8, 979.2, 0.0, 0.0][..]));
-        assert!((1060.8..1140.0).contains(&typical_us[0]), "{typical_us:?}");
+        assert_eq!((total_us, &typical_us[..6]), (161_992.0, &[1060.8, 979.2, 1060.8, 979.2, 0.0, 0.0][..]));
         assert_eq!(serde_json::from_str::<Times>(&serde_json::to_string_pretty(&times).unwrap()).unwrap(), times);
     }
 }

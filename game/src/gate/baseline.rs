@@ -69,6 +69,9 @@ pub(super) fn judge_times(comparison: &Comparison, advice: Vec<String>) -> Judge
             let remark = format!("the median one takes {ratio:.2} of its time in the baseline");
             Judgement::of(findings(&comparison.times), advice, remark)
         }
+        None if comparison.times.iter().any(|row| row.before.is_some()) => {
+            Judgement::Skipped { cause: "the route is too short to judge its jobs".to_owned() }
+        }
         None => Judgement::Skipped { cause: "the baseline has no times of jobs, which --update adds".to_owned() },
     }
 }

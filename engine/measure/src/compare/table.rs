@@ -7,7 +7,7 @@ use super::{
 use crate::markup::one_line;
 use std::fmt;
 
-/// A longer name pushes its own row out of line, and not the whole table off the screen.
+/// A longer name loses its middle.
 const NAME_WIDTH_MAX: usize = 56;
 
 impl Row {
@@ -28,15 +28,23 @@ impl Row {
             Change::New => "new",
             Change::Lost => "LOST",
         };
-        [one_line(&self.name), before, after, percent, net, change.to_owned()]
+        [shortened(&one_line(&self.name)), before, after, percent, net, change.to_owned()]
     }
+}
+
+fn shortened(name: &str) -> String {
+    let (length, kept) = (name.chars().count(), (NAME_WIDTH_MAX - "...".len()) / 2);
+    if length <= NAME_WIDTH_MAX {
+        return name.to_owned();
+    }
+    name.chars().take(kept).chain("...".chars()).chain(name.chars().skip(length - kept)).collect()
 }
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let rows = self.times.iter().chain(&self.figures);
         let shown = Vec::from_iter(rows.clone().filter(|row| row.is_shown()).map(Row::cells));
-        let width = shown.iter().map(|[name, ..]| name.chars().count()).max().unwrap_or(0).min(NAME_WIDTH_MAX);
+        let width = shown.iter().map(|[name, ..]| name.chars().count()).max().unwrap_or(0);
         let left_out = rows.count() - shown.len();
         let headings = ["", "before", "after", "change", "net", ""].map(String::from);
         for [name, before, after, percent, net, change] in [headings].into_iter().chain(shown) {

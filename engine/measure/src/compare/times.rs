@@ -106,10 +106,13 @@ impl<'a> Peers<'a> {
     }
 
     fn is_slower(&self, pair: Pair) -> bool {
-        // How far past the fence it is in each slice, and its time there.
-        let excess =
-            |slice| Some((pair.log_ratio(slice, 0.0)? - self.fence(slice, pair.name), pair.after.typical_us[slice]));
-        let slices = Vec::from_iter((0..SLICES).filter_map(excess).map(|(excess, us)| (excess, f64::from(us))));
+        // How far past the fence it is in each slice, and its time there. That is the geometric mean of the two runs', so
+        // that one slice of a run cannot outweigh the others just by being interrupted.
+        let excess = |slice: usize| {
+            let us = f64::from(pair.before.typical_us[slice] * pair.after.typical_us[slice]).sqrt();
+            Some((pair.log_ratio(slice, 0.0)? - self.fence(slice, pair.name), us))
+        };
+        let slices = Vec::from_iter((0..SLICES).filter_map(excess));
         let total_us: f64 = slices.iter().map(|(_, us)| us).sum();
         // 1 if all its time is in one slice, and 1/n if it is spread evenly over n.
         let concentration: f64 = slices.iter().map(|(_, us)| (us / total_us).powi(2)).sum();
@@ -142,11 +145,13 @@ pub(super) fn rows(before: Option<&Times>, after: &Times, limits: &TimeLimits) -
             || before_us >= Some(HEADLINE_SHARE * all_before.total_us);
         if let Some(pair) = before.zip(after).map(|(before, after)| Pair { name, before, after }) {
             let [before_us, after_us] = forwards.at_equal_speed(pair);
-            row.net_percent = (before_us > 0.0).then(|| percent(after_us / before_us));
+            row.net_percent = (before_us.min(after_us) > 0.0).then(|| percent(after_us / before_us));
             row.change = if forwards.is_slower(pair) {
                 Change::Worse
             } else if backwards.is_slower(pair.reversed()) {
                 Change::Better
+            } else if before_us.min(after_us) == 0.0 {
+                Change::NotJudged
             } else {
                 Change::Noise
             };
@@ -223,6 +228,14 @@ mod tests {
         };
         assert_eq!([1.1, 1.25].map(|ratio| is_seen(ratio, &TimeLimits::SAME_MACHINE)), [false, true]);
         assert_eq!([2.5, 4.0].map(|ratio| is_seen(ratio, &TimeLimits::ANY_MACHINE)), [false, true]);
+    }
+
+    #[test]
+    fn one_interrupted_slice_is_no_change() {
+        let before = run(&mut fastrand::Rng::with_seed(4), |_| 1.0);
+        let mut after = before.clone();
+        after.jobs.get_mut("j0").unwrap().typical_us[3] *= 500.0;
+        assert_eq!(changed(&before, &after, &TimeLimits::SAME_MACHINE), []);
     }
 
     #[test]
