@@ -36,6 +36,22 @@ pub(super) fn load(path: &Path) -> Result<std::result::Result<Baseline, String>>
     file.json().map(Ok).map_err(refuse)
 }
 
+/// A damaged baseline, as after a merge, is begun afresh. Any other file is refused, since updating would destroy it.
+pub(super) fn load_to_update(path: &Path) -> Result<Baseline> {
+    match load(path) {
+        Ok(Ok(baseline)) => return Ok(baseline),
+        _ if !path.exists() => return Ok(Baseline::default()),
+        _ => {}
+    }
+    let file = TextFile::read_large(path).or_bad_input()?;
+    let text = file.text().trim();
+    if !(text.is_empty() || text.contains("\"version\"") && text.contains("\"routes\"")) {
+        return Err(Error::bad_input(format!("{} is not a baseline, so --update leaves it alone", path.display())));
+    }
+    log::warn!("{} cannot be read as a baseline, so it will hold only these routes", path.display());
+    Ok(Baseline::default())
+}
+
 pub(super) fn save(baseline: &Baseline, path: &Path) -> anyhow::Result<()> {
     write_file(path, |file| write_json(file, baseline))
 }

@@ -192,9 +192,7 @@ impl Gate<'_> {
                 format!("{BASELINE} is for the demo world and the default profile: name your own with --baseline");
             return Err(Error::bad_input(cause));
         }
-        let earlier =
-            baseline::load(path).inspect_err(|_| log::warn!("{} is no baseline, and is replaced", path.display()));
-        let mut baseline = earlier.ok().and_then(|earlier| earlier.ok()).unwrap_or_default();
+        let mut baseline = baseline::load_to_update(path)?;
         self.open_world()?;
         for route in routes.iter().filter(|route| route.purpose != Purpose::Worker) {
             log::info!("Playing {}", route.name);

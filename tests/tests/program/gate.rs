@@ -46,6 +46,7 @@ fn own_gate(home: &Home, options: &[&str]) -> Outcome {
 fn an_own_route_is_gated_against_an_own_baseline_and_every_failure_is_listed() {
     let home = Home::new();
     own_gate(&home, &["--update"]).expect_refusal(&["--baseline"]);
+    own_gate(&home, &["--baseline", "ample.toml", "--update"]).expect_refusal(&["ample.toml is not a baseline"]);
     home.write("b.json", r#"{"version": 1, "routes": {"another": {"kept": 7}}}"#);
     let updated = own_gate(&home, &["--baseline", "b.json", "--update"]).expect(0).stdout;
     assert!(updated.contains("all jobs") && updated.contains("peak: gpu_bytes"), "{updated}");
