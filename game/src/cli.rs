@@ -365,7 +365,7 @@ pub fn word_for(choice: impl ValueEnum) -> String {
 
 #[derive(Debug, Args)]
 pub struct GateArguments {
-    /// TOML files or built-in names [default: the built-in routes and a heavy frame]
+    /// TOML files, built-in names or recordings [default: the built-in routes and a heavy frame]
     #[arg(value_name = "ROUTE", value_parser = path())]
     pub routes: Vec<PathBuf>,
     /// The figures to compare with [default: profiles/baseline.json]

@@ -1,6 +1,7 @@
 //! Fails on a regression, and never on noise. `docs/gate.md` describes its parts.
 
 mod baseline;
+mod hitches;
 mod parallel;
 mod race;
 mod route;
@@ -31,6 +32,7 @@ const RUN: &str = "run";
 const EXACT: &str = "exact figures";
 const TIMING: &str = "real time";
 const JOBS: &str = "jobs";
+const HITCHES: &str = "hitches";
 const RACE: &str = "against a build";
 const PARALLEL: &str = "parallel frame";
 
@@ -118,6 +120,7 @@ impl Gate<'_> {
                 || replays >= parallel::REPLAYS_MAX
                 || !comparison.figures.iter().any(Row::is_regression);
             are_figures_decided
+                && hitches::are_decided(report)
                 && baseline::are_times_decided(&comparison, replays)
                 && timing::is_decided(&report.timings)
         })?;
@@ -127,6 +130,10 @@ impl Gate<'_> {
             self.verdict.add(&route.name, part, baseline::judge_figures(&comparison, advice()));
             self.verdict.add(&route.name, JOBS, baseline::judge_times(&comparison, advice()));
             self.verdict.add_comparison(&route.name, comparison);
+            if let Some(recorded) = &report.result.recording {
+                let advice = vec![route.reproduction(report.timings.replays)];
+                self.verdict.add(&route.name, HITCHES, hitches::judge(recorded, advice));
+            }
         }
         self.add_report(route, report);
         Ok(())

@@ -1,14 +1,15 @@
-//! One route, as the gate plays it.
+//! One route or recording, as the gate plays it.
 
 use super::parallel;
 use crate::{
-    cli::{EngineArguments, GateArguments, RunArguments},
+    cli::{EngineArguments, GateArguments, ReplayArguments, RunArguments},
     error::{Error, Result},
     report::Report,
     run::{InputTexts, ReplayCommand, Replays},
 };
 use landfall_measure::{compare::Measured, gate::timing};
 use landfall_profiles::Route;
+use landfall_runtime::is_recording;
 use landfall_space::Radii;
 use std::{
     borrow::Cow,
@@ -38,8 +39,14 @@ pub(super) struct GateRoute {
     /// In the verdict and the baseline.
     pub name: String,
     pub purpose: Purpose,
+    /// For a recording, only its path, world and slowdowns count.
     run: RunArguments,
-    texts: InputTexts,
+    source: Source,
+}
+
+enum Source {
+    Route(InputTexts),
+    Recording,
 }
 
 impl GateRoute {
@@ -51,16 +58,18 @@ impl GateRoute {
         for path in gate.routes.iter().cloned().chain(built_in) {
             // Without workers, no time depends on how soon the system wakes a thread.
             let run = run_arguments(gate, path, 0, None);
-            let texts = InputTexts::read(&run)?;
-            let name = texts.parse(&run)?.0.name;
+            let (name, source) = if is_recording(&run.route) {
+                (run.route.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Source::Recording)
+            } else {
+                let texts = InputTexts::read(&run)?;
+                (texts.parse(&run)?.0.name, Source::Route(texts))
+            };
             let folder = report_folder(&name).to_lowercase();
             if let Some(other) = routes.iter().find(|other| report_folder(&other.name).to_lowercase() == folder) {
                 let [first, second] = [&other.run.route, &run.route].map(|path| path.display());
-                return Err(Error::bad_input(format!(
-                    "{first} and {second} are both called `{name}`: give one another `name`"
-                )));
+                return Err(Error::bad_input(format!("{first} and {second} are both called `{name}`: rename one")));
             }
-            routes.push(Self { name, purpose: Purpose::Streaming, run, texts });
+            routes.push(Self { name, purpose: Purpose::Streaming, run, source });
         }
         if gate.routes.is_empty() && gate.is_on_the_default_world() {
             let heavy = HEAVY_NAMES.into_iter().zip([(Purpose::WorkOverSpan, 0), (Purpose::Worker, 1)]);
@@ -68,7 +77,7 @@ impl GateRoute {
                 name: name.to_owned(),
                 purpose,
                 run: run_arguments(gate, HEAVY_PATH.into(), workers, Some(HEAVY_RADII)),
-                texts: InputTexts { route: Some(HEAVY_TEXT.to_owned()), profile: None },
+                source: Source::Route(InputTexts { route: Some(HEAVY_TEXT.to_owned()), profile: None }),
             }));
         }
         Ok(routes)
@@ -81,7 +90,11 @@ impl GateRoute {
 
     /// Replays it until `is_enough`.
     pub fn play_until(&self, is_enough: impl FnMut(&Report) -> bool) -> Result<Report> {
-        Replays::start(ReplayCommand::new(&self.run, &self.texts)?)?.play_until(timing::MARGIN, is_enough)
+        let command = match &self.source {
+            Source::Route(texts) => ReplayCommand::new(&self.run, texts),
+            Source::Recording => ReplayCommand::of_recording(&replay_arguments(&self.run)),
+        };
+        Replays::start(command?)?.play_until(timing::MARGIN, is_enough)
     }
 
     /// What the baseline keeps of it.
@@ -97,7 +110,10 @@ impl GateRoute {
     pub fn race_commands(&self, ours: &Path, theirs: &Path) -> [Command; 2] {
         [(ours, &self.run), (theirs, &RunArguments { slow: Vec::new(), ..self.run.clone() })].map(|(program, run)| {
             let mut command = Command::new(program);
-            command.args(run.for_replay());
+            command.args(match self.source {
+                Source::Route(_) => run.for_replay(),
+                Source::Recording => replay_arguments(run).for_replay(),
+            });
             command
         })
     }
@@ -107,11 +123,12 @@ impl GateRoute {
         let engine = &self.run.engine;
         let radii =
             engine.near.zip(engine.far).map_or(String::new(), |(near, far)| format!(" --near {near} --far {far}"));
-        let (route, world, workers) = (quoted(&self.run.route), self.world_options(), engine.workers.unwrap_or(0));
-        let slow = self.slow_options();
-        format!(
-            "To reproduce: landfall run {route}{radii}{world} --workers {workers}{slow} --replays {replays} --out report"
-        )
+        let (file, workers, slow) = (quoted(&self.run.route), engine.workers.unwrap_or(0), self.slow_options());
+        let play = match self.source {
+            Source::Route(_) => format!("run {file}{radii}{}", self.world_options()),
+            Source::Recording => format!("replay {file}{}", self.dats_option()),
+        };
+        format!("To reproduce: landfall {play} --workers {workers}{slow} --replays {replays} --out report")
     }
 
     /// The command that repeats the race.
@@ -134,9 +151,13 @@ impl GateRoute {
         )
     }
 
+    fn dats_option(&self) -> String {
+        self.run.world.dats.as_ref().map_or(" --demo".into(), |dats| format!(" --dats {}", quoted(dats)))
+    }
+
     fn world_options(&self) -> String {
-        let world = self.run.world.dats.as_ref().map_or(" --demo".into(), |dats| format!(" --dats {}", quoted(dats)));
-        self.run.engine.profile.iter().fold(world, |world, profile| format!("{world} --profile {}", quoted(profile)))
+        let profile = self.run.engine.profile.as_ref().map(|profile| format!(" --profile {}", quoted(profile)));
+        self.dats_option() + &profile.unwrap_or_default()
     }
 
     fn slow_options(&self) -> String {
@@ -149,6 +170,11 @@ fn run_arguments(gate: &GateArguments, route: PathBuf, workers: u16, radii: Opti
     let engine =
         EngineArguments { near, far, workers: Some(workers), profile: gate.profile.clone(), ..Default::default() };
     RunArguments { route, slow: gate.slow.clone(), world: gate.world.clone(), engine, ..Default::default() }
+}
+
+fn replay_arguments(run: &RunArguments) -> ReplayArguments {
+    let RunArguments { route: recording, slow, world, engine, .. } = run.clone();
+    ReplayArguments { recording, slow, world, workers: engine.workers, ..Default::default() }
 }
 
 fn baseline_option(gate: &GateArguments) -> String {

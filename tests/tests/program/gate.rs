@@ -87,6 +87,29 @@ fn a_slowed_step_is_named_and_a_misspelt_one_is_refused() {
     }
 }
 
+#[test]
+fn a_recording_fails_while_its_hitch_is_ours() {
+    let home = Home::new();
+    // The step is taken once, in the frame that completes the only landblock.
+    let slow = ["--slow", "complete=200000"];
+    home.write("one.toml", route_text(&[]));
+    let mut run =
+        home.landfall(["run", "one.toml", "--near", "0", "--far", "0", "--replays", "1", "--record", "a.rec"]);
+    Outcome::of(run.args(slow).arg("--dats").arg(sample_world())).expect(0);
+    let gate = |options: &[&str]| {
+        Outcome::of(
+            home.landfall(["gate", "a.rec", "--baseline", "b.json", "--dats"]).arg(sample_world()).args(options),
+        )
+    };
+    gate(&["--update"]).expect(0);
+    let text = gate(&slow).expect(3).stdout;
+    for words in
+        ["exact figures    passed", "here: ours.", "operation complete, block A9B4", "landfall replay a.rec --dats"]
+    {
+        assert!(text.contains(words), "`{words}` is not in: {text}");
+    }
+}
+
 /// Later builds race this one by these means. A change to them needs a new version of the records.
 #[test]
 fn a_replay_in_a_race_plays_one_frame_for_each_turn_and_stops_when_the_turns_do() {
