@@ -24,8 +24,13 @@ fn workers_and_the_cache_change_nothing_but_another_route_does() {
     for workers in ["0", "5"] {
         let warm = home.play(&route, &["--workers", workers]);
         assert!(warm["cache"]["hits"].as_u64().unwrap() > 0 && warm["cache"]["misses"] == 0);
-        for field in ["state_hash", "frames", "lanes", "portals", "checkpoints", "peak"] {
+        for field in ["state_hash", "frames", "lanes", "checkpoints", "peak"] {
             assert_eq!(warm[field], cold[field], "{field} with {workers} workers");
+        }
+        // A portal's timeline and builds are in real time.
+        for field in ["to", "outcome", "frame", "frames", "ready_frames", "waits", "conditions"] {
+            let [warm, cold] = [&warm, &cold].map(|report| column(&report["portals"], field));
+            assert_eq!(warm, cold, "the portals' {field} with {workers} workers");
         }
     }
     assert_ne!(home.play(&tour("map-corner"), &[])["state_hash"], cold["state_hash"]);

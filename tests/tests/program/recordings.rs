@@ -72,7 +72,7 @@ fn a_connected_session_with_loss_replays_without_the_server_and_holds_nothing_pr
         "do = 'run', heading = 45, seconds = 1",
         "do = 'attack'",
         "do = 'await', chat = 'the-secret', seconds = 120",
-        "do = 'teleport', to = 'dungeon-start'",
+        "do = 'teleport', to = 'Dungeon 1'",
         "do = 'checkpoint', name = 'below'",
     ]);
     let mut run = home.landfall(["run", "--near", "1", "--far", "2", "--out", "out", "--record", "a.rec"]);
@@ -87,7 +87,7 @@ fn a_connected_session_with_loss_replays_without_the_server_and_holds_nothing_pr
         std::io::copy(&mut flate2::read::DeflateDecoder::new(&file[chunk][12..]), &mut content).unwrap();
     }
     let content = String::from_utf8_lossy(&content);
-    assert!(content.contains("dungeon-start"), "this does not read the recording");
+    assert!(content.contains("Dungeon 1"), "this does not read the recording");
     let folder = home.path().to_str().unwrap();
     for private in ["the-account", "the-password", "Thecharacter", "the-secret", "Welcome", "127.0.0.1", folder] {
         assert!(!content.contains(private), "{private}");
