@@ -37,7 +37,7 @@ pub enum LiveWork {
 
 impl Live {
     /// The next step, and the number of objects that it takes. Destroying comes first, so an id is free before it is
-    /// used again.
+    /// used again. Requesting comes last, so that a stream of new objects cannot overtake those that are loading.
     pub fn next_step(&self) -> Option<(LiveWork, u32)> {
         let is_dress = |change: Option<&Change>| matches!(change, Some(Change::Dress(_)));
         let mut ready = self.queue.ready().take(OBJECTS_PER_STEP).map(is_dress).peekable();
@@ -45,10 +45,10 @@ impl Live {
             (LiveWork::Destroy, self.destroyed.len().min(OBJECTS_PER_STEP))
         } else if let Some(&first) = ready.peek() {
             (if first { LiveWork::Dress } else { LiveWork::Create }, ready.take_while(|next| *next == first).count())
-        } else if self.queue.requestable() > 0 {
-            (LiveWork::Request, self.queue.requestable().min(OBJECTS_PER_STEP))
-        } else {
+        } else if self.queue.unchecked() > 0 {
             (LiveWork::Await, self.queue.unchecked().min(CHECKS_PER_STEP))
+        } else {
+            (LiveWork::Request, self.queue.requestable().min(OBJECTS_PER_STEP))
         };
         (count > 0).then_some((work, count as u32))
     }

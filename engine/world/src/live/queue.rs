@@ -67,7 +67,7 @@ impl Queue {
             self.awaited.clear();
             self.ready.clear();
         }
-        (self.frame, self.unchecked) = (self.frame + 1, self.awaited.len());
+        (self.frame, self.unchecked) = (self.frame + 1, self.awaited.len().min(LOADING_MAX));
     }
 
     /// Makes room for `changes` more, so that a burst grows each table once and no step grows one.
