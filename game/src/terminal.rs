@@ -26,6 +26,11 @@ impl fmt::Display for Escaped<'_> {
     }
 }
 
+/// Someone else's text as the window shows it: [`Escaped`], with line ends and tabs written out too.
+pub fn on_one_line(text: &str) -> String {
+    Escaped(&landfall_profiles::printable(text)).to_string()
+}
+
 /// Unicode's `Bidi_Control` characters, and its separators of lines and paragraphs.
 fn changes_layout(character: char) -> bool {
     matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

@@ -2,9 +2,9 @@
 
 use super::floor_plan::FloorPlan;
 use crate::settings::{Action, Bookmark, RememberedLogin};
+use crate::terminal::on_one_line;
 use glam::Vec2;
 use landfall_host::{CharacterChoice, Login, Sex};
-use landfall_profiles::printable;
 use landfall_runtime::RadarMarker;
 use landfall_space::{LiveKind, Place, Position, Radii};
 use landfall_world::LiveId;
@@ -120,7 +120,7 @@ pub fn place_label(place: &Place) -> String {
 
 /// A name from a host, cut to fit a label, with any control or direction character spelled out.
 pub fn short_name(name: &str) -> String {
-    printable(&String::from_iter(name.chars().take(NAME_CHARS_MAX)))
+    on_one_line(&String::from_iter(name.chars().take(NAME_CHARS_MAX)))
 }
 
 /// An error's text with a capital and a full stop. It may quote a server, so it is cut and escaped as a name is.
@@ -128,5 +128,5 @@ pub fn sentence(error: impl Display) -> String {
     let text = error.to_string();
     let mut characters = text.trim_end_matches('.').chars().take(SENTENCE_CHARS_MAX);
     let capital = characters.next().into_iter().flat_map(char::to_uppercase);
-    printable(&String::from_iter(capital.chain(characters).chain(['.'])))
+    on_one_line(&String::from_iter(capital.chain(characters).chain(['.'])))
 }

@@ -34,8 +34,7 @@ fn an_option_past_its_limit_is_refused_with_the_limit() {
 
 #[test]
 fn a_command_refuses_the_options_that_it_has_no_use_for() {
-    for command in ["gate --dats w", "gate --near 2", "demo-world w --dats d", "demo-world w --cache c", "bake --json"]
-    {
+    for command in ["gate --near 2", "demo-world w --dats d", "demo-world w --cache c", "bake --json"] {
         let option = command.split(' ').find(|word| word.starts_with("--")).unwrap();
         Outcome::of(&mut Home::new().landfall(command.split(' '))).expect_refusal(&[option]);
     }

@@ -5,9 +5,9 @@ use super::{
     theme::{self, GOLD, TEXT, with_background},
 };
 use crate::play::status::UiCommand;
+use crate::terminal::on_one_line;
 use egui::{Align2, Area, Color32, Context, Id, Label, Order, RichText, ScrollArea, TextEdit, vec2};
 use landfall_host::{ChatKind, ChatLine, Connection};
-use landfall_profiles::printable;
 use std::collections::VecDeque;
 
 /// Rows to scroll back through. Each is laid out in every frame while the box is open.
@@ -89,7 +89,7 @@ impl ChatLog {
 /// A line as the player reads it. Control and direction characters are spelled out, and only a host's own line may break,
 /// so that nobody can forge a line of someone else's.
 fn rows_of(ChatLine { kind, speaker, text }: &ChatLine) -> Vec<String> {
-    let cut = |row: &str| printable(&String::from_iter(row.chars().take(ROW_CHARS_MAX)));
+    let cut = |row: &str| on_one_line(&String::from_iter(row.chars().take(ROW_CHARS_MAX)));
     match kind {
         _ if speaker.is_empty() => text.lines().filter(|row| !row.trim().is_empty()).take(ROWS_MAX).map(cut).collect(),
         ChatKind::Tell => vec![cut(&format!("{speaker} tells you: {text}"))],

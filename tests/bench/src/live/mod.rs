@@ -16,11 +16,11 @@ use glam::{Affine3A, Quat, Vec2, Vec3};
 use landfall_archive::{ArchivedMotionTable, AssetKey, Blob, Near};
 use landfall_builder::Builder;
 use landfall_dat::Dats;
-use landfall_jobs::FRAME_TIME;
+use landfall_jobs::{Executor, FRAME_TIME, read, write};
 use landfall_space::*;
-use landfall_world::test_world::{self, Layers, LivePasses};
+use landfall_world::test_world::{self, Layers};
 use landfall_world::view::Visible;
-use landfall_world::{Camera, Live, Player, Plugins, PosedObject, World};
+use landfall_world::{Camera, Live, LivePoses, LiveTargets, Player, Plugins, PosedObject, Walk, World};
 
 use crate::harness::{Bench, Contender, Pace, Stopwatch};
 
@@ -76,7 +76,7 @@ pub fn run(bench: &mut Bench, dats: Option<&Path>) -> Result<()> {
     let table = motions.motions().expect("it was built as a motion table");
 
     let crowd = crowd(|point| ground.height(point) - ground.water_depth(point));
-    let (mut live, mut passes, mut plugins) = (Live::default(), LivePasses::default(), Plugins::default());
+    let (mut live, mut passes, mut plugins) = (Live::default(), Passes::new(), Plugins::default());
     let (mut visible, mut player) = (Visible::default(), Player::default());
     player.arrive(&world, Place::landblock(BLOCK), world.buckets.generation());
     let eye = Position { local: player.position().local + Vec3::Z * 200.0, ..player.position() };
@@ -88,7 +88,7 @@ pub fn run(bench: &mut Bench, dats: Option<&Path>) -> Result<()> {
         live.receive((1..).map(LiveId).zip(&events), player.position(), &mut world);
         test_world::settle(&mut live, &mut world, &mut plugins, &builder, player.position())
             .expect("the files are readable");
-        play(watch, || passes.run(&mut live, &world, &visible, &player, FRAME_TIME));
+        play(watch, || passes.run(&mut live, &world, &visible, &player));
         let mut objects = test_world::posed_objects(&passes.poses);
         objects.retain(|object| object.frames == table_id);
         objects.sort_by(|one, other| one.scale.total_cmp(&other.scale));
@@ -100,6 +100,37 @@ pub fn run(bench: &mut Bench, dats: Option<&Path>) -> Result<()> {
         PartMatrices(crowd.matrices())
     });
     bench.race("pose-2000", PACE, ours, [rival])
+}
+
+/// The jobs that the engine's frame has for live objects. Like the rival, they may use every core.
+struct Passes {
+    executor: Executor,
+    targets: LiveTargets,
+    poses: LivePoses,
+}
+
+impl Passes {
+    fn new() -> Self {
+        let workers = std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
+        Self { executor: Executor::new(workers), targets: LiveTargets::default(), poses: LivePoses::default() }
+    }
+
+    fn run(&mut self, live: &mut Live, world: &World, visible: &Visible, player: &Player) {
+        let walk: &Walk = &live.begin_walk(world, player, FRAME_TIME, &mut self.targets, &mut self.poses);
+        let frame = self.executor.run(|graph| {
+            let (live, targets, poses) =
+                (graph.resource(live), graph.resource(&mut self.targets), graph.resource(&mut self.poses));
+            graph.for_each("find_targets", write(targets), read(live), |number, group, live| group.find(number, live));
+            graph.for_each("walk_creatures", write(live), read(targets), move |number, group, targets| {
+                group.walk(&targets.as_ref()[number], walk, world);
+            });
+            graph.job("find_nearest", write(live), move |live| live.end_walk(world));
+            graph.for_each("live_objects", write(poses), read(live), move |number, group, live| {
+                group.fill(number, live, world, visible, true);
+            });
+        });
+        frame.expect("no job panics");
+    }
 }
 
 /// Counts the mean time of a frame.
