@@ -24,7 +24,8 @@ fn a_portal_puts_its_frames_down_to_what_held_it_up() {
         portal["waits"].as_object().unwrap().iter().max_by_key(|(_, frames)| frames.as_u64()).unwrap().0.clone()
     };
     let ample = login_with("frame_us = 100000", &[]);
-    assert!(longest_wait(&ample) == "bytes" && ample["waits"]["time"] == 0 && ample["waits"]["build"] != 0, "{ample}");
+    assert!(longest_wait(&ample) == "build" && ample["waits"]["time"] == 0 && ample["waits"]["bytes"] == 0, "{ample}");
+    assert_eq!(longest_wait(&login_with("frame_us = 100000, upload_mib = 1", &[])), "bytes");
     assert_eq!(longest_wait(&login_with("frame_us = 100, step_ceiling_us = 100", &[])), "time");
     login_with("", &["--faults", "3"]);
 
