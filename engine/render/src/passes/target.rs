@@ -35,6 +35,8 @@ impl Drop for TargetImage {
         // dropped with the image still out. Only while a thread unwinds does it release the image unconditionally.
         // `resume_unwind` does not call the panic hook.
         if let Some(frame) = self.frame.take() {
+            // A submission that the lost device will never complete would hold the image too.
+            frame.texture.destroy();
             _ = catch_unwind(AssertUnwindSafe(move || {
                 let _dropped_while_unwinding = frame;
                 resume_unwind(Box::new(()))
