@@ -74,13 +74,13 @@ kinds! {
     COMPLETE = "complete", 400 + 0;
 
     /// Pins the assets of the nearest live objects that wait.
-    REQUEST_LIVE = "request_live", 500 + 2500;
+    REQUEST_LIVE = "request_live", 500 + 3500;
     /// Looks which of them have their assets.
-    AWAIT_LIVE = "await_live", 400 + 200;
+    AWAIT_LIVE = "await_live", 400 + 1500;
     /// Its model allows for touching fresh memory, which in a crowd is much of what it takes.
-    CREATE_LIVE = "create_live", 700 + 7000;
+    CREATE_LIVE = "create_live", 700 + 9000;
     DRESS_LIVE = "dress_live", 500 + 1000;
-    DESTROY_LIVE = "destroy_live", 700 + 4500;
+    DESTROY_LIVE = "destroy_live", 700 + 5000;
 
     PIN_NEEDS = "pin_needs", 1000 + 130;
     UPLOAD_ASSET = "upload_asset", 1500 + 270;
