@@ -56,6 +56,7 @@ impl Live {
     /// Performs the step that [`Self::next_step`] describes.
     pub fn step(&mut self, world: &mut World, plugins: &mut Plugins) {
         let Some((work, count)) = self.next_step() else { return };
+        let loading = self.queue.not_ready();
         for _ in 0..count {
             match work {
                 LiveWork::Destroy => {
@@ -73,6 +74,10 @@ impl Live {
                 LiveWork::Request => self.request_nearest(&mut world.assets),
                 LiveWork::Await => self.queue.check_next(&mut world.assets),
             }
+        }
+        // The assets are loaded within the same budget, so checks that find nothing must not use it up.
+        if work == LiveWork::Await && self.queue.not_ready() == loading {
+            self.queue.postpone_checks();
         }
     }
 

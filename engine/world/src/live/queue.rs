@@ -164,6 +164,16 @@ impl Queue {
         self.unchecked
     }
 
+    /// How many objects were still loading when they were last checked.
+    pub fn not_ready(&self) -> usize {
+        self.awaited.len()
+    }
+
+    /// Leaves the unchecked objects for the next frame, which begins with them.
+    pub fn postpone_checks(&mut self) {
+        self.unchecked = 0;
+    }
+
     /// Looks whether the assets of the next object have arrived.
     pub fn check_next(&mut self, assets: &mut Assets) {
         self.unchecked -= 1;
