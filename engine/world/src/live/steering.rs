@@ -22,6 +22,8 @@ const HEIGHT_ERROR_MAX: f32 = 0.5;
 /// A correction shrinks at this many times its length a second, and at no less than the speed in metres a second.
 const GLIDE_RATE: f32 = 4.0;
 const GLIDE_SPEED_MIN: f32 = 0.25;
+/// Two reported positions within this many metres are the same.
+const STILL_MAX: f32 = 0.02;
 /// Radians a second on the spot, at speed 1. It is what the game's tables have.
 const TURN_RATE: f32 = 1.5;
 /// Radians a second while it walks, or keeps facing an opponent.
@@ -57,6 +59,10 @@ struct Way {
     goal: Position,
     stop_distance: f32,
     pace: CommandAtSpeed,
+    /// The host's latest position since the order, within its landblock.
+    reported: Option<Vec2>,
+    /// The host has reported that position twice, so something is in the way there. The body then runs on the spot.
+    is_blocked: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -96,7 +102,8 @@ impl Steering {
         let (errand, target) = match *movement {
             Movement::Steady { facing, .. } => (None, facing),
             Movement::GoTo { stance, goal, target, stop_distance, pace, final_heading } => {
-                let way = Some(Way { goal, stop_distance: stop_distance.max(0.0), pace });
+                let way =
+                    Some(Way { goal, stop_distance: stop_distance.max(0.0), pace, reported: None, is_blocked: false });
                 let turn_speed = if pace.command == MotionCommand::RUN_FORWARD { 1.5 } else { 1.0 };
                 (Some(Errand { stance, way, facing: final_heading.map(direction), turn_speed, gait: None }), target)
             }
@@ -115,6 +122,10 @@ impl Steering {
             return false;
         };
         reported = normalized;
+        if let Some(Errand { way: Some(way), .. }) = &mut self.errand {
+            let point = reported.local.truncate();
+            way.is_blocked = way.reported.replace(point).is_some_and(|before| before.abs_diff_eq(point, STILL_MAX));
+        }
         let terrain = terrain_over(reported, world);
         reported.local.z = terrain.unwrap_or(reported.local.z);
         let mut offset = reported.relative_to(body.position.block()) - body.position.local;
@@ -183,7 +194,8 @@ impl Steering {
         let travel = player.as_mut().map_or(Travel::NONE, |player| self.play(player, body, seconds, fire));
         let mut stride = (body.rotation * travel.by * body.scale).truncate();
         if let Some(to_goal) = to_goal {
-            stride = to_goal.clamp_length_max(stride.length());
+            let is_blocked = matches!(self.errand, Some(Errand { way: Some(Way { is_blocked: true, .. }), .. }));
+            stride = if is_blocked { Vec2::ZERO } else { to_goal.clamp_length_max(stride.length()) };
         }
         let is_steered = self.errand.is_some() || target.is_some();
         let (glide, turn) = self.glide(seconds);

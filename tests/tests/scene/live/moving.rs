@@ -198,3 +198,19 @@ fn a_missile_flies_on_from_a_distant_position_and_stops_at_a_jump() {
         assert_eq!(scene.shown()[0].rotation == Quat::IDENTITY, is_jump);
     }
 }
+
+#[test]
+fn a_walker_that_is_reported_twice_in_one_place_stays_there_until_it_is_reported_elsewhere() {
+    let mut scene = scene();
+    let start = scene.feet(SOMEONE);
+    scene.apply(SOMEONE, go_to(at(SEA, start + Vec3::Y * 30.0), None, None));
+    let mut ahead_after = |reported: f32, seconds: f32| {
+        let position = at(SEA, start + Vec3::Y * reported);
+        scene.apply(SOMEONE, ObjectEvent::Position { position, rotation: Heading(0.0).to_quat(), is_jump: false });
+        scene.run(seconds);
+        scene.feet(SOMEONE).y - start.y
+    };
+    assert!(ahead_after(0.0, 1.0) > 1.0);
+    assert!(ahead_after(0.0, 3.0).abs() < 0.1);
+    assert!(ahead_after(0.5, 2.0) > 4.0);
+}
