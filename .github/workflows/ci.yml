@@ -35,7 +35,7 @@ jobs:
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
       - run: tests/run
 
-  # What the tests leave out: the workflows themselves, and the builds that play through ALSA and read gamepads.
+  # What the tests leave out: the workflows themselves, and the builds that play through ALSA or read no gamepads.
   lint:
     runs-on: ubuntu-latest
     timeout-minutes: 30
@@ -43,9 +43,9 @@ jobs:
       - uses: actions/checkout@v7
       - uses: docker://rhysd/actionlint:1.7.12
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy
-      - run: sudo apt-get update && sudo apt-get install -y libasound2-dev libudev-dev
+      - run: sudo apt-get update && sudo apt-get install -y libasound2-dev
       - run: cargo clippy --locked -p landfall-audio --features audio --all-targets -- -D warnings
-      - run: cargo clippy --locked -p landfall --features gamepad -- -D warnings
+      - run: cargo clippy --locked -p landfall --no-default-features -- -D warnings
 
   gate:
     runs-on: ubuntu-latest

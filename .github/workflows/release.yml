@@ -25,8 +25,6 @@ jobs:
           - { os: ubuntu-latest, container: "buildpack-deps:jammy", name: landfall-linux-x86_64 }
           # For systems with no sound server. It plays through ALSA, and needs libasound to start at all.
           - { os: ubuntu-latest, container: "buildpack-deps:jammy", name: landfall-linux-x86_64-audio, features: audio }
-          # For a gamepad, as on a Steam Deck. It needs libudev to start at all.
-          - { os: ubuntu-latest, container: "buildpack-deps:jammy", name: landfall-linux-x86_64-gamepad, features: gamepad }
           - { os: windows-latest, name: landfall-windows-x86_64 }
           - { os: macos-latest, name: landfall-macos-arm64 }
     runs-on: ${{ matrix.os }}
@@ -43,7 +41,7 @@ jobs:
           echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - if: matrix.features
-        run: apt-get update && apt-get install -y libasound2-dev libudev-dev
+        run: apt-get update && apt-get install -y libasound2-dev
       - run: cargo install --locked --path game --root staged --features "${{ matrix.features }}"
       - name: Check that Windows needs no Visual C++ Redistributable
         if: runner.os == 'Windows'

@@ -6,6 +6,7 @@ mod mouse;
 
 use crate::settings::{self, Action, Button, Interface, LastView};
 pub use gamepad::Gamepads;
+use gamepad::Sticks;
 use glam::{Vec2, Vec3};
 pub use keyboard::{KeyboardLayout, key_code};
 use landfall_world::{Aim, Controls, Gait};
@@ -39,13 +40,6 @@ pub enum Source {
     Button(Button),
     /// Each of its buttons has an action of its own.
     Gamepad(Action),
-}
-
-/// To the right and forwards, each from -1 to 1.
-#[derive(Clone, Copy, Default)]
-pub struct Sticks {
-    pub left: Vec2,
-    pub right: Vec2,
 }
 
 #[derive(Default)]

@@ -5,13 +5,13 @@ use landfall_space::Place;
 use landfall_tests::eventually;
 
 /// How far `here` is to the right of `start` and ahead of it, in metres.
-fn moved(start: Place, here: Place) -> [f32; 2] {
+pub fn moved(start: Place, here: Place) -> [f32; 2] {
     let (way, forward) = (here.xy - start.xy, start.heading.forward().truncate());
     [-way.dot(forward.perp()), way.dot(forward)]
 }
 
 /// From -180 to 180 degrees, to the right.
-fn turned(start: Place, here: Place) -> f32 {
+pub fn turned(start: Place, here: Place) -> f32 {
     (here.heading.0 - start.heading.0 + 540.0) % 360.0 - 180.0
 }
 

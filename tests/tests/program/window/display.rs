@@ -70,7 +70,7 @@ impl TestDisplay {
 
     /// Moves the pointer as a tablet or a remote desktop does: by reporting where it is.
     pub fn move_pointer_to(&self, x: i16, y: i16) {
-        let program = self.compile("pointer.c", include_str!("absolute_pointer.c"));
+        let program = self.compile("pointer.so", include_str!("absolute_pointer.c"));
         let mut command = Command::new("true");
         command.env("LD_PRELOAD", program).env("POINTER", format!("{x} {y}")).env("DISPLAY", &self.name);
         Outcome::of(&mut command).expect(0);
@@ -97,7 +97,7 @@ impl TestDisplay {
 
     /// The client on a Vulkan driver that fails as the file `fault` says. OpenGL still works.
     pub fn on_faulty_driver(&self) -> Command {
-        let library = self.compile("driver.c", include_str!("faulty_driver.c"));
+        let library = self.compile("driver.so", include_str!("faulty_driver.c"));
         let manifest =
             json!({"file_format_version": "1.0.0", "ICD": {"library_path": library, "api_version": "1.3.0"}});
         let mut command = self.command(&[]);
@@ -109,18 +109,17 @@ impl TestDisplay {
     /// The client on a system whose disk is slow, and which starts no thread while there is a file `no-threads`.
     pub fn on_faulty_system(&self) -> Command {
         let mut command = self.command(&[]);
-        command.env("LD_PRELOAD", self.compile("system.c", include_str!("faulty_system.c")));
+        command.env("LD_PRELOAD", self.compile("system.so", include_str!("faulty_system.c")));
         command.env("NO_THREADS", self.home.path().join("no-threads"));
         command
     }
 
-    /// Returns the path of the shared library.
-    fn compile(&self, name: &str, source: &str) -> PathBuf {
-        let source = self.home.write(name, source);
-        let library = source.with_extension("so");
+    /// Returns the path of the shared library. Once it is preloaded, a program that opens a library of that name gets it.
+    pub fn compile(&self, name: &str, source: &str) -> PathBuf {
+        let (source, library) = (self.home.write(&format!("{name}.c"), source), self.home.path().join(name));
         if !library.exists() {
-            Outcome::of(Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).arg("-ldl"))
-                .expect(0);
+            let options = ["-shared", "-fPIC", &format!("-Wl,-soname,{name}"), "-o"];
+            Outcome::of(Command::new("cc").args(options).args([&library, &source]).arg("-ldl")).expect(0);
         }
         library
     }

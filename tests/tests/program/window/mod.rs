@@ -3,6 +3,7 @@
 mod connected;
 mod controls;
 mod display;
+mod gamepad;
 mod graphics_faults;
 mod places;
 mod stopping;
