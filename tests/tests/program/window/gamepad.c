@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <linux/input.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,8 +39,12 @@ static struct input_absinfo range(int axis) {
   return (struct input_absinfo){.minimum = -32767, .maximum = 32767, .flat = 128};
 }
 
-int ioctl(int file, unsigned long request, void *answer) {
-  int (*real)(int, unsigned long, void *) = dlsym(RTLD_NEXT, "ioctl");
+int ioctl(int file, unsigned long request, ...) {
+  va_list rest;
+  va_start(rest, request);
+  void *answer = va_arg(rest, void *);
+  va_end(rest);
+  int (*real)(int, unsigned long, ...) = dlsym(RTLD_NEXT, "ioctl");
   if (_IOC_TYPE(request) != 'E') return real(file, request, answer);
   int number = _IOC_NR(request), axis = number - _IOC_NR(EVIOCGABS(0));
   memset(answer, 0, _IOC_SIZE(request));
