@@ -15,11 +15,13 @@ mod heap;
 mod launch;
 mod log_file;
 mod output;
+#[allow(clippy::disallowed_methods, reason = "what the window computes reaches a frame only as recorded input")]
 mod play;
 mod recording;
 mod report;
 mod run;
 mod settings;
+mod slowdowns;
 mod stop;
 mod terminal;
 mod tracy;

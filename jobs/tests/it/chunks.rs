@@ -57,7 +57,7 @@ fn for_each_gives_every_item_with_its_index() {
 fn a_reduction_combines_in_the_order_of_the_chunks() {
     // The sum of these depends on the order.
     fn sum(rows: &[u32]) -> f32 {
-        rows.iter().map(|&row| 1.03_f32.powi(row as i32 - 500)).sum()
+        rows.iter().map(|&row| 1.0 / (row + 1) as f32).sum()
     }
     for_random_rows(|executor, mut rows, length| {
         let (mut total, mut starts) = (f32::NAN, vec![9]);
