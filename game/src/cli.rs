@@ -143,6 +143,9 @@ pub struct EngineArguments {
     /// Write a recording of the whole session, for `landfall replay`
     #[arg(long, value_name = "FILE", value_parser = path())]
     pub record: Option<PathBuf>,
+    /// Spin for this long in every step of an operation, or once a frame in a job, to prove that a slowdown is seen
+    #[arg(long, value_name = "NAME=MICROS")]
+    pub slow: Vec<Slowdown>,
 }
 
 /// Which server to log in to, and as whom.
@@ -231,9 +234,6 @@ pub struct RunArguments {
     /// Make builds and steps fail, come late or come twice, as this seed decides
     #[arg(long, value_name = "SEED")]
     pub faults: Option<u64>,
-    /// Spin for this long in every step of an operation, or once a frame in a job, to prove that a slowdown is seen
-    #[arg(long, value_name = "NAME=MICROS")]
-    pub slow: Vec<Slowdown>,
     #[command(flatten)]
     pub world: WorldArguments,
     #[command(flatten)]
@@ -245,11 +245,11 @@ pub struct RunArguments {
 impl RunArguments {
     /// The command line that plays the same frames again. It leaves out what only the first pass does.
     pub fn for_replay(&self) -> Vec<OsString> {
-        let Self { route, at, out: _, clock, replays: _, gpu, size, scheduler, faults, slow, world, engine, server: _ } =
+        let Self { route, at, out: _, clock, replays: _, gpu, size, scheduler, faults, world, engine, server: _ } =
             self;
         let (
             WorldArguments { dats, demo: _, cache },
-            EngineArguments { quality, near, far, profile, workers, tracy: _, record: _ },
+            EngineArguments { quality, near, far, profile, workers, tracy: _, record: _, slow },
         ) = (world, engine);
         let values = [
             ("clock", Some(word_for(*clock))),

@@ -15,6 +15,7 @@ use std::{
     fs::{self, File},
     io::{self, Read, Seek, SeekFrom},
     path::Path,
+    time::Duration,
 };
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
@@ -47,8 +48,23 @@ pub enum Note {
     Checkpoint { name: String, list: bool, vitals: [u32; 3] },
     /// The player asked for the recording after the frame before.
     Saved,
-    /// The frame before took this long, with all that the window did for it.
-    Hitch { us: u32 },
+    /// The frame before was one.
+    Hitch(HitchLength),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct HitchLength {
+    /// Of the frame, with all that the window did for it.
+    pub us: u32,
+    /// The part of it that was a wait for the GPU or the display.
+    pub gpu_wait_us: u32,
+}
+
+impl HitchLength {
+    pub fn new(whole: Duration, gpu_wait: Duration) -> Self {
+        let [us, gpu_wait_us] = [whole, gpu_wait].map(|time| time.as_micros().try_into().unwrap_or(u32::MAX));
+        Self { us, gpu_wait_us }
+    }
 }
 
 impl Note {

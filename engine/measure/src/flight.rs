@@ -20,7 +20,7 @@ const TRACE_LENGTH: Duration = Duration::from_secs(10);
 /// Ten seconds of fifty jobs at 240 frames a second, in 11 MiB. With more events than this a trace is shorter.
 const EVENTS_MAX: usize = 1 << 17;
 /// A frame that takes this long has missed two refreshes of a 60 Hz display.
-const HITCH: Duration = Duration::from_millis(34);
+pub const HITCH: Duration = Duration::from_millis(34);
 /// Saving a trace costs time too, so a machine on which every frame is slow saves only one in this long.
 const HITCH_TRACE_INTERVAL: Duration = Duration::from_secs(60);
 

@@ -36,6 +36,7 @@
 
 mod budget;
 mod bursts;
+mod cause;
 pub mod compare;
 mod csv;
 mod error;
@@ -57,7 +58,7 @@ mod trace;
 pub use budget::Limits;
 pub use bursts::Burst;
 pub use error::{Error, Result};
-pub use flight::{FlightRecorder, FrameTimes, RECENT_FRAMES, Trace};
+pub use flight::{FlightRecorder, FrameTimes, HITCH, RECENT_FRAMES, Trace};
 pub use frame::{FrameRecord, GpuTimes, Row, StepLocation, microseconds};
 pub use machine::{Machine, peak_resident_bytes};
 pub use markup::Escaped;

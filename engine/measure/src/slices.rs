@@ -28,6 +28,9 @@ pub struct Times {
     pub(crate) jobs: BTreeMap<String, Time>,
     #[serde(serialize_with = "one_line_each")]
     pub(crate) operations: BTreeMap<String, Time>,
+    /// Such as the worst frame and the GPU's median, by their names in a comparison.
+    #[serde(default)]
+    pub(crate) quantiles_us: BTreeMap<String, f32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,6 +46,10 @@ impl Times {
             typical_us: std::array::from_fn(|slice| sum.typical_us[slice] + job.typical_us[slice]),
         })
     }
+}
+
+pub(crate) fn to_a_tenth(us: f64) -> f64 {
+    (us * 10.0).round() / 10.0
 }
 
 /// Keeps an indented file short.
@@ -79,12 +86,17 @@ impl TimesBuilder {
         frame.steps.iter().for_each(|step| self.operations.entry(step.operation).or_default().add(part, step.us));
     }
 
-    pub fn finish(&self, names: &Names) -> Times {
+    pub fn finish(&self, names: &Names, quantiles_us: BTreeMap<String, f32>) -> Times {
         let count = self.frames.samples.len();
         let named = |all: &BTreeMap<Name, Parts>| {
             all.iter().map(|(&name, parts)| (names[name].to_owned(), parts.time(count))).collect()
         };
-        Times { frames: self.frames.time(count), jobs: named(&self.jobs), operations: named(&self.operations) }
+        Times {
+            frames: self.frames.time(count),
+            jobs: named(&self.jobs),
+            operations: named(&self.operations),
+            quantiles_us,
+        }
     }
 }
 
@@ -132,7 +144,6 @@ impl Parts {
             let slice = &mut slices[part * SLICES / part_count];
             *slice = slice.plus(samples);
         }
-        let to_a_tenth = |us: f64| (us * 10.0).round() / 10.0;
         let typical = |samples: Samples| to_a_tenth(samples.typical_us()) as f32;
         Time { total_us: to_a_tenth(self.total_us), typical_us: slices.map(typical) }
     }
@@ -155,7 +166,7 @@ mod tests {
             };
             builder.add(&frame_of_steps(steps, &mut names));
         }
-        let times = builder.finish(&names);
+        let times = builder.finish(&names, BTreeMap::new());
         let Time { total_us, typical_us } = times.operations["publish"];
         assert_eq!((total_us, &typical_us[..6]), (161_992.0, &[1060.8, 979.2, 1060.8, 979.2, 0.0, 0.0][..]));
         assert_eq!(serde_json::from_str::<Times>(&serde_json::to_string_pretty(&times).unwrap()).unwrap(), times);

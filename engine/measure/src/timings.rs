@@ -79,6 +79,11 @@ impl Quantiles {
         let [p50, p99, p999, max] = [500, 990, 999, 1000].map(|per_mille| at(per_mille).unwrap_or(0.0));
         Self { p50, p99, p999, max }
     }
+
+    /// Those that a comparison shows.
+    fn named(self, name: &str) -> [(String, f32); 3] {
+        [("p50", self.p50), ("p99", self.p99), ("worst", self.max)].map(|(rank, us)| (format!("{name}: {rank}"), us))
+    }
 }
 
 /// The medians of the frames' [work](Row::work_us) and [span](Row::span_us).
@@ -293,19 +298,24 @@ impl TimingsBuilder {
         let busiest_frames = busiest_frames.filter_map(|(rank, item)| is_kept(rank, item.0).then_some(item));
         let gpu_totals = Vec::from_iter((0..self.table.rows.len()).filter_map(|frame| self.table.gpu_total_us(frame)));
         let passes = self.table.schema.gpu_passes.iter().zip(&self.table.gpu_us).filter(|_| !gpu_totals.is_empty());
+        let [frame_us, stream_us] = [quantiles(|row| row.frame_us), quantiles(|row| row.stream_us)];
+        let gpu_us = (!gpu_totals.is_empty()).then(|| Quantiles::of(gpu_totals.iter().copied()));
+        let gpu_passes_us =
+            BTreeMap::from_iter(passes.map(|(name, us)| (name.clone(), Quantiles::of(us.iter().flatten().copied()))));
+        let wholes = [("frame", frame_us), ("streaming", stream_us)].into_iter().chain(gpu_us.map(|us| ("gpu", us)));
+        let compared = wholes.flat_map(|(name, quantiles)| quantiles.named(name));
+        let compared = compared.chain(gpu_passes_us.iter().map(|(pass, us)| (format!("gpu pass {pass}: p50"), us.p50)));
         Timings {
+            times: self.times.finish(&names, compared.collect()),
             budget_us: self.table.schema.budget_us,
             ceiling_us: self.table.schema.ceiling_us,
             replays,
             frames: self.table.rows.len(),
-            frame_us: quantiles(|row| row.frame_us),
-            stream_us: quantiles(|row| row.stream_us),
-            gpu_us: (!gpu_totals.is_empty()).then(|| Quantiles::of(gpu_totals.iter().copied())),
-            gpu_passes_us: passes
-                .map(|(name, us)| (name.clone(), Quantiles::of(us.iter().flatten().copied())))
-                .collect(),
+            frame_us,
+            stream_us,
+            gpu_us,
+            gpu_passes_us,
             gpu_wait_us: quantiles(|row| row.gpu_wait_us),
-            times: self.times.finish(&names),
             parallel: Parallel { work_us: quantiles(|row| row.work_us).p50, span_us: quantiles(|row| row.span_us).p50 },
             ops,
             jobs,
@@ -324,7 +334,7 @@ impl TimingsBuilder {
 }
 
 /// The longest step of the operation that took most of the frame.
-fn costliest_step(steps: &[StepTime]) -> Option<StepTime> {
+pub(crate) fn costliest_step(steps: &[StepTime]) -> Option<StepTime> {
     let mut totals = BTreeMap::<Name, f32>::new();
     for step in steps {
         *totals.entry(step.operation).or_default() += step.us;
@@ -425,6 +435,8 @@ mod tests {
         let timings = builder.finish(Names::default(), TEST_TERMS, 1);
         assert_eq!(timings.table.gpu_us[1], [None, Some(20.0), None, None]);
         assert_eq!((timings.gpu_us.unwrap().p50, timings.gpu_passes_us["shadows"].max), (21.0, 1.0));
+        let compared = &timings.times.quantiles_us;
+        assert_eq!((compared["gpu: worst"], compared["gpu pass world: p50"]), (21.0, 20.0));
         assert_eq!(start().0.finish(Names::default(), TEST_TERMS, 1).gpu_us, None);
     }
 

@@ -122,6 +122,7 @@ impl Engine {
             now: input.now,
             frame_time,
             stream_time,
+            recording_time: Duration::ZERO,
             work,
             span,
             is_settled: is_idle && self.resources.world.buckets.is_revealed(),
@@ -135,12 +136,15 @@ impl Engine {
 
         let Resources { link, streamer, world, player, .. } = &mut self.resources;
         link.end_frame(streamer, world, player);
-        let is_needed =
-            |part: &StatePart| self.audit.is_some() || (self.recorder.is_some() && part.is_sampled_in(number));
-        self.hashes = StatePart::ALL.map(|part| Some(part).filter(is_needed).map(|part| part.hash(&self.resources)));
-        self.audit.iter_mut().for_each(|audit| audit.after_frame(number, order, &self.resources, &self.hashes));
+        let recording_start = real_time();
         // So that an allocation here would count against the frame.
-        frame_thread::inside(|| self.record(input, frame_time));
+        frame_thread::inside(|| {
+            let _zone = telemetry::zone("recording");
+            self.hash_state(number);
+            self.record(input, frame_time);
+        });
+        self.last.recording_time = real_time() - recording_start;
+        self.audit.iter_mut().for_each(|audit| audit.after_frame(number, order, &self.resources, &self.hashes));
         self.plots.after_frame(&self.last, &self.resources);
         telemetry::frame_mark();
         Ok(self.last)
@@ -174,6 +178,12 @@ impl Engine {
     /// The recording up to now, if there is one.
     pub fn snapshot(&mut self) -> Option<Snapshot> {
         self.recorder.as_mut().map(Recorder::snapshot)
+    }
+
+    fn hash_state(&mut self, frame: u64) {
+        let is_needed =
+            |part: StatePart| self.audit.is_some() || (self.recorder.is_some() && part.is_sampled_in(frame));
+        self.hashes = StatePart::ALL.map(|part| is_needed(part).then(|| part.hash(&self.resources)));
     }
 
     fn record(&mut self, input: &FrameInput, frame_time: Duration) {

@@ -33,6 +33,8 @@ pub struct FrameStats {
     pub span: Duration,
     /// The time in the lanes, and in copying their uploads.
     pub stream_time: Duration,
+    /// The time to hash the state and record the frame, which follows `frame_time`. An audit hashes much more.
+    pub recording_time: Duration,
     /// Streaming was idle for the whole frame, and no teleport was pending.
     pub is_settled: bool,
     /// Streaming took steps after the draw lists were made, so the next frame may show more or less.

@@ -1,7 +1,7 @@
 //! Sets two reports side by side.
 
 use crate::{
-    cli::{ClockChoice, CompareArguments, word_for},
+    cli::{CompareArguments, word_for},
     error::{Error, OrBadInput, Result, Status},
     report::{RunResult, StoredReport},
     terminal,
@@ -63,7 +63,7 @@ impl Outcome {
         }
 
         let mut notes = differences(conditions(&before), conditions(&after));
-        let is_exact = [&before, &after].iter().all(|run| run.clock == ClockChoice::Virtual);
+        let is_exact = [&before, &after].iter().all(|run| run.is_repeatable());
         notes.extend((!is_exact).then(|| "on the real clock only times are judged, since the steps vary".to_owned()));
         let measured = |run: &RunResult, times| {
             let mut figures = run.figures();

@@ -108,7 +108,9 @@ impl GateRoute {
 
     /// Plays it with `ours`, and without `--slow` with `theirs`. Each build keeps its own part of the cache.
     pub fn race_commands(&self, ours: &Path, theirs: &Path) -> [Command; 2] {
-        [(ours, &self.run), (theirs, &RunArguments { slow: Vec::new(), ..self.run.clone() })].map(|(program, run)| {
+        let mut unslowed = self.run.clone();
+        unslowed.engine.slow.clear();
+        [(ours, &self.run), (theirs, &unslowed)].map(|(program, run)| {
             let mut command = Command::new(program);
             command.args(match self.source {
                 Source::Route(_) => run.for_replay(),
@@ -161,20 +163,20 @@ impl GateRoute {
     }
 
     fn slow_options(&self) -> String {
-        self.run.slow.iter().map(|slow| format!(" --slow {slow}")).collect()
+        self.run.engine.slow.iter().map(|slow| format!(" --slow {slow}")).collect()
     }
 }
 
 fn run_arguments(gate: &GateArguments, route: PathBuf, workers: u16, radii: Option<Radii>) -> RunArguments {
     let (near, far) = radii.map(|radii| (radii.near, radii.far)).unzip();
-    let engine =
-        EngineArguments { near, far, workers: Some(workers), profile: gate.profile.clone(), ..Default::default() };
-    RunArguments { route, slow: gate.slow.clone(), world: gate.world.clone(), engine, ..Default::default() }
+    let (profile, slow) = (gate.profile.clone(), gate.slow.clone());
+    let engine = EngineArguments { near, far, workers: Some(workers), profile, slow, ..Default::default() };
+    RunArguments { route, world: gate.world.clone(), engine, ..Default::default() }
 }
 
 fn replay_arguments(run: &RunArguments) -> ReplayArguments {
-    let RunArguments { route: recording, slow, world, engine, .. } = run.clone();
-    ReplayArguments { recording, slow, world, workers: engine.workers, ..Default::default() }
+    let RunArguments { route: recording, world, engine, .. } = run.clone();
+    ReplayArguments { recording, slow: engine.slow, world, workers: engine.workers, ..Default::default() }
 }
 
 fn baseline_option(gate: &GateArguments) -> String {

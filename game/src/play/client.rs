@@ -18,9 +18,9 @@ use super::{
 use crate::{
     error::Result,
     files::WorldFiles,
-    recording::Note,
     report::Environment,
     settings::{Action, LastView},
+    slowdowns,
 };
 use glam::UVec2;
 use landfall_jobs::real_time;
@@ -172,13 +172,15 @@ impl Client {
             Err(FrameError::Device(error)) => return Ok(AfterFrame::Recover(error)),
             Err(error) => return Err(error.into()),
         };
+        if session.engine.view().stats().frames == 1 {
+            slowdowns::check(&self.game.slow, session.engine.view())?;
+        }
         self.follow_player(session);
         if is_shown && session.status.location.standing().is_some() {
             self.recovery.world_shown();
         }
-        if is_shown && let Some(length) = session.hitch(began) {
+        if is_shown && let Some(length) = session.mark_hitch(began) {
             let (trace, environment) = self.capture(session, &format!("hitch of {} ms", length.as_millis()), began);
-            Note::Hitch { us: length.as_micros().try_into().unwrap_or(u32::MAX) }.add_to(&mut session.engine);
             let recording = session.engine.snapshot();
             self.writer.run(move || captures::save_hitch(length, trace, &environment, recording));
         }

@@ -158,7 +158,7 @@ impl Client {
                 }
                 self.remember_view();
                 let recording = SessionRecording::start(&files);
-                self.game = Game::new(files, self.game.profile, self.game.workers, recording);
+                self.game = Game::new(files, self.game.profile, self.game.workers, self.game.slow.clone(), recording);
                 if !self.interface.is_login_shown() {
                     self.game.play_offline(self.user_files.first_view(&self.game.files));
                 }

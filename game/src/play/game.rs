@@ -1,7 +1,7 @@
 //! The game in one world. It outlives the engine, which is replaced whenever the graphics device is.
 
 use super::{floor_plan::FloorPlanner, session_recording::SessionRecording};
-use crate::{connect, files::WorldFiles, settings::LastView};
+use crate::{cli::Slowdown, connect, files::WorldFiles, settings::LastView};
 use landfall_host::{
     CharacterChoice, Command, Connection, Host, HostEvent, Login, ServerAddress, ServerControl, ServerStatus,
 };
@@ -15,6 +15,7 @@ pub struct Game {
     pub files: WorldFiles,
     pub profile: Profile,
     pub workers: Option<usize>,
+    pub slow: Vec<Slowdown>,
     /// Where the player last stood, and how they looked at the world. At first, where they are to begin.
     pub view: LastView,
     pub floor_planner: FloorPlanner,
@@ -65,6 +66,7 @@ impl Game {
         files: WorldFiles,
         profile: Profile,
         workers: Option<usize>,
+        slow: Vec<Slowdown>,
         recording: Option<SessionRecording>,
     ) -> Self {
         let (view, driver) =
@@ -73,6 +75,7 @@ impl Game {
             files,
             profile,
             workers,
+            slow,
             view,
             floor_planner: FloorPlanner::default(),
             mode: Mode::AwaitingLogin,

@@ -7,10 +7,16 @@ use super::{
     ui::EguiBackend,
     window::MainWindow,
 };
-use crate::{heap, settings::Settings};
+use crate::{
+    heap,
+    recording::{HitchLength, Note},
+    settings::Settings,
+    slowdowns,
+};
 use glam::{UVec2, Vec2};
 use landfall_audio::Audio;
 use landfall_jobs::{ClockKind, real_time};
+use landfall_measure::HITCH;
 use landfall_render::{AntiAliasing, Device, Renderer};
 use landfall_runtime::{self as runtime, Driver, Engine, EngineBuilder, EngineView, FrameError, Intent, TargetChange};
 use landfall_space::{LiveId, ModelId, Place, Position, Radii};
@@ -56,7 +62,7 @@ impl EngineSession {
             .audio(Audio::open())
             .record(game.recording.as_ref().map(|session| &session.recording))
             .plugin(Nearby::default());
-        let engine = heap::build_engine(builder, profile.radii);
+        let engine = heap::build_engine(slowdowns::plant(&game.slow, builder), profile.radii);
         let location = Location::InPortal { to: view.place, is_slow: false };
         let status = GameStatus {
             location,
@@ -105,22 +111,30 @@ impl EngineSession {
             self.egui.paint(overlay);
         })?;
         self.status.radii = settings.radii;
-        let spans = self.engine.view().jobs().spans();
+        let (spans, ended) = (self.engine.view().jobs().spans(), real_time());
         self.recorder.flight.note("interface", began..handed_over);
         self.recorder
             .flight
             .note("fences", handed_over..spans.iter().map(|span| span.start).min().unwrap_or(handed_over));
+        self.recorder.flight.note("recording", ended - self.engine.view().stats().recording_time..ended);
         self.recorder.record(interval, self.engine.view());
         self.update_status();
         Ok(is_shown)
     }
 
-    /// The length of the frame that `began` then, if it was a hitch and it is time for another trace of one.
-    pub fn hitch(&mut self, began: Duration) -> Option<Duration> {
-        let engine = self.engine.view();
+    /// Marks the frame that `began` then in the recording, if it was a hitch. Returns its length if it is also time to
+    /// save one.
+    pub fn mark_hitch(&mut self, began: Duration) -> Option<Duration> {
+        let (engine, now) = (self.engine.view(), real_time());
         // A software adapter is slow in every frame, so the wait for it is no hitch.
         let software_drawing = if engine.is_software_adapter() { engine.gpu_wait() } else { Duration::ZERO };
-        self.recorder.flight.hitch(began + software_drawing..real_time())
+        let length = now.saturating_sub(began + software_drawing);
+        if length < HITCH {
+            return None;
+        }
+        Note::Hitch(HitchLength::new(length, engine.gpu_wait() - software_drawing)).add_to(&mut self.engine);
+        // An engine's first frames are always long. Saving one would replace the last session's hitch with nothing.
+        self.has_looked.then(|| self.recorder.flight.hitch(now - length..now))?
     }
 
     /// Targets what is under a point of the screen, or nothing if that is the ground or the sky. A second click on

@@ -40,7 +40,8 @@ impl Startup {
             Some(path) => Some(SessionRecording::start_in(path, &files)?),
             None => SessionRecording::start(&files),
         };
-        let mut game = Game::new(files, profile, arguments.engine.workers.map(usize::from), recording);
+        let (workers, slow) = (arguments.engine.workers.map(usize::from), arguments.engine.slow.clone());
+        let mut game = Game::new(files, profile, workers, slow, recording);
         let mut login = LoginScreen::new(LoginForm::new(&arguments.server, &user_files.history));
         match (&arguments.server, &arguments.at) {
             (ServerArguments { server: None, .. }, Some(text)) => {

@@ -1,6 +1,6 @@
 //! The files of a report.
 
-use super::{html, model::Report};
+use super::{hitches::Recorded, html, model::Report};
 use crate::output::{OutputSet, write_json};
 use landfall_jobs::FRAME_TIME;
 use std::{
@@ -36,7 +36,7 @@ impl Report {
         });
         let checkpoints =
             self.result.checkpoints.iter().map(|point| (point.frame, format!("checkpoint {}", point.name)));
-        portals.chain(checkpoints).collect()
+        portals.chain(checkpoints).chain(self.result.recording.iter().flat_map(Recorded::marks)).collect()
     }
 
     /// Removes those of an earlier report.

@@ -41,7 +41,7 @@ pub(super) fn write(output: impl Write, report: &Report) -> io::Result<()> {
         page.chart(&Chart { title: "Frames as recorded and as replayed", unit: "us", budget: None, series }, &portals)?;
         let hitches = recording.hitches.iter().map(|hitch| {
             let [recorded, replayed] = [hitch.recorded_us, hitch.replayed_us].map(|us| format!("{us:.0}"));
-            [hitch.frame.to_string(), recorded, replayed, hitch.verdict.to_string()]
+            [hitch.frame.to_string(), recorded, replayed, hitch.explanation()]
         });
         page.table("Hitches", ["Frame", "Recorded, us", "Replayed, us", "Cause"], hitches)?;
     }

@@ -11,7 +11,7 @@ mod result;
 mod summary;
 
 pub use environment::Environment;
-pub use hitches::{RECORDED_COUNTERS, Recorded, Verdict};
+pub use hitches::{RECORDED_COUNTERS, Recorded};
 pub use model::{Report, StoredReport};
 pub use records::{Counter, TERMS, build_events, frame_events, schema};
 pub use result::{

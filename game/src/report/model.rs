@@ -42,7 +42,7 @@ impl Report {
             [Counter::DrawCalls, Counter::Triangles].map(|counter| timings.counter_quantiles(counter as usize));
         result.draws = Draws { calls, triangles };
         if let Some(recording) = &mut result.recording {
-            recording.judge(&timings, [0, 1].map(|column| Counter::ALL.len() + column));
+            recording.judge(&timings, Counter::ALL.len());
         }
         Self { version: VERSION, result, timings, margin }
     }

@@ -56,6 +56,16 @@ impl RunResult {
         self.stopped.clone().into_iter().chain(violations).chain(leaks)
     }
 
+    /// Whether another pass would perform the same steps in the same frames.
+    pub fn is_repeatable(&self) -> bool {
+        self.clock == ClockChoice::Virtual || self.recording.is_some()
+    }
+
+    /// Whether a recorded hitch is ours so far. Only then can a further replay change a verdict.
+    pub fn has_our_hitch(&self) -> bool {
+        self.recording.as_ref().is_some_and(|recording| recording.our_hitches().next().is_some())
+    }
+
     pub fn set_interrupted(&mut self, when: impl fmt::Display) {
         (self.stopped, self.interrupted) = (Some(format!("stopped on request, {when}")), true);
     }
@@ -136,6 +146,8 @@ pub enum PortalOutcome {
     Revealed,
     Superseded,
     Failed,
+    /// The recording, or the part of it that was replayed, ends first.
+    Unfinished,
 }
 
 impl fmt::Display for PortalOutcome {

@@ -4,7 +4,7 @@ use super::{
     model::Report,
     result::{PortalOutcome, largest_first},
 };
-use crate::cli::{ClockChoice, SchedulerChoice, word_for};
+use crate::cli::{SchedulerChoice, word_for};
 use indicatif::HumanBytes;
 use landfall_measure::{Limits, Quantiles};
 use std::fmt;
@@ -74,8 +74,7 @@ impl Report {
         lines.extend(
             timings.steps_past(budget).take(LINES_MAX).map(|step| format!("{:.0} us in one step: {step}", step.us)),
         );
-        if timings.replays == 1 && result.clock == ClockChoice::Virtual && result.scheduler == SchedulerChoice::Budgeted
-        {
+        if timings.replays == 1 && result.is_repeatable() && result.scheduler == SchedulerChoice::Budgeted {
             lines.push("One pass includes the machine's own interruptions; `--replays 4` removes them.".to_owned());
         }
         lines
@@ -89,7 +88,7 @@ impl Report {
         let portals = &self.result.portals;
         let with = |outcome| portals.iter().filter(move |portal| portal.outcome == outcome);
         let mut line = format!("{} revealed", with(PortalOutcome::Revealed).count());
-        for outcome in [PortalOutcome::Superseded, PortalOutcome::Failed] {
+        for outcome in [PortalOutcome::Superseded, PortalOutcome::Failed, PortalOutcome::Unfinished] {
             if let count @ 1.. = with(outcome).count() {
                 line += &format!(", {count} {outcome}");
             }
@@ -128,11 +127,10 @@ impl Report {
         }
         lines.extend([
             String::new(),
-            format!(
-                "steps       {}; longest: {}",
-                self.timings.ops.iter().map(|op| op.steps).sum::<u64>(),
-                longest.join(", ")
-            ),
+            match self.timings.ops.iter().map(|op| op.steps).sum::<u64>() {
+                0 => "steps       0".to_owned(),
+                steps => format!("steps       {steps}; longest: {}", longest.join(", ")),
+            },
             format!(
                 "parallel    work {:.0} us over span {:.0} us is {:.1}, at the median",
                 parallel.work_us,

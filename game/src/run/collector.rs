@@ -6,7 +6,7 @@ use crate::{
     files::WorldFiles,
     report::{
         CacheCounts, ChatLine, Checkpoint, Counter, Environment, LaneTotal, ListedObject, LiveCounts, Memory,
-        RECORDED_COUNTERS, RunResult, frame_events, schema,
+        PortalOutcome, RECORDED_COUNTERS, RunResult, frame_events, schema,
     },
 };
 use glam::UVec2;
@@ -45,6 +45,7 @@ pub(super) struct Collector {
     portals: PortalLog,
     /// Those of the engines that have been closed.
     earlier_frames: u64,
+    is_replay: bool,
 }
 
 impl Collector {
@@ -74,6 +75,7 @@ impl Collector {
         Self {
             schema: schema(subject.profile),
             earlier_frames: 0,
+            is_replay: false,
             result,
             names,
             frame,
@@ -85,7 +87,8 @@ impl Collector {
     }
 
     /// For a replay, which adds the recorded times to each frame's counters, and measures from `first_frame` on.
-    pub fn expect_recorded_times(&mut self, first_frame: u64) {
+    pub fn expect_recording(&mut self, first_frame: u64) {
+        self.is_replay = true;
         self.schema.first_frame = first_frame as usize;
         self.schema.counters.extend(RECORDED_COUNTERS.map(str::to_owned));
     }
@@ -175,6 +178,10 @@ impl Collector {
         let mut portals = std::mem::take(&mut self.portals).finish(view);
         for (number, portal) in portals.iter_mut().enumerate() {
             portal.frame += self.earlier_frames;
+            // A recording may end at any moment, but a route waits for its last portal unless it has to give up.
+            if portal.outcome == PortalOutcome::Unfinished && !self.is_replay {
+                portal.outcome = PortalOutcome::Failed;
+            }
             if let Some(&to) = self.requested_portals.get(&number) {
                 portal.to = self.names[to].to_owned();
             }

@@ -3,7 +3,7 @@
 use crate::{
     cli::{GpuChoice, Slowdown},
     error::Result,
-    heap, workers,
+    heap, slowdowns, workers,
 };
 use landfall_archive::Source;
 use landfall_jobs::ClockKind;
@@ -43,8 +43,7 @@ impl EngineChoices<'_> {
             .faults(self.fault_seed)
             .record(self.recording)
             .audited();
-        let builder = self.slow.iter().fold(builder, |builder, slow| builder.slow_down(&slow.name, slow.spin));
-        let engine = heap::build_engine(builder, self.profile.radii);
+        let engine = heap::build_engine(slowdowns::plant(self.slow, builder), self.profile.radii);
         workers::check(workers, engine.view().workers())?;
         Ok(engine)
     }

@@ -10,7 +10,6 @@ mod recorded;
 mod replays;
 mod results;
 mod session;
-mod slowdowns;
 
 pub use plan::InputTexts;
 pub use recorded::replay;

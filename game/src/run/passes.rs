@@ -4,7 +4,7 @@
 
 use super::{
     plan::{InputTexts, Plan},
-    replays::{ReplayCommand, Replays},
+    replays::{REPLAY_TIME_MAX, ReplayCommand, Replays},
     session,
 };
 use crate::{
@@ -15,18 +15,12 @@ use crate::{
 };
 use anyhow::anyhow;
 use landfall_measure::{Ending, FrameRecord, RecordWriter, TimingsBuilder};
-use std::{
-    fs::File,
-    ops::ControlFlow,
-    time::{Duration, Instant},
-};
+use std::{fs::File, ops::ControlFlow, time::Instant};
 
 /// A run allows nothing over its budget.
 const NO_MARGIN: f32 = 1.0;
 /// Unasked, a route is played at most this often. An interruption that hits one step every time is rare by then.
 const PASSES_MAX: u32 = 6;
-/// After the first replay, no further one starts unasked once they have taken this long.
-const REPLAY_TIME_MAX: Duration = Duration::from_secs(20);
 /// Unasked, the frames take no more of the temporary folder than this, which holds over an hour of play.
 const RECORD_BYTES_MAX: u64 = 512 << 20;
 

@@ -46,7 +46,7 @@ impl PortalLog {
         }
     }
 
-    /// Each has its place as its destination.
+    /// Each has its place as its destination. One that is still pending is `Unfinished`.
     pub fn finish(mut self, engine: EngineView) -> Vec<Portal> {
         engine.portals().iter().skip(self.ended.len()).for_each(|portal| self.end(portal));
         self.ended
@@ -85,10 +85,9 @@ impl Progress {
             Outcome::Revealed => (PortalOutcome::Revealed, Vec::new()),
             Outcome::Superseded => (PortalOutcome::Superseded, Vec::new()),
             Outcome::Failed(missing) => (PortalOutcome::Failed, vec![missing.to_string()]),
-            // The run ended first.
             Outcome::Pending => {
                 let unmet = teleport.readiness.complement();
-                (PortalOutcome::Failed, unmet.iter_names().map(|(name, _)| name.to_lowercase()).collect())
+                (PortalOutcome::Unfinished, unmet.iter_names().map(|(name, _)| name.to_lowercase()).collect())
             }
         };
         // The frames after it was ready only wait for the tunnel's minimum.

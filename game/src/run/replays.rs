@@ -9,7 +9,10 @@ use crate::{
 };
 use anyhow::anyhow;
 use landfall_measure::{self as measure, RecordFile, replay};
-use std::{env, ffi::OsString, path::PathBuf, process::Command};
+use std::{env, ffi::OsString, path::PathBuf, process::Command, time::Duration};
+
+/// Replays that were not asked for, and only confirm a broken budget, stop once they have taken this long.
+pub(super) const REPLAY_TIME_MAX: Duration = Duration::from_secs(20);
 
 /// How to start one more replay with this build.
 pub struct ReplayCommand {

@@ -5,7 +5,6 @@ use super::{
     engine::{EngineChoices, open_device},
     plan::{Plan, Start},
     results::Sink,
-    slowdowns,
 };
 use crate::{
     cli::ClockChoice,
@@ -15,7 +14,7 @@ use crate::{
     output::{OutputSet, write_png},
     recording::{self, Note},
     report::{Network, RunResult},
-    stop,
+    slowdowns, stop,
     tracy::{self, TracyListener},
 };
 use glam::UVec2;
@@ -61,7 +60,7 @@ pub(super) fn play<'a>(
         mode: arguments.scheduler.into(),
         fault_seed: arguments.faults,
         workers: arguments.engine.workers,
-        slow: &arguments.slow,
+        slow: &arguments.engine.slow,
         recording: recording.as_ref(),
     };
     let engine = choices.start(open_device(plan.gpu)?, plan.source.clone(), &settings)?;
@@ -332,7 +331,7 @@ impl RouteRunner<'_> {
         self.driver.frame(&mut self.engine, intent, self.settings, |_| {}).map_err(anyhow::Error::from)?;
         let record = self.collector.frame(self.engine.view(), heap::frame_allocations() - allocated_before);
         if self.engine.view().stats().frames == 1 {
-            slowdowns::check(&self.plan.arguments.slow, self.engine.view()).map_err(RunEnd::Error)?;
+            slowdowns::check(&self.plan.arguments.engine.slow, self.engine.view()).map_err(RunEnd::Error)?;
         }
         if (self.sink)(record)?.is_break() || stop::is_requested() {
             return Err(RunEnd::Requested);

@@ -8,6 +8,7 @@ mod absent;
 #[cfg(feature = "tracy")]
 mod location;
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 #[cfg(not(feature = "tracy"))]
@@ -31,6 +32,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// answer the viewer's questions about names.
 const LINGER_TIME: Duration = Duration::from_millis(500);
 
+static IS_MUTED: AtomicBool = AtomicBool::new(false);
+
 /// Listens for a viewer on loopback, at the port in `TRACY_PORT` or else 8086. Nothing is kept while none is attached.
 ///
 /// Call it before making an [`Executor`](crate::Executor) or a [`Background`](crate::Background), so that their
@@ -40,16 +43,21 @@ pub fn start() {
     name_thread("main");
 }
 
+/// While muted, a viewer counts as absent. It gets only the ends of frames, so that later ones keep their numbers.
+pub fn set_muted(is_muted: bool) {
+    IS_MUTED.store(is_muted, Relaxed);
+}
+
 /// Whether a viewer is attached now.
 #[inline]
 pub fn is_connected() -> bool {
-    Client::is_running() && Client::is_connected()
+    Client::is_running() && Client::is_connected() && !IS_MUTED.load(Relaxed)
 }
 
 /// The client, while a viewer is attached.
 #[inline]
 pub(crate) fn viewer() -> Option<Client> {
-    Client::running().filter(|_| Client::is_connected())
+    Client::running().filter(|_| Client::is_connected() && !IS_MUTED.load(Relaxed))
 }
 
 /// Blocks until a viewer attaches. False if none did within `timeout`, or if Tracy was not started.

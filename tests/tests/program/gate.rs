@@ -103,9 +103,12 @@ fn a_recording_fails_while_its_hitch_is_ours() {
     };
     gate(&["--update"]).expect(0);
     let text = gate(&slow).expect(3).stdout;
-    for words in
-        ["exact figures    passed", "here: ours.", "operation complete, block A9B4", "landfall replay a.rec --dats"]
-    {
+    for words in [
+        "exact figures    passed",
+        "here: ours, with",
+        "operation complete, block A9B4",
+        "landfall replay a.rec --dats",
+    ] {
         assert!(text.contains(words), "`{words}` is not in: {text}");
     }
 }

@@ -59,7 +59,14 @@ fn a_run_on_the_real_clock_replays_exactly_with_any_workers_and_cache() {
     let home = Home::new();
     let recorded = home.play(&walk(), &["--clock", "real", "--faults", "1", "--record", "a.rec"]);
     assert_replays(&home, &sample_world(), &recorded, &["--workers", "0"]);
+    let mut first = home.report();
     assert_replays(&home, &sample_world(), &recorded, &["--workers", "3", "--replays", "2"]);
+
+    // Replays perform the same steps, so their figures are judged although the clock was the real one.
+    first["portals"][0]["ready_frames"] = 0.into();
+    home.write("first.json", first.to_string());
+    let table = Outcome::of(&mut home.landfall(["compare", "first.json", "out"])).expect(3).stdout;
+    assert!(table.contains("ready_frames (frame") && table.contains("frame: worst"), "{table}");
 }
 
 #[test]
@@ -112,6 +119,9 @@ fn a_replay_measures_the_frames_asked_for_beside_their_recorded_times() {
             .iter()
             .all(|frame| (40..50).contains(&frame.as_u64().unwrap()))
     );
+
+    replay(&home, "a.rec", &sample_world(), &["--frames", "0..8"]).expect(0);
+    assert_eq!(column(&home.report()["portals"], "outcome"), ["unfinished"]);
 
     let past_the_end = format!("{}..", recorded["frames"]);
     replay(&home, "a.rec", &sample_world(), &["--frames", &past_the_end]).expect_refusal(&["--frames", "only"]);

@@ -1,10 +1,10 @@
 //! Real captures, taken over loopback from a program that the test has started.
 
-use landfall_tests::{Capture, Home, Named, Outcome, Viewer, Zone, column, route_text};
+use landfall_tests::{Capture, Home, Named, Outcome, Viewer, Zone, column, route_text, sample_world};
 use std::{
     collections::BTreeMap,
     net::{Ipv4Addr, TcpListener},
-    process::{Child, Stdio},
+    process::{Child, Command, Stdio},
     thread,
     time::Duration,
 };
@@ -19,9 +19,12 @@ impl Drop for KillOnDrop {
 }
 
 fn start(home: &Home, route: &str, options: &[&str]) -> (KillOnDrop, u16) {
+    start_on_free_port(home.run(route).args(options))
+}
+
+fn start_on_free_port(command: &mut Command) -> (KillOnDrop, u16) {
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap().port();
-    let mut command = home.run(route);
-    (KillOnDrop(command.args(options).env("TRACY_PORT", port.to_string()).stdout(Stdio::null()).spawn().unwrap()), port)
+    (KillOnDrop(command.env("TRACY_PORT", port.to_string()).stdout(Stdio::null()).spawn().unwrap()), port)
 }
 
 fn has_message(capture: &Capture, start: &str) -> bool {
@@ -71,6 +74,19 @@ fn a_capture_has_every_frame_job_and_step_of_the_report() {
     for message in ["quiesce", "ready: collision", "ready: scene", "ready: textures", "ready: player", "reveal"] {
         assert!(has_message(&capture, message), "no `{message}` in {:?}", capture.messages);
     }
+}
+
+#[test]
+fn a_replay_shows_the_viewer_only_the_frames_asked_for() {
+    let home = Home::new();
+    home.play(&route_text(&["do = 'wait', seconds = 0.5"]), &["--record", "a.rec"]);
+    let mut replay = home.landfall(["replay", "a.rec", "--tracy", "--frames", "20..30", "--replays", "2", "--dats"]);
+    let (mut program, port) = start_on_free_port(replay.arg(sample_world()));
+    let mut viewer = Viewer::attach(&mut program.0, port);
+    viewer.read_until(|_| false);
+    assert!(program.0.wait().unwrap().success());
+    let cameras = viewer.capture.zones.iter().filter(|zone| zone.name == "camera").count();
+    assert_eq!((cameras, viewer.capture.open_zones()), (10, 0));
 }
 
 #[test]

@@ -48,7 +48,7 @@ impl From<&Measured> for Reference {
 pub struct Comparison {
     /// How many times as long the median job or operation took after as before. That much is put down to the machine.
     pub machine_ratio: Option<f64>,
-    /// The frames, the jobs and the operations.
+    /// The frames, the GPU, the jobs and the operations.
     pub times: Vec<Row>,
     pub figures: Vec<Row>,
 }

@@ -9,7 +9,7 @@
 //! The fence is never below a ratio of 1, so a job that did not share in a fast spell is not called slower.
 
 use super::row::{Change, Row, Unit, percent};
-use crate::slices::{SLICES, Time, Times};
+use crate::slices::{SLICES, Time, Times, to_a_tenth};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A shorter time in a slice says too little about the machine.
@@ -139,7 +139,7 @@ pub(super) fn rows(before: Option<&Times>, after: &Times, limits: &TimeLimits) -
     let backwards = Peers::new(pairs.map(Pair::reversed), &all_after, limits);
 
     let row = |name: &str, before: Option<&Time>, after: Option<&Time>| {
-        let [before_us, after_us] = [before, after].map(|time| time.map(|time| (time.total_us * 10.0).round() / 10.0));
+        let [before_us, after_us] = [before, after].map(|time| time.map(|time| to_a_tenth(time.total_us)));
         let mut row = Row::new(name.to_owned(), Unit::Microseconds, before_us, after_us);
         row.is_headline = after_us >= Some(HEADLINE_SHARE * all_after.total_us)
             || before_us >= Some(HEADLINE_SHARE * all_before.total_us);
@@ -171,7 +171,18 @@ pub(super) fn rows(before: Option<&Times>, after: &Times, limits: &TimeLimits) -
     let mut medians = Vec::from_iter((0..SLICES).filter_map(|slice| forwards.median(slice)));
     medians.sort_by(f64::total_cmp);
     let machine_ratio = medians.get(medians.len() / 2).map(|median| (median.exp() * 100.0).round() / 100.0);
-    (machine_ratio, [Row { change: Change::NotJudged, ..frames }, all_jobs].into_iter().chain(each).collect())
+    let sums = [Row { change: Change::NotJudged, ..frames }, all_jobs];
+    (machine_ratio, quantile_rows(before, after).chain(sums).chain(each).collect())
+}
+
+/// They are shown and not judged: one interruption moves the worst frame, and the jobs say nothing of the GPU's speed.
+fn quantile_rows<'a>(before: &'a Times, after: &'a Times) -> impl Iterator<Item = Row> {
+    let names = BTreeSet::from_iter(before.quantiles_us.keys().chain(after.quantiles_us.keys()));
+    names.into_iter().map(move |name| {
+        let [before, after] =
+            [before, after].map(|times| times.quantiles_us.get(name).map(|&us| to_a_tenth(us.into())));
+        Row { is_headline: true, ..Row::new(name.clone(), Unit::Microseconds, before, after) }
+    })
 }
 
 #[cfg(test)]

@@ -15,9 +15,10 @@ use super::file::{self, CHUNK_BYTES_MAX};
 const THREAD_NAME: &str = "recording";
 /// The most play that a crash loses.
 const CHUNK_INTERVAL: Duration = Duration::from_secs(1);
-/// Room for the busiest frame of a crowd, on top of a buffer that is nearly due.
-const BUFFER_BYTES: usize = 1 << 20;
-const BUFFER_DUE_BYTES: usize = BUFFER_BYTES / 4;
+/// Room for a frame that creates all the objects that a client holds, on top of a buffer that is nearly due. The system
+/// backs only the part that has been written.
+const BUFFER_BYTES: usize = 5 << 20;
+const BUFFER_DUE_BYTES: usize = 256 << 10;
 const SPARE_BUFFERS: usize = 3;
 
 enum Message {

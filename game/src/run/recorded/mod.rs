@@ -4,21 +4,21 @@ mod pass;
 mod watch;
 
 use super::{
-    replays::{ReplayCommand, Replays},
+    replays::{REPLAY_TIME_MAX, ReplayCommand, Replays},
     results,
 };
 use crate::{
     cli::ReplayArguments,
     error::{Result, Status},
     output::OutputSet,
-    report::{Recorded, Report},
+    report::Report,
 };
 use landfall_measure::{RecordWriter, replay::Parent};
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, time::Instant};
 
 /// A replay allows nothing over its budget.
 const NO_MARGIN: f32 = 1.0;
-/// Unasked, a recording is played at most this often, and again only while a hitch seems to be ours.
+/// Unasked, a recording is played at most this often.
 const PASSES_MAX: u32 = 3;
 
 pub fn replay(arguments: &ReplayArguments) -> Result<Status> {
@@ -26,14 +26,15 @@ pub fn replay(arguments: &ReplayArguments) -> Result<Status> {
         return results::send_to(parent, |sink| pass::play(arguments, None, sink));
     }
     let mut outputs = arguments.out.as_deref().map(OutputSet::new).transpose()?;
-    let mut records = RecordWriter::temporary()?;
+    let (mut records, started) = (RecordWriter::temporary()?, Instant::now());
     let ending =
         pass::play(arguments, outputs.as_mut(), &mut |frame| Ok(ControlFlow::Continue(records.write(frame)?)))?;
     let is_enough = |report: &Report| match arguments.replays {
         Some(count) => report.timings.replays >= count,
         None if arguments.watch => true,
         None => {
-            report.timings.replays >= PASSES_MAX || !report.result.recording.as_ref().is_some_and(Recorded::blames_us)
+            let doubts_budget = report.timings.seems_over_budget() && started.elapsed() < REPLAY_TIME_MAX;
+            report.timings.replays >= PASSES_MAX || !(report.result.has_our_hitch() || doubts_budget)
         }
     };
     let replays = Replays::after(records.finish(ending)?, ReplayCommand::of_recording(arguments)?);

@@ -13,9 +13,8 @@ use crate::{
         collector::{Collector, RunSubject},
         engine::{EngineChoices, open_device},
         results::Sink,
-        slowdowns,
     },
-    stop,
+    slowdowns, stop,
     tracy::{self, TracyListener},
 };
 use landfall_archive::Cache;
@@ -58,7 +57,7 @@ pub(super) fn play(
     };
     let mut collector = Collector::new(subject, engine.view(), started.elapsed());
     let first_frame = arguments.frames.map_or(0, |frames| frames.start);
-    collector.expect_recorded_times(first_frame);
+    collector.expect_recording(first_frame);
     collector.begin_phase("play");
     let recorded = Recorded { description: file.description.clone(), first_frame, ..Recorded::default() };
 
@@ -238,7 +237,7 @@ impl Pass<'_, '_> {
                 self.collector.checkpoint(&name, list, self.engine.view(), vitals);
             }
             (Ok(Note::Saved), Some(frame)) => self.recorded.saved_at.push(frame),
-            (Ok(Note::Hitch { us }), Some(frame)) => self.recorded.marked.push((frame, us)),
+            (Ok(Note::Hitch(length)), Some(frame)) => self.recorded.marked.push((frame, length)),
             _ => {}
         }
     }
@@ -249,6 +248,8 @@ impl Pass<'_, '_> {
             return Ok(ControlFlow::Break(()));
         }
         let is_measured = number >= self.recorded.first_frame;
+        // The earlier frames could fill the memory of a viewer that is already attached.
+        telemetry::set_muted(!is_measured);
         self.tracy.take_if(|_| is_measured).map(TracyListener::await_viewer).transpose()?;
         let pause = if is_measured { frame.elapsed() } else { Default::default() };
         let is_open =

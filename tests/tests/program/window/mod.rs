@@ -5,6 +5,7 @@ mod controls;
 mod display;
 mod gamepad;
 mod graphics_faults;
+mod hitches;
 mod places;
 mod stopping;
 

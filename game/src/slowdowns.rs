@@ -1,13 +1,18 @@
-//! Makes sure that `--slow` names something, so that a misspelt name cannot pass for a slowdown that nothing noticed.
+//! `--slow`, which plants a slowdown to prove that it is seen.
 
 use crate::{
     cli::Slowdown,
     error::{Error, Result},
 };
-use landfall_runtime::EngineView;
+use landfall_runtime::{EngineBuilder, EngineView};
 use landfall_stream::kinds;
 
-/// Call it after the first frame, which declares the jobs.
+pub fn plant(slowdowns: &[Slowdown], builder: EngineBuilder) -> EngineBuilder {
+    slowdowns.iter().fold(builder, |builder, slow| builder.slow_down(&slow.name, slow.spin))
+}
+
+/// Refuses a misspelt name, which would pass for a slowdown that nothing noticed. Call it after the first frame, which
+/// declares the jobs.
 pub fn check(slowdowns: &[Slowdown], engine: EngineView) -> Result<()> {
     let (jobs, operations) =
         (Vec::from_iter(engine.jobs().names()), Vec::from_iter(kinds::ALL.iter().map(|kind| kind.name())));
