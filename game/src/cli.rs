@@ -441,6 +441,9 @@ pub enum Subject {
         /// List every record's size and CRC-32
         #[arg(long)]
         records: bool,
+        /// Also build every landblock and asset, and list what fails. The list holds no game data
+        #[arg(long)]
+        deep: bool,
     },
     /// What one landblock holds once it is built
     #[command(after_help = "Example:\n  landfall inspect block A9B4")]

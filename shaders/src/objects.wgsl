@@ -90,7 +90,7 @@ fn perpendicular(vector: vec3f, axis: vec3f, fallback: vec3f) -> vec3f {
 }
 
 // Turns a model's axes so that its front, which looks along -Y, faces the eye. `to_model` is the unit ray to the model.
-// Mode 2 turns freely, and 3, 4 and 5 turn about the model's own X, Y and Z.
+// Mode 2 turns freely, and 3, 4 and 5 turn about the model's own X, Y and Z, and point its Z, X and Y along the ray.
 fn face_viewer(axes: mat3x3f, to_model: vec3f, billboard_mode: u32) -> mat3x3f {
     let scale = vec3f(length(axes[0]), length(axes[1]), length(axes[2]));
     var x = axes[0] / scale.x;
@@ -101,11 +101,11 @@ fn face_viewer(axes: mat3x3f, to_model: vec3f, billboard_mode: u32) -> mat3x3f {
         y = to_model;
         x = cross(y, z);
     } else if billboard_mode == 3u {
-        y = perpendicular(to_model, x, y);
-        z = cross(x, y);
+        z = perpendicular(to_model, x, z);
+        y = cross(z, x);
     } else if billboard_mode == 4u {
-        z = perpendicular(-to_model, y, z);
-        x = cross(y, z);
+        x = perpendicular(to_model, y, x);
+        z = cross(x, y);
     } else {
         y = perpendicular(to_model, z, y);
         x = cross(y, z);

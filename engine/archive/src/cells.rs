@@ -30,6 +30,7 @@ pub struct Cells {
     pub portals: Column<Portal>,
     pub corners: Column<Vec3>,
     pub visible: Column<CellRow>,
+    pub overlaps: Column<Overlap>,
     pub buildings: Column<Building>,
     /// Rows of `portals` that lead outdoors.
     pub entrances: Column<u32>,
@@ -52,6 +53,16 @@ pub struct Cell {
     pub parts: Run,
     /// Rows of the layer's `lights`.
     pub lights: Run,
+    pub overlaps: Run,
+}
+
+/// An object that belongs to one cell and reaches into another, and so is seen in both.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Overlap {
+    /// A row of the layer's `objects`, and the rows of its parts.
+    pub object: u32,
+    pub parts: Run,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -89,6 +100,19 @@ impl ArchivedCells {
         self.cells.binary_search_by_key(&id.0, |cell| cell.id.0).ok().map(|row| CellRow(row as u16))
     }
 
+    /// Whether the outdoors cannot be seen from a cell.
+    pub fn is_sealed(&self, row: CellRow) -> bool {
+        !self.cells[usize::from(row.0)].flags.contains(CellFlags::SEEN_OUTSIDE)
+    }
+
+    /// The runs of the layer's parts that are in a cell: its own, and those that reach into it.
+    #[inline]
+    pub fn parts_in(&self, row: CellRow) -> impl Iterator<Item = Run> {
+        let cell = &self.cells[usize::from(row.0)];
+        let others = cell.overlaps.of(&self.overlaps).iter().map(|overlap| overlap.parts);
+        std::iter::once(cell.parts).chain(others).filter(|parts| parts.len > 0)
+    }
+
     pub(crate) fn has(&self, row: CellRow) -> bool {
         row.index().is_none_or(|row| row < self.cells.len())
     }
@@ -97,7 +121,10 @@ impl ArchivedCells {
     pub(crate) fn check(&self) -> Result<(), Damage> {
         let indoors = |row: CellRow| usize::from(row.0) < self.cells.len();
         let cell_fits = |cell: &Cell| {
-            cell.planes.fits(&self.planes) && cell.portals.fits(&self.portals) && cell.visible.fits(&self.visible)
+            cell.planes.fits(&self.planes)
+                && cell.portals.fits(&self.portals)
+                && cell.visible.fits(&self.visible)
+                && cell.overlaps.fits(&self.overlaps)
         };
         let portal_fits = |p: &Portal| p.corners.fits(&self.corners) && indoors(p.from) && self.has(p.to);
         let building_fits = |building: &Building| building.entrances.fits(&self.entrances);

@@ -9,7 +9,7 @@
 use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, Vec3};
-use landfall_space::{Aabb, GfxObjId, Isometry, ModelId};
+use landfall_space::{Aabb, CellId, GfxObjId, Isometry, ModelId};
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{AssetId, Building, Cell, CellRow, Cells, Colliders, Column, Damage, Geometry, Plain, Root, Run, Spheres};
@@ -46,6 +46,8 @@ pub struct Summary {
     pub cell_statics: u32,
     /// 1 for a dungeon.
     pub dungeon: u32,
+    /// The cells that are left out because no building leads to them.
+    pub unreached_cells: u32,
     pub outdoor_parts: Run,
     pub outdoor_lights: Run,
 }
@@ -84,6 +86,8 @@ bitflags! {
         const CELL_STATIC = 1 << 3;
         /// It has no rows in `parts`, because its script poses and draws it from its model.
         const ANIMATED = 1 << 4;
+        /// It is among the overlaps of some cell.
+        const SPANS_CELLS = 1 << 5;
     }
 }
 
@@ -129,6 +133,13 @@ pub struct Light {
     pub intensity: f32,
 }
 
+impl ArchivedNear {
+    /// Whether `cell` is one of this layer's from which the outdoors cannot be seen.
+    pub fn is_sealed(&self, cell: CellId) -> bool {
+        self.cells.row_of(cell).is_some_and(|row| self.cells.is_sealed(row))
+    }
+}
+
 impl Root for Near {
     fn check(near: &ArchivedNear) -> Result<(), Damage> {
         let parts = &near.parts;
@@ -150,6 +161,7 @@ impl Root for Near {
         let building_fits = |building: &Building| (building.object as usize) < near.objects.len();
         Damage::unless(near.cells.cells.iter().all(cell_fits), "cells")?;
         Damage::unless(near.cells.buildings.iter().all(building_fits), "buildings")?;
+        Damage::unless(near.cells.overlaps.iter().all(|overlap| overlap.parts.fits(&parts.meshes)), "overlaps")?;
         near.cells.check()?;
         near.colliders.check(near.objects.len(), &near.cells)
     }

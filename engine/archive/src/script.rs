@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
-use landfall_space::{GfxObjId, Isometry};
+use landfall_space::GfxObjId;
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{Column, Damage, Plain, Run, SoundChoice};
@@ -133,7 +133,8 @@ pub struct Emitter {
     pub mesh: GfxObjId,
     /// The part that carries it, or [`WHOLE_OBJECT`].
     pub part: u32,
-    pub frame: Isometry,
+    /// In that part's space.
+    pub origin: Vec3,
     /// The number by which later effects refer to it, or zero for none.
     pub handle: u32,
     /// 1 if it does not start while an emitter with the same handle is running. Otherwise it replaces that one.

@@ -13,7 +13,7 @@ use crate::{Column, Damage, Plain, Run, SoundChoice};
 pub struct SkyCycle {
     /// Zero when the region does not say.
     pub day_seconds: Plain<f32>,
-    /// The number of the day on which the clock starts, which picks the weather.
+    /// The number of the first day of the Region's calendar. A day's number picks the weather.
     pub first_day: Plain<u32>,
     /// The seconds into that day's year at which a server's clock reads zero.
     pub clock_start: Plain<f32>,
@@ -43,6 +43,21 @@ pub struct SkyObject {
     /// Degrees about the north axis at those times.
     pub angles: [f32; 2],
     pub scroll: Vec2,
+    pub flags: SkyFlags,
+}
+
+bitflags::bitflags! {
+    /// The bits are those of the files.
+    #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+    #[repr(transparent)]
+    pub struct SkyFlags: u32 {
+        /// Weather that is drawn over the world, and not behind it.
+        const IN_FRONT = 0x1;
+        /// Rain or snow around the viewer.
+        const WEATHER = 0x4;
+        /// Weather that is centred on the viewer. Other weather stands 120 m lower.
+        const AT_EYE_LEVEL = 0x8;
+    }
 }
 
 /// A keyframe: the light at one time of day.

@@ -15,11 +15,20 @@ pub enum BuildKind {
     Promote,
 }
 
+/// Which of a landblock's cells are built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CellScope {
+    /// Those that its buildings lead to. A dungeon under the same ground cannot be seen or entered from outdoors.
+    FromOutdoors,
+    All,
+}
+
 /// The generation and the origin are handed back with the build, and have no effect on its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BlockRequest {
     pub block: BlockId,
     pub kind: BuildKind,
+    pub cells: CellScope,
     pub generation: Generation,
     pub origin: BlockId,
 }
@@ -27,7 +36,7 @@ pub struct BlockRequest {
 impl BlockRequest {
     /// A request for a whole block, for tools that build blocks without streaming them.
     pub fn near(block: BlockId) -> Self {
-        Self { block, kind: BuildKind::Near, generation: Generation::default(), origin: block }
+        Self { block, kind: BuildKind::Near, cells: CellScope::All, generation: Generation::default(), origin: block }
     }
 }
 

@@ -20,7 +20,6 @@ pub(crate) struct Start {
     /// Tells this wave from the voice's earlier ones. Never zero.
     pub serial: u32,
     pub wave: Blob<Asset>,
-    pub loops: bool,
 }
 
 /// For each voice, the serial of the wave that should be playing, and its gain in each ear. All three are in one
@@ -107,10 +106,8 @@ impl Playing {
     fn mix(&mut self, out: &mut [Frame], seconds_per_frame: f64, gain: Vec2) {
         let Some(wave) = self.start.wave.wave().filter(|wave| !wave.samples.is_empty()) else { return };
         let (from, count) = (self.gain.replace(gain).unwrap_or(gain), out.len() as f32);
-        let sample = |index: usize| {
-            let index = if self.start.loops { index % wave.samples.len() } else { index };
-            Frame::from_mono(wave.samples.get(index).map_or(0.0, |&sample| f32::from(sample) / 32768.0))
-        };
+        let sample =
+            |index: usize| Frame::from_mono(wave.samples.get(index).map_or(0.0, |&sample| f32::from(sample) / 32768.0));
         for (number, frame) in out.iter_mut().enumerate() {
             let (at, fraction) = (self.cursor as usize, self.cursor.fract() as f32);
             let value =

@@ -10,9 +10,10 @@ use landfall_world::{Camera, World};
 
 use crate::mixer::{MixerHandle, Start, VOICES};
 
-/// A sound is at its full volume within the first distance, and has died away at the second. In metres.
+/// A sound is at its full volume within this many metres, and beyond them falls with the square of its distance.
 const FULL_RANGE: f32 = 5.0;
-const AUDIBLE_RANGE: f32 = 60.0;
+/// A sound below -50 dB is not started.
+const AUDIBLE_MIN: f32 = 0.003_162;
 /// How much is left of a sound that comes through the walls of a building.
 const THROUGH_WALLS: f32 = 0.35;
 /// Below 1, so that a sound at one side is still faintly in the other ear.
@@ -43,14 +44,11 @@ impl<'a> Listener<'a> {
         let (from, level, pan) = match source {
             SoundSource::Point(position) => {
                 let offset = position.relative_to(self.camera.anchor()) - self.camera.eye.local;
-                let distance = offset.length().max(FULL_RANGE);
-                let level =
-                    (FULL_RANGE / distance * (AUDIBLE_RANGE - distance) / (AUDIBLE_RANGE - FULL_RANGE)).max(0.0);
+                let level = (FULL_RANGE * FULL_RANGE / offset.length_squared()).min(1.0);
                 let pan = offset.dot(self.camera.right()) / offset.length().max(1.0);
                 (enclosure(self.world, position.cell)?, level, pan)
             }
-            SoundSource::AmbientOnce { pan } => (Enclosure::Outdoors, 1.0, pan),
-            SoundSource::AmbientLoop { .. } => (Enclosure::Outdoors, 1.0, 0.0),
+            SoundSource::Everywhere => (Enclosure::Outdoors, 1.0, 0.0),
         };
         let muffling = match (from, self.enclosure?) {
             (from, to) if from == to => 1.0,
@@ -70,17 +68,11 @@ fn enclosure(world: &World, cell: CellId) -> Option<Enclosure> {
     Some(if is_open { Enclosure::Building } else { Enclosure::Sealed(cell.block()) })
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(crate) enum SoundSource {
     Point(Position),
-    /// An ambient sound that is heard once, from -1 on the left to 1 on the right.
-    AmbientOnce {
-        pan: f32,
-    },
-    /// An ambient sound that loops: a row of the region's.
-    AmbientLoop {
-        row: u32,
-    },
+    /// A continuous sound of the outdoors, such as wind.
+    Everywhere,
 }
 
 struct Voice {
@@ -120,13 +112,10 @@ impl Voices {
     pub fn start(&mut self, listener: &Listener, wave: WaveId, volume: f32, source: SoundSource) {
         /// The device runs behind the frame by a buffer or two, and should get to the end of the wave.
         const LATENCY_SECONDS: f32 = 0.1;
-        let Some(gain) = listener.gain(source).filter(|gain| gain.max_element() > 0.0) else { return };
+        let Some(gain) = listener.gain(source).filter(|gain| gain.length() * volume >= AUDIBLE_MIN) else { return };
         let Some(blob) = listener.world.assets.blob(AssetKey::Wave(wave).into()) else { return };
-        let seconds_left = match (source, blob.wave()) {
-            (_, None) => return,
-            (SoundSource::AmbientLoop { .. }, _) => f32::INFINITY,
-            (_, Some(wave)) => wave.samples.len() as f32 / wave.sample_rate.0.max(1) as f32 + LATENCY_SECONDS,
-        };
+        let Some(wave) = blob.wave() else { return };
+        let seconds_left = wave.samples.len() as f32 / wave.sample_rate.0.max(1) as f32 + LATENCY_SECONDS;
         let loudness = |slot: &Option<Voice>| slot.as_ref().map_or(-1.0, |voice| voice.gain.length() * voice.volume);
         let faintest = self.voices.iter_mut().min_by(|a, b| loudness(a).total_cmp(&loudness(b)));
         if let Some(slot) = faintest.filter(|slot| loudness(slot) < gain.length() * volume) {
@@ -134,12 +123,6 @@ impl Voices {
             let (serial, block, unsent) = (self.started, block_of(source, listener), Some(blob.clone()));
             *slot = Some(Voice { serial, source, block, volume, gain, seconds_left, unsent });
         }
-    }
-
-    /// Sets the volume of a source, and at zero stops it. Returns whether it was playing.
-    pub fn set_volume(&mut self, source: SoundSource, volume: f32) -> bool {
-        let slot = self.voices.iter_mut().find(|slot| slot.as_ref().is_some_and(|voice| voice.source == source));
-        slot.map(|slot| *slot = slot.take().filter(|_| volume > 0.0).map(|voice| Voice { volume, ..voice })).is_some()
     }
 
     pub fn send_to_mixer(&mut self, mixer: &MixerHandle, master: f32) {
@@ -151,10 +134,7 @@ impl Voices {
             // The gain is set before the wave is sent, and the channel keeps that order. Otherwise the mixer could see
             // the new wave with the old serial, and drop it.
             mixer.set(index, voice.serial, voice.gain * voice.volume * master);
-            let loops = matches!(voice.source, SoundSource::AmbientLoop { .. });
-            voice
-                .unsent
-                .take_if(|wave| mixer.start(Start { voice: index, serial: voice.serial, wave: wave.clone(), loops }));
+            voice.unsent.take_if(|wave| mixer.start(Start { voice: index, serial: voice.serial, wave: wave.clone() }));
         }
     }
 

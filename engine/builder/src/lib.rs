@@ -55,6 +55,8 @@ use crate::error::{Result, stop_if};
 use crate::look::{LookTables, Looks};
 use crate::mesh::{MeshTables, Meshes};
 use crate::records::{Records, SharedRecords};
+pub use crate::warnings::Cause;
+use crate::warnings::WarningSink;
 
 /// The thread that records checksums sleeps this many times as long as it works, to leave the disk to builds.
 const CHECKSUM_REST_FACTOR: u32 = 3;
@@ -70,9 +72,23 @@ pub struct Builder {
 impl Builder {
     /// Also starts a thread that [records the files' checksums](Dats::record_checksums) and then ends.
     pub fn new(dats: Arc<Dats>) -> Self {
+        Self::with_sink(dats, WarningSink::Log(Default::default()))
+    }
+
+    /// A builder that logs nothing, and keeps all its [warnings](Self::warnings) instead.
+    pub fn listing_warnings(dats: Arc<Dats>) -> Self {
+        Self::with_sink(dats, WarningSink::List(Default::default()))
+    }
+
+    fn with_sink(dats: Arc<Dats>, sink: WarningSink) -> Self {
         record_checksums_in_background(Arc::clone(&dats));
         let (meshes, models, looks) = Default::default();
-        Self { records: SharedRecords::new(dats), meshes, models, looks }
+        Self { records: SharedRecords::new(dats, sink), meshes, models, looks }
+    }
+
+    /// Those that it has kept, in order.
+    pub fn warnings(&self, cause: Cause) -> Vec<String> {
+        self.records.sink.listed(cause)
     }
 }
 
@@ -94,7 +110,7 @@ impl Source for Builder {
     }
 
     fn repeat_warning(&self, warning: &str) {
-        self.records.log.log_once(warning);
+        self.records.sink.log(warning);
     }
 }
 
@@ -104,7 +120,7 @@ fn build_block(catalog: &Catalog, request: BlockRequest, cancelled: &dyn Fn() ->
     let near = match request.kind {
         BuildKind::Far => None,
         BuildKind::Near | BuildKind::Promote => {
-            Some(archive(&near::build(catalog, &record, &terrain.ground, cancelled)?)?)
+            Some(archive(&near::build(catalog, &record, &terrain.ground, request.cells, cancelled)?)?)
         }
     };
     Ok(Product::Landblock { terrain: archive(&terrain)?, near })

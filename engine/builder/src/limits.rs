@@ -43,6 +43,7 @@ pub(crate) const PLACED_LIGHTS: Limit = Limit(8192, "lights");
 pub(crate) const COLLIDERS: Limit = Limit(131_072, "colliders");
 pub(crate) const ASSETS: Limit = Limit(16_384, "meshes, textures and other assets");
 pub(crate) const INTERIOR_ROWS: Limit = Limit(1 << 23, "vertices, indices, planes and visible cells in its rooms");
+pub(crate) const OVERLAP_TESTS: Limit = Limit(1 << 25, "tests of its objects against the planes of neighbouring cells");
 /// The game's cells have at most 26.
 pub(crate) const CELL_LIGHTS: Limit = Limit(256, "lights in one cell");
 /// A moving body is tested against every collider that it is near.

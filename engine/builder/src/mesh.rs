@@ -142,9 +142,15 @@ impl Meshes<'_> {
             };
             levels.push(Level {
                 mesh: if gfx_obj.is_some_and(|gfx_obj| gfx_obj.visual.is_some()) { mesh } else { GfxObjId::default() },
-                distance: usable_or(level.ideal_distance, f32::MAX),
+                distance: usable_or(level.max_distance, f32::MAX),
                 mode: if (2..=5).contains(&level.mode) { level.mode } else { RIGID },
             });
+        }
+        if let Some(last) = levels.iter().rposition(|level| level.mesh.some().is_some())
+            && let Some(visual) = self.gfx_obj(levels[last].mesh)?.and_then(|gfx_obj| gfx_obj.visual.as_ref())
+            && visual.sphere.radius >= LARGE_RADIUS
+        {
+            levels.truncate(last + 1);
         }
         Ok(Some(levels))
     }
@@ -167,6 +173,10 @@ impl Meshes<'_> {
         Ok((!spheres.is_empty()).then_some(MeshSummary { bounds, sphere, levels, needs, blending }))
     }
 }
+
+/// Every table of the game ends in "draw nothing", for a view much shorter than ours. A mesh of at least this radius in
+/// metres, such as a house or a tree, keeps its last level that draws something.
+const LARGE_RADIUS: f32 = 2.0;
 
 /// The mode of a level that does not turn towards the viewer.
 const RIGID: u32 = 1;

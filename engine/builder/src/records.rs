@@ -12,7 +12,7 @@ use landfall_space::{BlockId, PaletteId, SceneId, SurfaceId, SurfaceTextureId};
 use crate::error::Result;
 use crate::limits::Limited;
 use crate::once_table::{self, OnceTable};
-use crate::warnings::{WarningLog, Warnings};
+use crate::warnings::{Cause, WarningSink, Warnings};
 
 /// A value for each record of one type, with the warnings that computing it gave. `None` means that the record is
 /// missing or damaged.
@@ -21,7 +21,7 @@ pub(crate) type RecordTable<T> = OnceTable<Box<(Option<T>, Warnings)>>;
 /// What the [`Records`] of all builds share.
 pub(crate) struct SharedRecords {
     dats: Arc<Dats>,
-    pub log: WarningLog,
+    pub sink: WarningSink,
     // Small records that most builds read, kept once they are parsed.
     region: OnceLock<Region>,
     surfaces: RecordTable<Surface>,
@@ -29,9 +29,9 @@ pub(crate) struct SharedRecords {
 }
 
 impl SharedRecords {
-    pub fn new(dats: Arc<Dats>) -> Self {
+    pub fn new(dats: Arc<Dats>, sink: WarningSink) -> Self {
         let (surfaces, scenes) = Default::default();
-        Self { dats, log: WarningLog::default(), region: OnceLock::new(), surfaces, scenes }
+        Self { dats, sink, region: OnceLock::new(), surfaces, scenes }
     }
 }
 
@@ -106,13 +106,13 @@ impl<'a> Records<'a> {
     }
 
     /// Names a record, and says what is wrong with it and what is done about that.
-    pub fn warn<K: Key>(&self, key: K, problem: impl Display) {
-        self.add_warning(format!("{:?} {:08X} {problem}", K::KIND, key.into()));
+    pub fn warn<K: Key>(&self, cause: Cause, key: K, problem: impl Display) {
+        self.add_warning(cause, format!("{:?} {:08X} {problem}", K::KIND, key.into()));
     }
 
-    /// Warns that a record is left out, and why.
+    /// Warns that a damaged record is left out.
     pub fn leave_out(&self, key: impl Key, problem: impl Display) {
-        self.warn(key, format_args!("{problem}; it is left out"));
+        self.warn(Cause::Damage, key, format_args!("{problem}; it is left out"));
     }
 
     /// The warnings so far, to be stored in the build.
@@ -122,7 +122,7 @@ impl<'a> Records<'a> {
 
     fn expected<K: Key, T>(&self, key: K, read: std::result::Result<Option<T>, RecordError>) -> Result<Option<T>> {
         if matches!(read, Ok(None)) && key.into() != 0 {
-            self.leave_out(key, "is missing from the files");
+            self.warn(Cause::Gap, key, "is missing from the files; it is left out");
         }
         self.unless_damaged(read)
     }
@@ -132,13 +132,13 @@ impl<'a> Records<'a> {
             if error.is_transient() {
                 return Err(BuildError::Failed(error.to_string()));
             }
-            self.add_warning(format!("{error}; it is left out"));
+            self.add_warning(Cause::Damage, format!("{error}; it is left out"));
             Ok(None)
         })
     }
 
-    fn add_warning(&self, warning: String) {
-        self.shared.log.log_once(&warning);
+    fn add_warning(&self, cause: Cause, warning: String) {
+        self.shared.sink.add(cause, &warning);
         self.warnings.borrow_mut().insert(warning);
     }
 }

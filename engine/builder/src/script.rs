@@ -195,7 +195,7 @@ impl<'a> ScriptBuilder<'a> {
         is_blocking: bool,
     ) -> Result<Option<Effect>> {
         let Some(info) = self.meshes.records.get(id)? else { return Ok(None) };
-        let mesh = info.hardware_model.some().unwrap_or(info.model);
+        let mesh = info.hardware_model;
         let (lifespan, lifespan_variation) = (seconds(info.lifespan as f32), seconds(info.lifespan_variation as f32));
         let (longest, interval) =
             (lifespan + lifespan_variation, seconds(info.birth_interval as f32).max(BIRTH_INTERVAL_MIN));
@@ -220,7 +220,8 @@ impl<'a> ScriptBuilder<'a> {
         self.set.emitters.push(Emitter {
             mesh,
             part: part as u32,
-            frame: Isometry::new(usable(offset.origin), offset.rotation()),
+            // The game ignores the hook's rotation.
+            origin: usable(offset.origin),
             handle,
             is_blocking: is_blocking.into(),
             follows_parent: info.follows_parent.into(),

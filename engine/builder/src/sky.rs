@@ -1,7 +1,9 @@
 //! The region's days, and the sounds of its outdoors.
 
 use glam::Vec3;
-use landfall_archive::{Ambience, AmbientSound, AssetId, AssetKey, Day, Plain, SkyChange, SkyCycle, SkyKey, SkyObject};
+use landfall_archive::{
+    Ambience, AmbientSound, AssetId, AssetKey, Day, Plain, SkyChange, SkyCycle, SkyFlags, SkyKey, SkyObject,
+};
 use landfall_dat::records::{self, Color, Region, SkyOverride, SkyTime};
 use landfall_space::ModelId;
 
@@ -11,8 +13,6 @@ use crate::numbers::{fraction_or, usable_or};
 use crate::records::Records;
 use crate::{model, sound};
 
-/// Marks a sky object that is rain or snow around the viewer, which the client does not draw.
-const WEATHER: u32 = 0x4;
 /// The game counts this many days to a year, whatever its calendar says.
 const DAYS_PER_YEAR: u32 = 360;
 /// The part of the sun's brightness that adds to the ambient light.
@@ -49,7 +49,8 @@ pub(crate) fn sky_cycle(meshes: &Meshes, region: &Region, needs: &mut Vec<AssetI
 
 fn object(stored: &records::SkyObject) -> SkyObject {
     SkyObject {
-        model: if stored.properties & WEATHER == 0 { stored.model } else { ModelId::default() },
+        model: stored.model,
+        flags: SkyFlags::from_bits_truncate(stored.properties),
         times: [stored.begin_time, stored.end_time].map(|time| fraction_or(time, 0.0)),
         angles: [stored.begin_angle, stored.end_angle].map(|angle| usable_or(angle, 0.0)),
         scroll: stored.texture_velocity.map(|speed| usable_or(speed, 0.0)),

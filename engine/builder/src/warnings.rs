@@ -1,7 +1,7 @@
 //! The warnings about what was left out of a build.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashSet;
 
@@ -10,19 +10,49 @@ const LOGGED_MAX: usize = 1000;
 /// No more than this are stored in one build.
 const STORED_MAX: usize = 32;
 
-/// Logs each different warning once.
-#[derive(Default)]
-pub(crate) struct WarningLog(Mutex<FxHashSet<String>>);
+/// Why something was left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    /// A record is damaged, or past a limit.
+    Damage,
+    /// The files lack something, or have it in a form that is not supported. Intact files have such gaps too.
+    Gap,
+}
 
-impl WarningLog {
-    pub fn log_once(&self, warning: &str) {
-        let mut logged = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+/// Where warnings go. Each different one goes there once.
+pub(crate) enum WarningSink {
+    /// With those that have been logged.
+    Log(Mutex<FxHashSet<String>>),
+    List(Mutex<BTreeSet<(Cause, String)>>),
+}
+
+impl WarningSink {
+    pub fn add(&self, cause: Cause, warning: &str) {
+        match self {
+            Self::Log(_) => self.log(warning),
+            Self::List(list) => _ = lock(list).insert((cause, warning.to_owned())),
+        }
+    }
+
+    /// Does nothing to a list.
+    pub fn log(&self, warning: &str) {
+        let Self::Log(logged) = self else { return };
+        let mut logged = lock(logged);
         if logged.len() < LOGGED_MAX && logged.insert(warning.to_owned()) {
             let last = if logged.len() == LOGGED_MAX { " (no further records will be named)" } else { "" };
             drop(logged);
             log::warn!("{warning}{last}");
         }
     }
+
+    pub fn listed(&self, cause: Cause) -> Vec<String> {
+        let Self::List(list) = self else { return Vec::new() };
+        lock(list).iter().filter(|(its, _)| *its == cause).map(|(_, warning)| warning.clone()).collect()
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The warnings to store in a build. Those that sort first are kept, so the order of the work makes no difference.

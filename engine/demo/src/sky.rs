@@ -62,6 +62,19 @@ fn dome(library: &mut Library, material: Material, height: f32, uv: impl Fn(Vec3
     library.mesh(&mesh, Detail::Always).into()
 }
 
+/// The inside of a tall tube around the viewer, with so many `repeats` of the texture around it.
+fn curtain(library: &mut Library, material: Material, repeats: f32) -> ModelId {
+    const COLUMNS: usize = 16;
+    let mut mesh = Mesh::default();
+    mesh.sheet(material, COLUMNS, 1, |column, row| {
+        let (around, height) = (column as f32 / COLUMNS as f32, 160.0 * row as f32 - 80.0);
+        let outwards = compass(360.0 * around).extend(0.0);
+        let uv = vec2(around, -height / 120.0) * repeats;
+        Corner { position: outwards * 10.0 + Vec3::Z * height, normal: -outwards, uv }
+    });
+    library.mesh(&mesh, Detail::Always).into()
+}
+
 /// A picture on the eastern horizon.
 fn disc(library: &mut Library, material: Material, size: f32) -> ModelId {
     let foot = vec3(0.9 * RADIUS, 0.0, -size / 2.0);
@@ -96,21 +109,47 @@ pub fn sky(library: &mut Library, random: &mut Random) -> Sky {
             times: KEYFRAMES.iter().map(sky_time).collect(),
         }
     };
-    Sky {
-        tick_seconds: 0.8,
-        light_tick_seconds: 15.0,
-        day_groups: [("Fair", 0.42), ("Bright", 0.34), ("Cloudy", 0.52)].map(day).to_vec(),
-    }
+    let kinds = [("Fair", 0.42), ("Bright", 0.34), ("Cloudy", 0.52), ("Rainy", 1.0)];
+    let [fair, bright, cloudy, overcast] = kinds.map(day);
+    let rainy = with_rain(overcast, library, random);
+    // In this order, the second day of play is rainy.
+    Sky { tick_seconds: 0.8, light_tick_seconds: 15.0, day_groups: vec![bright, cloudy, fair, rainy] }
 }
 
-fn sky_time(keyframe: &Keyframe) -> SkyTime {
-    let fade = |object, opacity: f32, brightness: f32| SkyOverride {
+/// Adds two curtains of rain, and dulls the light.
+fn with_rain(mut day: DayGroup, library: &mut Library, random: &mut Random) -> DayGroup {
+    /// Weather, at eye level and in front of the world.
+    const PROPERTIES: u32 = 0x4 | 0x8 | 0x1;
+    let drops = library.material(SurfaceKind::Translucent, light::rain(random));
+    let first = day.objects.len() as u32;
+    day.objects.extend([(23.0, -1.7), (11.0, -1.5)].map(|(repeats, speed)| SkyObject {
+        model: curtain(library, drops, repeats),
+        texture_velocity: vec2(0.02, speed),
+        properties: PROPERTIES,
+        ..SkyObject::default()
+    }));
+    for (time, keyframe) in day.times.iter_mut().zip(&KEYFRAMES) {
+        let grey = rgb(0x1A1E2A).lerp(rgb(0x98A2AE), keyframe.daylight);
+        (time.fog_start, time.fog_end, time.fog_color) = (40.0, 900.0, colour(grey));
+        time.sun_brightness *= 0.2;
+        let [stars, sun, moon, clouds] = [0, 1, 2, 3];
+        let opacities = [(stars, 0.0), (sun, 0.0), (moon, 0.0), (clouds, 0.9), (first, 0.3), (first + 1, 0.4)];
+        time.overrides = opacities.map(|(object, opacity)| fade(object, opacity, 0.0)).to_vec();
+    }
+    day
+}
+
+fn fade(object: u32, opacity: f32, brightness: f32) -> SkyOverride {
+    SkyOverride {
         object,
         transparency: 100.0 * (1.0 - opacity),
         luminosity: 100.0 * brightness,
         max_brightness: 100.0 * brightness,
         ..SkyOverride::default()
-    };
+    }
+}
+
+fn sky_time(keyframe: &Keyframe) -> SkyTime {
     let [stars, clouds] = [0, 3];
     SkyTime {
         begin: keyframe.time,

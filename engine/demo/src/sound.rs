@@ -51,10 +51,13 @@ fn wave(library: &mut Library, seconds: f32, mut sample: impl FnMut(f32, f32) ->
 /// Noise through a low-pass filter that opens and closes once a loop: wind when it is dull, water when it is bright.
 fn filtered_noise(library: &mut Library, brightness: f32, swell: f32) -> WaveId {
     let mut filtered = 0.0;
-    wave(library, LOOP_SECONDS, |time, noise| {
+    // Each round fades in as the one before fades out, which hides that it starts up to a frame late.
+    const FADE_SECONDS: f32 = 0.5;
+    wave(library, LOOP_SECONDS + FADE_SECONDS, |time, noise| {
+        let fade = (time.min(LOOP_SECONDS + FADE_SECONDS - time) / FADE_SECONDS).min(1.0).sqrt();
         let strength = 1.0 - swell * (0.5 - 0.5 * tone(1.0 / LOOP_SECONDS, time));
         filtered += (noise - filtered) * brightness * strength;
-        0.25 * filtered * strength / brightness.sqrt()
+        0.25 * fade * filtered * strength / brightness.sqrt()
     })
 }
 
@@ -157,7 +160,7 @@ pub fn ambience(library: &mut Library) -> Vec<SoundGroup> {
     let table = table(library, (FIRST_AMBIENT_TYPE..).zip(waves).map(|(key, wave)| (key, wave, 1.0)));
     let [wind, surf, brook, finch, thrush, gull, frog] = std::array::from_fn(|index| AmbientSound {
         sound_type: FIRST_AMBIENT_TYPE + index as u32,
-        volume: 0.4,
+        volume: if index < 3 { 0.4 } else { 1.0 },
         base_chance: if index < 3 { 0.0 } else { 0.7 },
         min_interval: LOOP_SECONDS,
         max_interval: if index < 3 { LOOP_SECONDS } else { 14.0 },

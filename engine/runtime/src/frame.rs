@@ -8,7 +8,7 @@ use landfall_host::HostEvent;
 use landfall_jobs::{Executor, Graph, Job, JobId, JobPanic, Lane, Resource, read, write};
 use landfall_render::{GpuResidency, Overlay, Scene, Staging};
 use landfall_stream::{Owners, PlayerPose, Streamer, lanes};
-use landfall_world::{Live, Player, Plugins, Scripts, Walk, World};
+use landfall_world::{Live, Player, Plugins, Scripts, SkyLayer, Walk, World};
 
 use crate::host_link::EventTargets;
 use crate::input::FrameInput;
@@ -166,7 +166,7 @@ pub(crate) fn run(
                 }
                 sky.tick(world, elapsed);
                 tunnel.tick(world.buckets.is_revealed(), elapsed);
-                sky.meshes().clone_into(&mut backdrop.sky);
+                SkyLayer::ALL.into_iter().for_each(|it| sky.meshes(it).clone_into(&mut backdrop.sky[it as usize]));
                 (backdrop.atmosphere, backdrop.tunnel) = (*sky.atmosphere(), tunnel.at(now));
                 (backdrop.time, backdrop.far_radius, backdrop.shadow_side) = (now, settings.radii.far, shadow_side);
             },
@@ -267,8 +267,8 @@ impl<'graph> Streaming<'graph> {
     ) {
         let Self { streamer, world, scripts, plugins, live, player, residency, staging } = self;
         graph
-            .job("follow_player", (write(streamer), read(player)), move |(streamer, player)| {
-                streamer.begin_frame(input.now, &input.completions.builds, pose(player));
+            .job("follow_player", (write(streamer), read(player), read(world)), move |(streamer, player, world)| {
+                streamer.begin_frame(input.now, &input.completions.builds, pose(player, world));
             })
             .after(after);
         let owners = || (write(streamer), write(world), write(scripts), write(plugins), write(live), write(residency));
@@ -293,6 +293,8 @@ impl<'graph> Streaming<'graph> {
     }
 }
 
-fn pose(player: &Player) -> Option<PlayerPose> {
-    Some(PlayerPose { generation: player.generation()?, position: player.position(), heading: player.heading() })
+fn pose(player: &Player, world: &World) -> Option<PlayerPose> {
+    let (generation, position) = (player.generation()?, player.position());
+    let is_far_from_outdoors = world.is_far_from_outdoors(position.cell);
+    Some(PlayerPose { generation, position, heading: player.heading(), is_far_from_outdoors })
 }

@@ -1,6 +1,6 @@
 //! Decides which tier each landblock should have, and whether a build is still wanted. It changes no owner.
 
-use landfall_archive::{BlockRequest, BuildKind, Generation};
+use landfall_archive::{BlockRequest, BuildKind, CellScope, Generation};
 use landfall_space::BlockId;
 use landfall_world::{BlockMap, Tier};
 
@@ -84,6 +84,8 @@ pub(crate) struct Controller {
     generation: Generation,
     /// The destination's block, from which this generation's blocks are placed. Unknown until login.
     origin: Option<BlockId>,
+    /// Which cells of that block are built. An indoor destination may be any of them.
+    origin_cells: CellScope,
     window: Option<StreamingWindow>,
     rows: BlockMap<Row>,
     tokens: u64,
@@ -97,7 +99,16 @@ pub(crate) struct Controller {
 impl Default for Controller {
     fn default() -> Self {
         let (generation, origin, window, tokens, request_cursor, detach_cursor) = Default::default();
-        Self { rows: BlockMap::for_window(), generation, origin, window, tokens, request_cursor, detach_cursor }
+        Self {
+            rows: BlockMap::for_window(),
+            generation,
+            origin,
+            origin_cells: CellScope::FromOutdoors,
+            window,
+            tokens,
+            request_cursor,
+            detach_cursor,
+        }
     }
 }
 
@@ -130,6 +141,7 @@ impl Controller {
     pub fn begin(&mut self, window: StreamingWindow) -> Generation {
         self.generation = self.generation.next();
         self.origin = Some(window.center);
+        self.origin_cells = if window.is_alone() { CellScope::All } else { CellScope::FromOutdoors };
         self.set_window(Some(window));
         self.generation
     }
@@ -150,7 +162,8 @@ impl Controller {
     }
 
     fn request(&self, block: BlockId, kind: BuildKind) -> Option<BlockRequest> {
-        Some(BlockRequest { block, kind, generation: self.generation, origin: self.origin? })
+        let cells = if self.origin == Some(block) { self.origin_cells } else { CellScope::FromOutdoors };
+        Some(BlockRequest { block, kind, cells, generation: self.generation, origin: self.origin? })
     }
 
     /// Notes that a build which [`Self::need`] named has been asked for.

@@ -3,7 +3,7 @@
 //! Nothing is published, since a teleport keeps no block. The gain is that the archives are in the cache on disk, and
 //! their pages in memory.
 
-use landfall_archive::{BlockRequest, Product, Request, Source};
+use landfall_archive::{BlockRequest, CellScope, Product, Request, Source};
 use landfall_space::{Place, Radii};
 use rustc_hash::FxHashSet;
 
@@ -17,12 +17,13 @@ pub(crate) fn build_around(source: &dyn Source, to: Place, near: u32, cancelled:
     let build = |request| if cancelled() { None } else { source.build(request, cancelled).ok() };
     let mut built = FxHashSet::default();
     for block in (0..window.len()).filter_map(|index| window.block_at(index)) {
-        let request = BlockRequest::near(block);
+        let cells = if block == origin && to.cell.is_indoors() { CellScope::All } else { CellScope::FromOutdoors };
+        let request = BlockRequest { cells, ..BlockRequest::near(block) };
         let Product::Landblock { near: Some(near), .. } = build(Request::Block(request))?.product else { continue };
         for id in near.assets.iter().filter(|id| built.insert(**id)) {
             build(Request::Asset(*id))?;
         }
-        if block == origin && to.cell.is_indoors() && near.summary.is_dungeon() {
+        if block == origin && near.is_sealed(to.cell) {
             break;
         }
     }

@@ -252,10 +252,10 @@ fn admit_landblock(request: BlockRequest, mut layers: Layers, state: &mut State)
     if let Some(unwanted) = layers.near.take_if(|_| tier == Tier::Far) {
         state.builds.discard(unwanted);
     }
-    // Only the destination's own build can say whether an indoor destination is a dungeon.
+    // Only the destination's own build can say whether an indoor destination is sealed.
     if let (true, Some(reveal), Some(near)) = (state.is_destination(request.block), &state.reveal, &layers.near) {
         let to = reveal.teleport.to;
-        match reveal.is_dungeon(near) {
+        match reveal.is_sealed(near) {
             Err(missing) => state.fail(missing),
             Ok(false) if to.cell.is_indoors() => {
                 state.set_window(Some(StreamingWindow::around(request.block, state.settings.radii, to.heading)));

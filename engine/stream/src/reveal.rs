@@ -102,12 +102,12 @@ impl Reveal {
         (self.finished, self.arriving) = (0, None);
     }
 
-    /// Whether the destination is in a dungeon. `near` is the destination's own block.
-    pub fn is_dungeon(&self, near: &ArchivedNear) -> Result<bool, Missing> {
+    /// Whether the destination is in a cell from which the outdoors cannot be seen. `near` is the destination's own block.
+    pub fn is_sealed(&self, near: &ArchivedNear) -> Result<bool, Missing> {
         let cell = self.teleport.to.cell;
         match cell.is_indoors() {
             true if near.cells.row_of(cell).is_none() => Err(Missing::Cell(cell)),
-            indoors => Ok(indoors && near.summary.is_dungeon()),
+            _ => Ok(near.is_sealed(cell)),
         }
     }
 

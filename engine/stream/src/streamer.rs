@@ -31,6 +31,8 @@ pub struct PlayerPose {
     pub generation: Generation,
     pub position: Position,
     pub heading: Heading,
+    /// See [`World::is_far_from_outdoors`].
+    pub is_far_from_outdoors: bool,
 }
 
 /// A frame is [`begin_frame`](Self::begin_frame), [`run_lane`](Self::run_lane) for each of [`lanes::ALL`],
@@ -167,9 +169,10 @@ impl Streamer {
         let generation = self.state.controller.generation();
         let player = self.player.filter(|player| player.generation == generation && !self.state.is_pending());
         let (Some(player), Some(window)) = (player, self.state.controller.window()) else { return };
-        // Indoors the block is the cell's, wherever the position lies. Only leaving a dungeon widens its window.
-        let (block, indoors) = (player.position.cell.block(), player.position.cell.is_indoors());
-        if block != window.center || (window.is_alone() && !indoors) {
+        // Indoors the block is the cell's, wherever the position lies. A sealed place's window widens once a way
+        // out comes near.
+        let block = player.position.cell.block();
+        if block != window.center || (window.is_alone() && !player.is_far_from_outdoors) {
             self.state.set_window(Some(StreamingWindow::around(block, self.state.settings.radii, player.heading)));
         }
     }

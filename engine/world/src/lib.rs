@@ -54,5 +54,5 @@ pub use player::{Aim, BodyMotion, Controls, Gait, Jump, Player, Viewpoint};
 pub use plugins::{Isolation, Plugin, Plugins, Snapshot, Subject};
 pub use posed_mesh::{PartRange, PosedLists, PosedMesh, PosedObject};
 pub use scripts::{BlockScripts, Scripts, Sound};
-pub use sky::{Atmosphere, Sky};
+pub use sky::{Atmosphere, Sky, SkyLayer};
 pub use world::World;

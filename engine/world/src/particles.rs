@@ -23,6 +23,8 @@ use crate::world::World;
 const SLOTS_MAX: usize = 8192;
 /// The slots of one batch, which take a few microseconds.
 const BATCH_SLOTS: usize = 64;
+/// The game holds a particle's scale to this range.
+const SCALES: [f32; 2] = [0.1, 10.0];
 /// Emitters thin out over the last part of their range, so that they do not appear all at once.
 const FADE_RANGE: f32 = 32.0;
 
@@ -127,8 +129,9 @@ fn emit(posed: &PosedModel, mut slots: Range<u32>, meshes: &mut PosedMeshes) {
             continue;
         }
         let frame = |ago: f64| {
-            let (_, rotation, origin) =
-                (posed.frame_of(emitter.part, ago) * emitter.frame.affine()).to_scale_rotation_translation();
+            let (_, rotation, origin) = (posed.frame_of(emitter.part, ago)
+                * Affine3A::from_translation(emitter.origin))
+            .to_scale_rotation_translation();
             (rotation, origin)
         };
         let present = frame(0.0);
@@ -148,17 +151,26 @@ fn emit(posed: &PosedModel, mut slots: Range<u32>, meshes: &mut PosedMeshes) {
             if age >= lifespan {
                 continue;
             }
-            let mut fade = |fade: Fade| {
-                let [from, to] = [fade.from, fade.to].map(|end| end + fade.variation * random_signed(&mut rng));
+            let mut fade = |fade: Fade, [least, most]: [f32; 2]| {
+                let varied = |end: f32| (end + fade.variation * random_signed(&mut rng)).clamp(least, most);
+                let [from, to] = [fade.from, fade.to].map(varied);
                 from.lerp(to, age / lifespan)
             };
-            let (scale, opacity) = (fade(emitter.scale).max(0.01), fade(emitter.opacity).min(1.0) * posed.opacity);
+            let (scale, opacity) = (fade(emitter.scale, SCALES), fade(emitter.opacity, [0.0, 1.0]) * posed.opacity);
             let (rotation, origin) = if leaves_a_trail { frame(age.into()) } else { present };
             let (moved, spin) = trajectory(emitter, rotation, age, &mut rng);
             let transform =
                 Affine3A::from_scale_rotation_translation(Vec3::splat(scale), spin * rotation, origin + moved);
             let (mesh, cell) = (emitter.mesh, posed.cell);
-            meshes.push(PosedMesh { mesh, cell, transform, opacity, luminosity: 0.0, scroll: Vec2::ZERO });
+            meshes.push(PosedMesh {
+                mesh,
+                cell,
+                transform,
+                opacity,
+                luminosity: 0.0,
+                scroll: Vec2::ZERO,
+                is_building: false,
+            });
         }
     }
 }

@@ -20,6 +20,8 @@ pub struct PosedMesh {
     pub luminosity: f32,
     /// Adds to its texture coordinates.
     pub scroll: Vec2,
+    /// Whether it is a part of something placed as a building, whose untextured faces are openings.
+    pub is_building: bool,
 }
 
 /// A live object that is in view in this frame. One whose parts differ is listed once for each range of them.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use glam::{Affine3A, FloatExt, Quat, Vec3};
-use landfall_archive::{ArchivedAsset, ArchivedSkyCycle, AssetKey, Day, Run, SkyChange, SkyKey, SkyObject};
+use landfall_archive::{ArchivedAsset, ArchivedSkyCycle, AssetKey, Day, Run, SkyChange, SkyFlags, SkyKey, SkyObject};
 use landfall_space::{CellId, Heading};
 
 use crate::posed_mesh::PosedMeshes;
@@ -15,6 +15,23 @@ const MORNING: f64 = 0.4;
 const DAY_SECONDS: f32 = 7620.0;
 /// A retail day has about a dozen objects.
 const MESHES_MAX: usize = 256;
+
+/// How far below the eye weather stands, in metres, unless it is at eye level.
+const WEATHER_DEPTH: f32 = 120.0;
+
+/// When a piece of the sky is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SkyLayer {
+    /// Behind the world, wherever the outdoors is seen.
+    Heavens,
+    /// Behind the world and in front of it, both only while the eye is outdoors.
+    FarWeather,
+    NearWeather,
+}
+
+impl SkyLayer {
+    pub const ALL: [Self; 3] = [Self::Heavens, Self::FarWeather, Self::NearWeather];
+}
 
 /// The light outdoors. Colours are display values from 0 to 1, as in the files, with their brightness applied.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,7 +109,7 @@ pub struct Sky {
     /// A server's clock, in seconds. While there is one, it decides `days`.
     world_time: Option<f64>,
     atmosphere: Atmosphere,
-    meshes: PosedMeshes,
+    meshes: [PosedMeshes; SkyLayer::ALL.len()],
 }
 
 impl Default for Sky {
@@ -102,7 +119,7 @@ impl Default for Sky {
             seconds: 0.0,
             world_time: None,
             atmosphere: Atmosphere::default(),
-            meshes: PosedMeshes::new(MESHES_MAX),
+            meshes: SkyLayer::ALL.map(|_| PosedMeshes::new(MESHES_MAX)),
         }
     }
 }
@@ -126,7 +143,7 @@ impl Sky {
     }
 
     pub fn tick(&mut self, world: &World, elapsed: Duration) {
-        self.meshes.clear();
+        self.meshes.iter_mut().for_each(PosedMeshes::clear);
         self.world_time = self.world_time.map(|seconds| seconds + elapsed.as_secs_f64());
         if !world.buckets.is_revealed() {
             return;
@@ -141,7 +158,10 @@ impl Sky {
             None => self.days + elapsed.as_secs_f64() / day_seconds,
         };
 
-        let today = sky_cycle.and_then(|sky_cycle| Some((sky_cycle, weather(sky_cycle, self.days as u32)?)));
+        let today = sky_cycle.and_then(|sky_cycle| {
+            let first = if self.world_time.is_some() { 0 } else { first_dry_day(sky_cycle) };
+            Some((sky_cycle, weather(sky_cycle, first.wrapping_add(self.days as u32))?))
+        });
         let keys = today.map(|(sky_cycle, day)| day.keys.of(&sky_cycle.keys)).filter(|keys| !keys.is_empty());
         let (before, after, blend) = keys_around(keys.unwrap_or(&DEFAULT_DAY), self.time_of_day());
         self.atmosphere = Atmosphere::between(before, after, blend);
@@ -162,8 +182,8 @@ impl Sky {
 
     /// The pieces of the sky, back to front. Their transforms lead to a space centred on the eye, and their cells mean
     /// nothing.
-    pub fn meshes(&self) -> &[PosedMesh] {
-        self.meshes.as_slice()
+    pub fn meshes(&self, layer: SkyLayer) -> &[PosedMesh] {
+        self.meshes[layer as usize].as_slice()
     }
 
     fn draw(&mut self, world: &World, object: &SkyObject, [change, next]: [SkyChange; 2], blend: f32) {
@@ -177,21 +197,38 @@ impl Sky {
         let angle = object.angles[0].lerp(object.angles[1], progress);
         let rotation =
             Affine3A::from_quat(Quat::from_rotation_y(-angle.to_radians()) * Heading(change.heading).to_quat());
+        let (layer, depth) = match object.flags {
+            flags if !flags.contains(SkyFlags::WEATHER) => (SkyLayer::Heavens, 0.0),
+            flags => (
+                if flags.contains(SkyFlags::IN_FRONT) { SkyLayer::NearWeather } else { SkyLayer::FarWeather },
+                if flags.contains(SkyFlags::AT_EYE_LEVEL) { 0.0 } else { WEATHER_DEPTH },
+            ),
+        };
+        let placement = Affine3A::from_translation(Vec3::NEG_Z * depth) * rotation;
         for part in model.parts.iter() {
             let mesh = world.assets.get(AssetKey::Mesh(part.mesh).into()).and_then(ArchivedAsset::mesh);
             let own = mesh.and_then(|mesh| mesh.geometry.materials.first()).map_or(0.0, |material| material.luminosity);
             let [from, to] =
                 [change.luminosity, next.luminosity].map(|given| if given > 0.0 { given - own } else { 0.0 });
-            self.meshes.push(PosedMesh {
+            self.meshes[layer as usize].push(PosedMesh {
                 mesh: part.mesh,
                 cell: CellId::default(),
-                transform: rotation * part.resting.affine() * Affine3A::from_scale(part.scale),
+                transform: placement * part.resting.affine() * Affine3A::from_scale(part.scale),
                 opacity: change.opacity.lerp(next.opacity, blend),
                 luminosity: from.lerp(to, blend),
                 scroll: (object.scroll.as_dvec2() * self.seconds).fract_gl().as_vec2(),
+                is_building: false,
             });
         }
     }
+}
+
+/// The day on which play starts without a server: the calendar's second, since the game's first is rainy, or else the
+/// next in that month without rain.
+fn first_dry_day(sky_cycle: &ArchivedSkyCycle) -> u32 {
+    let is_weather = |object: &SkyObject| object.flags.contains(SkyFlags::WEATHER);
+    let is_dry = |day: Day| !day.objects.of(&sky_cycle.objects).iter().any(is_weather);
+    (1..30).find(|&day| weather(sky_cycle, day).is_none_or(is_dry)).unwrap_or(1)
 }
 
 /// Chooses the kind of day with the game's own hash.

@@ -12,13 +12,9 @@ use landfall_archive::{AssetId, BlockRequest, BuildError, Cache, CacheUsage, Pro
 use landfall_builder::Builder;
 use landfall_space::BlockId;
 use rustc_hash::FxHashSet;
-use std::{
-    num::NonZero,
-    sync::{
-        Mutex,
-        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
-    },
-    thread,
+use std::sync::{
+    Mutex,
+    atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
 pub fn bake(arguments: &BakeArguments) -> Result<Status> {
@@ -78,15 +74,7 @@ impl BakeState<'_> {
             }
             Ok(())
         };
-        thread::scope(|scope| {
-            // This thread works too, so the bake goes on even if no other can be started.
-            let others = 1..thread::available_parallelism().map_or(1, NonZero::get);
-            let others = Vec::from_iter(others.map_while(|_| thread::Builder::new().spawn_scoped(scope, work).ok()));
-            work()?;
-            others
-                .into_iter()
-                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })?;
+        super::on_every_core(work)?;
         Ok(self.has_room())
     }
 

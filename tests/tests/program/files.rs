@@ -157,3 +157,21 @@ fn landfall_home_moves_the_programs_folders() {
         Outcome::of(home.landfall(["inspect", "dats", "--json", "--dats"]).arg(sample_world())).expect(0).json();
     assert_eq!(Path::new(found["cache"]["path"].as_str().unwrap()), home.path().join("landfall/cache"));
 }
+
+#[test]
+fn a_deep_inspection_builds_everything_and_lists_what_fails() {
+    let home = Home::new();
+    let world = copy_world(&home, "world");
+    let deep = inspect(&world, &["dats", "--deep", "--json"]).expect(0).json()["deep"].clone();
+    assert!(deep["landblocks"].as_u64() > Some(2000) && deep["assets"].as_u64() > Some(100), "{deep}");
+    assert_eq!(deep["warnings"][0], "Setup 0200011A is missing from the files; it is left out");
+
+    // The count of the dungeon's cells, which parses well and is past a limit.
+    patch(&world, FileKind::Cell, 0x01D9_FFFE, 4, &20_000_u32.to_le_bytes());
+    inspect(&world, &["dats"]).expect(0);
+    let text = inspect(&world, &["dats", "--deep"]).expect(1).stdout;
+    assert!(
+        text.contains("failure: landblock 01D9") && text.contains("16384 cells") && text.contains("Failures: 1."),
+        "{text}"
+    );
+}

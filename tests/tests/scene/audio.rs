@@ -68,8 +68,8 @@ fn a_sound_is_louder_on_its_side_and_fades_with_distance_and_volume() {
     let [left, right] = heard(4.0, 1.0);
     assert!(right > 3.0 * left && left > 0.0);
     assert!((heard(-4.0, 1.0)[0] - right).abs() < 1e-3 && (heard(4.0, 0.5)[1] - right / 2.0).abs() < 1e-3);
-    assert!((0.001..right / 4.0).contains(&heard(20.0, 1.0)[1]));
-    assert_eq!([heard(61.0, 1.0), heard(4.0, 0.0), heard(4.0, f32::NAN)], [[0.0; 2]; 3]);
+    assert!((heard(20.0, 1.0)[1] / right - 0.0625).abs() < 1e-3);
+    assert_eq!([heard(90.0, 1.0), heard(4.0, 0.0), heard(4.0, f32::NAN)], [[0.0; 2]; 3]);
 }
 
 #[test]
@@ -107,11 +107,16 @@ fn the_terrain_hums_outdoors_and_is_not_heard_in_a_dungeon() {
     let mut region = files.sample.region().unwrap();
     region.scene_types.iter_mut().for_each(|scenes| scenes.sound_group = 0);
     region.sound_groups[0].sounds.truncate(1);
+    let hum = &mut region.sound_groups[0].sounds[0];
+    (hum.min_interval, hum.max_interval) = (2.0, 30.0);
     let mut scene = Scene::new(files.with(RegionKey, region));
     scene.load(AssetId::REGION);
-    scene.run(2.0);
-    let heard = listen(&scene, 12 * TENTH);
-    assert!(hertz(&heard[11 * TENTH..]).abs_diff(440) <= 10, "it should have looped");
+    // It lasts half a second, and starts afresh at its shortest interval.
+    let heard = [0.1, 1.0, 1.0, 1.0, 1.0].map(|seconds| {
+        scene.run(seconds);
+        (hertz(&listen(&scene, 2 * TENTH)[TENTH..]) + 20) / 40 * 40
+    });
+    assert_eq!(heard, [440, 0, 440, 0, 440]);
 
     scene.publish(DUNGEON);
     scene.camera.eye = Position { cell: CellId::interior(DUNGEON, 0x100), local: Vec3::Z };

@@ -170,7 +170,13 @@ impl Scene {
 
     pub fn publish(&mut self, block: BlockId) -> Blob<Near> {
         let generation = self.world.buckets.generation();
-        let request = Request::Block(BlockRequest { block, kind: BuildKind::Near, generation, origin: SEA });
+        let request = Request::Block(BlockRequest {
+            block,
+            kind: BuildKind::Near,
+            generation,
+            origin: SEA,
+            ..BlockRequest::near(block)
+        });
         let Product::Landblock { terrain, near: Some(near) } = self.builder.build(request, &|| false).unwrap().product
         else {
             panic!("{block} is absent");

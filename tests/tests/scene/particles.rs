@@ -1,5 +1,5 @@
 use glam::{Quat, Vec3};
-use landfall_dat::records::{Effect, OverLife, ParticleEmitterInfo, RandomVector};
+use landfall_dat::records::{Effect, OverLife, ParticleEmitterInfo, Pose, RandomVector, Setup};
 use landfall_space::{EmitterId, Isometry};
 use landfall_world::test_world::posed;
 
@@ -26,10 +26,10 @@ fn fountain() -> ParticleEmitterInfo {
     }
 }
 
-/// The emitter is turned a quarter to the left, so that its +X is north.
+/// The hook is turned a quarter to the left, which is to have no effect.
 fn create(at: f64) -> (f64, Effect) {
     let offset = Isometry::new(Vec3::ZERO, Quat::from_rotation_z(std::f32::consts::FRAC_PI_2));
-    (at, Effect::CreateParticle { emitter: EMITTER, part: -1, offset, handle: 7 })
+    (at, Effect::CreateParticle { emitter: EMITTER, part: 0, offset, handle: 7 })
 }
 
 fn scene(info: ParticleEmitterInfo, steps: &[(f64, Effect)]) -> Scene {
@@ -39,7 +39,15 @@ fn scene(info: ParticleEmitterInfo, steps: &[(f64, Effect)]) -> Scene {
 #[test]
 fn every_type_of_particle_follows_its_law() {
     let (a, b, c) = (Vec3::new(2.0, 0.0, 1.0), Vec3::new(1.0, 0.0, -1.0), Vec3::new(0.0, 0.0, 0.5));
-    let (turned_a, turned_b) = (Vec3::new(0.0, 2.0, 1.0), Vec3::new(0.0, 1.0, -1.0));
+    // The part that carries the emitter is turned a quarter to the right.
+    let (turned_a, turned_b) = (Vec3::new(0.0, -2.0, 1.0), Vec3::new(0.0, -1.0, -1.0));
+    let quarter = Quat::from_rotation_z(-std::f32::consts::FRAC_PI_2);
+    let scene = |info, steps: &[(f64, Effect)]| {
+        let files = Files::new().with(EMITTER, info).with_scripted_model(steps);
+        let pose = Pose { frames: vec![Isometry::new(Vec3::ZERO, quarter)], hooks: Vec::new() };
+        let setup = Setup { parts: vec![SPARK], placements: vec![pose].into(), script: SCRIPT, ..Setup::default() };
+        Scene::new(files.with(SCRIPTED, setup))
+    };
     for particle_type in 1..=12 {
         let one = ParticleEmitterInfo { particle_type, initial_particles: 1, total_particles: 1, ..fountain() };
         let mut scene =
@@ -61,10 +69,30 @@ fn every_type_of_particle_follows_its_law() {
             10 | 11 => a * t + b * t * t / 2.0,
             _ => a * t,
         };
-        let spun = turn.angle_between(Quat::from_rotation_z(std::f32::consts::FRAC_PI_2));
+        let spun = turn.angle_between(quarter);
         assert!((t - 1.5).abs() < 0.02 && moved.abs_diff_eq(due, 1e-3), "type {particle_type}: {moved}, not {due}");
         assert!((spun - if [4, 9, 11].contains(&particle_type) { c.z * t } else { 0.0 }).abs() < 1e-2);
         assert!((particle.opacity - (1.0 - t / 4.0)).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn only_the_hardware_mesh_is_drawn_and_at_a_tenth_to_ten_times_its_size() {
+    let scales = |info| {
+        let mut scene = scene(info, &[create(0.0)]);
+        scene.run(1.0);
+        Vec::from_iter(posed(&scene.particles).iter().map(|mesh| mesh.transform.x_axis.length()))
+    };
+    assert_eq!(
+        scales(ParticleEmitterInfo { model: SPARK, hardware_model: Default::default(), ..fountain() }),
+        [0.0; 0]
+    );
+    for (stored, held) in [(0.001, 0.1), (50.0, 10.0)] {
+        let found = scales(ParticleEmitterInfo {
+            scale: OverLife { start: stored, end: stored, variation: 0.0 },
+            ..fountain()
+        });
+        assert!(!found.is_empty() && found.iter().all(|scale| (scale - held).abs() < 1e-4), "{found:?}");
     }
 }
 

@@ -123,3 +123,35 @@ fn a_detached_or_old_block_stops_at_once_though_it_is_still_held() {
         assert_eq!(scene.scripts.total(), 0);
     }
 }
+
+#[test]
+fn a_static_that_reaches_into_the_next_room_is_drawn_there_while_its_own_is_hidden() {
+    use landfall_dat::records::{Setup, Stab};
+    use landfall_space::{CellId, Isometry, Position};
+    use landfall_world::test_world::visible_parts;
+
+    let (own, next) = (CellId::interior(DUNGEON, 0x100), CellId::interior(DUNGEON, 0x10A));
+    let glow = Effect::Luminous { ramp: Default::default() };
+    for (is_animated, y, is_drawn) in
+        [(false, -8.0, true), (true, -8.0, true), (false, -2.0, false), (true, -2.0, false)]
+    {
+        // A beam of two parts, of which the first is in its own room.
+        let frames = [0.0, y].map(|y| Isometry::at(Vec3::new(0.0, y, 1.5))).to_vec();
+        let placements = vec![landfall_dat::records::Pose { frames, hooks: Vec::new() }].into();
+        let script = if is_animated { SCRIPT } else { Default::default() };
+        let files = Files::new().with_script(SCRIPT, &[(0.0, glow)]);
+        let mut room = files.sample.get(own).unwrap().unwrap();
+        room.statics = vec![Stab { model: SCRIPTED.into(), frame: Isometry::IDENTITY }];
+        let setup = Setup { parts: vec![SPARK; 2], placements, script, ..Setup::default() };
+        let mut scene = Scene::empty(files.with(SCRIPTED, setup).with(own, room));
+        let near = scene.publish(DUNGEON);
+        (scene.camera.eye, scene.camera.forward) =
+            (Position { cell: next, local: Vec3::new(0.0, -6.0, 1.5) }, Vec3::NEG_Y);
+        scene.tick(FRAME);
+        assert!(scene.visible.rect_of(&scene.world, own).is_none());
+        let rows = visible_parts(scene.visible.block(&scene.world, DUNGEON).unwrap(), &scene.world);
+        let is_beam = |row: &u32| near.objects[near.parts.objects[*row as usize] as usize].model == SCRIPTED.into();
+        let is_posed = posed(&scene.scripts).iter().any(|mesh| mesh.mesh == SPARK && mesh.cell == next);
+        assert_eq!(rows.iter().any(is_beam) || is_posed, is_drawn, "{is_animated} {y}");
+    }
+}

@@ -3,9 +3,9 @@ use std::time::Duration;
 use glam::Vec3;
 use landfall_archive::AssetId;
 use landfall_dat::RegionKey;
-use landfall_dat::records::Region;
+use landfall_dat::records::{Region, SkyObject};
 use landfall_space::GfxObjId;
-use landfall_world::Atmosphere;
+use landfall_world::{Atmosphere, SkyLayer};
 
 use crate::fixtures::*;
 
@@ -57,11 +57,11 @@ fn the_sun_is_in_the_sky_only_between_its_rising_and_setting() {
     let mut scene = scene(|_| ());
     let has_sun = [0.19, 0.21, 0.84, 0.86].map(|time| {
         at_time(&mut scene, time);
-        scene.sky.meshes().iter().any(|posed| posed.mesh == SUN)
+        scene.sky.meshes(SkyLayer::Heavens).iter().any(|posed| posed.mesh == SUN)
     });
     assert_eq!(has_sun, [false, true, true, false]);
     at_time(&mut scene, 0.525);
-    assert!(scene.sky.meshes()[1].transform.transform_vector3(Vec3::X).abs_diff_eq(Vec3::Z, 1e-3));
+    assert!(scene.sky.meshes(SkyLayer::Heavens)[1].transform.transform_vector3(Vec3::X).abs_diff_eq(Vec3::Z, 1e-3));
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn game_time_starts_in_the_morning_and_stops_in_a_portal() {
     assert_eq!(scene.sky.time_of_day(), 0.5);
     scene.begin_portal();
     scene.tick(Duration::from_secs(720));
-    assert!(scene.sky.time_of_day() == 0.5 && scene.sky.meshes().is_empty());
+    assert!(scene.sky.time_of_day() == 0.5 && scene.sky.meshes(SkyLayer::Heavens).is_empty());
 }
 
 #[test]
@@ -84,11 +84,34 @@ fn each_day_has_the_weather_that_the_game_gives_it() {
             .for_each(|(day, row)| day.times.iter_mut().for_each(|key| key.fog_start = row.into()));
         region.time.zero_year = 10;
     });
-    let groups = [0, 7200, 7200].map(|seconds| {
+    let groups = [0, 7200].map(|seconds| {
         scene.tick(Duration::from_secs(seconds));
         scene.sky.atmosphere().fog_start.round()
     });
-    assert_eq!(groups, [16.0, 5.0, 13.0]);
+    assert_eq!(groups, [5.0, 13.0], "days 3601 and 3602");
+    scene.sky.set_world_time(0.0);
+    scene.tick(Duration::ZERO);
+    assert_eq!(scene.sky.atmosphere().fog_start.round(), 16.0, "a server's clock starts on day 3600");
+}
+
+#[test]
+fn weather_follows_the_viewer_and_play_starts_on_a_day_without_it() {
+    let mut scene = scene(|region| {
+        let days = &mut region.sky.as_mut().unwrap().day_groups;
+        *days = vec![days[0].clone(); 20];
+        let rain = |properties| SkyObject { model: SUN.into(), properties, ..SkyObject::default() };
+        // The kinds of days 3601 and 3600.
+        [5, 16].into_iter().for_each(|kind| days[kind].objects.extend([rain(0x4), rain(0xD)]));
+        region.time.zero_year = 10;
+    });
+    let heights = |scene: &mut Scene| {
+        scene.tick(Duration::ZERO);
+        let of = |layer| Vec::from_iter(scene.sky.meshes(layer).iter().map(|posed| posed.transform.translation.z));
+        [SkyLayer::FarWeather, SkyLayer::NearWeather].map(of)
+    };
+    assert_eq!(heights(&mut scene), [[0.0; 0]; 2]);
+    scene.sky.set_world_time(0.0);
+    assert_eq!(heights(&mut scene), [[-120.0], [0.0]]);
 }
 
 #[test]

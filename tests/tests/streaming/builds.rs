@@ -34,7 +34,13 @@ fn nothing_is_requested_until_the_origin_is_known_and_the_origin_may_be_zero() {
     assert_eq!(client.faults.script().attempts, []);
     client.visit(named("map-corner"));
     let corner = block(0);
-    let request = BlockRequest { block: corner, kind: BuildKind::Near, generation: Generation(1), origin: corner };
+    let request = BlockRequest {
+        block: corner,
+        kind: BuildKind::Near,
+        generation: Generation(1),
+        origin: corner,
+        cells: landfall_archive::CellScope::FromOutdoors,
+    };
     assert_eq!(client.requests(), [request]);
 }
 

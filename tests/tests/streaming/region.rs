@@ -68,6 +68,26 @@ fn any_other_interior_asks_for_its_own_block_first_and_then_keeps_its_surroundin
 }
 
 #[test]
+fn only_an_indoor_destination_has_all_its_cells_built() {
+    for (name, whole) in [("building-interior", vec![TOWN]), ("town-square", vec![])] {
+        let mut client = Client::new(1, 1);
+        client.visit(named(name));
+        let asked = client.requests().into_iter().filter(|request| request.cells == landfall_archive::CellScope::All);
+        assert_eq!(Vec::from_iter(asked.map(|request| request.block)), whole);
+    }
+}
+
+#[test]
+fn the_window_of_a_sealed_place_widens_when_a_way_out_comes_near() {
+    let mut client = Client::new(1, 1);
+    client.visit(named("dungeon-start"));
+    client.player.as_mut().unwrap().is_far_from_outdoors = false;
+    client.run(2);
+    client.settle();
+    assert_eq!(client.world.buckets.held(), 9);
+}
+
+#[test]
 fn walking_into_a_dungeon_never_collapses_the_window() {
     let mut client = Client::at(DUNGEON, 1, 1);
     client.player.as_mut().unwrap().position.cell = CellId::interior(DUNGEON, 0x100);

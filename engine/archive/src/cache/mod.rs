@@ -18,7 +18,8 @@ pub use folder::{CacheUsage, cache_usage};
 use rkyv::string::ArchivedString;
 
 use crate::{
-    Asset, Blob, BlockRequest, Build, BuildError, BuildKind, LookRequest, Near, Product, Request, Root, Source,
+    Asset, Blob, BlockRequest, Build, BuildError, BuildKind, CellScope, LookRequest, Near, Product, Request, Root,
+    Source,
 };
 
 /// What became of the requests that could have been served from disk. Terrain and absent things are not counted.
@@ -158,14 +159,13 @@ impl<S: Source> Source for Cache<S> {
         let build = |request| self.source.build(request, cancelled).map(|build| build.product);
         let product = match request {
             Request::Block(BlockRequest { kind: BuildKind::Far, .. }) => build(request),
-            Request::Block(block) => {
+            Request::Block(block) => by_scope(block, |block| {
                 let with_terrain = |near| match build(Request::Block(BlockRequest { kind: BuildKind::Far, ..block }))? {
                     Product::Landblock { terrain, .. } => Ok(Product::Landblock { terrain, near: Some(near) }),
                     other => Ok(other),
                 };
-                // Every asset has a kind in its top bits, so no landblock shares a name with one.
-                self.serve(block.block.raw().into(), with_terrain, || build(request), near_layer)
-            }
+                self.serve(name_of(block), with_terrain, || build(Request::Block(block)), near_layer)
+            }),
             Request::Asset(id) => self.serve(id.raw(), |asset| Ok(Product::Asset(asset)), || build(request), asset),
         }?;
         Ok(Build { request, product })
@@ -182,16 +182,36 @@ pub struct ReadOnlyCache<S>(pub Arc<Cache<S>>);
 impl<S: Source> Source for ReadOnlyCache<S> {
     fn build(&self, request: Request, cancelled: &dyn Fn() -> bool) -> Result<Build, BuildError> {
         let Cache { source, world_folder, key, .. } = &*self.0;
+        let build = |block| source.build(Request::Block(block), cancelled).map(|build| build.product);
+        let read = |block| {
+            let Ok(near) = Entry::new(world_folder, *key, name_of(block)).open() else { return build(block) };
+            Ok(match build(BlockRequest { kind: BuildKind::Far, ..block })? {
+                Product::Landblock { terrain, .. } => Product::Landblock { terrain, near: Some(near) },
+                other => other,
+            })
+        };
         if let Request::Block(block) = request
             && block.kind != BuildKind::Far
-            && let Ok(near) = Entry::new(world_folder, *key, block.block.raw().into()).open()
-            && let Product::Landblock { terrain, .. } =
-                source.build(Request::Block(BlockRequest { kind: BuildKind::Far, ..block }), cancelled)?.product
         {
-            return Ok(Build { request, product: Product::Landblock { terrain, near: Some(near) } });
+            return Ok(Build { request, product: by_scope(block, read)? });
         }
         source.build(request, cancelled)
     }
+}
+
+/// Every asset has a kind in its top bits, so no landblock shares a name with one.
+fn name_of(request: BlockRequest) -> u64 {
+    (request.cells as u64) << 16 | u64::from(request.block.raw())
+}
+
+/// In most landblocks every cell can be reached from outdoors, and then one archive serves both scopes.
+fn by_scope(
+    request: BlockRequest,
+    get: impl Fn(BlockRequest) -> Result<Product, BuildError>,
+) -> Result<Product, BuildError> {
+    let product = get(BlockRequest { cells: CellScope::FromOutdoors, ..request })?;
+    let lacks_cells = near_layer(&product).is_some_and(|near| near.summary.unreached_cells > 0);
+    if lacks_cells && request.cells == CellScope::All { get(request) } else { Ok(product) }
 }
 
 fn warnings(product: &Product) -> &[ArchivedString] {

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use glam::Vec2;
-use landfall_archive::{Asset, Blob, Plain, Wave};
+use landfall_archive::{Asset, Blob, Column, Plain, Wave};
 
 use crate::backend::SampleStream;
 use crate::device::DeviceThread;
@@ -58,15 +58,16 @@ fn control(folder: &Path, arguments: &[&str]) {
     assert!(program("pactl", folder).args(arguments).output().unwrap().status.success(), "{arguments:?}");
 }
 
-/// Loops a sine at half of full scale.
+/// Plays a sine at half of full scale, for longer than any test listens.
 fn play_tone(mixer: &MixerHandle) {
     let period = RATE as usize / HERTZ;
     let sample = |index: usize| {
         (glam::Vec2::from_angle(std::f32::consts::TAU * index as f32 / period as f32).y * 16_384.0) as i16
     };
-    let wave = Wave { sample_rate: Plain(RATE), samples: (0..period).map(sample).collect() };
+    let wave =
+        Wave { sample_rate: Plain(RATE), samples: Column(Vec::from_iter((0..period).map(sample)).repeat(300 * HERTZ)) };
     mixer.set(0, 1, GAIN);
-    assert!(mixer.start(Start { voice: 0, serial: 1, wave: Blob::new(&Asset::Wave(wave)).unwrap(), loops: true }));
+    assert!(mixer.start(Start { voice: 0, serial: 1, wave: Blob::new(&Asset::Wave(wave)).unwrap() }));
 }
 
 #[track_caller]

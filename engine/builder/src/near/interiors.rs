@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use glam::Affine3A;
-use landfall_archive::{AssetKey, Building, Cell, CellFlags, CellRow, Cells, Collider, ObjectFlags, Portal, Run};
+use landfall_archive::{
+    AssetKey, Building, Cell, CellFlags, CellRow, CellScope, Cells, Collider, ObjectFlags, Portal, Run,
+};
 use landfall_dat::records::{self, EnvCell, EnvCellFlags, LandBlockInfo, OUTDOORS, PortalFlags};
 use landfall_space::{Aabb, BlockId, CellId, Isometry};
 
@@ -20,6 +22,8 @@ pub(super) struct Interiors {
     cells: Vec<Interior>,
     /// Indexed by the low half of the id, minus that of the first interior cell.
     rows: Vec<Option<CellRow>>,
+    /// How many cells are outside the scope that was read.
+    pub unreached: u32,
 }
 
 struct Interior {
@@ -29,12 +33,33 @@ struct Interior {
 }
 
 impl Interiors {
-    pub fn read(catalog: &Catalog, block: BlockId, info: &LandBlockInfo, cancelled: &dyn Fn() -> bool) -> Result<Self> {
-        let (mut cells, mut rows) = (Vec::new(), vec![None; info.cell_ids(block).len()]);
+    pub fn read(
+        catalog: &Catalog,
+        block: BlockId,
+        info: &LandBlockInfo,
+        scope: CellScope,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Self> {
+        let ids = Vec::from_iter(info.cell_ids(block));
+        // The low halves of ids. Those of all cells are in reverse, so that the files are read in order.
+        let mut pending: Vec<u16> = match scope {
+            CellScope::All => ids.iter().rev().map(|id| id.low()).collect(),
+            CellScope::FromOutdoors => {
+                let doors = info.buildings.iter().flat_map(|building| &building.portals);
+                doors.flat_map(|door| door.visible_cells.iter().copied().chain([door.other_cell])).collect()
+            }
+        };
+        let (mut cells, mut is_read) = (Vec::new(), vec![false; ids.len()]);
         let (mut rooms, mut size) = (Rooms::default(), 0);
-        for (id, row) in info.cell_ids(block).zip(&mut rows) {
+        while let Some(low) = pending.pop() {
+            let Some(index) = index_of(low).filter(|&index| is_read.get(index) == Some(&false)) else { continue };
             stop_if(cancelled)?;
+            is_read[index] = true;
+            let id = ids[index];
             let Some(record) = catalog.records.get(id)? else { continue };
+            if scope == CellScope::FromOutdoors {
+                pending.extend(record.portals.iter().map(|portal| portal.other_cell));
+            }
             let Some(room) = rooms.of(catalog.records, id, &record)? else { continue };
             if !is_usable_point(record.frame.origin) {
                 catalog.records.leave_out(id, "lies nowhere");
@@ -42,10 +67,14 @@ impl Interiors {
             }
             size += room.rows(&record) + record.visible_cells.len() + record.statics.len();
             refuse_past(limits::INTERIOR_ROWS, size)?;
-            *row = Some(CellRow(cells.len() as u16));
             cells.push(Interior { id, record, room });
         }
-        Ok(Self { cells, rows })
+        cells.sort_unstable_by_key(|cell| cell.id.0);
+        let mut rows = vec![None; ids.len()];
+        for (row, cell) in (0..).zip(&cells) {
+            rows[usize::from(cell.id.low() - CellId::FIRST_INTERIOR)] = Some(CellRow(row));
+        }
+        Ok(Self { cells, rows, unreached: is_read.iter().filter(|&&is_read| !is_read).count() as u32 })
     }
 
     pub fn add_cells(&self, layer: &mut LayerBuilder, cancelled: &dyn Fn() -> bool) -> Result<()> {
@@ -97,6 +126,7 @@ impl Interiors {
                 )?,
                 parts,
                 lights,
+                overlaps: Run::default(),
             };
             cells.cells.push(cell);
         }
@@ -123,7 +153,7 @@ impl Interiors {
     }
 
     fn row(&self, low: u16) -> Option<CellRow> {
-        *self.rows.get(usize::from(low.checked_sub(CellId::FIRST_INTERIOR)?))?
+        *self.rows.get(index_of(low)?)?
     }
 
     /// A portal into a cell that was left out is left out too.
@@ -151,4 +181,8 @@ impl Interiors {
         rows.dedup();
         rows
     }
+}
+
+fn index_of(low: u16) -> Option<usize> {
+    low.checked_sub(CellId::FIRST_INTERIOR).map(usize::from)
 }

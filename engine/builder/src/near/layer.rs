@@ -10,6 +10,7 @@ use crate::catalog::{Catalog, Collision, ModelSummary};
 use crate::error::{Result, refuse_past};
 use crate::limits;
 use crate::numbers::{is_usable_point, is_usable_size};
+use crate::warnings::Cause;
 
 /// A Near layer while it is being built.
 pub(super) struct LayerBuilder<'a> {
@@ -58,7 +59,11 @@ impl<'a> LayerBuilder<'a> {
     ) -> Result<Option<u32>> {
         let Some(summary) = self.catalog.model(model)? else { return Ok(None) };
         if !is_usable_point(frame.origin) || !is_usable_size(scale) {
-            self.catalog.records.warn(LandBlockInfoKey(self.block), "places an object nowhere; the object is left out");
+            self.catalog.records.warn(
+                Cause::Damage,
+                LandBlockInfoKey(self.block),
+                "places an object nowhere; the object is left out",
+            );
             return Ok(None);
         }
         if let Err(limit) = limits::COLLIDER_RADIUS.check_metres(summary.collision.widest_radius() * scale) {
@@ -176,6 +181,7 @@ impl<'a> LayerBuilder<'a> {
     pub fn finish(mut self) -> Result<Near> {
         check_stacking(self.structures.iter().chain(&self.statics).map(|collider| collider.bounds))?;
         let near = &mut self.near;
+        super::overlaps::add(near, |near, row| (self.summaries[row].bounds, placement(&near.objects[row])))?;
         self.assets.extend(near.shells.materials.iter().map(|material| material.texture));
         near.assets = self.assets.into_iter().filter(|&id| id != AssetId::NONE).collect();
         refuse_past(limits::ASSETS, near.assets.len())?;

@@ -5,11 +5,12 @@
 
 mod interiors;
 mod layer;
+mod overlaps;
 mod rooms;
 mod scenery;
 
 use glam::Vec3;
-use landfall_archive::{CellRow, Near, ObjectFlags};
+use landfall_archive::{CellRow, CellScope, Near, ObjectFlags};
 use landfall_dat::LandBlockInfoKey;
 use landfall_dat::records::LandBlock;
 use landfall_space::terrain::Heightfield;
@@ -24,6 +25,7 @@ pub(crate) fn build(
     catalog: &Catalog,
     record: &LandBlock,
     ground: &Heightfield,
+    scope: CellScope,
     cancelled: &dyn Fn() -> bool,
 ) -> Result<Near> {
     let block = ground.block;
@@ -49,7 +51,8 @@ pub(crate) fn build(
     outdoors.sort_by_cached_key(|&row| morton(layer.near.objects[row as usize].frame.origin));
     (layer.near.summary.0.outdoor_parts, layer.near.summary.0.outdoor_lights) = layer.place(outdoors);
 
-    let interiors = Interiors::read(catalog, block, &info, cancelled)?;
+    let interiors = Interiors::read(catalog, block, &info, scope, cancelled)?;
+    layer.near.summary.0.unreached_cells = interiors.unreached;
     interiors.add_cells(&mut layer, cancelled)?;
     for (row, building) in buildings {
         interiors.add_building(&mut layer, row, building)?;

@@ -1,5 +1,5 @@
 use glam::Vec3;
-use landfall_dat::records::{DegradeInfo, DegradeLevel, PixelFormat, RenderSurface, SurfaceTexture};
+use landfall_dat::records::{self, DegradeInfo, DegradeLevel, PixelFormat, RenderSurface, SurfaceTexture};
 use landfall_dat::{DatWriter, FileKind};
 use landfall_space::{DegradeId, GfxObjId, ModelId, RenderSurfaceId, SurfaceTextureId};
 
@@ -143,4 +143,21 @@ fn the_windmill_has_a_pose_for_each_frame() {
     let sails = mill.parts.iter().position(|part| part.mesh == GfxObjId(0x0100_015C)).unwrap();
     assert_ne!(mill.poses[sails], mill.poses[mill.parts.len() + sails]);
     assert!(mill.needs.contains(&AssetKey::Mesh(mill.parts[sails].mesh).into()));
+}
+
+#[test]
+fn levels_change_at_their_maximum_distance_and_only_small_things_vanish() {
+    let dats = Dats::open(fixture("sample-world")).unwrap();
+    let level = |model| DegradeLevel { model, mode: 1, min_distance: 10.0, ideal_distance: 25.0, max_distance: 50.0 };
+    for (size, expected) in [(0.1, &[BOULDER.0, 0][..]), (10.0, &[BOULDER.0])] {
+        let (mut edit, mut boulder) = (EditedWorld::of_sample(), dats.get(BOULDER).unwrap().unwrap());
+        let scaled =
+            |(key, it): (u16, &records::Vertex)| (key, records::Vertex { position: it.position * size, ..it.clone() });
+        boulder.vertices = boulder.vertices.iter().map(scaled).collect();
+        edit.set(BOULDER, &boulder);
+        edit.set(DegradeId(0x1100_0104), &DegradeInfo { levels: vec![level(BOULDER), level(GfxObjId(0))] });
+        let levels = asset(&open(edit.save().path()), AssetKey::Mesh(BOULDER)).mesh().unwrap().levels.to_vec();
+        assert_eq!(Vec::from_iter(levels.iter().map(|level| level.mesh.0)), expected);
+        assert_eq!(levels[0].distance, 50.0);
+    }
 }

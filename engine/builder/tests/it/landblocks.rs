@@ -244,3 +244,27 @@ fn a_build_stops_when_it_is_cancelled() {
     let result = sample().build(block_request(DUNGEON, BuildKind::Near), &cancelled);
     assert!(matches!(result, Err(BuildError::Cancelled)) && asked.get() == 51);
 }
+
+#[test]
+fn from_outdoors_only_the_cells_that_buildings_lead_to_are_built() {
+    let (dats, mut edit) = (Dats::open(fixture("sample-world")).unwrap(), crate::damage::EditedWorld::of_sample());
+    let town = BlockId::from_raw(TOWN).unwrap();
+    let mut info = dats.land_block_info(town).unwrap().unwrap();
+    let room = dats.get(landfall_space::CellId(0x01D9_0100)).unwrap().unwrap();
+    let sealed = landfall_space::CellId::interior(town, 0x100 + info.cell_count as u16);
+    info.cell_count += 1;
+    edit.set(landfall_dat::LandBlockInfoKey(town), &info);
+    edit.set(sealed, &landfall_dat::records::EnvCell { portals: Vec::new(), ..room });
+    let builder = open(edit.save().path());
+    let [outdoors, all] = [CellScope::FromOutdoors, CellScope::All].map(|cells| {
+        match product(&builder, Request::Block(BlockRequest { cells, ..BlockRequest::near(town) })) {
+            Product::Landblock { near: Some(near), .. } => near,
+            other => panic!("{other:?}"),
+        }
+    });
+    assert_eq!(
+        [&outdoors, &all].map(|near| (near.cells.cells.len(), near.summary.unreached_cells)),
+        [(10, 1), (11, 0)]
+    );
+    assert!(all.is_sealed(sealed) && !all.is_sealed(all.cells.cells[0].id) && !all.summary.is_dungeon());
+}

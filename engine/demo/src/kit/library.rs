@@ -149,9 +149,9 @@ impl Library {
         let level = |model, mode, reach: f32| DegradeLevel {
             model,
             mode,
-            min_distance: reach / 2.0,
-            ideal_distance: reach,
-            max_distance: reach * 2.0,
+            min_distance: reach / 4.0,
+            ideal_distance: reach / 2.0,
+            max_distance: reach,
         };
         let levels = match detail {
             Detail::Always => None,

@@ -60,7 +60,13 @@ fn the_map_has_sea_rivers_mountains_and_many_grounds() {
 fn dry_land_has_about_150_objects_a_block() {
     let builder = Builder::new(WORLD.clone());
     let objects = |block| {
-        let request = BlockRequest { block, kind: BuildKind::Near, generation: Generation(1), origin: block };
+        let request = BlockRequest {
+            block,
+            kind: BuildKind::Near,
+            generation: Generation(1),
+            origin: block,
+            ..BlockRequest::near(block)
+        };
         match builder.build(Request::Block(request), &|| false).unwrap().product {
             Product::Landblock { near: Some(near), .. } => near.summary.stabs + near.summary.scenery,
             other => panic!("{block} is {other:?}"),

@@ -40,7 +40,7 @@ fn checksum(dats: &Dats, kind: FileKind) -> u32 {
 fn the_version_names_these_bytes() {
     let found = (VERSION, checksum(&WORLD, FileKind::Cell), checksum(&WORLD, FileKind::Portal));
     assert!(
-        found == (4, 0x5878_A3D9, 0xA664_B76D),
+        found == (5, 0xDCB9_563E, 0x1CF9_75DB),
         "found {found:X?}. If you changed the world, raise VERSION, record the checksums here and update the gate's \
          baseline. If not, this platform computes something differently."
     );

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use landfall_world::{Atmosphere, PosedMesh};
+use landfall_world::{Atmosphere, PosedMesh, SkyLayer};
 
 /// The most pieces of sky that are drawn. A retail day has about a dozen.
 pub(super) const SKY_MESHES_MAX: usize = 256;
@@ -19,8 +19,8 @@ pub struct Tunnel {
 /// The light, the sky and the tunnel.
 pub struct Backdrop {
     pub atmosphere: Atmosphere,
-    /// Back to front, and centred on the eye.
-    pub sky: Vec<PosedMesh>,
+    /// By layer: back to front, and centred on the eye.
+    pub sky: [Vec<PosedMesh>; SkyLayer::ALL.len()],
     /// The current Far radius. The land fades into the sky before it ends.
     pub far_radius: u32,
     /// The time of the water's animation.
@@ -33,6 +33,13 @@ pub struct Backdrop {
 impl Default for Backdrop {
     fn default() -> Self {
         let (atmosphere, far_radius, time, tunnel, shadow_side) = Default::default();
-        Self { atmosphere, sky: Vec::with_capacity(SKY_MESHES_MAX), far_radius, time, tunnel, shadow_side }
+        Self {
+            atmosphere,
+            sky: SkyLayer::ALL.map(|_| Vec::with_capacity(SKY_MESHES_MAX)),
+            far_radius,
+            time,
+            tunnel,
+            shadow_side,
+        }
     }
 }

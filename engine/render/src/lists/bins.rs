@@ -34,18 +34,30 @@ pub(super) enum DrawnIn {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct BinKey {
     slot: MeshSlot,
-    /// The page of their transforms, since a draw reads only one, above two bits of [`DrawnIn`].
+    /// The page of their transforms, since a draw reads only one. Below it are a bit for being beyond the exits,
+    /// and two bits of [`DrawnIn`].
     page_and_passes: u32,
 }
 
 impl BinKey {
     #[inline]
     pub fn new(slot: MeshSlot, page: u8, drawn_in: DrawnIn) -> Self {
-        Self { slot, page_and_passes: u32::from(page) << 2 | drawn_in as u32 }
+        Self { slot, page_and_passes: u32::from(page) << 3 | drawn_in as u32 }
+    }
+
+    /// With `true`, the same for something outdoors that is seen from indoors.
+    #[inline]
+    pub fn beyond_exits(self, is_beyond: bool) -> Self {
+        Self { page_and_passes: self.page_and_passes | u32::from(is_beyond) << 2, ..self }
+    }
+
+    /// Keys of one mesh share a bin if they share this.
+    fn group(self) -> usize {
+        self.page_and_passes as usize >> 2
     }
 
     fn page(self) -> u8 {
-        (self.page_and_passes >> 2) as u8
+        (self.page_and_passes >> 3) as u8
     }
 
     /// A [`DrawnIn`], as a number.
@@ -61,6 +73,7 @@ pub(super) struct Blended {
     pub page: u8,
     /// The whole mesh is blended, so it is in no bin. Otherwise only its blended materials are.
     pub is_fading: bool,
+    pub is_beyond_exits: bool,
     pub distance_squared: f32,
 }
 
@@ -182,6 +195,7 @@ impl Sorter<'_> {
 pub(super) struct Bin {
     pub slot: MeshSlot,
     pub page: u8,
+    group: usize,
     /// For each [`DrawnIn`], where its rows end. A merge first uses it as a count, and then as a write cursor.
     ends: [Cursor; 3],
     start: u32,
@@ -195,6 +209,10 @@ struct Cursor {
 }
 
 impl Bin {
+    pub fn is_beyond_exits(&self) -> bool {
+        self.group & 1 == 1
+    }
+
     /// The rows that are drawn in the view.
     pub fn visible(&self) -> Range<u32> {
         self.start..self.ends[DrawnIn::ViewAndShadows as usize].row
@@ -218,7 +236,7 @@ struct PlacedRun {
 /// The order of the table of instances.
 pub(super) struct Bins {
     bins: Vec<Bin>,
-    /// By page and slot, the number of a bin plus one. All zero between merges.
+    /// By group and slot, the number of a bin plus one. All zero between merges.
     bin_of: Vec<u32>,
     /// In the order of the table: those of the bins, and then one for each batch with its blended instances.
     runs: Vec<PlacedRun>,
@@ -230,7 +248,7 @@ impl Bins {
     pub fn with_capacity(instances: usize) -> Self {
         Self {
             bins: Vec::with_capacity(MESHES_EXPECTED),
-            bin_of: Vec::with_capacity(MESHES_EXPECTED),
+            bin_of: Vec::with_capacity(2 * MESHES_EXPECTED),
             runs: Vec::with_capacity(instances),
             binned_runs: 0,
         }
@@ -274,13 +292,19 @@ impl Bins {
         table: &mut SortedInstances,
     ) {
         let slots = catalog.meshes.len();
-        let index = |page: u8, slot: MeshSlot| usize::from(page) * slots + slot.index();
-        self.bin_of.resize((usize::from(catalog.last_parts_page()) + 1) * slots, 0);
+        let index = |group: usize, slot: MeshSlot| group * slots + slot.index();
+        self.bin_of.resize(2 * (usize::from(catalog.last_parts_page()) + 1) * slots, 0);
         self.bins.clear();
         for &(key, length) in batches.iter().flat_map(|batch| &batch.as_ref().runs) {
-            let number = &mut self.bin_of[index(key.page(), key.slot)];
+            let number = &mut self.bin_of[index(key.group(), key.slot)];
             if *number == 0 {
-                self.bins.push(Bin { slot: key.slot, page: key.page(), ends: Default::default(), start: 0 });
+                self.bins.push(Bin {
+                    slot: key.slot,
+                    page: key.page(),
+                    group: key.group(),
+                    ends: Default::default(),
+                    start: 0,
+                });
                 *number = self.bins.len() as u32;
             }
             let count = &mut self.bins[*number as usize - 1].ends[key.passes()];
@@ -301,13 +325,13 @@ impl Bins {
         for (batch, contents) in (0..).zip(batches) {
             let mut end_in_batch = 0;
             for &(key, length) in &contents.as_ref().runs {
-                let next = &mut self.bins[self.bin_of[index(key.page(), key.slot)] as usize - 1].ends[key.passes()];
+                let next = &mut self.bins[self.bin_of[index(key.group(), key.slot)] as usize - 1].ends[key.passes()];
                 (next.row, end_in_batch) = (next.row + u32::from(length), end_in_batch + u32::from(length));
                 self.runs[next.run as usize] = PlacedRun { end_row: next.row, batch, end_in_batch };
                 next.run += 1;
             }
         }
-        self.bins.iter().for_each(|bin| self.bin_of[index(bin.page, bin.slot)] = 0);
+        self.bins.iter().for_each(|bin| self.bin_of[index(bin.group, bin.slot)] = 0);
 
         self.binned_runs = self.runs.len();
         for (batch, contents) in (0..).zip(batches.iter().map(AsRef::as_ref)).filter(|(_, it)| !it.blended.is_empty()) {
@@ -391,8 +415,13 @@ mod tests {
                     for &(key, id) in added {
                         sorter.add(key, bytemuck::cast([id, 0]));
                         if is_blended(&id) {
-                            let blended =
-                                Blended { slot: key.slot, page: 0, is_fading: false, distance_squared: id as f32 };
+                            let blended = Blended {
+                                slot: key.slot,
+                                page: 0,
+                                is_fading: false,
+                                is_beyond_exits: false,
+                                distance_squared: id as f32,
+                            };
                             sorter.add_blended(blended, bytemuck::cast([id, 0]));
                         }
                     }

@@ -63,16 +63,17 @@ impl DrawList {
 
     fn draw_bin(&mut self, bin: &Bin, world: &World, catalog: &Catalog) {
         let Some(mesh) = self.mesh(bin.slot, world, catalog) else { return };
+        let in_view = |pass| DrawOrder::unordered(pass).beyond_exits(bin.is_beyond_exits());
         for (indices, material) in mesh.submeshes.iter().filter(|(_, material)| !is_blended(material)) {
             let submesh = Submesh {
                 scale: mesh.piece_scale.unwrap_or(Vec3::ONE),
                 ..self.submesh(mesh.offsets, *indices, material, world, catalog)
             };
             if material.flags.contains(MaterialFlags::CLIPPED) {
-                self.draws.push(DrawOrder::unordered(Pass::Clipped), &submesh, bin.page, bin.visible());
+                self.draws.push(in_view(Pass::Clipped), &submesh, bin.page, bin.visible());
                 self.draws.push(DrawOrder::unordered(Pass::CastClipped), &submesh, bin.page, bin.casting());
             } else {
-                self.draws.push(DrawOrder::unordered(Pass::Opaque), &submesh, bin.page, bin.visible());
+                self.draws.push(in_view(Pass::Opaque), &submesh, bin.page, bin.visible());
                 self.draws.push_caster(submesh, bin.page, bin.casting());
             }
         }
@@ -83,9 +84,9 @@ impl DrawList {
     }
 
     fn draw_blended(&mut self, row: u32, blended: &Blended, world: &World, catalog: &Catalog) {
-        let &Blended { slot, page, is_fading, distance_squared } = blended;
+        let &Blended { slot, page, is_fading, is_beyond_exits, distance_squared } = blended;
         let Some(mesh) = self.mesh(slot, world, catalog) else { return };
-        let order = DrawOrder::blended(distance_squared);
+        let order = DrawOrder::blended(distance_squared).beyond_exits(is_beyond_exits);
         for (indices, material) in mesh.submeshes.iter().filter(|(_, material)| is_fading || is_blended(material)) {
             let submesh = Submesh {
                 scale: mesh.piece_scale.unwrap_or(Vec3::ONE),

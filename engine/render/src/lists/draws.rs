@@ -3,7 +3,7 @@
 //! A draw is one material of one mesh, for any number of instances. It is sorted by one 64-bit key:
 //!
 //! ```text
-//! | pass 3 | order 14 | is solid 1 | records page 7 | geometry page 7 | texture kind 8 | texture page 5 | draw 19 |
+//! | pass 4 | order 13 | is solid 1 | records page 7 | geometry page 7 | texture kind 8 | texture page 5 | draw 19 |
 //! ```
 
 use std::ops::{Range, RangeBounds};
@@ -21,7 +21,7 @@ use crate::residency::{GeometryOffsets, PageKind, TextureLayer};
 const INSTANCE_BITS: u32 = 12;
 const DRAW_BITS: u32 = 19;
 const STATE_BITS: u32 = 28;
-const ORDER_BITS: u32 = 14;
+const ORDER_BITS: u32 = 13;
 
 /// The draws of one list, besides those reserved for blended instances: several times all those of the densest town.
 const DRAWS_EXPECTED: usize = 1 << 13;
@@ -50,21 +50,31 @@ pub(crate) enum Pass {
     OwnShells,
     /// Walls seen from outdoors, which show only within an entrance.
     EnteredShells,
+    /// Outdoor parts seen from indoors, which show only within an exit.
+    OpaqueBeyondExits,
+    ClippedBeyondExits,
     Opaque,
     Clipped,
+    BlendedBeyondExits,
     Blended,
+    /// Rain in front of everything.
+    Weather,
 }
 
 impl Pass {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 12] = [
         Self::CastOpaque,
         Self::CastClipped,
         Self::Sky,
         Self::OwnShells,
         Self::EnteredShells,
+        Self::OpaqueBeyondExits,
+        Self::ClippedBeyondExits,
         Self::Opaque,
         Self::Clipped,
+        Self::BlendedBeyondExits,
         Self::Blended,
+        Self::Weather,
     ];
 }
 
@@ -77,16 +87,26 @@ impl DrawOrder {
         Self(pass, 0)
     }
 
-    pub fn sky(position: usize) -> Self {
-        Self(Pass::Sky, position.min((1 << ORDER_BITS) - 1) as u32)
+    pub fn in_turn(pass: Pass, position: u32) -> Self {
+        Self(pass, position.min((1 << ORDER_BITS) - 1))
+    }
+
+    /// With `true`, the same for something outdoors that is seen from indoors.
+    pub fn beyond_exits(self, is_beyond: bool) -> Self {
+        match self.0 {
+            Pass::Opaque if is_beyond => Self(Pass::OpaqueBeyondExits, self.1),
+            Pass::Clipped if is_beyond => Self(Pass::ClippedBeyondExits, self.1),
+            Pass::Blended if is_beyond => Self(Pass::BlendedBeyondExits, self.1),
+            _ => self,
+        }
     }
 
     /// Farther things come first.
     pub fn blended(distance_squared: f32) -> Self {
-        // Positive floats order as their bits do. Five bits of exponent and nine of mantissa span 0.25 m to 16 km.
+        // Positive floats order as their bits do. Five bits of exponent and eight of mantissa span 0.25 m to 16 km.
         let [nearest, farthest] = [1.0 / 16.0, (1 << 27) as f32];
-        let depth = (distance_squared.max(nearest).min(farthest).to_bits() - nearest.to_bits()) >> 14;
-        let band_bits = if distance_squared < squared(EXACT_ORDER_DISTANCE) { 0 } else { 7 };
+        let depth = (distance_squared.max(nearest).min(farthest).to_bits() - nearest.to_bits()) >> 15;
+        let band_bits = if distance_squared < squared(EXACT_ORDER_DISTANCE) { 0 } else { 6 };
         Self(Pass::Blended, (1 << ORDER_BITS) - 1 - (depth >> band_bits << band_bits))
     }
 }
@@ -192,7 +212,7 @@ impl MeshDraws {
         let Submesh { offsets, indices, scale, material, texture } = *submesh;
         let layer =
             texture.unwrap_or(TextureLayer { kind: PageKind::UNTEXTURED, page: 0, layer: 0, has_black_holes: false });
-        let is_solid = pass == Pass::Blended
+        let is_solid = matches!(pass, Pass::Blended | Pass::BlendedBeyondExits)
             && material.flags.contains(MaterialFlags::CLIPPED)
             && material.flags.intersects(MaterialFlags::BLENDED);
         let flag = |is_set: bool, flag: u32| u32::from(is_set) * flag;

@@ -48,7 +48,7 @@ use self::setup::DrawSetup;
 pub(crate) use self::shadows::CASCADES;
 use self::shells::ShellList;
 use self::stats::DrawStats;
-pub(crate) use self::terrain::Patch;
+pub(crate) use self::terrain::{Openings, Patch};
 use self::terrain::{TerrainBatch, TerrainList};
 pub(crate) use self::view::ViewUniform;
 use crate::residency::Catalog;

@@ -159,6 +159,7 @@ fn add_parts(
     let offset: Vec3 = block.offset_from(setup.eye.block());
     let (eye, block_bits, page) = (setup.eye.local - offset, Instance::block_bits(offset), parts.transforms.page);
     let casters = setup.casters.map(|casters| casters.relative_to(offset));
+    let is_indoors = setup.eye.cell.is_indoors();
     // A small part's last level of detail is no mesh at all.
     let nothing = catalog.meshes.slot(GfxObjId::default());
     // The world lists the parts that are drawn sorted and blended. Its rows ascend, as the mask's do.
@@ -185,14 +186,17 @@ fn add_parts(
             continue;
         }
         let is_near = casters.as_ref().is_some_and(|casters| casters.reaches(part.center));
-        sorter.add(BinKey::new(slot, page, drawn_in(is_near, part.lighting, lod)), instance);
+        let is_beyond_exits = is_indoors & (part.lighting == Lighting::Outdoors);
+        let key = BinKey::new(slot, page, drawn_in(is_near, part.lighting, lod));
+        sorter.add(key.beyond_exits(is_beyond_exits), instance);
         while let [first, rest @ ..] = translucent
             && *first <= row
         {
             translucent = rest;
             if *first == row {
                 let distance_squared = eye.distance_squared(part.center);
-                sorter.add_blended(Blended { slot, page, is_fading: false, distance_squared }, instance);
+                let blended = Blended { slot, page, is_fading: false, is_beyond_exits, distance_squared };
+                sorter.add_blended(blended, instance);
             }
         }
     }

@@ -183,7 +183,10 @@ impl PosedBatch {
                     let instance =
                         Instance::new(TransformSource::PosedObject, row, block_bits, lod.billboard_mode(), lighting);
                     if is_fading | piece.is_blended {
-                        sorter.add_blended(Blended { slot: lod.slot(), page, is_fading, distance_squared }, instance);
+                        // A live object collides with walls, so what of it is indoors has come through a door.
+                        let blended =
+                            Blended { slot: lod.slot(), page, is_fading, is_beyond_exits: false, distance_squared };
+                        sorter.add_blended(blended, instance);
                     } else {
                         sorter.add(BinKey::new(lod.slot(), page, drawn_in(is_near, lighting, lod)), instance);
                     }
@@ -201,6 +204,7 @@ impl PosedBatch {
             // The meshes of one object are consecutive, and share its cell.
             for group in meshes.flat_map(|meshes| meshes.chunk_by(|a, b| a.cell == b.cell)) {
                 let Some(lighting) = lighting_in(group[0].cell, visible, world) else { continue };
+                let is_beyond_exits = setup.eye.cell.is_indoors() && lighting == Lighting::Outdoors;
                 let offset = group[0].cell.block().offset_from(setup.eye.block());
                 let (frustum, block_bits) =
                     (visible.view().frustum().relative_to(offset), Instance::block_bits(offset));
@@ -222,17 +226,20 @@ impl PosedBatch {
                     let lod = catalog.meshes.lod(slot, distance_squared / scales.z.max(1.0));
                     let (slot, row) = (lod.slot(), (first_row(number) + self.records.len()) as u32);
                     let instance =
-                        Instance::new(TransformSource::PosedMesh, row, block_bits, lod.billboard_mode(), lighting);
+                        Instance::new(TransformSource::PosedMesh, row, block_bits, lod.billboard_mode(), lighting)
+                            .placed_as_building(posed.is_building);
                     self.records.push(posed.into());
 
                     let is_fading = posed.opacity < 1.0;
                     if !is_fading {
                         let is_near = setup.casters.is_some_and(|casters| casters.reaches(center + offset));
-                        sorter.add(BinKey::new(slot, 0, drawn_in(is_near, lighting, lod)), instance);
+                        let key = BinKey::new(slot, 0, drawn_in(is_near, lighting, lod));
+                        sorter.add(key.beyond_exits(is_beyond_exits), instance);
                     }
                     let mut materials = catalog.meshes.get(slot).into_iter().flat_map(|mesh| &mesh.submeshes);
                     if is_fading || materials.any(|(_, material)| is_blended(material)) {
-                        sorter.add_blended(Blended { slot, page: 0, is_fading, distance_squared }, instance);
+                        let blended = Blended { slot, page: 0, is_fading, is_beyond_exits, distance_squared };
+                        sorter.add_blended(blended, instance);
                     }
                 }
             }

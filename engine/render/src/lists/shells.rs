@@ -2,7 +2,7 @@
 
 use landfall_space::BlockId;
 use landfall_world::view::{SeenFrom, Visible, VisibleBlock};
-use landfall_world::{GpuKey, PosedMesh, World};
+use landfall_world::{GpuKey, PosedMesh, SkyLayer, World};
 
 use super::backdrop::SKY_MESHES_MAX;
 use super::draw_list::{DrawList, is_blended};
@@ -30,14 +30,19 @@ impl Default for ShellList {
 }
 
 impl ShellList {
-    pub(super) fn update(&mut self, visible: &Visible, sky: &[PosedMesh], world: &World, catalog: &Catalog) {
+    pub(super) fn update(&mut self, visible: &Visible, sky: &[Vec<PosedMesh>], world: &World, catalog: &Catalog) {
         self.list.clear();
         self.instances.clear();
         self.sky.clear();
         self.blocks.clear();
         self.blocks.reserve(world.buckets.near_rows());
-        if visible.view().outdoors().is_some() {
-            self.draw_sky(sky, world, catalog);
+        let is_indoors = visible.view().camera().eye.cell.is_indoors();
+        for (layer, meshes) in SkyLayer::ALL.into_iter().zip(sky).filter(|_| visible.view().outdoors().is_some()) {
+            match layer {
+                SkyLayer::FarWeather | SkyLayer::NearWeather if is_indoors => {}
+                SkyLayer::Heavens | SkyLayer::FarWeather => self.draw_sky(Pass::Sky, meshes, world, catalog),
+                SkyLayer::NearWeather => self.draw_sky(Pass::Weather, meshes, world, catalog),
+            }
         }
         for seen in visible.blocks().filter(|seen| !seen.cells().is_empty()) {
             self.draw_cells(seen, visible, world, catalog);
@@ -45,9 +50,9 @@ impl ShellList {
         self.list.draws.sort();
     }
 
-    fn draw_sky(&mut self, sky: &[PosedMesh], world: &World, catalog: &Catalog) {
+    fn draw_sky(&mut self, pass: Pass, sky: &[PosedMesh], world: &World, catalog: &Catalog) {
         let list = &mut self.list;
-        for (position, posed) in sky.iter().enumerate().filter(|(_, posed)| posed.opacity > 0.0).take(SKY_MESHES_MAX) {
+        for posed in sky.iter().filter(|posed| posed.opacity > 0.0).take(SKY_MESHES_MAX - self.sky.len()) {
             let Some((_, mesh)) = catalog.meshes.find(posed.mesh) else {
                 list.stats.report_missing_mesh(posed.mesh, world);
                 continue;
@@ -57,7 +62,7 @@ impl ShellList {
             self.sky.push(posed.into());
             for (indices, material) in &mesh.submeshes {
                 let submesh = list.submesh(mesh.offsets, *indices, material, world, catalog);
-                list.draws.push(DrawOrder::sky(position), &submesh, 0, row..row + 1);
+                list.draws.push(DrawOrder::in_turn(pass, row), &submesh, 0, row..row + 1);
             }
             list.stats.drawn += 1;
         }

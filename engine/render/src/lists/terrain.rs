@@ -1,11 +1,11 @@
-//! The visible terrain, and the entrances through which it must not show.
+//! The visible terrain, and the doors and windows that separate it from interiors.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use landfall_space::{BLOCK_SIDE, BlockId};
-use landfall_world::view::{OpeningDirection, View, Visible, VisibleTerrain};
+use landfall_world::view::{OpeningDirection, SeenFrom, View, Visible, VisibleTerrain};
 use landfall_world::{GpuKey, World};
 
 use super::stats::DrawStats;
@@ -104,13 +104,22 @@ pub(crate) struct PatchRun {
     pub occluders: Range<u32>,
 }
 
+/// Doors and windows that are looked through in one direction.
+#[derive(Default)]
+pub(crate) struct Openings {
+    pub corners: Range<u32>,
+    /// The eye is in one, whose polygon the near plane may clip. The whole screen then counts as an opening.
+    pub is_at_eye: bool,
+}
+
 pub struct TerrainList {
     pub(crate) patches: Vec<Patch>,
     pub(crate) runs: Vec<PatchRun>,
-    /// Triangles, relative to the eye.
-    pub(crate) entrances: Vec<Vec3>,
-    /// The eye is in an entrance, whose polygon the near plane may clip. The whole screen is then marked as an entrance.
-    pub(crate) is_in_entrance: bool,
+    /// The triangles of both kinds of opening, relative to the eye.
+    pub(crate) corners: Vec<Vec3>,
+    pub(crate) entrances: Openings,
+    /// Those of the interior that the eye is in.
+    pub(crate) exits: Openings,
     pub(super) stats: DrawStats,
     /// For each page and band: first a count of patches, then the next row, and at last the end.
     cursors: Vec<[u32; BANDS]>,
@@ -122,8 +131,9 @@ impl TerrainList {
         Self {
             patches: Vec::with_capacity(blocks),
             runs: Vec::with_capacity(pages),
-            entrances: Vec::with_capacity(ENTRANCE_CORNERS_EXPECTED),
-            is_in_entrance: false,
+            corners: Vec::with_capacity(ENTRANCE_CORNERS_EXPECTED),
+            entrances: Openings::default(),
+            exits: Openings::default(),
             stats: DrawStats::default(),
             cursors: Vec::with_capacity(pages),
         }
@@ -131,10 +141,11 @@ impl TerrainList {
 
     pub(super) fn update(&mut self, batches: &[TerrainBatch], visible: &Visible, world: &World) {
         self.stats = batches.iter().map(|batch| batch.stats).sum();
-        self.list_entrances(visible, world);
+        self.list_openings(visible, world);
         self.sort_patches(batches);
 
-        let farthest_entrance = self.entrances.iter().map(|corner| corner.length_squared()).fold(0.0, f32::max).sqrt();
+        let entrances = &self.corners[..self.entrances.corners.end as usize];
+        let farthest_entrance = entrances.iter().map(|corner| corner.length_squared()).fold(0.0, f32::max).sqrt();
         self.runs.clear();
         let mut start = 0;
         for (page, ends) in (0..=u8::MAX).zip(&self.cursors) {
@@ -165,19 +176,24 @@ impl TerrainList {
         }
     }
 
-    fn list_entrances(&mut self, visible: &Visible, world: &World) {
-        self.entrances.clear();
-        self.is_in_entrance = false;
-        let eye = visible.view().camera().eye.local;
+    fn list_openings(&mut self, visible: &Visible, world: &World) {
+        self.corners.clear();
+        self.entrances = self.add_openings(OpeningDirection::In, visible, world);
+        self.exits = self.add_openings(OpeningDirection::Out(SeenFrom::Indoors), visible, world);
+    }
+
+    fn add_openings(&mut self, way: OpeningDirection, visible: &Visible, world: &World) -> Openings {
+        let (eye, first, mut is_at_eye) = (visible.view().camera().eye.local, self.corners.len() as u32, false);
         for seen in visible.blocks() {
-            for opening in seen.openings().iter().filter(|opening| opening.way == OpeningDirection::In) {
-                self.is_in_entrance |= opening.is_at_eye;
+            for opening in seen.openings().iter().filter(|opening| opening.way == way) {
+                is_at_eye |= opening.is_at_eye;
                 let Some(near) = world.cells.get(seen.block()) else { continue };
                 let corners = near.cells.portals[opening.portal as usize].corners.of(&near.cells.corners);
                 for pair in corners.windows(2).skip(1) {
-                    self.entrances.extend([corners[0], pair[0], pair[1]].map(|corner| corner + seen.offset() - eye));
+                    self.corners.extend([corners[0], pair[0], pair[1]].map(|corner| corner + seen.offset() - eye));
                 }
             }
         }
+        Openings { corners: first..self.corners.len() as u32, is_at_eye }
     }
 }

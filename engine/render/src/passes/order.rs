@@ -5,8 +5,10 @@
 //! 1. The terrain's depth is drawn, and each entrance that is in front of it is marked.
 //! 2. The backdrop draws the sky's colour and resets that depth. The sky's meshes follow.
 //! 3. Cells' walls mark where they are drawn. Those seen from outdoors are drawn only within a marked entrance.
-//! 4. Parts and posed meshes are drawn, and then the terrain, wherever there is no wall.
-//! 5. Blended surfaces come last, from far to near, and over them the tunnel.
+//! 4. From indoors, each exit that no wall hides is marked. Outdoor parts are drawn only there, since they often reach
+//!    through a house's walls.
+//! 5. Parts and posed meshes are drawn, and then the terrain, wherever there is no wall.
+//! 6. Blended surfaces come last, from far to near, and over them the weather and the tunnel.
 
 use glam::UVec2;
 use wgpu::{LoadOp, Operations, StoreOp};
@@ -136,16 +138,18 @@ impl Passes {
         encoder: &mut wgpu::CommandEncoder,
         target: &wgpu::TextureView,
     ) {
-        let stencil = if lists.terrain.is_in_entrance { IN_ENTRANCE } else { 0 };
+        let stencil = if lists.terrain.entrances.is_at_eye { IN_ENTRANCE } else { 0 };
         let pass = self.begin_main_pass(device, encoder, target, stencil);
         let (mut pass_encoder, pipelines) = (self.pass_encoder(pass, device, pages, lists), &self.pipelines);
         if lists.setup.is_outdoors_seen {
             pass_encoder.mark_entrances();
             pass_encoder.draw_fullscreen(&pipelines.backdrop);
         }
-        pass_encoder.draw_runs(lists.draws.runs_of(Pass::Sky..Pass::Blended));
+        pass_encoder.draw_runs(lists.draws.runs_of(Pass::Sky..Pass::OpaqueBeyondExits));
+        pass_encoder.mark_exits();
+        pass_encoder.draw_runs(lists.draws.runs_of(Pass::OpaqueBeyondExits..Pass::BlendedBeyondExits));
         pass_encoder.draw_terrain();
-        pass_encoder.draw_runs(lists.draws.runs_of(Pass::Blended..));
+        pass_encoder.draw_runs(lists.draws.runs_of(Pass::BlendedBeyondExits..));
         if lists.setup.uniform.tunnel_opacity > 0.0 {
             pass_encoder.draw_fullscreen(&pipelines.tunnel);
         }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::pipelines::{IN_ENTRANCE, ON_SHELL, Pipelines};
+use super::pipelines::{IN_ENTRANCE, IN_EXIT, ON_SHELL, Pipelines};
 use super::table_copy::Table;
 use super::tables::Tables;
 use crate::FinishedLists;
 use crate::device::DrawPath;
-use crate::lists::{DrawArgs, DrawState, Pass};
+use crate::lists::{DrawArgs, DrawState, Openings, Pass};
 use crate::pages::Pages;
 use crate::residency::PageKind;
 
@@ -66,15 +66,25 @@ impl PassEncoder<'_> {
 
     pub fn mark_entrances(&mut self) {
         let terrain = &self.lists.terrain;
-        if terrain.entrances.is_empty() || terrain.is_in_entrance {
+        if terrain.entrances.corners.is_empty() || terrain.entrances.is_at_eye {
             return;
         }
         self.pass.set_pipeline(&self.pipelines.terrain_depth);
         terrain.runs.iter().for_each(|run| self.draw_patches(run.page, run.occluders.clone()));
-        self.pass.set_pipeline(&self.pipelines.entrances);
-        self.pass.set_stencil_reference(IN_ENTRANCE);
-        self.pass.set_vertex_buffer(0, self.tables.buffer(Table::Entrances).slice(..));
-        self.draw(0..terrain.entrances.len() as u32, 0..1);
+        self.mark(&terrain.entrances, IN_ENTRANCE);
+    }
+
+    pub fn mark_exits(&mut self) {
+        self.mark(&self.lists.terrain.exits, IN_EXIT);
+    }
+
+    fn mark(&mut self, openings: &Openings, bit: u32) {
+        if !openings.corners.is_empty() {
+            self.pass.set_pipeline(&self.pipelines.openings);
+            self.pass.set_stencil_reference(bit);
+            self.pass.set_vertex_buffer(0, self.tables.buffer(Table::Openings).slice(..));
+            self.draw(openings.corners.clone(), 0..1);
+        }
     }
 
     pub fn draw_terrain(&mut self) {
@@ -116,21 +126,25 @@ impl PassEncoder<'_> {
     }
 
     fn bind(&mut self, bound: Option<DrawState>, state: DrawState) {
+        let in_exit = if self.lists.terrain.exits.is_at_eye { 0 } else { IN_EXIT };
         let Self { pass, pipelines, pages, .. } = self;
         let image = |state: DrawState| usize::from(state.textures.0 == PageKind::Indexed);
         if bound.is_none_or(|bound| {
             (bound.pass, bound.is_solid, image(bound)) != (state.pass, state.is_solid, image(state))
         }) {
+            let blended = if state.is_solid { &pipelines.blended_solid } else { &pipelines.blended };
             let (pipeline, reference) = match state.pass {
                 Pass::CastOpaque => (&pipelines.cast_opaque, 0),
                 Pass::CastClipped => (&pipelines.cast_clipped[image(state)], 0),
-                Pass::Sky => (&pipelines.sky, 0),
+                Pass::Sky | Pass::Weather => (&pipelines.sky, 0),
                 Pass::OwnShells => (&pipelines.shells, ON_SHELL),
                 Pass::EnteredShells => (&pipelines.shells, ON_SHELL | IN_ENTRANCE),
+                Pass::OpaqueBeyondExits => (&pipelines.opaque[image(state)], in_exit),
+                Pass::ClippedBeyondExits => (&pipelines.clipped[image(state)], in_exit),
+                Pass::BlendedBeyondExits => (&blended[image(state)], in_exit),
                 Pass::Opaque => (&pipelines.opaque[image(state)], 0),
                 Pass::Clipped => (&pipelines.clipped[image(state)], 0),
-                Pass::Blended if state.is_solid => (&pipelines.blended_solid[image(state)], 0),
-                Pass::Blended => (&pipelines.blended[image(state)], 0),
+                Pass::Blended => (&blended[image(state)], 0),
             };
             pass.set_pipeline(pipeline);
             pass.set_stencil_reference(reference);

@@ -14,6 +14,8 @@ use crate::pages::Pages;
 pub(super) const IN_ENTRANCE: u32 = 1;
 /// Its bit for a sample that shows a cell's wall, which terrain must not draw over.
 pub(super) const ON_SHELL: u32 = 2;
+/// Its bit for a sample in which the outdoors is seen through an exit.
+pub(super) const IN_EXIT: u32 = 4;
 
 /// A pipeline that samples textures, and then the same for indexed images.
 type ByImage = [wgpu::RenderPipeline; 2];
@@ -23,7 +25,7 @@ pub(super) struct Pipelines {
     pub cast_opaque: wgpu::RenderPipeline,
     pub cast_clipped: ByImage,
     pub terrain_depth: wgpu::RenderPipeline,
-    pub entrances: wgpu::RenderPipeline,
+    pub openings: wgpu::RenderPipeline,
     pub backdrop: wgpu::RenderPipeline,
     pub sky: wgpu::RenderPipeline,
     pub shells: wgpu::RenderPipeline,
@@ -145,6 +147,8 @@ impl Pipelines {
             [make(spec.clone()), make(PipelineSpec { layout, entry_points, ..spec })]
         };
         let no_stencil = wgpu::StencilState::default;
+        // With `IN_EXIT` in the stencil reference, this draws only where that bit is set. Otherwise anywhere.
+        let in_exit = || stencil(CompareFunction::LessEqual, IN_EXIT, 0);
         let cast = |fragment| PipelineSpec {
             layout: &casting,
             entry_points: ["shadow_vertex", fragment],
@@ -157,9 +161,9 @@ impl Pipelines {
             cast_opaque: make(cast("shadow_opaque")),
             cast_clipped: by_image(cast("shadow_clipped")),
             terrain_depth: make(terrain("no_color", Output::NoColor, no_stencil())),
-            entrances: make(PipelineSpec {
+            openings: make(PipelineSpec {
                 vertices: &vertices(size_of::<Vec3>(), &attributes[..1]),
-                stencil: stencil(CompareFunction::Always, 0, IN_ENTRANCE),
+                stencil: stencil(CompareFunction::Always, 0, IN_ENTRANCE | IN_EXIT),
                 ..screen(["entrance_vertex", "no_color"], Output::NoColor, Depth::Test)
             }),
             backdrop: make(screen(["fullscreen_vertex", "shade_backdrop"], Output::Opaque, Depth::Overwrite)),
@@ -168,11 +172,11 @@ impl Pipelines {
             shells: make(object("shade_clipped", Output::Cutout, Depth::TestAndWrite, {
                 stencil(CompareFunction::LessEqual, IN_ENTRANCE, ON_SHELL)
             })),
-            opaque: by_image(object("shade_opaque", Output::Opaque, Depth::TestAndWrite, no_stencil())),
-            clipped: by_image(object("shade_clipped", Output::Cutout, Depth::TestAndWrite, no_stencil())),
+            opaque: by_image(object("shade_opaque", Output::Opaque, Depth::TestAndWrite, in_exit())),
+            clipped: by_image(object("shade_clipped", Output::Cutout, Depth::TestAndWrite, in_exit())),
             terrain: make(terrain("shade_terrain", Output::Blended, stencil(CompareFunction::Equal, ON_SHELL, 0))),
-            blended: by_image(object("shade_blended", Output::Blended, Depth::Test, no_stencil())),
-            blended_solid: by_image(object("shade_blended", Output::Blended, Depth::TestAndWrite, no_stencil())),
+            blended: by_image(object("shade_blended", Output::Blended, Depth::Test, in_exit())),
+            blended_solid: by_image(object("shade_blended", Output::Blended, Depth::TestAndWrite, in_exit())),
             tunnel: make(screen(["fullscreen_vertex", "shade_tunnel"], Output::Blended, Depth::Ignore)),
         }
     }

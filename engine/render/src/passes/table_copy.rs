@@ -18,7 +18,7 @@ pub(super) enum Table {
     PosedMeshes,
     Patches,
     DrawArgs,
-    Entrances,
+    Openings,
 }
 
 pub(super) const COUNT: usize = 8;
@@ -74,7 +74,7 @@ fn for_each_piece(lists: &FinishedLists, draw_path: DrawPath, mut visit: impl Fn
     visit(Table::Draws, 0, cast_slice(&lists.draws.records));
     visit(Table::Patches, 0, cast_slice(&lists.terrain.patches));
     visit(Table::DrawArgs, 0, cast_slice(args));
-    visit(Table::Entrances, 0, cast_slice(&lists.terrain.entrances));
+    visit(Table::Openings, 0, cast_slice(&lists.terrain.corners));
     for (row, rows) in lists.instances() {
         visit(Table::Instances, (row * size_of::<Instance>()) as u64, cast_slice(rows));
     }

@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec2, Vec3, vec3};
 use landfall_archive::{Blob, Level, Light, Material, MaterialFlags, Run};
 use landfall_render::{AntiAliasing, Device};
 use landfall_space::GfxObjId;
-use landfall_world::{Gpu, Owner, PosedMesh, Upload};
+use landfall_world::{Gpu, Owner, Upload};
 
 use crate::shapes::*;
 use crate::test_scene::TestScene;
@@ -21,17 +21,6 @@ fn device() -> Device {
 
 fn at(x: f32, y: f32, z: f32) -> Affine3A {
     Affine3A::from_translation(vec3(x, y, z))
-}
-
-fn posed(scene: &TestScene, mesh: u32, transform: Affine3A, opacity: f32) -> PosedMesh {
-    PosedMesh {
-        mesh: GfxObjId(mesh),
-        cell: scene.camera.eye.cell,
-        transform,
-        opacity,
-        luminosity: 0.0,
-        scroll: Vec2::ZERO,
-    }
 }
 
 #[test]
@@ -80,6 +69,79 @@ fn terrain_stays_out_of_an_interior_from_outside_to_inside_and_a_hill_hides_it()
 }
 
 #[test]
+fn from_indoors_the_outdoors_shows_only_within_an_exit_and_it_does_not_rain() {
+    let mut scene = TestScene::new(device());
+    let flags = [MaterialFlags::empty(), MaterialFlags::CLIPPED, MaterialFlags::ALPHA];
+    (1..)
+        .zip(flags)
+        .for_each(|(number, flags)| scene.add(mesh_id(number), card(Material { flags, ..emissive(RED) }, &[])));
+    scene.add(mesh_id(4), card(emissive(GREEN), &[]));
+    let facing_north = |x, y| at(x, y, 2.0) * Affine3A::from_rotation_z(2.0 * FRAC_PI_2);
+    scene.weather = vec![posed(
+        scene.camera.eye.cell,
+        4,
+        Affine3A::from_translation(Vec3::NEG_Y * 50.0)
+            * Affine3A::from_rotation_z(2.0 * FRAC_PI_2)
+            * Affine3A::from_scale(Vec3::splat(40.0)),
+        1.0,
+    )];
+    scene.camera.forward = Vec3::NEG_Y;
+    for mesh in 1..=3 {
+        // One stands before the door, and one reaches into the room beside it.
+        let outside = outdoors(&[(mesh, facing_north(96.0, 95.0)), (mesh, facing_north(98.6, 100.5))]);
+        let mut near = landfall_archive::Near { summary: outside.summary, parts: outside.parts, ..cellar() };
+        // The first object is the building.
+        near.objects.extend_from_within(..);
+        near.parts.objects.fill(1);
+        near.translucent.extend(0..if mesh == 3 { 2 } else { 0 });
+        scene.publish(terrain(home(), FLAT), near);
+        scene.move_eye(Some(cellar_id()), vec3(96.0, 108.0, 2.0));
+        let shot = scene.screenshot();
+        shot.expect([96.0, 95.0, 2.0], RED);
+        shot.expect([99.0, 100.5, 2.5], WHITE);
+    }
+    // The same two, animated: first opaque, and then fading.
+    scene.publish(terrain(home(), FLAT), cellar());
+    let outside = landfall_space::CellId::outdoor(home(), Vec2::splat(96.0));
+    for opacity in [1.0, 0.99] {
+        scene.posed_meshes =
+            [(96.0, 95.0), (98.6, 100.5)].map(|(x, y)| posed(outside, 1, facing_north(x, y), opacity)).to_vec();
+        let shot = scene.screenshot();
+        shot.expect([96.0, 95.0, 2.0], RED);
+        shot.expect([99.0, 100.5, 2.5], WHITE);
+    }
+    scene.move_eye(None, vec3(96.0, 99.0, 2.0));
+    scene.screenshot().expect([96.0, 95.0, 2.0], GREEN);
+}
+
+#[test]
+fn a_billboard_that_turns_about_one_axis_points_another_along_the_line_of_sight() {
+    // By mode, what turns a card so that its back is along that axis.
+    let turns = [
+        (3, Affine3A::from_rotation_x(FRAC_PI_2)),
+        (4, Affine3A::from_rotation_z(-FRAC_PI_2)),
+        (5, Affine3A::IDENTITY),
+    ];
+    let mut scene = TestScene::new(device());
+    for (mode, turn) in turns {
+        let quad = wall(vec3(-1.0, 0.0, -1.0), 2.0, 2.0).map(|corner| turn.transform_point3(corner));
+        let mut asset = card(emissive(RED), &[Level { mesh: GfxObjId(mode), distance: 100.0, mode }]);
+        if let landfall_archive::Asset::Mesh(mesh) = &mut asset {
+            mesh.geometry = geometry(&[quad], emissive(RED));
+        }
+        scene.add(mesh_id(mode), asset);
+        // The axis that it turns about is upright.
+        let upright = [Affine3A::from_rotation_y(FRAC_PI_2), Affine3A::from_rotation_x(FRAC_PI_2), Affine3A::IDENTITY];
+        scene.publish(terrain(home(), FLAT), outdoors(&[(mode, at(96.0, 100.0, 4.0) * upright[mode as usize - 3])]));
+        for from in [Vec3::NEG_Y, Vec3::X] {
+            scene.move_eye(None, vec3(96.0, 100.0, 4.0) + from * 8.0);
+            scene.camera.forward = -from;
+            scene.screenshot().expect((vec3(96.0, 100.0, 4.7) + from.cross(Vec3::Z) * 0.7).into(), RED);
+        }
+    }
+}
+
+#[test]
 fn blended_surfaces_are_drawn_from_far_to_near_each_in_its_own_way() {
     let mut scene = TestScene::new(device());
     let blended = |[red, green, blue]: Color, alpha, flags| Material {
@@ -110,7 +172,10 @@ fn blended_surfaces_are_drawn_from_far_to_near_each_in_its_own_way() {
         scene.screenshot().expect([96.0, 100.0, 2.0], wanted);
     }
     scene.publish(terrain(home(), FLAT), outdoors(&[]));
-    scene.posed_meshes = vec![posed(&scene, 3, at(96.0, 100.0, 4.0), 0.5), posed(&scene, 3, at(96.0, 80.0, 2.0), 1.0)];
+    scene.posed_meshes = vec![
+        posed(scene.camera.eye.cell, 3, at(96.0, 100.0, 4.0), 0.5),
+        posed(scene.camera.eye.cell, 3, at(96.0, 80.0, 2.0), 1.0),
+    ];
     scene.screenshot().expect([96.0, 100.0, 4.0], [128, 128, 255]);
     assert_eq!(scene.lists.drawn(), 2, "the mesh behind the eye is left out");
 }

@@ -5,6 +5,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use landfall_archive::*;
 use landfall_space::terrain::Heightfield;
 use landfall_space::{Aabb, BlockId, CellId, GfxObjId, Plane, Sphere, SurfaceTextureId};
+use landfall_world::PosedMesh;
 
 pub type Color = [u8; 3];
 
@@ -110,6 +111,18 @@ pub fn outdoors(parts: &[(u32, Affine3A)]) -> Near {
             objects: Column(vec![0; parts.len()]),
         },
         ..Default::default()
+    }
+}
+
+pub fn posed(cell: CellId, mesh: u32, transform: Affine3A, opacity: f32) -> PosedMesh {
+    PosedMesh {
+        mesh: GfxObjId(mesh),
+        cell,
+        transform,
+        opacity,
+        luminosity: 0.0,
+        scroll: Vec2::ZERO,
+        is_building: false,
     }
 }
 

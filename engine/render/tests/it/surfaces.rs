@@ -1,10 +1,11 @@
 //! Compressed textures, clip maps, and what is particular to walls.
 
 use bytemuck::Zeroable;
-use glam::{Affine3A, vec3};
+use glam::{Affine3A, Quat, Vec3, vec3};
 use landfall_archive::*;
 use landfall_render::Device;
 use landfall_space::SurfaceTextureId;
+use landfall_world::PosedMesh;
 
 use crate::shapes::*;
 use crate::test_scene::TestScene;
@@ -62,6 +63,15 @@ fn a_clip_map_is_cut_at_200_and_a_blended_one_still_hides_what_is_drawn_after_it
     let shot = scene.screenshot();
     shot.expect([95.5, 100.0, 4.0], WHITE);
     shot.expect([96.5, 100.0, 4.0], [51, 51, 255]);
+
+    // The same through a door, from indoors.
+    let facing_north =
+        Affine3A::from_rotation_translation(Quat::from_rotation_z(std::f32::consts::PI), vec3(96.0, 99.0, 2.0));
+    let Near { summary, parts, .. } = outdoors(&[(2, facing_north)]);
+    show(&mut scene, Near { summary, parts, translucent: Column(vec![0]), ..cellar() });
+    scene.move_eye(Some(cellar_id()), vec3(96.0, 102.0, 2.0));
+    scene.camera.forward = Vec3::NEG_Y;
+    scene.screenshot().expect([95.5, 99.0, 2.4], [51, 51, 255]);
 }
 
 /// Makes the last part a building without any portal.
@@ -77,9 +87,16 @@ fn an_untextured_face_is_hidden_only_where_its_mesh_is_placed_as_a_building() {
     let mut scene = scene();
     scene.add(mesh_id(1), card(emissive(RED), &[]));
     show(&mut scene, with_building(cards(&[(1, 94.0, 100.0), (1, 98.0, 100.0)])));
+    let animated = |(x, is_building)| PosedMesh {
+        is_building,
+        ..posed(scene.camera.eye.cell, 1, Affine3A::from_translation(vec3(x, 100.0, 6.5)), 1.0)
+    };
+    scene.posed_meshes = [(94.0, false), (98.0, true)].map(animated).to_vec();
     let shot = scene.screenshot();
-    shot.expect([94.0, 100.0, 4.0], RED);
-    shot.expect([98.0, 100.0, 4.0], WHITE);
+    for z in [4.0, 6.5] {
+        shot.expect([94.0, 100.0, z], RED);
+        shot.expect([98.0, 100.0, z], WHITE);
+    }
 }
 
 #[test]

@@ -46,6 +46,8 @@ pub struct TestScene {
     pub posed_meshes: Vec<PosedMesh>,
     pub objects: Vec<PosedObject>,
     pub tunnel: Tunnel,
+    /// What is drawn in front of the world.
+    pub weather: Vec<PosedMesh>,
     visible: Visible,
     executor: Executor,
 }
@@ -75,6 +77,7 @@ impl TestScene {
             posed_meshes: Vec::new(),
             objects: Vec::new(),
             tunnel: Tunnel::default(),
+            weather: Vec::new(),
             visible: Visible::default(),
             executor: Executor::new(2),
         };
@@ -118,6 +121,7 @@ impl TestScene {
         let (terrain, near) = (Blob::new(&terrain).unwrap(), Blob::new(&near).unwrap());
         let block = terrain.ground.block;
         self.world.buckets.detach(block);
+        self.visible = Visible::default();
         for key in [GpuKey::Terrain(block), GpuKey::Parts(block), GpuKey::Shells(block)] {
             self.renderer.residency_mut().release(key);
         }
@@ -148,6 +152,7 @@ impl TestScene {
             atmosphere: self.atmosphere,
             far_radius: RADII.far,
             tunnel: self.tunnel,
+            sky: [Vec::new(), Vec::new(), self.weather.clone()],
             shadow_side: self.renderer.shadow_side(),
             ..Backdrop::default()
         };

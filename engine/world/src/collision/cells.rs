@@ -1,7 +1,7 @@
 //! Which cell a point is in.
 
 use glam::Vec3;
-use landfall_archive::{CellFlags, CellRow, Portal};
+use landfall_archive::{CellRow, Portal};
 use landfall_space::{Aabb, CellId, Position, Sphere};
 
 use super::layer::{Item, PlacedLayer};
@@ -50,10 +50,6 @@ impl PlacedLayer<'_> {
         self.with_neighbours(row).any(|row| self.portals(row).iter().any(is_behind))
     }
 
-    fn is_sealed(&self, row: CellRow) -> bool {
-        !self.near.cells.cells[usize::from(row.0)].flags.contains(CellFlags::SEEN_OUTSIDE)
-    }
-
     fn find_cell(&self, point: Vec3, is_allowed: impl Fn(CellRow) -> bool) -> Option<Position> {
         let mut rows = (0..self.near.cells.cells.len() as u16).map(CellRow);
         rows.find(|&row| self.cell_contains(row, point) && is_allowed(row)).map(|row| self.position(row, point))
@@ -67,6 +63,14 @@ impl PlacedLayer<'_> {
 impl World {
     pub(crate) fn cell_bounds(&self, cell: CellId) -> Option<Aabb> {
         self.interior_cell(cell).map(|(layer, row)| layer.near.cells.cells[usize::from(row.0)].bounds)
+    }
+
+    /// Whether a cell is sealed, and so is every cell that may be seen from it.
+    pub fn is_far_from_outdoors(&self, cell: CellId) -> bool {
+        self.interior_cell(cell).is_some_and(|(PlacedLayer { near, .. }, row)| {
+            let visible = near.cells.cells[usize::from(row.0)].visible.of(&near.cells.visible);
+            visible.iter().chain([&row]).all(|&row| near.cells.is_sealed(row))
+        })
     }
 
     /// Where something is after a short move to `moved.local` from within `moved.cell`. `None` if that is off the map
@@ -98,14 +102,14 @@ impl World {
         if moved.cell.is_indoors() {
             let (layer, row) = self.interior_cell(moved.cell)?;
             let found = self.follow(moved).or_else(|| layer.find_cell(point, |_| true));
-            if found.is_some() || layer.is_sealed(row) {
+            if found.is_some() || layer.near.cells.is_sealed(row) {
                 return found;
             }
         }
         let mut inside = None;
         self.layers_in(moved.block(), point, point, |layer| {
             if !layer.near.summary.is_dungeon() {
-                inside = inside.or_else(|| layer.find_cell(point, |row| !layer.is_sealed(row)));
+                inside = inside.or_else(|| layer.find_cell(point, |row| !layer.near.cells.is_sealed(row)));
             }
         });
         inside.or_else(|| Position::outdoors(moved.block(), point))

@@ -150,7 +150,15 @@ impl PosedGroup {
                 for part in start as usize..end as usize {
                     let frame = frames.of(part).unwrap_or_default().affine();
                     let transform = whole * frame * Affine3A::from_scale(model.parts[part].scale);
-                    self.meshes.push(PosedMesh { mesh, cell: object.cell, transform, opacity, luminosity, scroll });
+                    self.meshes.push(PosedMesh {
+                        mesh,
+                        cell: object.cell,
+                        transform,
+                        opacity,
+                        luminosity,
+                        scroll,
+                        is_building: false,
+                    });
                 }
             } else {
                 let parts = PartRange { start: start as u16, end: end as u16 };

@@ -69,6 +69,7 @@ struct ScriptBounds {
     /// The radius within which the object is drawn. It is infinite until the model has first been seen, and negative if
     /// the object is not animated, so that its parts are drawn from the archive.
     reach: f32,
+    spans_cells: bool,
 }
 
 /// What one tick of a block leaves for the rest of the frame, with room for all of its objects to be in view at once.
@@ -107,9 +108,13 @@ impl BlockScripts {
         output.sounds.clear();
         output.emitting.clear();
         for (item, bounds) in self.bounds.iter_mut().enumerate() {
-            let ScriptBounds { position, reach } = *bounds;
+            let ScriptBounds { position, reach, spans_cells } = *bounds;
             let is_near = position.local.distance_squared(eye) < NEAR_RANGE * NEAR_RANGE;
-            let is_seen = reach >= 0.0 && visible.sees(world, position.cell, Sphere::new(position.local, reach));
+            // While its own cell is hidden, it is drawn in another that it reaches into.
+            let overlapped = (spans_cells && visible.rect_of(world, position.cell).is_none())
+                .then(|| visible.block(world, block)?.cell_overlapped_by(self.near.scripted[item], &self.near.cells));
+            let cell = overlapped.flatten().unwrap_or(position.cell);
+            let is_seen = reach >= 0.0 && visible.sees(world, cell, Sphere::new(position.local, reach));
             if !is_near && !is_seen {
                 continue;
             }
@@ -124,13 +129,13 @@ impl BlockScripts {
                     Sound::start(&mut output.sounds, choice, position);
                 }
             });
-            let posed = PosedModel::new(model, state, position.cell, placement(object), now);
+            let posed = PosedModel::new(model, state, cell, placement(object), now);
             if is_near {
                 output.emitting.extend(posed.emitting(item as u32, world, visible));
             }
             if is_seen {
                 bounds.reach = reach_of(model) * object.scale;
-                posed.draw(&mut output.meshes);
+                posed.draw(object.flags.contains(ObjectFlags::BUILDING), &mut output.meshes);
             }
         }
     }
@@ -245,7 +250,8 @@ impl Owner for Scripts {
         for item in first..first + count as usize {
             let object = scripted(near, item);
             let reach = if object.flags.contains(ObjectFlags::ANIMATED) { f32::INFINITY } else { -1.0 };
-            scripts.bounds.push(ScriptBounds { position: static_position(block, near, object), reach });
+            let spans_cells = object.flags.contains(ObjectFlags::ANIMATED | ObjectFlags::SPANS_CELLS);
+            scripts.bounds.push(ScriptBounds { position: static_position(block, near, object), reach, spans_cells });
             // Each script starts 2 to 4 s in the past, so that neighbours are out of phase and emitters are already
             // running when the player arrives.
             let seed = u64::from(block.raw()) << 32 | item as u64;

@@ -105,14 +105,14 @@ impl<'a> PosedModel<'a> {
         let longest = |spread: Spread| spread.vector.length() * spread.min.abs().max(spread.max.abs());
         let trajectory = |emitter: &Emitter| {
             let (life, weight) = (emitter.lifespan + emitter.lifespan_variation, longest(emitter.c).max(1.0));
-            let start = emitter.frame.origin.length() + emitter.offset.max.abs() * weight;
+            let start = emitter.origin.length() + emitter.offset.max.abs() * weight;
             start + longest(emitter.a) * life + longest(emitter.b) * life * life + weight
         };
         let scale = self.placement.x_axis.length().max(1.0);
         (reach_of(self.model) + self.scripts.emitters.iter().map(trajectory).fold(0.0, f32::max)) * scale + MARGIN
     }
 
-    pub fn draw(&self, meshes: &mut PosedMeshes) {
+    pub fn draw(&self, is_building: bool, meshes: &mut PosedMeshes) {
         let (object, pose) = (self.object_frame(0.0), self.pose(0.0));
         for (row, part) in self.model.parts.iter().enumerate() {
             let (rotation, origin) = pose.of(row);
@@ -125,6 +125,7 @@ impl<'a> PosedModel<'a> {
                 opacity: if look.is_hidden { 0.0 } else { look.opacity * self.opacity },
                 luminosity: look.luminosity,
                 scroll: look.scroll,
+                is_building,
             });
         }
     }

@@ -1,8 +1,8 @@
 //! The cells that are visible in one Near block.
 
 use glam::Vec3;
-use landfall_archive::{ArchivedCells, ArchivedNear, CellRow, LANES};
-use landfall_space::BlockId;
+use landfall_archive::{ArchivedCells, ArchivedNear, Cell, CellRow, LANES};
+use landfall_space::{BlockId, CellId};
 
 use super::camera_view::View;
 use super::cull::CellPack;
@@ -40,7 +40,8 @@ impl VisibleBlock {
         let cells = near.cells.cells.len();
         // A cell is tested once more for each further pack that its parts reach into.
         let indoor_parts = near.parts.bounds.len().saturating_sub(near.summary.outdoor_parts.len as usize);
-        self.cell_tests.reserve((cells + indoor_parts.div_ceil(LANES)).div_ceil(LANES));
+        let overlaps: usize = near.cells.overlaps.iter().map(|it| (it.parts.len as usize).div_ceil(LANES) + 1).sum();
+        self.cell_tests.reserve((cells + indoor_parts.div_ceil(LANES) + overlaps).div_ceil(LANES));
         self.cells.reserve(cells);
         // A way outdoors can be looked through in both directions. Only a building's entrance is looked into.
         let exits = near.cells.portals.iter().filter(|portal| portal.to == CellRow::OUTDOORS).count();
@@ -74,9 +75,8 @@ impl VisibleBlock {
             self.flood_fill(cells, view).fill_from_outdoors(&outdoors);
         }
         self.cells.sort_unstable_by_key(|seen| seen.row);
-        let contents = self.cells.iter().map(|seen| (cells.cells[usize::from(seen.row.0)].parts, seen.rect));
-        for (parts, rect) in contents.filter(|(parts, _)| parts.len > 0) {
-            CellPack::push(&mut self.cell_tests, parts, rect);
+        for seen in &self.cells {
+            cells.parts_in(seen.row).for_each(|parts| CellPack::push(&mut self.cell_tests, parts, seen.rect));
         }
     }
 
@@ -110,6 +110,12 @@ impl VisibleBlock {
 
     pub fn cell(&self, row: CellRow) -> Option<&VisibleCell> {
         self.cells.binary_search_by_key(&row, |seen| seen.row).ok().map(|place| &self.cells[place])
+    }
+
+    /// A visible cell that row `object` of the block's objects reaches into from its own.
+    pub fn cell_overlapped_by(&self, object: u32, cells: &ArchivedCells) -> Option<CellId> {
+        let is_overlapped = |cell: &&Cell| cell.overlaps.of(&cells.overlaps).iter().any(|it| it.object == object);
+        self.cells.iter().map(|seen| &cells.cells[usize::from(seen.row.0)]).find(is_overlapped).map(|cell| cell.id)
     }
 
     /// The doors and windows that are looked through. Those that lead out of the eye's own interior come first.

@@ -17,6 +17,7 @@ mod portals;
 #[cfg(test)]
 mod tests;
 
+use landfall_archive::Generation;
 use landfall_space::{BlockId, CellId, Sphere, set_bits};
 
 pub use block::VisibleBlock;
@@ -38,6 +39,8 @@ pub struct BlockGroup {
     in_view: u8,
     /// The block in each place, and its number of parts.
     members: [Option<(BlockId, u32)>; GROUP_BLOCKS],
+    /// That of the members. After a teleport the same block may be back with more of its cells.
+    generation: Generation,
     blocks: [VisibleBlock; GROUP_BLOCKS],
 }
 
@@ -65,6 +68,9 @@ impl BlockGroup {
 
     #[inline]
     fn assign(&mut self, place: usize, block: BlockId, world: &World) {
+        if self.generation != world.buckets.generation() {
+            (self.generation, self.members) = (world.buckets.generation(), Default::default());
+        }
         if self.members[place].is_none_or(|(member, _)| member != block)
             && let Some(near) = world.buckets.get(block).and_then(|bucket| bucket.near)
         {

@@ -1,6 +1,7 @@
 //! Reads and parses every record of a world's files.
 
-use crate::{files::OpenDats, stop, terminal};
+use super::deep;
+use crate::{error::Result, files::OpenDats, stop, terminal};
 use indicatif::HumanBytes;
 use landfall_dat::{DatFile, RecordKind};
 use serde::Serialize;
@@ -14,6 +15,8 @@ pub struct Description {
     files: BTreeMap<&'static str, FileDescription>,
     errors: Vec<String>,
     cache: CacheDescription,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deep: Option<deep::Description>,
 }
 
 #[derive(Serialize)]
@@ -35,7 +38,7 @@ struct CacheDescription {
 }
 
 /// A request to stop leaves the description incomplete.
-pub fn describe(located: &OpenDats, lists_records: bool) -> Description {
+pub fn describe(located: &OpenDats, lists_records: bool, is_deep: bool) -> Result<Description> {
     let mut errors = Vec::new();
     let files = located
         .dats
@@ -45,7 +48,8 @@ pub fn describe(located: &OpenDats, lists_records: bool) -> Description {
     let usage = landfall_archive::cache_usage(&located.cache_folder);
     let cache =
         CacheDescription { path: located.cache_folder.display().to_string(), files: usage.files, bytes: usage.bytes };
-    Description { files, errors, cache }
+    let deep = is_deep.then(|| deep::describe(&located.dats)).transpose()?;
+    Ok(Description { files, errors, cache, deep })
 }
 
 fn describe_file(file: &DatFile, lists_records: bool, errors: &mut Vec<String>) -> FileDescription {
@@ -78,7 +82,7 @@ fn describe_file(file: &DatFile, lists_records: bool, errors: &mut Vec<String>) 
 
 impl Description {
     pub fn has_no_errors(&self) -> bool {
-        self.errors.is_empty()
+        self.errors.is_empty() && self.deep.as_ref().is_none_or(deep::Description::has_no_failures)
     }
 }
 
@@ -102,6 +106,7 @@ impl fmt::Display for Description {
             0 => write!(f, "Every record of a known type parses to its exact length."),
             count @ 1..=ERRORS_SHOWN_MAX => write!(f, "Errors: {count}. The rest of the world still loads."),
             count => write!(f, "Errors: {count}, which --json lists in full. The rest of the world still loads."),
-        }
+        }?;
+        self.deep.iter().try_for_each(|deep| write!(f, "\n{deep}"))
     }
 }

@@ -3,6 +3,7 @@
 mod asset;
 mod block;
 mod dats;
+mod deep;
 mod place;
 
 use crate::{
@@ -16,8 +17,8 @@ use std::fmt::Display;
 
 pub fn inspect(arguments: &InspectArguments) -> Result<Status> {
     match &arguments.subject {
-        Subject::Dats { records } => {
-            let description = dats::describe(&OpenDats::open(&arguments.world)?, *records);
+        Subject::Dats { records, deep } => {
+            let description = dats::describe(&OpenDats::open(&arguments.world)?, *records, *deep)?;
             stop::check()?;
             show(&description, arguments)?;
             return Ok(if description.has_no_errors() { Status::Success } else { Status::Failed });

@@ -57,8 +57,8 @@ impl<'a> Scalar<'a> {
 
     /// The parts and window of each visible cell that has parts, which the search through the portals also gives ours.
     fn cell_tests(&self, block: &VisibleBlock) -> Vec<(Run, ScreenRect)> {
-        let cells = block.cells().iter().map(|seen| (self.near.cells.cells[usize::from(seen.row.0)].parts, seen.rect));
-        cells.filter(|(parts, _)| parts.len > 0).collect()
+        let cells = block.cells().iter();
+        cells.flat_map(|seen| self.near.cells.parts_in(seen.row).map(|parts| (parts, seen.rect))).collect()
     }
 
     fn cull_rows(&mut self, planes: &[Plane; 4], rows: Range<usize>) {

@@ -146,7 +146,7 @@ impl Client {
     fn check_window(&self, is_loaded: bool) {
         let cell = self.player.unwrap().position.cell;
         let center = cell.block();
-        let is_dungeon = cell.is_indoors() && test_source::near(center).unwrap().summary.is_dungeon();
+        let is_dungeon = cell.is_indoors() && self.player.unwrap().is_far_from_outdoors;
         let (near, far, margin) = if is_dungeon { (0, 0, 0) } else { (self.radii.near, self.radii.far, 2) };
         let script = self.faults.script();
         let has_failed = |block| {

@@ -227,7 +227,8 @@ impl Client {
 
     /// Puts the player in another block, as if they had walked there at any speed.
     pub fn walk_to(&mut self, block: BlockId) {
-        self.player.as_mut().unwrap().position = spot_in(block);
+        let player = self.player.as_mut().unwrap();
+        (player.position, player.is_far_from_outdoors) = (spot_in(block), false);
     }
 
     pub fn set_radii(&mut self, near: u32, far: u32) {
@@ -293,7 +294,8 @@ impl Client {
         if let Some(&Teleport { generation, to, .. }) = streamer.ready_for_player()
             && !self.delays_player
         {
-            self.player = Some(PlayerPose { generation, position: to.position(76.0), heading: to.heading });
+            let (position, is_far_from_outdoors) = (to.position(76.0), self.world.is_far_from_outdoors(to.cell));
+            self.player = Some(PlayerPose { generation, position, heading: to.heading, is_far_from_outdoors });
         }
         if let Some(camera) = self.camera() {
             test_world::find_visible(&mut self.visible, &self.world, &camera);

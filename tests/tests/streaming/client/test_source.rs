@@ -42,7 +42,13 @@ pub fn near(block: BlockId) -> Option<Blob<Near>> {
 }
 
 fn plain(block: BlockId, kind: BuildKind) -> Request {
-    Request::Block(BlockRequest { block, kind, generation: Generation::default(), origin: block })
+    Request::Block(BlockRequest {
+        block,
+        kind,
+        generation: Generation::default(),
+        origin: block,
+        ..BlockRequest::near(block)
+    })
 }
 
 /// Nothing here looks at a texel.
