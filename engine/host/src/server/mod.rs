@@ -12,16 +12,20 @@
 //! The frame only moves finished events out of a queue. The connection's thread goes on when no frames run, and a
 //! [`Session`] holds no more events than it has room for: past that, it describes the world afresh instead.
 
+mod character_sheet;
 mod chat;
 mod convert;
 mod fight;
+mod link;
 mod lobby;
 mod login;
+mod movement_reports;
+mod object;
 mod objects;
 mod outbox;
-mod reports;
+mod quality_meter;
+mod room_reader;
 mod session;
-mod sheet;
 mod sight;
 mod status;
 #[cfg(test)]

@@ -5,17 +5,14 @@
 //! is at first only hidden from the client, and comes back if the server still speaks of it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::time::Duration;
 
 use glam::Vec3;
-use landfall_protocol::{self as protocol, Motion, PositionUpdate, ServerMessage, Stamp, Stamps};
-use landfall_space::{
-    Appearance, EffectRequest, HoldingLocation, LiveId, LiveKind, Movement, NewObject, ObjectDescription, ObjectEvent,
-    ObjectState, Place, PlacementId, Position, Whereabouts,
-};
+use landfall_protocol::{self as protocol, ServerMessage, Stamp};
+use landfall_space::{EffectRequest, LiveId, LiveKind, ObjectEvent, ObjectState, Place, Position, Whereabouts};
 
 use super::convert;
+use super::object::{Attachment, Object, Visibility, advance};
 use super::outbox::Outbox;
 use super::sight::Sight;
 use crate::HostEvent;
@@ -32,110 +29,6 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The keys of a link from an item to what it is in, and to who wears it.
 const OWNER_LINKS: [u32; 2] = [2, 3];
-
-struct Object {
-    description: ObjectDescription,
-    appearance: Option<Arc<Appearance>>,
-    /// `None` for what is in a container or worn, which the client is not told of.
-    whereabouts: Option<Whereabouts>,
-    /// What it is in, or who wears it.
-    owner: Option<LiveId>,
-    placement: PlacementId,
-    state: ObjectState,
-    /// Without what plays only once.
-    movement: Option<Movement>,
-    health: Option<f32>,
-    stamps: Stamps,
-    visibility: Visibility,
-    /// When it came to its present cell or holder.
-    moved_at: Duration,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Visibility {
-    InSight,
-    OutOfSight { since: Duration },
-    Hidden { since: Duration },
-}
-
-#[derive(Clone, Copy)]
-struct Attachment {
-    holder: LiveId,
-    location: HoldingLocation,
-    placement: PlacementId,
-    stamp: Stamp,
-}
-
-impl Object {
-    fn position(&self) -> Option<Position> {
-        if let Some(Whereabouts::Standing { position, .. }) = self.whereabouts { Some(position) } else { None }
-    }
-
-    fn holder(&self) -> Option<LiveId> {
-        if let Some(Whereabouts::Held { holder, .. }) = self.whereabouts { Some(holder) } else { None }
-    }
-
-    fn is_hidden(&self) -> bool {
-        matches!(self.visibility, Visibility::Hidden { .. })
-    }
-
-    fn is_shown(&self) -> bool {
-        self.whereabouts.is_some() && !self.is_hidden()
-    }
-
-    /// The events that give it to a client, if it is shown.
-    fn creation(&self) -> impl Iterator<Item = ObjectEvent> + use<> {
-        let shown = self.whereabouts.filter(|_| !self.is_hidden());
-        let create = shown.map(|whereabouts| {
-            ObjectEvent::Create(Arc::new(NewObject {
-                description: self.description.clone(),
-                appearance: self.appearance.clone(),
-                whereabouts,
-                placement: self.placement,
-                state: self.state,
-                movement: self.movement.clone(),
-            }))
-        });
-        create.into_iter().chain(shown.and(self.health).map(ObjectEvent::Health))
-    }
-
-    fn attach(&mut self, Attachment { holder, location, placement, stamp }: Attachment) -> Option<ObjectEvent> {
-        advance(&mut self.stamps.position, stamp)?;
-        (self.whereabouts, self.owner) = (Some(Whereabouts::Held { holder, location }), Some(holder));
-        self.placement = placement;
-        Some(ObjectEvent::Attach { holder, location, placement })
-    }
-
-    fn put(&mut self, update: &PositionUpdate) -> Option<ObjectEvent> {
-        let (position, rotation) = convert::location(update.location)?;
-        advance(&mut self.stamps.position, update.position)?;
-        let is_jump = advance(&mut self.stamps.teleport, update.teleport).is_some();
-        (self.whereabouts, self.owner) = (Some(Whereabouts::Standing { position, rotation }), None);
-        // Creatures' updates carry a placement too, which must not replace their animation.
-        match update.placement.filter(|_| self.description.kind == LiveKind::Thing && self.movement.is_none()) {
-            Some(placement) if placement != self.placement => {
-                self.placement = placement;
-                self.creation().next()
-            }
-            _ => Some(ObjectEvent::Position { position, rotation, is_jump }),
-        }
-    }
-
-    fn order(&mut self, motion: &Motion) -> Option<Movement> {
-        let movement = convert::movement(motion, self.position())?;
-        let lasting = self.movement.insert(movement.clone());
-        if let Movement::Steady { update, .. } = lasting {
-            update.actions.clear();
-            update.forward.take_if(|forward| forward.command.is_action());
-        }
-        Some(movement)
-    }
-}
-
-/// `None` if `new` is stale.
-fn advance(stamp: &mut Stamp, new: Stamp) -> Option<()> {
-    new.is_newer_than(*stamp).then(|| *stamp = new)
-}
 
 #[derive(Default)]
 pub(super) struct Objects {

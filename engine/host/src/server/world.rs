@@ -5,11 +5,11 @@ use std::time::Duration;
 use landfall_protocol::{ClientMessage, Location, OwnStamps, PositionUpdate, ServerMessage, Stamp};
 use landfall_space::{Heading, LiveId, MotionCommand, Place};
 
+use super::character_sheet::CharacterSheet;
 use super::convert;
 use super::fight::Fight;
+use super::movement_reports::{Context, MovementReports};
 use super::objects::Objects;
-use super::reports::{Context, Reports};
-use super::sheet::Sheet;
 use super::status::Failure;
 use crate::{Command, HostEvent};
 
@@ -34,7 +34,7 @@ enum Presence {
     },
     Present {
         since: Duration,
-        reports: Reports,
+        reports: MovementReports,
     },
 }
 
@@ -48,7 +48,7 @@ pub(super) struct World {
     fight: Fight,
     to_use: Option<LiveId>,
     /// `None` until the server has described the character.
-    sheet: Option<Sheet>,
+    sheet: Option<CharacterSheet>,
     has_sheet_changed: bool,
 }
 
@@ -100,7 +100,7 @@ impl World {
         }
         self.fight.receive(now, &message);
         if matches!(message, ServerMessage::PlayerDescription(_)) {
-            self.sheet = Some(Sheet::default());
+            self.sheet = Some(CharacterSheet::default());
         }
         self.has_sheet_changed |= self.sheet.as_mut().is_some_and(|sheet| sheet.receive(&message));
         let player = self.objects.player;
@@ -145,7 +145,7 @@ impl World {
         match (command, &mut self.presence) {
             (Command::Arrived, &mut Presence::Loading { place, is_awaited }) if is_current => {
                 out.extend(is_awaited.then_some(ClientMessage::LoginComplete));
-                self.presence = Presence::Present { since: now, reports: Reports::new(now, place) };
+                self.presence = Presence::Present { since: now, reports: MovementReports::new(now, place) };
             }
             (Command::Moved(report), Presence::Present { reports, .. }) if is_current => {
                 reports.note(now, report);
@@ -220,7 +220,7 @@ impl World {
         self.objects.place_player(now, to);
         match &mut self.presence {
             Presence::Present { reports, .. } if is_loaded_with(reports.place(), to) => {
-                *reports = Reports::new(now, to);
+                *reports = MovementReports::new(now, to);
                 self.relocation = Some(HostEvent::Correction(to));
             }
             Presence::Present { .. } => self.teleport(to, false),

@@ -24,7 +24,7 @@ const STALLED_AFTER: Duration = Duration::from_secs(1);
 const WALK: u32 = 1;
 const RUN: u32 = 2;
 
-pub(super) struct Reports {
+pub(super) struct MovementReports {
     latest: PlayerReport,
     latest_at: Duration,
     moved_at: Duration,
@@ -43,7 +43,7 @@ pub(super) struct Context {
     pub stance: MotionCommand,
 }
 
-impl Reports {
+impl MovementReports {
     /// The server has put the player at `place`.
     pub fn new(now: Duration, place: Place) -> Self {
         let keys = MovementKeys::default();

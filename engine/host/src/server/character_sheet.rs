@@ -28,7 +28,7 @@ const HAS_SKILL_BONUS: u32 = 326;
 const FULLY_SLOWED: f32 = 2.0;
 
 #[derive(Default)]
-pub(super) struct Sheet {
+pub(super) struct CharacterSheet {
     attributes: Attributes,
     /// Only those that matter here, in both maps.
     skills: BTreeMap<u32, Skill>,
@@ -36,7 +36,7 @@ pub(super) struct Sheet {
     enchantments: BTreeMap<LayeredSpell, Enchantment>,
 }
 
-impl Sheet {
+impl CharacterSheet {
     /// Returns whether the message was about the sheet.
     pub fn receive(&mut self, message: &ServerMessage) -> bool {
         let Attributes { attributes, vitals } = &mut self.attributes;
