@@ -11,7 +11,7 @@ use super::layer::{Item, PlacedLayer};
 use super::limit::TestLimit;
 use super::placed::{Intersection, PlacedCollider, cast_at_triangle};
 use super::tree::LocalRay;
-use super::{Body, Hit, Ray, Target};
+use super::{Body, Hit, Ray, SolidPart, Target};
 use crate::{Camera, World};
 
 /// The longest ray, in metres. It is further than the highest quality sees.
@@ -214,16 +214,29 @@ impl World {
         self.trace(ray, Filter::Solid, limit)?.hit()
     }
 
-    /// The nearest thing under a point of the screen, which runs from -1 to 1 rightwards and upwards. It tests drawn
-    /// triangles as well as solid ones, so it is for a click and not for every frame.
+    /// The nearest thing under a point of the screen, which runs from -1 to 1 rightwards and upwards. Only what is solid
+    /// hides a body, since leaves and flowers are drawn on triangles that are mostly transparent.
+    ///
+    /// It tests drawn triangles as well as solid ones, so it is for a click and not for every frame.
     pub fn pick(&self, camera: &Camera, point: Vec2, bodies: impl IntoIterator<Item = Body>) -> Option<Hit> {
         if !self.buckets.is_revealed() {
             return None;
         }
         let ray = Ray { from: camera.eye, direction: camera.direction_through(point), length: PICK_DISTANCE };
-        let static_hit = self.trace(ray, Filter::Any, &TestLimit::new(PICK_TESTS_MAX)).and_then(|last| last.hit());
         let body_hits = bodies.into_iter().filter_map(|body| body.hit_by(ray));
-        body_hits.chain(static_hit).min_by(|one, other| one.distance.total_cmp(&other.distance))
+        let nearest = body_hits.min_by(|one, other| one.distance.total_cmp(&other.distance));
+        let body_hit = nearest.filter(|hit| self.ray(Ray { length: hit.distance, ..ray }).is_none());
+        body_hit.or_else(|| self.trace(ray, Filter::Any, &TestLimit::new(PICK_TESTS_MAX))?.hit())
+    }
+
+    /// Whether a ray reaches its end without meeting anything solid, be it of the world or one of `parts`.
+    pub(crate) fn is_clear(&self, ray: Ray, parts: &[SolidPart]) -> bool {
+        let (limit, local_ray) = (TestLimit::new(RAY_TESTS_MAX), LocalRay::new(ray.from.local, ray.direction));
+        let is_hit = |part| {
+            let collider = PlacedCollider::of_part(&self.assets, part, ray.from.block(), &limit);
+            collider.is_some_and(|collider| collider.cast(&local_ray, ray.length).is_some())
+        };
+        !parts.iter().any(is_hit) && self.ray_within(ray, &limit).is_none()
     }
 
     /// Where a ray ends if nothing stops it, with the cell that its portals lead to.

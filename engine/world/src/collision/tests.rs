@@ -264,8 +264,8 @@ fn picking_finds_the_nearest_of_what_is_drawn_solid_or_alive() {
     let camera = camera(outdoors(20.0, 10.0, 2.0), Vec3::Y);
     let pick = |x: f32, bodies: &[Body]| world.pick(&camera, Vec2::X * x, bodies.iter().copied()).map(|hit| hit.target);
     let body = |y: f32| Body { id: LiveId(7), feet: outdoors(20.0, y, 0.0), radius: 0.5, height: 3.0 };
-    assert_eq!(pick(0.01, &[body(35.0)]), Some(object(HOME, 1)));
-    assert_eq!(pick(0.01, &[body(25.0)]), Some(Target::Body(LiveId(7))));
+    assert_eq!(pick(0.005, &[body(45.0)]), Some(object(HOME, 1)), "the wall hides it");
+    assert_eq!(pick(0.005, &[body(35.0)]), Some(Target::Body(LiveId(7))), "what is only drawn does not");
     // Inside the near part's bounds but beside its triangles.
     assert_eq!(pick(0.09, &[]), Some(object(HOME, 0)));
 }

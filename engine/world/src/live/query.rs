@@ -117,9 +117,13 @@ impl Live {
             let is_seen = is_named && visible.sees(world, position.cell, Sphere::new(top, 0.0));
             is_seen.then(|| NameTag { id, kind, name: Arc::clone(name), head, distance, health })
         });
+        let barriers = self.nearest.barriers.iter().filter_map(|id| self.row(*id));
+        let is_door = |row: &Row| self.columns.spatial(*row).kind == LiveKind::Door;
+        let doors = barriers.filter(is_door).filter(|row| self.is_present(*row, &world.buckets));
+        let door_parts: ArrayVec<_, 16> = doors.flat_map(|row| self.solid_parts(row)).take(16).collect();
         let is_clear = |tag: &NameTag| {
             let direction = (tag.head - eye.local).normalize_or(Vec3::Z);
-            world.ray(Ray { from: eye, direction, length: tag.distance }).is_none()
+            world.is_clear(Ray { from: eye, direction, length: tag.distance }, &door_parts)
         };
         in_view.take(NAME_RAYS_MAX).filter(is_clear).take(NAME_TAGS_MAX).collect()
     }

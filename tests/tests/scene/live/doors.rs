@@ -59,6 +59,18 @@ fn a_door_that_is_created_open_does_not_swing_and_collides_in_that_pose() {
 }
 
 #[test]
+fn a_name_shows_through_a_doorway_only_while_the_door_is_open() {
+    let names = [MotionCommand::OFF, MotionCommand::ON].map(|command| {
+        let mut scene = before_a_door(command, ObjectState::empty());
+        let inside = scene.world.stand(Place::on_ground(TOWN, glam::Vec2::new(60.0, SILL + 2.0))).unwrap();
+        scene.apply(SOMEONE, create(human(inside)));
+        scene.tick(FRAME);
+        scene.live.name_tags(&scene.world, &scene.visible).len()
+    });
+    assert_eq!(names, [0, 1]);
+}
+
+#[test]
 fn a_door_shuts_nobody_in() {
     let mut scene = before_a_door(MotionCommand::ON, ObjectState::ETHEREAL);
     assert!(scene.walk_to(SILL) < SILL + 0.1);
