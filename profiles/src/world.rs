@@ -9,6 +9,7 @@ use crate::{
 };
 use landfall_space::{ModelId, Place};
 use serde::{Deserialize, Deserializer};
+use std::{collections::BTreeMap, sync::Arc};
 use toml::Spanned;
 
 const BUILT_IN: [(&str, &str); 2] =
@@ -30,6 +31,8 @@ pub struct WorldDescription {
     pub portals: Vec<PortalSpawn>,
     pub creatures: Vec<CreatureGroup>,
     pub people: Vec<PeopleGroup>,
+    /// What scenery and furniture are called.
+    pub model_names: BTreeMap<ModelId, Arc<str>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -151,6 +154,10 @@ impl WorldDescription {
                 says: entry.says,
             })
         };
+        let named = |(name, models): (String, Vec<Model>)| {
+            let name = Arc::<str>::from(name);
+            models.into_iter().map(move |model| (model.0, Arc::clone(&name)))
+        };
         Ok(Self {
             region: file.region,
             login: find(&places, &file.login)?,
@@ -163,6 +170,7 @@ impl WorldDescription {
             portals: file.portal.into_iter().map(portal).collect::<Result<_, _>>()?,
             creatures: file.creature.into_iter().map(group).collect::<Result<_, _>>()?,
             places,
+            model_names: file.names.into_iter().flat_map(named).collect(),
         })
     }
 }
@@ -191,6 +199,8 @@ struct WorldFile {
     creature: Vec<CreatureEntry>,
     #[serde(default)]
     people: Vec<PeopleEntry>,
+    #[serde(default)]
+    names: BTreeMap<String, Vec<Model>>,
 }
 
 #[derive(Deserialize)]

@@ -60,7 +60,7 @@ impl Theme {
         let trim = library.matt(2.0, building::masonry(walls * 1.15, 2, 3, random));
         let wood = library.matt(1.6, building::planks(rgb(0x8C6844), random));
         let furniture = Furniture::new(library, random, effects, [wood, trim], colours[2]);
-        Self {
+        let theme = Self {
             floor: library.matt(5.0, ground::cobbles(256, floor, 8, Noise::new(random))),
             walls: library.matt(4.0, building::masonry(walls, 4, 8, random)),
             trim,
@@ -69,7 +69,14 @@ impl Theme {
             hall_light: landmarks::brazier(library, random, effects, trim),
             crystals: landmarks::crystals(library, random, colours[3]),
             props: [street::barrel(library, wood), furniture.chest, furniture.bookcase, furniture.table],
-        }
+        };
+        library.name(&[
+            ("Torch", &[theme.torch]),
+            ("Brazier", &[theme.hall_light]),
+            ("Crystals", &[theme.crystals]),
+            ("Barrel", &[theme.props[0]]),
+        ]);
+        theme
     }
 
     fn room(&self, size: Vec3, rise: f32, doors: [bool; 4]) -> Room {

@@ -38,7 +38,7 @@ pub struct Fair {
 impl Fair {
     pub fn new(library: &mut Library, random: &mut Random, flora: &Flora) -> Self {
         let kit = Fairground::new(library, random);
-        Self {
+        let fair = Self {
             maypole: kit.maypole(library),
             stage: kit.stage(library),
             ring: kit.ring(library, RING_RADIUS),
@@ -51,7 +51,20 @@ impl Fair {
             balloons: [0, 1, 5].map(|colour| kit.balloon(library, colour)),
             trees: [&flora.oaks[..3], &flora.birches, &flora.cherries].concat(),
             flowers: flora.flowers.clone(),
-        }
+        };
+        library.name(&[
+            ("Maypole", &[fair.maypole]),
+            ("Stage", &[fair.stage]),
+            ("Fighting ring", &[fair.ring]),
+            ("Big wheel", &[fair.wheel]),
+            ("Tent", &[fair.great_tent]),
+            ("Lanterns", &[fair.lantern_line]),
+            ("Tent", &fair.tents),
+            ("Market stall", &fair.stalls),
+            ("Banner", &fair.standards),
+            ("Balloon", &fair.balloons),
+        ]);
+        fair
     }
 
     pub fn lay_out(&self, cells: &mut CellFile, origin: Origin, random: &mut Random) {

@@ -3,15 +3,17 @@
 //! Writers take turns through a lock file. Each file is written under another name and then renamed, and the cell file
 //! is deleted first and renamed last. So whenever both files are there, they are complete and belong together.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use landfall_dat::{DatFile, DatWriter, FileKind, Key, RegionKey};
+use landfall_space::ModelId;
 
 use crate::region::REGION_NAME;
-use crate::world::{self, Seed};
+use crate::world::{self, Seed, World};
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -26,14 +28,18 @@ pub enum WriteError {
 #[must_use]
 pub struct Generated {
     folder: PathBuf,
-    cell: DatWriter,
-    portal: DatWriter,
+    world: World,
 }
 
 impl Generated {
+    /// What the scenery and the furniture are called, which the files cannot say.
+    pub fn model_names(&self) -> &BTreeMap<ModelId, &'static str> {
+        &self.world.model_names
+    }
+
     /// Writes `client_cell_1.dat` and `client_portal.dat`. A demo world that is in the folder already is replaced.
     pub fn write(self) -> Result<(), WriteError> {
-        replace_files(&self.folder, &self.cell, &self.portal)
+        replace_files(&self.folder, &self.world.cell, &self.world.portal)
             .map_err(|cause| WriteError::Io { folder: self.folder, cause })
     }
 }
@@ -56,8 +62,8 @@ pub fn generate(folder: &Path, seed: Seed, progress: &(dyn Fn(f32) + Sync)) -> R
         *done += 1;
         progress(*done as f32 / world::STAGES as f32);
     };
-    let [cell, portal] = world::generate(seed, &stage_done).map_err(io::Error::other).map_err(failed)?;
-    Ok(Generated { folder: folder.into(), cell, portal })
+    let world = world::generate(seed, &stage_done).map_err(io::Error::other).map_err(failed)?;
+    Ok(Generated { folder: folder.into(), world })
 }
 
 /// One of the game's files in `folder`, however its name is capitalised, unless they are a demo world's.

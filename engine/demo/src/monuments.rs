@@ -27,7 +27,7 @@ pub struct Monuments {
 impl Monuments {
     pub fn new(library: &mut Library, random: &mut Random, effects: &Effects, flora: &Flora) -> Self {
         let stone = library.matt(2.6, building::masonry(rgb(0xC4C0BC), 2, 4, random));
-        Self {
+        let monuments = Self {
             arches: [0x88DCF8, 0xB898FF, 0xFFC060, 0x88F0A8].map(|glow| landmarks::arch(library, random, stone, glow)),
             obelisk: landmarks::obelisk(library, random, effects, stone),
             brazier: landmarks::brazier(library, random, effects, stone),
@@ -36,7 +36,16 @@ impl Monuments {
             boats: [0xD85040, 0x4880C8, 0xF0C050].map(|stripe| waterside::boat(library, random, stripe)),
             flowers: flora.flowers.clone(),
             cherries: flora.cherries.clone(),
-        }
+        };
+        library.name(&[
+            ("Arch", &monuments.arches),
+            ("Boat", &monuments.boats),
+            ("Obelisk", &[monuments.obelisk]),
+            ("Brazier", &[monuments.brazier]),
+            ("Castle", &[monuments.castle]),
+            ("Lighthouse", &[monuments.lighthouse]),
+        ]);
+        monuments
     }
 
     /// A ring of twelve arches, 20 m from an obelisk, in a grove of cherry trees.

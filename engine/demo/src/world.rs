@@ -1,9 +1,11 @@
 //! Generates the land and the models in parallel, and then places the models on the land.
 
+use std::collections::BTreeMap;
 use std::panic::resume_unwind;
 use std::thread;
 
 use landfall_dat::{DatWriter, RecordError};
+use landfall_space::ModelId;
 
 use crate::cells::{CellFile, Origin};
 use crate::dungeon::{self, Theme};
@@ -30,8 +32,14 @@ impl Seed {
 /// How often [`generate`] reports that a stage is done.
 pub const STAGES: u32 = Land::STAGES + 5;
 
-/// The cell file and the portal file. The seed shapes the land; models, towns and dungeons are the same for all.
-pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter; 2], RecordError> {
+pub struct World {
+    pub cell: DatWriter,
+    pub portal: DatWriter,
+    pub model_names: BTreeMap<ModelId, &'static str>,
+}
+
+/// The seed shapes the land; models, towns and dungeons are the same for all.
+pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<World, RecordError> {
     let (random, fixed) = (Random::new(seed.0), Random::new(0));
     let (mut library, mut cells) = (Library::new(), CellFile::default());
     let (land, (styles, monuments, fair)) = thread::scope(|scope| {
@@ -89,7 +97,7 @@ pub fn generate(seed: Seed, stage_done: &(dyn Fn() + Sync)) -> Result<[DatWriter
             None => monuments.return_arch(&mut cells, origin),
         }
     }
-    let cells = cells.into_file(&land)?;
+    let cell = cells.into_file(&land)?;
     stage_done();
-    Ok([cells, library.file])
+    Ok(World { cell, portal: library.file, model_names: library.names })
 }

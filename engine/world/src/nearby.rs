@@ -1,5 +1,6 @@
 //! The plugin that ships with the client: a searchable list of what is nearby.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use landfall_archive::ObjectFlags;
@@ -49,7 +50,7 @@ impl NearbyKind {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct NearbyObject {
-    /// Only live objects have one.
+    /// A static object has one only if its model has.
     pub name: Option<Arc<str>>,
     pub kind: NearbyKind,
     pub model: ModelId,
@@ -69,9 +70,15 @@ struct Static {
 pub struct Nearby {
     /// Each block's list is sized once, so that taking an object is a push and giving it back a pop.
     statics: BlockMap<Vec<Static>>,
+    model_names: BTreeMap<ModelId, Arc<str>>,
 }
 
 impl Nearby {
+    /// The game's files name no model, so the names of static objects have to be given.
+    pub fn naming(model_names: BTreeMap<ModelId, Arc<str>>) -> Self {
+        Self { model_names, ..Self::default() }
+    }
+
     /// The nearest `count` objects within 150 m of `from` whose name, kind or model id holds each word of `query`.
     pub fn search(
         &self,
@@ -96,7 +103,8 @@ impl Nearby {
         let moving = live
             .present(buckets)
             .filter_map(|it| find(Some(it.name), NearbyKind::Live(it.kind), it.model, it.position));
-        let mut found: Vec<_> = statics.filter_map(|s| find(None, s.kind, s.model, s.position)).chain(moving).collect();
+        let fixed = statics.filter_map(|it| find(self.model_names.get(&it.model), it.kind, it.model, it.position));
+        let mut found: Vec<_> = fixed.chain(moving).collect();
         found.sort_by(|a, b| a.distance.total_cmp(&b.distance));
 
         let query = query.to_lowercase();

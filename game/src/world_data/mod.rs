@@ -11,7 +11,7 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use landfall_dat::{Dats, RecordError};
@@ -27,6 +27,7 @@ pub struct WorldData {
     login: Place,
     places: Vec<NamedPlace>,
     population: Population,
+    model_names: BTreeMap<ModelId, Arc<str>>,
 }
 
 impl WorldData {
@@ -55,7 +56,8 @@ impl WorldData {
         let mut logins = described_login.into_iter().chain(places.iter().map(|named_place| named_place.place));
         let login =
             logins.find(|&place| records.position(place).is_some()).unwrap_or(Place::landblock(BlockId::default()));
-        Ok(Self { dats: Arc::clone(dats), login, places, population: population::population(records, &description) })
+        let population = population::population(records, &description);
+        Ok(Self { dats: Arc::clone(dats), login, places, population, model_names: description.model_names })
     }
 
     /// Turns any typed text into a place: coordinates in any form, or a name.
@@ -74,6 +76,11 @@ impl WorldData {
 
     pub fn has_model(&self, model: ModelId) -> bool {
         records::has_model(&self.dats, model)
+    }
+
+    /// Of those scenery and furniture models that the description names.
+    pub fn model_names(&self) -> &BTreeMap<ModelId, Arc<str>> {
+        &self.model_names
     }
 
     pub fn population(&self) -> &Population {

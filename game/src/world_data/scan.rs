@@ -74,6 +74,7 @@ pub(super) fn scan(records: Records) -> WorldDescription {
         portals,
         creatures,
         people: Vec::new(),
+        model_names: Default::default(),
     }
 }
 

@@ -3,6 +3,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use glam::Vec3;
+use landfall_space::ModelId;
 use landfall_world::*;
 
 use crate::fixtures::*;
@@ -102,7 +103,7 @@ fn a_recording_decides_whether_a_plugin_is_slow_and_at_which_call() {
 #[test]
 fn the_nearby_list_finds_by_name_kind_and_model_nearest_first() {
     let mut scene = Scene::empty(Files::new());
-    scene.plugins.add(Nearby::default());
+    scene.plugins.add(Nearby::naming([(ModelId(0x0200_0115), "Street lamp".into())].into()));
     let (near, from) = (scene.publish(TOWN), at(TOWN, Vec3::new(96.0, 96.0, 74.2)));
     scene.apply(LiveId(7), create(object(LiveKind::Creature, LAMP.into(), at(TOWN, Vec3::ZERO))));
     scene.apply(LiveId(7), move_to(at(TOWN, from.local + Vec3::X), true));
@@ -118,6 +119,7 @@ fn the_nearby_list_finds_by_name_kind_and_model_nearest_first() {
         [search(&scene, "building").len(), search(&scene, "0x02000115").len(), search(&scene, "dragon").len()],
         [3, 1, 0]
     );
+    assert_eq!(search(&scene, "street"), search(&scene, "0x02000115"));
     scene.world.buckets.detach_near(TOWN);
     assert_eq!(search(&scene, ""), []);
 }

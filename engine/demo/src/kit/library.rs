@@ -54,6 +54,8 @@ pub struct Library {
     pub file: DatWriter,
     /// By the top byte of an id, how many there are.
     counts: BTreeMap<u8, u32>,
+    /// The files have no place for these. The world's description repeats them.
+    pub names: BTreeMap<ModelId, &'static str>,
 }
 
 fn byte(value: f32) -> u8 {
@@ -66,7 +68,8 @@ pub fn colour(colour: Colour) -> Color {
 
 impl Library {
     pub fn new() -> Self {
-        let mut library = Self { file: DatWriter::new(FileKind::Portal), counts: BTreeMap::new() };
+        let mut library =
+            Self { file: DatWriter::new(FileKind::Portal), counts: BTreeMap::new(), names: BTreeMap::new() };
         let opening = library.add(0x08, SurfaceId, &Surface { flags: SurfaceFlags::SOLID, ..Surface::default() });
         debug_assert_eq!(opening, Material::OPENING.surface);
         library
@@ -124,6 +127,11 @@ impl Library {
         let texture = self.texture(&canvas, format);
         let surface = Surface { flags, texture, luminosity, diffuse: 1.0 - luminosity, ..Surface::default() };
         Material { surface: self.add(0x08, SurfaceId, &surface), ..Material::OPENING }
+    }
+
+    /// Says what each list of models is called.
+    pub fn name(&mut self, names: &[(&'static str, &[ModelId])]) {
+        self.names.extend(names.iter().flat_map(|&(name, models)| models.iter().map(move |&model| (model, name))));
     }
 
     /// An opaque material whose texture holds the indices that `paint` gives, into `palette` or whatever replaces it.

@@ -145,7 +145,7 @@ impl Flora {
         let marble = library.matt(3.0, building::masonry(rgb(0xDCD4C0), 1, 3, random));
         let ruins = [2.5, 4.5, 7.0].map(|height| ruin(library, marble, height)).to_vec();
         let (toadstools, bushes, ferns) = (toadstools.to_vec(), bushes.to_vec(), ferns.to_vec());
-        Self {
+        let flora = Self {
             oaks,
             birches,
             maples,
@@ -170,7 +170,34 @@ impl Flora {
             sandstone,
             obsidian,
             ruins,
-        }
+        };
+        library.name(&[
+            ("Oak", &flora.oaks),
+            ("Birch", &flora.birches),
+            ("Maple", &flora.maples),
+            ("Cherry tree", &flora.cherries),
+            ("Pine", &flora.snow_pines),
+            ("Pine", &flora.pines),
+            ("Palm", &flora.palms),
+            ("Bush", &flora.bushes),
+            ("Flowers", &flora.flowers),
+            ("Boulder", &flora.boulders),
+            ("Toadstool", &flora.toadstools),
+            ("Poplar", &flora.poplars),
+            ("Willow", &flora.willows),
+            ("Acacia", &flora.acacias),
+            ("Cactus", &flora.cacti),
+            ("Dead tree", &flora.snags),
+            ("Fern", &flora.ferns),
+            ("Grass", &flora.grass),
+            ("Grass", &flora.tussocks),
+            ("Wheat", &flora.wheat),
+            ("Reeds", &flora.reeds),
+            ("Sandstone", &flora.sandstone),
+            ("Obsidian", &flora.obsidian),
+            ("Ruined column", &flora.ruins),
+        ]);
+        flora
     }
 
     /// The species of a kind of scenery, each with how many of it a terrain vertex has on average.

@@ -74,7 +74,7 @@ impl Furniture {
             [table, bed, bookcase, chest, rug, hearth, chandelier]
                 .map(|mesh| library.mesh(&mesh, Detail::Within(30.0)));
         let fire = effects.fire(library, vec3(0.0, 0.1, 0.3));
-        Self {
+        let furniture = Self {
             table: table.into(),
             bed: bed.into(),
             bookcase: bookcase.into(),
@@ -82,6 +82,16 @@ impl Furniture {
             rug: rug.into(),
             hearth: Assembly::of(&[hearth]).light(vec3(0.0, 0.8, 0.7), 0xFF9848, 3.5).script(fire).store(library),
             chandelier: Assembly::of(&[chandelier]).light(Vec3::Z * -1.0, 0xFFDCA8, 5.5).store(library),
-        }
+        };
+        library.name(&[
+            ("Table", &[furniture.table]),
+            ("Bed", &[furniture.bed]),
+            ("Bookcase", &[furniture.bookcase]),
+            ("Chest", &[furniture.chest]),
+            ("Rug", &[furniture.rug]),
+            ("Hearth", &[furniture.hearth]),
+            ("Chandelier", &[furniture.chandelier]),
+        ]);
+        furniture
     }
 }

@@ -156,7 +156,7 @@ impl Street {
         );
         urn.lathe(clay, Vec3::ZERO, 8, &[(0.2, 0.0), (0.42, 0.5), (0.2, 0.9), (0.27, 1.0), (0.0, 0.9)]);
         let smoke = effects.smoke(library, Vec3::Z * 0.7);
-        Self {
+        let street = Self {
             lamp: lamp(library, iron),
             fountain: fountain(library, effects, stone),
             bench: small(library, &bench),
@@ -168,6 +168,20 @@ impl Street {
                 .map(|(awning, wares)| stall(library, wood, awning, wares))
                 .to_vec(),
             clutter: vec![barrel(library, wood), small(library, &crates), small(library, &urn)],
-        }
+        };
+        library.name(&[
+            ("Lamp", &[street.lamp]),
+            ("Fountain", &[street.fountain]),
+            ("Bench", &[street.bench]),
+            ("Raised bed", &[street.bed]),
+            ("Cart", &[street.cart]),
+            ("Bunting", &[street.bunting]),
+            ("Chimney pot", &[street.chimney_pot]),
+            ("Barrel", &[street.clutter[0]]),
+            ("Crates", &[street.clutter[1]]),
+            ("Urn", &[street.clutter[2]]),
+            ("Market stall", &street.stalls),
+        ]);
+        street
     }
 }

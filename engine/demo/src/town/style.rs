@@ -227,7 +227,7 @@ impl Architecture {
             },
         );
         let mill_wall = library.matt(3.0, plaster(rgb(self.wall_colours[0]), random));
-        Style {
+        let style = Style {
             biome,
             houses,
             tower: House::new(library, &tower, &materials(walls[0], roofs[2])),
@@ -238,7 +238,9 @@ impl Architecture {
             trees,
             flowers: if is_barren { Vec::new() } else { flora.flowers.clone() },
             garden: if is_barren { flora.boulders[..1].to_vec() } else { [&flora.bushes[..], &flora.flowers].concat() },
-        }
+        };
+        library.name(&[("Windmill", &[style.mill]), ("Arch", &[style.arch])]);
+        style
     }
 }
 

@@ -1,5 +1,7 @@
 //! `profiles/worlds/demo.toml` against the files, for more than one seed.
 
+use std::collections::BTreeMap;
+
 use glam::{Vec2, Vec3};
 use landfall_dat::Dats;
 use landfall_profiles::{PeopleGroup, WorldDescription};
@@ -7,7 +9,7 @@ use landfall_space::Place;
 use landfall_space::terrain::is_walkable;
 
 use crate::interiors::Cell;
-use crate::{OTHER_WORLD, WORLD};
+use crate::{MODEL_NAMES, OTHER_WORLD, WORLD};
 
 pub fn description() -> WorldDescription {
     WorldDescription::built_in(&WORLD.region().unwrap().name).expect("the Region's name picks the description")
@@ -40,6 +42,22 @@ fn every_place_and_portal_is_on_a_floor() {
     for place in places.chain(description.portals.iter().map(|portal| portal.at)) {
         assert_one_can_stand(&WORLD, place);
         assert_one_can_stand(&OTHER_WORLD, place);
+    }
+}
+
+#[test]
+fn the_models_have_the_names_that_the_generator_gives_them() {
+    let (described, generated) = (description().model_names, MODEL_NAMES.get().unwrap());
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    generated.iter().for_each(|(model, name)| by_name.entry(name).or_default().push(format!("0x{model}")));
+    let table = String::from_iter(by_name.iter().map(|(name, models)| format!("{name:?} = {models:?}\n")));
+    let is_same =
+        described.iter().map(|(model, name)| (model, &**name)).eq(generated.iter().map(|(id, name)| (id, *name)));
+    assert!(is_same, "demo.toml should end with:\n[names]\n{table}");
+
+    let blocks = description().places.into_iter().map(|named| named.place.cell.block());
+    for stab in blocks.flat_map(|block| WORLD.land_block_info(block).unwrap().unwrap().stabs) {
+        assert!(described.contains_key(&stab.model), "{} has no name", stab.model);
     }
 }
 

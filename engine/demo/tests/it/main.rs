@@ -6,16 +6,20 @@ mod interiors;
 mod land;
 mod people;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use landfall_dat::{Dats, FileKind, RecordKind};
 use landfall_demo::{Seed, VERSION};
+use landfall_space::ModelId;
 
 /// Generating takes seconds, so the tests share one world of the default seed and one of another.
 static WORLD: LazyLock<Arc<Dats>> = LazyLock::new(|| generate(Seed::DEFAULT));
 static OTHER_WORLD: LazyLock<Arc<Dats>> = LazyLock::new(|| generate(Seed(u64::MAX)));
+/// Set by whichever world is generated first, since every seed has the same models.
+static MODEL_NAMES: OnceLock<BTreeMap<ModelId, &str>> = OnceLock::new();
 
 fn folder_of(seed: Seed) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("demo-world-{}", seed.0))
@@ -23,10 +27,10 @@ fn folder_of(seed: Seed) -> PathBuf {
 
 fn generate(seed: Seed) -> Arc<Dats> {
     let reports = Mutex::new(Vec::new());
-    landfall_demo::generate(&folder_of(seed), seed, &|done| reports.lock().unwrap().push(done))
-        .unwrap()
-        .write()
-        .unwrap();
+    let generated =
+        landfall_demo::generate(&folder_of(seed), seed, &|done| reports.lock().unwrap().push(done)).unwrap();
+    MODEL_NAMES.get_or_init(|| generated.model_names().clone());
+    generated.write().unwrap();
     let reports = reports.into_inner().unwrap();
     assert!(reports.len() > 5 && reports.is_sorted() && reports.last() == Some(&1.0), "progress was {reports:?}");
     Arc::new(Dats::open(folder_of(seed)).unwrap())
