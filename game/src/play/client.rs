@@ -6,7 +6,7 @@ use super::{
     game::{Game, Mode},
     input::{Gamepads, Input, KeyboardLayout, Movement},
     notices::{Notice, Notices},
-    pacing::{HIDDEN_INTERVAL, Pacer, UNFOCUSED_REST, UNSHOWN_INTERVAL},
+    pacing::{HIDDEN_INTERVAL, Pacer, UNSHOWN_INTERVAL, unfocused_interval},
     recovery::Recovery,
     session::{self, EngineSession},
     startup::Startup,
@@ -160,9 +160,9 @@ impl Client {
         }
         let mut controls = self.input.take_controls(interval, self.game.view.pitch as f32, &settings.interface);
         // A new engine's player looks level, and can be turned only once the world has been revealed.
-        let is_first_look = !session.has_looked && session.status.location.standing().is_some();
-        if is_first_look {
-            (controls.pitch, session.has_looked) = (Aim::To(self.game.view.pitch as f32), true);
+        let is_arriving = !session.has_arrived && session.status.location.standing().is_some();
+        if is_arriving {
+            (controls.pitch, session.has_arrived) = (Aim::To(self.game.view.pitch as f32), true);
         }
         let intent = Intent { controls, attack, ..Intent::default() };
         let cap = settings.graphics.frame_cap.map_or(Duration::ZERO, |cap| Duration::from_secs(1) / cap);
@@ -187,7 +187,7 @@ impl Client {
         self.user_files.save_if_due(&self.writer);
         self.pacer.next_in(match (is_hidden, self.window.is_focused, is_shown) {
             (true, _, _) => HIDDEN_INTERVAL,
-            (false, false, _) => (start.elapsed() + UNFOCUSED_REST).max(cap),
+            (false, false, _) => unfocused_interval(start.elapsed()).max(cap),
             (false, true, false) => UNSHOWN_INTERVAL.max(cap),
             (false, true, true) => cap,
         });
@@ -203,7 +203,7 @@ impl Client {
         self.input.is_autorunning &= standing.is_some();
         if let Some(place) = standing {
             let pitch =
-                if session.has_looked { session.engine.view().player().pitch().into() } else { game.view.pitch };
+                if session.has_arrived { session.engine.view().player().pitch().into() } else { game.view.pitch };
             game.view = LastView { place, pitch, flying: self.input.movement == Movement::Flying };
             if let Mode::Offline { has_arrived } = &mut game.mode {
                 *has_arrived = true;
@@ -223,23 +223,23 @@ impl Client {
 
     /// The last seconds, with `reason` and the player's place marked `at` a moment.
     pub fn capture(&self, session: &mut EngineSession, reason: &str, at: Duration) -> (Trace, Environment) {
-        session.recorder.flight.mark(format!("{reason} at {}", session.status.location.place()), at);
+        session.monitor.flight.mark(format!("{reason} at {}", session.status.location.place()), at);
         let environment = Environment::new(&self.game.files, session.engine.view(), self.window.size().into());
-        (session.recorder.flight.trace(), environment)
+        (session.monitor.flight.trace(), environment)
     }
 
     fn show_interface(&mut self, session: &mut EngineSession) {
         let UserFiles { settings, bookmarks, history, .. } = &mut self.user_files;
         let was_fullscreen = settings.graphics.fullscreen;
         if settings.interface.performance {
-            session.recorder.observe(session.engine.view().streaming());
+            session.monitor.observe(session.engine.view().streaming());
         }
         let engine = session.engine.view();
         let names = if settings.interface.names && engine.is_tunnel_gone() { session.names() } else { Vec::new() };
         let mut model = UiModel {
             status: &session.status,
             names: &names,
-            recorder: &session.recorder,
+            monitor: &session.monitor,
             files: &self.game.files,
             connection: self.game.driver.connection(),
             input: &self.input,

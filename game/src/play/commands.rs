@@ -87,7 +87,7 @@ impl Client {
                     .push(Notice::info(if settings.interface.always_run { "Running" } else { "Walking" }.into()));
             }
             Action::LogIn => self.log_in_or_off(),
-            Action::Use => session.use_target = true,
+            Action::Use => session.targeting.use_target(),
             Action::Help | Action::GoTo | Action::Map | Action::Nearby | Action::Settings | Action::Chat => {
                 self.toggle_panel(action)
             }

@@ -29,6 +29,7 @@ impl Client {
         match *event {
             WindowEvent::Occluded(is_occluded) => self.window.is_occluded = is_occluded,
             WindowEvent::ModifiersChanged(modifiers) => self.input.modifiers = modifiers.state(),
+            WindowEvent::CursorEntered { .. } => self.input.mouse.on_pointer_entered(),
             WindowEvent::CursorMoved { position, .. } => {
                 let (to, is_looking) = (Vec2::from_array(position.into()), self.window.pointer() != Pointer::Free);
                 self.input.mouse.on_pointer_moved(to, self.window.last_size().as_vec2(), is_looking);
@@ -145,7 +146,7 @@ impl Client {
         }
         match button {
             MouseButton::Left | MouseButton::Right if !self.is_pointer_in_world(session) => {}
-            MouseButton::Left => session.click(self.window.aim()),
+            MouseButton::Left => session.targeting.click(session.engine.view(), self.window.aim()),
             MouseButton::Right if pointer == Pointer::Free => self.grab_pointer(Pointer::Dragging),
             MouseButton::Right => {}
             _ => {

@@ -24,6 +24,8 @@ const FLOOR_SLOPE: f32 = 0.5;
 /// In metres. Anything lower is a step, and a lower opening is a window.
 const WALL_HEIGHT_MIN: f32 = 0.8;
 const DOORWAY_HEIGHT_MIN: f32 = 1.5;
+/// What begins this far above a room's highest floor is part of its ceiling.
+const HEADROOM: f32 = 1.5;
 /// A wall whose middle is this near to a doorway's line is above or below the doorway.
 const DOORWAY_DEPTH: f32 = 0.2;
 
@@ -115,24 +117,28 @@ impl Room {
         let [low, high] = all.bounds().filter(|_| all.0.iter().all(|corner| corner.is_finite()))?;
         let mut room = Self { bounds: [low.xy(), high.xy()], ..Self::default() };
 
-        let mut doorways = Vec::new();
+        let (mut doorways, mut highest_sill) = (Vec::new(), low.z);
         for portal in &cell.portals {
-            let line = shape.polygons.get(portal.polygon).and_then(|it| face(it).line(DOORWAY_HEIGHT_MIN));
+            let Some(opening) = shape.polygons.get(portal.polygon).map(face) else { continue };
+            highest_sill = highest_sill.max(opening.bottom());
+            let line = opening.line(DOORWAY_HEIGHT_MIN);
             doorways.extend(line);
             room.exits.extend(line.filter(|_| portal.other_cell == OUTDOORS));
         }
-        let mut floor_corners = Face(Vec::new());
-        for (_, polygon) in shape.polygons.iter().filter(|(key, _)| !shape.portals.contains(key)) {
-            let face = face(polygon);
-            if face.normal().z > FLOOR_SLOPE {
-                room.floors.push(face.0.iter().map(|corner| corner.xy()).collect());
-                floor_corners.0.extend(face.0);
-            } else if let Some(wall @ [from, to]) = face.line(WALL_HEIGHT_MIN) {
-                let is_in_doorway = |&doorway: &[Vec2; 2]| distance_to(from.midpoint(to), doorway) < DOORWAY_DEPTH;
-                room.walls.extend((!doorways.iter().any(is_in_doorway)).then_some(wall));
-            }
-        }
-        room.heights = floor_corners.bounds().map_or([low.z; 2], |corners| corners.map(|corner| corner.z));
+        let faces = shape.polygons.iter().filter(|(key, _)| !shape.portals.contains(key)).map(|(_, it)| face(it));
+        let (mut floors, others): (Vec<_>, Vec<_>) = faces.partition(|face| face.normal().z > FLOOR_SLOPE);
+        // A floor that is higher than every way out leads nowhere: it is a ledge, or the top of a pillar.
+        let lowest = floors.iter().map(Face::bottom).reduce(f32::min).unwrap_or(low.z);
+        floors.retain(|floor| floor.bottom() < highest_sill.max(lowest) + WALL_HEIGHT_MIN);
+        let highest = floors.iter().flat_map(|floor| &floor.0).map(|corner| corner.z).fold(lowest, f32::max);
+        room.heights = [lowest, highest];
+        room.floors = floors.iter().map(|floor| floor.0.iter().map(|corner| corner.xy()).collect()).collect();
+
+        let is_in_doorway = |[from, to]: [Vec2; 2]| {
+            doorways.iter().any(|&doorway| distance_to(from.midpoint(to), doorway) < DOORWAY_DEPTH)
+        };
+        let walls = others.iter().filter(|face| face.bottom() < highest + HEADROOM);
+        room.walls = walls.filter_map(|face| face.line(WALL_HEIGHT_MIN)).filter(|&wall| !is_in_doorway(wall)).collect();
         Some(room)
     }
 }
@@ -148,6 +154,10 @@ impl Face {
 
     fn bounds(&self) -> Option<[Vec3; 2]> {
         Some([self.0.iter().copied().reduce(Vec3::min)?, self.0.iter().copied().reduce(Vec3::max)?])
+    }
+
+    fn bottom(&self) -> f32 {
+        self.bounds().map_or(f32::NEG_INFINITY, |[low, _]| low.z)
     }
 
     /// The line that it makes from above, if it is upright and at least `height` tall.

@@ -4,7 +4,8 @@ use super::{
     client::Client,
     game::{Mode, Server},
     notices::Notice,
-    status::{LoginCommand, sentence},
+    status::LoginCommand,
+    text::sentence,
 };
 use crate::settings::{HistoryChange, RememberedLogin};
 use landfall_host::Phase;

@@ -4,10 +4,14 @@ use std::time::{Duration, Instant};
 
 /// A hidden window still runs a few frames a second, so that a portal finishes and GPU memory is freed.
 pub const HIDDEN_INTERVAL: Duration = Duration::from_millis(100);
-/// While another window has the focus, the client rests this long after each frame, however long the frame took.
-pub const UNFOCUSED_REST: Duration = Duration::from_millis(60);
 /// Follows a frame that could not be shown. Vsync did not delay that frame, so without this the loop would spin.
 pub const UNSHOWN_INTERVAL: Duration = Duration::from_millis(16);
+
+/// While another window has the focus, the client rests after each frame for three times as long as the frame took, within
+/// limits that keep it from spinning and from seeming dead.
+pub fn unfocused_interval(frame: Duration) -> Duration {
+    frame + (3 * frame).clamp(Duration::from_millis(60), Duration::from_millis(500))
+}
 
 pub struct Pacer {
     due: Instant,
@@ -38,6 +42,12 @@ impl Pacer {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_rate_in_the_background_is_lower_however_slow_the_frames_are() {
+        let interval = |frame| unfocused_interval(Duration::from_millis(frame)).as_millis();
+        assert_eq!([2, 100, 1000].map(interval), [62, 400, 1500]);
+    }
 
     #[test]
     fn late_wake_ups_keep_the_rate_and_a_stall_brings_no_burst() {

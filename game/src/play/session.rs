@@ -2,8 +2,10 @@
 
 use super::{
     game::Game,
-    recorder::PerformanceMonitor,
-    status::{GameStatus, Location, NameLabel, Target, short_name},
+    performance_monitor::PerformanceMonitor,
+    status::{GameStatus, Location, NameLabel},
+    targeting::Targeting,
+    text::short_name,
     ui::EguiBackend,
     window::MainWindow,
 };
@@ -13,38 +15,26 @@ use crate::{
     settings::Settings,
     slowdowns,
 };
-use glam::{UVec2, Vec2};
+use glam::UVec2;
 use landfall_audio::Audio;
 use landfall_jobs::{ClockKind, real_time};
 use landfall_measure::HITCH;
 use landfall_render::{AntiAliasing, Device, Renderer};
-use landfall_runtime::{self as runtime, Driver, Engine, EngineBuilder, EngineView, FrameError, Intent, TargetChange};
-use landfall_space::{LiveId, ModelId, Place, Position, Radii};
+use landfall_runtime::{self as runtime, Driver, Engine, EngineBuilder, EngineView, FrameError, Intent};
+use landfall_space::{Place, Position, Radii};
 use landfall_stream::Outcome;
-use landfall_world::{Nearby, NearbyKind, NearbyObject, Target as Hit, Viewpoint};
-use std::{
-    mem,
-    time::{Duration, Instant},
-};
-
-const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(500);
+use landfall_world::{Nearby, NearbyObject, Viewpoint};
+use std::time::Duration;
 
 pub struct EngineSession {
     pub engine: Engine,
     pub egui: EguiBackend,
     pub status: GameStatus,
-    pub recorder: PerformanceMonitor,
+    pub targeting: Targeting,
+    pub monitor: PerformanceMonitor,
     device: wgpu::Device,
-    /// The scenery that was clicked on. The engine itself targets only live objects.
-    picked: Option<(NearbyKind, ModelId, Position)>,
-    /// The live object that was last clicked on, and when.
-    last_click: Option<(LiveId, Instant)>,
-    /// Whether the next frame uses the target.
-    pub use_target: bool,
-    /// Whether the player has been given back the pitch that they had before this session.
-    pub has_looked: bool,
-    /// What a click has done to the target, for the next frame.
-    target_change: TargetChange,
+    /// Whether this engine has revealed a world yet. The player then got back the pitch that they had before it.
+    pub has_arrived: bool,
     /// The world's default login place, which is the way back if the first portal fails.
     default_login: Place,
 }
@@ -61,7 +51,7 @@ impl EngineSession {
             .workers(workers)
             .audio(Audio::open())
             .record(game.recording.as_ref().map(|session| &session.recording))
-            .plugin(Nearby::default());
+            .plugin(Nearby::naming(files.data().model_names().clone()));
         let engine = heap::build_engine(slowdowns::plant(&game.slow, builder), profile.radii);
         let location = Location::InPortal { to: view.place, is_slow: false };
         let status = GameStatus {
@@ -79,13 +69,10 @@ impl EngineSession {
             engine,
             egui,
             status,
-            recorder: PerformanceMonitor::default(),
+            monitor: PerformanceMonitor::default(),
             device: raw_device,
-            picked: None,
-            last_click: None,
-            use_target: false,
-            has_looked: false,
-            target_change: TargetChange::Keep,
+            targeting: Targeting::new(files.data().model_names().clone()),
+            has_arrived: false,
             default_login: files.data().login(),
         }
     }
@@ -101,23 +88,18 @@ impl EngineSession {
         interval: Duration,
     ) -> Result<bool, FrameError> {
         let (mut is_shown, handed_over) = (false, real_time());
-        let intent = Intent {
-            target: mem::take(&mut self.target_change),
-            use_target: mem::take(&mut self.use_target),
-            ..intent
-        };
-        driver.frame(&mut self.engine, intent, settings, |overlay| {
+        driver.frame(&mut self.engine, self.targeting.add_to(intent), settings, |overlay| {
             is_shown = true;
             self.egui.paint(overlay);
         })?;
         self.status.radii = settings.radii;
         let (spans, ended) = (self.engine.view().jobs().spans(), real_time());
-        self.recorder.flight.note("interface", began..handed_over);
-        self.recorder
+        self.monitor.flight.note("interface", began..handed_over);
+        self.monitor
             .flight
             .note("fences", handed_over..spans.iter().map(|span| span.start).min().unwrap_or(handed_over));
-        self.recorder.flight.note("recording", ended - self.engine.view().stats().recording_time..ended);
-        self.recorder.record(interval, self.engine.view());
+        self.monitor.flight.note("recording", ended - self.engine.view().stats().recording_time..ended);
+        self.monitor.record(interval, self.engine.view());
         self.update_status();
         Ok(is_shown)
     }
@@ -134,25 +116,7 @@ impl EngineSession {
         }
         Note::Hitch(HitchLength::new(length, engine.gpu_wait() - software_drawing)).add_to(&mut self.engine);
         // An engine's first frames are always long. Saving one would replace the last session's hitch with nothing.
-        self.has_looked.then(|| self.recorder.flight.hitch(now - length..now))?
-    }
-
-    /// Targets what is under a point of the screen, or nothing if that is the ground or the sky. A second click on
-    /// the same live object uses it.
-    pub fn click(&mut self, point: Vec2) {
-        let (world, hit) = (self.engine.view().world(), self.engine.view().pick(point));
-        (self.target_change, self.picked) = match hit.map(|hit| (hit.target, hit.at)) {
-            Some((Hit::Body(id), _)) => (TargetChange::Select(id), None),
-            Some((Hit::Object { block, row }, at)) => {
-                let object = world.buckets.get(block).and_then(|bucket| bucket.near?.objects.get(row as usize));
-                (TargetChange::Clear, object.map(|object| (NearbyKind::of(object.flags), object.model, at)))
-            }
-            _ => (TargetChange::Clear, None),
-        };
-        if let (earlier, TargetChange::Select(id)) = (self.last_click.take(), self.target_change) {
-            self.use_target = earlier.is_some_and(|(first, at)| first == id && at.elapsed() < DOUBLE_CLICK_TIME);
-            self.last_click = (!self.use_target).then(|| (id, Instant::now()));
-        }
+        self.has_arrived.then(|| self.monitor.flight.hitch(now - length..now))?
     }
 
     /// The names over the heads that the last frame showed. Finding them casts rays.
@@ -191,7 +155,6 @@ impl EngineSession {
             (_, Location::PortalFailed { missing, .. }) if status.location != location => {
                 log::warn!("the portal failed: {missing}");
             }
-            (_, Location::InPortal { .. }) => self.picked = None,
             _ => {}
         }
         status.location = location;
@@ -199,24 +162,7 @@ impl EngineSession {
         engine.radar().clone_into(&mut status.markers);
         status.hour = f64::from(engine.time_of_day()) * 24.0;
         status.sound = engine.sound();
-
-        let distance = |to: Position| to.relative_to(here.block()).distance(here.local);
-        let live = engine.target().map(|object| Target {
-            id: Some(object.id),
-            name: short_name(object.name),
-            detail: format!("{} {}", object.kind.name(), object.model),
-            distance: distance(object.position),
-            health: object.health,
-        });
-        self.picked.take_if(|_| live.is_some());
-        let scenery = |(kind, model, at): (NearbyKind, ModelId, Position)| Target {
-            id: None,
-            name: kind.name()[..1].to_uppercase() + &kind.name()[1..],
-            detail: model.to_string(),
-            distance: distance(at),
-            health: None,
-        };
-        status.target = live.or_else(|| self.picked.map(scenery));
+        status.target = self.targeting.update(engine);
     }
 }
 

@@ -4,7 +4,7 @@ use super::{
     game::Game,
     notices::{Notice, Notices},
     session_recording::SessionRecording,
-    status::sentence,
+    text::sentence,
     ui::{LoginForm, LoginScreen},
     user_files::UserFiles,
 };

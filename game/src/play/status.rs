@@ -1,17 +1,13 @@
 //! All that the interface knows of the game, and all that it can ask of it.
 
-use super::floor_plan::FloorPlan;
+use super::{floor_plan::FloorPlan, text::place_label};
 use crate::settings::{Action, Bookmark, RememberedLogin};
-use crate::terminal::on_one_line;
 use glam::Vec2;
 use landfall_host::{CharacterChoice, Login, Sex};
 use landfall_runtime::RadarMarker;
 use landfall_space::{LiveKind, Place, Position, Radii};
 use landfall_world::LiveId;
-use std::{fmt::Display, path::PathBuf, sync::Arc};
-
-const NAME_CHARS_MAX: usize = 60;
-const SENTENCE_CHARS_MAX: usize = 600;
+use std::{path::PathBuf, sync::Arc};
 
 /// A copy of what the interface shows, made after each frame.
 pub struct GameStatus {
@@ -58,7 +54,7 @@ pub struct NameLabel {
 pub struct Target {
     /// `None` for scenery.
     pub id: Option<LiveId>,
-    /// For scenery, its kind.
+    /// For scenery that has none, its kind.
     pub name: String,
     /// Its kind, unless that is its name, and its model's id.
     pub detail: String,
@@ -111,22 +107,4 @@ impl Location {
         let (Self::At(place) | Self::InPortal { to: place, .. } | Self::PortalFailed { to: place, .. }) = self;
         *place
     }
-}
-
-/// Map coordinates, which there are none of indoors.
-pub fn place_label(place: &Place) -> String {
-    place.map().map_or_else(|| format!("Indoors in {}", place.cell.block()), |coordinates| coordinates.to_string())
-}
-
-/// A name from a host, cut to fit a label, with any control or direction character spelled out.
-pub fn short_name(name: &str) -> String {
-    on_one_line(&String::from_iter(name.chars().take(NAME_CHARS_MAX)))
-}
-
-/// An error's text with a capital and a full stop. It may quote a server, so it is cut and escaped as a name is.
-pub fn sentence(error: impl Display) -> String {
-    let text = error.to_string();
-    let mut characters = text.trim_end_matches('.').chars().take(SENTENCE_CHARS_MAX);
-    let capital = characters.next().into_iter().flat_map(char::to_uppercase);
-    on_one_line(&String::from_iter(capital.chain(characters).chain(['.'])))
 }

@@ -22,6 +22,7 @@ pub enum Button {
 }
 
 impl Button {
+    /// The letters come first, in order.
     #[rustfmt::skip]
     const KEYS: &[KeyCode] = {
         use KeyCode::*;
@@ -42,6 +43,11 @@ impl Button {
     /// Every key that can be bound.
     pub fn keys() -> impl Iterator<Item = KeyCode> {
         Self::KEYS.iter().copied()
+    }
+
+    /// The key that a US keyboard marks with this capital.
+    pub fn of_letter(letter: char) -> Option<Self> {
+        ('A'..='Z').position(|capital| capital == letter).map(|index| Self::Key(Self::KEYS[index]))
     }
 
     pub fn can_be_bound(self) -> bool {
@@ -67,12 +73,33 @@ impl Button {
         }
     }
 
-    /// The button of that name, in any letter case.
+    /// Its name in the interface, such as `Left Shift` for the `ShiftLeft` of the settings file.
+    pub fn label(self) -> String {
+        let name = self.to_string();
+        let sided = ["Left", "Right"].into_iter().find_map(|side| Some((side, name.strip_suffix(side)?)));
+        if let Some((side, key)) = sided.filter(|_| !self.modifier().is_empty()) {
+            return format!("{side} {key}");
+        }
+        let mut label = String::new();
+        for letter in name.chars() {
+            if !letter.is_lowercase() && label.ends_with(char::is_lowercase) {
+                label.push(' ');
+            }
+            label.push(letter);
+        }
+        label
+    }
+
+    /// The button of that name or label, in any letter case.
     pub fn named(name: &str) -> Option<Self> {
+        let name = name.replace(' ', "");
         let number = name.to_ascii_lowercase().strip_prefix("mouse").and_then(|number| number.parse().ok());
         let mouse = [MouseButton::Middle, MouseButton::Back, MouseButton::Forward];
         let mouse = mouse.into_iter().chain(number.map(MouseButton::Other)).map(Self::Mouse);
-        Self::keys().map(Self::Key).chain(mouse).find(|button| button.to_string().eq_ignore_ascii_case(name))
+        let is_named = |button: &Self| {
+            [button.to_string(), button.label().replace(' ', "")].iter().any(|known| known.eq_ignore_ascii_case(&name))
+        };
+        Self::keys().map(Self::Key).chain(mouse).find(is_named)
     }
 }
 
@@ -146,8 +173,12 @@ mod tests {
             for held in [ModifiersState::empty(), ModifiersState::ALT, ModifiersState::all()] {
                 let binding = Binding::new(held, button);
                 assert_eq!(binding.to_string().to_lowercase().parse(), Ok(binding));
+                assert_eq!(binding.name_with(button.label()).parse(), Ok(binding));
             }
         }
+        let labels =
+            ["ShiftLeft", "Left", "PageUp", "Numpad0", "F10", "MouseBack"].map(|it| Button::named(it).unwrap().label());
+        assert_eq!(labels, ["Left Shift", "Left", "Page Up", "Numpad 0", "F10", "Mouse Back"]);
         assert_eq!(" shift + Control + b".parse::<Binding>().unwrap().to_string(), "Ctrl+Shift+B");
         assert!(["", "Ctrl+", "Hyper+B", "MouseLeft", "Escape"].iter().all(|text| text.parse::<Binding>().is_err()));
     }

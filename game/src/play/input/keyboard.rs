@@ -60,21 +60,21 @@ impl KeyboardLayout {
     /// What to press for `action`, as it is marked.
     pub fn label(&self, keys: &Keys, action: Action) -> String {
         let binding @ Binding { button, .. } = keys.binding(action);
-        let Button::Key(code) = button else { return binding.to_string() };
+        let Button::Key(code) = button else { return binding.name_with(button.label()) };
         let has_stand_in = |mark| {
             let is_moved = !action.is_movement() && button.to_string() != String::from(mark);
             is_moved && self.marks.keys().any(|&other| self.stands_for(keys, Button::Key(other)) == Some(button))
         };
         match self.marks.get(&code) {
             Some(&mark) if !has_stand_in(mark) => binding.name_with(mark),
-            _ => binding.to_string(),
+            _ => binding.name_with(button.label()),
         }
     }
 
     fn stands_for(&self, keys: &Keys, button: Button) -> Option<Button> {
         let Button::Key(code) = button else { return None };
-        let letter = self.marks.get(&code).filter(|mark| mark.is_ascii_alphabetic() && !keys.is_bound(button))?;
-        Button::named(&letter.to_string())
+        let letter = self.marks.get(&code).filter(|_| !keys.is_bound(button))?;
+        Button::of_letter(*letter)
     }
 }
 

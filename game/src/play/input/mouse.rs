@@ -49,6 +49,11 @@ impl MouseMotion {
         }
     }
 
+    /// Where it left the window has no bearing on where it comes back, so the way between the two is no motion.
+    pub fn on_pointer_entered(&mut self) {
+        self.pointer = None;
+    }
+
     pub fn on_pointer_moved(&mut self, to: Vec2, window: Vec2, is_looking: bool) {
         let (report, Some(from)) = (self.report.take(), self.pointer.replace(to)) else { return };
         let is_at_edge = to.min_element() <= 0.0 || (window - to).min_element() <= 1.0;
@@ -98,6 +103,10 @@ mod tests {
         assert_eq!(motion(&mut mouse, &screen), Vec2::new(20.0, 0.0));
         let unreported = [305.0, 310.0, 315.0, 320.0, 325.0].map(|x| (None, x));
         assert_eq!(motion(&mut MouseMotion::default(), &unreported), Vec2::new(25.0, 0.0));
+
+        mouse.on_pointer_entered();
+        mouse.on_pointer_moved(Vec2::new(5.0, 20.0), Vec2::new(640.0, 480.0), true);
+        assert_eq!(mouse.take(), Vec2::ZERO, "a grab has brought it in from outside");
 
         let real_mouse = [(Some([6.0, 0.0]), 303.0), (Some([700.0, 0.0]), 639.0), (Some([500.0, 0.0]), 639.0)];
         assert_eq!(motion(&mut mouse, &real_mouse), Vec2::new(1206.0, 0.0), "it goes on at the edge");

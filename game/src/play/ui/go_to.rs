@@ -5,7 +5,7 @@ use super::{
     theme::{GOLD, WARNING, faint},
 };
 use crate::{
-    play::status::{UiCommand, place_label},
+    play::{status::UiCommand, text::place_label},
     settings::{Action, Bookmarks},
 };
 use egui::{Align, Button, Layout, ScrollArea, TextEdit, Ui, vec2};

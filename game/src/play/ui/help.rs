@@ -5,7 +5,7 @@ use super::{
     theme::{GOLD, faint},
 };
 use crate::{
-    play::status::short_name,
+    play::text::short_name,
     settings::Action::{self, *},
 };
 use egui::{Grid, RichText, ScrollArea, Ui};

@@ -5,8 +5,11 @@ use super::{
     theme::{self, GOLD, WARNING, anchored_area, faint, with_background},
 };
 use crate::{
-    play::status::{Location, Target, UiCommand, place_label},
-    play::window::Pointer,
+    play::{
+        status::{Location, Target, UiCommand},
+        text::place_label,
+        window::Pointer,
+    },
     settings::Action,
 };
 use egui::{

@@ -5,28 +5,26 @@ use super::{
     theme::{self, GOLD, GOOD, arrow, faint},
 };
 use crate::play::floor_plan::{FloorPlan, Room};
-use egui::{Align, Button, Color32, Layout, Mesh, Pos2, Rect, RichText, Sense, Stroke, Ui, Vec2, vec2};
+use egui::{Align, Button, Color32, Layout, Mesh, Pos2, Rect, Response, RichText, Sense, Stroke, Ui, Vec2, vec2};
+use std::ops::RangeInclusive;
 
-/// In points for each metre. The first keeps a cottage from filling the panel, and the second limits the wheel.
-const FITTED_SCALE_MAX: f32 = 24.0;
+/// In points for each metre. A plan opens as large as fits, but a cottage does not fill the panel, and of a great dungeon
+/// only as much shows as can be read.
+const FIRST_SCALE: RangeInclusive<f32> = 3.0..=24.0;
 const SCALE_MAX: f32 = 60.0;
 const FLOOR: Color32 = Color32::from_rgb(58, 68, 98);
 const STAIRS: Color32 = Color32::from_rgb(118, 98, 58);
 const OTHER_LEVEL: Color32 = Color32::from_rgb(21, 25, 38);
 pub const WALL: Color32 = Color32::from_rgb(196, 204, 226);
 
+/// Each field is `None` until the player changes it, and the view follows them.
+#[derive(Default)]
 pub struct IndoorView {
-    /// `None` follows the player.
     level: Option<usize>,
-    /// From the middle of the plan, in metres east and north.
-    shift: Vec2,
-    zoom: f32,
-}
-
-impl Default for IndoorView {
-    fn default() -> Self {
-        Self { level: None, shift: Vec2::ZERO, zoom: 1.0 }
-    }
+    /// In metres east and north.
+    middle: Option<Pos2>,
+    /// In points for each metre.
+    scale: Option<f32>,
 }
 
 impl IndoorView {
@@ -40,17 +38,9 @@ impl IndoorView {
 
         let area = response.rect;
         let corners = Vec::from_iter(plan.rooms.iter().flat_map(|room| room.bounds).map(|at| Pos2::new(at.x, at.y)));
-        let bounds = Rect::from_points(&corners).union(Rect::from_pos(Pos2::new(position.x, position.y))).expand(2.0);
-        let fitted = (area.size() / bounds.size()).min_elem().min(FITTED_SCALE_MAX);
-        let scale_at = |zoom: f32| vec2(1.0, -1.0) * fitted * zoom;
-        if let Some(pointer) = response.hover_pos() {
-            let before = (pointer - area.center()) / scale_at(self.zoom);
-            self.zoom = (self.zoom * theme::wheel_zoom(ui)).clamp(1.0, SCALE_MAX / fitted);
-            self.shift += before - (pointer - area.center()) / scale_at(self.zoom);
-        }
-        let (scale, reach) = (scale_at(self.zoom), bounds.size() / 2.0 * (1.0 - 1.0 / self.zoom));
-        self.shift = (self.shift - response.drag_delta() / scale).clamp(-reach, reach);
-        let middle = bounds.center() + self.shift;
+        let player = Pos2::new(position.x, position.y);
+        let bounds = Rect::from_points(&corners).union(Rect::from_pos(player)).expand(2.0);
+        let (middle, scale) = self.pan_and_zoom(ui, &response, bounds, player);
         let on_screen = |at: glam::Vec2| area.center() + (Pos2::new(at.x, at.y) - middle) * scale;
 
         painter.rect_filled(area, 0, theme::VOID);
@@ -62,8 +52,9 @@ impl IndoorView {
             room.floors.iter().for_each(|floor| fill(&mut floors, floor.iter().copied().map(on_screen), color));
         }
         painter.add(floors);
+        let wall_width = (scale.x / 2.0).clamp(0.5, 1.5);
         for room in rooms {
-            room.walls.iter().for_each(|wall| _ = painter.line_segment(wall.map(on_screen), (1.5, WALL)));
+            room.walls.iter().for_each(|wall| _ = painter.line_segment(wall.map(on_screen), (wall_width, WALL)));
             room.exits.iter().for_each(|exit| _ = painter.line_segment(exit.map(on_screen), (3.0, GOOD)));
         }
         for marker in model.status.markers.iter().filter(|it| plan.level_at(position.z + it.offset.z) == level) {
@@ -86,9 +77,29 @@ impl IndoorView {
                 ui.label(RichText::new(format!("Level {} of {}", level + 1, top + 1)).color(GOLD));
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                ui.add(egui::Label::new(faint("Stairs are brown and exits green. Scroll to zoom")).truncate())
+                ui.add(egui::Label::new(faint("Stairs are brown, exits green")).truncate())
             });
         });
+    }
+
+    /// Returns the point of the plan that is in the middle of the panel, and the scale. Its y is negative, as north is up.
+    fn pan_and_zoom(&mut self, ui: &Ui, response: &Response, bounds: Rect, player: Pos2) -> (Pos2, Vec2) {
+        let (area, north_up) = (response.rect, vec2(1.0, -1.0));
+        let fitted = (area.size() / bounds.size()).min_elem().min(*FIRST_SCALE.end());
+        let keep_in_bounds = |middle: Pos2, scale: f32| {
+            Rect::from_center_size(bounds.center(), (bounds.size() - area.size() / scale).max(Vec2::ZERO)).clamp(middle)
+        };
+        let mut scale = self.scale.unwrap_or(*FIRST_SCALE.start()).max(fitted);
+        let mut middle = keep_in_bounds(self.middle.unwrap_or(player), scale);
+        let zoom = theme::wheel_zoom(ui);
+        if let Some(pointer) = response.hover_pos().filter(|_| zoom != 1.0 || response.dragged()) {
+            // The point under the pointer stays there.
+            let pointed = middle + (pointer - response.drag_delta() - area.center()) * north_up / scale;
+            scale = (scale * zoom).clamp(fitted, SCALE_MAX);
+            middle = keep_in_bounds(pointed - (pointer - area.center()) * north_up / scale, scale);
+            (self.middle, self.scale) = (Some(middle), Some(scale));
+        }
+        (middle, north_up * scale)
     }
 }
 

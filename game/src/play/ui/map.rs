@@ -9,7 +9,8 @@ use crate::{
     play::{
         map_image::{self, BLOCKS_PER_TILE, Tile},
         notices::Notice,
-        status::{UiCommand, place_label},
+        status::UiCommand,
+        text::place_label,
     },
     settings::Action,
 };

@@ -6,7 +6,7 @@ use crate::{
         game::Mode,
         input::{Gamepads, Input, KeyboardLayout},
         notices::Notices,
-        recorder::PerformanceMonitor,
+        performance_monitor::PerformanceMonitor,
         status::{GameStatus, NameLabel, UiCommand},
         window::Pointer,
     },
@@ -20,7 +20,7 @@ pub struct UiModel<'a> {
     pub status: &'a GameStatus,
     /// The nearest first.
     pub names: &'a [NameLabel],
-    pub recorder: &'a PerformanceMonitor,
+    pub monitor: &'a PerformanceMonitor,
     pub files: &'a WorldFiles,
     pub mode: &'a Mode,
     pub history: &'a History,

@@ -1,7 +1,7 @@
 //! The list of what is nearby, which the `Nearby` plugin keeps.
 
 use super::{UiModel, text_box, theme::faint};
-use crate::play::status::short_name;
+use crate::play::text::short_name;
 use egui::{Grid, ScrollArea, TextEdit, Ui};
 use landfall_space::Heading;
 use landfall_world::NearbyObject;

@@ -5,7 +5,7 @@ use super::{
     theme::{BORDER, FAINT, GOLD, TEXT, WARNING, anchored_area, faint, with_background},
 };
 use crate::{
-    play::recorder::{LANES, PerformanceMonitor, StreamingSnapshot},
+    play::performance_monitor::{LANES, PerformanceMonitor, StreamingSnapshot},
     report::TERMS,
 };
 use egui::{
@@ -25,7 +25,7 @@ const BUILDING: Color32 = Color32::from_rgb(96, 100, 116);
 const FAILED: Color32 = Color32::from_rgb(230, 50, 60);
 
 pub fn show(context: &Context, model: &UiModel) {
-    let recorder = model.recorder;
+    let monitor = model.monitor;
     anchored_area("performance", Align2::LEFT_TOP).show(context, |ui| {
         with_background(ui, |ui| {
             ui.style_mut().override_text_style = Some(TextStyle::Small);
@@ -33,15 +33,15 @@ pub fn show(context: &Context, model: &UiModel) {
             ui.spacing_mut().item_spacing.y = 2.0;
             ui.spacing_mut().interact_size.y = 0.0;
             ui.label(faint(&model.status.adapter));
-            frame_lines(ui, recorder);
-            gpu_lines(ui, recorder);
-            graph(ui, recorder);
-            lane_table(ui, recorder);
-            ui.horizontal(|ui| minimap(ui, &recorder.streaming, model.status.location.place().cell.block()));
-            if recorder.flight.overruns().is_empty() {
+            frame_lines(ui, monitor);
+            gpu_lines(ui, monitor);
+            graph(ui, monitor);
+            lane_table(ui, monitor);
+            ui.horizontal(|ui| minimap(ui, &monitor.streaming, model.status.location.place().cell.block()));
+            if monitor.flight.overruns().is_empty() {
                 ui.label(faint("No step has overrun"));
             }
-            for overrun @ &Event { name, kind, .. } in recorder.flight.overruns().iter().rev() {
+            for overrun @ &Event { name, kind, .. } in monitor.flight.overruns().iter().rev() {
                 let EventKind::Step { lane, subject, .. } = kind else { continue };
                 let (subject, us) = ((TERMS.describe)(name, subject), overrun.cost().as_micros());
                 ui.colored_label(WARNING, format!("{name} of {subject} took {us} us in lane {lane}"));
@@ -55,23 +55,23 @@ fn milliseconds(time: Duration) -> f32 {
 }
 
 /// The mean and the maximum over the frames that are kept, in milliseconds.
-fn mean_and_max(recorder: &PerformanceMonitor, time: impl Fn(&FrameTimes<LANES>) -> Duration) -> (f32, f32) {
-    let times = recorder.flight.frames().iter().map(|frame| milliseconds(time(frame)));
-    (times.clone().sum::<f32>() / recorder.flight.frames().len().max(1) as f32, times.fold(0.0, f32::max))
+fn mean_and_max(monitor: &PerformanceMonitor, time: impl Fn(&FrameTimes<LANES>) -> Duration) -> (f32, f32) {
+    let times = monitor.flight.frames().iter().map(|frame| milliseconds(time(frame)));
+    (times.clone().sum::<f32>() / monitor.flight.frames().len().max(1) as f32, times.fold(0.0, f32::max))
 }
 
-fn frame_lines(ui: &mut Ui, recorder: &PerformanceMonitor) {
-    let rate = 1e3 / mean_and_max(recorder, |times| times.interval).0.max(0.01);
-    let (mean, max) = mean_and_max(recorder, |times| times.frame);
+fn frame_lines(ui: &mut Ui, monitor: &PerformanceMonitor) {
+    let rate = 1e3 / mean_and_max(monitor, |times| times.interval).0.max(0.01);
+    let (mean, max) = mean_and_max(monitor, |times| times.frame);
     ui.label(format!("{rate:.0} frames a second; frame {mean:.2} ms, at most {max:.2}"));
-    let (work, span) = (mean_and_max(recorder, |times| times.work).0, mean_and_max(recorder, |times| times.span).0);
+    let (work, span) = (mean_and_max(monitor, |times| times.work).0, mean_and_max(monitor, |times| times.span).0);
     ui.label(format!("work {work:.2} ms over span {span:.2} ms is {:.1}", work / span.max(0.001)));
 }
 
 /// These explain a low frame rate when the frame's own time does not.
-fn gpu_lines(ui: &mut Ui, recorder: &PerformanceMonitor) {
-    let (times, draws) = (&recorder.gpu_times, recorder.draws);
-    let wait = mean_and_max(recorder, |times| times.gpu_wait).0;
+fn gpu_lines(ui: &mut Ui, monitor: &PerformanceMonitor) {
+    let (times, draws) = (&monitor.gpu_times, monitor.draws);
+    let wait = mean_and_max(monitor, |times| times.gpu_wait).0;
     if times.is_empty() {
         ui.label(format!("GPU not timed; waiting for it or the display {wait:.2} ms"));
     } else {
@@ -85,8 +85,8 @@ fn gpu_lines(ui: &mut Ui, recorder: &PerformanceMonitor) {
     ui.label(format!("{} draw calls, {} triangles", HumanCount(draws.calls.into()), HumanCount(draws.triangles)));
     ui.label(format!(
         "world's data {}, and {} on the GPU",
-        HumanBytes(recorder.cpu_bytes),
-        HumanBytes(recorder.gpu_bytes)
+        HumanBytes(monitor.cpu_bytes),
+        HumanBytes(monitor.gpu_bytes)
     ));
 }
 
@@ -96,14 +96,14 @@ fn color(lane: Lane) -> Color32 {
 }
 
 /// A bar for each frame, with the lanes stacked at its foot so that they can be read against the budget.
-fn graph(ui: &mut Ui, recorder: &PerformanceMonitor) {
+fn graph(ui: &mut Ui, monitor: &PerformanceMonitor) {
     let (response, painter) = ui.allocate_painter(GRAPH, Sense::hover());
-    let (area, budget) = (response.rect, milliseconds(recorder.streaming.budget));
-    let top = mean_and_max(recorder, |frame| frame.frame).1.clamp(1.5 * budget, 5.0 * budget);
+    let (area, budget) = (response.rect, milliseconds(monitor.streaming.budget));
+    let top = mean_and_max(monitor, |frame| frame.frame).1.clamp(1.5 * budget, 5.0 * budget);
     let height = |milliseconds: f32| area.bottom() - area.height() * (milliseconds / top).min(1.0);
 
     let mut bars = Mesh::default();
-    for (age, frame) in recorder.flight.frames().iter().rev().enumerate() {
+    for (age, frame) in monitor.flight.frames().iter().rev().enumerate() {
         let right = area.right() - age as f32;
         let mut bar = |from, to, color| {
             bars.add_colored_rect(Rect::from_x_y_ranges(right - 1.0..=right, height(to)..=height(from)), color)
@@ -122,16 +122,16 @@ fn graph(ui: &mut Ui, recorder: &PerformanceMonitor) {
     painter.text(pos2(area.left() + 2.0, height(budget)), Align2::LEFT_BOTTOM, label, FontId::proportional(10.0), GOLD);
 }
 
-fn lane_table(ui: &mut Ui, recorder: &PerformanceMonitor) {
+fn lane_table(ui: &mut Ui, monitor: &PerformanceMonitor) {
     Grid::new("lanes").min_col_width(52.0).min_row_height(0.0).show(ui, |ui| {
         ["lane", "mean, ms", "most, ms", "backlog"].into_iter().for_each(|title| drop(ui.label(faint(title))));
         ui.end_row();
         for (index, lane) in lanes::ALL.into_iter().enumerate() {
-            let (mean, most) = mean_and_max(recorder, |frame| frame.lanes[index]);
+            let (mean, most) = mean_and_max(monitor, |frame| frame.lanes[index]);
             ui.colored_label(color(lane), lane.name());
             ui.label(format!("{mean:.3}"));
             ui.label(format!("{most:.3}"));
-            ui.label(recorder.streaming.backlogs[index].to_string());
+            ui.label(monitor.streaming.backlogs[index].to_string());
             ui.end_row();
         }
     });

@@ -1,9 +1,9 @@
 //! Playing on a server, from the login screen on.
 
-use super::display::{Client, NO_HELP, TestDisplay};
+use super::display::{Client, NO_HELP, SIZE, TestDisplay};
 use landfall_protocol::{ClientMessage, ServerMessage};
 use landfall_tests::{
-    eventually,
+    eventually, peopled_world,
     server::{Account, ServerSetup, TestServer},
 };
 
@@ -76,6 +76,37 @@ fn a_player_logs_in_makes_a_character_chats_logs_off_and_enters_again() {
     let client = display.play(&["--server", &address]);
     client.enter_line(PASSWORD);
     client.wait_for("Characters of ann: 1");
+    client.quit();
+}
+
+#[test]
+fn a_double_click_uses_a_door_and_so_does_r() {
+    let accounts = vec![Account::new("ann", PASSWORD).with_character("Ann").with_character("Annabel the Longer")];
+    let before_the_door = "0xA9B40016 [60 122 74.2] 1 0 0 0".parse().unwrap();
+    let server = TestServer::start(ServerSetup { accounts, start: before_the_door, ..ServerSetup::default() });
+    let (display, address) = (TestDisplay::new(NO_HELP), server.address().to_string());
+    let mut command = display.command_in(&peopled_world(), &["--server", &address, "--account", "ann"]);
+    let client = display.start(command.env("LANDFALL_PASSWORD", PASSWORD).env("LANDFALL_LOG", "landfall=debug"));
+    client.wait_for("Characters of ann: 2");
+    client.pass_frames(3);
+    client.input("key Return");
+    client.arrival();
+
+    let uses = || server.heard().iter().filter(|message| matches!(message, ClientMessage::Use { .. })).count();
+    client.input(&format!("mousemove {} {}", SIZE[0] / 2, SIZE[1] / 2 + 20));
+    // Until the door has been created, a click meets nothing.
+    eventually("a double click uses the door", || {
+        client.input("click --repeat 2 --delay 1 1");
+        client.pass_frames(2);
+        uses() > 0
+    });
+    // Messages arrive in order, so after this one no earlier use is on its way.
+    client.input("key Return");
+    client.enter_line("open");
+    client.wait_for("Chat: Ann: open");
+    let by_clicks = uses();
+    client.input("key r");
+    eventually("R uses it", || uses() == by_clicks + 1);
     client.quit();
 }
 

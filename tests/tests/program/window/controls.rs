@@ -59,6 +59,24 @@ fn bindings_take_modifiers_and_mouse_buttons_and_the_desktops_shortcuts_do_nothi
 }
 
 #[test]
+fn the_settings_bind_a_side_button_of_the_mouse() {
+    const KEYS_TAB: [usize; 2] = [255, 61];
+    const FORWARD: [usize; 2] = [275, 124];
+    let display = TestDisplay::new(NO_HELP);
+    let client = display.play(&[]);
+    client.arrival();
+    client.input("key F2");
+    client.click_on(KEYS_TAB);
+    client.click_on(FORWARD);
+    // Any key that would show that a frame has passed would now be bound.
+    eventually("the button is bound", || {
+        client.input("click 8");
+        display.saved("settings.toml").contains("forward = \"MouseBack\"")
+    });
+    client.quit();
+}
+
+#[test]
 fn a_french_keyboard_whose_caps_lock_is_escape_works_as_it_is_marked() {
     let display = TestDisplay::new("[keys]\ncopy_location = 'M'\nmap = 'L'");
     display.run("setxkbmap", &["fr", "-option", "caps:swapescape"]);

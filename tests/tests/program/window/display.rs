@@ -6,7 +6,7 @@ use serde_json::json;
 use std::{
     fs,
     io::{BufRead, BufReader},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     sync::{Mutex, MutexGuard, PoisonError},
 };
@@ -85,8 +85,12 @@ impl TestDisplay {
 
     /// The client in the sample world.
     pub fn command(&self, arguments: &[&str]) -> Command {
+        self.command_in(&sample_world(), arguments)
+    }
+
+    pub fn command_in(&self, world: &Path, arguments: &[&str]) -> Command {
         let mut command = self.home.landfall(["play", "--dats"]);
-        command.arg(sample_world()).args(arguments).env("DISPLAY", &self.name).env_remove("PULSE_SERVER");
+        command.arg(world).args(arguments).env("DISPLAY", &self.name).env_remove("PULSE_SERVER");
         command.arg("--profile").arg(self.home.write("profile.toml", PROFILE));
         command
     }
@@ -193,6 +197,14 @@ impl Client {
     /// Runs xdotool's commands, such as `keydown w`.
     pub fn input(&self, commands: &str) {
         xdotool(&self.display, &Vec::from_iter(commands.split(' ')));
+    }
+
+    /// Clicks on a pixel of the interface, once that has been laid out.
+    pub fn click_on(&self, [x, y]: [usize; 2]) {
+        self.pass_frames(3);
+        self.input(&format!("mousemove {x} {y}"));
+        self.pass_frames(1);
+        self.input("click 1");
     }
 
     pub fn window_command(&self, command: &str) {

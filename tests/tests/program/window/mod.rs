@@ -176,10 +176,7 @@ fn an_open_text_box_has_the_keyboard_from_the_first_key() {
     client.input("key --delay 0 n p o r t a l Return b");
     client.pass_frames(3);
     client.input("key Escape F2");
-    client.pass_frames(3);
-    client.input(&format!("mousemove {} {}", WORLD_TAB[0], WORLD_TAB[1]));
-    client.pass_frames(1);
-    client.input("click 1");
+    client.click_on(WORLD_TAB);
     client.pass_frames(2);
     client.input("key --delay 0 slash p l b Return");
     client.wait_for("/plb");

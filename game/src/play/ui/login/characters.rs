@@ -3,7 +3,8 @@
 use super::{main_button, small_print, warning};
 use crate::play::{
     game::Server,
-    status::{LoginCommand, UiCommand, sentence, short_name},
+    status::{LoginCommand, UiCommand},
+    text::{sentence, short_name},
     ui::{
         text_box,
         theme::{GOLD, faint},

@@ -4,7 +4,8 @@ use super::{main_button, small_print, warning};
 use crate::{
     cli::ServerArguments,
     play::{
-        status::{LoginCommand, UiCommand, sentence, short_name},
+        status::{LoginCommand, UiCommand},
+        text::{sentence, short_name},
         ui::{UiModel, text_box, theme::faint},
     },
     settings::{Action, History},
