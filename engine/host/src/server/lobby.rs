@@ -22,6 +22,26 @@ const REENTRIES_MAX: u8 = 3;
 /// The first has the six that the game gave everyone, and heavy weapons. The second has jump, run and heavy weapons.
 const SKILL_SETS: [&[usize]; 3] = [&[14, 15, 22, 24, 36, 40, 44], &[22, 24, 44], &[]];
 
+/// The results in [`ServerMessage::CharacterCreated`].
+mod creation {
+    pub const DONE: u32 = 1;
+    pub const BAD_HERITAGE: u32 = 2;
+    pub const NAME_TAKEN: u32 = 3;
+    pub const NAME_FORBIDDEN: u32 = 4;
+    pub const BAD_ATTRIBUTES_OR_SKILLS: u32 = 5;
+}
+
+/// The codes in [`ServerMessage::CharacterError`].
+mod code {
+    pub const ACCOUNT_IN_USE: u32 = 0x01;
+    pub const NOT_SAVED: u32 = 0x03;
+    pub const SHUTTING_DOWN: u32 = 0x04;
+    pub const BAD_ACCOUNT: u32 = 0x09;
+    pub const NO_ACCOUNT: u32 = 0x0A;
+    pub const STILL_IN_WORLD: u32 = 0x0D;
+    pub const SERVER_FULL: u32 = 0x15;
+}
+
 /// The character that enters the world without being asked for again.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CharacterChoice {
@@ -250,7 +270,7 @@ impl Lobby {
     fn follow_choice(&mut self, now: Duration, out: &mut Vec<ClientMessage>) {
         let Some(CharacterChoice { name, create }) = self.choice.clone() else { return };
         let is_chosen = |character: &&Character| match &name {
-            Some(name) => plain(&character.name).eq_ignore_ascii_case(plain(name)),
+            Some(name) => without_staff_mark(&character.name).eq_ignore_ascii_case(without_staff_mark(name)),
             None => !character.is_being_deleted,
         };
         match (self.characters.iter().find(is_chosen), name) {
@@ -288,7 +308,7 @@ impl Lobby {
         // A server may say twice that a name is taken.
         let State::Creating { name, sex, skill_set } = &self.state else { return };
         match (result, made) {
-            (1, Some(made)) => {
+            (creation::DONE, Some(made)) => {
                 // No new list follows.
                 self.characters = self.characters.iter().cloned().chain([character(&made)]).collect();
                 self.return_to_list(now);
@@ -296,10 +316,14 @@ impl Lobby {
                     self.enter(now, made.id, out);
                 }
             }
-            (3, _) => self.refuse(now, Refusal::NameTaken),
-            (4, _) => self.refuse(now, Refusal::NameForbidden),
-            (5, _) if skill_set + 1 < SKILL_SETS.len() => self.create(now, name.clone(), *sex, skill_set + 1, out),
-            (2 | 5, _) => self.refuse(now, Refusal::ChoicesRefused),
+            (creation::NAME_TAKEN, _) => self.refuse(now, Refusal::NameTaken),
+            (creation::NAME_FORBIDDEN, _) => self.refuse(now, Refusal::NameForbidden),
+            (creation::BAD_ATTRIBUTES_OR_SKILLS, _) if skill_set + 1 < SKILL_SETS.len() => {
+                self.create(now, name.clone(), *sex, skill_set + 1, out)
+            }
+            (creation::BAD_HERITAGE | creation::BAD_ATTRIBUTES_OR_SKILLS, _) => {
+                self.refuse(now, Refusal::ChoicesRefused)
+            }
             _ => self.refuse(now, Refusal::NotCreated(result)),
         }
     }
@@ -311,22 +335,24 @@ impl Lobby {
             _ => None,
         };
         match (error, entering) {
-            (0x01, _) if is_logging_in => self.fail(Failure::AccountInUse),
-            (0x01, _) => self.fail(Failure::AccountTakenOver),
-            (0x03, _) => self.fail(Failure::NotSaved),
-            (0x04, _) => self.fail(Failure::ShuttingDown),
-            (0x09, _) => self.fail(Failure::BadAccount),
-            (0x0A, _) => self.fail(Failure::NoAccount),
-            (0x15, _) if is_logging_in => self.fail(Failure::Full),
+            (code::ACCOUNT_IN_USE, _) if is_logging_in => self.fail(Failure::AccountInUse),
+            (code::ACCOUNT_IN_USE, _) => self.fail(Failure::AccountTakenOver),
+            (code::NOT_SAVED, _) => self.fail(Failure::NotSaved),
+            (code::SHUTTING_DOWN, _) => self.fail(Failure::ShuttingDown),
+            (code::BAD_ACCOUNT, _) => self.fail(Failure::BadAccount),
+            (code::NO_ACCOUNT, _) => self.fail(Failure::NoAccount),
+            (code::SERVER_FULL, _) if is_logging_in => self.fail(Failure::Full),
             (_, None) if is_logging_in => self.fail(Failure::Booted { reason: format!(" with error {error}") }),
-            (0x15, None) if matches!(self.state, State::Creating { .. }) => self.refuse(now, Refusal::Full),
+            (code::SERVER_FULL, None) if matches!(self.state, State::Creating { .. }) => {
+                self.refuse(now, Refusal::Full)
+            }
             (_, None) => {}
-            (0x15, Some(_)) => self.refuse(now, Refusal::Full),
-            (0x0D, Some(character)) if self.choice.is_some() && self.reentries < REENTRIES_MAX => {
+            (code::SERVER_FULL, Some(_)) => self.refuse(now, Refusal::Full),
+            (code::STILL_IN_WORLD, Some(character)) if self.choice.is_some() && self.reentries < REENTRIES_MAX => {
                 self.reentries += 1;
                 self.set_state(now, State::WaitingToReenter(character));
             }
-            (0x0D, Some(_)) => self.refuse(now, Refusal::StillInWorld),
+            (code::STILL_IN_WORLD, Some(_)) => self.refuse(now, Refusal::StillInWorld),
             (_, Some(_)) => self.refuse(now, Refusal::CannotEnter(error)),
         }
     }
@@ -351,7 +377,7 @@ fn character(listed: &protocol::Character) -> Character {
 }
 
 /// Servers list the characters of their staff with a plus sign.
-fn plain(name: &str) -> &str {
+fn without_staff_mark(name: &str) -> &str {
     name.trim().trim_start_matches('+')
 }
 
