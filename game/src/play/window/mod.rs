@@ -127,7 +127,8 @@ impl MainWindow {
         if is_absolute || window.set_cursor_grab(CursorGrabMode::Locked).is_err() {
             window.set_cursor_grab(CursorGrabMode::Confined).ok();
         }
-        window.set_cursor_visible(false);
+        // On Windows, winit holds a pointer still if it is both confined and hidden.
+        window.set_cursor_visible(is_absolute && cfg!(windows));
         self.pointer = pointer;
     }
 
