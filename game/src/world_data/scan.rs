@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3};
-use landfall_dat::records::{LandBlockInfo, Region, Setup};
+use landfall_dat::records::{Color, LandBlockInfo, Region, Setup};
 use landfall_dat::{Dats, FileKind, RecordKind};
 use landfall_profiles::{BodyDescription, CreatureGroup, Held, NamedPlace, PortalSpawn, WorldDescription};
 use landfall_space::terrain::{Heightfield, is_walkable};
@@ -78,19 +78,31 @@ pub(super) fn scan(records: Records) -> WorldDescription {
     }
 }
 
-/// Those of the retail game's bodies whose model and motion table the files have. They are dyed with the files' own
-/// palettes, whichever those are.
+/// Those of the retail game's bodies whose model and motion table the files have. They are dyed with those of the
+/// files' own palettes that have shades in the right places.
 fn retail_bodies(records: Records, mut bodies: Vec<BodyDescription>, portal_ids: &[u32]) -> Vec<BodyDescription> {
     bodies.retain(|body| records.has_model(body.model) && records.has(body.motions));
-    let size = |id: PaletteId| records.get(id).map(|palette| palette.colors.len());
     for body in &mut bodies {
-        let Some(base_size) = size(body.palette) else { continue };
+        let Some(base) = records.get(body.palette) else { continue };
         let ids = portal_ids.iter().filter(|&&id| RecordKind::of(FileKind::Portal, id) == Some(RecordKind::Palette));
-        let fitting = ids.take(RECORDS_READ_MAX).map(|&id| PaletteId(id)).filter(|&id| size(id) == Some(base_size));
-        let palettes: Vec<_> = fitting.take(PALETTES_MAX).collect();
-        body.dyes.iter_mut().for_each(|dye| dye.palettes.clone_from(&palettes));
+        let read = ids.take(RECORDS_READ_MAX).filter_map(|&id| Some((PaletteId(id), records.get(PaletteId(id))?)));
+        body.dyes.iter_mut().for_each(|dye| dye.palettes.clear());
+        for (id, palette) in read.filter(|(_, palette)| palette.colors.len() == base.colors.len()) {
+            for dye in body.dyes.iter_mut().filter(|dye| dye.palettes.len() < PALETTES_MAX) {
+                let colors = palette.colors.get(8 * usize::from(dye.offset)..).unwrap_or_default();
+                dye.palettes.extend(colors.get(..8 * usize::from(dye.length)).is_some_and(are_shades).then_some(id));
+            }
+        }
     }
     bodies
+}
+
+/// Whether neighbouring colours are alike. Clothes are painted with such a ramp, and unrelated colours would speckle them.
+fn are_shades(colors: &[Color]) -> bool {
+    /// Of a channel's 255, on average.
+    const STEP_MAX: usize = 24;
+    let step = |pair: &[Color]| pair[0].rgba().iter().zip(pair[1].rgba()).map(|(a, b)| a.abs_diff(b)).max();
+    colors.windows(2).filter_map(step).map(usize::from).sum::<usize>() <= STEP_MAX * colors.len()
 }
 
 /// The origin of the first room that can be read, or `None` if the block is not a dungeon.

@@ -47,6 +47,8 @@ fn a_scanned_world_with_the_retail_human_moves_it_at_its_own_pace_and_dresses_it
     let outfits: HashSet<_> = (0..16_384).map(|number| human.wardrobe.outfit(number).unwrap()).collect();
     assert_eq!(outfits.len(), 16_384);
     assert!(outfits.iter().flat_map(|outfit| &outfit.colours).take(999).all(|it| dats.contains(it.palette).unwrap()));
+    let is_noise = |palette: landfall_space::PaletteId| (0x0400_0104..=0x0400_0108).contains(&palette.0);
+    assert!(!outfits.iter().flat_map(|outfit| &outfit.colours).any(|range| is_noise(range.palette)));
 
     let plain = WorldData::new(&sample()).unwrap().population.player.unwrap();
     assert_eq!((plain.paces, plain.wardrobe.outfit(1)), (None, None));
