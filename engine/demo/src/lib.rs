@@ -31,4 +31,4 @@ pub use folder::{Generated, WriteError, generate, remove};
 pub use world::Seed;
 
 /// Changes whenever the bytes that a seed gives do, so it can name a folder in which they are kept.
-pub const VERSION: u32 = 5;
+pub const VERSION: u32 = 6;

@@ -109,7 +109,7 @@ pub fn sky(library: &mut Library, random: &mut Random) -> Sky {
             times: KEYFRAMES.iter().map(sky_time).collect(),
         }
     };
-    let kinds = [("Fair", 0.42), ("Bright", 0.34), ("Cloudy", 0.52), ("Rainy", 1.0)];
+    let kinds = [("Fair", 0.42), ("Bright", 0.34), ("Cloudy", 0.52), ("Rainy", 1.8)];
     let [fair, bright, cloudy, overcast] = kinds.map(day);
     let rainy = with_rain(overcast, library, random);
     // In this order, the second day of play is rainy.
@@ -133,8 +133,13 @@ fn with_rain(mut day: DayGroup, library: &mut Library, random: &mut Random) -> D
         (time.fog_start, time.fog_end, time.fog_color) = (40.0, 900.0, colour(grey));
         time.sun_brightness *= 0.2;
         let [stars, sun, moon, clouds] = [0, 1, 2, 3];
-        let opacities = [(stars, 0.0), (sun, 0.0), (moon, 0.0), (clouds, 0.9), (first, 0.3), (first + 1, 0.4)];
-        time.overrides = opacities.map(|(object, opacity)| fade(object, opacity, 0.0)).to_vec();
+        time.overrides = [stars, sun, moon].map(|object| fade(object, 0.0, 0.0)).to_vec();
+        let brightness = 0.1 + 0.3 * keyframe.daylight;
+        time.overrides.extend([
+            fade(clouds, 1.0, 0.1),
+            fade(first, 0.3, brightness),
+            fade(first + 1, 0.45, brightness),
+        ]);
     }
     day
 }

@@ -72,7 +72,7 @@ pub fn vortex(rim: Colour, core: Colour, arms: f32) -> Canvas {
 /// Falling drops, as upright streaks.
 pub fn rain(random: &mut Random) -> Canvas {
     let colour = rgb(0xDCE6F0);
-    Canvas::clear(256, colour).scatter(110, random, |canvas, point, _, random| {
-        canvas.leaf(point, point + vec2(0.0, 0.06 + 0.1 * random.unit()), 0.0012 + 0.0016 * random.unit(), colour);
+    Canvas::clear(256, colour).scatter(160, random, |canvas, point, _, random| {
+        canvas.leaf(point, point + vec2(0.0, 0.06 + 0.1 * random.unit()), 0.0016 + 0.0020 * random.unit(), colour);
     })
 }

@@ -44,7 +44,7 @@ fn checksum(dats: &Dats, kind: FileKind) -> u32 {
 fn the_version_names_these_bytes() {
     let found = (VERSION, checksum(&WORLD, FileKind::Cell), checksum(&WORLD, FileKind::Portal));
     assert!(
-        found == (5, 0xDCB9_563E, 0x1CF9_75DB),
+        found == (6, 0xDCB9_563E, 0xA6AB_0181),
         "found {found:X?}. If you changed the world, raise VERSION, record the checksums here and update the gate's \
          baseline. If not, this platform computes something differently."
     );
