@@ -279,6 +279,24 @@ mod tests {
     }
 
     #[test]
+    fn dereths_towns_are_where_the_games_portals_lead_and_each_has_its_own_portal_close_by() {
+        let dereth = WorldDescription::built_in("Dereth").unwrap();
+        #[rustfmt::skip]
+        let arrivals = [
+            (0xA9B4, 84, 7), (0xDA55, 84, 99), (0x7D64, 31, 104), (0xC6A9, 46, 4), (0xBB9F, 169, 168),
+            (0xA0A4, 96, 119), (0xC98C, 113, 190), (0xC080, 11, 155), (0x977B, 25, 73), (0x8F58, 183, 60),
+            (0xC95B, 14, 0), (0xE64E, 138, 161), (0xE63E, 96, 37), (0xE632, 107, 10), (0x33D9, 59, 100),
+        ];
+        assert_eq!([dereth.places.len(), dereth.portals.len()], [arrivals.len(); 2]);
+        for ((town, portal), arrival) in dereth.places.iter().zip(&dereth.portals).zip(arrivals) {
+            let Place { cell, xy, .. } = town.place;
+            assert_eq!((cell.block().raw(), xy.x as u32, xy.y as u32), arrival, "{}", town.name);
+            let distance = portal.at.position(0.0).relative_to(cell.block()).truncate().distance(xy);
+            assert!((5.0..10.0).contains(&distance), "{distance} m at {}", town.name);
+        }
+    }
+
+    #[test]
     fn a_description_needs_no_bodies_doors_or_people() {
         let text = "region = 'R'\nlogin = 'Home'\nplayer_model = '0x02000001'\nportal_model = '0x02000002'\n\
             place = [{ name = 'Home', at = 'A9B4' }]\nportal = [{ at = 'A9B5', to = 'Home' }]\n[[creature]]\n\

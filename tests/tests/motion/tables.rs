@@ -39,7 +39,13 @@ fn an_effect_plays_the_first_script_that_reaches_its_intensity() {
 
 #[test]
 fn a_tweaked_sound_stores_its_probability_before_its_priority() {
-    let portal = peopled(AssetKey::Model(landfall_space::ModelId(0x0200_01B3)));
-    let hum = SoundChoice { wave: WaveId(0x0A00_038E), probability: 1.0, volume: 0.05 };
-    assert_eq!(portal.model().unwrap().scripts.sounds.first(), Some(&hum));
+    let (table, script, mut portal) = (ScriptTableId(0x3400_0001), 0x3300_0001, DatWriter::new(FileKind::Portal));
+    // One step at time zero, of hook 21 in either direction.
+    let words = [script, 1, 0, 0, 21, 0, 0x0A00_0001].into_iter().chain([1.0, 0.0, 0.05].map(f32::to_bits));
+    portal.insert_bytes(script, words.flat_map(u32::to_le_bytes).collect(), landfall_dat::Packing::Plain).unwrap();
+    let effects = [(1, vec![ScriptChoice { modifier: 1.0, script: ScriptId(script) }])].into_iter().collect();
+    portal.insert(table, &PhysicsScriptTable { effects }).unwrap();
+    let asset = build(&builder_of(&portal).0, AssetKey::Effects(table)).unwrap();
+    let always = SoundChoice { wave: WaveId(0x0A00_0001), probability: 1.0, volume: 0.05 };
+    assert_eq!(asset.effects().unwrap().scripts.sounds[..], [always]);
 }

@@ -182,3 +182,15 @@ fn only_the_revealed_generation_and_whole_layers_are_seen() {
     world.buckets.reveal();
     assert_eq!(counts(&world), (1, 0));
 }
+
+#[test]
+fn a_block_that_is_back_with_more_cells_after_a_teleport_shows_them() {
+    let (mut world, mut visible) = (TestBlock::new(HOME).world(), Visible::default());
+    find_visible(&mut visible, &world, &camera(outdoors(55.0, 40.0, 2.0), Vec3::Y));
+    crate::test_world::retire(&mut world, HOME);
+    world.buckets.begin(world.buckets.generation().next(), HOME);
+    house().add_to(&mut world);
+    world.buckets.reveal();
+    find_visible(&mut visible, &world, &camera(indoors(0, 52.0, 55.0, 2.0), Vec3::NEG_Y));
+    assert_eq!(cells(&visible), [(0, SeenFrom::Indoors)]);
+}
