@@ -134,9 +134,13 @@ pub struct Light {
 }
 
 impl ArchivedNear {
-    /// Whether `cell` is one of this layer's from which the outdoors cannot be seen.
-    pub fn is_sealed(&self, cell: CellId) -> bool {
-        self.cells.row_of(cell).is_some_and(|row| self.cells.is_sealed(row))
+    /// Whether `cell` is a sealed one of this layer's, and so is every cell that may be seen from it. Someone there needs
+    /// no other landblock.
+    pub fn is_far_from_outdoors(&self, cell: CellId) -> bool {
+        self.cells.row_of(cell).is_some_and(|row| {
+            let visible = self.cells.cells[usize::from(row.0)].visible.of(&self.cells.visible);
+            visible.iter().chain([&row]).all(|&row| self.cells.is_sealed(row))
+        })
     }
 }
 

@@ -102,12 +102,12 @@ impl Reveal {
         (self.finished, self.arriving) = (0, None);
     }
 
-    /// Whether the destination is in a cell from which the outdoors cannot be seen. `near` is the destination's own block.
-    pub fn is_sealed(&self, near: &ArchivedNear) -> Result<bool, Missing> {
+    /// Whether the destination needs no block but its own, which is `near`.
+    pub fn is_far_from_outdoors(&self, near: &ArchivedNear) -> Result<bool, Missing> {
         let cell = self.teleport.to.cell;
         match cell.is_indoors() {
             true if near.cells.row_of(cell).is_none() => Err(Missing::Cell(cell)),
-            _ => Ok(near.is_sealed(cell)),
+            _ => Ok(near.is_far_from_outdoors(cell)),
         }
     }
 

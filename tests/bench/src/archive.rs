@@ -39,13 +39,7 @@ pub fn run(bench: &mut Bench, dats: &Path) -> Result<()> {
 }
 
 fn around(middle: BlockId, radius: u32) -> Vec<Request> {
-    let request = |block| BlockRequest {
-        block,
-        kind: BuildKind::Near,
-        generation: Generation::default(),
-        origin: middle,
-        ..BlockRequest::near(block)
-    };
+    let request = |block| BlockRequest { origin: middle, ..BlockRequest::near(block) };
     BlockId::all().filter(|block| block.distance(middle) <= radius).map(request).map(Request::Block).collect()
 }
 

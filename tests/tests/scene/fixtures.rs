@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use glam::Vec3;
-use landfall_archive::{AssetId, Blob, BlockRequest, BuildKind, Generation, Near, Product, Request, Source};
+use landfall_archive::{AssetId, Blob, BlockRequest, Generation, Near, Product, Request, Source};
 use landfall_audio::{Audio, SampleStream};
 use landfall_builder::Builder;
 use landfall_dat::records::{Effect, Hook, LandBlockInfo, PhysicsScript, ScriptStep, Setup, Stab};
@@ -170,13 +170,7 @@ impl Scene {
 
     pub fn publish(&mut self, block: BlockId) -> Blob<Near> {
         let generation = self.world.buckets.generation();
-        let request = Request::Block(BlockRequest {
-            block,
-            kind: BuildKind::Near,
-            generation,
-            origin: SEA,
-            ..BlockRequest::near(block)
-        });
+        let request = Request::Block(BlockRequest { generation, origin: SEA, ..BlockRequest::near(block) });
         let Product::Landblock { terrain, near: Some(near) } = self.builder.build(request, &|| false).unwrap().product
         else {
             panic!("{block} is absent");

@@ -252,9 +252,13 @@ fn from_outdoors_only_the_cells_that_buildings_lead_to_are_built() {
     let mut info = dats.land_block_info(town).unwrap().unwrap();
     let room = dats.get(landfall_space::CellId(0x01D9_0100)).unwrap().unwrap();
     let sealed = landfall_space::CellId::interior(town, 0x100 + info.cell_count as u16);
-    info.cell_count += 1;
+    let cellar = landfall_space::CellId(sealed.0 + 1);
+    info.cell_count += 2;
     edit.set(landfall_dat::LandBlockInfoKey(town), &info);
-    edit.set(sealed, &landfall_dat::records::EnvCell { portals: Vec::new(), ..room });
+    // Both are sealed, and from the second a room of a house can be seen.
+    for (id, visible_cells) in [(sealed, vec![cellar.low()]), (cellar, vec![0x100])] {
+        edit.set(id, &landfall_dat::records::EnvCell { portals: Vec::new(), visible_cells, ..room.clone() });
+    }
     let builder = open(edit.save().path());
     let [outdoors, all] = [CellScope::FromOutdoors, CellScope::All].map(|cells| {
         match product(&builder, Request::Block(BlockRequest { cells, ..BlockRequest::near(town) })) {
@@ -264,7 +268,8 @@ fn from_outdoors_only_the_cells_that_buildings_lead_to_are_built() {
     });
     assert_eq!(
         [&outdoors, &all].map(|near| (near.cells.cells.len(), near.summary.unreached_cells)),
-        [(10, 1), (11, 0)]
+        [(10, 2), (12, 0)]
     );
-    assert!(all.is_sealed(sealed) && !all.is_sealed(all.cells.cells[0].id) && !all.summary.is_dungeon());
+    assert_eq!([sealed, cellar, all.cells.cells[0].id].map(|id| all.is_far_from_outdoors(id)), [true, false, false]);
+    assert!(!all.summary.is_dungeon());
 }

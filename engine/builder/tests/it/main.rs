@@ -39,7 +39,7 @@ fn hex(text: &str) -> u32 {
 
 fn block_request(block: u16, kind: BuildKind) -> Request {
     let block = BlockId::from_raw(block).unwrap();
-    Request::Block(BlockRequest { block, kind, generation: Generation(1), origin: block, ..BlockRequest::near(block) })
+    Request::Block(BlockRequest { kind, generation: Generation(1), ..BlockRequest::near(block) })
 }
 
 fn product(builder: &Builder, request: Request) -> Product {

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use glam::{IVec2, ivec2};
-use landfall_archive::{BlockRequest, BuildKind, Generation, Product, Request, Source};
+use landfall_archive::{BlockRequest, Product, Request, Source};
 use landfall_builder::Builder;
 use landfall_dat::Dats;
 use landfall_dat::records::LandBlock;
@@ -60,13 +60,7 @@ fn the_map_has_sea_rivers_mountains_and_many_grounds() {
 fn dry_land_has_about_150_objects_a_block() {
     let builder = Builder::new(WORLD.clone());
     let objects = |block| {
-        let request = BlockRequest {
-            block,
-            kind: BuildKind::Near,
-            generation: Generation(1),
-            origin: block,
-            ..BlockRequest::near(block)
-        };
+        let request = BlockRequest::near(block);
         match builder.build(Request::Block(request), &|| false).unwrap().product {
             Product::Landblock { near: Some(near), .. } => near.summary.stabs + near.summary.scenery,
             other => panic!("{block} is {other:?}"),

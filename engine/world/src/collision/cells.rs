@@ -65,12 +65,9 @@ impl World {
         self.interior_cell(cell).map(|(layer, row)| layer.near.cells.cells[usize::from(row.0)].bounds)
     }
 
-    /// Whether a cell is sealed, and so is every cell that may be seen from it.
+    /// As [`ArchivedNear::is_far_from_outdoors`](landfall_archive::ArchivedNear::is_far_from_outdoors).
     pub fn is_far_from_outdoors(&self, cell: CellId) -> bool {
-        self.interior_cell(cell).is_some_and(|(PlacedLayer { near, .. }, row)| {
-            let visible = near.cells.cells[usize::from(row.0)].visible.of(&near.cells.visible);
-            visible.iter().chain([&row]).all(|&row| near.cells.is_sealed(row))
-        })
+        self.interior_cell(cell).is_some_and(|(layer, _)| layer.near.is_far_from_outdoors(cell))
     }
 
     /// Where something is after a short move to `moved.local` from within `moved.cell`. `None` if that is off the map

@@ -146,8 +146,8 @@ impl Client {
     fn check_window(&self, is_loaded: bool) {
         let cell = self.player.unwrap().position.cell;
         let center = cell.block();
-        let is_dungeon = cell.is_indoors() && self.player.unwrap().is_far_from_outdoors;
-        let (near, far, margin) = if is_dungeon { (0, 0, 0) } else { (self.radii.near, self.radii.far, 2) };
+        let is_alone = self.player.unwrap().is_far_from_outdoors;
+        let (near, far, margin) = if is_alone { (0, 0, 0) } else { (self.radii.near, self.radii.far, 2) };
         let script = self.faults.script();
         let has_failed = |block| {
             script.attempts.iter().any(|attempt| {
@@ -160,7 +160,7 @@ impl Client {
             let may_be_absent = || test_source::near(block).is_none() || (wanted == Tier::Far && has_failed(block));
             assert!(self.tier(block) >= Some(wanted) || may_be_absent(), "{block} is not {wanted:?} around {center}");
         }
-        for bucket in self.world.buckets.iter().filter(|_| is_loaded || is_dungeon) {
+        for bucket in self.world.buckets.iter().filter(|_| is_loaded || is_alone) {
             let radius = if bucket.tier() == Tier::Near { near } else { far };
             assert!(bucket.block.distance(center) <= radius + margin, "{} is kept around {center}", bucket.block);
         }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use landfall_archive::{
-    Asset, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, Generation, LookRequest, Near, Product, Request,
-    Source, Terrain, Texture, TextureFormat, TextureLayout,
+    Asset, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, LookRequest, Near, Product, Request, Source,
+    Terrain, Texture, TextureFormat, TextureLayout,
 };
 use landfall_builder::Builder;
 use landfall_dat::Dats;
@@ -42,13 +42,7 @@ pub fn near(block: BlockId) -> Option<Blob<Near>> {
 }
 
 fn plain(block: BlockId, kind: BuildKind) -> Request {
-    Request::Block(BlockRequest {
-        block,
-        kind,
-        generation: Generation::default(),
-        origin: block,
-        ..BlockRequest::near(block)
-    })
+    Request::Block(BlockRequest { kind, ..BlockRequest::near(block) })
 }
 
 /// Nothing here looks at a texel.
