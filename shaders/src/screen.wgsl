@@ -14,7 +14,7 @@ fn fullscreen_vertex(@builtin(vertex_index) index: u32) -> Fragment {
 }
 
 @vertex
-fn entrance_vertex(@location(0) position: vec3f) -> @builtin(position) vec4f {
+fn opening_vertex(@location(0) position: vec3f) -> @builtin(position) vec4f {
     return view.to_clip * vec4f(position, 1.0);
 }
 

@@ -4,7 +4,7 @@ use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::{Asset, Blob, Build, BuildError, Column, Damage, LookRequest, Plain, Product, Request, Source};
 
-#[derive(Archive, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Archive, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TextureFormat {
     Rgba8,
     /// Colour, and holes that are clear black, in half a byte a texel.
@@ -30,9 +30,8 @@ impl TextureFormat {
     }
 }
 
-/// The format and size of a texture, which decide its mip levels. Each side is a power of two, so that the textures of
-/// a world fall into few layouts, and those of one layout can be the layers of an array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The format and size of a texture, which decide its mip levels. Textures of one layout can be the layers of an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TextureLayout {
     pub format: TextureFormat,
     pub width: u32,
@@ -40,10 +39,8 @@ pub struct TextureLayout {
 }
 
 impl TextureLayout {
-    /// Shorter sides are enlarged to this.
-    pub const SIDE_MIN: u32 = 32;
     /// The longest side that every adapter supports.
-    pub const SIDE_MAX: u32 = 2048;
+    pub const SIDE_MAX: u32 = 4096;
     /// Ground textures, blend masks and detail textures all have this side, so that they are one array.
     pub const TERRAIN_SIDE: u32 = 512;
     /// The longer side of the last level. Each level is a copy of its own, and a smaller one would cost more than it adds.
@@ -51,12 +48,18 @@ impl TextureLayout {
     /// Images of up to this many texels are magnified the most and save the least, so the builder does not compress them.
     const SMALL_TEXELS: u32 = 64 * 64;
 
+    /// Whether an adapter takes it: a compressed texture has to be whole blocks.
+    pub fn is_valid(self) -> bool {
+        let is_side = |side: u32| (1..=Self::SIDE_MAX).contains(&side) && side.is_multiple_of(self.format.block_side());
+        is_side(self.width) && is_side(self.height)
+    }
+
     pub fn is_small(self) -> bool {
         self.width * self.height <= Self::SMALL_TEXELS
     }
 
     pub fn level_count(self) -> u32 {
-        (self.width.max(self.height) / Self::LAST_SIDE).ilog2() + 1
+        (self.width.max(self.height) / Self::LAST_SIDE).max(1).ilog2() + 1
     }
 
     /// Its levels, largest first, each as a layout of which only the first level is meant.
@@ -125,21 +128,23 @@ impl ArchivedTexture {
         let mut bytes = Vec::with_capacity(expanded.bytes() as usize);
         let mut blocks = self.bytes.chunks(layout.format.block_bytes() as usize);
         for level in layout.levels() {
-            // One row of blocks, which overhangs a level that is narrower or lower than a block.
-            let (width, pitch) = (4 * level.width as usize, 4 * level.width.max(4) as usize);
+            // One row of blocks, which overhangs a level that is not whole blocks.
+            let (width, pitch) = (4 * level.width as usize, 4 * level.width.next_multiple_of(4) as usize);
             let mut strip = vec![0; 4 * pitch];
-            for _ in 0..level.rows() {
+            for top in (0..level.height as usize).step_by(4) {
                 (0..pitch).step_by(16).zip(&mut blocks).for_each(|(at, block)| decode(block, &mut strip[at..], pitch));
-                strip.chunks(pitch).take(level.height as usize).for_each(|row| bytes.extend_from_slice(&row[..width]));
+                strip
+                    .chunks(pitch)
+                    .take(level.height as usize - top)
+                    .for_each(|row| bytes.extend_from_slice(&row[..width]));
             }
         }
         Texture { has_black_holes: self.has_black_holes, ..Texture::new(expanded, bytes) }
     }
 
     pub(crate) fn check(&self) -> Result<(), Damage> {
-        let is_side =
-            |side: &u32| side.is_power_of_two() && (TextureLayout::SIDE_MIN..=TextureLayout::SIDE_MAX).contains(side);
-        Damage::unless(self.size.iter().all(is_side) && self.bytes.len() == self.layout().bytes() as usize, "texels")
+        let layout = self.layout();
+        Damage::unless(layout.is_valid() && self.bytes.len() == layout.bytes() as usize, "texels")
     }
 }
 

@@ -155,9 +155,10 @@ impl Device {
         let (info, capabilities) = (adapter.get_info(), adapter.get_downlevel_capabilities().flags);
         let features = adapter.features() & OPTIONAL_FEATURES;
         let limits = wgpu::Limits { max_storage_buffers_per_shader_stage: 5, ..wgpu::Limits::downlevel_defaults() };
+        let side_max = adapter.limits().max_texture_dimension_2d.max(landfall_archive::TextureLayout::SIDE_MAX);
         let descriptor = wgpu::DeviceDescriptor {
             required_features: features,
-            required_limits: limits.using_resolution(adapter.limits()),
+            required_limits: wgpu::Limits { max_texture_dimension_2d: side_max, ..limits },
             ..Default::default()
         };
         let color_format = surface.map_or(Ok(TextureFormat::Rgba8Unorm), |surface| window_format(surface, &adapter))?;

@@ -3,7 +3,7 @@
 use landfall_archive::{TextureFormat, TextureLayout};
 use wgpu::{BufferUsages, TextureUsages};
 
-use crate::residency::{PageKind, PagePlan};
+use crate::residency::{PageGroup, PageKind, PagePlan};
 
 /// Indexed images take the place of textures in their group, under another number.
 const INDEXED_BINDING: u32 = 1;
@@ -136,10 +136,8 @@ fn zeroed_array(
 /// Every page that has been made and not given back, spare ones included.
 pub(crate) struct Pages {
     pub layouts: PageLayouts,
-    /// The kind of the region's textures on this adapter.
-    pub ground: PageKind,
-    /// By kind and number.
-    by_kind: [Vec<Option<(PagePlan, Page)>>; PageKind::COUNT],
+    /// By group and number.
+    by_group: [Vec<Option<(PagePlan, Page)>>; PageGroup::COUNT],
     /// A page of colours that has been replaced, and whose contents are still to be copied to the new one.
     outgrown: Option<wgpu::Buffer>,
     bytes: u64,
@@ -148,14 +146,8 @@ pub(crate) struct Pages {
 impl Pages {
     /// Makes the `first` pages, which `encoder` zeroes.
     pub fn new(device: &wgpu::Device, first: &[PagePlan], encoder: &mut wgpu::CommandEncoder) -> Self {
-        let ground = first.iter().map(|page| page.kind).find(|kind| matches!(kind, PageKind::Ground(_)));
-        let mut pages = Self {
-            layouts: PageLayouts::new(device),
-            ground: ground.expect("the page of the region's textures is permanent"),
-            by_kind: std::array::from_fn(|_| Vec::new()),
-            outgrown: None,
-            bytes: 0,
-        };
+        let mut pages =
+            Self { layouts: PageLayouts::new(device), by_group: Default::default(), outgrown: None, bytes: 0 };
         for &plan in first {
             pages.insert(plan, Page::new(device, &pages.layouts, plan, encoder));
         }
@@ -167,21 +159,21 @@ impl Pages {
         if let Some(Page::Unbound(old)) = self.remove(plan) {
             self.outgrown.get_or_insert(old);
         }
-        let (pages, number) = (&mut self.by_kind[plan.kind.index()], usize::from(plan.number));
+        let (pages, number) = (&mut self.by_group[plan.kind.group() as usize], usize::from(plan.number));
         pages.resize_with(pages.len().max(number + 1), || None);
         pages[number] = Some((plan, page));
         self.bytes += plan.bytes();
     }
 
-    /// Takes out whichever page has that kind and number.
+    /// Takes out whichever page has that group and number.
     pub fn remove(&mut self, PagePlan { kind, number, .. }: PagePlan) -> Option<Page> {
-        let (plan, page) = self.by_kind[kind.index()].get_mut(usize::from(number))?.take()?;
+        let (plan, page) = self.by_group[kind.group() as usize].get_mut(usize::from(number))?.take()?;
         self.bytes -= plan.bytes();
         Some(page)
     }
 
     pub fn colors(&self) -> &wgpu::Buffer {
-        self.buffer(PageKind::Colors, 0)
+        self.buffer(PageGroup::Colors, 0)
     }
 
     /// Has `encoder` fill a new page of colours from the old one, which it returns. Call it before any upload.
@@ -193,28 +185,28 @@ impl Pages {
         self.bytes
     }
 
-    fn page(&self, kind: PageKind, page: u8) -> &Page {
-        &self.by_kind[kind.index()][usize::from(page)].as_ref().expect("only an empty page is given back").1
+    fn page(&self, group: PageGroup, page: u16) -> &Page {
+        &self.by_group[group as usize][usize::from(page)].as_ref().expect("only an empty page is given back").1
     }
 
-    pub fn buffer(&self, kind: PageKind, page: u8) -> &wgpu::Buffer {
-        match self.page(kind, page) {
+    pub fn buffer(&self, group: PageGroup, page: u16) -> &wgpu::Buffer {
+        match self.page(group, page) {
             Page::Unbound(buffer) | Page::Bound(buffer, _) => buffer,
-            Page::Textures(..) => unreachable!("{kind:?} has no buffers"),
+            Page::Textures(..) => unreachable!("{group:?} has no buffers"),
         }
     }
 
-    pub fn texture(&self, kind: PageKind, page: u8) -> &wgpu::Texture {
-        match self.page(kind, page) {
+    pub fn texture(&self, group: PageGroup, page: u16) -> &wgpu::Texture {
+        match self.page(group, page) {
             Page::Textures(texture, _) => texture,
-            Page::Unbound(_) | Page::Bound(..) => unreachable!("{kind:?} has no textures"),
+            Page::Unbound(_) | Page::Bound(..) => unreachable!("{group:?} has no textures"),
         }
     }
 
-    pub fn binding(&self, kind: PageKind, page: u8) -> &wgpu::BindGroup {
-        match self.page(kind, page) {
+    pub fn binding(&self, group: PageGroup, page: u16) -> &wgpu::BindGroup {
+        match self.page(group, page) {
             Page::Bound(_, binding) | Page::Textures(_, binding) => binding,
-            Page::Unbound(_) => unreachable!("{kind:?} has no group of its own"),
+            Page::Unbound(_) => unreachable!("{group:?} has no bind group of its own"),
         }
     }
 }

@@ -175,7 +175,8 @@ fn record_transfer(encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer, pa
     let Transfer { offset, kind, allocation, extent } = transfer;
     match extent {
         Extent::Bytes { cursor, bytes } => {
-            let (page, to) = (pages.buffer(kind, allocation.page), allocation.start * kind.unit_bytes() + cursor);
+            let (page, to) =
+                (pages.buffer(kind.group(), allocation.page), allocation.start * kind.unit_bytes() + cursor);
             encoder.copy_buffer_to_buffer(buffer, offset.into(), page, to.into(), u64::from(bytes));
         }
         Extent::Rows(rows) => {
@@ -186,7 +187,7 @@ fn record_transfer(encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer, pa
                 rows_per_image: None,
             };
             let to = wgpu::TexelCopyTextureInfo {
-                texture: pages.texture(kind, allocation.page),
+                texture: pages.texture(kind.group(), allocation.page),
                 mip_level: rows.level,
                 origin: wgpu::Origin3d { x: 0, y: rows.first * side, z: allocation.start },
                 aspect: wgpu::TextureAspect::All,

@@ -12,9 +12,10 @@ impl Bitmap {
         if format == TextureFormat::Rgba8 {
             return bytes.extend_from_slice(self.texels.as_flattened());
         }
-        if self.width.min(self.height) < BLOCK_SIDE {
-            let [width, height] = [self.width, self.height].map(|side| side.max(BLOCK_SIDE));
-            let texels = (0..width * height).map(|at| self.repeated(at % width, at / width)).collect();
+        // A smaller level may end within a block.
+        let [width, height] = [self.width, self.height].map(|side| side.next_multiple_of(BLOCK_SIDE));
+        if (width, height) != (self.width, self.height) {
+            let texels = (0..width * height).map(|at| self.nearest(at % width, at / width)).collect();
             return Self { width, height, texels }.encode(format, bytes);
         }
         let start = bytes.len();
@@ -29,7 +30,7 @@ impl Bitmap {
         let columns = self.width.div_ceil(BLOCK_SIDE);
         for (number, block) in blocks.as_chunks_mut::<8>().0.iter_mut().enumerate() {
             let (left, top) = (number % columns * BLOCK_SIDE, number / columns * BLOCK_SIDE);
-            let is_hole = |texel: usize| self.repeated(left + texel % BLOCK_SIDE, top + texel / BLOCK_SIDE)[3] < 128;
+            let is_hole = |texel: usize| self.nearest(left + texel % BLOCK_SIDE, top + texel / BLOCK_SIDE)[3] < 128;
             if !(0..16).any(is_hole) {
                 continue;
             }
@@ -41,9 +42,8 @@ impl Bitmap {
         }
     }
 
-    /// The sides are powers of two.
-    fn repeated(&self, x: usize, y: usize) -> Texel {
-        self.texels[(y & (self.height - 1)) * self.width + (x & (self.width - 1))]
+    fn nearest(&self, x: usize, y: usize) -> Texel {
+        self.texels[y.min(self.height - 1) * self.width + x.min(self.width - 1)]
     }
 }
 

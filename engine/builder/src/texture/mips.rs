@@ -8,23 +8,21 @@ use fearless_simd::{Level, dispatch};
 use landfall_archive::TextureUse;
 
 use super::bitmap::{Bitmap, Texel};
+use super::resize::Edges;
 
 /// Four texels that become one, each with red in its lowest byte.
 type Quad = [u32; 4];
 
 impl Bitmap {
-    /// The next smaller level. The sides are powers of two, and one of a single texel stays so.
-    pub(super) fn halved(&self, level: Level, usage: TextureUse) -> Self {
-        if self.width == 1 {
-            let texels = self.texels.iter().flat_map(|&texel| [texel; 2]).collect();
-            return Self { width: 2, height: self.height, texels }.halved(level, usage);
-        }
-        let (width, height) = (self.width / 2, self.height.div_ceil(2));
+    /// The next smaller level. Each side is halved and rounded down, but to no less than one texel.
+    pub(super) fn halved(self, level: Level, usage: TextureUse) -> Self {
+        let [width, height] = [self.width, self.height].map(|side| (side / 2).max(1));
+        let above = &self.resized([2 * width, 2 * height], Edges::Clamp);
         let mut texels = vec![[0; 4]; width * height];
         dispatch!(level, _ => match usage {
-            TextureUse::BlendMask | TextureUse::Detail => fill::<Weights>(self, &mut texels),
-            TextureUse::ClipMap | TextureUse::TranslucentClipMap => fill::<VisibleLight>(self, &mut texels),
-            TextureUse::Plain | TextureUse::Additive | TextureUse::Ground => fill::<Light>(self, &mut texels),
+            TextureUse::BlendMask | TextureUse::Detail => fill::<Weights>(above, &mut texels),
+            TextureUse::ClipMap | TextureUse::TranslucentClipMap => fill::<VisibleLight>(above, &mut texels),
+            TextureUse::Plain | TextureUse::Additive | TextureUse::Ground => fill::<Light>(above, &mut texels),
         });
         Self { width, height, texels }
     }
@@ -32,8 +30,8 @@ impl Bitmap {
 
 #[inline(always)]
 fn fill<M: Merge>(above: &Bitmap, below: &mut [Texel]) {
-    for (rows, out) in above.texels.chunks(2 * above.width).zip(below.chunks_exact_mut(above.width / 2)) {
-        let (top, bottom) = (&rows[..above.width], &rows[rows.len() - above.width..]);
+    for (rows, out) in above.texels.chunks_exact(2 * above.width).zip(below.chunks_exact_mut(above.width / 2)) {
+        let (top, bottom) = rows.split_at(above.width);
         for ((out, &[a, b]), &[c, d]) in out.iter_mut().zip(top.as_chunks().0).zip(bottom.as_chunks().0) {
             let word = u32::from_le_bytes;
             *out = M::merge([word(a), word(b), word(c), word(d)]).to_le_bytes();
@@ -123,7 +121,8 @@ mod tests {
         let texel = |at: u32| at.wrapping_mul(0x9E37_79B9).rotate_left(at % 32).to_le_bytes();
         for usage in [TextureUse::Plain, TextureUse::ClipMap, TextureUse::BlendMask] {
             let bitmap = Bitmap { width: 128, height: 128, texels: (0..128 * 128).map(texel).collect() };
-            let [wide, narrow] = [Level::new(), Level::baseline()].map(|level| bitmap.halved(level, usage).texels);
+            let [wide, narrow] =
+                [Level::new(), Level::baseline()].map(|level| bitmap.clone().halved(level, usage).texels);
             assert!(wide == narrow, "{usage:?}");
         }
     }

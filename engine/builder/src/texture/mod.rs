@@ -1,4 +1,4 @@
-//! Textures: an image with its mip levels, compressed unless it is small.
+//! Textures: an image at its own size with its mip levels, compressed unless it is small.
 
 mod bitmap;
 mod blocks;
@@ -91,7 +91,7 @@ fn layout(bitmap: &Bitmap, stored: PixelFormat, usage: TextureUse, has_alpha: bo
     let size = [bitmap.width as u32, bitmap.height as u32];
     let [width, height] = size.map(|side| match usage.is_regional() {
         true => TextureLayout::TERRAIN_SIDE,
-        false => side.next_power_of_two().clamp(TextureLayout::SIDE_MIN, TextureLayout::SIDE_MAX),
+        false => side.min(TextureLayout::SIDE_MAX),
     });
     let kept = match stored {
         _ if size != [width, height] || matches!(usage, TextureUse::BlendMask | TextureUse::Detail) => None,
@@ -101,8 +101,8 @@ fn layout(bitmap: &Bitmap, stored: PixelFormat, usage: TextureUse, has_alpha: bo
     };
     let plain = TextureLayout { format: TextureFormat::Rgba8, width, height };
     let compressed = if has_alpha { TextureFormat::Bc3 } else { TextureFormat::Bc1 };
-    let format = kept.unwrap_or(if plain.is_small() { plain.format } else { compressed });
-    (TextureLayout { format, ..plain }, kept.is_some())
+    let layout = TextureLayout { format: kept.unwrap_or(compressed), ..plain };
+    if layout.is_valid() && (kept.is_some() || !plain.is_small()) { (layout, kept.is_some()) } else { (plain, false) }
 }
 
 impl Bitmap {

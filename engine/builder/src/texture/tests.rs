@@ -38,14 +38,17 @@ fn is_near(a: Texel, b: Texel, tolerance: u8) -> bool {
 }
 
 #[test]
-fn each_side_keeps_its_own_length_and_only_small_images_stay_uncompressed() {
+fn an_image_keeps_its_size_and_is_compressed_if_it_is_large_and_whole_blocks() {
     use TextureFormat::*;
     for (size, alpha, usage, format, width, height) in [
-        ([1, 1], 255, TextureUse::Plain, Rgba8, 32, 32),
-        ([65, 3], 255, TextureUse::ClipMap, Rgba8, 128, 32),
+        ([1, 1], 255, TextureUse::Plain, Rgba8, 1, 1),
+        ([65, 3], 255, TextureUse::ClipMap, Rgba8, 65, 3),
+        ([64, 64], 255, TextureUse::Plain, Rgba8, 64, 64),
         ([256, 64], 255, TextureUse::Plain, Bc1, 256, 64),
-        ([1025, 1], 200, TextureUse::Plain, Bc3, 2048, 32),
-        ([1, 9000], 255, TextureUse::Plain, Bc1, 32, 2048),
+        ([100, 76], 200, TextureUse::Plain, Bc3, 100, 76),
+        ([100, 75], 200, TextureUse::Plain, Rgba8, 100, 75),
+        ([1025, 1], 200, TextureUse::Plain, Rgba8, 1025, 1),
+        ([1, 9000], 255, TextureUse::Plain, Rgba8, 1, 4096),
         ([1024, 16], 255, TextureUse::Ground, Bc1, 512, 512),
     ] {
         let color = [LEAF[0], LEAF[1], LEAF[2], alpha];
@@ -56,10 +59,20 @@ fn each_side_keeps_its_own_length_and_only_small_images_stay_uncompressed() {
 }
 
 #[test]
-fn resizing_and_compressing_keep_every_column() {
+fn every_column_is_kept_with_and_without_compression() {
     let stripes = |x: u32, _| if x.is_multiple_of(2) { [0, 0, 0, 255] } else { [255; 4] };
-    let first = &levels(&image(512, 189, stripes), TextureUse::Plain)[0];
-    assert!((0..512 * 256).map(|at| stripes(at, 0)).eq(first.iter().copied()));
+    for [width, height] in [[511, 189], [100, 76]] {
+        let first = &levels(&image(width, height, stripes), TextureUse::Plain)[0];
+        assert!((0..width * height).map(|at| stripes(at % width, 0)).eq(first.iter().copied()), "{width} by {height}");
+    }
+}
+
+#[test]
+fn the_smaller_levels_of_an_odd_size_show_the_whole_image() {
+    let last_row = |_, y: u32| if y == 2 { [255; 4] } else { [0, 0, 0, 255] };
+    let smaller = &levels(&image(9, 3, last_row), TextureUse::Plain)[1];
+    // A third of the light would be 147.
+    assert!(smaller.len() == 4 && smaller.iter().all(|texel| (120..160).contains(&texel[0])), "{smaller:?}");
 }
 
 #[test]
@@ -71,9 +84,13 @@ fn the_blocks_of_the_files_are_kept() {
         (PixelFormat::DXT5, &with_alpha, 0..16),
         (PixelFormat::DXT3, &with_alpha, 8..16),
     ] {
-        let asset = built(&blocks(format, block), TextureUse::Plain);
-        let first = &asset.texture().unwrap().bytes[..256 * block.len()];
-        assert!(first.chunks(block.len()).all(|ours| ours[kept.clone()] == block[kept.clone()]), "{format:?}");
+        for [width, height] in [[64, 64], [4, 4], [24, 8]] {
+            let count = (width * height / 16) as usize;
+            let image = RenderSurface { width, height, format, pixels: block.repeat(count), ..Default::default() };
+            let asset = built(&image, TextureUse::Plain);
+            let first = &asset.texture().unwrap().bytes[..count * block.len()];
+            assert!(first.chunks(block.len()).all(|ours| ours[kept.clone()] == block[kept.clone()]), "{format:?}");
+        }
     }
 }
 

@@ -26,14 +26,17 @@ fn decoded(builder: &Builder, id: impl Into<AssetId>) -> ([usize; 2], Vec<[u8; 4
 }
 
 #[test]
-fn texels_match_where_an_image_keeps_its_size() {
+fn every_image_keeps_its_size_and_its_texels() {
     let (builder, mut compared) = (sample(), 0);
     for (id, image) in textures(&Dats::open(fixture("sample-world")).unwrap()) {
         let expected = &EXPECTED["textures"][image.to_string()];
         let ([width, height], texels) = decoded(&builder, AssetKey::Texture(id, TextureUse::Plain));
         // The independent reader shows an image of one channel as opaque grey.
         let is_one_channel = ["PFID_A8", "PFID_CUSTOM_LSCAPE_ALPHA"].iter().any(|format| expected["format"] == *format);
-        if expected["width"] == width && expected["height"] == height && !is_one_channel {
+        // A JPEG's record need not state a size.
+        let is_unstated = expected["width"] == 0;
+        assert!(is_unstated || (expected["width"] == width && expected["height"] == height), "{image}");
+        if !is_one_channel && !is_unstated {
             for [x, y, rgba @ ..] in expected["texels"].as_array().unwrap().iter().map(numbers::<6>) {
                 let texel = texels[y as usize * width + x as usize];
                 assert!(

@@ -41,7 +41,7 @@ pub(super) struct BinKey {
 
 impl BinKey {
     #[inline]
-    pub fn new(slot: MeshSlot, page: u8, drawn_in: DrawnIn) -> Self {
+    pub fn new(slot: MeshSlot, page: u16, drawn_in: DrawnIn) -> Self {
         Self { slot, page_and_passes: u32::from(page) << 3 | drawn_in as u32 }
     }
 
@@ -56,8 +56,8 @@ impl BinKey {
         self.page_and_passes as usize >> 2
     }
 
-    fn page(self) -> u8 {
-        (self.page_and_passes >> 3) as u8
+    fn page(self) -> u16 {
+        (self.page_and_passes >> 3) as u16
     }
 
     /// A [`DrawnIn`], as a number.
@@ -70,7 +70,7 @@ impl BinKey {
 #[derive(Clone, Copy)]
 pub(super) struct Blended {
     pub slot: MeshSlot,
-    pub page: u8,
+    pub page: u16,
     /// The whole mesh is blended, so it is in no bin. Otherwise only its blended materials are.
     pub is_fading: bool,
     pub is_beyond_exits: bool,
@@ -194,7 +194,7 @@ impl Sorter<'_> {
 /// All instances of one mesh on one page.
 pub(super) struct Bin {
     pub slot: MeshSlot,
-    pub page: u8,
+    pub page: u16,
     group: usize,
     /// For each [`DrawnIn`], where its rows end. A merge first uses it as a count, and then as a write cursor.
     ends: [Cursor; 3],

@@ -3,7 +3,7 @@
 //! A draw is one material of one mesh, for any number of instances. It is sorted by one 64-bit key:
 //!
 //! ```text
-//! | pass 4 | order 13 | is solid 1 | records page 7 | geometry page 7 | texture kind 8 | texture page 5 | draw 19 |
+//! | pass 4 | order 13 | is solid 1 | records page 7 | geometry page 7 | is indexed 1 | texture page 12 | draw 19 |
 //! ```
 
 use std::ops::{Range, RangeBounds};
@@ -14,7 +14,7 @@ use glam::Vec3;
 use landfall_archive::{AssetId, Material, MaterialFlags, Run};
 use landfall_space::squared;
 
-use crate::residency::{GeometryOffsets, PageKind, TextureLayer};
+use crate::residency::{GeometryOffsets, PageGroup, PageKind, TextureLayer};
 
 /// WGSL has no built-in for the draw's number, so the instance index carries it: these low bits are the instance within
 /// the draw, and the bits above are the draw. The whole stays below 2^31.
@@ -117,9 +117,9 @@ pub(crate) struct DrawState {
     pub pass: Pass,
     /// Whether it is blended and still writes depth.
     pub is_solid: bool,
-    pub records: u8,
-    pub geometry: u8,
-    pub textures: (PageKind, u8),
+    pub records: u16,
+    pub geometry: u16,
+    pub textures: (PageGroup, u16),
 }
 
 impl DrawState {
@@ -128,9 +128,12 @@ impl DrawState {
         Self {
             pass: Pass::ALL[(key >> (DRAW_BITS + STATE_BITS + ORDER_BITS)) as usize],
             is_solid: pages >> 27 & 1 == 1,
-            records: (pages >> 20 & 127) as u8,
-            geometry: (pages >> 13 & 127) as u8,
-            textures: (PageKind::from_index((pages >> 5 & 255) as usize), (pages & 31) as u8),
+            records: (pages >> 20 & 127) as u16,
+            geometry: (pages >> 13 & 127) as u16,
+            textures: (
+                if pages >> 12 & 1 == 1 { PageGroup::Indexed } else { PageGroup::Images },
+                (pages & 4095) as u16,
+            ),
         }
     }
 }
@@ -203,7 +206,7 @@ impl MeshDraws {
         &mut self,
         DrawOrder(pass, order): DrawOrder,
         submesh: &Submesh<'_>,
-        records: u8,
+        records: u16,
         instances: Range<u32>,
     ) {
         if instances.is_empty() {
@@ -223,7 +226,7 @@ impl MeshDraws {
         let pages = u64::from(is_solid) << 27
             | u64::from(records) << 20
             | u64::from(offsets.page) << 13
-            | (layer.kind.index() as u64) << 5
+            | u64::from(layer.kind == PageKind::Indexed) << 12
             | u64::from(layer.page);
         let key = (((pass as u64) << ORDER_BITS | u64::from(order)) << STATE_BITS | pages) << DRAW_BITS;
         let color = match (texture, material.texture.key()) {
@@ -251,7 +254,7 @@ impl MeshDraws {
     }
 
     /// Draws the shadow of an opaque surface. That needs no material, so it extends the last draw if it can.
-    pub(super) fn push_caster(&mut self, submesh: Submesh<'_>, records: u8, instances: Range<u32>) {
+    pub(super) fn push_caster(&mut self, submesh: Submesh<'_>, records: u16, instances: Range<u32>) {
         let first_index = submesh.offsets.first_index + submesh.indices.start;
         if let Some((draw, drawn)) = &self.last_caster
             && let (record, args) = &mut self.draws[*draw]
@@ -345,17 +348,13 @@ impl MergedDraws {
 mod tests {
     use super::*;
 
-    fn last_kind() -> PageKind {
-        PageKind::from_index(PageKind::COUNT - 1)
-    }
-
-    fn push(draws: &mut MeshDraws, order: DrawOrder, page: u8, instances: Range<u32>) {
+    fn push(draws: &mut MeshDraws, order: DrawOrder, page: u16, instances: Range<u32>) {
         let submesh = Submesh {
             offsets: GeometryOffsets { page: 3, first_vertex: 0, first_index: 0 },
             indices: Run { start: 0, len: 3 },
             scale: Vec3::ONE,
             material: &Material::zeroed(),
-            texture: Some(TextureLayer { kind: last_kind(), page, layer: 0, has_black_holes: false }),
+            texture: Some(TextureLayer { kind: PageKind::Indexed, page, layer: 0, has_black_holes: false }),
         };
         draws.push(order, &submesh, 7, instances);
     }
@@ -381,7 +380,7 @@ mod tests {
     fn blended_things_come_last_and_from_far_to_near() {
         let mut draws = MeshDraws::default();
         for (row, distance) in (0..).zip([3.0_f32, 900.0, 0.0, 3.1, 40.0, 1e9]) {
-            push(&mut draws, DrawOrder::blended(distance * distance), row as u8 % 2, row..row + 1);
+            push(&mut draws, DrawOrder::blended(distance * distance), row as u16 % 2, row..row + 1);
         }
         push(&mut draws, DrawOrder::unordered(Pass::Opaque), 0, 6..7);
         let draws = merged([draws]);
@@ -404,7 +403,7 @@ mod tests {
     #[test]
     fn draws_with_the_same_pages_are_one_run_however_many_instances_they_have() {
         let mut draws = MeshDraws::default();
-        for (page, rows) in [(31, 10_000..10_001), (1, 0..9000), (31, 10_001..10_002), (1, 9000..10_000)] {
+        for (page, rows) in [(4095, 10_000..10_001), (1, 0..9000), (4095, 10_001..10_002), (1, 9000..10_000)] {
             push(&mut draws, DrawOrder::unordered(Pass::Clipped), page, rows);
         }
         let draws = merged([draws]);
@@ -413,9 +412,9 @@ mod tests {
             is_solid: false,
             records: 7,
             geometry: 3,
-            textures: (last_kind(), page),
+            textures: (PageGroup::Indexed, page),
         };
-        assert_eq!(draws.runs, [(state(1), 0..4), (state(31), 4..6)]);
+        assert_eq!(draws.runs, [(state(1), 0..4), (state(4095), 4..6)]);
         assert!(instances(&draws).into_iter().eq(0..10_002));
     }
 }

@@ -9,7 +9,7 @@ use landfall_world::view::{OpeningDirection, SeenFrom, View, Visible, VisibleTer
 use landfall_world::{GpuKey, World};
 
 use super::stats::DrawStats;
-use crate::residency::{Catalog, PageKind};
+use crate::residency::{Catalog, PageGroup, PageKind};
 
 /// The resident blocks that one batch tests, in a few microseconds.
 const BATCH_BLOCKS: usize = 256;
@@ -20,7 +20,7 @@ const BAND_DEPTH: f32 = BLOCK_SIDE / 2.0;
 const BANDS: usize = 128;
 
 /// The corners of every door and window of several towns.
-const ENTRANCE_CORNERS_EXPECTED: usize = 1 << 15;
+const CORNERS_EXPECTED: usize = 1 << 15;
 
 /// Stands for a neighbour that is not on the same page.
 const NO_NEIGHBOUR: u32 = u32::MAX;
@@ -39,7 +39,7 @@ pub(crate) struct Patch {
 #[derive(Clone, Copy)]
 struct PatchKey {
     block: BlockId,
-    page: u8,
+    page: u16,
     band: u8,
 }
 
@@ -98,7 +98,7 @@ impl TerrainBatch {
 
 /// The patches on one page, nearest first.
 pub(crate) struct PatchRun {
-    pub page: u8,
+    pub page: u16,
     pub rows: Range<u32>,
     /// The rows that are near enough to hide an entrance.
     pub occluders: Range<u32>,
@@ -127,11 +127,11 @@ pub struct TerrainList {
 
 impl TerrainList {
     pub(super) fn with_capacity(blocks: usize) -> Self {
-        let pages = usize::from(u8::MAX) + 1;
+        let pages = PageGroup::Records.pages_max();
         Self {
             patches: Vec::with_capacity(blocks),
             runs: Vec::with_capacity(pages),
-            corners: Vec::with_capacity(ENTRANCE_CORNERS_EXPECTED),
+            corners: Vec::with_capacity(CORNERS_EXPECTED),
             entrances: Openings::default(),
             exits: Openings::default(),
             stats: DrawStats::default(),
@@ -148,7 +148,7 @@ impl TerrainList {
         let farthest_entrance = entrances.iter().map(|corner| corner.length_squared()).fold(0.0, f32::max).sqrt();
         self.runs.clear();
         let mut start = 0;
-        for (page, ends) in (0..=u8::MAX).zip(&self.cursors) {
+        for (page, ends) in (0..).zip(&self.cursors) {
             let (rows, occluders) = (start..ends[BANDS - 1], start..ends[band_at(farthest_entrance)]);
             start = rows.end;
             self.runs.extend((!rows.is_empty()).then_some(PatchRun { page, rows, occluders }));

@@ -9,7 +9,7 @@ use crate::FinishedLists;
 use crate::device::DrawPath;
 use crate::lists::{DrawArgs, DrawState, Openings, Pass};
 use crate::pages::Pages;
-use crate::residency::PageKind;
+use crate::residency::PageGroup;
 
 /// A block's 64 cells have two triangles each.
 const PATCH_VERTICES: Range<u32> = 0..64 * 6;
@@ -93,9 +93,9 @@ impl PassEncoder<'_> {
         self.lists.terrain.runs.iter().for_each(|run| self.draw_patches(run.page, run.rows.clone()));
     }
 
-    fn draw_patches(&mut self, page: u8, rows: Range<u32>) {
-        self.pass.set_bind_group(1, self.pages.binding(PageKind::Records, page), &[]);
-        self.pass.set_bind_group(2, self.pages.binding(self.pages.ground, 0), &[]);
+    fn draw_patches(&mut self, page: u16, rows: Range<u32>) {
+        self.pass.set_bind_group(1, self.pages.binding(PageGroup::Records, page), &[]);
+        self.pass.set_bind_group(2, self.pages.binding(PageGroup::Ground, 0), &[]);
         self.draw(PATCH_VERTICES, rows);
     }
 
@@ -128,7 +128,7 @@ impl PassEncoder<'_> {
     fn bind(&mut self, bound: Option<DrawState>, state: DrawState) {
         let in_exit = if self.lists.terrain.exits.is_at_eye { 0 } else { IN_EXIT };
         let Self { pass, pipelines, pages, .. } = self;
-        let image = |state: DrawState| usize::from(state.textures.0 == PageKind::Indexed);
+        let image = |state: DrawState| usize::from(state.textures.0 == PageGroup::Indexed);
         if bound.is_none_or(|bound| {
             (bound.pass, bound.is_solid, image(bound)) != (state.pass, state.is_solid, image(state))
         }) {
@@ -150,12 +150,12 @@ impl PassEncoder<'_> {
             pass.set_stencil_reference(reference);
         }
         if bound.is_none_or(|bound| bound.geometry != state.geometry) {
-            let buffer = pages.buffer(PageKind::Geometry, state.geometry);
+            let buffer = pages.buffer(PageGroup::Geometry, state.geometry);
             pass.set_vertex_buffer(0, buffer.slice(..));
             pass.set_index_buffer(buffer.slice(..), wgpu::IndexFormat::Uint32);
         }
         // wgpu itself drops a group that is bound already.
-        pass.set_bind_group(1, pages.binding(PageKind::Records, state.records), &[]);
+        pass.set_bind_group(1, pages.binding(PageGroup::Records, state.records), &[]);
         pass.set_bind_group(2, pages.binding(state.textures.0, state.textures.1), &[]);
     }
 }

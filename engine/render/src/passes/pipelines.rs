@@ -164,7 +164,7 @@ impl Pipelines {
             openings: make(PipelineSpec {
                 vertices: &vertices(size_of::<Vec3>(), &attributes[..1]),
                 stencil: stencil(CompareFunction::Always, 0, IN_ENTRANCE | IN_EXIT),
-                ..screen(["entrance_vertex", "no_color"], Output::NoColor, Depth::Test)
+                ..screen(["opening_vertex", "no_color"], Output::NoColor, Depth::Test)
             }),
             backdrop: make(screen(["fullscreen_vertex", "shade_backdrop"], Output::Opaque, Depth::Overwrite)),
             sky: make(object("shade_blended", Output::Blended, Depth::Ignore, no_stencil())),

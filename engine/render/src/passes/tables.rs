@@ -11,7 +11,7 @@ use crate::device::DrawPath;
 use crate::lists::{DrawArgs, DrawRecord, Instance, LightsUniform, Patch, PosedMeshRecord, ViewUniform};
 use crate::mapped_buffer::MappedBuffer;
 use crate::pages::{Pages, TEXTURE_ARRAY, zeroed_buffer};
-use crate::residency::TableRows;
+use crate::residency::{PageGroup, TableRows};
 use crate::{Device, FinishedLists};
 
 /// The draws besides those of translucent parts: several times those of the densest town.
@@ -120,7 +120,7 @@ impl Tables {
     }
 
     pub(super) fn bind(&self, device: &Device, pages: &Pages) -> wgpu::BindGroup {
-        let ground = pages.texture(pages.ground, 0).create_view(&Default::default());
+        let ground = pages.texture(PageGroup::Ground, 0).create_view(&Default::default());
         let entries: [_; GROUND + 1] = std::array::from_fn(|binding| wgpu::BindGroupEntry {
             binding: binding as u32,
             resource: match binding {

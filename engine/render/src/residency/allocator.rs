@@ -1,6 +1,6 @@
 //! Allocates ranges of fixed pages, and frees them once the frames that used them have completed.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use crate::fences::FrameNumber;
@@ -8,7 +8,7 @@ use crate::fences::FrameNumber;
 /// Consecutive units of one page. A unit is a record, a vertex or a texture layer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Allocation {
-    pub page: u8,
+    pub page: u16,
     pub start: u32,
     pub len: u32,
 }
@@ -24,8 +24,8 @@ pub(super) enum Availability {
 
 #[derive(Default)]
 pub(super) struct Allocator {
-    /// Each page's free ranges, ascending and never touching.
-    pages: Vec<Vec<Range<u32>>>,
+    /// By number, each page's free ranges, ascending and never touching.
+    pages: BTreeMap<u16, Vec<Range<u32>>>,
     /// Oldest first.
     retiring: VecDeque<(FrameNumber, Allocation)>,
     retiring_units: u64,
@@ -33,19 +33,23 @@ pub(super) struct Allocator {
 }
 
 impl Allocator {
-    pub fn add_page(&mut self, number: u8, units: u32) {
-        self.pages.resize(self.pages.len().max(usize::from(number) + 1), Vec::new());
-        self.pages[usize::from(number)].push(0..units);
+    pub fn add_page(&mut self, number: u16, units: u32) {
+        self.pages.entry(number).or_default().push(0..units);
     }
 
     /// Takes a page of `units` out of use if it holds nothing, and says whether it did.
-    pub fn remove_page_if_empty(&mut self, number: u8, units: u32) -> bool {
-        self.pages.get_mut(usize::from(number)).and_then(|free| free.pop_if(|range| *range == (0..units))).is_some()
+    pub fn remove_page_if_empty(&mut self, number: u16, units: u32) -> bool {
+        self.pages.get(&number).is_some_and(|free| free.first() == Some(&(0..units)))
+            && self.pages.remove(&number).is_some()
+    }
+
+    pub fn has_pages(&self) -> bool {
+        !self.pages.is_empty()
     }
 
     /// Lengthens the first page to `units`.
     pub fn extend(&mut self, units: u32) {
-        let free = &mut self.pages[0];
+        let free = self.pages.entry(0).or_default();
         let end = free.iter().map(|range| range.len() as u32).sum::<u32>() + self.allocated_units as u32;
         match free.last_mut() {
             Some(last) if last.end == end => last.end = units,
@@ -64,9 +68,9 @@ impl Allocator {
     }
 
     /// Choosing the lowest address keeps what is in use on the first pages, so that a frame binds few of them.
-    fn first_fit(&self, len: u32) -> Option<(usize, usize)> {
+    fn first_fit(&self, len: u32) -> Option<(u16, usize)> {
         let fits = |range: &Range<u32>| range.end - range.start >= len;
-        self.pages.iter().enumerate().find_map(|(page, free)| Some((page, free.iter().position(fits)?)))
+        self.pages.iter().find_map(|(&page, free)| Some((page, free.iter().position(fits)?)))
     }
 
     pub fn allocate(&mut self, len: u32) -> Option<Allocation> {
@@ -74,14 +78,14 @@ impl Allocator {
             return Some(Allocation::default());
         }
         let (page, index) = self.first_fit(len)?;
-        let free = &mut self.pages[page];
+        let free = self.pages.get_mut(&page)?;
         let start = free[index].start;
         free[index].start += len;
         if free[index].is_empty() {
             free.remove(index);
         }
         self.allocated_units += u64::from(len);
-        Some(Allocation { page: page as u8, start, len })
+        Some(Allocation { page, start, len })
     }
 
     /// Releases an allocation that `frame` may still read or write.
@@ -92,13 +96,18 @@ impl Allocator {
         }
     }
 
-    /// Frees what was retired in frames up to `completed`.
-    pub fn reclaim(&mut self, completed: FrameNumber) {
+    pub fn is_retiring(&self) -> bool {
+        self.retiring_units > 0
+    }
+
+    /// Frees what was retired in frames up to `completed`, and returns how many units that is.
+    pub fn reclaim(&mut self, completed: FrameNumber) -> u64 {
+        let before = self.retiring_units;
         while let Some((_, allocation)) = self.retiring.pop_front_if(|(frame, _)| *frame <= completed) {
             self.retiring_units -= u64::from(allocation.len);
             self.allocated_units -= u64::from(allocation.len);
-            let (free, mut range) =
-                (&mut self.pages[usize::from(allocation.page)], allocation.start..allocation.start + allocation.len);
+            let free = self.pages.get_mut(&allocation.page).expect("only an empty page is removed");
+            let mut range = allocation.start..allocation.start + allocation.len;
             let index = free.partition_point(|other| other.start < range.start);
             if free.get(index).is_some_and(|next| next.start == range.end) {
                 range.end = free.remove(index).end;
@@ -108,6 +117,7 @@ impl Allocator {
                 _ => free.insert(index, range),
             }
         }
+        before - self.retiring_units
     }
 
     /// In use, or released in a frame that has not completed.
@@ -156,7 +166,7 @@ mod tests {
                     live.push(allocation);
                 }
                 Availability::NeedsPage => {
-                    allocator.add_page(free_from.len() as u8, UNITS);
+                    allocator.add_page(free_from.len() as u16, UNITS);
                     free_from.push([0; UNITS as usize]);
                 }
                 Availability::BehindFence => assert_eq!(allocator.allocate(len), None),
@@ -170,7 +180,7 @@ mod tests {
         live.into_iter().for_each(|allocation| allocator.retire(allocation, FrameNumber(3000)));
         allocator.reclaim(FrameNumber(3000));
         assert!(
-            allocator.pages.len() > 1 && allocator.pages.iter().all(|free| free.len() == 1 && free[0] == (0..UNITS))
+            allocator.pages.len() > 1 && allocator.pages.values().all(|free| free.len() == 1 && free[0] == (0..UNITS))
         );
         assert_eq!(allocator.allocated_units(), 0);
     }

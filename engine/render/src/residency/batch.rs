@@ -88,7 +88,7 @@ pub(crate) struct UploadBatch {
 impl UploadBatch {
     /// The size of each staging buffer, for frames that upload up to `upload_bytes`.
     pub fn capacity_for(upload_bytes: u32) -> u32 {
-        // An eighth more covers the padding of all but the smallest textures.
+        // An eighth more covers the padding of all but the narrowest textures.
         (upload_bytes.clamp(CAPACITY_MIN, CAPACITY_MAX) / 8 * 9).next_multiple_of(ALIGNMENT)
     }
 

@@ -62,7 +62,7 @@ pub(crate) struct Shells {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TextureLayer {
     pub kind: PageKind,
-    pub page: u8,
+    pub page: u16,
     pub layer: u32,
     pub has_black_holes: bool,
 }
@@ -71,7 +71,7 @@ pub(crate) struct TextureLayer {
 pub struct Catalog {
     pub(crate) terrain: BlockMap<Allocation>,
     parts: BlockMap<BlockParts>,
-    last_parts_page: u8,
+    last_parts_page: u16,
     pub(crate) shells: BlockMap<Shells>,
     pub(crate) meshes: Meshes,
     pub(crate) looks: Looks,
@@ -101,7 +101,7 @@ impl Catalog {
     }
 
     /// The last page of records that has ever held transforms or frames.
-    pub(crate) fn last_parts_page(&self) -> u8 {
+    pub(crate) fn last_parts_page(&self) -> u16 {
         self.last_parts_page
     }
 

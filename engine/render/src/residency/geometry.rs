@@ -7,7 +7,7 @@ use super::allocator::Allocation;
 /// A geometry's vertices, and then its indices, in one allocation.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct GeometryOffsets {
-    pub page: u8,
+    pub page: u16,
     pub first_vertex: u32,
     pub first_index: u32,
 }

@@ -16,7 +16,7 @@ use std::collections::VecDeque;
 use landfall_space::Radii;
 use serde::{Deserialize, Serialize};
 
-use super::page_kind::{PageKind, PagePlan};
+use super::page_kind::{PageGroup, PageKind, PagePlan};
 use super::table_rows::TableRows;
 
 /// A kind asks for its next page when less than this fraction of a page is free.
@@ -39,8 +39,8 @@ pub(super) struct Growth {
     is_making: bool,
     /// Oldest first.
     spare: Vec<PagePlan>,
-    /// By kind and number, the units of all pages: in use, spare and requested. A number that has no page has zero.
-    planned: [Vec<u32>; PageKind::COUNT],
+    /// By group and number, all pages: in use, spare and requested.
+    planned: [Vec<Option<PagePlan>>; PageGroup::COUNT],
     planned_bytes: u64,
     bytes_max: u64,
     tables: TableRows,
@@ -52,10 +52,10 @@ impl Growth {
     /// With the `first` pages, and the tables for `radii`, in use.
     pub fn new(first: &[PagePlan], radii: Radii, bytes_max: u64) -> Self {
         let mut growth = Self {
-            requests: VecDeque::with_capacity(PageKind::COUNT),
+            requests: VecDeque::with_capacity(first.len()),
             is_making: false,
             spare: Vec::new(),
-            planned: std::array::from_fn(|_| Vec::new()),
+            planned: Default::default(),
             planned_bytes: 0,
             bytes_max,
             tables: TableRows::first(radii),
@@ -67,14 +67,14 @@ impl Growth {
 
     /// Records a page in place of whatever had its number.
     fn plan(&mut self, page: PagePlan) {
-        let (pages, number) = (&mut self.planned[page.kind.index()], usize::from(page.number));
-        pages.resize(pages.len().max(number + 1), 0);
-        let before = PagePlan { units: std::mem::replace(&mut pages[number], page.units), ..page };
-        self.planned_bytes = self.planned_bytes + page.bytes() - before.bytes();
+        let (pages, number) = (&mut self.planned[page.kind.group() as usize], usize::from(page.number));
+        pages.resize(pages.len().max(number + 1), None);
+        self.planned_bytes = self.planned_bytes + page.bytes() - pages[number].replace(page).map_or(0, PagePlan::bytes);
     }
 
     fn planned_units(&self, kind: PageKind) -> u64 {
-        self.planned[kind.index()].iter().copied().map(u64::from).sum()
+        let pages = self.planned[kind.group() as usize].iter().flatten();
+        pages.filter(|page| page.kind == kind).map(|page| u64::from(page.units)).sum()
     }
 
     /// Asks for what `radii` would have had before the first frame, and that is not here or on its way.
@@ -92,19 +92,19 @@ impl Growth {
 
     /// The page to ask for, to have room for `units`. Near the cap it is smaller than usual, and at the cap there is none.
     pub fn next_page(&self, kind: PageKind, units: u32) -> Option<PagePlan> {
-        let (pages, planned) = (&self.planned[kind.index()], self.planned_units(kind));
+        let (pages, planned) = (&self.planned[kind.group() as usize], self.planned_units(kind));
         let room = self.bytes_max.saturating_sub(self.planned_bytes) / u64::from(kind.unit_bytes());
         let room = room.min(kind.page_units_max().into()) as u32;
         if kind == PageKind::Colors {
             let added = room.min(planned as u32).min(kind.page_units_max() - planned as u32);
             return (added >= units).then_some(PagePlan { kind, number: 0, units: planned as u32 + added });
         }
-        let number = pages.iter().position(|&units| units == 0).unwrap_or(pages.len());
+        let number = pages.iter().position(Option::is_none).unwrap_or(pages.len());
         // Half of what is left stays for the other kinds.
         let size = kind.usable(kind.next_page_units(planned).min(room / 2).max(units));
-        (number < kind.pages_max() && (units..=room).contains(&size)).then_some(PagePlan {
+        (number < kind.group().pages_max() && (units..=room).contains(&size)).then_some(PagePlan {
             kind,
-            number: number as u8,
+            number: number as u16,
             units: size,
         })
     }
@@ -121,7 +121,7 @@ impl Growth {
         // Shaders read only the first page of the region's textures.
         if is_low
             && !matches!(kind, PageKind::Ground(_))
-            && let Some(page) = self.next_page(kind, kind.page_units())
+            && let Some(page) = self.next_page(kind, kind.next_page_units(planned).min(kind.page_units()))
         {
             self.request(page);
         }
@@ -129,14 +129,13 @@ impl Growth {
 
     /// Forgets the pages that are spare or that `is_empty` says hold nothing, and adds them to `removed`.
     pub fn remove_unused(&mut self, mut is_empty: impl FnMut(PagePlan) -> bool, removed: &mut Vec<PagePlan>) {
-        for kind in PageKind::all() {
-            for number in 0..self.planned[kind.index()].len() {
-                let page = PagePlan { kind, number: number as u8, units: self.planned[kind.index()][number] };
-                if page.units > 0 && !page.is_permanent() && (self.spare.contains(&page) || is_empty(page)) {
-                    self.spare.retain(|spare| *spare != page);
-                    self.plan(PagePlan { units: 0, ..page });
-                    removed.push(page);
-                }
+        for planned in self.planned.iter_mut().flatten() {
+            let is_unused =
+                |page: &mut PagePlan| !page.is_permanent() && (self.spare.contains(page) || is_empty(*page));
+            if let Some(page) = planned.take_if(is_unused) {
+                self.spare.retain(|spare| *spare != page);
+                self.planned_bytes -= page.bytes();
+                removed.push(page);
             }
         }
     }

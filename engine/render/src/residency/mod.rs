@@ -36,7 +36,7 @@ use self::growth::Growth;
 pub(crate) use self::growth::GrowthRequest;
 pub use self::growth::PageCount;
 pub(crate) use self::meshes::{Lod, MESHES_EXPECTED, Mesh, MeshSlot};
-pub(crate) use self::page_kind::{PageKind, PagePlan};
+pub(crate) use self::page_kind::{PageGroup, PageKind, PagePlan};
 pub(crate) use self::table_rows::TableRows;
 pub(crate) use self::upload_data::{OwnedUpload, UploadData};
 use crate::Settings;
@@ -86,8 +86,8 @@ impl Entries {
 
 /// The record of what is where in GPU memory, which streaming changes through [`Gpu`]. It is plain data.
 pub struct GpuResidency {
-    allocators: [Allocator; PageKind::COUNT],
-    unit_bytes: [u32; PageKind::COUNT],
+    /// One for each kind that has a page in use.
+    allocators: FxHashMap<PageKind, Allocator>,
     growth: Growth,
     /// Pages that have been given back to stay within the cap, and are still to be dropped.
     removed: Vec<PagePlan>,
@@ -95,7 +95,7 @@ pub struct GpuResidency {
     entries: Entries,
     /// The sum of the entries' rows.
     rows: TableRows,
-    /// All but `bytes`, which the allocators count.
+    /// Its `bytes` include what has been released in a frame that has not completed.
     counts: GpuUsage,
     catalog: Catalog,
     frame: FrameNumber,
@@ -107,8 +107,7 @@ pub struct GpuResidency {
 impl GpuResidency {
     pub(crate) fn new(settings: &Settings, first: &[PagePlan], frame: FrameNumber) -> Self {
         let mut residency = Self {
-            allocators: std::array::from_fn(|_| Allocator::default()),
-            unit_bytes: std::array::from_fn(|kind| PageKind::from_index(kind).unit_bytes()),
+            allocators: FxHashMap::default(),
             growth: Growth::new(first, settings.radii, settings.memory_bytes),
             removed: Vec::new(),
             batch: UploadBatch::new(settings.upload_bytes),
@@ -120,7 +119,7 @@ impl GpuResidency {
             grown_in: FrameNumber::default(),
             full_in: None,
         };
-        first.iter().for_each(|page| residency.allocators[page.kind.index()].add_page(page.number, page.units));
+        first.iter().for_each(|page| residency.allocator(page.kind).add_page(page.number, page.units));
         residency.set_radii(settings.radii);
         residency
     }
@@ -146,7 +145,9 @@ impl GpuResidency {
 
     /// Frees the memory that no frame after `completed` uses.
     pub(crate) fn reclaim(&mut self, completed: FrameNumber) {
-        self.allocators.iter_mut().for_each(|allocator| allocator.reclaim(completed));
+        for (kind, allocator) in self.allocators.iter_mut().filter(|(_, allocator)| allocator.is_retiring()) {
+            self.counts.bytes -= allocator.reclaim(completed) * u64::from(kind.unit_bytes());
+        }
         self.batch.reclaim(completed);
     }
 
@@ -162,6 +163,10 @@ impl GpuResidency {
     /// Records that the page that was being made has arrived.
     pub(crate) fn receive_page(&mut self) {
         self.growth.receive();
+    }
+
+    fn allocator(&mut self, kind: PageKind) -> &mut Allocator {
+        self.allocators.entry(kind).or_default()
     }
 
     fn count_of(&mut self, key: GpuKey) -> &mut u64 {
@@ -180,7 +185,7 @@ impl GpuResidency {
             return if growth.planned_tables().covers(rows) { UploadStep::Wait } else { UploadStep::RequestPage };
         }
         let (kind, units) = (data.kind, data.units());
-        match self.allocators[kind.index()].availability(units) {
+        match self.allocators.get(&kind).map_or(Availability::NeedsPage, |allocator| allocator.availability(units)) {
             Availability::Free => UploadStep::Reserve,
             Availability::BehindFence => UploadStep::Wait,
             Availability::NeedsPage if growth.has_spare(kind, units) => {
@@ -205,9 +210,11 @@ impl GpuResidency {
             return growth.request_tables_if_low(rows);
         }
         if growth.next_page(data.kind, data.units()).is_none() {
-            let remove =
-                |page: PagePlan| self.allocators[page.kind.index()].remove_page_if_empty(page.number, page.units);
+            let remove = |PagePlan { kind, number, units }| {
+                self.allocators.get_mut(&kind).is_some_and(|allocator| allocator.remove_page_if_empty(number, units))
+            };
             growth.remove_unused(remove, &mut self.removed);
+            self.allocators.retain(|_, allocator| allocator.has_pages());
         }
         match growth.next_page(data.kind, data.units()) {
             Some(page) => growth.request(page),
@@ -216,8 +223,8 @@ impl GpuResidency {
     }
 
     fn grow(&mut self, data: &UploadData<'_>) {
-        let (allocator, page) =
-            (&mut self.allocators[data.kind.index()], self.growth.take_spare(data.kind, data.units()));
+        let page = self.growth.take_spare(data.kind, data.units());
+        let allocator = self.allocator(page.kind);
         if page.kind == PageKind::Colors {
             allocator.extend(page.units)
         } else {
@@ -228,9 +235,11 @@ impl GpuResidency {
 
     fn reserve(&mut self, upload: Upload<'_>, data: &UploadData<'_>) {
         let (key, kind, rows) = (upload.key(), data.kind, TableRows::of(upload));
-        let allocator = &mut self.allocators[kind.index()];
+        let allocator = self.allocator(kind);
         let allocation = allocator.allocate(data.units()).expect("a reservation is described only when there is room");
-        self.growth.request_page_if_low(kind, allocator.allocated_units());
+        let allocated_units = allocator.allocated_units();
+        self.growth.request_page_if_low(kind, allocated_units);
+        self.counts.bytes += u64::from(allocation.len) * u64::from(kind.unit_bytes());
         if data.bytes() == 0 {
             self.catalog.insert(upload, kind, allocation);
         }
@@ -298,15 +307,15 @@ impl Gpu for GpuResidency {
     fn release(&mut self, key: GpuKey) {
         if let Some(entry) = self.entries.remove(key) {
             self.catalog.remove(key);
-            self.allocators[entry.kind.index()].retire(entry.allocation, self.frame);
+            let frame = self.frame;
+            self.allocator(entry.kind).retire(entry.allocation, frame);
             *self.count_of(key) -= 1;
             self.rows = self.rows - entry.rows;
         }
     }
 
     fn usage(&self) -> GpuUsage {
-        let bytes = |(allocator, &bytes): (&Allocator, &u32)| allocator.allocated_units() * u64::from(bytes);
-        GpuUsage { bytes: self.allocators.iter().zip(&self.unit_bytes).map(bytes).sum(), ..self.counts }
+        self.counts
     }
 
     fn is_full(&self) -> bool {

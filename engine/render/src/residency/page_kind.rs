@@ -13,10 +13,11 @@ const TERRAIN_BYTES: u32 = 2100;
 /// The most layers that an array can have on every adapter.
 const LAYERS_MAX: u32 = 256;
 
-/// How many lengths the side of a texture can have.
-const SIDES: usize = (TextureLayout::SIDE_MAX / TextureLayout::SIDE_MIN).ilog2() as usize + 1;
+/// The sides of the textures that have a page from the start. Those of the game's models and rooms are powers of two.
+const FIRST_SIDES: [u32; 9] = [4, 8, 16, 32, 64, 128, 256, 512, 1024];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a page holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum PageKind {
     /// The vertices and indices of meshes and of cells' walls. A unit has the size of a vertex.
     Geometry,
@@ -32,11 +33,31 @@ pub(crate) enum PageKind {
     Images(TextureLayout),
 }
 
+/// A [`PageKind`] without its layout. Pages are numbered within their group, so textures can have any number of layouts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PageGroup {
+    Geometry,
+    Records,
+    Colors,
+    Indexed,
+    Ground,
+    Images,
+}
+
+impl PageGroup {
+    pub const COUNT: usize = Self::Images as usize + 1;
+
+    /// As many as a draw's sort key has bits for.
+    pub fn pages_max(self) -> usize {
+        if matches!(self, Self::Geometry | Self::Records) { 128 } else { 4096 }
+    }
+}
+
 /// One page, whether it exists or is yet to be made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct PagePlan {
     pub kind: PageKind,
-    pub number: u8,
+    pub number: u16,
     pub units: u32,
 }
 
@@ -47,15 +68,19 @@ impl PagePlan {
 
     /// Whether frames bind it even when it holds nothing, so that it can never be given back.
     pub fn is_permanent(self) -> bool {
-        self.kind == PageKind::Colors
-            || (self.number == 0 && (self.kind == PageKind::UNTEXTURED || !matches!(self.kind, PageKind::Images(_))))
+        self.number == 0
     }
 
     /// The pages that exist before the first frame. Under a cap that leaves too little room for them, they are only the
     /// permanent ones.
     pub fn first(radii: Radii, bytes_max: u64, has_block_compression: bool) -> Vec<Self> {
-        let page = |kind: PageKind| Self { kind, number: 0, units: kind.first_units(radii, has_block_compression) };
-        let mut pages = Vec::from_iter(PageKind::all().map(page).filter(|page| page.units > 0));
+        let (mut pages, mut counts) = (Vec::new(), [0; PageGroup::COUNT]);
+        for kind in PageKind::usual() {
+            if let units @ 1.. = kind.first_units(radii, has_block_compression) {
+                pages.push(Self { kind, number: counts[kind.group() as usize], units });
+                counts[kind.group() as usize] += 1;
+            }
+        }
         if pages.iter().map(|page| page.bytes()).sum::<u64>() > bytes_max / 2 {
             pages.retain(|page| page.is_permanent());
             pages.iter_mut().for_each(|page| page.units = page.units.min(page.kind.page_units()));
@@ -65,45 +90,27 @@ impl PagePlan {
 }
 
 impl PageKind {
-    const BUFFERS: [Self; 4] = [Self::Geometry, Self::Records, Self::Colors, Self::Indexed];
-    const FIRST_IMAGES: usize = Self::BUFFERS.len() + TextureFormat::ALL.len();
-    pub const COUNT: usize = Self::FIRST_IMAGES + TextureFormat::ALL.len() * SIDES * SIDES;
+    /// The kind of the first page of images, which is bound for draws that have no texture.
+    pub const UNTEXTURED: Self = Self::Images(TextureLayout { format: TextureFormat::Rgba8, width: 4, height: 4 });
 
-    /// Its first page is bound for draws that have no texture.
-    pub const UNTEXTURED: Self = Self::Images(TextureLayout {
-        format: TextureFormat::Rgba8,
-        width: TextureLayout::SIDE_MIN,
-        height: TextureLayout::SIDE_MIN,
-    });
-
-    pub fn all() -> impl Iterator<Item = Self> {
-        (0..Self::COUNT).map(Self::from_index)
+    /// Those that may have a first page.
+    fn usual() -> impl Iterator<Item = Self> {
+        let sizes = || FIRST_SIDES.into_iter().flat_map(|width| FIRST_SIDES.map(|height| (width, height)));
+        let layouts = TextureFormat::ALL
+            .into_iter()
+            .flat_map(move |format| sizes().map(move |(width, height)| TextureLayout { format, width, height }));
+        let buffers = [Self::Geometry, Self::Records, Self::Colors, Self::Indexed];
+        buffers.into_iter().chain(TextureFormat::ALL.map(Self::Ground)).chain(layouts.map(Self::Images))
     }
 
-    #[inline]
-    pub fn index(self) -> usize {
-        let class = |side: u32| (side / TextureLayout::SIDE_MIN).trailing_zeros() as usize;
+    pub fn group(self) -> PageGroup {
         match self {
-            Self::Geometry => 0,
-            Self::Records => 1,
-            Self::Colors => 2,
-            Self::Indexed => 3,
-            Self::Ground(format) => Self::BUFFERS.len() + format as usize,
-            Self::Images(TextureLayout { format, width, height }) => {
-                Self::FIRST_IMAGES + (format as usize * SIDES + class(width)) * SIDES + class(height)
-            }
-        }
-    }
-
-    pub fn from_index(index: usize) -> Self {
-        match index.checked_sub(Self::FIRST_IMAGES) {
-            None if index < Self::BUFFERS.len() => Self::BUFFERS[index],
-            None => Self::Ground(TextureFormat::ALL[index - Self::BUFFERS.len()]),
-            Some(at) => Self::Images(TextureLayout {
-                format: TextureFormat::ALL[at / SIDES / SIDES],
-                width: TextureLayout::SIDE_MIN << (at / SIDES % SIDES),
-                height: TextureLayout::SIDE_MIN << (at % SIDES),
-            }),
+            Self::Geometry => PageGroup::Geometry,
+            Self::Records => PageGroup::Records,
+            Self::Colors => PageGroup::Colors,
+            Self::Indexed => PageGroup::Indexed,
+            Self::Ground(_) => PageGroup::Ground,
+            Self::Images(_) => PageGroup::Images,
         }
     }
 
@@ -133,11 +140,6 @@ impl PageKind {
         unit * (self.unit_bytes() / 4)
     }
 
-    /// As many as a draw's sort key has bits for.
-    pub fn pages_max(self) -> usize {
-        if matches!(self, Self::Geometry | Self::Records) { 128 } else { 32 }
-    }
-
     /// The largest page that every adapter can make and bind.
     pub fn page_units_max(self) -> u32 {
         match self {
@@ -157,10 +159,15 @@ impl PageKind {
         }
     }
 
-    /// The units of the page to follow pages of `units` in all. A kind that can have few pages gets ever larger ones.
+    /// The units of the page to follow pages of `units` in all. Images get ever larger ones, so that a frame binds few.
+    /// A rare layout starts small, so that many such do not use up the cap.
     pub fn next_page_units(self, units: u64) -> u32 {
-        let half = (units / 2).min((64 * MIB / self.unit_bytes()).into()) as u32;
-        self.usable(self.page_units().max(if matches!(self, Self::Indexed | Self::Images(_)) { half } else { 0 }))
+        let up_to = |units: u64, mib: u32| units.min((mib * MIB / self.unit_bytes()).into()) as u32;
+        self.usable(match self {
+            Self::Indexed => self.page_units().max(up_to(units / 2, 64)),
+            Self::Images(_) => (MIB / self.unit_bytes()).max(up_to(units, 8)).max(up_to(units / 2, 64)),
+            _ => self.page_units(),
+        })
     }
 
     /// The nearest size that a page can have. wgpu's OpenGL backend makes a cube map of any multiple of six square layers,
@@ -181,8 +188,8 @@ impl PageKind {
             Self::Colors | Self::Indexed => in_units(4 * mib),
             Self::Ground(format) => self.page_units() * u32::from(format == ground),
             // The game's first town has 211 textures: 14 MB with their compression kept, and 48 MB without. Its sizes are
-            // not known, so each square layout has room for about that many or that much. An oblong one has a quarter of
-            // the room of the next squarer, and a layout with alpha a quarter of that without.
+            // not known, so each square layout has room for about that many or that much. One twice as long as wide has a
+            // quarter of that room and a longer one a sixteenth. A layout with alpha has a quarter of that without.
             Self::Images(layout @ TextureLayout { format, width, height }) => {
                 let square_mib = match (format, has_block_compression) {
                     (TextureFormat::Bc1, true) => 16,
@@ -191,12 +198,8 @@ impl PageKind {
                     _ => 0,
                 };
                 let aspect = width.max(height) / width.min(height);
-                let layers = in_units(square_mib * mib) / aspect.pow(2);
-                if layers >= 2 && aspect <= 4 && width.max(height) < TextureLayout::SIDE_MAX {
-                    self.usable(layers)
-                } else {
-                    0
-                }
+                let layers = in_units(square_mib * mib) / aspect.min(4).pow(2);
+                if square_mib > 0 && aspect <= 16 { self.usable(layers) } else { 0 }
             }
         }
     }
@@ -210,7 +213,7 @@ mod tests {
 
     #[test]
     fn every_texture_page_is_an_array_to_opengl() {
-        for kind in PageKind::all().filter(|kind| kind.layout().is_some()) {
+        for kind in PageKind::usual().filter(|kind| kind.layout().is_some()) {
             let later = (0..600).map(|units| kind.next_page_units(units));
             for layers in later.chain([kind.first_units(RADII, false)]).filter(|&layers| layers > 0) {
                 assert!((2..=LAYERS_MAX).contains(&layers) && layers % 6 != 0, "{layers} of {kind:?}");
@@ -219,8 +222,13 @@ mod tests {
     }
 
     #[test]
-    fn each_kind_has_its_own_index() {
-        assert!(PageKind::all().map(PageKind::index).eq(0..PageKind::COUNT));
+    fn each_group_starts_with_one_permanent_page() {
+        for (bytes_max, has_block_compression) in [(1 << 30, true), (128 << 20, false)] {
+            let mut pages = PagePlan::first(RADII, bytes_max, has_block_compression);
+            pages.retain(|page| page.is_permanent());
+            assert!(pages.iter().map(|page| page.kind.group() as usize).eq(0..PageGroup::COUNT));
+            assert_eq!(pages.last().unwrap().kind, PageKind::UNTEXTURED);
+        }
     }
 
     #[test]

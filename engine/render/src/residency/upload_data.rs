@@ -10,6 +10,9 @@ use super::page_kind::PageKind;
 /// Classifying a part costs several times what copying it does, so a step takes no more than this many.
 const STEP_PARTS_MAX: u32 = 512;
 
+/// However narrow a texture is, each row takes 256 bytes of staging. So many of them fit even the smallest buffer.
+const STEP_ROWS_MAX: u32 = 1024;
+
 /// An [`Upload`] that keeps its archive alive.
 pub(crate) enum OwnedUpload {
     Terrain(BlockId, Blob<Terrain>),
@@ -141,7 +144,7 @@ impl<'a> UploadData<'a> {
 
 /// The rows of a texture from `cursor` on that fit `bytes_max`, or the first alone if none does.
 pub(super) fn rows(layout: TextureLayout, cursor: u32, bytes_max: u32) -> impl Iterator<Item = Rows> {
-    let (mut level_start, mut next) = (0, cursor);
+    let (mut level_start, mut next, mut rows_left) = (0, cursor, STEP_ROWS_MAX);
     (0..).zip(layout.levels()).filter_map(move |(level, layout)| {
         let (start, row_bytes) = (level_start, layout.row_bytes());
         level_start += layout.rows() * row_bytes;
@@ -150,8 +153,9 @@ pub(super) fn rows(layout: TextureLayout, cursor: u32, bytes_max: u32) -> impl I
         }
         let first = (next - start) / row_bytes;
         let fitting = (bytes_max.saturating_sub(next - cursor) / row_bytes).max(u32::from(next == cursor));
-        let rows = Rows { level, layout, first, count: fitting.min(layout.rows() - first), cursor: next };
-        next += rows.bytes();
+        let rows =
+            Rows { level, layout, first, count: fitting.min(layout.rows() - first).min(rows_left), cursor: next };
+        (next, rows_left) = (next + rows.bytes(), rows_left - rows.count);
         (rows.count > 0).then_some(rows)
     })
 }
@@ -167,6 +171,8 @@ mod tests {
         for (format, width, height, bytes_max) in [
             (Rgba8, 64, 64, 1),
             (Bc1, 32, 256, 100),
+            (Bc1, 100, 76, 1000),
+            (Rgba8, 1, 4096, 256 << 10),
             (Bc3, 2048, 32, 70_000),
             (Bc1, 512, 512, 256 << 10),
             (Rgba8, 2048, 2048, 256 << 10),

@@ -126,9 +126,24 @@ fn pages_stay_within_the_cap_and_empty_ones_make_way_for_another_kind() {
 #[test]
 fn a_town_of_compressed_textures_needs_no_new_page() {
     let mut scene = TestScene::new(Device::noop());
-    let sizes = [[64, 64], [128, 128], [256, 128], [128, 256], [256, 256], [512, 512]];
-    for (number, size) in (1..=211).zip(sizes.into_iter().cycle()) {
+    let common = [[16, 16], [64, 64], [128, 128], [256, 128], [128, 256], [256, 256], [512, 512]];
+    let rare = [[4, 4], [8, 64], [256, 16], [64, 512], [1024, 1024]].repeat(3);
+    for (number, size) in (1..=211).zip(rare.into_iter().chain(common.into_iter().cycle())) {
         scene.add(texture_id(number), halves(TextureFormat::Bc1, size, [0; 2]));
     }
     assert_eq!(finish_growing(&mut scene), 0);
+}
+
+#[test]
+fn a_texture_takes_the_memory_of_its_own_texels_however_many_sizes_there_are() {
+    let mut scene = TestScene::new(Device::noop());
+    let (capacity, mut texels) = (scene.renderer.capacity_bytes(), 0);
+    let sizes = [[1025, 1], [1, 4096]].into_iter().chain((0..150).map(|number| [33 + number, 7]));
+    for (number, [width, height]) in (1..).zip(sizes) {
+        scene.add(texture_id(number), halves(TextureFormat::Rgba8, [width, height], [0; 2]));
+        texels += u64::from(width * height);
+    }
+    // The smaller levels of a thin image add up to as much again.
+    assert!((4 * texels..8 * texels).contains(&scene.renderer.residency().usage().bytes));
+    assert!(scene.renderer.capacity_bytes() - capacity <= 152 << 20);
 }

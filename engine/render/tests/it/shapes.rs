@@ -80,14 +80,20 @@ pub fn painted(side: u32, color: impl Fn(bool, bool) -> [u8; 4]) -> Asset {
     Asset::Texture(Texture::new(layout, places.flat_map(|(is_right, is_low)| color(is_right, is_low)).collect()))
 }
 
-/// A compressed texture with one colour, of 16 bits, on its left and another on its right.
+/// A texture with one colour, of 16 bits, on its left and another on its right.
 pub fn halves(format: TextureFormat, [width, height]: [u32; 2], colors: [u16; 2]) -> Asset {
     let layout = TextureLayout { format, width, height };
-    let alpha: &[u8] = if format == TextureFormat::Bc3 { &[255, 255, 0, 0, 0, 0, 0, 0] } else { &[] };
-    let block = |is_right: bool| [alpha, &colors[usize::from(is_right)].to_le_bytes(), &[0; 6]].concat();
+    let blocks = colors.map(|color| match format {
+        TextureFormat::Rgba8 => {
+            [color >> 11 << 3, color >> 5 << 2, color << 3, 255].map(|channel| channel as u8).to_vec()
+        }
+        TextureFormat::Bc1 => [&color.to_le_bytes()[..], &[0; 6]].concat(),
+        TextureFormat::Bc3 => [&[255, 255, 0, 0, 0, 0, 0, 0], &color.to_le_bytes()[..], &[0; 6]].concat(),
+    });
     let rows = layout.levels().flat_map(|level| std::iter::repeat_n(level.width, level.rows() as usize));
-    let blocks = rows.flat_map(|width| (0..width).step_by(4).map(move |x| x >= width / 2));
-    Asset::Texture(Texture::new(layout, blocks.flat_map(block).collect()))
+    let sides = rows
+        .flat_map(|width| (0..width).step_by(format.block_side() as usize).map(move |x| usize::from(x >= width / 2)));
+    Asset::Texture(Texture::new(layout, sides.flat_map(|side| &blocks[side]).copied().collect()))
 }
 
 /// Ground whose height depends only on the row of vertices, counted north.

@@ -28,18 +28,27 @@ fn textured(number: u32, flags: MaterialFlags) -> Asset {
 }
 
 #[test]
-fn compressed_textures_of_any_shape_are_drawn_whole() {
+fn textures_of_any_format_and_size_are_drawn_whole() {
+    use TextureFormat::*;
     let mut scene = scene();
-    let shapes = [(TextureFormat::Bc1, [128, 128]), (TextureFormat::Bc3, [2048, 32]), (TextureFormat::Bc1, [128, 256])];
-    for (number, (format, size)) in (1..).zip(shapes) {
+    let layouts = [
+        (Bc1, [128, 128]),
+        (Bc3, [4096, 32]),
+        (Bc1, [128, 256]),
+        (Bc1, [8, 4]),
+        (Bc3, [200, 36]),
+        (Rgba8, [1025, 1]),
+        (Rgba8, [5, 3]),
+    ];
+    for (number, (format, size)) in (1..).zip(layouts) {
         scene.add(texture_id(number), halves(format, size, [0xF800, 0x001F]));
         scene.add(mesh_id(number), textured(number, MaterialFlags::empty()));
-    }
-    show(&mut scene, cards(&[(1, 93.0, 100.0), (2, 96.0, 100.0), (3, 99.0, 100.0)]));
-    let shot = scene.screenshot();
-    for (x, z) in [93.0, 96.0, 99.0].into_iter().flat_map(|x| [(x, 3.3), (x, 4.7)]) {
-        shot.expect([x - 0.6, 100.0, z], RED);
-        shot.expect([x + 0.6, 100.0, z], BLUE);
+        show(&mut scene, cards(&[(number, 96.0, 100.0)]));
+        let shot = scene.screenshot();
+        for z in [3.3, 4.7] {
+            shot.expect([95.3, 100.0, z], [252, 0, 0]);
+            shot.expect([96.7, 100.0, z], [0, 0, 252]);
+        }
     }
 }
 
