@@ -103,7 +103,7 @@ impl EngineBuilder {
         if let Some(recorder) = &mut self.recorder {
             let (profile, gpu) = (self.profile.to_toml(), self.renderer.device().traits());
             let (clock, mode, fault_seed) = (self.clock, self.mode, self.fault_seed);
-            recorder.add(&Entry::Engine(EngineSetup { profile, clock, mode, fault_seed, gpu }));
+            recorder.add(Entry::Engine(EngineSetup { profile, clock, mode, fault_seed, gpu }));
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let source = match self.renderer.device().has_block_compression() {

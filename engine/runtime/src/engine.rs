@@ -171,7 +171,7 @@ impl Engine {
     /// Adds a text to the recording, between two frames. Without a recording, `text` is not called.
     pub fn note(&mut self, text: impl FnOnce() -> String) {
         if let Some(recorder) = &mut self.recorder {
-            recorder.add(&Entry::Note(text().into()));
+            recorder.add(Entry::Note(text().into()));
         }
     }
 
@@ -191,7 +191,7 @@ impl Engine {
         let Resources { renderer, streamer, plugins, .. } = &self.resources;
         let microseconds = |time: Duration| time.as_micros().try_into().unwrap_or(u32::MAX);
         let FrameInput { now, elapsed, intent, settings, .. } = *input;
-        recorder.add(&Entry::Frame(RecordedFrame {
+        recorder.add(Entry::Frame(RecordedFrame {
             now,
             elapsed,
             intent,

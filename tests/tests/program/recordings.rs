@@ -102,6 +102,16 @@ fn a_connected_session_with_loss_replays_without_the_server_and_holds_nothing_pr
 }
 
 #[test]
+fn a_crowd_that_arrives_in_one_frame_replays() {
+    let home = Home::new();
+    let route = route_text(&["do = 'crowd', count = 2500, radius = 30, ahead = 40", "do = 'wait', seconds = 0.1"]);
+    let mut run = home.landfall(["run", "--near", "1", "--far", "1", "--replays", "1", "--out", "out"]);
+    Outcome::of(run.arg(home.write("route.toml", route)).args(["--record", "a.rec", "--dats"]).arg(peopled_world()))
+        .expect(0);
+    assert_replays(&home, &peopled_world(), &home.report(), &[]);
+}
+
+#[test]
 fn a_replay_measures_the_frames_asked_for_beside_their_recorded_times() {
     let home = Home::new();
     let recorded = home.play(&walk(), &["--record", "a.rec", "--slow", "camera=2000"]);

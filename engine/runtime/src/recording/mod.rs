@@ -5,10 +5,11 @@
 //! state's hashes to check a replay by. It holds no text from the host: neither chat nor the names of objects.
 //!
 //! ```text
-//! Engine --entries--> Recorder --a buffer a second--> Recording's thread --compressed chunks--> file
+//! Engine --entries--> Recorder --a batch a second---> Recording's thread --compressed chunks--> file
 //! Engine <--Engine::replay-- RecordedFrame <-- RecordingReader <------------------------------- file
 //! ```
 
+mod batch;
 mod file;
 mod recorder;
 

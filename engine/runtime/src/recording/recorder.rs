@@ -1,4 +1,4 @@
-//! Writes a recording. The frame's thread only encodes into a buffer that it already has, and another does the rest.
+//! Writes a recording. The frame's thread only copies into a batch that it already has, and another does the rest.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -10,20 +10,18 @@ use std::time::Duration;
 use landfall_jobs::telemetry;
 
 use super::Entry;
+use super::batch::Batch;
 use super::file::{self, CHUNK_BYTES_MAX};
 
 const THREAD_NAME: &str = "recording";
 /// The most play that a crash loses.
 const CHUNK_INTERVAL: Duration = Duration::from_secs(1);
-/// Room for a frame that creates all the objects that a client holds, on top of a buffer that is nearly due. The system
-/// backs only the part that has been written.
-const BUFFER_BYTES: usize = 5 << 20;
-const BUFFER_DUE_BYTES: usize = 256 << 10;
-const SPARE_BUFFERS: usize = 3;
+const SPARE_BATCHES: usize = 3;
+const DISK_TOO_SLOW: &str = "the disk has not kept up with it";
 
 enum Message {
-    /// With the way back for the buffer.
-    Entries(Vec<u8>, SyncSender<Vec<u8>>),
+    /// With the way back for the batch.
+    Entries(Batch, SyncSender<Batch>),
     /// Asks for the file's length, once all that came before has been written.
     Length(SyncSender<io::Result<u64>>),
     /// A recorder has had to stop.
@@ -47,7 +45,7 @@ impl Recording {
         describe: impl FnOnce() -> io::Result<Vec<u8>> + Send + 'static,
     ) -> io::Result<Self> {
         let mut writer = Writer { file: File::create(path)?, length: 0, bytes_max };
-        let (messages, queue) = mpsc::sync_channel(4 * SPARE_BUFFERS);
+        let (messages, queue) = mpsc::sync_channel(4 * SPARE_BATCHES);
         let thread = thread::Builder::new().name(THREAD_NAME.into()).spawn(move || {
             telemetry::name_thread(THREAD_NAME);
             let begun = describe().and_then(|text| writer.write(&[file::preamble(), file::chunk(&text)?].concat()));
@@ -80,22 +78,30 @@ impl Writer {
     fn serve(&mut self, queue: &Receiver<Message>, mut state: io::Result<()>) {
         for message in queue {
             match message {
-                Message::Entries(mut buffer, way_back) => {
+                Message::Entries(mut batch, way_back) => {
+                    let entries = batch.drain();
                     state = state.and_then(|()| {
-                        self.write(&file::chunk(&buffer)?)
-                            .inspect_err(|error| log::warn!("the recording has stopped: {error}"))
+                        self.write_chunk(entries).inspect_err(|error| log::warn!("the recording has stopped: {error}"))
                     });
-                    buffer.clear();
-                    let _ = way_back.try_send(buffer);
+                    let _ = way_back.try_send(batch);
                 }
                 Message::Length(reply) => {
                     let copy = |error: &io::Error| io::Error::new(error.kind(), error.to_string());
                     let _ = reply.try_send(state.as_ref().map(|()| self.length).map_err(copy));
                 }
-                Message::Overflow => state = state.and(Err(io::Error::other("the disk has not kept up with it"))),
+                Message::Overflow => state = state.and(Err(io::Error::other(DISK_TOO_SLOW))),
                 Message::End => return,
             }
         }
+    }
+
+    fn write_chunk<'a>(&mut self, mut entries: impl Iterator<Item = Entry<'a>>) -> io::Result<()> {
+        let content = entries.try_fold(Vec::new(), |bytes, entry| postcard::to_extend(&entry, bytes));
+        let content = content.expect("an entry is plain data");
+        if content.len() > CHUNK_BYTES_MAX {
+            return Err(io::Error::other(DISK_TOO_SLOW));
+        }
+        self.write(&file::chunk(&content)?)
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -135,51 +141,51 @@ pub(crate) struct Recorder {
     path: PathBuf,
     messages: SyncSender<Message>,
     /// `None` once it has had to stop.
-    buffer: Option<Vec<u8>>,
-    spares: Receiver<Vec<u8>>,
-    way_back: SyncSender<Vec<u8>>,
+    batch: Option<Batch>,
+    spares: Receiver<Batch>,
+    way_back: SyncSender<Batch>,
     due_at: Duration,
 }
 
 impl Recorder {
     pub fn new(recording: &Recording) -> Self {
-        let new_buffer = || Vec::with_capacity(BUFFER_BYTES);
-        let (way_back, spares) = mpsc::sync_channel(SPARE_BUFFERS);
-        (0..SPARE_BUFFERS).for_each(|_| _ = way_back.try_send(new_buffer()));
+        let (way_back, spares) = mpsc::sync_channel(SPARE_BATCHES);
+        (0..SPARE_BATCHES).for_each(|_| _ = way_back.try_send(Batch::with_room()));
         let (path, messages) = (recording.path.clone(), recording.messages.clone());
-        Self { path, messages, buffer: Some(new_buffer()), spares, way_back, due_at: Duration::ZERO }
+        Self { path, messages, batch: Some(Batch::with_room()), spares, way_back, due_at: Duration::ZERO }
     }
 
-    pub fn add(&mut self, entry: &Entry<'_>) {
-        let Some(buffer) = &mut self.buffer else { return };
-        postcard::to_io(entry, &mut *buffer).expect("an entry is plain data");
-        if buffer.len() > CHUNK_BYTES_MAX {
-            self.buffer = None;
+    pub fn add(&mut self, entry: Entry<'_>) {
+        let Some(batch) = &mut self.batch else { return };
+        let frame_time = if let Entry::Frame(frame) = &entry { Some(frame.now) } else { None };
+        batch.push(entry);
+        if batch.is_overfull() {
+            self.batch = None;
             let _ = self.messages.send(Message::Overflow);
-        } else if let Entry::Frame(frame) = entry
-            && (frame.now >= self.due_at || buffer.len() >= BUFFER_DUE_BYTES)
-            // While the disk is slow there is none, and the buffer fills further.
+        } else if let Some(now) = frame_time
+            && (now >= self.due_at || batch.is_due())
+            // While the disk is slow there is none, and the batch fills further.
             && let Ok(spare) = self.spares.try_recv()
         {
-            self.due_at = frame.now + CHUNK_INTERVAL;
+            self.due_at = now + CHUNK_INTERVAL;
             self.hand_over(spare);
         }
     }
 
     pub fn snapshot(&mut self) -> Snapshot {
-        self.hand_over(self.spares.try_recv().unwrap_or_else(|_| Vec::with_capacity(BUFFER_BYTES)));
+        self.hand_over(self.spares.try_recv().unwrap_or_else(|_| Batch::with_room()));
         Snapshot::ask(&self.path, &self.messages)
     }
 
-    fn hand_over(&mut self, spare: Vec<u8>) {
-        if let Some(buffer) = &mut self.buffer {
-            let _ = self.messages.send(Message::Entries(std::mem::replace(buffer, spare), self.way_back.clone()));
+    fn hand_over(&mut self, spare: Batch) {
+        if let Some(batch) = &mut self.batch {
+            let _ = self.messages.send(Message::Entries(std::mem::replace(batch, spare), self.way_back.clone()));
         }
     }
 }
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        self.hand_over(Vec::new());
+        self.hand_over(Batch::default());
     }
 }
