@@ -104,7 +104,7 @@ impl Root for Asset {
         // Only regions and looks need models, and nothing needs those or a table, so no asset can wait for itself.
         let may_need = |id: &AssetId| match id.key() {
             None | Some(AssetKey::Region | AssetKey::Motions(_) | AssetKey::Sounds(_) | AssetKey::Effects(_)) => false,
-            Some(AssetKey::Look(_)) => false,
+            Some(AssetKey::Look { .. }) => false,
             Some(AssetKey::Model(_)) => matches!(asset, ArchivedAsset::Region(_) | ArchivedAsset::Look(_)),
             Some(_) => true,
         };

@@ -54,8 +54,13 @@ pub enum AssetKey {
     },
     Palette(PaletteId),
     Wave(WaveId),
-    /// A [`LookRequest`](crate::LookRequest), by a hash of 48 bits. Whoever makes the id keeps the request.
-    Look(u64),
+    /// A [`LookRequest`](crate::LookRequest), which whoever makes the id keeps.
+    Look {
+        /// Below 2^28. No two looks have the same at one time.
+        number: u32,
+        /// Tells it from the looks that had the number before, whose builds may still be running.
+        generation: u16,
+    },
 }
 
 /// Names an asset: `kind << 48 | variant << 32 | record`. Except for a look, that is all that is needed to build it.
@@ -88,7 +93,7 @@ impl AssetId {
             AssetKey::Wave(id) => (7, 0, id.0),
             AssetKey::IndexedImage { texture, is_clip_map } => (8, is_clip_map as u16, texture.0),
             AssetKey::Palette(id) => (9, 0, id.0),
-            AssetKey::Look(hash) => (10, (hash >> 32) as u16, hash as u32 | Self::LOOK_RECORDS),
+            AssetKey::Look { number, generation } => (10, generation, number | Self::LOOK_RECORDS),
         };
         Self(kind << 48 | (variant as u64) << 32 | record as u64)
     }
@@ -117,14 +122,20 @@ impl AssetId {
             7 => AssetKey::Wave(WaveId(record)),
             8 => AssetKey::IndexedImage { texture: SurfaceTextureId(record), is_clip_map: variant != 0 },
             9 => AssetKey::Palette(PaletteId(record)),
-            10 => AssetKey::Look(self.0 & ((1 << 48) - 1)),
+            10 => AssetKey::Look { number: self.look_number() as u32, generation: variant },
             _ => return None,
         })
     }
 
-    /// The id of the DAT record that the asset is built from. For a look it is part of its hash, and starts with `F`.
+    /// The id of the DAT record that the asset is built from. For a look it is its number, after an `F`.
     pub fn record(self) -> u32 {
         self.0 as u32
+    }
+
+    /// The `number` of an [`AssetKey::Look`].
+    #[inline]
+    pub fn look_number(self) -> usize {
+        (self.record() & !Self::LOOK_RECORDS) as usize
     }
 
     pub fn raw(self) -> u64 {
@@ -152,7 +163,7 @@ impl AssetId {
             Some(AssetKey::Wave(_)) => "wave",
             Some(AssetKey::IndexedImage { .. }) => "indexed image",
             Some(AssetKey::Palette(_)) => "palette",
-            Some(AssetKey::Look(_)) => "look",
+            Some(AssetKey::Look { .. }) => "look",
         }
     }
 }

@@ -145,7 +145,7 @@ fn build_asset(meshes: &Meshes, id: AssetId) -> Result<Product> {
             texture::build_indexed(records, texture, is_clip_map)?.map(Asset::IndexedImage)
         }
         Some(AssetKey::Palette(id)) => look::palette(records, id)?.map(Asset::Palette),
-        Some(AssetKey::Look(_)) | None => None,
+        Some(AssetKey::Look { .. }) | None => None,
     };
     product(asset)
 }

@@ -82,6 +82,16 @@ impl Engine {
 
     /// Runs one frame, with `overlay` drawing over the world.
     pub fn frame(&mut self, input: &FrameInput, overlay: impl FnOnce(Overlay<'_>)) -> Result<FrameStats, FrameError> {
+        // Behind a pointer, so that the whole frame is compiled once and not for each overlay.
+        let mut overlay = Some(overlay);
+        self.run_frame(input, &mut |pass| overlay.take().map_or((), |draw| draw(pass)))
+    }
+
+    fn run_frame(
+        &mut self,
+        input: &FrameInput,
+        overlay: &mut dyn FnMut(Overlay<'_>),
+    ) -> Result<FrameStats, FrameError> {
         self.resources.renderer.reclaim(input.completions.gpu_frame);
         self.resources.renderer.receive_pages(input.completions.gpu_pages);
         self.resources.apply(&input.settings);

@@ -69,7 +69,7 @@ pub(crate) fn run(
     number: u64,
     input: &FrameInput,
     order: StreamingOrder,
-    overlay: impl FnOnce(Overlay<'_>),
+    overlay: &mut dyn FnMut(Overlay<'_>),
 ) -> Result<TimedJobs, JobPanic> {
     let FrameInput { now, elapsed, intent, settings, .. } = *input;
     let (size, shadow_side) =

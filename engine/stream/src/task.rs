@@ -87,7 +87,7 @@ impl Task {
 fn lane_of(id: AssetId) -> Lane {
     use AssetKey::*;
     match id.key() {
-        Some(Look(_) | Motions(_) | Sounds(_) | Effects(_) | IndexedImage { .. } | Palette(_)) => lanes::LIVE,
+        Some(Look { .. } | Motions(_) | Sounds(_) | Effects(_) | IndexedImage { .. } | Palette(_)) => lanes::LIVE,
         _ => lanes::NEAR,
     }
 }

@@ -3,7 +3,7 @@
 use landfall_archive::AssetId;
 use rustc_hash::FxHashMap;
 
-const SHARDS: usize = 64;
+pub(crate) const SHARDS: usize = 64;
 
 /// A hash map in many parts. A map grows all at once, inside whichever step fills it, and a part is small enough for that.
 pub struct AssetMap<T>([FxHashMap<AssetId, T>; SHARDS]);

@@ -1,16 +1,15 @@
 //! The table of shared assets: the reference count and loading state of each.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use landfall_archive::{
     ArchivedAsset, ArchivedModel, ArchivedRegion, Asset, AssetId, AssetKey, Blob, Generation, LookRequest,
 };
 use landfall_space::{Appearance, ModelId};
-use rustc_hash::FxBuildHasher;
 
 use crate::AssetMap;
+use crate::look_ids::LookIds;
 
 /// Enough for a window of the densest towns and a full cache.
 const ENTRIES_EXPECTED: usize = 1 << 14;
@@ -40,7 +39,7 @@ struct Entry {
 pub struct Assets {
     entries: AssetMap<Entry>,
     /// What each look among the entries is built from.
-    looks: AssetMap<LookRequest>,
+    looks: LookIds,
     generation: Generation,
     /// Loading assets that have gained their first pin, lost their last, or become more urgent.
     changed: BTreeSet<AssetId>,
@@ -55,7 +54,7 @@ impl Default for Assets {
     fn default() -> Self {
         Self {
             entries: AssetMap::with_capacity(ENTRIES_EXPECTED),
-            looks: AssetMap::with_capacity(0),
+            looks: LookIds::default(),
             generation: Generation::default(),
             changed: BTreeSet::new(),
             idle: BTreeMap::new(),
@@ -115,16 +114,9 @@ impl Assets {
 
     /// Pins the look of `model` with `appearance`, and returns its id for [`Self::unpin`]. Equal looks share one id.
     pub fn pin_look(&mut self, model: ModelId, appearance: &Arc<Appearance>) -> AssetId {
-        let request = LookRequest { model, appearance: Arc::clone(appearance) };
-        let mut hash = FxBuildHasher.hash_one(&request);
-        loop {
-            let id = AssetKey::Look(hash).into();
-            if *self.looks.shard_mut(id).entry(id).or_insert_with(|| request.clone()) == request {
-                self.pin(id);
-                return id;
-            }
-            hash = hash.wrapping_add(1);
-        }
+        let id = self.looks.id_for(LookRequest { model, appearance: Arc::clone(appearance) });
+        self.pin(id);
+        id
     }
 
     pub fn unpin(&mut self, id: AssetId) {
@@ -136,7 +128,7 @@ impl Assets {
         // An idle model would keep its dependencies pinned, where the limit on idle assets does not count them. Nor does
         // it count the request of a missing look. Listing them as changed has them evicted at once.
         let pins_others = entry.contents.as_ref().is_some_and(|contents| !contents.needs().is_empty());
-        if entry.state == AssetState::Loading || pins_others || self.looks.get(id).is_some() {
+        if entry.state == AssetState::Loading || pins_others || self.looks.request(id).is_some() {
             self.changed.insert(id);
         }
         if entry.state != AssetState::Loading {
@@ -184,7 +176,7 @@ impl Assets {
 
     /// What the asset is built from, if it is a look.
     pub fn look_request(&self, id: AssetId) -> Option<&LookRequest> {
-        self.looks.get(id)
+        self.looks.request(id)
     }
 
     /// Makes an asset that is still loading as urgent as one pinned now.
@@ -229,7 +221,7 @@ impl Assets {
     pub fn remove(&mut self, id: AssetId) -> Option<Blob<Asset>> {
         let entry = self.entries.shard_mut(id).remove(&id)?;
         debug_assert_eq!(entry.pins, 0, "{id} was removed while in use");
-        self.looks.shard_mut(id).remove(&id);
+        self.looks.remove(id);
         if entry.state != AssetState::Loading {
             self.idle.remove(&entry.idle_since);
             self.idle_bytes -= entry.bytes;

@@ -7,6 +7,9 @@
 //!
 //! A batch's output has a fixed capacity and is written by one thread. Whoever reads the outputs goes through them in
 //! order, so the result does not depend on the number of threads.
+//!
+//! Outputs are aligned to 128 bytes, as are the lists that jobs merge them into. Two threads that wrote to one pair of
+//! cache lines would take it from each other for every item.
 
 use std::ops::{Deref, Range};
 
@@ -24,6 +27,7 @@ impl<T: Default> Batches<T> {
 
     /// Makes sure that `count` batches can be used without allocating.
     pub fn reserve(&mut self, count: usize) {
+        const { assert!(align_of::<T>() >= 128, "batches must not share cache lines") };
         if self.all.len() < count {
             self.all.resize_with(count, T::default);
         }

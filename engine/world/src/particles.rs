@@ -36,6 +36,7 @@ struct EmittingObject {
 }
 
 /// The slots of every emitter in view as one list, which batches divide evenly.
+#[repr(align(128))]
 pub struct ParticlePlan {
     sources: Vec<EmittingObject>,
     slots: Segments<EmittingObject>,
@@ -85,6 +86,7 @@ impl ParticlePlan {
 }
 
 /// The particles that are alive in some slots.
+#[repr(align(128))]
 pub struct ParticleBatch(PosedMeshes);
 
 impl Default for ParticleBatch {

@@ -208,7 +208,7 @@ impl Executor {
         let (jobs, size, start) = (self.jobs.len(), self.jobs.declarations.items.len(), Instant::now());
         // A thread has one span of a job, and the caller one more each time that it leaves a chunked job.
         let spans_per_thread = 2 * jobs as usize;
-        self.logs.iter().for_each(|log| lock(log).reserve(spans_per_thread));
+        self.logs.iter().for_each(|log| lock(&log.0).reserve(spans_per_thread));
         self.spans.reserve(spans_per_thread * self.logs.len());
 
         // The largest frame so far is shared and timed, so that all tables grow now and not in a later, settled frame.
@@ -272,7 +272,7 @@ impl Executor {
 
     /// Collects the spans, and learns from the times.
     fn end_frame(&mut self, duration: Duration, was_shared: bool) {
-        self.logs.iter().for_each(|log| self.spans.append(&mut lock(log)));
+        self.logs.iter().for_each(|log| self.spans.append(&mut lock(&log.0)));
         self.spans.sort_unstable_by_key(|span| (span.job, span.start));
         if self.times.len() < self.jobs.len() as usize {
             return self.policy.after_untimed_frame(duration);

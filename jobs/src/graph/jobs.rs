@@ -12,7 +12,7 @@ use bumpalo::Bump;
 use super::body::Body;
 use crate::clock::{nanoseconds, spin_for};
 use crate::panic::catch_panic;
-use crate::protocol::{Declaration, Declarations, Failed, JobRunner, ThreadContext};
+use crate::protocol::{CachePadded, Declaration, Declarations, Failed, JobRunner, ThreadContext};
 use crate::threads::WORKER_NUMBER;
 use crate::{JobPanic, Lane, real_time, telemetry};
 
@@ -138,7 +138,7 @@ pub struct JobSpan {
 }
 
 /// One thread's spans. Only that thread locks it during a frame.
-pub(super) type SpanLog = Mutex<Vec<JobSpan>>;
+pub(super) type SpanLog = CachePadded<Mutex<Vec<JobSpan>>>;
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics under this lock")
@@ -236,7 +236,7 @@ impl<'a> Running<'a> {
         }
         if let Some(log) = self.logs.get(thread) {
             let (name, lane) = (self.jobs.name(job), self.jobs.lane(job));
-            lock(log).push(JobSpan { job, name, lane, thread, start, end, longest_chunk });
+            lock(&log.0).push(JobSpan { job, name, lane, thread, start, end, longest_chunk });
         }
         outcome
     }

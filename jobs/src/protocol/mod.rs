@@ -26,6 +26,6 @@ mod pool;
 mod sleep;
 
 pub(crate) use edges::{Declaration, Declarations, Edges, Kind, Placement};
-pub(crate) use plan::{CALLER, Plan};
+pub(crate) use plan::{CALLER, CachePadded, Plan};
 pub(crate) use pool::{Failed, JobRunner, ThreadContext, WorkerPool};
 pub(crate) use sleep::Sleepers;

@@ -33,7 +33,7 @@ const QUEUES_MAX: usize = 16;
 /// Keeps a value that is written often on cache lines of its own.
 #[derive(Default)]
 #[repr(align(128))]
-struct CachePadded<T>(T);
+pub(crate) struct CachePadded<T>(pub(crate) T);
 
 /// The ranks of jobs that may start, one bit each. It cannot overflow, and a preempted thread holds up nobody.
 #[derive(Default)]

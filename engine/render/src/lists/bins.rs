@@ -12,13 +12,16 @@ use std::ops::{Deref, Range};
 
 use arrayvec::ArrayVec;
 use bytemuck::Zeroable;
+use landfall_world::{prefetch, prefetch_to_write};
 
 use super::instance::Instance;
 use super::stats::DrawStats;
 use crate::residency::{Catalog, MESHES_EXPECTED, MeshSlot};
 
-/// The most instances that are sorted at once. That takes some microseconds, and stays in the first-level cache.
-pub(super) const BATCH_MAX: usize = 1024;
+/// The instances of a usual batch. Making and sorting them takes some microseconds.
+pub(super) const BATCH_INSTANCES: usize = 1024;
+/// The most instances that are sorted at once. A batch of characters has this many, and in pieces it would make more runs.
+const SORT_MAX: usize = 4096;
 /// The rows that one chunk of the scatter copies.
 pub(super) const SCATTER_ROWS: usize = 4096;
 
@@ -78,6 +81,7 @@ pub(super) struct Blended {
 }
 
 /// Some of a frame's instances, sorted by themselves.
+#[repr(align(128))]
 pub struct InstanceBatch {
     /// The runs, and then one instance for each of `blended`.
     instances: Vec<Instance>,
@@ -89,7 +93,7 @@ pub struct InstanceBatch {
 
 impl Default for InstanceBatch {
     fn default() -> Self {
-        Self::with_capacity(BATCH_MAX)
+        Self::with_capacity(BATCH_INSTANCES)
     }
 }
 
@@ -123,7 +127,7 @@ impl InstanceBatch {
         self.runs.clear();
         self.blended.clear();
         self.stats = DrawStats::default();
-        let (mut unsorted, mut runs, mut run_of) = (ArrayVec::new(), ArrayVec::new(), [0; 2 * BATCH_MAX]);
+        let (mut unsorted, mut runs, mut run_of) = (ArrayVec::new(), ArrayVec::new(), [0; 2 * SORT_MAX]);
         let mut sorter = Sorter { batch: self, unsorted: &mut unsorted, runs: &mut runs, run_of: &mut run_of };
         add(&mut sorter);
         sorter.sort();
@@ -131,14 +135,14 @@ impl InstanceBatch {
     }
 }
 
-/// Takes the instances of one batch, in any order, and sorts them [`BATCH_MAX`] at a time.
+/// Takes the instances of one batch, in any order, and sorts them [`SORT_MAX`] at a time.
 pub(super) struct Sorter<'a> {
     pub batch: &'a mut InstanceBatch,
     /// Each with the number of its run.
-    unsorted: &'a mut ArrayVec<(u16, Instance), BATCH_MAX>,
-    runs: &'a mut ArrayVec<(BinKey, u16), BATCH_MAX>,
+    unsorted: &'a mut ArrayVec<(u16, Instance), SORT_MAX>,
+    runs: &'a mut ArrayVec<(BinKey, u16), SORT_MAX>,
     /// A hash table with linear probing, never more than half full. It holds the number of a run plus one, or zero.
-    run_of: &'a mut [u16; 2 * BATCH_MAX],
+    run_of: &'a mut [u16; 2 * SORT_MAX],
 }
 
 impl Sorter<'_> {
@@ -172,7 +176,7 @@ impl Sorter<'_> {
 
     /// Moves what has been added to the batch, run after run.
     fn sort(&mut self) {
-        let (mut next_row, mut end) = (ArrayVec::<u16, BATCH_MAX>::new(), 0);
+        let (mut next_row, mut end) = (ArrayVec::<u16, SORT_MAX>::new(), 0);
         for &(_, length) in self.runs.iter() {
             next_row.push(end);
             end += length;
@@ -234,6 +238,7 @@ struct PlacedRun {
 }
 
 /// The order of the table of instances.
+#[repr(align(128))]
 pub(super) struct Bins {
     bins: Vec<Bin>,
     /// By group and slot, the number of a bin plus one. All zero between merges.
@@ -295,6 +300,7 @@ impl Bins {
         let index = |group: usize, slot: MeshSlot| group * slots + slot.index();
         self.bin_of.resize(2 * (usize::from(catalog.last_parts_page()) + 1) * slots, 0);
         self.bins.clear();
+        batches.iter().for_each(|batch| prefetch(&batch.as_ref().runs));
         for &(key, length) in batches.iter().flat_map(|batch| &batch.as_ref().runs) {
             let number = &mut self.bin_of[index(key.group(), key.slot)];
             if *number == 0 {
@@ -320,8 +326,9 @@ impl Bins {
             }
         }
 
-        self.runs.reserve(instances_max.saturating_sub(self.runs.len()));
+        make_room(&mut self.runs, instances_max);
         self.runs.resize(end.run as usize, PlacedRun::default());
+        prefetch_to_write(&self.runs);
         for (batch, contents) in (0..).zip(batches) {
             let mut end_in_batch = 0;
             for &(key, length) in &contents.as_ref().runs {
@@ -358,6 +365,14 @@ impl Bins {
     }
 }
 
+/// Makes room for `capacity` items in a table whose contents are not needed. Growing it would copy all of its old room,
+/// most of which has never been paged in.
+fn make_room<T>(table: &mut Vec<T>, capacity: usize) {
+    if capacity > table.capacity() {
+        *table = Vec::with_capacity(capacity.max(2 * table.capacity()));
+    }
+}
+
 /// The table of instances that the scatter fills.
 pub struct SortedInstances {
     /// It never shrinks, so that a longer table need not be cleared before it is filled.
@@ -371,7 +386,7 @@ impl SortedInstances {
     }
 
     fn set_len(&mut self, len: usize, capacity: usize) {
-        self.rows.reserve(capacity.saturating_sub(self.rows.len()));
+        make_room(&mut self.rows, capacity);
         self.rows.resize(self.rows.len().max(len), Instance::zeroed());
         self.len = len;
     }
@@ -401,15 +416,15 @@ mod tests {
     fn every_instance_lands_in_the_bin_of_its_key_in_the_order_it_was_added() {
         let (mut rng, mut catalog) = (fastrand::Rng::with_seed(1), Catalog::default());
         // More meshes than the batch's hash table has places for, so that keys collide.
-        let slots: Vec<_> = (0..1500).map(|id| catalog.meshes.slot_for(GfxObjId(id))).collect();
+        let slots: Vec<_> = (0..6000).map(|id| catalog.meshes.slot_for(GfxObjId(id))).collect();
         let (mut bins, mut table) = (Bins::with_capacity(0), SortedInstances::with_capacity(0));
         // The second batch has none.
-        let is_blended = |id: &u32| id.is_multiple_of(7) && *id as usize / (BATCH_MAX * 3 / 2) != 1;
-        for (count, meshes) in [(5000, 1500), (0, 1), (3000, 4), (1, 1), (2048, 1)] {
+        let is_blended = |id: &u32| id.is_multiple_of(7) && *id as usize / (SORT_MAX * 3 / 2) != 1;
+        for (count, meshes) in [(20_000, 6000), (0, 1), (12_000, 4), (1, 1), (2 * SORT_MAX, 1)] {
             let passes = [DrawnIn::View, DrawnIn::ViewAndShadows, DrawnIn::Shadows];
             let key = |_| BinKey::new(slots[rng.usize(..meshes)], 0, passes[rng.usize(..3)]);
             let added: Vec<(BinKey, u32)> = (0..count).map(key).zip(0..).collect();
-            let batches = Vec::from_iter(added.chunks(BATCH_MAX * 3 / 2).map(|added| {
+            let batches = Vec::from_iter(added.chunks(SORT_MAX * 3 / 2).map(|added| {
                 let mut batch = InstanceBatch::default();
                 batch.fill(|sorter| {
                     for &(key, id) in added {

@@ -16,6 +16,7 @@ const SHARE_ITEMS_MIN: usize = 64;
 
 /// Some of a frame's draws, sorted by themselves. They count rows from the start of their own table of instances.
 #[derive(Default)]
+#[repr(align(128))]
 pub(super) struct DrawList {
     /// How many lists the bins and the blended instances are divided among.
     shares: usize,

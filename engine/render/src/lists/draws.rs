@@ -283,6 +283,7 @@ impl MeshDraws {
 const LISTS_MAX: usize = 16;
 
 /// All of a frame's draws, in order.
+#[repr(align(128))]
 pub struct MergedDraws {
     pub(crate) records: Vec<DrawRecord>,
     pub(crate) args: Vec<DrawArgs>,

@@ -49,6 +49,7 @@ struct Candidate {
 }
 
 /// The nearest of the lights in view in some blocks, and perhaps a few more.
+#[repr(align(128))]
 pub(super) struct LightBatch(Vec<Candidate>);
 
 impl Default for LightBatch {

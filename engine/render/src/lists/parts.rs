@@ -9,12 +9,12 @@ use landfall_space::{BlockId, GfxObjId};
 use landfall_world::view::{BlockGroup, GROUP_BLOCKS, PartMask};
 use landfall_world::{Batches, GpuKey, Segments, World};
 
-use super::bins::{BATCH_MAX, BinKey, Blended, DrawnIn, InstanceBatch, Sorter};
+use super::bins::{BATCH_INSTANCES, BinKey, Blended, DrawnIn, InstanceBatch, Sorter};
 use super::instance::{Instance, TransformSource};
 use super::setup::DrawSetup;
 use crate::residency::{Catalog, Lighting, Lod};
 
-pub(super) const BATCH_PARTS: usize = BATCH_MAX;
+pub(super) const BATCH_PARTS: usize = BATCH_INSTANCES;
 
 /// No shadow falls into view from farther than this many blocks.
 const CASTER_BLOCKS: u32 = 2;
@@ -31,6 +31,7 @@ const REASONS: [Reason; 2] = [Reason::InView, Reason::CastsShadow];
 
 /// The parts to draw in the blocks of one [`BlockGroup`]. Each block has a mask, and its count, for each [`Reason`].
 #[derive(Default)]
+#[repr(align(128))]
 pub(super) struct MaskGroup {
     blocks: [BlockId; GROUP_BLOCKS],
     counts: [[u32; 2]; GROUP_BLOCKS],
@@ -85,6 +86,7 @@ struct MaskId {
 }
 
 /// The parts of all masks as one list, which batches divide evenly, however the parts lie in blocks.
+#[repr(align(128))]
 pub(super) struct PartPlan {
     masks: Segments<MaskId>,
     resident_parts: usize,

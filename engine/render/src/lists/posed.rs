@@ -10,7 +10,9 @@ use glam::Vec3;
 use landfall_archive::AssetId;
 use landfall_space::{BlockId, CellId, Sphere, squared};
 use landfall_world::view::Visible;
-use landfall_world::{Batches, GpuKey, PosedLists, PosedMesh, PosedObject, Segments, World};
+use landfall_world::{
+    Batches, GpuKey, PosedLists, PosedMesh, PosedObject, Segments, World, prefetch, prefetch_to_write,
+};
 
 use super::backdrop::SKY_MESHES_MAX;
 use super::bins::{BinKey, Blended, InstanceBatch};
@@ -33,6 +35,7 @@ pub(super) fn first_row(batch: usize) -> usize {
 }
 
 /// The objects of all sources as one list, and their meshes as another. The batches of objects come first.
+#[repr(align(128))]
 pub struct PosedPlan {
     /// Each names a source, and one of its lists.
     objects: Segments<(u32, u32)>,
@@ -93,6 +96,7 @@ impl PosedPlan {
 
     /// Fills batch number `number`.
     pub(super) fn fill(&self, number: usize, batch: &mut PosedBatch, sources: &[&dyn PosedLists], frame: Frame<'_>) {
+        prefetch_to_write(&batch.records);
         batch.records.clear();
         if let Some(among_meshes) = number.checked_sub(self.object_batches()) {
             let lists = self.meshes.batch(among_meshes, BATCH_ROWS);
@@ -137,11 +141,10 @@ impl PosedBatch {
     /// Adds an instance for each piece of `objects`, which their source has found to be in view.
     fn fill_objects<'a>(&mut self, number: usize, objects: impl Iterator<Item = &'a [PosedObject]>, frame: Frame<'_>) {
         let Frame { visible, setup, world, catalog } = frame;
-        // In a large crowd no look is in the cache, and each takes two reads from memory, one after the other. In short
-        // loops of their own those reads overlap. Among the work for each piece they would not.
+        // In a large crowd no look is in the cache. In short loops of their own, the reads from memory overlap.
         let objects = objects.flatten().filter(|object| object.opacity > 0.0);
         let objects: ArrayVec<_, BATCH_ROWS> = objects.map(|object| (object, catalog.looks.get(object.look))).collect();
-        objects.iter().filter_map(|(_, look)| *look).for_each(|look| look.prefetch());
+        objects.iter().filter_map(|(_, look)| *look).for_each(|look| prefetch(look.pieces));
         self.batch.fill(|sorter| {
             // Neighbours in the list mostly share their block and their motion table.
             let (mut block, mut frames) = (None::<(BlockId, Vec3, u32)>, (AssetId::NONE, None));

@@ -48,6 +48,7 @@ fn band_at(distance: f32) -> usize {
 }
 
 /// The patches in view among some of the resident blocks.
+#[repr(align(128))]
 pub(super) struct TerrainBatch {
     keys: Vec<PatchKey>,
     patches: Vec<Patch>,
@@ -112,6 +113,7 @@ pub(crate) struct Openings {
     pub is_at_eye: bool,
 }
 
+#[repr(align(128))]
 pub struct TerrainList {
     pub(crate) patches: Vec<Patch>,
     pub(crate) runs: Vec<PatchRun>,

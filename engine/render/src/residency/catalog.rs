@@ -156,7 +156,7 @@ impl Catalog {
                     self.meshes.insert(id, mesh, GeometryOffsets::new(&mesh.geometry, allocation));
                 }
                 (_, ArchivedAsset::Look(look)) => {
-                    self.looks.insert(id, asset, look, kind.first_word(allocation.start), &mut self.meshes);
+                    self.looks.insert(id, look, kind.first_word(allocation.start), &mut self.meshes);
                 }
                 _ if kind == PageKind::Records => {
                     self.last_parts_page = self.last_parts_page.max(allocation.page);
@@ -178,7 +178,7 @@ impl Catalog {
             GpuKey::Shells(block) => _ = self.shells.remove(block),
             GpuKey::Asset(id) => match id.key() {
                 Some(AssetKey::Mesh(id)) => self.meshes.remove(id),
-                Some(AssetKey::Look(_)) => self.looks.remove(id, &mut self.meshes),
+                Some(AssetKey::Look { .. }) => self.looks.remove(id, &mut self.meshes),
                 Some(AssetKey::Model(_) | AssetKey::Motions(_)) => _ = self.frames.remove(&id),
                 _ => _ = self.textures.remove(&id),
             },

@@ -3,11 +3,15 @@
 //! Each [`Piece`] gets rows of its own there, so it is sorted and drawn like any mesh. Looks that have a piece in common
 //! share its rows, and so its draw. A crowd's draws therefore follow the art that it wears, not its size.
 
-use landfall_archive::{ArchivedLook, Asset, AssetId, Blob, MaterialFlags, Piece};
-use landfall_world::AssetMap;
+use landfall_archive::{ArchivedLook, AssetId, MaterialFlags, Piece};
+use landfall_world::SHOWN_MAX;
 use rustc_hash::FxHashMap;
 
 use super::meshes::{MeshSlot, Meshes};
+use super::packed_lists::{ListId, PackedLists};
+
+/// The largest crowd with no two dressed alike, and their items.
+const LOOKS_EXPECTED: usize = SHOWN_MAX + SHOWN_MAX / 4;
 
 /// A piece as bits, which can be hashed.
 type PieceKey = [u64; size_of::<Piece>() / 8];
@@ -21,28 +25,30 @@ pub(crate) struct PieceRow {
     pub is_first_of_part: bool,
 }
 
-pub(crate) struct LookRow {
+/// All that a frame reads of the look of a visible object.
+#[derive(Clone, Copy)]
+pub(crate) struct Look<'a> {
     /// In order of their parts.
-    pub pieces: Box<[PieceRow]>,
+    pub pieces: &'a [PieceRow],
     /// The word of the colour table at which its list of palettes starts.
     pub colors: u32,
-    archive: Blob<Asset>,
 }
 
-impl LookRow {
-    /// Brings its pieces into the cache, by reading one in each cache line.
-    #[inline]
-    pub fn prefetch(&self) {
-        const PIECES_PER_LINE: usize = 64 / size_of::<PieceRow>();
-        let read = self.pieces.iter().step_by(PIECES_PER_LINE).chain(self.pieces.last());
-        std::hint::black_box(read.fold(0, |all, piece| all ^ piece.part));
-    }
+#[derive(Clone, Copy)]
+struct LookRow {
+    id: AssetId,
+    pieces: ListId,
+    colors: u32,
 }
 
 pub(crate) struct Looks {
-    rows: AssetMap<LookRow>,
-    /// Each piece's first row, and how many times looks have it.
-    pieces: FxHashMap<PieceKey, (MeshSlot, u32)>,
+    /// By the number of the look.
+    rows: Vec<Option<LookRow>>,
+    lists: PackedLists<PieceRow>,
+    /// Each piece's first row in the table of meshes.
+    slots: FxHashMap<PieceKey, MeshSlot>,
+    /// For each of those rows, its piece and how many times looks have it.
+    users: FxHashMap<MeshSlot, (PieceKey, u32)>,
     count: usize,
     piece_count: usize,
     pieces_max: usize,
@@ -50,15 +56,16 @@ pub(crate) struct Looks {
 
 impl Default for Looks {
     fn default() -> Self {
-        let (pieces, count, piece_count, pieces_max) = Default::default();
-        Self { rows: AssetMap::with_capacity(0), pieces, count, piece_count, pieces_max }
+        let (lists, slots, users, count, piece_count, pieces_max) = Default::default();
+        Self { rows: Vec::with_capacity(LOOKS_EXPECTED), lists, slots, users, count, piece_count, pieces_max }
     }
 }
 
 impl Looks {
     #[inline]
-    pub fn get(&self, id: AssetId) -> Option<&LookRow> {
-        self.rows.get(id)
+    pub fn get(&self, id: AssetId) -> Option<Look<'_>> {
+        let row = self.rows.get(id.look_number())?.filter(|row| row.id == id)?;
+        Some(Look { pieces: self.lists.get(row.pieces), colors: row.colors })
     }
 
     /// The most pieces that any look has had.
@@ -72,44 +79,37 @@ impl Looks {
     }
 
     /// The meshes of its pieces must be in `meshes` already, and stay until it is removed.
-    pub(super) fn insert(
-        &mut self,
-        id: AssetId,
-        archive: &Blob<Asset>,
-        look: &ArchivedLook,
-        colors: u32,
-        meshes: &mut Meshes,
-    ) {
+    pub(super) fn insert(&mut self, id: AssetId, look: &ArchivedLook, colors: u32, meshes: &mut Meshes) {
         let mut last_part = None;
         let row = |(piece, &part): (&Piece, &u8)| {
-            let (slot, users) =
-                self.pieces.entry(bytemuck::cast(*piece)).or_insert_with(|| (meshes.add_piece(piece), 0));
-            *users += 1;
+            let key = bytemuck::cast(*piece);
+            let slot = *self.slots.entry(key).or_insert_with(|| meshes.add_piece(piece));
+            self.users.entry(slot).or_insert((key, 0)).1 += 1;
             let is_blended = piece.material.flags.intersects(MaterialFlags::BLENDED);
-            PieceRow { slot: *slot, part, is_blended, is_first_of_part: last_part.replace(part) != Some(part) }
+            PieceRow { slot, part, is_blended, is_first_of_part: last_part.replace(part) != Some(part) }
         };
-        let pieces: Box<[_]> = look.pieces.iter().zip(look.parts.iter()).map(row).collect();
-        (self.count, self.piece_count) = (self.count + 1, self.piece_count + pieces.len());
-        self.pieces_max = self.pieces_max.max(pieces.len());
-        self.rows.shard_mut(id).insert(id, LookRow { pieces, colors, archive: archive.clone() });
+        let pieces = self.lists.insert(look.pieces.iter().zip(look.parts.iter()).map(row));
+        (self.count, self.piece_count) = (self.count + 1, self.piece_count + look.pieces.len());
+        self.pieces_max = self.pieces_max.max(look.pieces.len());
+        self.rows.resize(self.rows.len().max(id.look_number() + 1), None);
+        self.rows[id.look_number()] = Some(LookRow { id, pieces, colors });
     }
 
     pub(super) fn remove(&mut self, id: AssetId, meshes: &mut Meshes) {
-        let Some(row) = self.rows.shard_mut(id).remove(&id) else { return };
-        (self.count, self.piece_count) = (self.count - 1, self.piece_count - row.pieces.len());
-        for key in row
-            .archive
-            .look()
-            .iter()
-            .flat_map(|look| look.pieces.iter())
-            .map(|&piece| bytemuck::cast::<_, PieceKey>(piece))
-        {
-            let (slot, users) = self.pieces.get_mut(&key).expect("a look's pieces stay until it is removed");
+        let Some(row) = self.rows.get_mut(id.look_number()).and_then(|row| row.take_if(|row| row.id == id)) else {
+            return;
+        };
+        let pieces = self.lists.get(row.pieces);
+        (self.count, self.piece_count) = (self.count - 1, self.piece_count - pieces.len());
+        for &PieceRow { slot, .. } in pieces {
+            let (key, users) = self.users.get_mut(&slot).expect("a look's pieces stay until it is removed");
             *users -= 1;
             if *users == 0 {
-                meshes.remove_piece(*slot);
-                self.pieces.remove(&key);
+                meshes.remove_piece(slot);
+                self.slots.remove(key);
+                self.users.remove(&slot);
             }
         }
+        self.lists.remove(row.pieces);
     }
 }

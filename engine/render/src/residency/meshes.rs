@@ -18,7 +18,7 @@ const LEVELS_MAX: usize = 8;
 
 /// A mesh's row. It is assigned when the mesh is first referred to, resident or not, and is never reused. The game's
 /// files bound the number of those rows. The rows of looks' pieces are reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct MeshSlot(u32);
 
 impl MeshSlot {

@@ -18,6 +18,7 @@ mod geometry;
 mod growth;
 mod looks;
 mod meshes;
+mod packed_lists;
 mod page_kind;
 mod sizes;
 mod table_rows;

@@ -14,8 +14,8 @@ use crate::test_scene::TestScene;
 const MODEL: AssetId = AssetId::new(AssetKey::Model(ModelId(1)));
 const IMAGE: AssetId = AssetId::new(AssetKey::IndexedImage { texture: SurfaceTextureId(1), is_clip_map: true });
 
-fn look_id(number: u64) -> AssetId {
-    AssetKey::Look(number).into()
+fn look_id(number: u32) -> AssetId {
+    AssetKey::Look { number, generation: 0 }.into()
 }
 
 fn add_palette(scene: &mut TestScene, number: u32, [red, green, blue]: Color) {
@@ -55,7 +55,7 @@ fn scene(device: Device) -> TestScene {
     scene
 }
 
-fn object(scene: &TestScene, look: u64, origin: Vec3, blend: f32) -> PosedObject {
+fn object(scene: &TestScene, look: u32, origin: Vec3, blend: f32) -> PosedObject {
     PosedObject {
         look: look_id(look),
         cell: scene.camera.eye.cell,
@@ -132,7 +132,7 @@ fn colours_survive_the_growth_of_their_page() {
 #[test]
 fn every_part_of_a_vast_crowd_is_drawn_until_its_look_is_released() {
     let mut scene = scene(Device::noop());
-    (0..500).for_each(|number| scene.add(look_id(number), look(dyed(), [1 + number as u32 % 3, 2])));
+    (0..500).for_each(|number| scene.add(look_id(number), look(dyed(), [1 + number % 3, 2])));
     scene.objects = (0..40_000).map(|number| object(&scene, number % 500, vec3(96.0, 120.0, 0.0), 0.0)).collect();
     scene.frame();
     assert_eq!((scene.lists.drawn(), scene.lists.missing()), (80_000, None));

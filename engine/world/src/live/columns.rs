@@ -19,7 +19,7 @@ use super::rig::Rig;
 use super::scripts::ObjectScripts;
 use super::steering::Steering;
 use crate::motion::{MotionPlayer, MotionQueue, Playhead};
-use crate::{Buckets, Sound};
+use crate::{Buckets, Sound, prefetch_to_write};
 
 /// Walking this many takes some five microseconds.
 pub(super) const GROUP_ROWS: usize = 64;
@@ -103,6 +103,7 @@ pub(super) struct Details {
 macro_rules! columns {
     ($($(#[$doc:meta])* $column:ident: $type:ty,)*) => {
         /// Up to 64 live objects. Row `i` of every column is the same object.
+        #[repr(align(128))]
         pub struct LiveGroup {
             $($(#[$doc])* pub(super) $column: Vec<$type>,)*
             /// The sounds that began in the last walk.
@@ -206,6 +207,13 @@ impl Columns {
     pub fn id(&self, row: Row) -> LiveId {
         let (group, index) = self.at(row);
         group.ids[index]
+    }
+
+    /// Asks for the columns that a position or an order changes.
+    pub fn prefetch_for_event(&self, row: Row) {
+        let (group, index) = self.at(row);
+        prefetch_to_write(&group.spatial[index..=index]);
+        prefetch_to_write(&group.steering[index..=index]);
     }
 
     pub fn push(&mut self, entry: Entry) -> Row {

@@ -40,6 +40,7 @@ impl Live {
             self.queue.reserve(changes);
             self.rows.reserve(self.queue.len() + changes);
         }
+        events.clone().filter_map(|(id, _)| self.rows.get(&id)).for_each(|row| self.columns.prefetch_for_event(*row));
         events.for_each(|(id, event)| self.receive_one(id, event, world));
     }
 

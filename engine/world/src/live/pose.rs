@@ -10,7 +10,7 @@ use super::scripts::Source;
 use crate::posed_mesh::{PartRange, PosedLists, PosedMeshes, PosedObject};
 use crate::scripts::{Emitting, NEAR_RANGE, PartLook, PosedModel, part_of};
 use crate::view::Visible;
-use crate::{Batches, PosedMesh, World};
+use crate::{Batches, PosedMesh, World, prefetch_to_write};
 
 /// An object is listed twice if its animation leaves some parts at rest. The rest of the room is for the few whose
 /// scripts change single parts.
@@ -34,6 +34,7 @@ impl Frame {
 }
 
 /// What is in view of one group.
+#[repr(align(128))]
 pub struct PosedGroup {
     objects: Vec<PosedObject>,
     /// The meshes that scripts have put in the place of parts.
@@ -56,6 +57,7 @@ impl Default for PosedGroup {
 impl PosedGroup {
     /// Poses those of group number `number` that are in view. The player's body is among them if `shows_player`.
     pub fn fill(&mut self, number: usize, live: &Live, world: &World, visible: &Visible, shows_player: bool) {
+        prefetch_to_write(&self.objects);
         self.objects.clear();
         self.meshes.clear();
         self.emitting.clear();

@@ -10,7 +10,7 @@ use super::scripts::Cue;
 use super::steering::TargetBody;
 use super::{Live, LivePoses};
 use crate::motion::MotionPlayer;
-use crate::{Batches, Player, Sound, World};
+use crate::{Batches, Player, Sound, World, prefetch_to_write};
 
 /// Time beyond this in one frame is dropped, as it is for the player.
 const ELAPSED_MAX: Duration = Duration::from_millis(250);
@@ -26,6 +26,7 @@ pub struct Walk {
 }
 
 /// For each row of a group, the object that it needs the position of.
+#[repr(align(128))]
 pub struct TargetGroup([Option<Target>; GROUP_ROWS]);
 
 #[derive(Clone, Copy)]
@@ -125,6 +126,8 @@ impl Live {
 impl LiveGroup {
     /// Steers and animates each object whose landblock is in the world, and runs its hooks and scripts.
     pub fn walk(&mut self, targets: &TargetGroup, walk: &Walk, world: &World) {
+        prefetch_to_write(&self.spatial);
+        prefetch_to_write(&self.playheads);
         self.sounds.clear();
         (self.barriers, self.scripted) = (0, 0);
         self.distances.fill(f32::INFINITY);
@@ -135,7 +138,7 @@ impl LiveGroup {
             last.get_or_insert_with(|| (block, world.buckets.is_revealed() && world.buckets.has_near(block))).1
         };
         for index in 0..self.len() {
-            let target = self.targets[index].and(targets.0[index]).filter(|target| target.is_standing);
+            let target = self.targets[index].and_then(|_| targets.0[index]).filter(|target| target.is_standing);
             let spatial = &mut self.spatial[index];
             match (spatial.presence, target) {
                 (Presence::Resident | Presence::Player, _) => {}

@@ -34,6 +34,7 @@ pub const GROUP_BLOCKS: usize = 8;
 /// Consecutive rows of the [Near blocks](crate::Buckets::near_at), whether in view or not. A block keeps its place
 /// from frame to frame, so its memory is reserved when it becomes resident and never because the camera turns.
 #[derive(Default)]
+#[repr(align(128))]
 pub struct BlockGroup {
     /// One bit for each of `blocks`.
     in_view: u8,
