@@ -38,9 +38,9 @@ kinds! {
     /// Skips resident blocks that are still wanted.
     SURVEY_RESIDENT = "survey_resident", 500 + 10;
     REQUEST_BLOCK = "request_block", 1000 + 0;
-    REQUEST_ASSET = "request_asset", 1200 + 0;
+    REQUEST_ASSET = "request_asset", 2000 + 0;
     /// Accepts or refuses builds that have finished.
-    ADMIT_BUILDS = "admit_builds", 700 + 900;
+    ADMIT_BUILDS = "admit_builds", 700 + 1100;
     /// Counts a build's bytes against the budget, and takes it over.
     ADOPT = "adopt", 700 + 0;
     /// Drops a build that is no longer wanted.
@@ -74,9 +74,9 @@ kinds! {
     COMPLETE = "complete", 400 + 0;
 
     /// Pins the assets of the nearest live objects that wait.
-    REQUEST_LIVE = "request_live", 500 + 3500;
+    REQUEST_LIVE = "request_live", 500 + 4500;
     /// Looks which of them have their assets.
-    AWAIT_LIVE = "await_live", 400 + 1500;
+    AWAIT_LIVE = "await_live", 400 + 2200;
     /// Its model allows for touching fresh memory, which in a crowd is much of what it takes.
     CREATE_LIVE = "create_live", 700 + 9000;
     DRESS_LIVE = "dress_live", 500 + 1000;

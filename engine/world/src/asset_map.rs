@@ -5,6 +5,15 @@ use rustc_hash::FxHashMap;
 
 pub(crate) const SHARDS: usize = 64;
 
+/// The part for a key. Equal parts would all fill up in one frame, so the last gets twice the keys of the first.
+#[inline]
+pub(crate) fn shard_of(key: u32) -> usize {
+    // Multiplying by the golden section spreads consecutive keys evenly over the top bits.
+    let spread = (key.wrapping_mul(0x9E37_79B9) >> 20) as usize;
+    // As fractions of their ranges this is `x (4 - x) / 3`, whose slope halves between 0 and 1.
+    spread * ((4 << 12) - spread) / ((3 << 24) / SHARDS)
+}
+
 /// A hash map in many parts. A map grows all at once, inside whichever step fills it, and a part is small enough for that.
 pub struct AssetMap<T>([FxHashMap<AssetId, T>; SHARDS]);
 
@@ -15,12 +24,12 @@ impl<T> AssetMap<T> {
 
     #[inline]
     pub fn get(&self, id: AssetId) -> Option<&T> {
-        self.0[id.record() as usize % SHARDS].get(&id)
+        self.0[shard_of(id.record())].get(&id)
     }
 
     /// The part that holds `id`, or would.
     pub fn shard_mut(&mut self, id: AssetId) -> &mut FxHashMap<AssetId, T> {
-        &mut self.0[id.record() as usize % SHARDS]
+        &mut self.0[shard_of(id.record())]
     }
 
     /// In no particular order, so nothing in a frame may depend on it.
@@ -30,5 +39,27 @@ impl<T> AssetMap<T> {
 
     pub fn count(&self) -> usize {
         self.0.iter().map(FxHashMap::len).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use landfall_archive::AssetKey;
+
+    use super::*;
+
+    #[test]
+    fn few_parts_grow_within_one_frames_worth_of_new_assets() {
+        let mut map = AssetMap::with_capacity(0);
+        let mut parts_grown_by = |numbers: std::ops::Range<u32>| {
+            let before = map.0.each_ref().map(FxHashMap::capacity);
+            for id in numbers.map(|number| AssetKey::Look { number, generation: 0 }.into()) {
+                map.shard_mut(id).insert(id, ());
+            }
+            map.0.iter().zip(before).filter(|(part, before)| part.capacity() > *before).count()
+        };
+        parts_grown_by(0..8000);
+        let grown = Vec::from_iter((8000..16_000).step_by(200).map(|first| parts_grown_by(first..first + 200)));
+        assert!(grown.iter().all(|&parts| parts <= SHARDS / 8) && grown.iter().sum::<usize>() > SHARDS / 2, "{grown:?}");
     }
 }

@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 use landfall_archive::{AssetId, AssetKey, LookRequest};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::asset_map::{AssetMap, SHARDS};
+use crate::asset_map::{AssetMap, SHARDS, shard_of};
 
 pub(crate) struct LookIds {
     requests: AssetMap<LookRequest>,
@@ -33,7 +33,7 @@ impl LookIds {
 
     /// Equal requests get the same id.
     pub fn id_for(&mut self, request: LookRequest) -> AssetId {
-        *self.ids[shard_of(&request)].entry(request).or_insert_with_key(|request| {
+        *self.ids[shard_for(&request)].entry(request).or_insert_with_key(|request| {
             let id = self.vacant.pop().unwrap_or_else(|| {
                 self.numbers += 1;
                 AssetKey::Look { number: self.numbers - 1, generation: 0 }.into()
@@ -48,15 +48,14 @@ impl LookIds {
         if let Some(AssetKey::Look { number, generation }) = id.key()
             && let Some(request) = self.requests.shard_mut(id).remove(&id)
         {
-            self.ids[shard_of(&request)].remove(&request);
+            self.ids[shard_for(&request)].remove(&request);
             self.vacant.push(AssetKey::Look { number, generation: generation.wrapping_add(1) }.into());
         }
     }
 }
 
-/// From the middle of the hash, since a hash map itself uses both ends.
-fn shard_of(request: &LookRequest) -> usize {
-    (FxBuildHasher.hash_one(request) >> 24) as usize % SHARDS
+fn shard_for(request: &LookRequest) -> usize {
+    shard_of(FxBuildHasher.hash_one(request) as u32)
 }
 
 #[cfg(test)]
