@@ -28,3 +28,9 @@ impl Spin {
         self.since.get_or_insert_with(Instant::now).elapsed() < limit
     }
 }
+
+/// Runs a test of the protocol. Loom's stand-in runs it as a model.
+#[cfg(test)]
+pub(crate) fn model(test: fn()) {
+    test();
+}

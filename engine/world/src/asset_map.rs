@@ -60,6 +60,9 @@ mod tests {
         };
         parts_grown_by(0..8000);
         let grown = Vec::from_iter((8000..16_000).step_by(200).map(|first| parts_grown_by(first..first + 200)));
-        assert!(grown.iter().all(|&parts| parts <= SHARDS / 8) && grown.iter().sum::<usize>() > SHARDS / 2, "{grown:?}");
+        assert!(
+            grown.iter().all(|&parts| parts <= SHARDS / 8) && grown.iter().sum::<usize>() > SHARDS / 2,
+            "{grown:?}"
+        );
     }
 }

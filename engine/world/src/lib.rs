@@ -55,7 +55,7 @@ pub use particles::{ParticleBatch, ParticlePlan, Particles};
 pub use player::{Aim, BodyMotion, Controls, Gait, Jump, Player, Viewpoint};
 pub use plugins::{Isolation, Plugin, Plugins, Snapshot, Subject};
 pub use posed_mesh::{PartRange, PosedLists, PosedMesh, PosedObject};
-pub use prefetch::{prefetch, prefetch_to_write};
+pub use prefetch::{clear_to_refill, prefetch, prefetch_to_write};
 pub use scripts::{BlockScripts, Scripts, Sound};
 pub use sky::{Atmosphere, Sky, SkyLayer};
 pub use world::World;

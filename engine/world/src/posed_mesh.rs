@@ -6,6 +6,8 @@ use glam::{Affine3A, Quat, Vec2, Vec3};
 use landfall_archive::{AssetId, Light, PoseBlend};
 use landfall_space::{CellId, GfxObjId};
 
+use crate::clear_to_refill;
+
 /// One mesh posed for this frame: a turning part, a particle, or a piece of the sky.
 #[derive(Clone, Copy, Debug)]
 pub struct PosedMesh {
@@ -99,7 +101,7 @@ impl PosedMeshes {
     }
 
     pub fn clear(&mut self) {
-        self.list.clear();
+        clear_to_refill(&mut self.list);
     }
 
     /// Leaves out a mesh that would be invisible. If there is no room for it, the log says so.

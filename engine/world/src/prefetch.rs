@@ -1,8 +1,8 @@
 //! Asks for memory ahead of the loop that uses it. Nothing depends on it but speed.
 //!
-//! A large crowd does not fit in the caches. A loop with much work for each row then waits for one cache line after
-//! another, while lines that are asked for together arrive together. The processor does as well by itself when a loop
-//! only reads memory in order.
+//! A large crowd does not fit in the caches, and what another thread has used is in that core's. A loop with much work
+//! for each row then waits for one cache line after another, while lines that are asked for together arrive together.
+//! The processor does as well by itself when a loop only reads memory in order.
 
 const CACHE_LINE_BYTES: usize = 64;
 /// The `LOCALITY` that means the nearest cache.
@@ -18,6 +18,13 @@ pub fn prefetch<T>(items: &[T]) {
 #[inline]
 pub fn prefetch_to_write<T>(items: &[T]) {
     cache_lines(items).for_each(branches::prefetch_write_data::<u8, FIRST_LEVEL>);
+}
+
+/// Empties a list that this thread is about to fill to much the same length, and asks for that memory.
+#[inline]
+pub fn clear_to_refill<T>(list: &mut Vec<T>) {
+    prefetch_to_write(list);
+    list.clear();
 }
 
 #[inline]

@@ -27,6 +27,10 @@ const SHORT_JOB_NS: u32 = 16_000;
 /// The most work in short jobs between two such looks.
 const PRIORITY_CHECK_NS: u32 = 128_000;
 
+/// A chunked job with less work than this is joined only by threads that have nothing else to do. Sharing it would leave
+/// its results in several caches, and the jobs that read them would take up to twice as long.
+const SMALL_CHUNKED_JOB_NS: u64 = 200_000;
+
 /// More threads than this share ready sets and ranges of chunks, which bounds the time to look at all of them.
 const QUEUES_MAX: usize = 16;
 
@@ -210,6 +214,8 @@ pub(crate) struct Plan {
     roots: Vec<u32>,
     ready: Vec<ReadySet>,
     pinned: ReadySet,
+    /// Small chunked jobs that a thread is running, and that one with nothing else to do may join.
+    joinable: ReadySet,
     /// For each job, the predecessors that have not finished.
     waiting: Vec<AtomicU32>,
     /// The first `chunked_jobs` are in use, in job order.
@@ -255,7 +261,7 @@ impl Plan {
     pub(super) fn reset(&mut self, first: u32, threads: usize) {
         let (edges, queues) = (&self.edges, threads.min(QUEUES_MAX));
         self.ready.resize_with(queues, ReadySet::default);
-        self.ready.iter_mut().chain([&mut self.pinned]).for_each(|set| set.reset(edges.jobs()));
+        self.ready.iter_mut().chain([&mut self.pinned, &mut self.joinable]).for_each(|set| set.reset(edges.jobs()));
         self.waiting.clear();
         self.waiting.extend((0..edges.jobs()).map(|job| AtomicU32::new(edges.predecessor_count(job))));
         for successor in (0..first).flat_map(|job| edges.successors(job)) {
@@ -319,7 +325,9 @@ impl Plan {
         chooser.unchecked_ns = 0;
         loop {
             let lowest = self.ready.iter().filter_map(|set| Some((set.lowest(0)?, set))).min_by_key(|&(rank, _)| rank);
-            let Some((rank, set)) = lowest.filter(|&(rank, _)| rank < rank_to_beat) else { return nearby };
+            let Some((rank, set)) = lowest.filter(|&(rank, _)| rank < rank_to_beat) else {
+                return nearby.or_else(|| self.take_joinable());
+            };
             if set.take(rank) {
                 nearby.into_iter().for_each(|job| self.offer(job, chooser));
                 chooser.last_rank = rank;
@@ -342,6 +350,11 @@ impl Plan {
         set.take(rank).then(|| job(rank))
     }
 
+    fn take_joinable(&self) -> Option<u32> {
+        let rank = std::iter::from_fn(|| self.joinable.lowest(0)).find(|&rank| self.joinable.take(rank))?;
+        Some(self.jobs[rank as usize])
+    }
+
     fn set_of(&self, chooser: &Chooser) -> &ReadySet {
         &self.ready[chooser.thread % QUEUES_MAX]
     }
@@ -350,6 +363,14 @@ impl Plan {
     pub(super) fn offer(&self, job: u32, chooser: &mut Chooser) {
         self.set_of(chooser).insert(self.priorities[job as usize].rank);
         chooser.offered += 1;
+    }
+
+    /// Lets another thread join the chunked `job`, which this one is running.
+    pub(super) fn offer_chunks(&self, job: u32, chooser: &mut Chooser) {
+        // The cost of a chunked job is that of one thread's share.
+        let Priority { rank, cost_ns, .. } = self.priorities[job as usize];
+        let is_small = u64::from(cost_ns) * (self.ready.len() as u64) < SMALL_CHUNKED_JOB_NS;
+        if is_small { &self.joinable } else { self.set_of(chooser) }.insert(rank);
     }
 
     /// Records that `job` has finished. Of the jobs that this makes ready, the thread keeps the most urgent and offers
@@ -384,7 +405,7 @@ impl Plan {
 
     /// How many jobs any thread could start now.
     pub(super) fn ready_count(&self) -> usize {
-        self.ready.iter().map(ReadySet::len).sum()
+        self.ready.iter().chain([&self.joinable]).map(ReadySet::len).sum()
     }
 
     pub(super) fn has_pinned_ready(&self) -> bool {
@@ -393,5 +414,29 @@ impl Plan {
 
     pub(super) fn chunks(&self, job: u32) -> &Chunks {
         &self.chunks[self.chunks[..self.chunked_jobs].partition_point(|chunks| chunks.job < job)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::{Declaration, Declarations};
+
+    /// The jobs that a worker takes, in order, while the caller runs a chunked job of that cost beside a short one.
+    fn taken_beside_chunks_of(cost_ns: u32) -> Vec<u32> {
+        let (mut plan, mut caller, mut worker) = (Plan::default(), Chooser::new(CALLER), Chooser::new(1));
+        let items = [Placement::Chunked, Placement::Anywhere].map(Declaration::job).into();
+        plan.edges.update(&Declarations { resources: 0, items });
+        plan.rank_jobs(&[cost_ns, 20_000]);
+        plan.reset(0, 2);
+        assert_eq!(plan.choose(&mut caller), Some(0));
+        plan.offer_chunks(0, &mut caller);
+        assert_eq!(plan.ready_count(), 2);
+        std::iter::from_fn(|| plan.choose(&mut worker)).collect()
+    }
+
+    #[test]
+    fn a_small_chunked_job_is_joined_last_and_a_large_one_by_its_priority() {
+        crate::sync::model(|| assert_eq!([90_000, 110_000].map(taken_beside_chunks_of), [[1, 0], [0, 1]]));
     }
 }

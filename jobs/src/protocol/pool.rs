@@ -303,7 +303,7 @@ impl WorkerPool {
         let mut rest = chunks.take_for(me);
         let Some(first) = rest.next() else { return false };
         if let untaken @ 1.. = chunks.untaken() {
-            plan.offer(job, chooser);
+            plan.offer_chunks(job, chooser);
             chooser.offered = untaken;
             self.wake_for_offers(chooser);
         }

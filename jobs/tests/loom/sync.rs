@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+pub(crate) use loom::model;
 pub(crate) use loom::sync::Mutex;
 pub(crate) use loom::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence};
 pub(crate) use loom::thread;

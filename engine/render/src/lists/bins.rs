@@ -12,7 +12,7 @@ use std::ops::{Deref, Range};
 
 use arrayvec::ArrayVec;
 use bytemuck::Zeroable;
-use landfall_world::{prefetch, prefetch_to_write};
+use landfall_world::{clear_to_refill, prefetch, prefetch_to_write};
 
 use super::instance::Instance;
 use super::stats::DrawStats;
@@ -123,9 +123,9 @@ impl InstanceBatch {
     /// Replaces the contents with the instances that `add` gives to the sorter.
     #[inline]
     pub(super) fn fill(&mut self, add: impl FnOnce(&mut Sorter<'_>)) {
-        self.instances.clear();
-        self.runs.clear();
-        self.blended.clear();
+        clear_to_refill(&mut self.instances);
+        clear_to_refill(&mut self.runs);
+        clear_to_refill(&mut self.blended);
         self.stats = DrawStats::default();
         let (mut unsorted, mut runs, mut run_of) = (ArrayVec::new(), ArrayVec::new(), [0; 2 * SORT_MAX]);
         let mut sorter = Sorter { batch: self, unsorted: &mut unsorted, runs: &mut runs, run_of: &mut run_of };

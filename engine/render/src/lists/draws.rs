@@ -13,6 +13,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use landfall_archive::{AssetId, Material, MaterialFlags, Run};
 use landfall_space::squared;
+use landfall_world::clear_to_refill;
 
 use crate::residency::{GeometryOffsets, PageGroup, PageKind, TextureLayer};
 
@@ -196,8 +197,8 @@ impl MeshDraws {
     }
 
     pub(super) fn clear(&mut self) {
-        self.draws.clear();
-        self.keys.clear();
+        clear_to_refill(&mut self.draws);
+        clear_to_refill(&mut self.keys);
         self.last_caster = None;
     }
 

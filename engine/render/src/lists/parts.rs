@@ -7,7 +7,7 @@ use std::ops::Range;
 use glam::Vec3;
 use landfall_space::{BlockId, GfxObjId};
 use landfall_world::view::{BlockGroup, GROUP_BLOCKS, PartMask};
-use landfall_world::{Batches, GpuKey, Segments, World};
+use landfall_world::{Batches, GpuKey, Segments, World, prefetch_to_write};
 
 use super::bins::{BATCH_INSTANCES, BinKey, Blended, DrawnIn, InstanceBatch, Sorter};
 use super::instance::{Instance, TransformSource};
@@ -46,6 +46,7 @@ impl MaskGroup {
     }
 
     pub fn cull(&mut self, group: &BlockGroup, world: &World, setup: &DrawSetup) {
+        prefetch_to_write(std::slice::from_ref(self));
         (self.counts, self.resident_parts) = Default::default();
         let anchor = setup.eye.block();
         for (place, [in_view, casting]) in self.masks.iter_mut().enumerate() {

@@ -10,9 +10,7 @@ use glam::Vec3;
 use landfall_archive::AssetId;
 use landfall_space::{BlockId, CellId, Sphere, squared};
 use landfall_world::view::Visible;
-use landfall_world::{
-    Batches, GpuKey, PosedLists, PosedMesh, PosedObject, Segments, World, prefetch, prefetch_to_write,
-};
+use landfall_world::{Batches, GpuKey, PosedLists, PosedMesh, PosedObject, Segments, World, clear_to_refill, prefetch};
 
 use super::backdrop::SKY_MESHES_MAX;
 use super::bins::{BinKey, Blended, InstanceBatch};
@@ -96,8 +94,7 @@ impl PosedPlan {
 
     /// Fills batch number `number`.
     pub(super) fn fill(&self, number: usize, batch: &mut PosedBatch, sources: &[&dyn PosedLists], frame: Frame<'_>) {
-        prefetch_to_write(&batch.records);
-        batch.records.clear();
+        clear_to_refill(&mut batch.records);
         if let Some(among_meshes) = number.checked_sub(self.object_batches()) {
             let lists = self.meshes.batch(among_meshes, BATCH_ROWS);
             let meshes = lists.map(|(&(source, list), rows)| &sources[source as usize].list(list as usize)[rows]);

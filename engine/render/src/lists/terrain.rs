@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use landfall_space::{BLOCK_SIDE, BlockId};
 use landfall_world::view::{OpeningDirection, SeenFrom, View, Visible, VisibleTerrain};
-use landfall_world::{GpuKey, World};
+use landfall_world::{GpuKey, World, clear_to_refill};
 
 use super::stats::DrawStats;
 use crate::residency::{Catalog, PageGroup, PageKind};
@@ -73,8 +73,8 @@ impl TerrainBatch {
 
     /// Replaces the contents with the visible patches of batch `number`.
     pub fn fill(&mut self, number: usize, view: &View, world: &World, catalog: &Catalog) {
-        self.keys.clear();
-        self.patches.clear();
+        clear_to_refill(&mut self.keys);
+        clear_to_refill(&mut self.patches);
         self.stats = DrawStats::default();
         let eye = view.camera().eye.local.xy();
         let rows = number * BATCH_BLOCKS..(number + 1) * BATCH_BLOCKS;

@@ -10,7 +10,7 @@ use super::scripts::Source;
 use crate::posed_mesh::{PartRange, PosedLists, PosedMeshes, PosedObject};
 use crate::scripts::{Emitting, NEAR_RANGE, PartLook, PosedModel, part_of};
 use crate::view::Visible;
-use crate::{Batches, PosedMesh, World, prefetch_to_write};
+use crate::{Batches, PosedMesh, World, clear_to_refill};
 
 /// An object is listed twice if its animation leaves some parts at rest. The rest of the room is for the few whose
 /// scripts change single parts.
@@ -57,8 +57,7 @@ impl Default for PosedGroup {
 impl PosedGroup {
     /// Poses those of group number `number` that are in view. The player's body is among them if `shows_player`.
     pub fn fill(&mut self, number: usize, live: &Live, world: &World, visible: &Visible, shows_player: bool) {
-        prefetch_to_write(&self.objects);
-        self.objects.clear();
+        clear_to_refill(&mut self.objects);
         self.meshes.clear();
         self.emitting.clear();
         self.lights.clear();

@@ -26,7 +26,7 @@ pub use frustum::{Frustum, ScreenRect};
 pub use part_mask::PartMask;
 pub use portals::{Opening, OpeningDirection, SeenFrom, VisibleCell};
 
-use crate::{Batches, Camera, World};
+use crate::{Batches, Camera, World, prefetch_to_write};
 
 /// About a quarter of the blocks are in view, and each of those takes well under a microsecond unless it has a town.
 pub const GROUP_BLOCKS: usize = 8;
@@ -48,6 +48,7 @@ pub struct BlockGroup {
 impl BlockGroup {
     /// Finds which blocks of group number `group` are in `view`, and the cells that are seen through their entrances.
     pub fn find(&mut self, group: usize, world: &World, view: &View) {
+        self.blocks().for_each(|last_seen| prefetch_to_write(std::slice::from_ref(last_seen)));
         self.in_view = 0;
         for place in 0..GROUP_BLOCKS {
             let Some(bucket) = world.buckets.near_at(group * GROUP_BLOCKS + place) else {
