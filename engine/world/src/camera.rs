@@ -16,6 +16,11 @@ pub struct Camera {
 }
 
 impl Camera {
+    /// How far the eye needs room to each side, above and below, in metres. The player's body leaves more around its head.
+    pub(crate) const SIDE_CLEARANCE: f32 = 0.2;
+    /// In metres. Depth is reversed and has no far plane, so this can be small at no cost in precision.
+    pub(crate) const NEAR_PLANE_MAX: f32 = 0.1;
+
     /// The block whose space the frame is culled, drawn and heard in.
     pub fn anchor(&self) -> BlockId {
         self.eye.cell.block()
@@ -34,6 +39,12 @@ impl Camera {
     /// Half the width and height of the view, one metre from the eye.
     pub fn half_extents(&self) -> Vec2 {
         Vec2::new(self.aspect, 1.0) * libm::tanf(self.field_of_view / 2.0)
+    }
+
+    /// How far from the eye drawing begins, in metres. A wide view begins nearer, so that the near plane's corners stay
+    /// between the four points that have clearance, and cut no wall.
+    pub fn near_plane(&self) -> f32 {
+        (Self::SIDE_CLEARANCE / self.half_extents().element_sum()).min(Self::NEAR_PLANE_MAX)
     }
 
     /// The point of the screen at which `position` shows, or `None` if it is behind the eye.

@@ -13,9 +13,6 @@ use super::shadows::{CASCADES, Cascade, Shadows};
 use super::stats::DrawStats;
 use crate::residency::{Catalog, PageKind};
 
-/// Metres. Depth is reversed and has no far plane, so this can be small at no cost in precision.
-const NEAR_PLANE: f32 = 0.1;
-
 /// A vertex has one of 32 terrain types, and the road is one more.
 const GROUNDS_MAX: usize = 64;
 
@@ -76,7 +73,7 @@ impl ViewUniform {
     pub(super) fn set_view(&mut self, camera: &Camera, backdrop: &Backdrop) {
         let atmosphere = &backdrop.atmosphere;
         let (right, up, half) = (camera.right(), camera.up(), camera.half_extents());
-        let rows = [(right / half.x).extend(0.0), (up / half.y).extend(0.0), Vec4::W * NEAR_PLANE];
+        let rows = [(right / half.x).extend(0.0), (up / half.y).extend(0.0), Vec4::W * camera.near_plane()];
         self.to_clip = Mat4::from_cols(rows[0], rows[1], rows[2], camera.forward.extend(0.0)).transpose();
         (self.eye, self.forward, self.right, self.up) = (camera.eye.local, camera.forward, right * half.x, up * half.y);
         (self.anchor, self.aspect) =

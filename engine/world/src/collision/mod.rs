@@ -85,10 +85,11 @@ pub struct SolidPart {
 #[derive(Clone, Debug, Default)]
 pub struct Obstacles {
     pub bodies: ArrayVec<Body, { Obstacles::BODIES_MAX }>,
-    pub shapes: ArrayVec<SolidPart, 16>,
+    pub shapes: ArrayVec<SolidPart, { Obstacles::SHAPES_MAX }>,
 }
 
 impl Obstacles {
     /// The most creatures that fit within the distance that the player can run in one frame.
     pub const BODIES_MAX: usize = 32;
+    pub const SHAPES_MAX: usize = 16;
 }

@@ -231,12 +231,17 @@ impl World {
 
     /// Whether a ray reaches its end without meeting anything solid, be it of the world or one of `parts`.
     pub(crate) fn is_clear(&self, ray: Ray, parts: &[SolidPart]) -> bool {
-        let (limit, local_ray) = (TestLimit::new(RAY_TESTS_MAX), LocalRay::new(ray.from.local, ray.direction));
-        let is_hit = |part| {
-            let collider = PlacedCollider::of_part(&self.assets, part, ray.from.block(), &limit);
-            collider.is_some_and(|collider| collider.cast(&local_ray, ray.length).is_some())
-        };
-        !parts.iter().any(is_hit) && self.ray_within(ray, &limit).is_none()
+        self.free_length(ray, parts, &TestLimit::new(RAY_TESTS_MAX)) >= ray.length
+    }
+
+    /// How far a ray goes before it meets something solid, be it of the world or one of `parts`.
+    pub(crate) fn free_length(&self, ray: Ray, parts: &[SolidPart], limit: &TestLimit) -> f32 {
+        let local_ray = LocalRay::new(ray.from.local, ray.direction);
+        let colliders =
+            parts.iter().filter_map(|part| PlacedCollider::of_part(&self.assets, part, ray.from.block(), limit));
+        let hits = colliders.filter_map(|collider| collider.cast(&local_ray, ray.length));
+        let length = hits.fold(ray.length, |length, hit| length.min(hit.distance));
+        self.ray_within(Ray { length, ..ray }, limit).map_or(length, |hit| hit.distance)
     }
 
     /// Where a ray ends if nothing stops it, with the cell that its portals lead to.
@@ -269,6 +274,12 @@ impl World {
 }
 
 impl Body {
+    /// Whether `point` is in the body, or within `margin` metres of its side or its top.
+    pub(crate) fn contains(&self, point: Position, margin: f32) -> bool {
+        let apart = point.relative_to(self.feet.block()) - self.feet.local;
+        apart.truncate().length() < self.radius + margin && (0.0..self.height + margin).contains(&apart.z)
+    }
+
     /// Where a ray hits the body, ignoring whatever is in between.
     pub(crate) fn hit_by(&self, ray: Ray) -> Option<Hit> {
         let local_ray = LocalRay::new(ray.from.relative_to(self.feet.block()), ray.direction);

@@ -82,7 +82,8 @@ impl PosedGroup {
                 continue;
             }
             let reach = if carrier == row { spatial.reach } else { spatial.reach + body.reach };
-            let is_seen = visible.sees(world, body.position.cell, Sphere::new(body.position.local, reach));
+            let is_seen = visible.sees(world, body.position.cell, Sphere::new(body.position.local, reach))
+                && !live.has_eye_inside(carrier, visible.view().camera().eye);
             if is_scripted && is_held {
                 self.find_emitters(row, live, world, visible);
             }

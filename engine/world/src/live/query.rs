@@ -13,7 +13,7 @@ use landfall_space::{LiveId, LiveKind, ObjectState, Position, Sphere};
 use super::columns::{Presence, Row};
 use super::{Live, LiveObject};
 use crate::view::Visible;
-use crate::{Body, Buckets, Obstacles, Player, Ray, SolidPart, World};
+use crate::{Body, Buckets, Camera, Obstacles, Player, Ray, SolidPart, World};
 
 /// More names than this cannot be read, nor any further off than this many metres.
 const NAME_TAGS_MAX: usize = 24;
@@ -136,7 +136,8 @@ impl Live {
             let along = offset.dot(ray.direction).clamp(0.0, ray.length);
             offset.distance(ray.direction * along) <= spatial.reach + spatial.radius + PICK_SIZE_MIN
         };
-        self.present_rows(buckets).filter(is_close).filter_map(|row| self.body(row)).map(|body| Body {
+        let close = self.present_rows(buckets).filter(is_close).filter(move |row| !self.has_eye_inside(*row, ray.from));
+        close.filter_map(|row| self.body(row)).map(|body| Body {
             radius: body.radius.max(PICK_SIZE_MIN),
             height: body.height.max(PICK_SIZE_MIN),
             ..body
@@ -173,6 +174,33 @@ impl Live {
         let bodies = near.filter(|row| self.solid_parts(*row).next().is_none()).filter_map(|row| self.body(row));
         obstacles.bodies.extend(bodies.take(obstacles.bodies.capacity()));
         obstacles
+    }
+
+    /// Whether `eye` is inside a character or a solid thing, which is then neither drawn nor picked. Nearly every object
+    /// is ruled out by its distance, without a look at its model.
+    #[inline]
+    pub(super) fn has_eye_inside(&self, row: Row, eye: Position) -> bool {
+        let spatial = self.columns.spatial(row);
+        let apart = (eye.relative_to(spatial.position.block()) - spatial.position.local).truncate();
+        let radius = spatial.radius + Camera::NEAR_PLANE_MAX;
+        apart.length_squared() < radius * radius
+            && self.filled_body(row).is_some_and(|body| body.contains(eye, Camera::NEAR_PLANE_MAX))
+    }
+
+    /// The cylinder of an object that fills one. Of a door, a portal or a fence, most of the cylinder is air.
+    #[cold]
+    fn filled_body(&self, row: Row) -> Option<Body> {
+        let (spatial, body) = (self.columns.spatial(row), self.body(row)?);
+        let is_solid = !spatial.state.contains(ObjectState::ETHEREAL);
+        let is_filled = match spatial.kind {
+            LiveKind::Creature | LiveKind::OtherPlayer => true,
+            LiveKind::Thing => is_solid && self.solid_parts(row).next().is_none(),
+            // `Player::shows_body` decides for the player.
+            LiveKind::Player | LiveKind::Portal | LiveKind::Door => false,
+        };
+        // The dead lie on the ground.
+        let height = if spatial.is_dead { body.height.min(body.radius) } else { body.height };
+        is_filled.then_some(Body { height, ..body })
     }
 
     /// The parts by which an object collides, in their present pose.

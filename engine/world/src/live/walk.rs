@@ -194,7 +194,7 @@ impl LiveGroup {
             if spatial.is_drawn() {
                 self.distances[index] =
                     (spatial.position.relative_to(walk.player.block()) - walk.player.local).length_squared();
-                let is_near = self.distances[index] <= squared(Player::BODY_RANGE + spatial.reach);
+                let is_near = self.distances[index] <= squared(Player::BARRIER_RANGE + spatial.reach);
                 self.barriers |= u64::from(spatial.is_barrier() && is_near) << index;
             }
         }

@@ -68,8 +68,8 @@ pub struct Player {
     keys: MovementKeys,
     motion: BodyMotion,
     last_jump: Option<Jump>,
-    /// Those that were near in the latest update, which the camera keeps out of.
-    bodies: ArrayVec<Body, { Obstacles::BODIES_MAX }>,
+    /// The shut doors and the like that were near in the latest update. The camera stops at them.
+    barriers: ArrayVec<SolidPart, { Obstacles::SHAPES_MAX }>,
     heading: Heading,
     pitch: f32,
     /// Time that has passed but is less than a step.
@@ -85,6 +85,8 @@ pub struct Player {
 impl Player {
     /// How far from the player a [`Body`] can matter in one frame, in metres.
     pub const BODY_RANGE: f32 = 8.0;
+    /// How far a door or the like can matter, which is as far as the third-person eye can be from the feet.
+    pub(crate) const BARRIER_RANGE: f32 = *Viewpoint::DISTANCES.end() + EYE_HEIGHT;
 
     /// Puts the player at `place`, or at the nearest spot with room. If its block is not ready, that happens in the
     /// first update in which it is.
@@ -178,7 +180,7 @@ impl Player {
     }
 
     /// Turns at once, and moves by as many whole steps as `elapsed` completes. During a teleport it does neither.
-    /// `obstacles` are those within [`Self::BODY_RANGE`].
+    /// `obstacles` are those that [`Live::obstacles`](crate::Live::obstacles) finds.
     pub fn update(&mut self, world: &World, obstacles: &Obstacles, controls: &Controls, elapsed: Duration) {
         self.last_jump = None;
         if !world.buckets.is_revealed() || self.generation() != Some(world.buckets.generation()) {
@@ -192,7 +194,7 @@ impl Player {
         let controls = self.steer(controls.in_range(), elapsed.as_secs_f32());
         self.jump_power = controls.jump.or(self.jump_power);
         self.accumulator += elapsed;
-        self.bodies.clone_from(&obstacles.bodies);
+        self.barriers.clone_from(&obstacles.shapes);
 
         let (own_velocity, forward) = (controls.velocity(&self.abilities), self.heading.forward());
         let to_world = |own: Vec3| forward.cross(Vec3::Z) * own.x + forward * own.y + Vec3::Z * own.z;
@@ -254,7 +256,7 @@ impl Player {
         };
         let mut camera = Camera { eye: found.unwrap_or(head), forward, field_of_view, aspect };
         if let Viewpoint::ThirdPerson { distance } = viewpoint {
-            camera.eye = third_person::eye(world, &camera, distance, &self.bodies);
+            camera.eye = third_person::eye(world, &camera, distance, &self.barriers);
         }
         camera
     }
@@ -262,7 +264,7 @@ impl Player {
     /// Whether the player's own body is drawn. It is not in the first person, nor when a wall pushes the eye into it.
     pub fn shows_body(&self, camera: &Camera) -> bool {
         let body = Body { id: LiveId(0), feet: self.interpolated_position(), radius: RADIUS, height: HEIGHT };
-        !third_person::is_in(&body, camera.eye)
+        !body.contains(camera.eye, Camera::SIDE_CLEARANCE)
     }
 }
 

@@ -428,25 +428,40 @@ fn the_third_person_eye_stays_out_of_walls_and_knows_its_cell() {
 }
 
 #[test]
-fn the_eye_is_never_in_a_body_that_is_drawn_nor_against_a_wall() {
+fn the_eye_is_never_in_the_players_drawn_body_nor_against_a_wall() {
     let (world, mut rng, mut shown) = (house().world(), fastrand::Rng::with_seed(12), 0);
-    let other = Body { id: LiveId(1), feet: indoors(0, 52.0, 55.0, 0.0), radius: 0.5, height: 2.0 };
-    let obstacles = Obstacles { bodies: [other].into_iter().collect(), ..Obstacles::default() };
     for _ in 0..500 {
         let mut player = arrived(&world, indoors(0, 50.5 + 3.0 * rng.f32(), 56.0 + 3.0 * rng.f32(), 0.0));
         let (heading, pitch) = (Aim::To(rng.f32() * 360.0), Aim::To(rng.f32() * 180.0 - 90.0));
-        player.update(&world, &obstacles, &Controls { heading, pitch, ..Controls::default() }, FRAME);
+        hold(&world, &mut player, Controls { heading, pitch, ..Controls::default() }, 1);
         assert!(!player.shows_body(&player.camera(&world, Viewpoint::FirstPerson, 1.0, 1.5)));
         let camera = player.camera(&world, Viewpoint::ThirdPerson { distance: rng.f32() * 14.0 }, 1.0, 1.5);
         let (eye, mut touched) = (camera.eye.local, Vec::new());
         world.sphere(camera.eye, 0.1, &mut touched);
         assert_eq!(touched, [], "{camera:?}");
         let is_in = |feet: Position| (eye - feet.local).truncate().length() < 0.5 && (0.0..1.9).contains(&eye.z);
-        assert!(!is_in(other.feet), "{camera:?}");
         assert!(!(is_in(player.position()) && player.shows_body(&camera)), "{camera:?}");
         shown += u32::from(player.shows_body(&camera));
     }
     assert!((200..480).contains(&shown), "{shown}");
+}
+
+#[test]
+fn the_near_plane_cuts_no_wall_however_wide_the_view() {
+    let (world, mut rng) = (house().world(), fastrand::Rng::with_seed(13));
+    for _ in 0..500 {
+        let mut player = arrived(&world, indoors(0, 50.5 + 3.0 * rng.f32(), 56.0 + 3.0 * rng.f32(), 0.0));
+        let (heading, pitch) = (Aim::To(rng.f32() * 360.0), Aim::To(rng.f32() * 180.0 - 90.0));
+        hold(&world, &mut player, Controls { heading, pitch, ..Controls::default() }, 1);
+        for viewpoint in [Viewpoint::FirstPerson, Viewpoint::THIRD_PERSON] {
+            let camera = player.camera(&world, viewpoint, 110_f32.to_radians(), 32.0 / 9.0);
+            for corner in [[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]] {
+                let direction = camera.direction_through(corner.into());
+                let length = camera.near_plane() / direction.dot(camera.forward);
+                assert!(world.ray(crate::Ray { from: camera.eye, direction, length }).is_none(), "{camera:?}");
+            }
+        }
+    }
 }
 
 #[test]

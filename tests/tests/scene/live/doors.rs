@@ -1,6 +1,6 @@
-//! What stands in the player's way.
+//! What stands in the way of the player and of the camera.
 
-use landfall_world::{Controls, Gait};
+use landfall_world::{Aim, Controls, Gait, Viewpoint};
 
 use super::*;
 
@@ -68,6 +68,26 @@ fn a_name_shows_through_a_doorway_only_while_the_door_is_open() {
         scene.live.name_tags(&scene.world, &scene.visible).len()
     });
     assert_eq!(names, [0, 1]);
+}
+
+#[test]
+fn a_shut_door_stops_the_camera_at_any_zoom() {
+    let eye_north = |command, south_of_sill: f32| {
+        let mut scene = before_a_door(command, ObjectState::empty());
+        scene.stand_at(Place::on_ground(TOWN, glam::Vec2::new(60.0, SILL - south_of_sill)));
+        scene.tick(FRAME);
+        // Aimed so that the eye passes the sill at the height of a chest, however the ground slopes.
+        let rise = 75.4 - scene.camera.eye.local.z;
+        let pitch = Aim::To(-(rise / south_of_sill).atan().to_degrees());
+        let mut controls = Controls::default();
+        (controls.heading, controls.pitch) = (Aim::To(180.0), pitch);
+        scene.player.update(&scene.world, &scene.live.obstacles(&scene.world, &scene.player), &controls, FRAME);
+        scene.player.camera(&scene.world, Viewpoint::ThirdPerson { distance: 12.0 }, 1.0, 1.5).eye.local.y
+    };
+    for south_of_sill in [2.0, 11.5] {
+        let [shut, open] = [MotionCommand::OFF, MotionCommand::ON].map(|command| eye_north(command, south_of_sill));
+        assert!((SILL - 0.6..SILL).contains(&shut) && open > SILL, "{south_of_sill} m: {shut}, {open}");
+    }
 }
 
 #[test]

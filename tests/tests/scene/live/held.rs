@@ -97,3 +97,24 @@ fn an_item_is_picked_up_and_put_down_and_then_outlives_its_holder() {
     scene.tick(FRAME);
     assert_eq!((scene.shown()[0].origin, scene.live.standing()), (SPOT, 1));
 }
+
+#[test]
+fn a_body_with_the_eye_inside_is_not_drawn_nor_what_it_holds() {
+    let head = Vec3::Z * 1.6;
+    let cases = [
+        (LiveKind::OtherPlayer, None, head, 0),
+        (LiveKind::Creature, None, head - Vec3::Y * 0.4, 0),
+        (LiveKind::OtherPlayer, None, head - Vec3::Y * 0.9, 2),
+        (LiveKind::OtherPlayer, None, head + Vec3::Z * 0.5, 2),
+        (LiveKind::Creature, Some(perform(MotionCommand::DEAD)), head, 2),
+        (LiveKind::Portal, None, head, 2),
+    ];
+    let mut scene = Scene::new(Files::peopled());
+    for (kind, movement, eye, shown) in cases {
+        scene.apply(SOMEONE, create(NewObject { movement, ..object(kind, HUMAN, at(SEA, SPOT)) }));
+        scene.apply(LiveId(2), create(item(SWORD, SOMEONE, 1)));
+        scene.camera.eye = at(SEA, scene.feet(SOMEONE) + eye);
+        scene.tick(FRAME);
+        assert_eq!(scene.shown().len(), shown, "{kind:?} from {eye}");
+    }
+}
