@@ -4,7 +4,11 @@
 use crate::cli::{Cli, Command};
 use clap::{CommandFactory, Parser, error::ErrorKind};
 use landfall_host::Password;
-use std::{env, ffi::OsString};
+use std::{
+    env,
+    ffi::OsString,
+    io::{self, IsTerminal},
+};
 
 const PASSWORD_VARIABLE: &str = "LANDFALL_PASSWORD";
 const LAUNCHER_FORM: &str = "launchers start Landfall with: -a ACCOUNT -v PASSWORD -h HOST:PORT -rodat on|off";
@@ -40,9 +44,8 @@ fn take_password_variable() -> Option<Password> {
 
 /// `None` without a terminal.
 fn ask_for_password(account: &str) -> Option<Password> {
-    let terminal = Some(console::Term::stderr()).filter(console::Term::is_term)?;
-    terminal.write_str(&format!("Password for {}: ", account.escape_debug())).ok()?;
-    terminal.read_secure_line().ok().map(Password::new)
+    let ask = || rpassword::prompt_password(format!("Password for {}: ", account.escape_debug())).ok();
+    io::stderr().is_terminal().then(ask)?.map(Password::new)
 }
 
 fn parse(words: Vec<OsString>) -> Result<(Cli, Option<Password>), clap::Error> {

@@ -3,6 +3,8 @@
 //! Messages keep their order, so a route that has heard its own words come back has had all that the server sent before.
 
 mod broken_server;
+#[cfg(target_os = "linux")]
+mod prompt;
 mod refusals;
 mod sessions;
 
