@@ -133,7 +133,7 @@ impl Client {
         let (interval, is_hidden) = (self.pacer.begin(start), self.window.is_hidden());
         let began = real_time();
         self.follow_server();
-        self.poll_gamepads();
+        self.poll_gamepads(session);
         self.notices.extend(self.writer.notices());
         if !is_hidden {
             self.show_interface(session);

@@ -77,17 +77,18 @@ impl Client {
     }
 
     /// Gamepads send no events to the window, so call it every frame. They are for whichever window has the focus.
-    pub fn poll_gamepads(&mut self) {
+    pub fn poll_gamepads(&mut self, session: &EngineSession) {
         let gamepad = Some(self.gamepads.poll()).filter(|_| self.window.is_focused).unwrap_or_default();
-        self.input.sticks = if self.interface.is_login_shown() { Default::default() } else { gamepad.sticks };
-        if gamepad.wheel != 0.0 {
+        let is_typing = self.is_typing(session);
+        self.input.sticks = if is_typing { Default::default() } else { gamepad.sticks };
+        if gamepad.wheel != 0.0 && !is_typing {
             self.input.turn_wheel(gamepad.wheel, &mut self.user_files.settings.interface);
         }
         for (action, is_down) in gamepad.buttons {
-            if is_down {
-                self.press(Source::Gamepad(action), action)
-            } else {
+            if !is_down {
                 self.input.release(Source::Gamepad(action))
+            } else if !is_typing {
+                self.press(Source::Gamepad(action), action)
             }
         }
     }
@@ -99,7 +100,7 @@ impl Client {
     fn on_key(&mut self, event: &KeyEvent, session: &mut EngineSession) -> Propagation {
         self.layout.learn(event);
         let Some(code) = key_code(event) else { return Propagation::ToInterface };
-        let (button, is_typing) = (Button::Key(code), self.interface.is_typing(session.egui.context()));
+        let (button, is_typing) = (Button::Key(code), self.is_typing(session));
         if event.state == ElementState::Released {
             return self.release(button);
         }
@@ -115,6 +116,7 @@ impl Client {
             Some(action) => self.press(Source::Button(button), action),
             None if code == KeyCode::Escape && event.repeat => {}
             None if code == KeyCode::Escape => self.escape(),
+            None if code == KeyCode::Tab && self.interface.has_lone_text_box() => {}
             None if is_enter && self.input.modifiers == ModifiersState::ALT => {
                 self.press(Source::Button(button), Action::Fullscreen)
             }
@@ -151,13 +153,17 @@ impl Client {
             MouseButton::Right => {}
             _ => {
                 let button = Button::Mouse(button);
-                if !self.rebind(button, state) {
+                if !self.rebind(button, state) && !self.is_typing(session) {
                     self.action_of(button).into_iter().for_each(|action| self.press(Source::Button(button), action));
                 }
                 return Propagation::Stop;
             }
         }
         if pointer == Pointer::Free { Propagation::ToInterface } else { Propagation::Stop }
+    }
+
+    fn is_typing(&self, session: &EngineSession) -> bool {
+        self.interface.is_typing(session.egui.context())
     }
 
     fn is_pointer_in_world(&self, session: &EngineSession) -> bool {

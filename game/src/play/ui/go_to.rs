@@ -23,7 +23,7 @@ pub struct GoTo {
     list: Option<List>,
 }
 
-/// The rows that match the text. There may be thousands, so only those in view are laid out.
+/// The rows that match the text.
 struct List {
     bookmarks: Arc<Bookmarks>,
     rows: Vec<Row>,
@@ -64,14 +64,19 @@ impl GoTo {
         }
         self.list.take_if(|list| !Arc::ptr_eq(&list.bookmarks, model.bookmarks));
         let list = self.list.get_or_insert_with(|| List::new(model, &text.to_lowercase()));
-        ScrollArea::vertical().show_rows(ui, ROW_HEIGHT, list.rows.len(), |ui, in_view| {
-            for &row in &list.rows[in_view] {
-                // It is filled from the right, so that the name, added last, takes the remaining width.
-                let (size, layout) = (vec2(ui.available_width(), ROW_HEIGHT), Layout::right_to_left(Align::Center));
-                ui.allocate_ui_with_layout(size, layout, |ui| row.show(ui, model, &mut self.error));
-            }
-        });
+        show_rows(ui, &list.rows, |ui, row| row.show(ui, model, &mut self.error));
     }
+}
+
+/// There may be thousands of rows, so only those in view are laid out.
+fn show_rows(ui: &mut Ui, rows: &[Row], mut show: impl FnMut(&mut Ui, Row)) {
+    ScrollArea::vertical().show_rows(ui, ROW_HEIGHT, rows.len(), |ui, in_view| {
+        for &row in &rows[in_view] {
+            // It is filled from the right, so that the name, added last, takes the remaining width.
+            let (size, layout) = (vec2(ui.available_width(), ROW_HEIGHT), Layout::right_to_left(Align::Center));
+            ui.allocate_ui_with_layout(size, layout, |ui| show(ui, row));
+        }
+    });
 }
 
 /// Portals to the place that `text` names, or returns why it names none.
@@ -130,4 +135,21 @@ impl Row {
 fn destination(ui: &mut Ui, name: &str, label: String) -> bool {
     let button = Button::selectable(false, name).right_text(faint(label)).truncate();
     ui.add(button.min_size([ui.available_width(), 0.0].into())).clicked()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_rows_in_view_are_laid_out() {
+        let (rows, mut count) = (Vec::from_iter((0..8000).map(Row::Bookmark)), 0);
+        let output = egui::Context::default().run_ui(Default::default(), |ui| {
+            ui.set_max_height(20.0 * ROW_HEIGHT);
+            count = 0;
+            show_rows(ui, &rows, |_, _| count += 1);
+        });
+        output.drop_without_applying_deltas();
+        assert!((15..=22).contains(&count), "{count}");
+    }
 }

@@ -12,6 +12,12 @@ use egui::{Grid, RichText, ScrollArea, Ui};
 
 /// In points.
 const TWO_COLUMNS_WIDTH: f32 = 540.0;
+/// What is listed after the ways to move and to aim.
+#[rustfmt::skip]
+const OTHERS: [Action; 15] = [
+    Attack, Chat, NextPlace, WayBack, GoTo, Map, Bookmark, CopyLocation, Nearby, Settings, Performance, SaveTrace,
+    LogIn, Fullscreen, Screenshot,
+];
 
 pub fn show(ui: &mut Ui, model: &UiModel) {
     let keys = |actions: &[Action]| Vec::from_iter(actions.iter().map(|&action| model.key(action))).join(" ");
@@ -34,12 +40,7 @@ pub fn show(ui: &mut Ui, model: &UiModel) {
         fixed("Double click", Use.label()),
         row(Use),
     ];
-    #[rustfmt::skip]
-    let others = [
-        Attack, Chat, NextPlace, WayBack, GoTo, Map, Bookmark, CopyLocation, Nearby, Settings, Performance, SaveTrace,
-        LogIn, Fullscreen, Screenshot,
-    ];
-    let rows = Vec::from_iter(moving.into_iter().chain(others.map(row)).flatten());
+    let rows = Vec::from_iter(moving.into_iter().chain(OTHERS.map(row)).flatten());
 
     ScrollArea::vertical().show(ui, |ui| {
         let world =
@@ -62,4 +63,16 @@ pub fn show(ui: &mut Ui, model: &UiModel) {
             "Escape closes this, and {help} brings it back. {settings} has the original game's keys."
         )));
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::OTHERS;
+    use crate::{play::input::KeyboardLayout, settings::Keys};
+
+    #[test]
+    fn the_key_for_a_stutter_is_listed() {
+        let keys = OTHERS.map(|action| KeyboardLayout::default().label(&Keys::default(), action));
+        assert!(keys.contains(&"F4".to_owned()), "{keys:?}");
+    }
 }

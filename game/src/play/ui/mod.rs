@@ -126,6 +126,11 @@ impl UiState {
         }
     }
 
+    /// Whether the open panel is for typing in one box, and not a form in which Tab leads to the next field.
+    pub fn has_lone_text_box(&self) -> bool {
+        matches!(self.panel, Some(Panel::GoTo(_) | Panel::Nearby(_) | Panel::Chat(_)))
+    }
+
     /// Call it before each frame. A box that has just closed would otherwise keep the focus for that frame, and what
     /// has already been typed for the next one would be lost.
     pub fn drop_stale_focus(&mut self, context: &Context) {

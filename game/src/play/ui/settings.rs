@@ -5,10 +5,12 @@ use crate::{
     play::status::UiCommand,
     settings::{self, Action, Graphics, Interface, Keys, Preset},
 };
-use egui::{Align, Button, DragValue, Grid, Label, Layout, ScrollArea, Slider, TextEdit, Ui};
+use egui::{
+    Align, Button, DragValue, Grid, Label, Layout, ScrollArea, Slider, SliderClamping, TextEdit, Ui, emath::Numeric,
+};
 use landfall_profiles::Quality;
 use landfall_space::Radii;
-use std::sync::LazyLock;
+use std::{ops::RangeInclusive, sync::LazyLock};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
@@ -108,6 +110,11 @@ fn row<R>(ui: &mut Ui, label: &str, content: impl FnOnce(&mut Ui) -> R) -> R {
     result
 }
 
+/// It rounds only what the player sets with it. By default a slider also rounds the value that it is shown with.
+fn slider<T: Numeric>(value: &mut T, range: RangeInclusive<T>) -> Slider<'_> {
+    Slider::new(value, range).clamping(SliderClamping::Edits)
+}
+
 /// A remark on the row above.
 fn note(ui: &mut Ui, text: &str) {
     ui.label("");
@@ -123,7 +130,7 @@ fn distance(ui: &mut Ui, model: &mut UiModel) {
     row(ui, "Quality", |ui| {
         PRESETS.iter().for_each(|&(name, radii)| drop(ui.selectable_value(&mut wanted, radii, name)))
     });
-    let radius = |value, max| Slider::new(value, 0..=max).text("landblocks").update_while_editing(false);
+    let radius = |value, max| slider(value, 0..=max).text("landblocks").update_while_editing(false);
     let near_changed = row(ui, "Objects within", |ui| ui.add(radius(&mut near, Radii::NEAR_MAX)).changed());
     let far_changed = row(ui, "Terrain within", |ui| ui.add(radius(&mut far, Radii::FAR_MAX)).changed());
     let wanted = wanted.with(near_changed.then_some(near), far_changed.then_some(far));
@@ -131,7 +138,7 @@ fn distance(ui: &mut Ui, model: &mut UiModel) {
 }
 
 fn graphics(ui: &mut Ui, graphics: &mut Graphics) {
-    let field_of_view = Slider::new(&mut graphics.field_of_view, settings::FIELD_OF_VIEW).step_by(1.0).max_decimals(0);
+    let field_of_view = slider(&mut graphics.field_of_view, settings::FIELD_OF_VIEW).step_by(1.0).max_decimals(0);
     row(ui, "Field of view", |ui| ui.add(field_of_view.suffix("\u{b0}")));
     row(ui, "Anti-aliasing", |ui| ui.checkbox(&mut graphics.anti_aliasing, "Four samples a pixel"));
     row(ui, "Shadows", |ui| ui.checkbox(&mut graphics.shadows, "Cast by the sun"));
@@ -148,11 +155,11 @@ fn graphics(ui: &mut Ui, graphics: &mut Graphics) {
 
 fn world(ui: &mut Ui, model: &mut UiModel) {
     let (world, mut hour) = (&mut model.settings.world, model.status.hour);
-    row(ui, "Volume", |ui| ui.add(Slider::new(&mut world.volume, settings::VOLUME).max_decimals(2)));
+    row(ui, "Volume", |ui| ui.add(slider(&mut world.volume, settings::VOLUME).max_decimals(2)));
     note(ui, &model.status.sound.to_string());
     row(ui, "Time of day", |ui| {
         let clock = format!("{:02}:{:02}", hour as u32, (hour.fract() * 60.0) as u32);
-        if ui.add(Slider::new(&mut hour, settings::HOUR).show_value(false).text(clock)).changed() {
+        if ui.add(slider(&mut hour, settings::HOUR).show_value(false).text(clock)).changed() {
             world.hour = Some(hour);
         }
         optional(ui, "Hold", &mut world.hour, hour);
@@ -167,15 +174,15 @@ fn interface(ui: &mut Ui, interface: &mut Interface) {
             ui.selectable_value(&mut interface.scale, scale, format!("{}%", scale * 100.0));
         }
     });
-    let speed = Slider::new(&mut interface.mouse_speed, settings::MOUSE_SPEED).logarithmic(true).max_decimals(2);
+    let speed = slider(&mut interface.mouse_speed, settings::MOUSE_SPEED).logarithmic(true).max_decimals(2);
     row(ui, "Mouse speed", |ui| ui.add(speed));
     row(ui, "Mouse", |ui| ui.checkbox(&mut interface.invert_mouse, "Invert up and down"));
     row(ui, "Pace", |ui| ui.checkbox(&mut interface.always_run, "Always run"));
-    let speed = Slider::new(&mut interface.flight_speed, settings::FLIGHT_SPEED).logarithmic(true).max_decimals(0);
+    let speed = slider(&mut interface.flight_speed, settings::FLIGHT_SPEED).logarithmic(true).max_decimals(0);
     row(ui, "Flying speed", |ui| ui.add(speed.suffix(" m/s")));
     row(ui, "Third person", |ui| {
         ui.checkbox(&mut interface.third_person, "On");
-        ui.add(Slider::new(&mut interface.camera_distance, settings::CAMERA_DISTANCE).max_decimals(1).suffix(" m"));
+        ui.add(slider(&mut interface.camera_distance, settings::CAMERA_DISTANCE).max_decimals(1).suffix(" m"));
     });
     row(ui, "Show", |ui| {
         ui.checkbox(&mut interface.names, "Names");
@@ -190,4 +197,24 @@ fn optional<'a, T>(ui: &mut Ui, label: &str, value: &'a mut Option<T>, initial: 
         *value = is_set.then_some(initial);
     }
     value.as_mut()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn looking_at_the_settings_changes_none() {
+        let mut saved = settings::Settings::default();
+        saved.graphics.field_of_view = 72.5;
+        saved.interface =
+            Interface { mouse_speed: 1.125, flight_speed: 12.5, camera_distance: 6.25, ..saved.interface };
+        let mut shown = saved.clone();
+        let output = egui::Context::default().run_ui(Default::default(), |ui| {
+            graphics(ui, &mut shown.graphics);
+            interface(ui, &mut shown.interface);
+        });
+        output.drop_without_applying_deltas();
+        assert_eq!(shown, saved);
+    }
 }

@@ -21,7 +21,7 @@ const PROFILE: &str = "radii = { near = 1, far = 1 }\nbudget = { frame_us = 5000
 /// An X server and a home folder.
 pub struct TestDisplay {
     pub home: Home,
-    name: String,
+    pub name: String,
     server: Child,
     /// Software drawing takes every core, so two tests at once would gain nothing.
     _lock: MutexGuard<'static, ()>,
@@ -180,7 +180,7 @@ fn xdotool(display: &str, arguments: &[&str]) -> String {
 pub struct Client {
     pub process: Running,
     display: String,
-    window: String,
+    pub window: String,
 }
 
 impl Client {

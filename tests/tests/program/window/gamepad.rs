@@ -81,3 +81,22 @@ fn the_client_plays_on_a_system_without_libudev() {
     client.quit();
     assert!(display.log_file().contains("gamepads cannot be read"));
 }
+
+#[test]
+fn an_open_text_box_keeps_the_keyboard_and_no_button_acts() {
+    let display = TestDisplay::new(&format!("{NO_HELP}\n[keys]\nperformance = 'MouseBack'"));
+    let (gamepad, client) = Gamepad::plugged_in(&display);
+    client.arrival();
+    client.input("key g");
+    client.pass_frames(3);
+    gamepad.tap(Y);
+    gamepad.tap(PAD_DOWN);
+    client.input("click 8 key Tab");
+    client.pass_frames(3);
+    client.input("type dungeon-start");
+    client.input("key Return");
+    assert!(client.arrival().cell.is_indoors());
+    client.quit();
+    let settings = display.saved("settings.toml");
+    assert!(!settings.contains("third_person = true") && !settings.contains("performance = true"), "{settings}");
+}

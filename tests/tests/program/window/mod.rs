@@ -3,6 +3,7 @@
 mod connected;
 mod controls;
 mod display;
+mod fullscreen;
 mod gamepad;
 mod graphics_faults;
 mod hitches;
