@@ -16,7 +16,7 @@ struct Encoded {
     commands: wgpu::CommandBuffer,
     image: Option<TargetImage>,
     /// The page to start making once the frame no longer needs the device.
-    request: Option<GrowthRequest>,
+    requests: Vec<GrowthRequest>,
 }
 
 /// Encodes and submits frames. It belongs to the thread that owns the window.
@@ -82,7 +82,7 @@ impl FrameEncoder {
         if let Some(old) = pages.copy_outgrown(encoder) {
             self.page_maker.discard(old);
         }
-        let request = staging.record(encoder, pages, self.fences.current());
+        let requests = staging.record(encoder, pages, self.fences.current());
         zones.iter_mut().for_each(|zones| zones.next(encoder));
         if image.is_some() {
             passes.draw_shadows(device, pages, lists, encoder);
@@ -97,7 +97,7 @@ impl FrameEncoder {
             overlay(Overlay { device: &device.device, queue: &device.queue, encoder, target, size, camera });
         }
         zones.iter_mut().for_each(|zones| zones.next(encoder));
-        self.encoded = Some(Encoded { commands: recording.finish(), image, request });
+        self.encoded = Some(Encoded { commands: recording.finish(), image, requests });
         if let Some(archives) = staging.take_copied() {
             self.page_maker.discard(archives);
         }
@@ -105,7 +105,7 @@ impl FrameEncoder {
 
     /// Submits what has been encoded, and presents it.
     pub fn submit(&mut self) {
-        let Some(Encoded { commands, image, request }) = self.encoded.take() else { return };
+        let Some(Encoded { commands, image, requests }) = self.encoded.take() else { return };
         let (queue, since) = (&self.device.queue, Instant::now());
         let submission = queue.submit([commands]);
         // These adapters block in `submit` until they have drawn. On the others its time is CPU work, not waiting.
@@ -118,25 +118,27 @@ impl FrameEncoder {
             image.present(&self.device);
             self.gpu_wait += since.elapsed();
         }
-        if let Some(request) = request {
-            self.page_maker.start(request);
+        if !requests.is_empty() {
+            self.page_maker.start(requests);
         }
     }
 
-    /// Takes in the new page, if `made` counts it, and says whether it did.
-    pub(crate) fn receive_page(&mut self, made: PageCount) -> bool {
-        match self.page_maker.receive(made, &self.device) {
-            Some(NewMemory::Page(plan, page)) => {
-                self.pages.insert(plan, page);
-                if plan.kind == PageKind::Colors {
+    /// Takes in the new pages, if `made` counts them, and says whether it did.
+    pub(crate) fn receive_pages(&mut self, made: PageCount) -> bool {
+        let Some(batch) = self.page_maker.receive(made, &self.device) else { return false };
+        for memory in batch {
+            match memory {
+                NewMemory::Page(plan, page) => {
+                    self.pages.insert(plan, page);
+                    if plan.kind == PageKind::Colors {
+                        self.passes.bind_tables(&self.device, &self.pages);
+                    }
+                }
+                NewMemory::Tables(tables) => {
+                    self.page_maker.discard(self.passes.replace_tables(*tables));
                     self.passes.bind_tables(&self.device, &self.pages);
                 }
             }
-            Some(NewMemory::Tables(tables)) => {
-                self.page_maker.discard(self.passes.replace_tables(*tables));
-                self.passes.bind_tables(&self.device, &self.pages);
-            }
-            None => return false,
         }
         true
     }

@@ -26,9 +26,9 @@ struct Factory {
 
 impl Factory {
     /// wgpu zeroes memory in the first submission that uses it. Submitting that here keeps it out of a frame.
-    fn make(&self, request: GrowthRequest) -> NewMemory {
+    fn make(&self, requests: Vec<GrowthRequest>) -> Vec<NewMemory> {
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        let made = match request {
+        let make = |request| match request {
             GrowthRequest::Page(plan) => {
                 NewMemory::Page(plan, Page::new(&self.device, &self.pages, plan, &mut encoder))
             }
@@ -36,6 +36,7 @@ impl Factory {
                 NewMemory::Tables(Box::new(Tables::new(&self.device, &self.tables, rows, &mut encoder)))
             }
         };
+        let made = requests.into_iter().map(make).collect();
         self.queue.submit([encoder.finish()]);
         made
     }
@@ -43,8 +44,10 @@ impl Factory {
 
 pub(crate) struct PageMaker {
     factory: Factory,
-    background: Background<NewMemory>,
+    background: Background<Vec<NewMemory>>,
     making: Option<Ticket>,
+    /// These two are equal unless a batch is being made.
+    started: PageCount,
     received: PageCount,
 }
 
@@ -56,22 +59,24 @@ impl PageMaker {
             factory: Factory { device: device.device.clone(), queue: device.queue.clone(), pages, tables },
             background: Background::with_options(options),
             making: None,
+            started: PageCount::default(),
             received: PageCount::default(),
         }
     }
 
-    pub fn start(&mut self, request: GrowthRequest) {
-        assert!(self.making.is_none(), "pages are made one at a time");
+    pub fn start(&mut self, requests: Vec<GrowthRequest>) {
+        assert!(self.making.is_none(), "batches are made one at a time");
+        self.started.0 += requests.len() as u64;
         let factory = self.factory.clone();
-        self.making = self.background.submit(Priority::default(), "make_page", 0, move |_| factory.make(request)).ok();
+        self.making = self.background.submit(Priority::default(), "make_page", 0, move |_| factory.make(requests)).ok();
     }
 
     /// How many pages have been made by now.
     pub fn poll(&self) -> PageCount {
-        PageCount(self.received.0 + u64::from(self.making.is_some_and(|ticket| self.background.is_finished(ticket))))
+        if self.making.is_some_and(|ticket| self.background.is_finished(ticket)) { self.started } else { self.received }
     }
 
-    /// Waits for the page that is being made, if there is one.
+    /// Waits for the batch that is being made, if there is one.
     pub fn wait(&mut self) -> PageCount {
         if let Some(ticket) = self.making {
             self.background.wait_until_finished(ticket);
@@ -79,10 +84,10 @@ impl PageMaker {
         self.poll()
     }
 
-    /// Takes the new page, if `made` says that it is finished. If making it panicked, marks the device as failed.
-    pub fn receive(&mut self, made: PageCount, device: &Device) -> Option<NewMemory> {
+    /// Takes the new batch, if `made` says that it is finished. If making it panicked, marks the device as failed.
+    pub fn receive(&mut self, made: PageCount, device: &Device) -> Option<Vec<NewMemory>> {
         let ticket = self.making.take_if(|_| made > self.received)?;
-        self.received.0 += 1;
+        self.received = self.started;
         self.background.wait(ticket)?.map_err(|panic| device.fail(DeviceError::Call(panic.to_string()))).ok()
     }
 

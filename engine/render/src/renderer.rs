@@ -102,7 +102,7 @@ impl Renderer {
         self.encoder.page_maker.poll()
     }
 
-    /// Waits for the page that was started after the last frame, if one was.
+    /// Waits for the pages that were started after the last frame, if any were.
     pub fn await_pages(&mut self) -> PageCount {
         self.encoder.page_maker.wait()
     }
@@ -116,8 +116,8 @@ impl Renderer {
     /// Begins a frame: lets its steps use the pages that `made` counts, and no later one.
     pub fn receive_pages(&mut self, made: PageCount) {
         self.residency.take_removed().for_each(|page| self.encoder.remove_page(page));
-        if self.encoder.receive_page(made) {
-            self.residency.receive_page();
+        if self.encoder.receive_pages(made) {
+            self.residency.receive_pages();
         }
     }
 

@@ -73,8 +73,8 @@ pub struct Staging {
     copy_times: Vec<CopyTime>,
     /// Handles to archives that have been copied. One may be the last, and dropping that takes long.
     copied: Vec<OwnedUpload>,
-    /// From [`Self::end_frame`] until it is encoded: the frame, and the page to start making after it.
-    ended: Option<(FrameNumber, Option<GrowthRequest>)>,
+    /// From [`Self::end_frame`] until it is encoded: the frame, and the pages to start making after it.
+    ended: Option<(FrameNumber, Vec<GrowthRequest>)>,
 }
 
 impl Staging {
@@ -148,20 +148,20 @@ impl Staging {
         self.buffers.iter().map(MappedBuffer::bytes).sum()
     }
 
-    /// Records the transfers of `frame`, and returns the page to start making once it is submitted.
+    /// Records the transfers of `frame`, and returns the pages to start making once it is submitted.
     pub(crate) fn record(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         pages: &Pages,
         frame: FrameNumber,
-    ) -> Option<GrowthRequest> {
-        let (ended, request) = self.ended.take().expect("a frame is ended before it is encoded");
+    ) -> Vec<GrowthRequest> {
+        let (ended, requests) = self.ended.take().expect("a frame is ended before it is encoded");
         assert_eq!(ended, frame, "each frame is ended once");
         if let Some(buffer) = self.buffer.take() {
             let buffer = self.buffers[buffer].unmap_for(encoder);
             self.transfers.drain(..).for_each(|transfer| record_transfer(encoder, buffer, pages, transfer));
         }
-        request
+        requests
     }
 }
 

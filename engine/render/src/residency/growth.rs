@@ -6,14 +6,16 @@
 //! requested --end of a frame--> being made --start of a later frame--> spare --`grow` step--> in use
 //! ```
 //!
-//! One request is made at a time, starting when a frame has been submitted. So the thread normally holds wgpu's locks
-//! only while no frame needs them. Larger tables go the same way, and replace the old ones as they arrive.
+//! One batch of requests is made at a time, starting when a frame has been submitted. So the thread normally holds wgpu's
+//! locks only while no frame needs them. Only pages of images share a batch, since each size of image needs its own.
+//! Larger tables go the same way, and replace the old ones as they arrive.
 //!
 //! All pages together, from the moment they are requested, stay within the cap.
 
 use std::collections::VecDeque;
 
 use landfall_space::Radii;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::page_kind::{PageGroup, PageKind, PagePlan};
@@ -21,6 +23,11 @@ use super::table_rows::TableRows;
 
 /// A kind asks for its next page when less than this fraction of a page is free.
 const LOW_WATER_DIVISOR: u64 = 4;
+
+/// The most pages in a batch, and the most that one step takes into use.
+const BATCH_PAGES: usize = 64;
+/// Only a single page makes a larger batch.
+const BATCH_BYTES: u64 = 16 << 20;
 
 /// How many of the pages asked for since the first frame have been made. A set of larger tables counts as a page.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -35,8 +42,10 @@ pub(crate) enum GrowthRequest {
 pub(super) struct Growth {
     /// Oldest first. None of them has arrived.
     requests: VecDeque<GrowthRequest>,
-    /// Whether the first of them is being made.
-    is_making: bool,
+    /// How many of them are being made.
+    making: usize,
+    /// The units of the pages among them, oldest first. Every upload that waits looks here, in every pass.
+    requested: FxHashMap<PageKind, VecDeque<u32>>,
     /// Oldest first.
     spare: Vec<PagePlan>,
     /// By group and number, all pages: in use, spare and requested.
@@ -53,7 +62,8 @@ impl Growth {
     pub fn new(first: &[PagePlan], radii: Radii, bytes_max: u64) -> Self {
         let mut growth = Self {
             requests: VecDeque::with_capacity(first.len()),
-            is_making: false,
+            making: 0,
+            requested: FxHashMap::default(),
             spare: Vec::new(),
             planned: Default::default(),
             planned_bytes: 0,
@@ -112,6 +122,7 @@ impl Growth {
     pub fn request(&mut self, page: PagePlan) {
         self.plan(page);
         self.requests.push_back(GrowthRequest::Page(page));
+        self.requested.entry(page.kind).or_default().push_back(page.units);
     }
 
     /// Asks for another page if the kind is about to run out, unless little is left below the cap.
@@ -153,19 +164,19 @@ impl Growth {
     }
 
     pub fn has_requested(&self, kind: PageKind, units: u32) -> bool {
-        self.requests
-            .iter()
-            .any(|request| matches!(request, GrowthRequest::Page(page) if page.kind == kind && page.units >= units))
+        self.requested.get(&kind).is_some_and(|pages| pages.iter().any(|&page| page >= units))
     }
 
     pub fn has_spare(&self, kind: PageKind, units: u32) -> bool {
         self.spare.iter().any(|page| page.kind == kind && page.units >= units)
     }
 
-    /// The oldest spare page that has room for `units`.
-    pub fn take_spare(&mut self, kind: PageKind, units: u32) -> PagePlan {
+    /// The oldest spare page that has room for `units`, and with it a batch of spare pages of images.
+    pub fn take_spare(&mut self, kind: PageKind, units: u32) -> impl Iterator<Item = PagePlan> {
         let found = self.spare.iter().position(|page| page.kind == kind && page.units >= units);
-        self.spare.remove(found.expect("`grow` was described without a spare page"))
+        let needed = self.spare.remove(found.expect("`grow` was described without a spare page"));
+        let images = self.spare.extract_if(.., |page| page.kind.group() == PageGroup::Images);
+        std::iter::once(needed).chain(images).take(BATCH_PAGES)
     }
 
     pub fn tables(&self) -> TableRows {
@@ -176,19 +187,33 @@ impl Growth {
         self.planned_tables
     }
 
-    /// The request to start making now, unless one is being made already.
-    pub fn start_next(&mut self) -> Option<GrowthRequest> {
-        let request = *self.requests.front().filter(|_| !self.is_making)?;
-        self.is_making = true;
-        Some(request)
+    /// The batch to start making now. It is empty while another is being made.
+    pub fn start_next(&mut self) -> Vec<GrowthRequest> {
+        if self.making > 0 {
+            return Vec::new();
+        }
+        let mut bytes = 0;
+        let images = self.requests.iter().take(BATCH_PAGES).take_while(|request| match request {
+            GrowthRequest::Page(page) if page.kind.group() == PageGroup::Images => {
+                bytes += page.bytes();
+                bytes <= BATCH_BYTES
+            }
+            _ => false,
+        });
+        self.making = images.count().max(1).min(self.requests.len());
+        self.requests.iter().take(self.making).copied().collect()
     }
 
-    /// Records that the request that was being made has arrived.
+    /// Records that the batch that was being made has arrived.
     pub fn receive(&mut self) {
-        self.is_making = false;
-        match self.requests.pop_front().expect("only what was requested arrives") {
-            GrowthRequest::Page(page) => self.spare.push(page),
-            GrowthRequest::Tables(rows) => self.tables = rows,
+        for request in self.requests.drain(..std::mem::take(&mut self.making)) {
+            match request {
+                GrowthRequest::Page(page) => {
+                    self.requested.get_mut(&page.kind).and_then(VecDeque::pop_front);
+                    self.spare.push(page);
+                }
+                GrowthRequest::Tables(rows) => self.tables = rows,
+            }
         }
     }
 }

@@ -136,8 +136,8 @@ impl GpuResidency {
         &mut self.batch
     }
 
-    /// Returns the frame that has ended, and the page to start making after it.
-    pub(crate) fn end_frame(&mut self) -> (FrameNumber, Option<GrowthRequest>) {
+    /// Returns the frame that has ended, and the pages to start making after it.
+    pub(crate) fn end_frame(&mut self) -> (FrameNumber, Vec<GrowthRequest>) {
         let ended = self.frame;
         self.batch.end_frame(ended);
         self.frame.0 += 1;
@@ -161,8 +161,8 @@ impl GpuResidency {
         self.removed.drain(..)
     }
 
-    /// Records that the page that was being made has arrived.
-    pub(crate) fn receive_page(&mut self) {
+    /// Records that the pages that were being made have arrived.
+    pub(crate) fn receive_pages(&mut self) {
         self.growth.receive();
     }
 
@@ -224,12 +224,13 @@ impl GpuResidency {
     }
 
     fn grow(&mut self, data: &UploadData<'_>) {
-        let page = self.growth.take_spare(data.kind, data.units());
-        let allocator = self.allocator(page.kind);
-        if page.kind == PageKind::Colors {
-            allocator.extend(page.units)
-        } else {
-            allocator.add_page(page.number, page.units)
+        for page in self.growth.take_spare(data.kind, data.units()) {
+            let allocator = self.allocators.entry(page.kind).or_default();
+            if page.kind == PageKind::Colors {
+                allocator.extend(page.units)
+            } else {
+                allocator.add_page(page.number, page.units)
+            }
         }
         self.grown_in = self.frame;
     }

@@ -160,12 +160,13 @@ impl PageKind {
     }
 
     /// The units of the page to follow pages of `units` in all. Images get ever larger ones, so that a frame binds few.
-    /// A rare layout starts small, so that many such do not use up the cap.
+    /// A new layout starts with the fewest layers, so that many rare ones do not use up the cap. While its pages are small
+    /// they quadruple its room, since each takes a frame to arrive.
     pub fn next_page_units(self, units: u64) -> u32 {
         let up_to = |units: u64, mib: u32| units.min((mib * MIB / self.unit_bytes()).into()) as u32;
         self.usable(match self {
             Self::Indexed => self.page_units().max(up_to(units / 2, 64)),
-            Self::Images(_) => (MIB / self.unit_bytes()).max(up_to(units, 8)).max(up_to(units / 2, 64)),
+            Self::Images(_) => up_to(3 * units, 1).max(up_to(units, 8)).max(up_to(units / 2, 64)),
             _ => self.page_units(),
         })
     }

@@ -145,5 +145,30 @@ fn a_texture_takes_the_memory_of_its_own_texels_however_many_sizes_there_are() {
     }
     // The smaller levels of a thin image add up to as much again.
     assert!((4 * texels..8 * texels).contains(&scene.renderer.residency().usage().bytes));
-    assert!(scene.renderer.capacity_bytes() - capacity <= 152 << 20);
+    // An array has at least two layers.
+    assert_eq!(scene.renderer.capacity_bytes() - capacity, 2 * scene.renderer.residency().usage().bytes);
+}
+
+#[test]
+fn images_of_many_sizes_or_many_of_one_new_size_take_few_frames_and_little_memory() {
+    // The number of sizes, the images of each, and the frames that they may take.
+    for (sizes, each, frames_max) in [(200, 1, 5), (1000, 1, 17), (30, 8, 4), (1, 200, 6)] {
+        let mut scene = TestScene::new(Device::noop());
+        let size = |number: u32| [33 + number % 30, 3 + number / 30];
+        let images = (0..sizes).map(|number| Blob::new(&halves(TextureFormat::Rgba8, size(number), [0; 2])).unwrap());
+        let images = Vec::from_iter(images);
+        let uploads = (1..=sizes * each).zip(images.iter().cycle());
+        let mut waiting = Vec::from_iter(uploads.map(|(number, image)| Upload::Asset(texture_id(number), image)));
+        let (capacity, mut frames) = (scene.renderer.capacity_bytes(), 0);
+        while !waiting.is_empty() {
+            waiting.retain(|&upload| {
+                std::iter::repeat_with(|| scene.step(upload)).find(|step| [Wait, Done].contains(step)) == Some(Wait)
+            });
+            scene.frame();
+            frames += 1;
+            assert!(frames <= frames_max, "{sizes} sizes, {each} of each");
+        }
+        let used = scene.renderer.residency().usage().bytes;
+        assert!(scene.renderer.capacity_bytes() - capacity <= 4 * used, "{sizes} sizes, {each} of each");
+    }
 }
