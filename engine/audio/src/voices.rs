@@ -11,6 +11,7 @@ use landfall_world::{Camera, World};
 use crate::mixer::{MixerHandle, Start, VOICES};
 
 /// A sound is at its full volume within this many metres, and beyond them falls with the square of its distance.
+/// Its gain is never above 1, so a volume above 1 only carries farther.
 const FULL_RANGE: f32 = 5.0;
 /// A sound below -50 dB is not started.
 const AUDIBLE_MIN: f32 = 0.003_162;
@@ -40,7 +41,7 @@ impl<'a> Listener<'a> {
     }
 
     /// The gain in each ear. `None` if the source cannot be heard from here at any distance, or has left the world.
-    fn gain(&self, source: SoundSource) -> Option<Vec2> {
+    fn gain(&self, source: SoundSource, volume: f32) -> Option<Vec2> {
         let (from, level, pan) = match source {
             SoundSource::Point(position) => {
                 let offset = position.relative_to(self.camera.anchor()) - self.camera.eye.local;
@@ -55,7 +56,7 @@ impl<'a> Listener<'a> {
             (Enclosure::Sealed(_), _) | (_, Enclosure::Sealed(_)) => return None,
             _ => THROUGH_WALLS,
         };
-        Some(Vec2::from_angle((1.0 + pan * PAN_MAX) * FRAC_PI_4) * level * muffling)
+        Some(Vec2::from_angle((1.0 + pan * PAN_MAX) * FRAC_PI_4) * (volume * level).min(1.0) * muffling)
     }
 }
 
@@ -101,7 +102,7 @@ impl Voices {
     pub fn advance(&mut self, listener: &Listener, elapsed: Duration) {
         for slot in &mut self.voices {
             *slot = slot.take().and_then(|voice| {
-                let (gain, block) = (listener.gain(voice.source)?, block_of(voice.source, listener));
+                let (gain, block) = (listener.gain(voice.source, voice.volume)?, block_of(voice.source, listener));
                 let seconds_left = voice.seconds_left - elapsed.as_secs_f32();
                 (seconds_left > 0.0).then_some(Voice { gain, block, seconds_left, ..voice })
             });
@@ -112,13 +113,13 @@ impl Voices {
     pub fn start(&mut self, listener: &Listener, wave: WaveId, volume: f32, source: SoundSource) {
         /// The device runs behind the frame by a buffer or two, and should get to the end of the wave.
         const LATENCY_SECONDS: f32 = 0.1;
-        let Some(gain) = listener.gain(source).filter(|gain| gain.length() * volume >= AUDIBLE_MIN) else { return };
+        let Some(gain) = listener.gain(source, volume).filter(|gain| gain.length() >= AUDIBLE_MIN) else { return };
         let Some(blob) = listener.world.assets.blob(AssetKey::Wave(wave).into()) else { return };
         let Some(wave) = blob.wave() else { return };
         let seconds_left = wave.samples.len() as f32 / wave.sample_rate.0.max(1) as f32 + LATENCY_SECONDS;
-        let loudness = |slot: &Option<Voice>| slot.as_ref().map_or(-1.0, |voice| voice.gain.length() * voice.volume);
+        let loudness = |slot: &Option<Voice>| slot.as_ref().map_or(-1.0, |voice| voice.gain.length());
         let faintest = self.voices.iter_mut().min_by(|a, b| loudness(a).total_cmp(&loudness(b)));
-        if let Some(slot) = faintest.filter(|slot| loudness(slot) < gain.length() * volume) {
+        if let Some(slot) = faintest.filter(|slot| loudness(slot) < gain.length()) {
             self.started = self.started % u32::MAX + 1;
             let (serial, block, unsent) = (self.started, block_of(source, listener), Some(blob.clone()));
             *slot = Some(Voice { serial, source, block, volume, gain, seconds_left, unsent });
@@ -133,7 +134,7 @@ impl Voices {
             };
             // The gain is set before the wave is sent, and the channel keeps that order. Otherwise the mixer could see
             // the new wave with the old serial, and drop it.
-            mixer.set(index, voice.serial, voice.gain * voice.volume * master);
+            mixer.set(index, voice.serial, voice.gain * master);
             voice.unsent.take_if(|wave| mixer.start(Start { voice: index, serial: voice.serial, wave: wave.clone() }));
         }
     }

@@ -96,7 +96,7 @@ pub(crate) fn ambience(records: &Records, region: &Region, needs: &mut Vec<Asset
                 &mut ambience.choices,
                 needs,
             ),
-            volume: fraction_or(stored.volume, 0.0),
+            volume: usable_or(stored.volume, 0.0).max(0.0),
             chance: fraction_or(stored.base_chance, 1.0),
             interval: [stored.min_interval, stored.max_interval].map(|seconds| usable_or(seconds, 0.0)),
         });

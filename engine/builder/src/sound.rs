@@ -5,7 +5,7 @@ use landfall_dat::records::{self, SoundEntry, WaveFormat};
 use landfall_space::{SoundTableId, WaveId};
 
 use crate::error::Result;
-use crate::numbers::fraction_or;
+use crate::numbers::{fraction_or, usable_or};
 use crate::records::Records;
 use crate::warnings::Cause;
 
@@ -62,6 +62,6 @@ pub(crate) fn add_choices(entries: &[SoundEntry], choices: &mut Column<SoundChoi
     choices.append_run(entries.map(|entry| SoundChoice {
         wave: entry.wave,
         probability: fraction_or(entry.probability, 1.0),
-        volume: fraction_or(entry.volume, 1.0),
+        volume: usable_or(entry.volume, 1.0).max(0.0),
     }))
 }

@@ -57,6 +57,19 @@ fn a_wave_is_heard_at_its_pitch_and_for_its_length() {
 }
 
 #[test]
+fn a_volume_above_one_carries_farther_and_is_no_louder() {
+    let heard = |east, volume| {
+        let mut scene = scene();
+        let sound = Sound { wave: HIGH, volume, position: beside_the_eye(&scene, east) };
+        scene.audio.tick(&scene.world, &scene.camera, &[sound], FRAME);
+        peaks(&listen(&scene, TENTH))[1]
+    };
+    for (east, gain) in [(4.0, 1.0), (10.0, 1.0), (20.0, 0.25)] {
+        assert!((heard(east, 4.0) / heard(4.0, 1.0) - gain).abs() < 1e-3, "at {east} m");
+    }
+}
+
+#[test]
 fn a_sound_is_louder_on_its_side_and_fades_with_distance_and_volume() {
     let heard = |east, volume| {
         let mut scene = scene();

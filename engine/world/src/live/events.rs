@@ -210,7 +210,7 @@ impl Live {
             ObjectEvent::Effect(request) => group.scripts[index].play(request, &group.rigs[index], &world.assets, now),
             ObjectEvent::Sound { kind, volume } if is_running => {
                 let sound = group.scripts[index].choose_sound(kind, &group.rigs[index], &world.assets);
-                let (volume, position) = (if volume > 0.0 { volume.min(1.0) } else { 0.0 }, self.position_of(row));
+                let (volume, position) = (volume.max(0.0), self.position_of(row));
                 if let Some(sound) = sound {
                     Sound::start(&mut self.sounds, SoundChoice { volume, ..sound }, position);
                 }
