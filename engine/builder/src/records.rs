@@ -80,7 +80,8 @@ impl<'a> Records<'a> {
         texture: SurfaceTextureId,
         read: impl Fn(&RenderSurface, Option<&Palette>) -> std::result::Result<T, Damage>,
     ) -> Result<Option<T>> {
-        self.expected(texture, self.shared.dats.read_texture(texture, PaletteId::default(), read))
+        let passed_over = |error| self.warn_of_damage(&error);
+        self.expected(texture, self.shared.dats.read_texture(texture, PaletteId::default(), read, passed_over))
     }
 
     /// The value for `key` in `table`, which `make` computes on first use. Its warnings become this build's too.
@@ -132,9 +133,13 @@ impl<'a> Records<'a> {
             if error.is_transient() {
                 return Err(BuildError::Failed(error.to_string()));
             }
-            self.add_warning(Cause::Damage, format!("{error}; it is left out"));
+            self.warn_of_damage(&error);
             Ok(None)
         })
+    }
+
+    fn warn_of_damage(&self, error: &RecordError) {
+        self.add_warning(Cause::Damage, format!("{error}; it is left out"));
     }
 
     fn add_warning(&self, cause: Cause, warning: String) {

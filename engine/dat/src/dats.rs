@@ -107,17 +107,19 @@ impl Dats {
         palette: PaletteId,
         flags: SurfaceFlags,
     ) -> Result<Option<Image>, RecordError> {
-        self.read_texture(texture, palette, |image, palette| image.decode(palette, flags))
+        self.read_texture(texture, palette, |image, palette| image.decode(palette, flags), drop)
     }
 
     /// What `read` makes of a texture's best image and, if that is paletted, of `palette` or else its own.
     ///
-    /// If an image is damaged the next best is taken, so that the optional file can never make a texture worse.
+    /// If an image is damaged the next best is taken, so that the optional file can never make a texture worse. Each
+    /// error that is not returned goes to `passed_over`.
     pub fn read_texture<T>(
         &self,
         texture: SurfaceTextureId,
         palette: PaletteId,
         read: impl Fn(&RenderSurface, Option<&Palette>) -> Result<T, Damage>,
+        passed_over: impl FnMut(RecordError),
     ) -> Result<Option<T>, RecordError> {
         let decode = |id: RenderSurfaceId| {
             let Some(image) = self.get(id)? else { return Ok(None) };
@@ -126,15 +128,21 @@ impl Dats {
             let file = self.highres.iter().find(|_| matches!(self.portal.find(id.0), Ok(None))).unwrap_or(&self.portal);
             read(&image, palette.as_ref()).map(Some).map_err(|damage| file.error(id.0, damage))
         };
-        let mut outcome = Ok(None);
+        let mut damaged = Vec::new();
         for id in self.get(texture)?.map(|texture| texture.images).unwrap_or_default() {
             match decode(id) {
                 Ok(None) => {}
-                Err(error) if !error.is_transient() => outcome = outcome.and(Err(error)),
-                result => return result,
+                Err(error) if !error.is_transient() => damaged.push(error),
+                result => {
+                    damaged.into_iter().for_each(passed_over);
+                    return result;
+                }
             }
         }
-        outcome
+        let mut damaged = damaged.into_iter();
+        let first = damaged.next();
+        damaged.for_each(passed_over);
+        first.map_or(Ok(None), Err)
     }
 }
 

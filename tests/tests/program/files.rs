@@ -174,4 +174,9 @@ fn a_deep_inspection_builds_everything_and_lists_what_fails() {
         text.contains("failure: landblock 01D9") && text.contains("16384 cells") && text.contains("Failures: 1."),
         "{text}"
     );
+
+    // The length of the region's name.
+    patch(&world, FileKind::Portal, 0x1300_0000, 12, &[0xFF; 6]);
+    let text = inspect(&world, &["dats", "--deep"]).expect(1).stdout;
+    assert!(text.contains("13000000") && text.contains("Failures: 1."), "{text}");
 }

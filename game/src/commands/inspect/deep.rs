@@ -2,7 +2,7 @@
 //!
 //! The list names records by their ids and limits by their values, so it holds nothing of the game's own.
 
-use crate::{commands::on_every_core, error::Result, stop, terminal};
+use crate::{commands::on_every_core, error::Result, fatal, stop, terminal};
 use landfall_archive::{AssetId, AssetKey, BlockRequest, Product, Request, Source, TextureUse};
 use landfall_builder::{Builder, Cause};
 use landfall_dat::{Dats, RecordKind};
@@ -30,20 +30,11 @@ pub struct Description {
 }
 
 pub fn describe(dats: &Arc<Dats>) -> Result<Description> {
-    let assets = assets_in(dats);
-    let check = Check {
-        builder: Builder::listing_warnings(Arc::clone(dats)),
-        claimed: Mutex::new(assets.iter().copied().collect()),
-        description: Mutex::default(),
-    };
-    let blocks = BlockId::all().map(|block| Request::Block(BlockRequest::near(block)));
-    check.build_all("Building landblocks", &Vec::from_iter(blocks))?;
-    check.build_all("Building assets", &Vec::from_iter(assets.into_iter().map(Request::Asset)))?;
-
-    let mut description = check.description.into_inner().expect("counting does not panic");
-    description.failures.extend(check.builder.warnings(Cause::Damage));
+    let builder = Builder::listing_warnings(Arc::clone(dats));
+    let mut description = Check::run(&builder, assets_in(dats))?;
+    description.failures.extend(builder.warnings(Cause::Damage));
     description.failures.sort();
-    Ok(Description { warnings: check.builder.warnings(Cause::Gap), ..description })
+    Ok(Description { warnings: builder.warnings(Cause::Gap), ..description })
 }
 
 /// An asset for each record that can be one by itself. The others are found through what needs them.
@@ -79,14 +70,30 @@ fn assets_in(dats: &Dats) -> Vec<AssetId> {
 }
 
 /// What the building threads share.
-struct Check {
-    builder: Builder,
+struct Check<'a> {
+    source: &'a dyn Source,
+    /// Why the region cannot be built. Every landblock may then fail for the same cause, which is listed once.
+    region_failure: Option<String>,
     /// The assets that some thread builds, so that no other does.
     claimed: Mutex<FxHashSet<AssetId>>,
     description: Mutex<Description>,
 }
 
-impl Check {
+impl<'a> Check<'a> {
+    /// Builds every landblock, `assets`, and all that those need.
+    fn run(source: &'a dyn Source, assets: Vec<AssetId>) -> Result<Description> {
+        let check = Self {
+            source,
+            region_failure: try_build(source, Request::Asset(AssetId::REGION)).err(),
+            claimed: Mutex::new(assets.iter().copied().collect()),
+            description: Mutex::default(),
+        };
+        let blocks = BlockId::all().map(|block| Request::Block(BlockRequest::near(block)));
+        check.build_all("Building landblocks", &Vec::from_iter(blocks))?;
+        check.build_all("Building assets", &Vec::from_iter(assets.into_iter().map(Request::Asset)))?;
+        Ok(check.description.into_inner().expect("counting does not panic"))
+    }
+
     fn build_all(&self, label: &'static str, requests: &[Request]) -> Result<()> {
         let (next, progress) = (AtomicUsize::new(0), terminal::progress(label, requests.len()));
         on_every_core(|| {
@@ -100,7 +107,7 @@ impl Check {
     }
 
     fn build(&self, request: Request) {
-        let built = self.builder.build(request, &stop::is_requested).map(|build| build.product);
+        let built = try_build(self.source, request);
         let mut description = self.description.lock().expect("counting does not panic");
         let needs = match (&built, request) {
             (Ok(Product::Landblock { near: Some(near), .. }), _) => {
@@ -112,6 +119,7 @@ impl Check {
                 asset.needs()
             }
             (Ok(_), _) => return,
+            (Err(error), Request::Block(_)) if self.region_failure.as_ref() == Some(error) => return,
             (Err(error), Request::Block(it)) => {
                 return description.failures.push(format!("landblock {}: {error}", it.block));
             }
@@ -121,6 +129,13 @@ impl Check {
         let claim = |id: &&AssetId| self.claimed.lock().expect("inserting does not panic").insert(**id);
         needs.iter().filter(claim).for_each(|&id| self.build(Request::Asset(id)));
     }
+}
+
+/// A panic fails this build alone.
+fn try_build(source: &dyn Source, request: Request) -> std::result::Result<Product, String> {
+    let built =
+        fatal::catch_panic(|| Ok(source.build(request, &stop::is_requested))).map_err(|panic| panic.to_string())?;
+    built.map(|build| build.product).map_err(|error| error.to_string())
 }
 
 impl Description {
@@ -137,5 +152,34 @@ impl fmt::Display for Description {
         let version = env!("CARGO_PKG_VERSION");
         write!(f, "Landfall {version} built {landblocks} landblocks and {assets} assets. ")?;
         write!(f, "Failures: {}. Warnings: {}.", failures.len(), warnings.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use landfall_archive::{Build, BuildError, LookRequest};
+
+    /// Has no region, and panics on one landblock.
+    struct Broken;
+
+    impl Source for Broken {
+        fn build(&self, request: Request, _: &dyn Fn() -> bool) -> std::result::Result<Build, BuildError> {
+            match request {
+                Request::Block(it) if it.block.raw() == 0x1234 => panic!("out of range"),
+                _ => Err(BuildError::Failed("no region".into())),
+            }
+        }
+
+        fn dress(&self, _: &LookRequest) -> std::result::Result<Product, BuildError> {
+            Ok(Product::Absent)
+        }
+    }
+
+    #[test]
+    fn a_panic_is_listed_with_its_id_and_a_damaged_region_once() {
+        let failures = Check::run(&Broken, vec![AssetId::REGION]).unwrap().failures;
+        let region = format!("{}: no region", AssetId::REGION);
+        assert_eq!(failures, ["landblock 1234: an internal error: out of range", &region]);
     }
 }
