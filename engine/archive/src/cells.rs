@@ -73,6 +73,8 @@ bitflags! {
     impl CellFlags: u32 {
         /// The outdoors may be visible from here. Clear in sealed dungeons.
         const SEEN_OUTSIDE = 1;
+        /// It is sealed, but portals lead from it, through any number of cells, to one that is seen outside.
+        const LEADS_OUTSIDE = 1 << 1;
     }
 }
 

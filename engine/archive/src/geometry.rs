@@ -87,6 +87,12 @@ pub struct Level {
     pub mode: u32,
 }
 
+impl Level {
+    /// Every table of the game ends in "draw nothing", for a view much shorter than ours. An object of at least this
+    /// radius in metres, such as a house or a tree, keeps for each of its parts the last level that draws something.
+    pub const LARGE_RADIUS: f32 = 2.0;
+}
+
 impl ArchivedGeometry {
     pub(crate) fn check(&self) -> Result<(), Damage> {
         let fits =

@@ -12,7 +12,9 @@ use glam::{Affine3A, Mat4, Vec3};
 use landfall_space::{Aabb, CellId, GfxObjId, Isometry, ModelId};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::{AssetId, Building, Cell, CellRow, Cells, Colliders, Column, Damage, Geometry, Plain, Root, Run, Spheres};
+use crate::{
+    AssetId, Building, Cell, CellFlags, CellRow, Cells, Colliders, Column, Damage, Geometry, Plain, Root, Run, Spheres,
+};
 
 #[derive(Archive, Serialize, Deserialize, Debug, Default)]
 pub struct Near {
@@ -24,6 +26,8 @@ pub struct Near {
     pub parts: Parts,
     /// The rows of `parts` that have a blended surface, ascending.
     pub translucent: Column<u32>,
+    /// The rows of `parts` whose object is [large](crate::Level::LARGE_RADIUS), ascending.
+    pub large: Column<u32>,
     /// The rows of `objects` that have a default animation or script, ascending.
     pub scripted: Column<u32>,
     /// Outdoor lights first, then each cell's.
@@ -134,13 +138,11 @@ pub struct Light {
 }
 
 impl ArchivedNear {
-    /// Whether `cell` is a sealed one of this layer's, and so is every cell that may be seen from it. Someone there needs
-    /// no other landblock.
-    pub fn is_far_from_outdoors(&self, cell: CellId) -> bool {
-        self.cells.row_of(cell).is_some_and(|row| {
-            let visible = self.cells.cells[usize::from(row.0)].visible.of(&self.cells.visible);
-            visible.iter().chain([&row]).all(|&row| self.cells.is_sealed(row))
-        })
+    /// Whether `cell` is a sealed one of this layer's, and so is every cell that can be reached from it. Someone there
+    /// needs no other landblock.
+    pub fn has_no_way_out(&self, cell: CellId) -> bool {
+        let open = CellFlags::SEEN_OUTSIDE | CellFlags::LEADS_OUTSIDE;
+        self.cells.row_of(cell).is_some_and(|row| !self.cells.cells[usize::from(row.0)].flags.intersects(open))
     }
 }
 
@@ -153,6 +155,7 @@ impl Root for Near {
         Damage::unless([parts.bounds.len(), parts.transforms.len(), parts.objects.len()] == [len; 3], "parts")?;
         Damage::unless(within(&parts.objects, near.objects.len()), "parts' objects")?;
         Damage::unless(within(&near.translucent, len), "translucent parts")?;
+        Damage::unless(within(&near.large, len), "large objects' parts")?;
         Damage::unless(within(&near.scripted, near.objects.len()), "scripted objects")?;
         Damage::unless(near.objects.iter().all(|object| near.cells.has(object.cell)), "objects' cells")?;
         Damage::unless(near.assets.iter().all(|id| id.key().is_some()), "assets")?;

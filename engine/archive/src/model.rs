@@ -97,6 +97,12 @@ pub struct Wave {
 }
 
 impl ArchivedModel {
+    /// Whether it is [large](crate::Level::LARGE_RADIUS) at this scale.
+    #[inline]
+    pub fn is_large(&self, scale: f32) -> bool {
+        self.bounds.radius * scale >= crate::Level::LARGE_RADIUS
+    }
+
     pub fn holding(&self, location: HoldingLocation) -> Option<&Attachment> {
         self.attachments.iter().find(|attachment| attachment.location == location)
     }

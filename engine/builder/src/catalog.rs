@@ -34,6 +34,8 @@ pub(crate) struct ModelSummary {
     pub parts: Vec<DrawnPart>,
     /// The box around what is drawn, in any pose.
     pub bounds: Aabb,
+    /// The radius of `parts` together, as they look from far away.
+    pub distant_radius: f32,
     pub collision: Collision,
     /// The circles that must lie inside a landblock for the model to be placed there as scenery.
     pub footprint: Vec<Sphere>,
@@ -154,11 +156,12 @@ impl Catalog<'_> {
 
     fn assemble(&self, parts: &[ModelPart]) -> Result<ModelSummary> {
         let mut summary = ModelSummary::default();
-        let mut shapes = None::<Vec<ShapePart>>;
+        let (mut shapes, mut distant) = (None::<Vec<ShapePart>>, Vec::new());
         for (index, part) in parts.iter().enumerate() {
             if let Some(mesh) = self.meshes.summary(part.mesh)? {
                 let transform = part.resting.affine() * Affine3A::from_scale(part.scale);
                 summary.bounds = summary.bounds.union(mesh.bounds.transformed(&transform));
+                distant.push(mesh.last_sphere.transformed(&transform));
                 summary.needs.extend(&mesh.needs);
                 summary.parts.push(DrawnPart {
                     mesh: part.mesh,
@@ -182,6 +185,7 @@ impl Catalog<'_> {
                 }
             }
         }
+        summary.distant_radius = Sphere::enclosing(&distant).radius;
         Ok(ModelSummary { collision: shapes.map_or(Collision::Nothing, Collision::Shapes), ..summary })
     }
 }

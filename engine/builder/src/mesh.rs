@@ -52,6 +52,8 @@ pub(crate) struct MeshSummary {
     /// This and `sphere` enclose every level, whichever way it turns to face the viewer.
     pub bounds: Aabb,
     pub sphere: Sphere,
+    /// Encloses only the last level that draws something, as it is stored.
+    pub last_sphere: Sphere,
     pub levels: Vec<Level>,
     /// Its own mesh, those of its levels, and their textures, in id order.
     pub needs: Vec<AssetId>,
@@ -146,23 +148,19 @@ impl Meshes<'_> {
                 mode: if (2..=5).contains(&level.mode) { level.mode } else { RIGID },
             });
         }
-        if let Some(last) = levels.iter().rposition(|level| level.mesh.some().is_some())
-            && let Some(visual) = self.gfx_obj(levels[last].mesh)?.and_then(|gfx_obj| gfx_obj.visual.as_ref())
-            && visual.sphere.radius >= LARGE_RADIUS
-        {
-            levels.truncate(last + 1);
-        }
         Ok(Some(levels))
     }
 
     fn merge_levels(&self, id: GfxObjId, levels: Vec<Level>) -> Result<Option<MeshSummary>> {
         let (mut bounds, mut spheres, mut blending) = (Aabb::EMPTY, Vec::new(), Blending::None);
         let mut needs = vec![AssetKey::Mesh(id).into()];
-        for (mesh, mode) in levels.iter().map(|level| (level.mesh, level.mode)).chain([(id, RIGID)]) {
+        let mut last_sphere = Sphere::default();
+        for (mesh, mode) in [(id, RIGID)].into_iter().chain(levels.iter().map(|level| (level.mesh, level.mode))) {
             let Some(visual) = self.gfx_obj(mesh)?.and_then(|gfx_obj| gfx_obj.visual.as_ref()) else { continue };
             let turning = Sphere::new(Vec3::ZERO, visual.sphere.center.length() + visual.sphere.radius);
             bounds = bounds.union(if mode == RIGID { visual.bounds } else { turning.aabb() });
             spheres.push(if mode == RIGID { visual.sphere } else { turning });
+            last_sphere = visual.sphere;
             blending = blending.max(visual.blending);
             needs.push(AssetKey::Mesh(mesh).into());
             needs.extend(&visual.textures);
@@ -170,13 +168,9 @@ impl Meshes<'_> {
         needs.sort_unstable();
         needs.dedup();
         let sphere = Sphere::enclosing(&spheres);
-        Ok((!spheres.is_empty()).then_some(MeshSummary { bounds, sphere, levels, needs, blending }))
+        Ok((!spheres.is_empty()).then_some(MeshSummary { bounds, sphere, last_sphere, levels, needs, blending }))
     }
 }
-
-/// Every table of the game ends in "draw nothing", for a view much shorter than ours. A mesh of at least this radius in
-/// metres, such as a house or a tree, keeps its last level that draws something.
-const LARGE_RADIUS: f32 = 2.0;
 
 /// The mode of a level that does not turn towards the viewer.
 const RIGID: u32 = 1;

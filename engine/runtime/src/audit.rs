@@ -145,7 +145,7 @@ impl Audit {
         );
 
         let own = world.buckets.get(center).and_then(|bucket| bucket.near);
-        let is_alone = own.is_some_and(|near| near.is_far_from_outdoors(cell));
+        let is_alone = own.is_some_and(|near| near.has_no_way_out(cell));
         let radii = streaming.settings().radii;
         let reach = if is_alone { 0 } else { radii.far as i32 };
         let progress: rustc_hash::FxHashMap<_, _> =

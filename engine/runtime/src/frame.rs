@@ -295,6 +295,6 @@ impl<'graph> Streaming<'graph> {
 
 fn pose(player: &Player, world: &World) -> Option<PlayerPose> {
     let (generation, position) = (player.generation()?, player.position());
-    let is_far_from_outdoors = world.is_far_from_outdoors(position.cell);
-    Some(PlayerPose { generation, position, heading: player.heading(), is_far_from_outdoors })
+    let has_no_way_out = world.has_no_way_out(position.cell);
+    Some(PlayerPose { generation, position, heading: player.heading(), has_no_way_out })
 }

@@ -23,7 +23,7 @@ pub(crate) fn build_around(source: &dyn Source, to: Place, near: u32, cancelled:
         for id in near.assets.iter().filter(|id| built.insert(**id)) {
             build(Request::Asset(*id))?;
         }
-        if block == origin && near.is_far_from_outdoors(to.cell) {
+        if block == origin && near.has_no_way_out(to.cell) {
             break;
         }
     }

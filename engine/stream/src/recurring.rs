@@ -255,7 +255,7 @@ fn admit_landblock(request: BlockRequest, mut layers: Layers, state: &mut State)
     // Only the destination's own build can say whether an indoor destination is sealed.
     if let (true, Some(reveal), Some(near)) = (state.is_destination(request.block), &state.reveal, &layers.near) {
         let to = reveal.teleport.to;
-        match reveal.is_far_from_outdoors(near) {
+        match reveal.has_no_way_out(near) {
             Err(missing) => state.fail(missing),
             Ok(false) if to.cell.is_indoors() => {
                 state.set_window(Some(StreamingWindow::around(request.block, state.settings.radii, to.heading)));

@@ -103,11 +103,11 @@ impl Reveal {
     }
 
     /// Whether the destination needs no block but its own, which is `near`.
-    pub fn is_far_from_outdoors(&self, near: &ArchivedNear) -> Result<bool, Missing> {
+    pub fn has_no_way_out(&self, near: &ArchivedNear) -> Result<bool, Missing> {
         let cell = self.teleport.to.cell;
         match cell.is_indoors() {
             true if near.cells.row_of(cell).is_none() => Err(Missing::Cell(cell)),
-            _ => Ok(near.is_far_from_outdoors(cell)),
+            _ => Ok(near.has_no_way_out(cell)),
         }
     }
 

@@ -31,8 +31,8 @@ pub struct PlayerPose {
     pub generation: Generation,
     pub position: Position,
     pub heading: Heading,
-    /// See [`World::is_far_from_outdoors`].
-    pub is_far_from_outdoors: bool,
+    /// See [`World::has_no_way_out`].
+    pub has_no_way_out: bool,
 }
 
 /// A frame is [`begin_frame`](Self::begin_frame), [`run_lane`](Self::run_lane) for each of [`lanes::ALL`],
@@ -169,10 +169,10 @@ impl Streamer {
         let generation = self.state.controller.generation();
         let player = self.player.filter(|player| player.generation == generation && !self.state.is_pending());
         let (Some(player), Some(window)) = (player, self.state.controller.window()) else { return };
-        // Indoors the block is the cell's, wherever the position lies. A sealed place's window widens once a way
-        // out comes near.
+        // Indoors the block is the cell's, wherever the position lies. Nobody walks out of a block that is resident
+        // alone, but a host may move them out.
         let block = player.position.cell.block();
-        if block != window.center || (window.is_alone() && !player.is_far_from_outdoors) {
+        if block != window.center || (window.is_alone() && !player.has_no_way_out) {
             self.state.set_window(Some(StreamingWindow::around(block, self.state.settings.radii, player.heading)));
         }
     }

@@ -172,6 +172,7 @@ fn emit(posed: &PosedModel, mut slots: Range<u32>, meshes: &mut PosedMeshes) {
                 luminosity: 0.0,
                 scroll: Vec2::ZERO,
                 is_building: false,
+                is_large: false,
             });
         }
     }

@@ -24,6 +24,8 @@ pub struct PosedMesh {
     pub scroll: Vec2,
     /// Whether it is a part of something placed as a building, whose untextured faces are openings.
     pub is_building: bool,
+    /// Whether it is a part of a [large](landfall_archive::Level::LARGE_RADIUS) object.
+    pub is_large: bool,
 }
 
 /// A live object that is in view in this frame. One whose parts differ is listed once for each range of them.
@@ -47,6 +49,8 @@ pub struct PosedObject {
     pub scroll: Vec2,
     /// Whether it is drawn at full detail at any distance.
     pub keeps_detail: bool,
+    /// Whether it is [large](landfall_archive::Level::LARGE_RADIUS).
+    pub is_large: bool,
 }
 
 impl PosedObject {

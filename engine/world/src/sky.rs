@@ -218,6 +218,7 @@ impl Sky {
                 luminosity: from.lerp(to, blend),
                 scroll: (object.scroll.as_dvec2() * self.seconds).fract_gl().as_vec2(),
                 is_building: false,
+                is_large: false,
             });
         }
     }

@@ -78,10 +78,19 @@ fn only_an_indoor_destination_has_all_its_cells_built() {
 }
 
 #[test]
-fn the_window_of_a_sealed_place_widens_when_a_way_out_comes_near() {
+fn a_sealed_cell_that_has_a_way_out_is_revealed_only_with_its_surroundings() {
+    let (mut client, start) = (Client::new(1, 1), named("dungeon-start"));
+    client.teleport(Place { cell: CellId::interior(test_source::cave(), start.cell.low()), ..start });
+    client.run_until(|client| client.outcome() == Some(&Outcome::Revealed));
+    let around = [DUNGEON, DUNGEON.offset(1, 0).unwrap(), DUNGEON.offset(0, 1).unwrap()];
+    assert_eq!(around.map(|block| client.tier(block)), [Some(Tier::Near); 3]);
+}
+
+#[test]
+fn the_window_of_a_sealed_place_widens_if_the_player_is_moved_out_of_it() {
     let mut client = Client::new(1, 1);
     client.visit(named("dungeon-start"));
-    client.player.as_mut().unwrap().is_far_from_outdoors = false;
+    client.player.as_mut().unwrap().has_no_way_out = false;
     client.run(2);
     client.settle();
     assert_eq!(client.world.buckets.held(), 9);

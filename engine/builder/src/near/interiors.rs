@@ -131,6 +131,7 @@ impl Interiors {
             cells.cells.push(cell);
         }
         layer.near.shells = shells.geometry;
+        mark_ways_out(&mut layer.near.cells);
         Ok(())
     }
 
@@ -180,6 +181,24 @@ impl Interiors {
         rows.sort_unstable();
         rows.dedup();
         rows
+    }
+}
+
+/// Sets [`CellFlags::LEADS_OUTSIDE`], by following portals backwards from the cells that are seen outside.
+fn mark_ways_out(Cells { cells, portals, .. }: &mut Cells) {
+    let seen = (0..).zip(cells.iter()).filter(|(_, cell)| cell.flags.contains(CellFlags::SEEN_OUTSIDE));
+    let mut pending = Vec::from_iter(seen.map(|(row, _)| CellRow(row)));
+    let mut by_end = Vec::from_iter(portals.iter().map(|portal| (portal.to, portal.from)));
+    by_end.sort_unstable();
+    while let Some(row) = pending.pop() {
+        let first = by_end.partition_point(|&(to, _)| to < row);
+        for &(_, from) in by_end[first..].iter().take_while(|&&(to, _)| to == row) {
+            let flags = &mut cells[usize::from(from.0)].flags;
+            if !flags.intersects(CellFlags::SEEN_OUTSIDE | CellFlags::LEADS_OUTSIDE) {
+                flags.insert(CellFlags::LEADS_OUTSIDE);
+                pending.push(from);
+            }
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Puts models into a layer.
 
 use glam::{Affine3A, Vec3};
-use landfall_archive::{AssetId, CellRow, Collider, Colliders, Light, Near, Object, ObjectFlags, Run, Spheres};
+use landfall_archive::{AssetId, CellRow, Collider, Colliders, Level, Light, Near, Object, ObjectFlags, Run, Spheres};
 use landfall_dat::LandBlockInfoKey;
 use landfall_space::{Aabb, BlockId, Isometry, ModelId, SetupId, Sphere};
 use rustc_hash::FxHashSet;
@@ -102,10 +102,12 @@ impl<'a> LayerBuilder<'a> {
         for row in rows {
             let (object, summary) = (self.near.objects[row as usize], self.summaries[row as usize]);
             let to_block = placement(&object);
+            let is_large = summary.distant_radius * object.scale >= Level::LARGE_RADIUS;
             for part in &summary.parts {
                 let transform = to_block * part.transform;
                 let is_blended = part.blending.shows(object.flags.contains(ObjectFlags::BUILDING));
                 self.near.translucent.extend(is_blended.then_some(self.spheres.len() as u32));
+                self.near.large.extend(is_large.then_some(self.spheres.len() as u32));
                 self.spheres.push(part.sphere.transformed(&transform));
                 self.near.parts.meshes.push(part.mesh);
                 self.near.parts.transforms.push(transform.into());

@@ -149,18 +149,101 @@ fn the_windmill_has_a_pose_for_each_frame() {
 }
 
 #[test]
-fn levels_change_at_their_maximum_distance_and_only_small_things_vanish() {
-    let dats = Dats::open(fixture("sample-world")).unwrap();
+fn levels_change_at_their_maximum_distance() {
+    let mut edit = EditedWorld::of_sample();
     let level = |model| DegradeLevel { model, mode: 1, min_distance: 10.0, ideal_distance: 25.0, max_distance: 50.0 };
-    for (size, expected) in [(0.1, &[BOULDER.0, 0][..]), (10.0, &[BOULDER.0])] {
-        let (mut edit, mut boulder) = (EditedWorld::of_sample(), dats.get(BOULDER).unwrap().unwrap());
-        let scaled =
-            |(key, it): (u16, &records::Vertex)| (key, records::Vertex { position: it.position * size, ..it.clone() });
-        boulder.vertices = boulder.vertices.iter().map(scaled).collect();
-        edit.set(BOULDER, &boulder);
-        edit.set(DegradeId(0x1100_0104), &DegradeInfo { levels: vec![level(BOULDER), level(GfxObjId(0))] });
-        let levels = asset(&open(edit.save().path()), AssetKey::Mesh(BOULDER)).mesh().unwrap().levels.to_vec();
-        assert_eq!(Vec::from_iter(levels.iter().map(|level| level.mesh.0)), expected);
-        assert_eq!(levels[0].distance, 50.0);
+    edit.set(DegradeId(0x1100_0104), &DegradeInfo { levels: vec![level(BOULDER), level(GfxObjId(0))] });
+    let levels = asset(&open(edit.save().path()), AssetKey::Mesh(BOULDER)).mesh().unwrap().levels.to_vec();
+    assert_eq!(
+        Vec::from_iter(levels.iter().map(|level| (level.mesh.0, level.distance))),
+        [(BOULDER.0, 50.0), (0, 50.0)]
+    );
+}
+
+#[test]
+fn an_object_is_large_by_all_its_parts_together_and_by_its_scale() {
+    // The smallest and the largest radius of any part, as placed, for small objects and for large ones.
+    let (builder, mut radii) = (sample(), [[f32::MAX, 0.0]; 2]);
+    for (block, _) in expected_blocks("scenery") {
+        let near = layers(&builder, block).1;
+        let mut first = 0;
+        for parts in near.parts.objects.chunk_by(PartialEq::eq) {
+            let rows = first..first + parts.len();
+            first = rows.end;
+            let is_large = near.large.contains(&(rows.start as u32));
+            for row in rows {
+                assert_eq!(near.large.contains(&(row as u32)), is_large, "part {row} of {block:04X}");
+                let mesh = asset(&builder, AssetKey::Mesh(near.parts.meshes[row]));
+                let mesh = mesh.mesh().unwrap();
+                // With levels, its bounds are more than those of the last.
+                if mesh.levels.is_empty() {
+                    let radius = mesh.bounds.transformed(&near.parts.transforms[row].into()).radius;
+                    let [least, most] = &mut radii[usize::from(is_large)];
+                    (*least, *most) = (least.min(radius), most.max(radius));
+                }
+            }
+        }
     }
+    let [[_, largest_of_small], [smallest_of_large, _]] = radii;
+    assert!(largest_of_small < 2.0 && smallest_of_large < 2.0, "{radii:?}");
+}
+
+#[test]
+fn a_mesh_is_large_only_where_it_is_scaled_to_two_metres() {
+    let mut boulder = Dats::open(fixture("sample-world")).unwrap().get(BOULDER).unwrap().unwrap();
+    let boulders = |boulder: &records::GfxObj| {
+        let mut edit = EditedWorld::of_sample();
+        edit.set(BOULDER, boulder);
+        let builder = open(edit.save().path());
+        let (near, bounds) = (layers(&builder, 0).1, *asset(&builder, AssetKey::Mesh(BOULDER)).mesh().unwrap().bounds);
+        let rows = (0..near.parts.meshes.len()).filter(|&row| near.parts.meshes[row] == BOULDER);
+        let radius = |row: usize| bounds.transformed(&near.parts.transforms[row].into()).radius;
+        Vec::from_iter(rows.map(|row| (radius(row), near.large.contains(&(row as u32)))))
+    };
+    boulder.degrade = None;
+    // Resized, so that about half of those placed reach two metres.
+    let radii = Vec::from_iter(boulders(&boulder).into_iter().map(|(radius, _)| radius));
+    let size = 2.0 * radii.len() as f32 / radii.iter().sum::<f32>();
+    let resized =
+        |(key, it): (u16, &records::Vertex)| (key, records::Vertex { position: it.position * size, ..it.clone() });
+    boulder.vertices = boulder.vertices.iter().map(resized).collect();
+    let placed = boulders(&boulder);
+    assert!(placed.iter().all(|&(radius, is_large)| is_large == (radius >= 2.0)), "{placed:?}");
+    assert!([false, true].iter().all(|wanted| placed.iter().any(|(_, is_large)| is_large == wanted)), "{placed:?}");
+}
+
+#[test]
+fn a_volume_above_one_is_kept() {
+    let (mut edit, id) = (EditedWorld::of_sample(), landfall_space::SoundTableId(0x2000_0F00));
+    let entry = |volume| records::SoundEntry {
+        wave: landfall_space::WaveId(0x0A00_0105),
+        priority: 0.0,
+        probability: 1.0,
+        volume,
+    };
+    let choices = records::SoundChoices { entries: [4.0, -1.0, f32::NAN].map(entry).to_vec(), unknown: 0 };
+    edit.set(
+        id,
+        &records::SoundTable { key: 0, placeholders: Vec::new(), sounds: [(1, choices)].into_iter().collect() },
+    );
+    let table = asset(&open(edit.save().path()), AssetKey::Sounds(id));
+    let ArchivedAsset::Sounds(table) = &*table else { panic!("{table:?}") };
+    assert_eq!(Vec::from_iter(table.sounds.iter().map(|sound| sound.volume)), [4.0, 0.0, 1.0]);
+}
+
+#[test]
+fn an_image_that_cannot_be_decoded_is_named_though_another_takes_its_place() {
+    let (dats, mut edit) = (Dats::open(fixture("sample-world")).unwrap(), EditedWorld::of_sample());
+    let ((texture, good), bad) = (textures(&dats)[0], RenderSurfaceId(0x0600_0F00));
+    edit.set(
+        bad,
+        &RenderSurface { width: 8, height: 8, format: PixelFormat::DXT1, pixels: vec![0; 3], ..Default::default() },
+    );
+    edit.set(texture, &SurfaceTexture { images: vec![bad, good], ..dats.get(texture).unwrap().unwrap() });
+    let folder = edit.save();
+    let builder = Builder::listing_warnings(Arc::new(Dats::open(folder.path()).unwrap()));
+    let id = AssetKey::Texture(texture, TextureUse::Plain);
+    assert_eq!(decoded(&builder, id), decoded(&sample(), id));
+    let warnings = builder.warnings(landfall_builder::Cause::Damage);
+    assert!(matches!(&warnings[..], [only] if only.contains("06000F00")), "{warnings:?}");
 }

@@ -252,12 +252,15 @@ fn from_outdoors_only_the_cells_that_buildings_lead_to_are_built() {
     let mut info = dats.land_block_info(town).unwrap().unwrap();
     let room = dats.get(landfall_space::CellId(0x01D9_0100)).unwrap().unwrap();
     let sealed = landfall_space::CellId::interior(town, 0x100 + info.cell_count as u16);
-    let cellar = landfall_space::CellId(sealed.0 + 1);
-    info.cell_count += 2;
+    let [below, cellar] = [1, 2].map(|step| landfall_space::CellId(sealed.0 + step));
+    info.cell_count += 3;
     edit.set(landfall_dat::LandBlockInfoKey(town), &info);
-    // Both are sealed, and from the second a room of a house can be seen.
-    for (id, visible_cells) in [(sealed, vec![cellar.low()]), (cellar, vec![0x100])] {
-        edit.set(id, &landfall_dat::records::EnvCell { portals: Vec::new(), visible_cells, ..room.clone() });
+    // All three are sealed. The second leads to the third, and that to a room of a house.
+    for (id, leads_to) in [(sealed, None), (below, Some(cellar.low())), (cellar, Some(0x100))] {
+        let portals = Vec::from_iter(
+            leads_to.map(|other_cell| landfall_dat::records::CellPortal { other_cell, ..room.portals[0] }),
+        );
+        edit.set(id, &landfall_dat::records::EnvCell { portals, visible_cells: Vec::new(), ..room.clone() });
     }
     let builder = open(edit.save().path());
     let [outdoors, all] = [CellScope::FromOutdoors, CellScope::All].map(|cells| {
@@ -268,8 +271,11 @@ fn from_outdoors_only_the_cells_that_buildings_lead_to_are_built() {
     });
     assert_eq!(
         [&outdoors, &all].map(|near| (near.cells.cells.len(), near.summary.unreached_cells)),
-        [(10, 2), (12, 0)]
+        [(10, 3), (13, 0)]
     );
-    assert_eq!([sealed, cellar, all.cells.cells[0].id].map(|id| all.is_far_from_outdoors(id)), [true, false, false]);
+    assert_eq!(
+        [sealed, below, cellar, all.cells.cells[0].id].map(|id| all.has_no_way_out(id)),
+        [true, false, false, false]
+    );
     assert!(!all.summary.is_dungeon());
 }

@@ -172,7 +172,11 @@ fn add_parts(
     let mut count = 0;
     mask.parts(ranks, |row| {
         let part = &parts.rows[row as usize];
-        let lod = catalog.meshes.lod(part.slot, eye.distance_squared(part.center) * part.inverse_scale_squared);
+        let lod = catalog.meshes.lod(
+            part.slot,
+            eye.distance_squared(part.center) * part.inverse_scale_squared,
+            part.is_large,
+        );
         drawn[count % BATCH_PARTS] = (row, lod);
         count += usize::from(Some(lod.slot()) != nothing);
     });

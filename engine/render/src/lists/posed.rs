@@ -178,7 +178,7 @@ impl PosedBatch {
                 let is_near = setup.casters.is_some_and(|casters| casters.reaches(object.origin + offset));
                 let (is_fading, mut drawn) = (object.opacity < 1.0, 0);
                 for piece in look.pieces.iter().filter(|piece| parts.contains(&piece.part.into())) {
-                    let lod = catalog.meshes.lod(piece.slot, lod_distance);
+                    let lod = catalog.meshes.lod(piece.slot, lod_distance, object.is_large);
                     let row = row | u32::from(piece.part) << 24;
                     let instance =
                         Instance::new(TransformSource::PosedObject, row, block_bits, lod.billboard_mode(), lighting);
@@ -223,7 +223,7 @@ impl PosedBatch {
                     let center = posed.transform.transform_point3(mesh.bounds.center);
                     let distance_squared = frustum.eye().distance_squared(center);
                     // A scale above 1 keeps detail for longer. A smaller one is ignored, since particles shrink to zero.
-                    let lod = catalog.meshes.lod(slot, distance_squared / scales.z.max(1.0));
+                    let lod = catalog.meshes.lod(slot, distance_squared / scales.z.max(1.0), posed.is_large);
                     let (slot, row) = (lod.slot(), (first_row(number) + self.records.len()) as u32);
                     let instance =
                         Instance::new(TransformSource::PosedMesh, row, block_bits, lod.billboard_mode(), lighting)

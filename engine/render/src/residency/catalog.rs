@@ -45,6 +45,8 @@ pub(crate) struct PartRow {
     pub slot: MeshSlot,
     pub lighting: Lighting,
     pub is_building: bool,
+    /// Whether its object is.
+    pub is_large: bool,
 }
 
 pub(crate) struct BlockParts {
@@ -116,7 +118,7 @@ impl Catalog {
         let buildings = near.cells.buildings.first().zip(near.cells.buildings.last());
         let buildings = buildings.map_or(0..0, |(first, last)| first.object..last.object + 1);
         let classified = &mut self.parts.get_or_insert_with(block, empty).rows;
-        for row in rows {
+        for row in rows.clone() {
             let Transform([x, y, z]) = placements[row];
             // Most parts are outdoors, and their objects need not be fetched from memory to learn that.
             let cell = if outdoors.contains(&row) { None } else { cell_of(row) };
@@ -126,7 +128,12 @@ impl Catalog {
                 slot: self.meshes.slot_for(meshes[row]),
                 lighting: cell.map_or(Lighting::Outdoors, |cell| Lighting::of(&near.cells.cells[cell])),
                 is_building: buildings.contains(&parts.objects[row]),
+                is_large: false,
             });
+        }
+        let large = &near.large[near.large.partition_point(|&row| (row as usize) < rows.start)..];
+        for row in large.iter().map(|&row| row as usize).take_while(|row| rows.contains(row)) {
+            classified[row].is_large = true;
         }
     }
 

@@ -1,6 +1,6 @@
 //! The table of meshes, by which a part finds what to draw without hashing.
 
-use glam::{Vec3, Vec4};
+use glam::{BVec4A, Vec3, Vec4, Vec4Swizzles};
 use landfall_archive::{ArchivedMesh, Level, Material, MaterialFlags, Piece, Run};
 use landfall_space::{GfxObjId, Sphere, squared};
 use rustc_hash::FxHashMap;
@@ -50,7 +50,8 @@ impl Lod {
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 struct LodTable {
-    /// The squared distance up to which each level is used.
+    /// The squared distance up to which each level is used. The last level needs none, and in its place is the squared
+    /// distance beyond which a large object's part changes no more.
     limits: [Vec4; LEVELS_MAX / 4],
     lods: [Lod; LEVELS_MAX],
 }
@@ -171,10 +172,17 @@ impl Meshes {
     fn set_levels(&mut self, slot: MeshSlot, levels: &[Level]) {
         let Some((last, nearer)) = levels.split_last() else { return };
         let mut table = LodTable::only(Lod::new(self.slot_for(last.mesh), last.mode));
+        let mut drawn_to = 0.0_f32;
         for (index, level) in nearer.iter().take(LEVELS_MAX - 1).enumerate() {
             let limits = if level.distance > 0.0 { squared(level.distance + FULL_DETAIL_DISTANCE) } else { 0.0 };
             table.limits[index / 4][index % 4] = limits;
             table.lods[index] = Lod::new(self.slot_for(level.mesh), level.mode);
+            if level.mesh.some().is_some() {
+                drawn_to = drawn_to.max(limits);
+            }
+        }
+        if last.mesh.some().is_none() && drawn_to > 0.0 {
+            table.limits[1].w = drawn_to.next_down();
         }
         self.lod_tables[slot.index()] = table;
     }
@@ -211,10 +219,15 @@ impl Meshes {
         self.rows[slot.index()].1.as_ref()
     }
 
-    /// The level of detail of `slot` at this distance and scale 1.
+    /// The level of detail of `slot` at this distance and scale 1. A part of a [large](Level::LARGE_RADIUS) object never
+    /// goes past its last level that draws something.
     #[inline]
-    pub fn lod(&self, slot: MeshSlot, distance_squared: f32) -> Lod {
-        let (LodTable { limits, lods }, distance) = (&self.lod_tables[slot.index()], Vec4::splat(distance_squared));
+    pub fn lod(&self, slot: MeshSlot, distance_squared: f32, is_large: bool) -> Lod {
+        let LodTable { limits, lods } = &self.lod_tables[slot.index()];
+        // Large and small parts are mixed, so a branch on it would be mispredicted.
+        let is_held = BVec4A::splat(is_large);
+        let (distance, farthest) = (Vec4::splat(distance_squared), limits[1].wwww());
+        let distance = Vec4::select(is_held, distance.min(farthest), distance);
         let in_range = distance.cmplt(limits[0]).bitmask() | distance.cmplt(limits[1]).bitmask() << 4;
         lods[(in_range | 1 << (LEVELS_MAX - 1)).trailing_zeros() as usize]
     }
@@ -225,12 +238,16 @@ mod tests {
     use super::*;
 
     fn chosen(levels: &[(u32, f32, u32)], distance: f32) -> (u32, u32) {
+        chosen_for(false, levels, distance)
+    }
+
+    fn chosen_for(is_large: bool, levels: &[(u32, f32, u32)], distance: f32) -> (u32, u32) {
         let levels: Vec<_> =
             levels.iter().map(|&(mesh, distance, mode)| Level { mesh: GfxObjId(mesh), distance, mode }).collect();
         let mut meshes = Meshes::default();
         let slot = meshes.slot_for(GfxObjId(99));
         meshes.set_levels(slot, &levels);
-        let lod = meshes.lod(slot, distance * distance);
+        let lod = meshes.lod(slot, distance * distance, is_large);
         (meshes.id(lod.slot()).0, lod.billboard_mode())
     }
 
@@ -240,6 +257,14 @@ mod tests {
         let seen = [0.0, 74.0, 76.0, 149.0, 151.0, 9000.0].map(|distance| chosen(&levels, distance));
         assert_eq!(seen, [(1, 0), (1, 0), (2, 5), (2, 5), (0, 0), (0, 0)]);
         assert_eq!(chosen(&[], 9000.0), (99, 0));
+    }
+
+    #[test]
+    fn a_part_of_a_large_object_keeps_its_last_level_that_draws_something() {
+        let levels = [(1, 25.0, 1), (2, 100.0, 5), (0, 200.0, 1), (0, 300.0, 1)];
+        let seen = [74.0, 76.0, 151.0, 9000.0].map(|distance| chosen_for(true, &levels, distance));
+        assert_eq!(seen, [(1, 0), (2, 5), (2, 5), (2, 5)]);
+        assert_eq!(chosen_for(true, &levels[..2], 9000.0), (2, 5));
     }
 
     #[test]

@@ -181,6 +181,22 @@ fn blended_surfaces_are_drawn_from_far_to_near_each_in_its_own_way() {
 }
 
 #[test]
+fn far_away_only_the_parts_of_large_objects_are_drawn() {
+    let mut scene = TestScene::new(device());
+    let levels = [1, 0].map(|mesh| Level { mesh: GfxObjId(mesh), distance: 10.0, mode: 1 });
+    scene.add(mesh_id(1), card(emissive(RED), &levels));
+    let mut near = outdoors(&[86.0, 96.0, 106.0].map(|x| (1, at(x, 160.0, 10.0))));
+    near.large.push(1);
+    scene.publish(terrain(home(), FLAT), near);
+    let animated = posed(scene.camera.eye.cell, 1, at(96.0, 160.0, 20.0), 1.0);
+    let large = landfall_world::PosedMesh { transform: at(106.0, 160.0, 20.0), is_large: true, ..animated };
+    scene.posed_meshes = vec![animated, large];
+    let shot = scene.screenshot();
+    let places = [(86.0, 10.0), (96.0, 10.0), (106.0, 10.0), (96.0, 20.0), (106.0, 20.0)];
+    assert_eq!(places.map(|(x, z)| shot.pixel_at([x, 160.0, z]) == RED), [false, true, false, false, true]);
+}
+
+#[test]
 fn the_translucency_owner_decides_which_parts_are_drawn_blended() {
     let mut scene = TestScene::new(device());
     scene.add(mesh_id(1), card(Material { flags: MaterialFlags::ALPHA, ..emissive(RED) }, &[]));

@@ -69,6 +69,7 @@ fn object(scene: &TestScene, look: u32, origin: Vec3, blend: f32) -> PosedObject
         luminosity: 0.0,
         scroll: Vec2::ZERO,
         keeps_detail: false,
+        is_large: false,
     }
 }
 

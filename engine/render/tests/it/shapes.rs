@@ -129,6 +129,7 @@ pub fn posed(cell: CellId, mesh: u32, transform: Affine3A, opacity: f32) -> Pose
         luminosity: 0.0,
         scroll: Vec2::ZERO,
         is_building: false,
+        is_large: false,
     }
 }
 

@@ -65,9 +65,9 @@ impl World {
         self.interior_cell(cell).map(|(layer, row)| layer.near.cells.cells[usize::from(row.0)].bounds)
     }
 
-    /// As [`ArchivedNear::is_far_from_outdoors`](landfall_archive::ArchivedNear::is_far_from_outdoors).
-    pub fn is_far_from_outdoors(&self, cell: CellId) -> bool {
-        self.interior_cell(cell).is_some_and(|(layer, _)| layer.near.is_far_from_outdoors(cell))
+    /// As [`ArchivedNear::has_no_way_out`](landfall_archive::ArchivedNear::has_no_way_out).
+    pub fn has_no_way_out(&self, cell: CellId) -> bool {
+        self.interior_cell(cell).is_some_and(|(layer, _)| layer.near.has_no_way_out(cell))
     }
 
     /// Where something is after a short move to `moved.local` from within `moved.cell`. `None` if that is off the map

@@ -160,6 +160,7 @@ impl PosedGroup {
                         luminosity,
                         scroll,
                         is_building: false,
+                        is_large: object.is_large,
                     });
                 }
             } else {
@@ -228,6 +229,7 @@ impl Live {
             luminosity: 0.0,
             scroll: Vec2::ZERO,
             keeps_detail,
+            is_large: model.is_large(scale),
         })
     }
 

@@ -114,6 +114,7 @@ impl<'a> PosedModel<'a> {
 
     pub fn draw(&self, is_building: bool, meshes: &mut PosedMeshes) {
         let (object, pose) = (self.object_frame(0.0), self.pose(0.0));
+        let is_large = self.model.is_large(self.placement.x_axis.length());
         for (row, part) in self.model.parts.iter().enumerate() {
             let (rotation, origin) = pose.of(row);
             let mut look = PartLook::PLAIN;
@@ -126,6 +127,7 @@ impl<'a> PosedModel<'a> {
                 luminosity: look.luminosity,
                 scroll: look.scroll,
                 is_building,
+                is_large,
             });
         }
     }

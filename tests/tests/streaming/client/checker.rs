@@ -146,7 +146,7 @@ impl Client {
     fn check_window(&self, is_loaded: bool) {
         let cell = self.player.unwrap().position.cell;
         let center = cell.block();
-        let is_alone = self.player.unwrap().is_far_from_outdoors;
+        let is_alone = self.player.unwrap().has_no_way_out;
         let (near, far, margin) = if is_alone { (0, 0, 0) } else { (self.radii.near, self.radii.far, 2) };
         let script = self.faults.script();
         let has_failed = |block| {

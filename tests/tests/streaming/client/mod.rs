@@ -228,7 +228,7 @@ impl Client {
     /// Puts the player in another block, as if they had walked there at any speed.
     pub fn walk_to(&mut self, block: BlockId) {
         let player = self.player.as_mut().unwrap();
-        (player.position, player.is_far_from_outdoors) = (spot_in(block), false);
+        (player.position, player.has_no_way_out) = (spot_in(block), false);
     }
 
     pub fn set_radii(&mut self, near: u32, far: u32) {
@@ -294,8 +294,8 @@ impl Client {
         if let Some(&Teleport { generation, to, .. }) = streamer.ready_for_player()
             && !self.delays_player
         {
-            let (position, is_far_from_outdoors) = (to.position(76.0), self.world.is_far_from_outdoors(to.cell));
-            self.player = Some(PlayerPose { generation, position, heading: to.heading, is_far_from_outdoors });
+            let (position, has_no_way_out) = (to.position(76.0), self.world.has_no_way_out(to.cell));
+            self.player = Some(PlayerPose { generation, position, heading: to.heading, has_no_way_out });
         }
         if let Some(camera) = self.camera() {
             test_world::find_visible(&mut self.visible, &self.world, &camera);

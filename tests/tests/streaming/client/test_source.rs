@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use landfall_archive::{
-    Asset, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, LookRequest, Near, Product, Request, Source,
-    Terrain, Texture, TextureFormat, TextureLayout,
+    Asset, AssetKey, Blob, BlockRequest, Build, BuildError, BuildKind, CellFlags, LookRequest, Near, Product, Request,
+    Source, Terrain, Texture, TextureFormat, TextureLayout,
 };
 use landfall_builder::Builder;
 use landfall_dat::Dats;
@@ -51,13 +51,21 @@ fn small_texture() -> Product {
     Product::Asset(Blob::new(&Asset::Texture(Texture::new(layout, vec![0; layout.bytes() as usize]))).unwrap())
 }
 
+/// The one dungeon next door that has a way out.
+pub fn cave() -> BlockId {
+    DUNGEON.offset(1, 1).unwrap()
+}
+
 fn moved(product: Product, block: BlockId) -> Product {
     let Product::Landblock { terrain, near } = product else { unreachable!("the dungeon exists") };
     let mut terrain = rkyv::deserialize::<Terrain, Panic>(&*terrain).unwrap();
     terrain.ground.0.block = block;
     let near = near.map(|near| {
         let mut near = rkyv::deserialize::<Near, Panic>(&*near).unwrap();
-        near.cells.cells.iter_mut().for_each(|cell| cell.id = CellId::interior(block, cell.id.low()));
+        for cell in near.cells.cells.iter_mut() {
+            cell.id = CellId::interior(block, cell.id.low());
+            cell.flags.set(CellFlags::LEADS_OUTSIDE, block == cave());
+        }
         Blob::new(&near).unwrap()
     });
     Product::Landblock { terrain: Blob::new(&terrain).unwrap(), near }
