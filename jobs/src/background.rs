@@ -451,8 +451,9 @@ impl<T> Table<T> {
     }
 }
 
-/// Asks the system to prefer other threads to this one. A refusal costs only smoothness, so it is ignored.
-fn lower_thread_priority() {
+/// Asks the system to prefer other threads to the calling one, as each background thread does. A refusal costs only
+/// smoothness, so it is ignored.
+pub fn lower_thread_priority() {
     #[cfg(target_os = "linux")]
     {
         use thread_priority::{NormalThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};

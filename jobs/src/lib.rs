@@ -15,7 +15,7 @@ mod sync;
 pub mod telemetry;
 mod threads;
 
-pub use background::{Background, BackgroundOptions, BackgroundSpan, Cancel, Priority, Ticket};
+pub use background::{Background, BackgroundOptions, BackgroundSpan, Cancel, Priority, Ticket, lower_thread_priority};
 pub use bumpalo::{self, Bump};
 pub use clock::{Clock, ClockKind, FRAME_TIME, real_time};
 pub use full::Full;

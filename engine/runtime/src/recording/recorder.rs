@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use landfall_jobs::telemetry;
+use landfall_jobs::{lower_thread_priority, telemetry};
 
 use super::Entry;
 use super::batch::Batch;
@@ -49,6 +49,8 @@ impl Recording {
         let thread = thread::Builder::new().name(THREAD_NAME.into()).spawn(move || {
             telemetry::name_thread(THREAD_NAME);
             let begun = describe().and_then(|text| writer.write(&[file::preamble(), file::chunk(&text)?].concat()));
+            // Otherwise it would take the core of the frame that wakes it.
+            lower_thread_priority();
             writer.serve(&queue, begun);
         })?;
         Ok(Self { path: path.to_owned(), messages, thread: Some(thread) })
