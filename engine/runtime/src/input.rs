@@ -80,7 +80,7 @@ impl Settings {
 
 /// What the GPU and the builders had finished when the frame began. The frame never asks them itself, so their timing
 /// reaches it only through this.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Completions {
     /// The latest frame that the GPU has completed.

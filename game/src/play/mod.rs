@@ -47,6 +47,7 @@ use anyhow::Context;
 use client::{AfterFrame, Client};
 pub use display::connect as connect_display;
 use session::EngineSession;
+use session_recording::SessionRecording;
 use startup::Startup;
 use std::{mem, time::Instant};
 use winit::{
@@ -119,7 +120,7 @@ impl Running {
     fn close(mut self) -> Result<()> {
         let saved = self.client.finish_writing();
         self.session.into_iter().for_each(EngineSession::close);
-        saved
+        Error::first_of([saved, self.client.game.recording.take().map_or(Ok(()), SessionRecording::finish)])
     }
 
     /// For after a panic or the loss of the display. Closing the window or the device could then panic again or hang,

@@ -17,22 +17,30 @@ const NAME: &str = "play";
 pub struct SessionRecording {
     pub recording: Recording,
     /// Held while the recording's file is ours. It is a file of its own, since on Windows a lock also bars readers.
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 impl SessionRecording {
     /// In the file that `--record` names, which has no limit.
     pub fn start_in(path: &Path, files: &WorldFiles) -> Result<Self> {
-        Ok(Self { recording: recording::start_in_named_file(path, NAME, files)?, _lock: None })
+        Ok(Self { recording: recording::start_in_named_file(path, NAME, files)?, lock: None })
     }
 
     /// `None`, with a warning, if it cannot be kept. The game goes on without one.
     pub fn start(files: &WorldFiles) -> Option<Self> {
         let folder = folders::recordings();
         let started = claim_file(&folder).and_then(|(path, lock)| {
-            Ok(Self { recording: recording::start(&path, BYTES_MAX, NAME, files)?, _lock: Some(lock) })
+            Ok(Self { recording: recording::start(&path, BYTES_MAX, NAME, files)?, lock: Some(lock) })
         });
         started.inspect_err(|error| log::warn!("the session cannot be recorded in {}: {error}", folder.display())).ok()
+    }
+
+    /// Call it once the engine is closed. It fails if a file that the player asked for is incomplete.
+    pub fn finish(self) -> Result<()> {
+        match self.recording.finish() {
+            Err(error) if self.lock.is_none() => Err(anyhow::anyhow!("the recording is incomplete: {error}").into()),
+            _ => Ok(()),
+        }
     }
 }
 

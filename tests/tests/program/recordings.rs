@@ -156,7 +156,8 @@ fn what_cannot_be_replayed_says_why() {
     for at in [chunks[1].start + 2, chunks[1].end - 1] {
         changed(&[&file[..at], &[!file[at]], &file[at + 1..]]).expect_refusal(&["damaged"]);
     }
-    for tail in [&file[chunks[3].start..chunks[3].end - 1], &[0; 4096]] {
+    let power_cut = [&file[chunks[3].start..(chunks[3].start + 1).next_multiple_of(512)], &[0; 1 << 16]].concat();
+    for tail in [&file[chunks[3].start..chunks[3].end - 1], &[0; 4096], &power_cut] {
         changed(&[&file[..chunks[3].start], tail]).expect(0);
         let report = home.report();
         assert!(
@@ -177,4 +178,6 @@ fn what_cannot_be_replayed_says_why() {
 
     Outcome::of(home.run(&walk()).args(["--record", "route.toml"])).expect_refusal(&["not a recording"]);
     assert_eq!(home.read("route.toml"), walk());
+    Outcome::of(home.run(&walk()).args(["--record", "a.rec", "--slow", "nothing=1"])).expect_refusal(&["nothing"]);
+    assert_eq!(fs::read(home.path().join("a.rec")).unwrap(), file);
 }

@@ -25,6 +25,8 @@ const MAGIC: &[u8] = b"Landfall recording\n";
 const VERSION: u32 = 1;
 /// Of a chunk, deflated or not. Creating all the objects that a client holds takes about 4 MiB.
 pub(super) const CHUNK_BYTES_MAX: usize = 64 << 20;
+/// The least that a disk writes at once.
+const SECTOR_BYTES: u64 = 512;
 /// No adapter draws a larger picture.
 const PIXELS_PER_SIDE_MAX: u32 = 1 << 15;
 
@@ -116,14 +118,9 @@ impl RecordingReader {
             self.is_cut_short |= !head.is_empty();
             return Ok(None);
         };
-        // After a power cut, a file can end in zeros where its last bytes never reached the disk.
-        if head == [0; 12] && self.read_up_to(CHUNK_BYTES_MAX)?.iter().all(|byte| *byte == 0) {
-            self.is_cut_short = true;
-            return Ok(None);
-        }
         let length = u32::from_le_bytes(length_bytes) as usize;
         if crc32fast::hash(&length_bytes).to_le_bytes() != length_sum || length > CHUNK_BYTES_MAX {
-            return Err(self.damage());
+            return self.after_bad_checksum(&head);
         }
         let deflated = self.read_up_to(length)?;
         if deflated.len() < length {
@@ -134,7 +131,16 @@ impl RecordingReader {
             (DeflateDecoder::new(&*deflated).take(CHUNK_BYTES_MAX as u64 + 1), Vec::new());
         let is_whole = crc32fast::hash(&deflated).to_le_bytes() == sum
             && inflating.read_to_end(&mut content).is_ok_and(|length| length <= CHUNK_BYTES_MAX);
-        if is_whole { Ok(Some(content)) } else { Err(self.damage()) }
+        if is_whole { Ok(Some(content)) } else { self.after_bad_checksum(&deflated) }
+    }
+
+    /// After a power cut, a file can end in zeros where its last writes or sectors never reached the disk. Anything else
+    /// is damage. `bytes` are the last that were read.
+    fn after_bad_checksum(&mut self, bytes: &[u8]) -> Result<Option<Vec<u8>>, RecordingError> {
+        let (zeros, end) = (bytes.iter().rev().take_while(|byte| **byte == 0).count(), self.offsets[1]);
+        let is_unwritten = zeros == bytes.len() || (end - zeros as u64).next_multiple_of(SECTOR_BYTES) < end;
+        self.is_cut_short = is_unwritten && self.read_up_to(CHUNK_BYTES_MAX)?.iter().all(|byte| *byte == 0);
+        if self.is_cut_short { Ok(None) } else { Err(self.damage()) }
     }
 
     fn read_up_to(&mut self, length: usize) -> io::Result<Vec<u8>> {
