@@ -93,6 +93,8 @@ pub struct Background<T> {
     free: Vec<usize>,
     /// Slots whose content a thread is to drop, oldest first.
     garbage: VecDeque<usize>,
+    /// While wakes are held, how many are owed.
+    held_wakes: Option<usize>,
 }
 
 impl<T: Send + 'static> Background<T> {
@@ -125,6 +127,7 @@ impl<T: Send + 'static> Background<T> {
             submitted: 0,
             free: Vec::with_capacity(slots),
             garbage: VecDeque::with_capacity(slots),
+            held_wakes: None,
         }
     }
 
@@ -132,6 +135,24 @@ impl<T: Send + 'static> Background<T> {
     /// does this by itself, so it is only for a frame loop that has no executor.
     pub fn keep_off_this_core(&mut self) {
         cores::mark_frame_core();
+    }
+
+    /// Wakes no thread for what is queued from now until [`Self::release_wakes`], or until the caller waits for a job.
+    /// Threads that are awake still take it. A thread woken in the middle of a frame may be given the core of the
+    /// worker that woke it.
+    pub fn hold_wakes(&mut self) {
+        self.held_wakes.get_or_insert(0);
+    }
+
+    /// Makes the wakes that were held, and holds no more.
+    pub fn release_wakes(&mut self) {
+        if let Some(count @ 1..) = self.held_wakes.take() {
+            self.wake(count);
+        }
+    }
+
+    fn wake(&self, count: usize) {
+        self.table.sleepers.wake(1..self.threads.started.len() + 1, count);
     }
 
     /// Queues `code`. `name` and `subject` label its Tracy zone, and `name` its panic.
@@ -234,6 +255,7 @@ impl<T: Send + 'static> Background<T> {
 
     /// Blocks until the job has finished, and leaves its result to be taken.
     pub fn wait_until_finished(&mut self, ticket: Ticket) {
+        self.release_wakes();
         while self.is_live(ticket) && !self.is_finished(ticket) {
             self.table.sleepers.register(OWNER);
             self.table.sleepers.wait_unless(OWNER, || self.is_finished(ticket), thread::park);
@@ -276,7 +298,7 @@ impl<T: Send + 'static> Background<T> {
         self.in_flight -= 1;
     }
 
-    fn enqueue(&self, slot: usize, position: u64, content: Content<T>) {
+    fn enqueue(&mut self, slot: usize, position: u64, content: Content<T>) {
         self.table.replace(slot, content);
         if self.threads.started.is_empty() {
             self.table.states[slot].store(RUNNING, Relaxed);
@@ -284,7 +306,10 @@ impl<T: Send + 'static> Background<T> {
         }
         // Release hands the content and the cancel flag to the thread that takes the slot.
         self.table.states[slot].store(position, Release);
-        self.table.sleepers.wake(1..self.threads.started.len() + 1, 1);
+        match &mut self.held_wakes {
+            Some(owed) => *owed += 1,
+            None => self.wake(1),
+        }
     }
 
     fn vacant_slot(&mut self) -> usize {

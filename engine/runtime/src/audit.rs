@@ -27,8 +27,6 @@ pub(crate) struct Audit {
     /// For each block, the generation and the tier that the steps have published.
     published: BlockMap<(Generation, Tier)>,
     last_revealed: Option<Generation>,
-    /// The generation in which the player stood in a complete block when the frame before ended.
-    player_stood_in: Option<Generation>,
 }
 
 impl Audit {
@@ -54,8 +52,6 @@ impl Audit {
         if resources.world.buckets.is_revealed() && self.last_revealed.replace(generation) != Some(generation) {
             self.check_reveal(resources);
         }
-        let is_in_world = resources.world.buckets.has_near(resources.player.position().block());
-        self.player_stood_in = resources.player.generation().filter(|_| is_in_world);
         hashes.iter().flatten().for_each(|hash| self.hasher.update(&hash.to_le_bytes()));
     }
 
@@ -129,9 +125,8 @@ impl Audit {
         let (world, streaming) = (&resources.world, resources.streamer.diagnostics());
         let Some(cell) = resources.streamer.latest_teleport().map(|teleport| teleport.to.cell) else { return };
         let center = cell.block();
-        // The player moves later in the frame of the reveal, and may have flown anywhere by now. So their arrival is
-        // judged by the frame before, and the camera by its distance from them.
-        let has_arrived = self.player_stood_in == Some(world.buckets.generation());
+        let has_arrived = resources.player.generation() == Some(world.buckets.generation())
+            && world.buckets.has_near(resources.player.position().block());
         let feet = resources.player.interpolated_position();
         let has_camera =
             resources.view.camera().eye.relative_to(feet.block()).distance(feet.local) <= CAMERA_DISTANCE_MAX;

@@ -99,6 +99,7 @@ impl Engine {
         let (number, order, start) = (self.last.frames, StreamingOrder::of(&self.resources.world, input), real_time());
         let result =
             frame_thread::inside(|| frame::run(&mut self.executor, &mut self.resources, number, input, order, overlay));
+        self.resources.streamer.wake_builders();
         let wall_time = real_time() - start;
         // A lost device can make a job panic, so it is reported ahead of any panic.
         self.resources.renderer.device().failure().cloned().map_or(Ok(()), Err)?;

@@ -127,6 +127,9 @@ pub(crate) fn run(
                 }
             },
         );
+        if order == StreamingOrder::BeforeCamera {
+            streaming.declare_reveal(graph);
+        }
         graph.job(
             "camera",
             (write(view), write(visible), read(player), read(world)),
@@ -239,6 +242,7 @@ pub(crate) fn run(
         if order == StreamingOrder::AfterDrawLists {
             // The lanes become ready together with `encode`, so the calling thread takes that and never a lane first.
             streaming.declare(graph, copy_tables, input, &mut timed.streaming);
+            streaming.declare_reveal(graph);
         }
     })?;
     Ok(timed)
@@ -281,15 +285,24 @@ impl<'graph> Streaming<'graph> {
         timed.add(graph.job("lane_spare", owners(), |(streamer, world, scripts, plugins, live, gpu)| {
             streamer.run_spare(&mut Owners { world, scripts, plugins, live, gpu });
         }));
-        graph.job("reveal", (write(streamer), write(world), read(live)), |(streamer, world, live)| {
-            streamer.update_reveal(world, live);
-        });
 
         // An upload step only reserves its place in the staging memory. The bytes are copied here, by all threads.
         timed.add(graph.job("take_uploads", (write(staging), write(residency)), |(staging, residency)| {
             staging.take_uploads(residency);
         }));
         timed.add(graph.for_each("copy_uploads", write(staging), (), |_, piece, ()| piece.copy()));
+    }
+
+    /// It follows the lanes and `player_physics`, so a portal is ready in the frame in which the player arrives.
+    fn declare_reveal(self, graph: &mut Graph<'graph, '_>) {
+        let Self { streamer, world, live, player, .. } = self;
+        graph.job(
+            "reveal",
+            (write(streamer), write(world), read(live), read(player)),
+            |(streamer, world, live, player)| {
+                streamer.update_reveal(world, live, player.generation());
+            },
+        );
     }
 }
 

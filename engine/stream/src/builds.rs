@@ -114,8 +114,13 @@ pub(crate) struct Builds {
 
 /// Between frames.
 impl Builds {
+    pub fn wake(&mut self) {
+        self.background.release_wakes();
+    }
+
     /// Lists the builds that have finished by now. It never waits.
     pub fn poll(&mut self) -> Vec<BuildId> {
+        self.wake();
         self.resume_prefetch();
         let is_finished = |build: &PendingBuild| match (&build.phase, build.fault) {
             (Phase::Submitted { scheduled, .. }, Some(BuildFault::Late(_))) if *scheduled > self.frame + 1 => false,
@@ -133,6 +138,7 @@ impl Builds {
     /// Lists the builds that are scheduled for the next frame, and waits until they have finished. It also lets a
     /// prefetch run to its end, so that what is cached does not depend on timing either.
     pub fn wait(&mut self) -> Vec<BuildId> {
+        self.wake();
         self.resume_prefetch();
         if let Some(job) = self.prefetch_job() {
             self.background.wait_until_finished(job);
@@ -206,9 +212,10 @@ impl Builds {
         self.end_prefetch();
     }
 
-    /// Makes the `finished` builds ready for this frame's steps.
+    /// Makes the `finished` builds ready for this frame's steps. Builders that are asleep stay so until [`Self::wake`].
     pub fn begin_frame(&mut self, finished: &[BuildId]) {
         self.frame += 1;
+        self.background.hold_wakes();
         self.background.take_spans(&mut self.spans);
         for &id in finished {
             if let Some(build @ PendingBuild { ready_from: None, .. }) = self.pending.get_mut(&id) {

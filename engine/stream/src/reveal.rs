@@ -111,11 +111,15 @@ impl Reveal {
         }
     }
 
+    pub fn has_collision(&self, controller: &Controller) -> bool {
+        controller.status(self.block()).and_then(|status| status.near) == Some(Progress::Ready)
+    }
+
     /// Brings the readiness up to date, once a frame. `player` is the generation that the player belongs to.
     pub fn update(
         &mut self,
         now: Duration,
-        player: Generation,
+        player: Option<Generation>,
         controller: &Controller,
         loader: &Loader,
         assets: &Assets,
@@ -125,7 +129,7 @@ impl Reveal {
         let is_finished = |index| window.block_at(index).is_none_or(|block| controller.is_finished(block));
         self.finished = (self.finished..window.len()).find(|index| !is_finished(*index)).unwrap_or(window.len());
 
-        let (block, generation) = (self.block(), self.teleport.generation);
+        let generation = self.teleport.generation;
         if self.finished == window.len() {
             self.arriving.get_or_insert_with(|| live.arriving().collect()).retain(|id| live.is_queued(*id));
         }
@@ -134,10 +138,10 @@ impl Reveal {
             && !assets.has_unrequested()
             && loader.ids().all(|id| assets.wanted_in(id) != Some(generation));
         let mut readiness = Readiness::empty();
-        readiness.set(Readiness::COLLISION, controller.status(block).and_then(|s| s.near) == Some(Progress::Ready));
+        readiness.set(Readiness::COLLISION, self.has_collision(controller));
         readiness.set(Readiness::SCENE, scene);
         readiness.set(Readiness::TEXTURES, textures);
-        readiness.set(Readiness::PLAYER, player == generation);
+        readiness.set(Readiness::PLAYER, player == Some(generation));
 
         let teleport = &mut self.teleport;
         // Formatting allocates, which a settled frame must not do, so it is done only when Tracy is connected.

@@ -16,7 +16,7 @@ use crate::lane_item::{Context, LaneItem};
 use crate::lanes;
 use crate::owners::Owners;
 use crate::recurring::RecurringTask;
-use crate::reveal::{Outcome, Readiness, Reveal, Teleport};
+use crate::reveal::{Outcome, Reveal, Teleport};
 use crate::settings::{Mode, Settings};
 use crate::state::State;
 use crate::task::Task;
@@ -242,19 +242,24 @@ impl Streamer {
     }
 
     /// Ends a frame's streaming, and reveals the destination if it is ready and the tunnel has lasted long enough.
-    pub fn update_reveal(&mut self, world: &mut World, live: &Live) {
+    /// `player` is the generation that the player belongs to by now.
+    pub fn update_reveal(&mut self, world: &mut World, live: &Live, player: Option<Generation>) {
         let state = &mut self.state;
         state.watch_memory_cap(&world.assets);
         let Some(reveal) = state.reveal.as_mut().filter(|reveal| reveal.is_pending()) else { return };
         // The player's look, or a creature's, may have been pinned for an earlier destination.
         live.prioritize(&mut world.assets);
-        let player = self.player.map_or(Generation::default(), |player| player.generation);
         reveal.update(state.now, player, &state.controller, &state.loader, &world.assets, live);
         if reveal.teleport.readiness.is_all() && state.now - reveal.teleport.began >= state.settings.tunnel_minimum {
             telemetry::message(format_args!("reveal: {}", reveal.teleport.to));
             world.buckets.reveal();
             state.end_teleport(Outcome::Revealed);
         }
+    }
+
+    /// Wakes the builders for what this frame has requested. Call it once the frame's jobs have left their cores.
+    pub fn wake_builders(&mut self) {
+        self.state.builds.wake();
     }
 
     /// The latest login or teleport.
@@ -264,9 +269,8 @@ impl Streamer {
 
     /// The pending teleport, once its destination has collision and the player can be placed there.
     pub fn ready_for_player(&self) -> Option<&Teleport> {
-        let wants_player = |readiness: Readiness| readiness.contains(Readiness::COLLISION);
-        self.latest_teleport()
-            .filter(|teleport| teleport.outcome == Outcome::Pending && wants_player(teleport.readiness))
+        let reveal = self.state.reveal.as_ref()?;
+        (reveal.is_pending() && reveal.has_collision(&self.state.controller)).then_some(&reveal.teleport)
     }
 
     /// The number of unfinished builds and tasks, of recurring tasks that have something to do, and of live objects that

@@ -11,8 +11,8 @@ use crate::asset_map::{AssetMap, SHARDS, shard_of};
 
 pub(crate) struct LookIds {
     requests: AssetMap<LookRequest>,
-    /// In parts, like an [`AssetMap`].
-    ids: [FxHashMap<LookRequest, AssetId>; SHARDS],
+    /// In parts, like an [`AssetMap`]. With requests as its keys, a part that grew would have to read every one again.
+    by_hash: [FxHashMap<u64, AssetId>; SHARDS],
     /// The next id for each number that is free again.
     vacant: Vec<AssetId>,
     /// How many numbers have been given out.
@@ -21,8 +21,8 @@ pub(crate) struct LookIds {
 
 impl Default for LookIds {
     fn default() -> Self {
-        let ids = std::array::from_fn(|_| FxHashMap::default());
-        Self { requests: AssetMap::with_capacity(0), ids, vacant: Vec::new(), numbers: 0 }
+        let by_hash = std::array::from_fn(|_| FxHashMap::default());
+        Self { requests: AssetMap::with_capacity(0), by_hash, vacant: Vec::new(), numbers: 0 }
     }
 }
 
@@ -31,16 +31,18 @@ impl LookIds {
         self.requests.get(id)
     }
 
-    /// Equal requests get the same id.
+    /// Equal requests get the same id, unless a different one with the same hash came between them.
     pub fn id_for(&mut self, request: LookRequest) -> AssetId {
-        *self.ids[shard_for(&request)].entry(request).or_insert_with_key(|request| {
-            let id = self.vacant.pop().unwrap_or_else(|| {
+        let hash = FxBuildHasher.hash_one(&request);
+        let known = self.by_hash[shard_of(hash as u32)].entry(hash).or_default();
+        if self.requests.get(*known) != Some(&request) {
+            *known = self.vacant.pop().unwrap_or_else(|| {
                 self.numbers += 1;
                 AssetKey::Look { number: self.numbers - 1, generation: 0 }.into()
             });
-            self.requests.shard_mut(id).insert(id, request.clone());
-            id
-        })
+            self.requests.shard_mut(*known).insert(*known, request);
+        }
+        *known
     }
 
     /// Does nothing unless `id` is that of a look.
@@ -48,14 +50,11 @@ impl LookIds {
         if let Some(AssetKey::Look { number, generation }) = id.key()
             && let Some(request) = self.requests.shard_mut(id).remove(&id)
         {
-            self.ids[shard_for(&request)].remove(&request);
+            let hash = FxBuildHasher.hash_one(&request);
+            self.by_hash[shard_of(hash as u32)].remove(&hash);
             self.vacant.push(AssetKey::Look { number, generation: generation.wrapping_add(1) }.into());
         }
     }
-}
-
-fn shard_for(request: &LookRequest) -> usize {
-    shard_of(FxBuildHasher.hash_one(request) as u32)
 }
 
 #[cfg(test)]

@@ -187,3 +187,22 @@ fn spans_say_which_thread_ran_what_and_are_bounded() {
     background.take_spans(&mut spans);
     assert_eq!(spans, []);
 }
+
+#[test]
+fn a_job_queued_while_wakes_are_held_runs_once_they_are_released_or_it_is_waited_for() {
+    with_watchdog(|| {
+        let mut background = Background::new(1);
+        for round in 0..20 {
+            // Long enough for the thread to have parked, most times.
+            thread::sleep(std::time::Duration::from_millis(1));
+            background.hold_wakes();
+            let (ran, has_run) = mpsc::channel();
+            let ticket = background.submit(Priority(0), "held", 0, move |_| ran.send(()).is_ok()).unwrap();
+            if round % 2 == 0 {
+                background.release_wakes();
+                has_run.recv().unwrap();
+            }
+            assert!(background.wait(ticket).unwrap().unwrap());
+        }
+    });
+}

@@ -290,13 +290,14 @@ impl Client {
         streamer.begin_frame(now, finished, player);
         lanes::ALL.into_iter().for_each(|lane| streamer.run_lane(lane, &mut owners));
         streamer.run_spare(&mut owners);
-        streamer.update_reveal(owners.world, owners.live);
         if let Some(&Teleport { generation, to, .. }) = streamer.ready_for_player()
             && !self.delays_player
         {
             let (position, has_no_way_out) = (to.position(76.0), self.world.has_no_way_out(to.cell));
             self.player = Some(PlayerPose { generation, position, heading: to.heading, has_no_way_out });
         }
+        let (streamer, player) = (self.streamer.as_mut().unwrap(), self.player.map(|player| player.generation));
+        streamer.update_reveal(&mut self.world, &self.live, player);
         if let Some(camera) = self.camera() {
             test_world::find_visible(&mut self.visible, &self.world, &camera);
             test_world::run_scripts(&mut self.scripts, &self.world, &self.visible, FRAME_TIME);
