@@ -31,7 +31,7 @@ fn a_portal_puts_its_frames_down_to_what_held_it_up() {
 
     let conditions = ample["conditions"].as_object().unwrap();
     assert_eq!(conditions.values().map(|frames| frames.as_u64().unwrap()).max(), ample["ready_frames"].as_u64());
-    assert!(conditions["collision"].as_u64() < conditions["player"].as_u64(), "{conditions:?}");
+    assert!(conditions["collision"].as_u64() == conditions["player"].as_u64(), "{conditions:?}");
     let builds: u64 = ample["builds"].as_array().unwrap().iter().map(|burst| burst["jobs"].as_u64().unwrap()).sum();
     assert!(builds >= 9, "{}", ample["builds"]);
     assert!(home.read("out/report.html").contains("background 1"));

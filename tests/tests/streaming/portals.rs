@@ -241,8 +241,10 @@ fn an_arrival_on_a_floor_on_a_boundary_or_far_from_its_cell_ends_in_that_cell_co
         let mut client = Client::new(0, 8);
         let [cold, warm] = [(); 2].map(|()| {
             client.teleport(place);
+            client.delays_player = true;
             client.run_until(|client| client.streamer().ready_for_player().is_some());
             let feet = client.world.stand(place).unwrap();
+            client.delays_player = false;
             client.settle();
             feet
         });

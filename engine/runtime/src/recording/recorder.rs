@@ -39,9 +39,9 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Replaces the file once there is a frame to put in it, so a start that fails loses nothing. It stops before the
-    /// file would pass `bytes_max`. `describe` is called on the recording's own thread, and a replay
-    /// [reads it back](super::RecordingReader::description).
+    /// Replaces the file once there are two frames for it, or one and a snapshot, so a start that is refused in or
+    /// after its first frame loses nothing. It stops before the file would pass `bytes_max`. `describe` is called on the
+    /// recording's own thread, and a replay [reads it back](super::RecordingReader::description).
     pub fn start(
         path: &Path,
         bytes_max: u64,
@@ -52,6 +52,7 @@ impl Recording {
         let mut writer = Writer {
             file,
             unwritten: file::preamble(),
+            frames: 0,
             length: 0,
             bytes_max,
             has_overflowed: Arc::clone(&has_overflowed),
@@ -84,8 +85,9 @@ impl Drop for Recording {
 
 struct Writer {
     file: File,
-    /// What goes into the file with the next frame.
+    /// What has yet to go into the file.
     unwritten: Vec<u8>,
+    frames: u64,
     length: u64,
     bytes_max: u64,
     has_overflowed: Arc<AtomicBool>,
@@ -106,6 +108,7 @@ impl Writer {
                     let _ = way_back.try_send(batch);
                 }
                 Message::Length(reply) => {
+                    state = state.and_then(|()| if self.frames > 0 { self.flush() } else { Ok(()) });
                     let copy = |error: &io::Error| io::Error::new(error.kind(), error.to_string());
                     let _ = reply.try_send(state.as_ref().map(|()| self.length).map_err(copy));
                 }
@@ -118,16 +121,16 @@ impl Writer {
     }
 
     fn write_entries<'a>(&mut self, entries: impl Iterator<Item = Entry<'a>>) -> io::Result<()> {
-        let (mut content, mut has_begun) = (Vec::new(), self.length > 0);
+        let mut content = Vec::new();
         for entry in entries {
-            has_begun |= matches!(entry, Entry::Frame(_));
+            self.frames += u64::from(matches!(entry, Entry::Frame(_)));
             content = postcard::to_extend(&entry, content).expect("an entry is plain data");
         }
         if content.len() > CHUNK_BYTES_MAX {
             return Err(io::Error::other(DISK_TOO_SLOW));
         }
         self.add_chunk(&content)?;
-        if has_begun { self.flush() } else { Ok(()) }
+        if self.frames > 1 { self.flush() } else { Ok(()) }
     }
 
     fn add_chunk(&mut self, content: &[u8]) -> io::Result<()> {

@@ -298,6 +298,7 @@ impl Client {
         }
         let (streamer, player) = (self.streamer.as_mut().unwrap(), self.player.map(|player| player.generation));
         streamer.update_reveal(&mut self.world, &self.live, player);
+        streamer.wake_builders();
         if let Some(camera) = self.camera() {
             test_world::find_visible(&mut self.visible, &self.world, &camera);
             test_world::run_scripts(&mut self.scripts, &self.world, &self.visible, FRAME_TIME);
