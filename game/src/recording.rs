@@ -44,11 +44,11 @@ pub enum Note {
     Phase(String),
     /// The route's text for the next portal.
     Destination(String),
-    /// After the frame before.
+    /// A route reached a checkpoint after the previous frame.
     Checkpoint { name: String, list: bool, vitals: [u32; 3] },
-    /// The player asked for the recording after the frame before.
+    /// The player asked for the recording after the previous frame.
     Saved,
-    /// The frame before was one.
+    /// The previous frame was a hitch.
     Hitch(HitchLength),
 }
 

@@ -9,7 +9,7 @@ use crate::{Asset, AssetId, Blob, LookRequest, Near, Terrain};
 pub enum BuildKind {
     /// The terrain alone.
     Far,
-    /// The terrain and everything on and under it.
+    /// The terrain, its objects, and the cells that the request's [`CellScope`] selects.
     Near,
     /// The same product as `Near`, for a block whose terrain was resident when it was asked for.
     Promote,

@@ -55,7 +55,7 @@ use crate::error::{Result, stop_if};
 use crate::look::{LookTables, Looks};
 use crate::mesh::{MeshTables, Meshes};
 use crate::records::{Records, SharedRecords};
-pub use crate::warnings::Cause;
+pub use crate::warnings::WarningKind;
 use crate::warnings::WarningSink;
 
 /// The thread that records checksums sleeps this many times as long as it works, to leave the disk to builds.
@@ -87,8 +87,8 @@ impl Builder {
     }
 
     /// Those that it has kept, in order.
-    pub fn warnings(&self, cause: Cause) -> Vec<String> {
-        self.records.sink.listed(cause)
+    pub fn warnings(&self, kind: WarningKind) -> Vec<String> {
+        self.records.sink.listed(kind)
     }
 }
 

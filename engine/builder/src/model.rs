@@ -13,7 +13,7 @@ use crate::mesh::Meshes;
 use crate::numbers::{is_usable_point, is_usable_size, usable_or};
 use crate::records::Records;
 use crate::script;
-use crate::warnings::Cause;
+use crate::warnings::WarningKind;
 
 /// A light reaches this many times its stored falloff.
 const REACH_PER_FALLOFF: f32 = 1.3;
@@ -130,7 +130,7 @@ pub(crate) fn resting_parts(records: &Records, id: SetupId, setup: &Setup) -> Ve
         if is_usable_point(frame.origin) && is_usable_point(scale) {
             ModelPart { mesh, resting: Isometry::new(frame.origin, frame.rotation()), scale }
         } else {
-            records.warn(Cause::Damage, id, "places a part nowhere; the part is left out");
+            records.warn(WarningKind::Damaged, id, "places a part nowhere; the part is left out");
             ModelPart { mesh: GfxObjId::default(), resting: Isometry::IDENTITY, scale: Vec3::ONE }
         }
     };

@@ -11,7 +11,7 @@ use crate::limits;
 use crate::mesh::Meshes;
 use crate::numbers::{is_usable, is_usable_point};
 use crate::script::ScriptBuilder;
-use crate::warnings::Cause;
+use crate::warnings::WarningKind;
 
 /// A clip of fewer poses a second than this holds its first pose.
 const RATE_MIN: f32 = 0.01;
@@ -28,7 +28,11 @@ pub(crate) fn build(meshes: &Meshes, id: MotionTableId) -> Result<Option<MotionT
 
     let rest = record.default_states.get(record.default_stance);
     if rest.and_then(|&rest| record.cycles.get(MotionKey::new(record.default_stance, rest))).is_none() {
-        meshes.records.warn(Cause::Gap, id, "has no cycle for its default stance; its objects start without one");
+        meshes.records.warn(
+            WarningKind::Missing,
+            id,
+            "has no cycle for its default stance; its objects start without one",
+        );
     }
     let mut default_states: Column<_> = record.default_states.iter().map(|(stance, &state)| [stance, state]).collect();
     default_states.sort_unstable();
@@ -74,7 +78,7 @@ impl TableBuilder<'_> {
         let [velocity, turning] = [motion.velocity, motion.turning].map(|stored| match stored {
             Some(stored) if !is_usable_point(stored) => {
                 self.meshes.records.warn(
-                    Cause::Damage,
+                    WarningKind::Damaged,
                     self.id,
                     "is damaged: a velocity is out of range, and counts as zero",
                 );
@@ -90,7 +94,7 @@ impl TableBuilder<'_> {
     fn clip(&mut self, stored: &records::Clip) -> Result<Option<Clip>> {
         if !is_usable(stored.rate) {
             self.meshes.records.warn(
-                Cause::Damage,
+                WarningKind::Damaged,
                 self.id,
                 "is damaged: a clip's rate is out of range, and the clip is left out",
             );
@@ -110,7 +114,7 @@ impl TableBuilder<'_> {
         }
         let records = self.meshes.records;
         if let Err(limit) = limits::TABLE_ANIMATIONS.check(self.read.len() + 1) {
-            records.warn(Cause::Damage, self.id, format_args!("{limit}; the rest are left out"));
+            records.warn(WarningKind::Damaged, self.id, format_args!("{limit}; the rest are left out"));
             return Ok(Run::default());
         }
         let animation = records

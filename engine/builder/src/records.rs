@@ -12,7 +12,7 @@ use landfall_space::{BlockId, PaletteId, SceneId, SurfaceId, SurfaceTextureId};
 use crate::error::Result;
 use crate::limits::Limited;
 use crate::once_table::{self, OnceTable};
-use crate::warnings::{Cause, WarningSink, Warnings};
+use crate::warnings::{WarningKind, WarningSink, Warnings};
 
 /// A value for each record of one type, with the warnings that computing it gave. `None` means that the record is
 /// missing or damaged.
@@ -107,13 +107,13 @@ impl<'a> Records<'a> {
     }
 
     /// Names a record, and says what is wrong with it and what is done about that.
-    pub fn warn<K: Key>(&self, cause: Cause, key: K, problem: impl Display) {
-        self.add_warning(cause, format!("{:?} {:08X} {problem}", K::KIND, key.into()));
+    pub fn warn<K: Key>(&self, kind: WarningKind, key: K, problem: impl Display) {
+        self.add_warning(kind, format!("{:?} {:08X} {problem}", K::KIND, key.into()));
     }
 
     /// Warns that a damaged record is left out.
     pub fn leave_out(&self, key: impl Key, problem: impl Display) {
-        self.warn(Cause::Damage, key, format_args!("{problem}; it is left out"));
+        self.warn(WarningKind::Damaged, key, format_args!("{problem}; it is left out"));
     }
 
     /// The warnings so far, to be stored in the build.
@@ -123,7 +123,7 @@ impl<'a> Records<'a> {
 
     fn expected<K: Key, T>(&self, key: K, read: std::result::Result<Option<T>, RecordError>) -> Result<Option<T>> {
         if matches!(read, Ok(None)) && key.into() != 0 {
-            self.warn(Cause::Gap, key, "is missing from the files; it is left out");
+            self.warn(WarningKind::Missing, key, "is missing from the files; it is left out");
         }
         self.unless_damaged(read)
     }
@@ -139,11 +139,11 @@ impl<'a> Records<'a> {
     }
 
     fn warn_of_damage(&self, error: &RecordError) {
-        self.add_warning(Cause::Damage, format!("{error}; it is left out"));
+        self.add_warning(WarningKind::Damaged, format!("{error}; it is left out"));
     }
 
-    fn add_warning(&self, cause: Cause, warning: String) {
-        self.shared.sink.add(cause, &warning);
+    fn add_warning(&self, kind: WarningKind, warning: String) {
+        self.shared.sink.add(kind, &warning);
         self.warnings.borrow_mut().insert(warning);
     }
 }

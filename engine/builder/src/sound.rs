@@ -7,7 +7,7 @@ use landfall_space::{SoundTableId, WaveId};
 use crate::error::Result;
 use crate::numbers::{fraction_or, usable_or};
 use crate::records::Records;
-use crate::warnings::Cause;
+use crate::warnings::WarningKind;
 
 /// Higher than that of any real recording.
 const SAMPLE_RATE_MAX: u32 = 384_000;
@@ -23,7 +23,7 @@ pub(crate) fn wave(records: &Records, id: WaveId) -> Result<Option<Wave>> {
             )
     };
     let Some(format) = record.format().filter(is_playable) else {
-        records.warn(Cause::Gap, id, "is not 8-bit or 16-bit PCM; it is not played");
+        records.warn(WarningKind::Missing, id, "is not 8-bit or 16-bit PCM; it is not played");
         return Ok(None);
     };
     let (width, channels) = (usize::from(format.bits_per_sample / 8), format.channels);

@@ -12,25 +12,25 @@ const STORED_MAX: usize = 32;
 
 /// Why something was left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
+pub enum WarningKind {
     /// A record is damaged, or past a limit.
-    Damage,
+    Damaged,
     /// The files lack something, or have it in a form that is not supported. Intact files have such gaps too.
-    Gap,
+    Missing,
 }
 
 /// Where warnings go. Each different one goes there once.
 pub(crate) enum WarningSink {
     /// With those that have been logged.
     Log(Mutex<FxHashSet<String>>),
-    List(Mutex<BTreeSet<(Cause, String)>>),
+    List(Mutex<BTreeSet<(WarningKind, String)>>),
 }
 
 impl WarningSink {
-    pub fn add(&self, cause: Cause, warning: &str) {
+    pub fn add(&self, kind: WarningKind, warning: &str) {
         match self {
             Self::Log(_) => self.log(warning),
-            Self::List(list) => _ = lock(list).insert((cause, warning.to_owned())),
+            Self::List(list) => _ = lock(list).insert((kind, warning.to_owned())),
         }
     }
 
@@ -45,9 +45,9 @@ impl WarningSink {
         }
     }
 
-    pub fn listed(&self, cause: Cause) -> Vec<String> {
+    pub fn listed(&self, kind: WarningKind) -> Vec<String> {
         let Self::List(list) = self else { return Vec::new() };
-        lock(list).iter().filter(|(its, _)| *its == cause).map(|(_, warning)| warning.clone()).collect()
+        lock(list).iter().filter(|(its, _)| *its == kind).map(|(_, warning)| warning.clone()).collect()
     }
 }
 

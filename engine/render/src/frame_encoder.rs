@@ -15,7 +15,7 @@ use crate::{AntiAliasing, Device, DeviceError, FinishedLists, Settings, Staging}
 struct Encoded {
     commands: wgpu::CommandBuffer,
     image: Option<TargetImage>,
-    /// The page to start making once the frame no longer needs the device.
+    /// The pages and tables to start making once the frame no longer needs the device.
     requests: Vec<GrowthRequest>,
 }
 

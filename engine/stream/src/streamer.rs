@@ -36,7 +36,8 @@ pub struct PlayerPose {
 }
 
 /// A frame is [`begin_frame`](Self::begin_frame), [`run_lane`](Self::run_lane) for each of [`lanes::ALL`],
-/// [`run_spare`](Self::run_spare) and [`update_reveal`](Self::update_reveal).
+/// [`run_spare`](Self::run_spare) and [`update_reveal`](Self::update_reveal). Once its jobs have ended, call
+/// [`wake_builders`](Self::wake_builders).
 pub struct Streamer {
     scheduler: Scheduler<LaneItem>,
     state: State,

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 pub(crate) const SHARDS: usize = 64;
 
-/// The part for a key. Equal parts would all fill up in one frame, so the last gets twice the keys of the first.
+/// The shard for a key. Shards of equal size would all grow in the same frame, so the last gets twice as many keys as
+/// the first.
 #[inline]
 pub(crate) fn shard_of(key: u32) -> usize {
     // Multiplying by the golden section spreads consecutive keys evenly over the top bits.
@@ -14,7 +15,7 @@ pub(crate) fn shard_of(key: u32) -> usize {
     spread * ((4 << 12) - spread) / ((3 << 24) / SHARDS)
 }
 
-/// A hash map in many parts. A map grows all at once, inside whichever step fills it, and a part is small enough for that.
+/// A hash map in many shards. A map grows all at once, inside whichever step fills it, and a shard is small enough for that.
 pub struct AssetMap<T>([FxHashMap<AssetId, T>; SHARDS]);
 
 impl<T> AssetMap<T> {

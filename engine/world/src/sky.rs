@@ -24,13 +24,14 @@ const WEATHER_DEPTH: f32 = 120.0;
 pub enum SkyLayer {
     /// Behind the world, wherever the outdoors is seen.
     Heavens,
-    /// Behind the world and in front of it, both only while the eye is outdoors.
-    FarWeather,
-    NearWeather,
+    /// Behind the world, while the eye is outdoors.
+    WeatherBehind,
+    /// In front of the world, while the eye is outdoors.
+    WeatherInFront,
 }
 
 impl SkyLayer {
-    pub const ALL: [Self; 3] = [Self::Heavens, Self::FarWeather, Self::NearWeather];
+    pub const ALL: [Self; 3] = [Self::Heavens, Self::WeatherBehind, Self::WeatherInFront];
 }
 
 /// The light outdoors. Colours are display values from 0 to 1, as in the files, with their brightness applied.
@@ -200,7 +201,7 @@ impl Sky {
         let (layer, depth) = match object.flags {
             flags if !flags.contains(SkyFlags::WEATHER) => (SkyLayer::Heavens, 0.0),
             flags => (
-                if flags.contains(SkyFlags::IN_FRONT) { SkyLayer::NearWeather } else { SkyLayer::FarWeather },
+                if flags.contains(SkyFlags::IN_FRONT) { SkyLayer::WeatherInFront } else { SkyLayer::WeatherBehind },
                 if flags.contains(SkyFlags::AT_EYE_LEVEL) { 0.0 } else { WEATHER_DEPTH },
             ),
         };

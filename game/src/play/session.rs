@@ -33,7 +33,7 @@ pub struct EngineSession {
     pub targeting: Targeting,
     pub monitor: PerformanceMonitor,
     device: wgpu::Device,
-    /// Whether this engine has revealed a world yet. The player then got back the pitch that they had before it.
+    /// Whether this engine has revealed a world yet. At the first reveal the client restores the camera's saved pitch.
     pub has_arrived: bool,
     /// The world's default login place, which is the way back if the first portal fails.
     default_login: Place,

@@ -107,7 +107,7 @@ fn weather_follows_the_viewer_and_play_starts_on_a_day_without_it() {
     let heights = |scene: &mut Scene| {
         scene.tick(Duration::ZERO);
         let of = |layer| Vec::from_iter(scene.sky.meshes(layer).iter().map(|posed| posed.transform.translation.z));
-        [SkyLayer::FarWeather, SkyLayer::NearWeather].map(of)
+        [SkyLayer::WeatherBehind, SkyLayer::WeatherInFront].map(of)
     };
     assert_eq!(heights(&mut scene), [[0.0; 0]; 2]);
     scene.sky.set_world_time(0.0);

@@ -10,7 +10,7 @@ use crate::catalog::{Catalog, Collision, ModelSummary};
 use crate::error::{Result, refuse_past};
 use crate::limits;
 use crate::numbers::{is_usable_point, is_usable_size};
-use crate::warnings::Cause;
+use crate::warnings::WarningKind;
 
 /// A Near layer while it is being built.
 pub(super) struct LayerBuilder<'a> {
@@ -60,7 +60,7 @@ impl<'a> LayerBuilder<'a> {
         let Some(summary) = self.catalog.model(model)? else { return Ok(None) };
         if !is_usable_point(frame.origin) || !is_usable_size(scale) {
             self.catalog.records.warn(
-                Cause::Damage,
+                WarningKind::Damaged,
                 LandBlockInfoKey(self.block),
                 "places an object nowhere; the object is left out",
             );

@@ -244,6 +244,6 @@ fn an_image_that_cannot_be_decoded_is_named_though_another_takes_its_place() {
     let builder = Builder::listing_warnings(Arc::new(Dats::open(folder.path()).unwrap()));
     let id = AssetKey::Texture(texture, TextureUse::Plain);
     assert_eq!(decoded(&builder, id), decoded(&sample(), id));
-    let warnings = builder.warnings(landfall_builder::Cause::Damage);
+    let warnings = builder.warnings(landfall_builder::WarningKind::Damaged);
     assert!(matches!(&warnings[..], [only] if only.contains("06000F00")), "{warnings:?}");
 }

@@ -39,9 +39,9 @@ impl ShellList {
         let is_indoors = visible.view().camera().eye.cell.is_indoors();
         for (layer, meshes) in SkyLayer::ALL.into_iter().zip(sky).filter(|_| visible.view().outdoors().is_some()) {
             match layer {
-                SkyLayer::FarWeather | SkyLayer::NearWeather if is_indoors => {}
-                SkyLayer::Heavens | SkyLayer::FarWeather => self.draw_sky(Pass::Sky, meshes, world, catalog),
-                SkyLayer::NearWeather => self.draw_sky(Pass::Weather, meshes, world, catalog),
+                SkyLayer::WeatherBehind | SkyLayer::WeatherInFront if is_indoors => {}
+                SkyLayer::Heavens | SkyLayer::WeatherBehind => self.draw_sky(Pass::Sky, meshes, world, catalog),
+                SkyLayer::WeatherInFront => self.draw_sky(Pass::Weather, meshes, world, catalog),
             }
         }
         for seen in visible.blocks().filter(|seen| !seen.cells().is_empty()) {

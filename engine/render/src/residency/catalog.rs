@@ -45,7 +45,7 @@ pub(crate) struct PartRow {
     pub slot: MeshSlot,
     pub lighting: Lighting,
     pub is_building: bool,
-    /// Whether its object is.
+    /// Whether its object's radius is at least `Level::LARGE_RADIUS`.
     pub is_large: bool,
 }
 

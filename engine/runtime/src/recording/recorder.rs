@@ -22,7 +22,7 @@ const SPARE_BATCHES: usize = 3;
 const DISK_TOO_SLOW: &str = "the disk has not kept up with it";
 
 enum Message {
-    /// With the way back for the batch.
+    /// With the sender that returns the emptied batch.
     Entries(Batch, SyncSender<Batch>),
     /// Asks for the file's length, once all that came before has been written.
     Length(SyncSender<io::Result<u64>>),
@@ -102,10 +102,10 @@ impl Writer {
                 state = state.and(Err(io::Error::other(DISK_TOO_SLOW)));
             }
             match message {
-                Message::Entries(mut batch, way_back) => {
+                Message::Entries(mut batch, spare_sender) => {
                     let entries = batch.drain();
                     state = state.and_then(|()| self.write_entries(entries));
-                    let _ = way_back.try_send(batch);
+                    let _ = spare_sender.try_send(batch);
                 }
                 Message::Length(reply) => {
                     state = state.and_then(|()| if self.frames > 0 { self.flush() } else { Ok(()) });
@@ -175,14 +175,14 @@ pub(crate) struct Recorder {
     /// `None` once it has had to stop.
     batch: Option<Batch>,
     spares: Receiver<Batch>,
-    way_back: SyncSender<Batch>,
+    spare_sender: SyncSender<Batch>,
     due_at: Duration,
 }
 
 impl Recorder {
     pub fn new(recording: &Recording) -> Self {
-        let (way_back, spares) = mpsc::sync_channel(SPARE_BATCHES);
-        (0..SPARE_BATCHES).for_each(|_| _ = way_back.try_send(Batch::with_room()));
+        let (spare_sender, spares) = mpsc::sync_channel(SPARE_BATCHES);
+        (0..SPARE_BATCHES).for_each(|_| _ = spare_sender.try_send(Batch::with_room()));
         let (path, messages) = (recording.path.clone(), recording.messages.clone());
         let has_overflowed = Arc::clone(&recording.has_overflowed);
         Self {
@@ -191,7 +191,7 @@ impl Recorder {
             has_overflowed,
             batch: Some(Batch::with_room()),
             spares,
-            way_back,
+            spare_sender,
             due_at: Duration::ZERO,
         }
     }
@@ -226,9 +226,9 @@ impl Recorder {
     /// Sends the batch and goes on in `spare`, if the queue has room. Returns whether it did.
     fn hand_over(&mut self, spare: Batch) -> bool {
         let Some(batch) = &mut self.batch else { return false };
-        let message = Message::Entries(std::mem::replace(batch, spare), self.way_back.clone());
+        let message = Message::Entries(std::mem::replace(batch, spare), self.spare_sender.clone());
         let Err(TrySendError::Full(Message::Entries(unsent, _))) = self.messages.try_send(message) else { return true };
-        let _ = self.way_back.try_send(std::mem::replace(batch, unsent));
+        let _ = self.spare_sender.try_send(std::mem::replace(batch, unsent));
         false
     }
 }
@@ -236,7 +236,7 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         if let Some(batch) = self.batch.take() {
-            let _ = self.messages.send(Message::Entries(batch, self.way_back.clone()));
+            let _ = self.messages.send(Message::Entries(batch, self.spare_sender.clone()));
         }
     }
 }

@@ -4,7 +4,7 @@
 
 use crate::{commands::on_every_core, error::Result, fatal, stop, terminal};
 use landfall_archive::{AssetId, AssetKey, BlockRequest, Product, Request, Source, TextureUse};
-use landfall_builder::{Builder, Cause};
+use landfall_builder::{Builder, WarningKind};
 use landfall_dat::{Dats, RecordKind};
 use landfall_space::{
     BlockId, GfxObjId, ModelId, MotionTableId, PaletteId, ScriptTableId, SoundTableId, SurfaceTextureId, WaveId,
@@ -32,9 +32,9 @@ pub struct Description {
 pub fn describe(dats: &Arc<Dats>) -> Result<Description> {
     let builder = Builder::listing_warnings(Arc::clone(dats));
     let mut description = Check::run(&builder, assets_in(dats))?;
-    description.failures.extend(builder.warnings(Cause::Damage));
+    description.failures.extend(builder.warnings(WarningKind::Damaged));
     description.failures.sort();
-    Ok(Description { warnings: builder.warnings(Cause::Gap), ..description })
+    Ok(Description { warnings: builder.warnings(WarningKind::Missing), ..description })
 }
 
 /// An asset for each record that can be one by itself. The others are found through what needs them.

@@ -25,7 +25,7 @@ const BUTTONS: [(Button, Action); 13] = [
 const WHEEL_NOTCHES_PER_PRESS: f64 = 2.0;
 
 pub struct Gamepads {
-    /// Or why there is none.
+    /// The gamepad library, or why it could not start.
     gilrs: Result<Gilrs, String>,
     /// The one that was used last. Only its sticks count.
     active: Option<GamepadId>,
