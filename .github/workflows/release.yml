@@ -50,8 +50,8 @@ jobs:
       - name: Gather the files, and play the tour from among them
         run: |
           mv staged/bin "$NAME"
-          cp -R README.md LICENSE-APACHE LICENSE-MIT docs "$NAME"
-          tar -cf - jobs/README.md profiles/*.toml profiles/quality profiles/routes profiles/worlds | tar -xf - -C "$NAME"
+          cp -R README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs "$NAME"
+          tar -cf - jobs/README.md engine/measure/examples profiles/*.toml profiles/quality profiles/routes profiles/worlds | tar -xf - -C "$NAME"
           cd "$NAME" && ./landfall run tour
       - name: Pack
         run: |
