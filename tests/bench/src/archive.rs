@@ -74,7 +74,8 @@ fn open(bench: &mut Bench, case: &str, dats: &Arc<Dats>, requests: &[Request]) -
     let ours = Contender::new("ours", |watch| {
         let cache = cache();
         let digest = digest(watch.time(|| layers(&cache, requests)));
-        assert_eq!(cache.counts().hits, copies.len() as u64, "a layer was built and not opened");
+        let CacheCounts { misses, rebuilt, .. } = cache.counts();
+        assert_eq!(misses + rebuilt, 0, "a layer was built and not opened");
         digest
     });
     let build = Contender::new("build-from-dat", |watch| {
