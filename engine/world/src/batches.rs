@@ -13,6 +13,16 @@
 
 use std::ops::{Deref, Range};
 
+/// Makes room for `capacity` items in a table that is about to be filled again, and may empty it.
+///
+/// `Vec::reserve` would copy all of the old room, most of which has never been paged in. For a table of a megabyte, that
+/// takes a millisecond.
+pub fn make_room<T>(table: &mut Vec<T>, capacity: usize) {
+    if capacity > table.capacity() {
+        *table = Vec::with_capacity(capacity.max(2 * table.capacity()));
+    }
+}
+
 /// The outputs of a chunked job. Those that a frame does not use are kept for their memory.
 #[derive(Default)]
 pub struct Batches<T> {
@@ -104,6 +114,15 @@ impl<L> Segments<L> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_table_is_replaced_only_when_it_is_too_small_and_then_nothing_is_copied() {
+        let mut table = vec![7; 100];
+        make_room(&mut table, 100);
+        assert_eq!(table, [7; 100]);
+        make_room(&mut table, 101);
+        assert!(table.is_empty() && table.capacity() >= 200);
+    }
 
     #[test]
     fn batches_cover_every_item_once_and_in_order() {

@@ -37,7 +37,7 @@ mod world;
 
 pub use asset_map::AssetMap;
 pub use assets::{AssetState, Assets};
-pub use batches::{Batches, Segments};
+pub use batches::{Batches, Segments, make_room};
 pub use block_map::BlockMap;
 pub use buckets::{Bucket, Buckets, Tier};
 pub use camera::Camera;

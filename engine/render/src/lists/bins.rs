@@ -12,7 +12,7 @@ use std::ops::{Deref, Range};
 
 use arrayvec::ArrayVec;
 use bytemuck::Zeroable;
-use landfall_world::{clear_to_refill, prefetch, prefetch_to_write};
+use landfall_world::{clear_to_refill, make_room, prefetch, prefetch_to_write};
 
 use super::instance::Instance;
 use super::stats::DrawStats;
@@ -113,11 +113,11 @@ impl InstanceBatch {
         }
     }
 
-    /// Makes room for this many instances.
+    /// Makes room for this many instances. It must then be filled again.
     pub(super) fn reserve(&mut self, instances: usize) {
-        self.instances.reserve(instances.saturating_sub(self.instances.len()));
-        self.runs.reserve(instances.saturating_sub(self.runs.len()));
-        self.blended.reserve(instances.saturating_sub(self.blended.len()));
+        make_room(&mut self.instances, instances);
+        make_room(&mut self.runs, instances);
+        make_room(&mut self.blended, instances);
     }
 
     /// Replaces the contents with the instances that `add` gives to the sorter.
@@ -362,14 +362,6 @@ impl Bins {
                 break;
             }
         }
-    }
-}
-
-/// Makes room for `capacity` items in a table whose contents are not needed. Growing it would copy all of its old room,
-/// most of which has never been paged in.
-fn make_room<T>(table: &mut Vec<T>, capacity: usize) {
-    if capacity > table.capacity() {
-        *table = Vec::with_capacity(capacity.max(2 * table.capacity()));
     }
 }
 

@@ -13,7 +13,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use landfall_archive::{AssetId, Material, MaterialFlags, Run};
 use landfall_space::squared;
-use landfall_world::clear_to_refill;
+use landfall_world::{clear_to_refill, make_room};
 
 use crate::residency::{GeometryOffsets, PageGroup, PageKind, TextureLayer};
 
@@ -189,11 +189,11 @@ impl Default for MeshDraws {
 }
 
 impl MeshDraws {
-    /// Makes room for the draws of this many blended instances, besides the others.
+    /// Makes room for the draws of this many blended instances, besides the others. It must then be filled again.
     pub(super) fn reserve(&mut self, blended: usize) {
         let capacity = (DRAWS_EXPECTED + 2 * blended).min(1 << DRAW_BITS);
-        self.draws.reserve(capacity.saturating_sub(self.draws.len()));
-        self.keys.reserve(capacity.saturating_sub(self.keys.len()));
+        make_room(&mut self.draws, capacity);
+        make_room(&mut self.keys, capacity);
     }
 
     pub(super) fn clear(&mut self) {
@@ -306,10 +306,10 @@ impl MergedDraws {
         const DRAW: u64 = (1 << DRAW_BITS) - 1;
         const BOUND: u64 = !0 << (DRAW_BITS + STATE_BITS + ORDER_BITS) | ((1 << STATE_BITS) - 1) << DRAW_BITS;
         let capacity = (4 * DRAWS_EXPECTED + 2 * blended_max).min(1 << DRAW_BITS);
+        make_room(&mut self.records, capacity);
+        make_room(&mut self.args, capacity);
         self.records.clear();
-        self.records.reserve(capacity);
         self.args.clear();
-        self.args.reserve(capacity);
         self.runs.clear();
 
         // A head is a list's next key, with the number of the list in place of that of the draw.

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use landfall_space::{BLOCK_SIDE, BlockId};
 use landfall_world::view::{OpeningDirection, SeenFrom, View, Visible, VisibleTerrain};
-use landfall_world::{GpuKey, World, clear_to_refill};
+use landfall_world::{GpuKey, World, clear_to_refill, make_room};
 
 use super::stats::DrawStats;
 use crate::residency::{Catalog, PageGroup, PageKind};
@@ -169,7 +169,7 @@ impl TerrainList {
         let mut end = 0;
         self.cursors.as_flattened_mut().iter_mut().for_each(|cursor| end += std::mem::replace(cursor, end));
 
-        self.patches.reserve((batches.len() * BATCH_BLOCKS).saturating_sub(self.patches.len()));
+        make_room(&mut self.patches, batches.len() * BATCH_BLOCKS);
         self.patches.resize(end as usize, Patch::zeroed());
         for (key, patch) in batches.iter().flat_map(|batch| batch.keys.iter().zip(&batch.patches)) {
             let row = &mut self.cursors[usize::from(key.page)][usize::from(key.band)];
