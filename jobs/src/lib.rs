@@ -5,6 +5,7 @@ mod background;
 mod clock;
 #[cfg_attr(not(target_os = "linux"), path = "cores_elsewhere.rs")]
 mod cores;
+mod forecast;
 mod full;
 mod graph;
 mod lane;

@@ -13,10 +13,11 @@ use super::estimates::Estimates;
 use super::jobs::{JobSpan, JobTime, Jobs, Running, SpanLog, lock};
 use super::report::FrameReport;
 use super::sharing::{Parallelism, Sharing, SharingPolicy};
-use crate::JobPanic;
 use crate::cores::{self, WorkerCores};
+use crate::forecast::FrameRate;
 use crate::protocol::{CALLER, Failed, JobRunner, Placement, Plan, ThreadContext, WorkerPool};
 use crate::threads::{Threads, WORKER_NUMBER};
+use crate::{JobPanic, real_time};
 
 /// How often a frame that runs alone reads the clock between jobs. A reading costs as much as several empty jobs.
 const DEADLINE_CHECKS: u32 = 16;
@@ -33,7 +34,8 @@ pub struct ExecutorOptions {
     /// When workers are asked for help.
     pub sharing: Sharing,
     /// How long a worker spins after a frame before it parks. The default is about the time a wake takes. Within a frame
-    /// threads spin six times as long, and if there are more of them than cores they do not spin.
+    /// threads spin six times as long, and at a steady frame rate also just before a frame. With zero, or if there are more
+    /// threads than cores, they never spin.
     pub spin: Duration,
     /// The size that each thread's scratch arena starts with. It grows if a job needs more.
     pub scratch_bytes: usize,
@@ -98,6 +100,7 @@ pub struct Executor {
     cores: WorkerCores,
     worker_limit: usize,
     policy: SharingPolicy,
+    rate: FrameRate,
     context: ThreadContext,
     jobs: Jobs,
     /// The most declarations that a frame has had.
@@ -132,6 +135,7 @@ impl Executor {
             worker_limit: workers.len(),
             workers,
             policy: SharingPolicy::new(options.sharing),
+            rate: FrameRate::default(),
             context: ThreadContext { thread: CALLER, scratch: Bump::with_capacity(options.scratch_bytes) },
             jobs: Jobs::new(),
             largest_frame: 0,
@@ -193,6 +197,7 @@ impl Executor {
     fn begin_frame(&mut self) {
         cores::mark_frame_core();
         if let workers @ 1.. = self.policy.workers().min(self.worker_limit) {
+            self.rate.begin_frame(real_time());
             // A wake takes longer than declaring most graphs.
             self.cores.avoid_current_core();
             self.workers.pool.wake_early(workers);
@@ -238,6 +243,9 @@ impl Executor {
             self.cores.avoid_current_core();
             let mut running = Running::new(&self.jobs, &self.times, &self.logs);
             running.interrupted = interrupted;
+            if let Some(next_start) = self.rate.next_start() {
+                self.workers.pool.next_frame.set(next_start);
+            }
             let Self { workers: Workers { pool, .. }, plan, context, cores, .. } = self;
             // SAFETY: the plan is up to date, the jobs before `first` have finished, and `&mut self` rules out another
             // frame.

@@ -10,7 +10,9 @@ use bumpalo::Bump;
 use super::edges::Placement;
 use super::plan::{CALLER, Chooser, Plan};
 use super::sleep::Sleepers;
-use crate::sync::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize, Spin, WAKES_MAX, WorkerCores, park_timeout, thread};
+use crate::sync::{
+    AtomicBool, AtomicPtr, AtomicU32, AtomicUsize, Forecast, Spin, WAKES_MAX, WorkerCores, park_timeout, thread,
+};
 
 /// How long a thread without a job goes on searching the ready sets. The frame cannot end while a worker does that, so
 /// it is short: the rest of its spin is outside the frame, where being preempted delays nobody.
@@ -139,6 +141,8 @@ pub(crate) struct WorkerPool {
     worker_limit: AtomicUsize,
     stopping: AtomicBool,
     spin: Duration,
+    /// Heeded by the workers of the last frame, if they may spin.
+    pub(crate) next_frame: Forecast,
 }
 
 impl WorkerPool {
@@ -150,6 +154,7 @@ impl WorkerPool {
             worker_limit: AtomicUsize::new(0),
             stopping: AtomicBool::new(false),
             spin,
+            next_frame: Forecast::default(),
         }
     }
 
@@ -216,8 +221,13 @@ impl WorkerPool {
                 self.stopping.load(Relaxed) || self.with_frame(me, |frame| frame.plan.ready_count() > 0) == Some(true)
             };
             self.sleepers.wait_unless(me, has_reason, || {
-                if !spin.again(if self.slot.is_open() { self.spin * SPIN_FACTOR_IN_FRAME } else { self.spin }) {
+                if spin.again(if self.slot.is_open() { self.spin * SPIN_FACTOR_IN_FRAME } else { self.spin }) {
+                    return;
+                }
+                if self.spin.is_zero() || me > self.worker_limit.load(Relaxed) {
                     thread::park();
+                } else {
+                    self.next_frame.wait();
                 }
             });
         }

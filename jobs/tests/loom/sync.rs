@@ -31,4 +31,14 @@ impl Spin {
     }
 }
 
+/// Never expects a frame, so that a time-out cannot hide a lost wake.
+#[derive(Default)]
+pub(crate) struct Forecast {}
+
+impl Forecast {
+    pub(crate) fn wait(&self) {
+        thread::park();
+    }
+}
+
 pub(crate) use crate::cores::WorkerCores;
