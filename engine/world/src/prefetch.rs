@@ -20,6 +20,25 @@ pub fn prefetch_to_write<T>(items: &[T]) {
     cache_lines(items).for_each(branches::prefetch_write_data::<u8, FIRST_LEVEL>);
 }
 
+/// Asks for one row of a column, which need not exist. A loop that asks for a later row in each round never waits.
+#[inline]
+pub(crate) fn prefetch_row<T>(column: &[T], row: usize) {
+    row_lines(column, row).for_each(branches::prefetch_read_data::<u8, FIRST_LEVEL>);
+}
+
+/// The same for a row that will be changed.
+#[inline]
+pub(crate) fn prefetch_row_to_write<T>(column: &[T], row: usize) {
+    row_lines(column, row).for_each(branches::prefetch_write_data::<u8, FIRST_LEVEL>);
+}
+
+/// It may leave out the row's last line, which is the first of the next row.
+#[inline]
+fn row_lines<T>(column: &[T], row: usize) -> impl Iterator<Item = *const u8> {
+    let start = column.as_ptr().wrapping_add(row).cast::<u8>();
+    (0..size_of::<T>().div_ceil(CACHE_LINE_BYTES)).map(move |line| start.wrapping_add(line * CACHE_LINE_BYTES))
+}
+
 /// Empties a list that this thread is about to fill to much the same length, and asks for that memory.
 #[inline]
 pub fn clear_to_refill<T>(list: &mut Vec<T>) {

@@ -19,6 +19,7 @@ use super::rig::Rig;
 use super::scripts::ObjectScripts;
 use super::steering::Steering;
 use crate::motion::{MotionPlayer, MotionQueue, Playhead};
+use crate::prefetch::{prefetch_row, prefetch_row_to_write};
 use crate::{Buckets, Sound, prefetch_to_write};
 
 /// Walking this many takes some five microseconds.
@@ -163,6 +164,26 @@ columns! {
 impl LiveGroup {
     pub(super) fn len(&self) -> usize {
         self.ids.len()
+    }
+
+    /// Asks for what walking a row reads and changes. The row need not exist.
+    #[inline]
+    pub(super) fn prefetch_for_walk(&self, index: usize) {
+        prefetch_row_to_write(&self.spatial, index);
+        prefetch_row_to_write(&self.playheads, index);
+        prefetch_row_to_write(&self.steering, index);
+        prefetch_row(&self.rigs, index);
+        prefetch_row(&self.scripts, index);
+        prefetch_row(&self.targets, index);
+    }
+
+    /// The same for posing it.
+    #[inline]
+    pub(super) fn prefetch_for_pose(&self, index: usize) {
+        prefetch_row(&self.spatial, index);
+        prefetch_row(&self.rigs, index);
+        prefetch_row(&self.playheads, index);
+        prefetch_row(&self.distances, index);
     }
 
     /// `None` for an object without a motion table.

@@ -8,9 +8,10 @@ use super::Live;
 use super::columns::{GROUP_ROWS, Presence, Row};
 use super::scripts::Source;
 use crate::posed_mesh::{PartRange, PosedLists, PosedMeshes, PosedObject};
+use crate::prefetch::prefetch_row_to_write;
 use crate::scripts::{Emitting, NEAR_RANGE, PartLook, PosedModel, part_of};
 use crate::view::Visible;
-use crate::{Batches, PosedMesh, World, clear_to_refill};
+use crate::{Batches, PosedMesh, World};
 
 /// An object is listed twice if its animation leaves some parts at rest. The rest of the room is for the few whose
 /// scripts change single parts.
@@ -18,6 +19,8 @@ const OBJECTS_MAX: usize = 2 * GROUP_ROWS + SPARE_OBJECTS;
 const SPARE_OBJECTS: usize = 32;
 /// As many as a whole frame draws.
 const LIGHTS_MAX: usize = 128;
+/// Posing this many objects takes longer than fetching a row from memory.
+const ROWS_AHEAD: usize = 8;
 
 /// Where an object's own space lies.
 #[derive(Clone, Copy)]
@@ -57,14 +60,18 @@ impl Default for PosedGroup {
 impl PosedGroup {
     /// Poses those of group number `number` that are in view. The player's body is among them if `shows_player`.
     pub fn fill(&mut self, number: usize, live: &Live, world: &World, visible: &Visible, shows_player: bool) {
-        clear_to_refill(&mut self.objects);
+        self.objects.clear();
+        (0..ROWS_AHEAD).for_each(|row| prefetch_row_to_write(&self.objects, row));
         self.meshes.clear();
         self.emitting.clear();
         self.lights.clear();
         (self.posed, self.drawn) = (0, 0);
-        let group = &live.columns.groups[number];
+        // A thread nearly always takes its groups in order.
+        let (group, next_group) = (&live.columns.groups[number], live.columns.groups.get(number + 1));
         for (index, spatial) in group.spatial.iter().enumerate() {
             let row = Row::new(number, index);
+            next_group.inspect(|next| next.prefetch_for_pose(index));
+            prefetch_row_to_write(&self.objects, self.objects.len() + ROWS_AHEAD);
             let (is_scripted, is_held) =
                 (group.scripted >> index & 1 == 1, matches!(spatial.presence, Presence::Held { .. }));
             // Particles show even if their object does not, such as those of a missile that has hit.

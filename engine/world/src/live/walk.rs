@@ -10,12 +10,14 @@ use super::scripts::Cue;
 use super::steering::TargetBody;
 use super::{Live, LivePoses};
 use crate::motion::MotionPlayer;
-use crate::{Batches, Player, Sound, World, prefetch_to_write};
+use crate::{Batches, Player, Sound, World};
 
 /// Time beyond this in one frame is dropped, as it is for the player.
 const ELAPSED_MAX: Duration = Duration::from_millis(250);
 /// The loudest sound is too faint to be started beyond this many metres.
 const AUDIBLE_RANGE: f32 = 90.0;
+/// Walking this many rows takes longer than fetching one from memory.
+const ROWS_AHEAD: usize = 4;
 
 /// What every group is walked with.
 #[derive(Clone, Copy, Default)]
@@ -126,8 +128,7 @@ impl Live {
 impl LiveGroup {
     /// Steers and animates each object whose landblock is in the world, and runs its hooks and scripts.
     pub fn walk(&mut self, targets: &TargetGroup, walk: &Walk, world: &World) {
-        prefetch_to_write(&self.spatial);
-        prefetch_to_write(&self.playheads);
+        (0..ROWS_AHEAD).for_each(|index| self.prefetch_for_walk(index));
         self.sounds.clear();
         (self.barriers, self.scripted) = (0, 0);
         self.distances.fill(f32::INFINITY);
@@ -138,6 +139,7 @@ impl LiveGroup {
             last.get_or_insert_with(|| (block, world.buckets.is_revealed() && world.buckets.has_near(block))).1
         };
         for index in 0..self.len() {
+            self.prefetch_for_walk(index + ROWS_AHEAD);
             let target = self.targets[index].and_then(|_| targets.0[index]).filter(|target| target.is_standing);
             let spatial = &mut self.spatial[index];
             match (spatial.presence, target) {
