@@ -7,7 +7,7 @@ use glam::UVec2;
 use crate::fences::Fences;
 use crate::page_maker::{NewMemory, PageMaker};
 use crate::pages::Pages;
-use crate::passes::{GpuZones, Overlay, Passes, Picture, TableShare, Target, TargetImage};
+use crate::passes::{GpuZones, Overlay, Passes, Picture, TableCopy, Target, TargetImage};
 use crate::residency::{GrowthRequest, PageCount, PageKind, PagePlan, TableRows};
 use crate::{AntiAliasing, Device, DeviceError, FinishedLists, Settings, Staging};
 
@@ -57,6 +57,11 @@ impl FrameEncoder {
         }
     }
 
+    /// The copy of this frame's lists to the GPU's memory. It can be made while they are encoded.
+    pub fn table_copy(&mut self) -> TableCopy {
+        self.passes.begin_table_copy()
+    }
+
     /// Records this frame's uploads and draws. `overlay` draws over the world, unless there is nowhere to draw.
     ///
     /// # Panics
@@ -68,9 +73,6 @@ impl FrameEncoder {
             self.page_maker.wait();
         }
         let image = self.target.acquire(&self.device);
-        if image.is_some() {
-            self.passes.wait_for_tables(&self.device);
-        }
         self.gpu_wait = since.elapsed();
         self.posed_rows = lists.posed_rows;
 
@@ -103,9 +105,12 @@ impl FrameEncoder {
         }
     }
 
-    /// Submits what has been encoded, and presents it.
-    pub fn submit(&mut self) {
+    /// Submits what has been encoded from `lists`, and presents it. It does what is left of `copy` first.
+    pub fn submit(&mut self, copy: &TableCopy, lists: &FinishedLists) {
         let Some(Encoded { commands, image, requests }) = self.encoded.take() else { return };
+        if image.is_some() {
+            self.gpu_wait += self.passes.end_table_copy(&self.device, copy, lists);
+        }
         let (queue, since) = (&self.device.queue, Instant::now());
         let submission = queue.submit([commands]);
         // These adapters block in `submit` until they have drawn. On the others its time is CPU work, not waiting.
@@ -158,17 +163,11 @@ impl FrameEncoder {
 
     pub(crate) fn picture(&mut self, lists: &FinishedLists) -> Result<Picture, DeviceError> {
         let Self { pages, passes, device, .. } = self;
-        passes.wait_for_tables(device);
+        let copy = passes.begin_table_copy();
         Picture::take(device, self.target.size().max(UVec2::ONE), |encoder, target| {
             passes.draw_shadows(device, pages, lists, encoder);
             passes.draw_world(device, pages, lists, encoder, target);
+            passes.end_table_copy(device, &copy, lists);
         })
-    }
-}
-
-/// Lets a frame graph share out the copy of the draw lists, before [`FrameEncoder::encode`].
-impl AsMut<[TableShare]> for FrameEncoder {
-    fn as_mut(&mut self) -> &mut [TableShare] {
-        self.passes.table_shares()
     }
 }

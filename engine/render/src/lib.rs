@@ -7,9 +7,10 @@
 //! 2. Streaming's steps change the [`GpuResidency`], through [`landfall_world::Gpu`]. They copy nothing themselves.
 //! 3. [`Staging`] takes their copies as [`UploadPiece`]s, which threads share.
 //! 4. The jobs of [`DrawLists::build`] decide everything that is drawn, from the [`Catalog`].
-//! 5. The [`FrameEncoder`] hands the result to the GPU.
+//! 5. Threads share the [`TableCopy`], which writes the result to mapped memory.
+//! 6. The [`FrameEncoder`] records the GPU's commands meanwhile, and then submits them.
 //!
-//! Steps 2 to 4 make no call to the driver, so they run on any thread. Steps 2 and 3 may also follow step 4, and then
+//! Steps 2 to 5 make no call to the driver, so they run on any thread. Steps 2 and 3 may also follow step 4, and then
 //! belong to the next frame.
 
 mod device;
@@ -29,7 +30,7 @@ pub use device::{AdapterKey, Device, DeviceError, GpuTraits};
 pub use fences::FrameNumber;
 pub use frame_encoder::FrameEncoder;
 pub use lists::{Backdrop, DeclaredLists, DrawLists, FinishedLists, Scene, Tunnel};
-pub use passes::{DrawCounts, GPU_PASSES, GpuTimes, Overlay, Picture, TableShare};
+pub use passes::{DrawCounts, GPU_PASSES, GpuTimes, Overlay, Picture, TableCopy, TableShare};
 pub use renderer::Renderer;
 pub use residency::{Catalog, GpuResidency, PageCount};
 pub use settings::{AntiAliasing, Settings};

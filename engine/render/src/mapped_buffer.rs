@@ -1,6 +1,6 @@
 //! A buffer that the CPU fills and the GPU copies from, again and again.
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct MappedBuffer(wgpu::Buffer);
 
 impl MappedBuffer {
@@ -28,12 +28,20 @@ impl MappedBuffer {
         self.0.get_mapped_range_mut(range).ok()
     }
 
-    /// Hands the buffer to the GPU, for `encoder` to copy from. It is mapped again by the poll that finds those
-    /// commands complete.
-    pub fn unmap_for(&self, encoder: &mut wgpu::CommandEncoder) -> &wgpu::Buffer {
-        self.0.unmap();
+    /// No view of it may exist meanwhile.
+    pub fn is_mapped(&self) -> bool {
+        self.view(0..wgpu::COPY_BUFFER_ALIGNMENT).is_some()
+    }
+
+    /// The buffer, for `encoder` to copy from. It must be unmapped before those commands are submitted, and is mapped
+    /// again by the poll that finds them complete.
+    pub fn lend_to(&self, encoder: &mut wgpu::CommandEncoder) -> &wgpu::Buffer {
         // An error is ignored here: `view` then returns `None`.
         encoder.map_buffer_on_submit(&self.0, wgpu::MapMode::Write, .., |_| {});
         &self.0
+    }
+
+    pub fn unmap(&self) {
+        self.0.unmap();
     }
 }

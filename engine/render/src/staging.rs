@@ -158,7 +158,8 @@ impl Staging {
         let (ended, requests) = self.ended.take().expect("a frame is ended before it is encoded");
         assert_eq!(ended, frame, "each frame is ended once");
         if let Some(buffer) = self.buffer.take() {
-            let buffer = self.buffers[buffer].unmap_for(encoder);
+            self.buffers[buffer].unmap();
+            let buffer = self.buffers[buffer].lend_to(encoder);
             self.transfers.drain(..).for_each(|transfer| record_transfer(encoder, buffer, pages, transfer));
         }
         requests

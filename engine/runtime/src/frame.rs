@@ -75,6 +75,7 @@ pub(crate) fn run(
     let (size, shadow_side) =
         (resources.renderer.size().max(glam::UVec2::ONE).as_vec2(), resources.renderer.shadow_side());
     let (residency, staging, encoder) = resources.renderer.split();
+    let mut table_copy = frame_thread::outside(|| encoder.table_copy());
     let (mut script_time, mut walk, mut timed) = (0.0, Walk::default(), TimedJobs::default());
 
     executor.run(|graph| {
@@ -89,7 +90,7 @@ pub(crate) fn run(
         let (sky, tunnel) = (graph.resource(&mut resources.sky), graph.resource(&mut resources.tunnel));
         let (backdrop, audio) = (graph.resource(&mut resources.backdrop), graph.resource(&mut resources.audio));
         let (residency, staging) = (graph.resource(residency), graph.resource(staging));
-        let encoder = graph.resource(encoder);
+        let (encoder, table_copy) = (graph.resource(encoder), graph.resource(&mut table_copy));
         let streaming = Streaming { streamer, world, scripts, plugins, live, player, residency, staging };
 
         // What the player and the host have done.
@@ -224,7 +225,7 @@ pub(crate) fn run(
         let posed = (poses, particles, scripts);
         let lists = resources.lists.build(graph, Scene { catalog: residency, world, view, visible, backdrop, posed });
         let copy_tables = graph
-            .for_each("copy_tables", write(encoder), lists.reads(), |number, share, lists| {
+            .for_each("copy_tables", write(table_copy), lists.reads(), |number, share, lists| {
                 frame_thread::outside(|| share.copy(number, &lists.into()));
             })
             .id();
@@ -235,12 +236,14 @@ pub(crate) fn run(
                 frame_thread::outside(|| encoder.encode(staging, &lists.into(), overlay));
             },
         ));
-        timed
-            .gpu
-            .add(graph.job_on_caller("submit", write(encoder), |encoder| frame_thread::outside(|| encoder.submit())));
+        timed.gpu.add(graph.job_on_caller(
+            "submit",
+            (write(encoder), read(table_copy), lists.reads()),
+            |(encoder, table_copy, lists)| frame_thread::outside(|| encoder.submit(table_copy, &lists.into())),
+        ));
 
         if order == StreamingOrder::AfterDrawLists {
-            // The lanes become ready together with `encode`, so the calling thread takes that and never a lane first.
+            // The lanes are ready no sooner than `submit` could be, so the calling thread never takes a lane first.
             streaming.declare(graph, copy_tables, input, &mut timed.streaming);
             streaming.declare_reveal(graph);
         }

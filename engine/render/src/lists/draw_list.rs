@@ -4,7 +4,8 @@ use glam::Vec3;
 use landfall_archive::{AssetId, Material, MaterialFlags, Run};
 use landfall_world::{Batches, GpuKey, World};
 
-use super::bins::{Bin, Bins, Blended, InstanceBatch};
+use super::batch::{Batch, Blended};
+use super::bins::{Bin, Bins};
 use super::draws::{DrawOrder, MeshDraws, Pass, Submesh};
 use super::stats::DrawStats;
 use crate::residency::{Catalog, GeometryOffsets, Mesh, MeshSlot};
@@ -42,18 +43,11 @@ impl DrawList {
     }
 
     /// Replaces the list with share number `number` of the draws of `batches`, which have been merged into `bins`.
-    pub fn fill(
-        &mut self,
-        number: usize,
-        bins: &Bins,
-        batches: &[impl AsRef<InstanceBatch>],
-        world: &World,
-        catalog: &Catalog,
-    ) {
+    pub fn fill(&mut self, number: usize, bins: &Bins, batches: &[impl Batch], world: &World, catalog: &Catalog) {
         self.clear();
         let shares = self.shares;
         let share_of = |count: usize| count * number / shares..count * (number + 1) / shares;
-        self.stats = batches[share_of(batches.len())].iter().map(|batch| batch.as_ref().stats).sum();
+        self.stats = batches[share_of(batches.len())].iter().map(|batch| batch.outline().stats).sum();
         bins.as_slice()[share_of(bins.as_slice().len())].iter().for_each(|bin| self.draw_bin(bin, world, catalog));
         let (first, own) = (bins.blended_rows().start, share_of(bins.blended_rows().len()));
         for (row, blended) in bins.blended(batches, first + own.start as u32..first + own.end as u32) {

@@ -49,10 +49,26 @@ impl Instance {
         Self { row, packed: block_bits | billboard_mode << 20 | (lighting as u32) << 23 | (source as u32) << 25 }
     }
 
+    /// The instance for one piece, if this is an object's.
+    #[inline]
+    pub(super) fn of_piece(self, PieceBits(piece): PieceBits) -> Self {
+        bytemuck::cast(bytemuck::cast::<_, u64>(self) | piece)
+    }
+
     /// A building shows a detail texture, and none of its faces that have no texture.
     #[inline]
     pub(super) fn placed_as_building(self, is_building: bool) -> Self {
         Self { packed: self.packed | u32::from(is_building) << 27, ..self }
+    }
+}
+
+/// The bits of an [`Instance`] in which the pieces of one object differ.
+#[derive(Clone, Copy)]
+pub(super) struct PieceBits(u64);
+
+impl PieceBits {
+    pub fn new(part: u8, billboard_mode: u32) -> Self {
+        Self(bytemuck::cast(Instance { row: u32::from(part) << 24, packed: billboard_mode << 20 }))
     }
 }
 

@@ -3,23 +3,24 @@
 //! [`DrawLists::build`] adds these jobs to the frame. Threads share those with a `*` in chunks.
 //!
 //! ```text
-//! cull_buckets* - plan_parts - bin_parts* - merge_parts -+- scatter_parts*
-//!                                                        +- part_draws* --+
-//!                 plan_posed - bin_posed* - merge_posed -+- posed_draws* -+- draw_lists
-//!                                                        +- scatter_posed* |
-//! cull_terrain* - terrain      cull_lights* - lights        shells --------+
+//! cull_buckets* - plan_parts - bin_parts* - merge_parts - part_draws* --+
+//!                 plan_posed - bin_posed* - merge_posed - posed_draws* -+- draw_lists
+//! cull_terrain* - terrain      cull_lights* - lights      shells -------+
 //! ```
 //!
 //! A chunk writes only its own output, and outputs are merged in a fixed order. So the tables are the same, byte for
 //! byte, with any number of threads.
 
 mod backdrop;
+mod batch;
 mod bins;
 mod draw_list;
 mod draws;
 mod finished;
+mod groups;
 mod instance;
 mod lights;
+mod objects;
 mod parts;
 mod posed;
 mod setup;
@@ -35,7 +36,8 @@ use landfall_world::view::{View, Visible};
 use landfall_world::{Batches, GpuKey, Owner, PosedLists, World};
 
 pub use self::backdrop::{Backdrop, Tunnel};
-use self::bins::{Bins, InstanceBatch, SCATTER_ROWS, SortedInstances};
+use self::batch::InstanceBatch;
+use self::bins::Bins;
 use self::draw_list::{DrawList, SHARES_MAX};
 pub(crate) use self::draws::{DrawArgs, DrawRecord, DrawState, MergedDraws, Pass};
 pub use self::finished::{DeclaredLists, FinishedLists};
@@ -84,12 +86,10 @@ pub struct DrawLists {
     part_plan: PartPlan,
     part_batches: Batches<InstanceBatch>,
     part_bins: Bins,
-    part_instances: SortedInstances,
     part_draws: Batches<DrawList>,
     posed_plan: PosedPlan,
     posed_batches: Batches<PosedBatch>,
     posed_bins: Bins,
-    posed_instances: SortedInstances,
     posed_draws: Batches<DrawList>,
     merged: MergedDraws,
 }
@@ -110,12 +110,10 @@ impl DrawLists {
             part_plan: PartPlan::default(),
             part_batches: Batches::with_capacity(parts.div_ceil(parts::BATCH_PARTS)),
             part_bins: Bins::with_capacity(parts),
-            part_instances: SortedInstances::with_capacity(parts),
             part_draws: Batches::with_capacity(SHARES_MAX),
             posed_plan: PosedPlan::default(),
             posed_batches: Batches::with_capacity(posed::MESHES_EXPECTED / posed::BATCH_ROWS),
             posed_bins: Bins::with_capacity(2 * posed::MESHES_EXPECTED),
-            posed_instances: SortedInstances::with_capacity(2 * posed::MESHES_EXPECTED),
             posed_draws: Batches::with_capacity(SHARES_MAX),
             merged: MergedDraws::default(),
         }
@@ -162,7 +160,6 @@ impl DrawLists {
         // The parts of landblocks, which are most of a heavy frame.
         let (plan, batches) = (graph.resource(&mut self.part_plan), graph.resource(&mut self.part_batches));
         let (part_bins, part_draws) = (graph.resource(&mut self.part_bins), graph.resource(&mut self.part_draws));
-        let parts = graph.resource(&mut self.part_instances);
         graph.for_each(
             "cull_buckets",
             write(masks),
@@ -182,19 +179,12 @@ impl DrawLists {
         );
         graph.job(
             "merge_parts",
-            (write(part_bins), write(parts), write(part_draws), read(batches), read(plan), common()),
-            |(bins, instances, draws, batches, plan, (world, catalog))| {
+            (write(part_bins), write(part_draws), read(batches), read(plan), common()),
+            |(bins, draws, batches, plan, (world, catalog))| {
                 let blended_max = world.translucency.total() as usize;
-                bins.merge(batches, plan.resident_parts() + blended_max, catalog.as_ref(), instances);
+                bins.merge(batches, plan.resident_parts() + blended_max, catalog.as_ref());
                 DrawList::divide(draws, bins, blended_max);
             },
-        );
-        graph.for_chunks(
-            "scatter_parts",
-            write(parts),
-            SCATTER_ROWS,
-            (read(part_bins), read(batches)),
-            |first_row, rows, (bins, batches)| bins.scatter(batches, first_row, rows),
         );
         graph.for_each(
             "part_draws",
@@ -208,7 +198,6 @@ impl DrawLists {
         // All that moves, in the same way.
         let (plan, posed_batches) = (graph.resource(&mut self.posed_plan), graph.resource(&mut self.posed_batches));
         let (posed_bins, posed_draws) = (graph.resource(&mut self.posed_bins), graph.resource(&mut self.posed_draws));
-        let posed = graph.resource(&mut self.posed_instances);
         graph.job(
             "plan_posed",
             (write(plan), write(posed_batches), sources(), read(catalog)),
@@ -227,18 +216,11 @@ impl DrawLists {
         );
         graph.job(
             "merge_posed",
-            (write(posed_bins), write(posed), write(posed_draws), read(posed_batches), read(plan), read(catalog)),
-            |(bins, instances, draws, batches, plan, catalog)| {
-                bins.merge(batches, plan.instances_max(), catalog.as_ref(), instances);
+            (write(posed_bins), write(posed_draws), read(posed_batches), read(plan), read(catalog)),
+            |(bins, draws, batches, plan, catalog)| {
+                bins.merge(batches, plan.instances_max(), catalog.as_ref());
                 DrawList::divide(draws, bins, 0);
             },
-        );
-        graph.for_chunks(
-            "scatter_posed",
-            write(posed),
-            SCATTER_ROWS,
-            (read(posed_bins), read(posed_batches)),
-            |first_row, rows, (bins, batches)| bins.scatter(batches, first_row, rows),
         );
         graph.for_each(
             "posed_draws",
@@ -301,33 +283,15 @@ impl DrawLists {
                 draws.merge(lists, world.translucency.total() as usize);
             },
         );
-        DeclaredLists { setup, lights, terrain, shells, draws, posed_plan: plan, posed_batches, posed, parts }
+        let (posed, parts) = ((posed_bins, posed_batches), (part_bins, batches));
+        DeclaredLists { setup, lights, terrain, shells, draws, posed_plan: plan, posed, parts }
     }
 
     /// The lists as the last frame left them.
     pub fn finished(&self) -> FinishedLists<'_> {
-        let Self {
-            setup,
-            lights,
-            terrain,
-            shells,
-            merged,
-            posed_plan,
-            posed_batches,
-            posed_instances,
-            part_instances,
-            ..
-        } = self;
-        FinishedLists::from((
-            setup,
-            lights,
-            terrain,
-            shells,
-            merged,
-            (posed_plan, posed_batches),
-            posed_instances,
-            part_instances,
-        ))
+        let Self { setup, lights, terrain, shells, merged, posed_plan, .. } = self;
+        let (posed, parts) = ((&self.posed_bins, &self.posed_batches), (&self.part_bins, &self.part_batches));
+        FinishedLists::from((setup, lights, terrain, shells, merged, posed_plan, posed, parts))
     }
 
     fn stats(&self) -> DrawStats {

@@ -9,7 +9,7 @@ use landfall_space::{BlockId, GfxObjId};
 use landfall_world::view::{BlockGroup, GROUP_BLOCKS, PartMask};
 use landfall_world::{Batches, GpuKey, Segments, World, prefetch_to_write};
 
-use super::bins::{BATCH_INSTANCES, BinKey, Blended, DrawnIn, InstanceBatch, Sorter};
+use super::batch::{BATCH_INSTANCES, BinKey, Blended, DrawnIn, InstanceBatch, Sorter};
 use super::instance::{Instance, TransformSource};
 use super::setup::DrawSetup;
 use crate::residency::{Catalog, Lighting, Lod};
@@ -157,7 +157,7 @@ fn add_parts(
     catalog: &Catalog,
 ) {
     let Some(parts) = catalog.parts(block) else {
-        return sorter.batch.stats.report_missing(GpuKey::Parts(block), world);
+        return sorter.outline.stats.report_missing(GpuKey::Parts(block), world);
     };
     let offset: Vec3 = block.offset_from(setup.eye.block());
     let (eye, block_bits, page) = (setup.eye.local - offset, Instance::block_bits(offset), parts.transforms.page);
@@ -194,7 +194,7 @@ fn add_parts(
         }
         let is_near = casters.as_ref().is_some_and(|casters| casters.reaches(part.center));
         let is_beyond_exits = is_indoors & (part.lighting == Lighting::Outdoors);
-        let key = BinKey::new(slot, page, drawn_in(is_near, part.lighting, lod));
+        let key = BinKey::new(slot, page, DrawnIn::of_visible(is_near, part.lighting, lod));
         sorter.add(key.beyond_exits(is_beyond_exits), instance);
         while let [first, rest @ ..] = translucent
             && *first <= row
@@ -203,18 +203,8 @@ fn add_parts(
             if *first == row {
                 let distance_squared = eye.distance_squared(part.center);
                 let blended = Blended { slot, page, is_fading: false, is_beyond_exits, distance_squared };
-                sorter.add_blended(blended, instance);
+                sorter.outline.add_blended(blended, instance);
             }
         }
-    }
-}
-
-/// The passes that draw something in view. A billboard casts no shadow, because the shadow would rotate with it.
-#[inline]
-pub(super) fn drawn_in(is_near_enough: bool, lighting: Lighting, lod: Lod) -> DrawnIn {
-    if is_near_enough & (lighting == Lighting::Outdoors) & (lod.billboard_mode() == 0) {
-        DrawnIn::ViewAndShadows
-    } else {
-        DrawnIn::View
     }
 }

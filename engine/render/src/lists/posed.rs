@@ -13,17 +13,17 @@ use landfall_world::view::Visible;
 use landfall_world::{Batches, GpuKey, PosedLists, PosedMesh, PosedObject, Segments, World, clear_to_refill, prefetch};
 
 use super::backdrop::SKY_MESHES_MAX;
-use super::bins::{BinKey, Blended, InstanceBatch};
+use super::batch::{Batch, BatchOutline, BinKey, Blended, DrawnIn, InstanceBatch, PlaceInRun};
 use super::draw_list::is_blended;
 use super::instance::{Instance, PosedMeshRecord, TransformSource};
-use super::parts::drawn_in;
+use super::objects::{OBJECTS_MAX, ObjectClass, PieceRuns, VisibleObject};
 use super::setup::DrawSetup;
 use crate::residency::{Catalog, Lighting, PageKind, TableRows};
 
 /// The posed meshes that memory is reserved for: several times what the densest test town shows at once.
 pub(super) const MESHES_EXPECTED: usize = 1 << 15;
 /// The rows of the table of posed meshes that one batch fills. A row costs several times as much as a part.
-pub(super) const BATCH_ROWS: usize = 128;
+pub(super) const BATCH_ROWS: usize = OBJECTS_MAX;
 /// Half a million rows, which is far more than a frame can draw in its time. Beyond them the log says so.
 const BATCHES_MAX: usize = (1 << 19) / BATCH_ROWS;
 
@@ -68,7 +68,10 @@ impl PosedPlan {
         if std::mem::replace(&mut self.reserved, wanted) != wanted {
             batches.reserve(wanted.0 + MESHES_EXPECTED / BATCH_ROWS);
             batches.set_len(wanted.0);
-            batches.as_mut().iter_mut().for_each(|batch| batch.batch.reserve(BATCH_ROWS * wanted.1));
+            for batch in batches.as_mut() {
+                batch.batch.outline.reserve(BATCH_ROWS * wanted.1);
+                batch.pieces.reserve(BATCH_ROWS * wanted.1);
+            }
         }
         let count = self.object_batches() + self.meshes.items().div_ceil(BATCH_ROWS);
         if count > BATCHES_MAX {
@@ -95,6 +98,7 @@ impl PosedPlan {
     /// Fills batch number `number`.
     pub(super) fn fill(&self, number: usize, batch: &mut PosedBatch, sources: &[&dyn PosedLists], frame: Frame<'_>) {
         clear_to_refill(&mut batch.records);
+        batch.pieces.clear();
         if let Some(among_meshes) = number.checked_sub(self.object_batches()) {
             let lists = self.meshes.batch(among_meshes, BATCH_ROWS);
             let meshes = lists.map(|(&(source, list), rows)| &sources[source as usize].list(list as usize)[rows]);
@@ -116,85 +120,93 @@ pub(super) struct Frame<'a> {
     pub catalog: &'a Catalog,
 }
 
-/// A batch, with the transforms that its instances refer to.
+/// A batch of meshes or of objects, with the transforms that its instances refer to.
 pub struct PosedBatch {
+    /// For objects, it has only the outline.
     batch: InstanceBatch,
+    /// Empty for meshes.
+    pieces: PieceRuns,
     pub(super) records: Vec<PosedMeshRecord>,
 }
 
 impl Default for PosedBatch {
     fn default() -> Self {
-        Self { batch: InstanceBatch::with_capacity(BATCH_ROWS), records: Vec::with_capacity(BATCH_ROWS) }
+        let (batch, records) = (InstanceBatch::with_capacity(BATCH_ROWS), Vec::with_capacity(BATCH_ROWS));
+        Self { batch, pieces: PieceRuns::default(), records }
     }
 }
 
-impl AsRef<InstanceBatch> for PosedBatch {
-    fn as_ref(&self) -> &InstanceBatch {
-        &self.batch
+impl Batch for PosedBatch {
+    fn outline(&self) -> &BatchOutline {
+        self.batch.outline()
+    }
+
+    #[inline]
+    fn read(&self, from: PlaceInRun, rows: &mut [Instance]) {
+        if self.pieces.is_empty() { self.batch.read(from, rows) } else { self.pieces.read(from, rows) }
     }
 }
 
 impl PosedBatch {
-    /// Adds an instance for each piece of `objects`, which their source has found to be in view.
+    /// Adds each piece of `objects`, which their source has found to be in view.
     fn fill_objects<'a>(&mut self, number: usize, objects: impl Iterator<Item = &'a [PosedObject]>, frame: Frame<'_>) {
         let Frame { visible, setup, world, catalog } = frame;
+        let outline = &mut self.batch.outline;
+        outline.clear();
         // In a large crowd no look is in the cache. In short loops of their own, the reads from memory overlap.
         let objects = objects.flatten().filter(|object| object.opacity > 0.0);
         let objects: ArrayVec<_, BATCH_ROWS> = objects.map(|object| (object, catalog.looks.get(object.look))).collect();
         objects.iter().filter_map(|(_, look)| *look).for_each(|look| prefetch(look.pieces));
-        self.batch.fill(|sorter| {
-            // Neighbours in the list mostly share their block and their motion table.
-            let (mut block, mut frames) = (None::<(BlockId, Vec3, u32)>, (AssetId::NONE, None));
-            for &(object, look) in &objects {
-                let Some(lighting) = lighting_in(object.cell, visible, world) else { continue };
-                block.take_if(|(block, ..)| *block != object.cell.block());
-                let (_, offset, block_bits) = *block.get_or_insert_with(|| {
-                    let offset = object.cell.block().offset_from(setup.eye.block());
-                    (object.cell.block(), offset, Instance::block_bits(offset))
-                });
-                if frames.0 != object.frames {
-                    frames = (object.frames, catalog.frames.get(&object.frames));
-                }
-                let Some(look) = look else {
-                    sorter.batch.stats.report_missing(GpuKey::Asset(object.look), world);
-                    continue;
-                };
-                let parts = object.parts.start..object.pose.parts.min(object.parts.end.into()) as u16;
-                let Some(frames) = frames.1 else {
-                    if !parts.is_empty() {
-                        sorter.batch.stats.report_missing(GpuKey::Asset(object.frames), world);
-                    }
-                    continue;
-                };
-                let (row, page) = ((first_row(number) + self.records.len()) as u32, frames.page);
-                self.records.push(PosedMeshRecord::of_object(
-                    object,
-                    PageKind::Records.first_word(frames.start),
-                    look.colors,
-                ));
 
-                let distance_squared = setup.eye.local.distance_squared(object.origin + offset);
-                let lod_distance = if object.keeps_detail { 0.0 } else { distance_squared / squared(object.scale) };
-                let is_near = setup.casters.is_some_and(|casters| casters.reaches(object.origin + offset));
-                let (is_fading, mut drawn) = (object.opacity < 1.0, 0);
-                for piece in look.pieces.iter().filter(|piece| parts.contains(&piece.part.into())) {
-                    let lod = catalog.meshes.lod(piece.slot, lod_distance, object.is_large);
-                    let row = row | u32::from(piece.part) << 24;
-                    let instance =
-                        Instance::new(TransformSource::PosedObject, row, block_bits, lod.billboard_mode(), lighting);
-                    if is_fading | piece.is_blended {
-                        // A live object collides with walls, so what of it is indoors has come through a door.
-                        let blended =
-                            Blended { slot: lod.slot(), page, is_fading, is_beyond_exits: false, distance_squared };
-                        sorter.add_blended(blended, instance);
-                    } else {
-                        sorter.add(BinKey::new(lod.slot(), page, drawn_in(is_near, lighting, lod)), instance);
-                    }
-                    drawn += u64::from(piece.is_first_of_part & catalog.meshes.get(lod.slot()).is_some());
-                }
-                sorter.batch.stats.drawn += drawn;
+        let mut shown = ArrayVec::<_, BATCH_ROWS>::new();
+        // Neighbours in the list mostly share their block and their motion table.
+        let (mut block, mut frames) = (None::<(BlockId, Vec3, u32)>, (AssetId::NONE, None));
+        for &(object, look) in &objects {
+            let Some(lighting) = lighting_in(object.cell, visible, world) else { continue };
+            block.take_if(|(block, ..)| *block != object.cell.block());
+            let (_, offset, block_bits) = *block.get_or_insert_with(|| {
+                let offset = object.cell.block().offset_from(setup.eye.block());
+                (object.cell.block(), offset, Instance::block_bits(offset))
+            });
+            if frames.0 != object.frames {
+                frames = (object.frames, catalog.frames.get(&object.frames));
             }
-        });
+            let Some(look) = look else {
+                outline.stats.report_missing(GpuKey::Asset(object.look), world);
+                continue;
+            };
+            let parts = object.parts.start..object.pose.parts.min(object.parts.end.into()) as u16;
+            let Some(frames) = frames.1 else {
+                if !parts.is_empty() {
+                    outline.stats.report_missing(GpuKey::Asset(object.frames), world);
+                }
+                continue;
+            };
+            let row = (first_row(number) + self.records.len()) as u32;
+            self.records.push(PosedMeshRecord::of_object(
+                object,
+                PageKind::Records.first_word(frames.start),
+                look.colors,
+            ));
+
+            let distance_squared = setup.eye.local.distance_squared(object.origin + offset);
+            shown.push(VisibleObject {
+                pieces: look.pieces_of(parts),
+                instance: Instance::new(TransformSource::PosedObject, row, block_bits, 0, lighting),
+                class: ObjectClass {
+                    page: frames.page,
+                    lighting,
+                    is_near_enough_to_cast: setup
+                        .casters
+                        .is_some_and(|casters| casters.reaches(object.origin + offset)),
+                    is_large: object.is_large,
+                    is_fading: object.opacity < 1.0,
+                },
+                distance_squared,
+                lod_distance: if object.keeps_detail { 0.0 } else { distance_squared / squared(object.scale) },
+            });
+        }
+        self.pieces.fill(&shown, outline, &catalog.meshes);
     }
 
     /// Adds an instance for each of `meshes` that is in view.
@@ -210,7 +222,7 @@ impl PosedBatch {
                     (visible.view().frustum().relative_to(offset), Instance::block_bits(offset));
                 for posed in group.iter().filter(|posed| posed.opacity > 0.0) {
                     let Some((slot, mesh)) = catalog.meshes.find(posed.mesh) else {
-                        sorter.batch.stats.report_missing_mesh(posed.mesh, world);
+                        sorter.outline.stats.report_missing_mesh(posed.mesh, world);
                         continue;
                     };
                     // A sphere around the origin bounds the mesh even if it is a billboard and rotates.
@@ -233,13 +245,13 @@ impl PosedBatch {
                     let is_fading = posed.opacity < 1.0;
                     if !is_fading {
                         let is_near = setup.casters.is_some_and(|casters| casters.reaches(center + offset));
-                        let key = BinKey::new(slot, 0, drawn_in(is_near, lighting, lod));
+                        let key = BinKey::new(slot, 0, DrawnIn::of_visible(is_near, lighting, lod));
                         sorter.add(key.beyond_exits(is_beyond_exits), instance);
                     }
                     let mut materials = catalog.meshes.get(slot).into_iter().flat_map(|mesh| &mesh.submeshes);
                     if is_fading || materials.any(|(_, material)| is_blended(material)) {
                         let blended = Blended { slot, page: 0, is_fading, is_beyond_exits, distance_squared };
-                        sorter.add_blended(blended, instance);
+                        sorter.outline.add_blended(blended, instance);
                     }
                 }
             }

@@ -14,7 +14,7 @@ pub(crate) use self::order::Passes;
 pub use self::pass_encoder::DrawCounts;
 pub use self::picture::Picture;
 pub(crate) use self::shadow_map::ShadowMap;
-pub use self::table_copy::TableShare;
+pub use self::table_copy::{TableCopy, TableShare};
 pub(crate) use self::tables::{TableLayout, Tables};
 pub(crate) use self::target::{Target, TargetImage};
 pub(crate) use self::zones::GpuZones;

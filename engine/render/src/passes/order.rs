@@ -10,13 +10,15 @@
 //! 5. Parts and posed meshes are drawn, and then the terrain, wherever there is no wall.
 //! 6. Blended surfaces come last, from far to near, and over them the weather and the tunnel.
 
+use std::time::Duration;
+
 use glam::UVec2;
 use wgpu::{LoadOp, Operations, StoreOp};
 
 use super::pass_encoder::{DrawCounts, PassEncoder};
 use super::pipelines::{IN_ENTRANCE, Pipelines};
 use super::shadow_map::ShadowMap;
-use super::table_copy::TableShare;
+use super::table_copy::TableCopy;
 use super::tables::{TableLayout, Tables};
 use super::target::attachment;
 use crate::lists::Pass;
@@ -96,16 +98,16 @@ impl Passes {
         self.tables_binding = self.tables.bind(device, pages);
     }
 
-    pub fn table_shares(&mut self) -> &mut [TableShare] {
-        &mut self.tables.shares
+    pub fn begin_table_copy(&mut self) -> TableCopy {
+        self.tables.begin_copy()
     }
 
-    /// Waits until the tables can be written. Call it before [`Self::draw_shadows`].
-    pub fn wait_for_tables(&self, device: &Device) {
-        self.tables.wait(device);
+    /// Call it after [`Self::draw_shadows`], before its commands are submitted. Returns how long it waited for the GPU.
+    pub fn end_table_copy(&mut self, device: &Device, copy: &TableCopy, lists: &FinishedLists) -> Duration {
+        self.tables.end_copy(device, copy, lists)
     }
 
-    /// Writes the frame's tables, and draws its shadows.
+    /// Records the writing of the frame's tables, and draws its shadows.
     pub fn draw_shadows(
         &mut self,
         device: &Device,
@@ -113,7 +115,7 @@ impl Passes {
         lists: &FinishedLists,
         encoder: &mut wgpu::CommandEncoder,
     ) {
-        if self.tables.write(device, lists, encoder) {
+        if self.tables.record(device, lists, encoder) {
             self.bind_tables(device, pages);
         }
         if let Some(side) = lists.setup.shadow_side {

@@ -3,10 +3,12 @@
 //! The lists reach them through mapped buffers that are reused. `Queue::write_buffer` would make a buffer for each
 //! table in each frame, and wait for the lock of wgpu's allocator while a page is being made.
 
+use std::time::{Duration, Instant};
+
 use glam::Vec3;
 use wgpu::{BufferUsages, ShaderStages};
 
-use super::table_copy::{COUNT, SHARES, Table, TableBytes, TableShare};
+use super::table_copy::{COUNT, Table, TableBytes, TableCopy};
 use crate::device::DrawPath;
 use crate::lists::{DrawArgs, DrawRecord, Instance, LightsUniform, Patch, PosedMeshRecord, ViewUniform};
 use crate::mapped_buffer::MappedBuffer;
@@ -77,10 +79,8 @@ impl TableLayout {
 pub(crate) struct Tables {
     pub(super) layout: TableLayout,
     buffers: [wgpu::Buffer; COUNT],
-    /// Each is as large as all the tables. The first is the next to be filled.
+    /// Each is as large as all the tables. The first is the one to fill, and the others are in the order of their use.
     staging: [MappedBuffer; STAGING_BUFFERS],
-    /// Each thread's part of the copy into `staging[0]`.
-    pub(super) shares: [TableShare; SHARES],
 }
 
 impl Tables {
@@ -115,8 +115,7 @@ impl Tables {
         let buffers: [_; COUNT] =
             std::array::from_fn(|table| zeroed_buffer(device, sizes[table], USAGES[table], encoder));
         let staging = std::array::from_fn(|_| MappedBuffer::new(device, sizes.iter().sum()));
-        let shares = std::array::from_fn(|_| TableShare::new(&staging[0], layout.draw_path));
-        Self { layout: layout.clone(), buffers, staging, shares }
+        Self { layout: layout.clone(), buffers, staging }
     }
 
     pub(super) fn bind(&self, device: &Device, pages: &Pages) -> wgpu::BindGroup {
@@ -143,21 +142,22 @@ impl Tables {
         (1 + STAGING_BUFFERS as u64) * self.staging[0].bytes()
     }
 
-    /// Waits until the next staging buffer is back, which it is unless the GPU is three frames behind.
-    pub(super) fn wait(&self, device: &Device) {
-        if self.shares[0].is_copied {
-            return;
-        }
-        for how in [wgpu::PollType::Poll, wgpu::PollType::wait_indefinitely()] {
-            if self.staging[0].view(0..wgpu::COPY_BUFFER_ALIGNMENT).is_some() {
-                return;
-            }
-            device.poll(how);
-        }
+    /// The copy of the next frame's lists to mapped memory. Of the buffers that the GPU has given back, it takes the one
+    /// that was used last, which may still be in the cache.
+    pub(super) fn begin_copy(&mut self) -> TableCopy {
+        let latest = self.staging.iter().rposition(MappedBuffer::is_mapped).unwrap_or(0);
+        self.staging[..=latest].rotate_right(1);
+        TableCopy::new(&self.staging[0], self.layout.draw_path)
     }
 
-    /// Has `encoder` copy the lists to the tables. Call [`Self::wait`] first. Returns whether it had to make new tables.
-    pub(super) fn write(&mut self, device: &Device, lists: &FinishedLists, encoder: &mut wgpu::CommandEncoder) -> bool {
+    /// Has `encoder` copy the lists from that memory to the tables. Call [`Self::end_copy`] before it is submitted.
+    /// Returns whether it had to make new tables.
+    pub(super) fn record(
+        &mut self,
+        device: &Device,
+        lists: &FinishedLists,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> bool {
         let bytes = TableBytes::new(lists, device.draw_path);
         let lengths = bytes.ranges.each_ref().map(|range| range.end - range.start);
         // Uploads wait until the tables can hold their instances. But all other rows are only estimated, and
@@ -170,15 +170,31 @@ impl Tables {
             *self = Self::with_sizes(&device.device, &self.layout, sizes, encoder);
         }
 
-        if !self.shares.iter().all(|share| share.is_copied) && !bytes.copy(&self.staging[0], 0..bytes.len()) {
-            return is_outgrown;
-        }
-        let staging = self.staging[0].unmap_for(encoder);
+        let staging = self.staging[0].lend_to(encoder);
         for table in (0..COUNT).filter(|&table| lengths[table] > 0) {
             encoder.copy_buffer_to_buffer(staging, bytes.ranges[table].start, &self.buffers[table], 0, lengths[table]);
         }
-        self.staging.rotate_left(1);
-        self.shares.fill(TableShare::new(&self.staging[0], device.draw_path));
         is_outgrown
+    }
+
+    /// Copies the lists unless `copy` has, and hands the memory to the GPU. Returns how long it waited for that memory,
+    /// which is back in time unless the GPU is three frames behind.
+    pub(super) fn end_copy(&mut self, device: &Device, copy: &TableCopy, lists: &FinishedLists) -> Duration {
+        let (staging, mut waited) = (&self.staging[0], Duration::ZERO);
+        if !copy.has_filled(staging) {
+            let since = Instant::now();
+            for how in [wgpu::PollType::Poll, wgpu::PollType::wait_indefinitely()] {
+                if !staging.is_mapped() {
+                    device.poll(how);
+                }
+            }
+            waited = since.elapsed();
+            // This fails only on a lost device, which draws nothing.
+            let bytes = TableBytes::new(lists, device.draw_path);
+            bytes.copy(staging, 0..bytes.len());
+        }
+        staging.unmap();
+        self.staging.rotate_left(1);
+        waited
     }
 }

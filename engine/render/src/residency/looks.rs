@@ -3,6 +3,8 @@
 //! Each [`Piece`] gets rows of its own there, so it is sorted and drawn like any mesh. Looks that have a piece in common
 //! share its rows, and so its draw. A crowd's draws therefore follow the art that it wears, not its size.
 
+use std::ops::Range;
+
 use landfall_archive::{ArchivedLook, AssetId, MaterialFlags, Piece};
 use landfall_world::SHOWN_MAX;
 use rustc_hash::FxHashMap;
@@ -16,13 +18,35 @@ const LOOKS_EXPECTED: usize = SHOWN_MAX + SHOWN_MAX / 4;
 /// A piece as bits, which can be hashed.
 type PieceKey = [u64; size_of::<Piece>() / 8];
 
-/// All that a frame reads of a piece of a visible object.
-#[derive(Clone, Copy)]
+/// All that a frame reads of a piece of a visible object. It is two whole words, so that it is compared in registers.
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct PieceRow {
     pub slot: MeshSlot,
-    pub part: u8,
-    pub is_blended: bool,
-    pub is_first_of_part: bool,
+    /// The part is in the low eight bits.
+    part_and_flags: u32,
+}
+
+impl PieceRow {
+    const BLENDED: u32 = 1 << 8;
+    const FIRST_OF_PART: u32 = 1 << 9;
+
+    pub fn new(slot: MeshSlot, part: u8, is_blended: bool, is_first_of_part: bool) -> Self {
+        let flag = |is_set: bool, flag: u32| u32::from(is_set) * flag;
+        let flags = flag(is_blended, Self::BLENDED) | flag(is_first_of_part, Self::FIRST_OF_PART);
+        Self { slot, part_and_flags: u32::from(part) | flags }
+    }
+
+    pub fn part(self) -> u8 {
+        self.part_and_flags as u8
+    }
+
+    pub fn is_blended(self) -> bool {
+        self.part_and_flags & Self::BLENDED != 0
+    }
+
+    pub fn is_first_of_part(self) -> bool {
+        self.part_and_flags & Self::FIRST_OF_PART != 0
+    }
 }
 
 /// All that a frame reads of the look of a visible object.
@@ -32,6 +56,16 @@ pub(crate) struct Look<'a> {
     pub pieces: &'a [PieceRow],
     /// The word of the colour table at which its list of palettes starts.
     pub colors: u32,
+}
+
+impl<'a> Look<'a> {
+    /// The pieces of some of its parts. That is nearly always all of them, so the search starts at the ends.
+    #[inline]
+    pub fn pieces_of(self, parts: Range<u16>) -> &'a [PieceRow] {
+        let is_wanted = |piece: &PieceRow| parts.contains(&piece.part().into());
+        let rest = &self.pieces[self.pieces.iter().position(is_wanted).unwrap_or(self.pieces.len())..];
+        &rest[..rest.iter().rposition(is_wanted).map_or(0, |last| last + 1)]
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -86,7 +120,7 @@ impl Looks {
             let slot = *self.slots.entry(key).or_insert_with(|| meshes.add_piece(piece));
             self.users.entry(slot).or_insert((key, 0)).1 += 1;
             let is_blended = piece.material.flags.intersects(MaterialFlags::BLENDED);
-            PieceRow { slot, part, is_blended, is_first_of_part: last_part.replace(part) != Some(part) }
+            PieceRow::new(slot, part, is_blended, last_part.replace(part) != Some(part))
         };
         let pieces = self.lists.insert(look.pieces.iter().zip(look.parts.iter()).map(row));
         (self.count, self.piece_count) = (self.count + 1, self.piece_count + look.pieces.len());

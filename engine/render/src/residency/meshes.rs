@@ -60,6 +60,16 @@ impl LodTable {
     fn only(lod: Lod) -> Self {
         Self { limits: [Vec4::INFINITY; LEVELS_MAX / 4], lods: [lod; LEVELS_MAX] }
     }
+
+    #[inline]
+    fn level(&self, distance_squared: f32, is_large: bool) -> usize {
+        // Large and small parts are mixed, so a branch on it would be mispredicted.
+        let is_held = BVec4A::splat(is_large);
+        let (distance, farthest) = (Vec4::splat(distance_squared), self.limits[1].wwww());
+        let distance = Vec4::select(is_held, distance.min(farthest), distance);
+        let in_range = distance.cmplt(self.limits[0]).bitmask() | distance.cmplt(self.limits[1]).bitmask() << 4;
+        (in_range | 1 << (LEVELS_MAX - 1)).trailing_zeros() as usize
+    }
 }
 
 pub(crate) struct Mesh {
@@ -169,7 +179,7 @@ impl Meshes {
         self.rows[slot.index()].1 = Some(Mesh { offsets, submeshes, bounds: *mesh.bounds, piece_scale: None });
     }
 
-    fn set_levels(&mut self, slot: MeshSlot, levels: &[Level]) {
+    pub(crate) fn set_levels(&mut self, slot: MeshSlot, levels: &[Level]) {
         let Some((last, nearer)) = levels.split_last() else { return };
         let mut table = LodTable::only(Lod::new(self.slot_for(last.mesh), last.mode));
         let mut drawn_to = 0.0_f32;
@@ -223,13 +233,17 @@ impl Meshes {
     /// goes past its last level that draws something.
     #[inline]
     pub fn lod(&self, slot: MeshSlot, distance_squared: f32, is_large: bool) -> Lod {
-        let LodTable { limits, lods } = &self.lod_tables[slot.index()];
-        // Large and small parts are mixed, so a branch on it would be mispredicted.
-        let is_held = BVec4A::splat(is_large);
-        let (distance, farthest) = (Vec4::splat(distance_squared), limits[1].wwww());
-        let distance = Vec4::select(is_held, distance.min(farthest), distance);
-        let in_range = distance.cmplt(limits[0]).bitmask() | distance.cmplt(limits[1]).bitmask() << 4;
-        lods[(in_range | 1 << (LEVELS_MAX - 1)).trailing_zeros() as usize]
+        let table = &self.lod_tables[slot.index()];
+        table.lods[table.level(distance_squared, is_large)]
+    }
+
+    /// The same, and a squared distance below which every greater distance has that level too.
+    #[inline]
+    pub fn lod_and_limit(&self, slot: MeshSlot, distance_squared: f32, is_large: bool) -> (Lod, f32) {
+        let table = &self.lod_tables[slot.index()];
+        let level = table.level(distance_squared, is_large);
+        let is_last = level == table.level(f32::MAX, is_large);
+        (table.lods[level], if is_last { f32::INFINITY } else { table.limits[level / 4][level % 4] })
     }
 }
 

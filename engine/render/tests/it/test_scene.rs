@@ -194,9 +194,10 @@ impl TestScene {
             });
         });
         let lists = self.lists.finished();
-        encoder.as_mut().iter_mut().enumerate().rev().for_each(|(number, share)| share.copy(number, &lists));
+        let mut copy = encoder.table_copy();
         encoder.encode(staging, &lists, overlay);
-        encoder.submit();
+        copy.as_mut().iter_mut().enumerate().rev().for_each(|(number, share)| share.copy(number, &lists));
+        encoder.submit(&copy, &lists);
     }
 
     pub fn screenshot(&mut self) -> Screenshot {
