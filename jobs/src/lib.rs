@@ -5,10 +5,10 @@ mod background;
 mod clock;
 #[cfg_attr(not(target_os = "linux"), path = "cores_elsewhere.rs")]
 mod cores;
-mod forecast;
 mod full;
 mod graph;
 mod lane;
+mod next_frame;
 mod panic;
 mod protocol;
 mod scheduler;

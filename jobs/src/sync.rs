@@ -7,7 +7,7 @@ pub(crate) use std::thread::{self, park_timeout};
 use std::time::{Duration, Instant};
 
 pub(crate) use crate::cores::WorkerCores;
-pub(crate) use crate::forecast::Forecast;
+pub(crate) use crate::next_frame::NextFrameTime;
 
 /// Of 64 bits each. Processors fetch lines of 64 bytes in pairs, so a line counts as 128.
 pub(crate) const WORDS_PER_CACHE_LINE: usize = 16;

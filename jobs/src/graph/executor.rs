@@ -14,7 +14,7 @@ use super::jobs::{JobSpan, JobTime, Jobs, Running, SpanLog, lock};
 use super::report::FrameReport;
 use super::sharing::{Parallelism, Sharing, SharingPolicy};
 use crate::cores::{self, WorkerCores};
-use crate::forecast::FrameRate;
+use crate::next_frame::FrameIntervals;
 use crate::protocol::{CALLER, Failed, JobRunner, Placement, Plan, ThreadContext, WorkerPool};
 use crate::threads::{Threads, WORKER_NUMBER};
 use crate::{JobPanic, real_time};
@@ -100,7 +100,7 @@ pub struct Executor {
     cores: WorkerCores,
     worker_limit: usize,
     policy: SharingPolicy,
-    rate: FrameRate,
+    intervals: FrameIntervals,
     context: ThreadContext,
     jobs: Jobs,
     /// The most declarations that a frame has had.
@@ -135,7 +135,7 @@ impl Executor {
             worker_limit: workers.len(),
             workers,
             policy: SharingPolicy::new(options.sharing),
-            rate: FrameRate::default(),
+            intervals: FrameIntervals::default(),
             context: ThreadContext { thread: CALLER, scratch: Bump::with_capacity(options.scratch_bytes) },
             jobs: Jobs::new(),
             largest_frame: 0,
@@ -197,7 +197,7 @@ impl Executor {
     fn begin_frame(&mut self) {
         cores::mark_frame_core();
         if let workers @ 1.. = self.policy.workers().min(self.worker_limit) {
-            self.rate.begin_frame(real_time());
+            self.intervals.begin_frame(real_time());
             // A wake takes longer than declaring most graphs.
             self.cores.avoid_current_core();
             self.workers.pool.wake_early(workers);
@@ -243,7 +243,7 @@ impl Executor {
             self.cores.avoid_current_core();
             let mut running = Running::new(&self.jobs, &self.times, &self.logs);
             running.interrupted = interrupted;
-            if let Some(next_start) = self.rate.next_start() {
+            if let Some(next_start) = self.intervals.next_start() {
                 self.workers.pool.next_frame.set(next_start);
             }
             let Self { workers: Workers { pool, .. }, plan, context, cores, .. } = self;

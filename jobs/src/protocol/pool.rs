@@ -11,7 +11,7 @@ use super::edges::Placement;
 use super::plan::{CALLER, Chooser, Plan};
 use super::sleep::Sleepers;
 use crate::sync::{
-    AtomicBool, AtomicPtr, AtomicU32, AtomicUsize, Forecast, Spin, WAKES_MAX, WorkerCores, park_timeout, thread,
+    AtomicBool, AtomicPtr, AtomicU32, AtomicUsize, NextFrameTime, Spin, WAKES_MAX, WorkerCores, park_timeout, thread,
 };
 
 /// How long a thread without a job goes on searching the ready sets. The frame cannot end while a worker does that, so
@@ -141,8 +141,8 @@ pub(crate) struct WorkerPool {
     worker_limit: AtomicUsize,
     stopping: AtomicBool,
     spin: Duration,
-    /// Heeded by the workers of the last frame, if they may spin.
-    pub(crate) next_frame: Forecast,
+    /// The workers that took part in the last frame wake for this time, unless `spin` is zero.
+    pub(crate) next_frame: NextFrameTime,
 }
 
 impl WorkerPool {
@@ -154,7 +154,7 @@ impl WorkerPool {
             worker_limit: AtomicUsize::new(0),
             stopping: AtomicBool::new(false),
             spin,
-            next_frame: Forecast::default(),
+            next_frame: NextFrameTime::default(),
         }
     }
 
@@ -226,8 +226,8 @@ impl WorkerPool {
                 }
                 if self.spin.is_zero() || me > self.worker_limit.load(Relaxed) {
                     thread::park();
-                } else {
-                    self.next_frame.wait();
+                } else if self.next_frame.park_unless_due() {
+                    spin = Spin::default();
                 }
             });
         }

@@ -253,9 +253,13 @@ fn idle_workers_park() {
     static STAT: std::sync::OnceLock<std::path::PathBuf> = std::sync::OnceLock::new();
     with_watchdog(|| {
         let mut options = ExecutorOptions::new(1);
+        options.sharing = landfall_jobs::Sharing::Always;
         options.on_worker_start = |_| _ = STAT.set(std::fs::canonicalize("/proc/thread-self/stat").unwrap());
         let mut executor = Executor::with_options(options);
-        executor.run(|graph| (0..8).for_each(|_| _ = graph.job("empty", (), |()| ()))).unwrap();
+        // Frames at a steady rate make it expect another, which never comes.
+        for _ in 0..20 {
+            executor.run(|graph| (0..8).for_each(|_| _ = graph.job("empty", (), |()| ()))).unwrap();
+        }
         // A thread that went on spinning would never be listed as sleeping.
         while !std::fs::read_to_string(STAT.get().unwrap()).unwrap().contains(") S ") {
             thread::sleep(Duration::from_millis(1));

@@ -33,11 +33,12 @@ impl Spin {
 
 /// Never expects a frame, so that a time-out cannot hide a lost wake.
 #[derive(Default)]
-pub(crate) struct Forecast {}
+pub(crate) struct NextFrameTime {}
 
-impl Forecast {
-    pub(crate) fn wait(&self) {
+impl NextFrameTime {
+    pub(crate) fn park_unless_due(&self) -> bool {
         thread::park();
+        false
     }
 }
 

@@ -24,13 +24,13 @@ const GRACE: Duration = Duration::from_micros(50);
 
 /// The times between the starts of the last few frames. Only the caller uses it.
 #[derive(Default)]
-pub(crate) struct FrameRate {
+pub(crate) struct FrameIntervals {
     last_start: Duration,
     /// The newest is first.
     intervals: [Duration; INTERVALS],
 }
 
-impl FrameRate {
+impl FrameIntervals {
     pub(crate) fn begin_frame(&mut self, now: Duration) {
         self.intervals.rotate_right(1);
         self.intervals[0] = now - std::mem::replace(&mut self.last_start, now);
@@ -48,15 +48,15 @@ impl FrameRate {
 
 /// When workers should be awake for the next frame, in nanoseconds of [`real_time`].
 ///
-/// Relaxed is enough. A worker that reads the ends of two different forecasts either looks again at once, or parks until
+/// Relaxed is enough. A worker that reads the ends of two different frames either looks again at once, or parks until
 /// it is woken.
 #[derive(Default)]
-pub(crate) struct Forecast {
+pub(crate) struct NextFrameTime {
     from: AtomicU64,
     until: AtomicU64,
 }
 
-impl Forecast {
+impl NextFrameTime {
     pub(crate) fn set(&self, next_start: Range<Duration>) {
         self.from.store(nanoseconds(next_start.start.saturating_sub(TIMER_DELAY)), Relaxed);
         self.until.store(nanoseconds(next_start.end + GRACE), Relaxed);
@@ -68,13 +68,14 @@ impl Forecast {
         (now < until).then(|| from.saturating_sub(now))
     }
 
-    /// Parks until a frame is due, or pauses for a moment if one is due now. An unpark ends it early.
-    pub(crate) fn wait(&self) {
+    /// Parks until a frame is due, or until it is unparked. If one is due now, it returns true instead.
+    pub(crate) fn park_unless_due(&self) -> bool {
         match self.time_until_due(real_time()) {
-            Some(Duration::ZERO) => std::hint::spin_loop(),
+            Some(Duration::ZERO) => return true,
             Some(time) => std::thread::park_timeout(time),
             None => std::thread::park(),
         }
+        false
     }
 }
 
@@ -84,12 +85,12 @@ mod tests {
 
     /// The microseconds from the last frame to the next, after frames that were `intervals` apart.
     fn expected_after(intervals: &[u64]) -> Option<Range<u128>> {
-        let (mut rate, mut now) = (FrameRate::default(), Duration::ZERO);
+        let (mut history, mut now) = (FrameIntervals::default(), Duration::ZERO);
         for &interval in intervals {
             now += Duration::from_micros(interval);
-            rate.begin_frame(now);
+            history.begin_frame(now);
         }
-        rate.next_start().map(|next| (next.start - now).as_micros()..(next.end - now).as_micros())
+        history.next_start().map(|next| (next.start - now).as_micros()..(next.end - now).as_micros())
     }
 
     #[test]
@@ -102,10 +103,10 @@ mod tests {
 
     #[test]
     fn a_worker_is_awake_only_around_the_time_of_the_next_frame() {
-        let forecast = Forecast::default();
-        let park_at = |micros| forecast.time_until_due(Duration::from_micros(micros)).map(|time| time.as_micros());
+        let next_frame = NextFrameTime::default();
+        let park_at = |micros| next_frame.time_until_due(Duration::from_micros(micros)).map(|time| time.as_micros());
         assert_eq!(park_at(0), None);
-        forecast.set(Duration::from_micros(5000)..Duration::from_micros(5040));
+        next_frame.set(Duration::from_micros(5000)..Duration::from_micros(5040));
         assert_eq!([1000, 4900, 5089, 5090].map(park_at), [Some(3900), Some(0), Some(0), None]);
     }
 }
