@@ -115,10 +115,10 @@ impl Engine {
         let of =
             |jobs: JobSet| spans.iter().filter(move |span| jobs.contains(span.job)).map(|span| span.start..span.end);
         let stream_time = covered(of(timed.streaming), &mut self.sorted_spans);
-        let frame_time =
-            wall_time.saturating_sub(idle_wait(self.resources.renderer.gpu_wait(), of(timed.gpu), of(timed.streaming)));
-        // The waits are somewhere in the GPU jobs, which follow one another, so each gives up its share.
-        let (gpu_wait, gpu_time) = (self.resources.renderer.gpu_wait(), of(timed.gpu).map(|job| job.end - job.start));
+        let (gpu_wait, others) = (self.resources.renderer.gpu_wait(), of(timed.streaming).chain(of(timed.table_copy)));
+        let frame_time = wall_time.saturating_sub(idle_wait(gpu_wait, of(timed.gpu), others, &mut self.sorted_spans));
+        // The waits are somewhere in the GPU jobs, which never overlap, so each gives up its share.
+        let gpu_time = of(timed.gpu).map(|job| job.end - job.start);
         let busy_share = (1.0 - gpu_wait.div_duration_f64(gpu_time.sum())).max(0.0);
         let work = self.executor.last_frame().work().saturating_sub(gpu_wait);
         let span =
@@ -256,16 +256,17 @@ fn covered(spans: impl Iterator<Item = Range<Duration>>, sorted: &mut Vec<Range<
     total
 }
 
-/// How much of `gpu_wait`, which happened within `gpu_jobs`, made the frame longer. Streaming that ran beside those jobs
+/// How much of `gpu_wait`, which happened within `gpu_jobs`, made the frame longer. The `others` that ran beside those jobs
 /// would have kept the frame going for that long anyway.
 fn idle_wait(
     gpu_wait: Duration,
     gpu_jobs: impl Iterator<Item = Range<Duration>>,
-    streaming: impl Iterator<Item = Range<Duration>> + Clone,
+    others: impl Iterator<Item = Range<Duration>> + Clone,
+    sorted: &mut Vec<Range<Duration>>,
 ) -> Duration {
     let unshared = gpu_jobs.map(|job| {
-        let beside = streaming.clone().map(|other| job.end.min(other.end).saturating_sub(job.start.max(other.start)));
-        (job.end - job.start).saturating_sub(beside.sum())
+        let beside = others.clone().map(|other| job.start.max(other.start)..job.end.min(other.end));
+        (job.end - job.start).saturating_sub(covered(beside.filter(|part| !part.is_empty()), sorted))
     });
     gpu_wait.min(unshared.sum())
 }
@@ -282,13 +283,14 @@ mod tests {
     }
 
     #[test]
-    fn streaming_beside_a_wait_for_the_gpu_stays_in_the_time_of_the_frame() {
+    fn work_beside_a_wait_for_the_gpu_stays_in_the_time_of_the_frame() {
         let ms = Duration::from_millis;
         let idle = |lanes: Range<u64>| {
             idle_wait(
                 ms(10),
                 [ms(0)..ms(1), ms(1)..ms(12)].into_iter(),
-                std::iter::once(ms(lanes.start)..ms(lanes.end)),
+                std::iter::repeat_n(ms(lanes.start)..ms(lanes.end), 2),
+                &mut Vec::new(),
             )
         };
         assert_eq!([idle(12..20), idle(0..1), idle(0..8), idle(0..30)], [ms(10), ms(10), ms(4), ms(0)]);

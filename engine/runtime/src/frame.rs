@@ -45,8 +45,10 @@ impl StreamingOrder {
 pub(crate) struct JobSet(u128);
 
 impl JobSet {
-    fn add(&mut self, job: Job<'_, '_>) {
-        self.0 |= 1 << job.id().number();
+    fn add<'graph>(&mut self, job: Job<'_, 'graph>) -> JobId<'graph> {
+        let id = job.id();
+        self.0 |= 1 << id.number();
+        id
     }
 
     pub fn contains(self, job: u32) -> bool {
@@ -60,6 +62,8 @@ pub(crate) struct TimedJobs {
     pub streaming: JobSet,
     /// Those that may wait for the GPU or the display.
     pub gpu: JobSet,
+    /// It may run beside those, as streaming may.
+    pub table_copy: JobSet,
 }
 
 /// Declares frame `number` and runs it.
@@ -224,11 +228,14 @@ pub(crate) fn run(
         // Drawing. Only `encode` and `submit` call the GPU, which belongs to the calling thread.
         let posed = (poses, particles, scripts);
         let lists = resources.lists.build(graph, Scene { catalog: residency, world, view, visible, backdrop, posed });
-        let copy_tables = graph
-            .for_each("copy_tables", write(table_copy), lists.reads(), |number, share, lists| {
+        let copy_tables = timed.table_copy.add(graph.for_each(
+            "copy_tables",
+            write(table_copy),
+            lists.reads(),
+            |number, share, lists| {
                 frame_thread::outside(|| share.copy(number, &lists.into()));
-            })
-            .id();
+            },
+        ));
         timed.gpu.add(graph.job_on_caller(
             "encode",
             (write(encoder), write(staging), lists.reads()),
@@ -243,7 +250,8 @@ pub(crate) fn run(
         ));
 
         if order == StreamingOrder::AfterDrawLists {
-            // The lanes are ready no sooner than `submit` could be, so the calling thread never takes a lane first.
+            // The lanes wait for `copy_tables`, as `submit` does. So when the calling thread is free to take a lane,
+            // `submit` is ready too, and comes first.
             streaming.declare(graph, copy_tables, input, &mut timed.streaming);
             streaming.declare_reveal(graph);
         }

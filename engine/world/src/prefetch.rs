@@ -32,7 +32,7 @@ pub(crate) fn prefetch_row_to_write<T>(column: &[T], row: usize) {
     row_lines(column, row).for_each(branches::prefetch_write_data::<u8, FIRST_LEVEL>);
 }
 
-/// It may leave out the row's last line, which is the first of the next row.
+/// An address in each cache line of a row, except perhaps the one that it shares with the next row.
 #[inline]
 fn row_lines<T>(column: &[T], row: usize) -> impl Iterator<Item = *const u8> {
     let start = column.as_ptr().wrapping_add(row).cast::<u8>();

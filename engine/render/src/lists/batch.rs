@@ -4,15 +4,15 @@ use arrayvec::ArrayVec;
 use bytemuck::Zeroable;
 use landfall_world::{clear_to_refill, make_room};
 
-use super::groups::{GROUPS_MAX, Groups};
 use super::instance::Instance;
+use super::small_map::{KEYS_MAX, SmallMap};
 use super::stats::DrawStats;
 use crate::residency::{Lighting, Lod, MeshSlot};
 
 /// The instances of a usual batch. Making and sorting them takes some microseconds.
 pub(super) const BATCH_INSTANCES: usize = 1024;
 /// The most instances that are sorted at once.
-const SORT_MAX: usize = GROUPS_MAX;
+const SORT_MAX: usize = KEYS_MAX;
 
 /// In this order within a bin, so that what is seen and what casts a shadow are each one range of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,7 @@ pub(super) struct Blended {
 
 /// All that the merge and the draws need of a batch.
 #[derive(Default)]
-pub(super) struct BatchOutline {
+pub(super) struct BatchSummary {
     /// The key and the length of each run.
     pub runs: Vec<(BinKey, u16)>,
     pub blended: Vec<Blended>,
@@ -92,7 +92,7 @@ pub(super) struct BatchOutline {
     pub stats: DrawStats,
 }
 
-impl BatchOutline {
+impl BatchSummary {
     /// Makes room for this many instances. It must then be filled again.
     pub fn reserve(&mut self, instances: usize) {
         make_room(&mut self.runs, instances);
@@ -125,7 +125,7 @@ pub(super) struct PlaceInRun {
 
 /// Instances that have been sorted into runs, however they are kept.
 pub(super) trait Batch {
-    fn outline(&self) -> &BatchOutline;
+    fn summary(&self) -> &BatchSummary;
 
     /// Fills `rows` with consecutive instances of one run.
     fn read(&self, from: PlaceInRun, rows: &mut [Instance]);
@@ -134,7 +134,7 @@ pub(super) trait Batch {
 /// A batch that keeps each of its instances.
 #[repr(align(128))]
 pub struct InstanceBatch {
-    pub(super) outline: BatchOutline,
+    pub(super) summary: BatchSummary,
     /// The runs, end to end.
     instances: Vec<Instance>,
 }
@@ -146,8 +146,8 @@ impl Default for InstanceBatch {
 }
 
 impl Batch for InstanceBatch {
-    fn outline(&self) -> &BatchOutline {
-        &self.outline
+    fn summary(&self) -> &BatchSummary {
+        &self.summary
     }
 
     #[inline]
@@ -158,19 +158,19 @@ impl Batch for InstanceBatch {
 
 impl InstanceBatch {
     pub(super) fn with_capacity(instances: usize) -> Self {
-        let mut outline = BatchOutline::default();
-        outline.reserve(instances);
-        Self { outline, instances: Vec::with_capacity(instances) }
+        let mut summary = BatchSummary::default();
+        summary.reserve(instances);
+        Self { summary, instances: Vec::with_capacity(instances) }
     }
 
     /// Replaces the contents with the instances that `add` gives to the sorter.
     #[inline]
     pub(super) fn fill(&mut self, add: impl FnOnce(&mut Sorter<'_>)) {
         clear_to_refill(&mut self.instances);
-        self.outline.clear();
-        let (mut unsorted, mut runs) = (ArrayVec::new(), Groups::new());
-        let Self { outline, instances } = self;
-        let mut sorter = Sorter { outline, sorted: instances, unsorted: &mut unsorted, runs: &mut runs };
+        self.summary.clear();
+        let (mut unsorted, mut runs) = (ArrayVec::new(), SmallMap::new());
+        let Self { summary, instances } = self;
+        let mut sorter = Sorter { summary, sorted: instances, unsorted: &mut unsorted, runs: &mut runs };
         add(&mut sorter);
         sorter.sort();
     }
@@ -178,12 +178,12 @@ impl InstanceBatch {
 
 /// Takes the instances of one batch, in any order, and sorts them [`SORT_MAX`] at a time.
 pub(super) struct Sorter<'a> {
-    pub outline: &'a mut BatchOutline,
+    pub summary: &'a mut BatchSummary,
     sorted: &'a mut Vec<Instance>,
     /// Each with the number of its run.
     unsorted: &'a mut ArrayVec<(u16, Instance), SORT_MAX>,
     /// The length of each run.
-    runs: &'a mut Groups<BinKey, u16>,
+    runs: &'a mut SmallMap<BinKey, u16>,
 }
 
 impl Sorter<'_> {
@@ -215,6 +215,6 @@ impl Sorter<'_> {
             rows[usize::from(*row)] = instance;
             *row += 1;
         }
-        self.outline.runs.extend_from_slice(self.runs.as_slice());
+        self.summary.runs.extend_from_slice(self.runs.as_slice());
     }
 }

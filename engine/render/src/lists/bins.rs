@@ -104,7 +104,7 @@ impl Bins {
         let runs = &self.runs[self.binned_runs..];
         let runs = &runs[runs.partition_point(|run| run.end_row <= rows.start)..];
         let all = runs.iter().flat_map(|run| {
-            let blended = &batches[run.batch as usize].outline().blended;
+            let blended = &batches[run.batch as usize].summary().blended;
             (run.end_row - blended.len() as u32..).zip(blended)
         });
         all.skip_while(move |(row, _)| *row < rows.start).take_while(move |(row, _)| *row < rows.end)
@@ -116,8 +116,8 @@ impl Bins {
         let index = |group: usize, slot: MeshSlot| group * slots + slot.index();
         self.bin_of.resize(2 * (usize::from(catalog.last_parts_page()) + 1) * slots, 0);
         self.bins.clear();
-        batches.iter().for_each(|batch| prefetch(&batch.outline().runs));
-        for &(key, length) in batches.iter().flat_map(|batch| &batch.outline().runs) {
+        batches.iter().for_each(|batch| prefetch(&batch.summary().runs));
+        for &(key, length) in batches.iter().flat_map(|batch| &batch.summary().runs) {
             let number = &mut self.bin_of[index(key.group(), key.slot)];
             if *number == 0 {
                 self.bins.push(Bin {
@@ -147,7 +147,7 @@ impl Bins {
         prefetch_to_write(&self.runs);
         for (batch, contents) in (0..).zip(batches) {
             let mut run_start = 0;
-            for (run, &(key, length)) in (0..).zip(&contents.outline().runs) {
+            for (run, &(key, length)) in (0..).zip(&contents.summary().runs) {
                 let next = &mut self.bins[self.bin_of[index(key.group(), key.slot)] as usize - 1].ends[key.passes()];
                 next.row += u32::from(length);
                 self.runs[next.run as usize] = PlacedRun { end_row: next.row, batch, run, run_start };
@@ -158,8 +158,8 @@ impl Bins {
         self.bins.iter().for_each(|bin| self.bin_of[index(bin.group, bin.slot)] = 0);
 
         self.binned_runs = self.runs.len();
-        for (batch, outline) in (0..).zip(batches.iter().map(Batch::outline)).filter(|(_, it)| !it.blended.is_empty()) {
-            let end_row = self.rows() + outline.blended.len() as u32;
+        for (batch, summary) in (0..).zip(batches.iter().map(Batch::summary)).filter(|(_, it)| !it.blended.is_empty()) {
+            let end_row = self.rows() + summary.blended.len() as u32;
             self.runs.push(PlacedRun { end_row, batch, ..PlacedRun::default() });
         }
     }
@@ -177,7 +177,7 @@ impl Bins {
             if place < self.binned_runs {
                 batch.read(PlaceInRun { run, run_start, offset }, of_run);
             } else {
-                of_run.copy_from_slice(&batch.outline().blended_instances[offset as usize..][..of_run.len()]);
+                of_run.copy_from_slice(&batch.summary().blended_instances[offset as usize..][..of_run.len()]);
             }
             (place, row, offset) = (place + 1, end_row, 0);
         }
@@ -191,7 +191,7 @@ mod tests {
 
     use super::*;
     use crate::lists::batch::{BinKey, InstanceBatch};
-    use crate::lists::groups::GROUPS_MAX as SORT_MAX;
+    use crate::lists::small_map::KEYS_MAX as SORT_MAX;
 
     #[test]
     fn every_instance_lands_in_the_bin_of_its_key_in_the_order_it_was_added() {
@@ -218,7 +218,7 @@ mod tests {
                                 is_beyond_exits: false,
                                 distance_squared: id as f32,
                             };
-                            sorter.outline.add_blended(blended, bytemuck::cast([id, 0]));
+                            sorter.summary.add_blended(blended, bytemuck::cast([id, 0]));
                         }
                     }
                 });

@@ -47,7 +47,7 @@ impl DrawList {
         self.clear();
         let shares = self.shares;
         let share_of = |count: usize| count * number / shares..count * (number + 1) / shares;
-        self.stats = batches[share_of(batches.len())].iter().map(|batch| batch.outline().stats).sum();
+        self.stats = batches[share_of(batches.len())].iter().map(|batch| batch.summary().stats).sum();
         bins.as_slice()[share_of(bins.as_slice().len())].iter().for_each(|bin| self.draw_bin(bin, world, catalog));
         let (first, own) = (bins.blended_rows().start, share_of(bins.blended_rows().len()));
         for (row, blended) in bins.blended(batches, first + own.start as u32..first + own.end as u32) {

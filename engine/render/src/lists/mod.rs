@@ -1,4 +1,4 @@
-//! Decides everything that a frame draws, as plain tables that only have to be copied to the GPU.
+//! Decides everything that a frame draws, as sorted batches and plain tables that only have to be gathered in the GPU's memory.
 //!
 //! [`DrawLists::build`] adds these jobs to the frame. Threads share those with a `*` in chunks.
 //!
@@ -17,7 +17,6 @@ mod bins;
 mod draw_list;
 mod draws;
 mod finished;
-mod groups;
 mod instance;
 mod lights;
 mod objects;
@@ -26,6 +25,7 @@ mod posed;
 mod setup;
 mod shadows;
 mod shells;
+mod small_map;
 mod stats;
 mod terrain;
 mod view;

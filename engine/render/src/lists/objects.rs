@@ -15,10 +15,10 @@ use arrayvec::ArrayVec;
 use landfall_space::set_bits;
 use landfall_world::{clear_to_refill, make_room};
 
-use super::batch::{BatchOutline, BinKey, Blended, DrawnIn, PlaceInRun};
-use super::groups::{GROUPS_MAX, Groups};
+use super::batch::{BatchSummary, BinKey, Blended, DrawnIn, PlaceInRun};
 use super::instance::{Instance, PieceBits};
-use crate::residency::{Lighting, Meshes, PieceRow};
+use super::small_map::{KEYS_MAX, SmallMap};
+use crate::residency::{Lighting, Lod, Meshes, PieceRow};
 
 pub(super) const OBJECTS_MAX: usize = u128::BITS as usize;
 
@@ -32,6 +32,28 @@ pub(super) struct VisibleObject<'a> {
     pub distance_squared: f32,
     /// The squared distance that decides its levels of detail.
     pub lod_distance: f32,
+    /// Then all its pieces are blended.
+    pub is_fading: bool,
+}
+
+impl VisibleObject<'_> {
+    /// They are all at one distance, so they are drawn in this order: that of the look, whoever else is about.
+    fn add_blended(&self, summary: &mut BatchSummary, meshes: &Meshes) {
+        let Self { instance, class, distance_squared, lod_distance, is_fading, .. } = *self;
+        for &piece in self.pieces.iter().filter(|piece| is_fading || piece.is_blended()) {
+            let lod = meshes.lod(piece.slot, lod_distance, class.is_large);
+            // A live object collides with walls, so what of it is indoors has come through a door.
+            let blended =
+                Blended { slot: lod.slot(), page: class.page, is_fading, is_beyond_exits: false, distance_squared };
+            summary.add_blended(blended, instance.of_piece(PieceBits::new(piece.part(), lod.billboard_mode())));
+            summary.stats.drawn += parts_drawn(piece, lod, meshes);
+        }
+    }
+}
+
+/// A part counts once, however many pieces it has.
+fn parts_drawn(piece: PieceRow, lod: Lod, meshes: &Meshes) -> u64 {
+    (piece.is_first_of_part() && meshes.get(lod.slot()).is_some()).into()
 }
 
 /// What objects must have in common to be in one run, besides a piece and its level of detail.
@@ -42,10 +64,9 @@ pub(super) struct ObjectClass {
     pub lighting: Lighting,
     pub is_near_enough_to_cast: bool,
     pub is_large: bool,
-    pub is_fading: bool,
 }
 
-/// Some of the objects of a batch, as one bit for each. In two words, adding one changes only one.
+/// Some of the objects of a batch, as one bit for each. It is no `u128`, since setting a bit of that writes both halves.
 #[derive(Clone, Copy, Default)]
 struct ObjectSet([u64; 2]);
 
@@ -81,7 +102,7 @@ struct PieceRun {
 pub(super) struct PieceRuns {
     /// For each object, from near to far.
     instances: Vec<Instance>,
-    /// One for each run of the batch's outline.
+    /// One for each run of the batch's summary.
     runs: Vec<PieceRun>,
 }
 
@@ -101,35 +122,48 @@ impl PieceRuns {
         self.runs.is_empty()
     }
 
-    /// Fills this and `outline`, which are empty, with all pieces of up to [`OBJECTS_MAX`] objects.
-    pub fn fill(&mut self, objects: &[VisibleObject<'_>], outline: &mut BatchOutline, meshes: &Meshes) {
+    /// Fills this and `summary`, which are empty, with all pieces of up to [`OBJECTS_MAX`] objects.
+    pub fn fill(&mut self, objects: &[VisibleObject<'_>], summary: &mut BatchSummary, meshes: &Meshes) {
         let sorted = NearToFar::new(objects);
         self.instances.extend(sorted.objects.iter().map(|object| object.instance));
-        let mut owners = Groups::<PieceRow, ObjectSet>::new();
+        let (mut owners, mut with_blended) = (SmallMap::<PieceRow, ObjectSet>::new(), 0);
         for (number, object) in sorted.objects.iter().enumerate() {
-            for pieces in object.pieces.chunks(GROUPS_MAX) {
-                if owners.as_slice().len() + pieces.len() > GROUPS_MAX {
-                    self.add_runs(&owners, &sorted, outline, meshes);
+            if object.is_fading {
+                with_blended |= 1 << number;
+                continue;
+            }
+            for pieces in object.pieces.chunks(KEYS_MAX) {
+                if owners.as_slice().len() + pieces.len() > KEYS_MAX {
+                    with_blended |= self.add_runs(&owners, &sorted, summary, meshes);
                     owners.clear();
                 }
-                // Slots are small consecutive numbers, so they need no mixing. Few parts have a piece in common.
+                // Any large odd factor will do. It parts the few pieces that are worn on several parts.
                 let hash = |piece: PieceRow| piece.slot.index() + 409 * usize::from(piece.part());
                 pieces.iter().for_each(|&piece| owners.entry(piece, hash(piece)).1.insert(number));
             }
         }
-        self.add_runs(&owners, &sorted, outline, meshes);
+        with_blended |= self.add_runs(&owners, &sorted, summary, meshes);
+        ObjectSet::from_bits(with_blended)
+            .iter()
+            .for_each(|number| sorted.objects[number].add_blended(summary, meshes));
     }
 
-    /// Divides the owners of each piece by their class and their level of detail.
+    /// Divides the owners of each piece by their class and their level of detail. Blended pieces are in no run, and it
+    /// returns their owners.
     fn add_runs(
         &mut self,
-        owners: &Groups<PieceRow, ObjectSet>,
+        owners: &SmallMap<PieceRow, ObjectSet>,
         sorted: &NearToFar<'_>,
-        outline: &mut BatchOutline,
+        summary: &mut BatchSummary,
         meshes: &Meshes,
-    ) {
+    ) -> u128 {
+        let mut with_blended = 0;
         for &(piece, owners) in owners.as_slice() {
             let mut rest = owners.bits();
+            if piece.is_blended() {
+                with_blended |= rest;
+                continue;
+            }
             while rest != 0 {
                 let nearest = rest.trailing_zeros() as usize;
                 let (class, members) = sorted.classes[usize::from(sorted.class_of[nearest])];
@@ -138,26 +172,14 @@ impl PieceRuns {
                 let alike = rest & members.bits() & u128::MAX >> (OBJECTS_MAX - 1 - farthest);
                 rest &= !alike;
 
-                let (objects, count) = (ObjectSet::from_bits(alike), alike.count_ones());
-                let (slot, bits) = (lod.slot(), PieceBits::new(piece.part(), lod.billboard_mode()));
-                let ObjectClass { page, is_fading, .. } = class;
-                if is_fading || piece.is_blended() {
-                    for number in objects.iter() {
-                        let VisibleObject { instance, distance_squared, .. } = *sorted.objects[number];
-                        // A live object collides with walls, so what of it is indoors has come through a door.
-                        let blended = Blended { slot, page, is_fading, is_beyond_exits: false, distance_squared };
-                        outline.add_blended(blended, instance.of_piece(bits));
-                    }
-                } else {
-                    let drawn_in = DrawnIn::of_visible(class.is_near_enough_to_cast, class.lighting, lod);
-                    outline.runs.push((BinKey::new(slot, page, drawn_in), count as u16));
-                    self.runs.push(PieceRun { objects, piece: bits });
-                }
-                if piece.is_first_of_part() && meshes.get(slot).is_some() {
-                    outline.stats.drawn += u64::from(count);
-                }
+                let drawn_in = DrawnIn::of_visible(class.is_near_enough_to_cast, class.lighting, lod);
+                let bits = PieceBits::new(piece.part(), lod.billboard_mode());
+                self.runs.push(PieceRun { objects: ObjectSet::from_bits(alike), piece: bits });
+                summary.runs.push((BinKey::new(lod.slot(), class.page, drawn_in), alike.count_ones() as u16));
+                summary.stats.drawn += parts_drawn(piece, lod, meshes) * u64::from(alike.count_ones());
             }
         }
+        with_blended
     }
 
     /// Fills `rows` with consecutive instances of one run.
@@ -238,7 +260,6 @@ mod tests {
             lighting: if rng.u8(..8) == 0 { Lighting::Building } else { Lighting::Outdoors },
             is_near_enough_to_cast: rng.bool(),
             is_large: rng.bool(),
-            is_fading: rng.u8(..16) == 0,
         };
         // Many stand exactly where a level ends. A scale of zero makes the last two.
         let distance = match rng.u8(..20) {
@@ -248,15 +269,15 @@ mod tests {
             _ => f32::NAN,
         };
         let (instance, lod_distance) = (cast([row, 0]), distance * distance);
-        VisibleObject { pieces, instance, class, distance_squared: 0.0, lod_distance }
+        VisibleObject { pieces, instance, class, distance_squared: 0.0, lod_distance, is_fading: rng.u8(..16) == 0 }
     }
 
     fn drawn_one_by_one(objects: &[VisibleObject<'_>], meshes: &Meshes) -> Vec<Drawn> {
         let pieces = objects.iter().flat_map(|object| object.pieces.iter().map(move |piece| (object, piece)));
-        let draw = |(&VisibleObject { instance, class, lod_distance, .. }, piece): (_, &PieceRow)| {
+        let draw = |(&VisibleObject { instance, class, lod_distance, is_fading, .. }, piece): (_, &PieceRow)| {
             let lod = meshes.lod(piece.slot, lod_distance, class.is_large);
             let passes = DrawnIn::of_visible(class.is_near_enough_to_cast, class.lighting, lod) as usize;
-            let passes = (!class.is_fading && !piece.is_blended()).then_some(passes);
+            let passes = (!is_fading && !piece.is_blended()).then_some(passes);
             let instance = instance.of_piece(PieceBits::new(piece.part(), lod.billboard_mode()));
             (lod.slot().index(), class.page, passes, cast(instance))
         };
@@ -264,11 +285,11 @@ mod tests {
     }
 
     fn drawn_in_runs(objects: &[VisibleObject<'_>], meshes: &Meshes) -> Vec<Drawn> {
-        let (mut runs, mut outline) = (PieceRuns::default(), BatchOutline::default());
-        runs.fill(objects, &mut outline, meshes);
-        let blended = outline.blended.iter().zip(&outline.blended_instances);
+        let (mut runs, mut summary) = (PieceRuns::default(), BatchSummary::default());
+        runs.fill(objects, &mut summary, meshes);
+        let blended = summary.blended.iter().zip(&summary.blended_instances);
         let mut drawn = Vec::from_iter(blended.map(|(it, &instance)| (it.slot.index(), it.page, None, cast(instance))));
-        for (run, &(key, length)) in (0..).zip(&outline.runs) {
+        for (run, &(key, length)) in (0..).zip(&summary.runs) {
             let mut rows = vec![Instance::zeroed(); length.into()];
             for (offset, rows) in (0..).step_by(3).zip(rows.chunks_mut(3)) {
                 runs.read(PlaceInRun { run, run_start: 0, offset }, rows);
@@ -281,22 +302,25 @@ mod tests {
     #[test]
     fn each_piece_is_drawn_once_and_as_it_would_be_by_itself() {
         let mut rng = Rng::with_seed(1);
-        // In the last two, a batch and then a single object have more different pieces than are grouped at once.
+        // In the last two, a batch and then a single object have more different pieces than the map holds.
         for (count, parts, choices) in
             [(OBJECTS_MAX, 20, 3), (1, 5, 1), (70, 0, 1), (OBJECTS_MAX, 200, 50), (2, 5000, 1)]
         {
             let (meshes, slots) = random_meshes(&mut rng, parts * choices);
             let mut random_look = || {
                 let piece = |part| {
-                    let choice = part * choices + rng.u32(..choices);
-                    PieceRow::new(slots[choice as usize], part as u8, choice % 7 == 0, true)
+                    let choice: u32 = part * choices + rng.u32(..choices);
+                    PieceRow::new(slots[choice as usize], part as u8, choice.is_multiple_of(7), true)
                 };
                 Vec::from_iter((0..parts).map(piece))
             };
             let looks = Vec::from_iter((0..count).map(|_| random_look()));
             let objects = Vec::from_iter((0..).zip(&looks).map(|(row, look)| random_object(&mut rng, row, look)));
             let mut both = [drawn_in_runs(&objects, &meshes), drawn_one_by_one(&objects, &meshes)];
-            both.iter_mut().for_each(|drawn| drawn.sort_unstable());
+            // An object's blended pieces keep their order. That of all others does not matter.
+            let order =
+                |drawn: &Drawn| (bytemuck::cast::<_, [u32; 2]>(drawn.3)[0] & 0xFF_FFFF, drawn.2.map(|_| *drawn));
+            both.iter_mut().for_each(|drawn| drawn.sort_by_key(order));
             assert!(both[0] == both[1], "{count} objects of {parts} parts");
         }
     }

@@ -157,7 +157,7 @@ fn add_parts(
     catalog: &Catalog,
 ) {
     let Some(parts) = catalog.parts(block) else {
-        return sorter.outline.stats.report_missing(GpuKey::Parts(block), world);
+        return sorter.summary.stats.report_missing(GpuKey::Parts(block), world);
     };
     let offset: Vec3 = block.offset_from(setup.eye.block());
     let (eye, block_bits, page) = (setup.eye.local - offset, Instance::block_bits(offset), parts.transforms.page);
@@ -203,7 +203,7 @@ fn add_parts(
             if *first == row {
                 let distance_squared = eye.distance_squared(part.center);
                 let blended = Blended { slot, page, is_fading: false, is_beyond_exits, distance_squared };
-                sorter.outline.add_blended(blended, instance);
+                sorter.summary.add_blended(blended, instance);
             }
         }
     }

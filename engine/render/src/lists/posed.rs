@@ -13,7 +13,7 @@ use landfall_world::view::Visible;
 use landfall_world::{Batches, GpuKey, PosedLists, PosedMesh, PosedObject, Segments, World, clear_to_refill, prefetch};
 
 use super::backdrop::SKY_MESHES_MAX;
-use super::batch::{Batch, BatchOutline, BinKey, Blended, DrawnIn, InstanceBatch, PlaceInRun};
+use super::batch::{Batch, BatchSummary, BinKey, Blended, DrawnIn, InstanceBatch, PlaceInRun};
 use super::draw_list::is_blended;
 use super::instance::{Instance, PosedMeshRecord, TransformSource};
 use super::objects::{OBJECTS_MAX, ObjectClass, PieceRuns, VisibleObject};
@@ -69,7 +69,7 @@ impl PosedPlan {
             batches.reserve(wanted.0 + MESHES_EXPECTED / BATCH_ROWS);
             batches.set_len(wanted.0);
             for batch in batches.as_mut() {
-                batch.batch.outline.reserve(BATCH_ROWS * wanted.1);
+                batch.sorted.summary.reserve(BATCH_ROWS * wanted.1);
                 batch.pieces.reserve(BATCH_ROWS * wanted.1);
             }
         }
@@ -122,28 +122,28 @@ pub(super) struct Frame<'a> {
 
 /// A batch of meshes or of objects, with the transforms that its instances refer to.
 pub struct PosedBatch {
-    /// For objects, it has only the outline.
-    batch: InstanceBatch,
-    /// Empty for meshes.
+    /// The summary of either, and the instances of meshes.
+    sorted: InstanceBatch,
+    /// The instances of objects. A batch of meshes leaves it empty.
     pieces: PieceRuns,
     pub(super) records: Vec<PosedMeshRecord>,
 }
 
 impl Default for PosedBatch {
     fn default() -> Self {
-        let (batch, records) = (InstanceBatch::with_capacity(BATCH_ROWS), Vec::with_capacity(BATCH_ROWS));
-        Self { batch, pieces: PieceRuns::default(), records }
+        let (sorted, records) = (InstanceBatch::with_capacity(BATCH_ROWS), Vec::with_capacity(BATCH_ROWS));
+        Self { sorted, pieces: PieceRuns::default(), records }
     }
 }
 
 impl Batch for PosedBatch {
-    fn outline(&self) -> &BatchOutline {
-        self.batch.outline()
+    fn summary(&self) -> &BatchSummary {
+        self.sorted.summary()
     }
 
     #[inline]
     fn read(&self, from: PlaceInRun, rows: &mut [Instance]) {
-        if self.pieces.is_empty() { self.batch.read(from, rows) } else { self.pieces.read(from, rows) }
+        if self.pieces.is_empty() { self.sorted.read(from, rows) } else { self.pieces.read(from, rows) }
     }
 }
 
@@ -151,8 +151,8 @@ impl PosedBatch {
     /// Adds each piece of `objects`, which their source has found to be in view.
     fn fill_objects<'a>(&mut self, number: usize, objects: impl Iterator<Item = &'a [PosedObject]>, frame: Frame<'_>) {
         let Frame { visible, setup, world, catalog } = frame;
-        let outline = &mut self.batch.outline;
-        outline.clear();
+        let summary = &mut self.sorted.summary;
+        summary.clear();
         // In a large crowd no look is in the cache. In short loops of their own, the reads from memory overlap.
         let objects = objects.flatten().filter(|object| object.opacity > 0.0);
         let objects: ArrayVec<_, BATCH_ROWS> = objects.map(|object| (object, catalog.looks.get(object.look))).collect();
@@ -172,13 +172,13 @@ impl PosedBatch {
                 frames = (object.frames, catalog.frames.get(&object.frames));
             }
             let Some(look) = look else {
-                outline.stats.report_missing(GpuKey::Asset(object.look), world);
+                summary.stats.report_missing(GpuKey::Asset(object.look), world);
                 continue;
             };
             let parts = object.parts.start..object.pose.parts.min(object.parts.end.into()) as u16;
             let Some(frames) = frames.1 else {
                 if !parts.is_empty() {
-                    outline.stats.report_missing(GpuKey::Asset(object.frames), world);
+                    summary.stats.report_missing(GpuKey::Asset(object.frames), world);
                 }
                 continue;
             };
@@ -200,19 +200,19 @@ impl PosedBatch {
                         .casters
                         .is_some_and(|casters| casters.reaches(object.origin + offset)),
                     is_large: object.is_large,
-                    is_fading: object.opacity < 1.0,
                 },
+                is_fading: object.opacity < 1.0,
                 distance_squared,
                 lod_distance: if object.keeps_detail { 0.0 } else { distance_squared / squared(object.scale) },
             });
         }
-        self.pieces.fill(&shown, outline, &catalog.meshes);
+        self.pieces.fill(&shown, summary, &catalog.meshes);
     }
 
     /// Adds an instance for each of `meshes` that is in view.
     fn fill_meshes<'a>(&mut self, number: usize, meshes: impl Iterator<Item = &'a [PosedMesh]>, frame: Frame<'_>) {
         let Frame { visible, setup, world, catalog } = frame;
-        self.batch.fill(|sorter| {
+        self.sorted.fill(|sorter| {
             // The meshes of one object are consecutive, and share its cell.
             for group in meshes.flat_map(|meshes| meshes.chunk_by(|a, b| a.cell == b.cell)) {
                 let Some(lighting) = lighting_in(group[0].cell, visible, world) else { continue };
@@ -222,7 +222,7 @@ impl PosedBatch {
                     (visible.view().frustum().relative_to(offset), Instance::block_bits(offset));
                 for posed in group.iter().filter(|posed| posed.opacity > 0.0) {
                     let Some((slot, mesh)) = catalog.meshes.find(posed.mesh) else {
-                        sorter.outline.stats.report_missing_mesh(posed.mesh, world);
+                        sorter.summary.stats.report_missing_mesh(posed.mesh, world);
                         continue;
                     };
                     // A sphere around the origin bounds the mesh even if it is a billboard and rotates.
@@ -251,7 +251,7 @@ impl PosedBatch {
                     let mut materials = catalog.meshes.get(slot).into_iter().flat_map(|mesh| &mesh.submeshes);
                     if is_fading || materials.any(|(_, material)| is_blended(material)) {
                         let blended = Blended { slot, page: 0, is_fading, is_beyond_exits, distance_squared };
-                        sorter.outline.add_blended(blended, instance);
+                        sorter.summary.add_blended(blended, instance);
                     }
                 }
             }

@@ -3,25 +3,25 @@
 use arrayvec::ArrayVec;
 
 /// The most keys that it holds.
-pub(super) const GROUPS_MAX: usize = 4096;
+pub(super) const KEYS_MAX: usize = 4096;
 
 /// A value for each key, numbered in the order in which the keys came. It is small enough for the stack.
-pub(super) struct Groups<K, V> {
-    entries: ArrayVec<(K, V), GROUPS_MAX>,
+pub(super) struct SmallMap<K, V> {
+    entries: ArrayVec<(K, V), KEYS_MAX>,
     /// Probed linearly, and never more than half full. It holds the number of an entry plus one, or zero.
-    places: [u16; 2 * GROUPS_MAX],
+    places: [u16; 2 * KEYS_MAX],
 }
 
-impl<K: Copy + PartialEq, V: Default> Groups<K, V> {
+impl<K: Copy + PartialEq, V: Default> SmallMap<K, V> {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { entries: ArrayVec::new(), places: [0; 2 * GROUPS_MAX] }
+        Self { entries: ArrayVec::new(), places: [0; 2 * KEYS_MAX] }
     }
 
     /// The number and the value of `key`, which is added if it is new. Only the low bits of `hash` count.
     ///
     /// # Panics
-    /// If that makes more than [`GROUPS_MAX`] keys.
+    /// If that makes more than [`KEYS_MAX`] keys.
     #[inline(always)]
     pub fn entry(&mut self, key: K, hash: usize) -> (u16, &mut V) {
         let mut place = hash % self.places.len();

@@ -2,6 +2,9 @@
 //!
 //! The lists reach them through mapped buffers that are reused. `Queue::write_buffer` would make a buffer for each
 //! table in each frame, and wait for the lock of wgpu's allocator while a page is being made.
+//!
+//! [`Tables::begin_copy`] picks a frame's mapped buffer. Threads then fill it, while [`Tables::record`] records the GPU's
+//! copies from it. [`Tables::end_copy`] comes after both, and before the frame is submitted.
 
 use std::time::{Duration, Instant};
 
@@ -79,7 +82,7 @@ impl TableLayout {
 pub(crate) struct Tables {
     pub(super) layout: TableLayout,
     buffers: [wgpu::Buffer; COUNT],
-    /// Each is as large as all the tables. The first is the one to fill, and the others are in the order of their use.
+    /// Each is as large as all the tables. The one that was used last comes last, and the one being filled first.
     staging: [MappedBuffer; STAGING_BUFFERS],
 }
 
@@ -145,7 +148,7 @@ impl Tables {
     /// The copy of the next frame's lists to mapped memory. Of the buffers that the GPU has given back, it takes the one
     /// that was used last, which may still be in the cache.
     pub(super) fn begin_copy(&mut self) -> TableCopy {
-        let latest = self.staging.iter().rposition(MappedBuffer::is_mapped).unwrap_or(0);
+        let latest = self.staging.iter().take_while(|buffer| buffer.is_mapped()).count().saturating_sub(1);
         self.staging[..=latest].rotate_right(1);
         TableCopy::new(&self.staging[0], self.layout.draw_path)
     }

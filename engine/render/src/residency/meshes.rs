@@ -237,7 +237,7 @@ impl Meshes {
         table.lods[table.level(distance_squared, is_large)]
     }
 
-    /// The same, and a squared distance below which every greater distance has that level too.
+    /// The same, and the squared distance at which that level ends.
     #[inline]
     pub fn lod_and_limit(&self, slot: MeshSlot, distance_squared: f32, is_large: bool) -> (Lod, f32) {
         let table = &self.lod_tables[slot.index()];
