@@ -86,6 +86,8 @@ pub struct SolidPart {
 pub struct Obstacles {
     pub bodies: ArrayVec<Body, { Obstacles::BODIES_MAX }>,
     pub shapes: ArrayVec<SolidPart, { Obstacles::SHAPES_MAX }>,
+    /// The parts of what has closed on the player. They stop only the camera.
+    pub entered: ArrayVec<SolidPart, { Obstacles::SHAPES_MAX }>,
 }
 
 impl Obstacles {

@@ -5,11 +5,11 @@ use arrayvec::ArrayVec;
 use landfall_archive::{CellRow, Collider, Portal};
 use landfall_space::{Aabb, BlockId, Plane, Position, Sphere};
 
-use super::Target;
 use super::layer::{Item, PlacedLayer};
 use super::limit::TestLimit;
 use super::placed::PlacedCollider;
 use super::tree::RoundedBox;
+use super::{SolidPart, Target};
 use crate::World;
 
 /// A body at a junction of corridors touches eight cells. A query that reaches more than this ignores the furthest.
@@ -18,6 +18,8 @@ const CELLS_MAX: usize = 64;
 const EXITS_MAX: usize = 8;
 /// The largest radius, in metres, so that a query covers no more than nine blocks.
 const RADIUS_MAX: f32 = 192.0;
+/// The most collision tests against one part of a live object. A door needs a dozen.
+const PART_TESTS_MAX: u32 = 256;
 
 pub(crate) struct Surroundings<'a> {
     world: &'a World,
@@ -157,6 +159,13 @@ impl World {
         let mut is_open = true;
         outdoors(self, center.block(), Sphere::new(center.local, radius).into(), limit, |_, _| is_open = false);
         is_open && !limit.is_exceeded()
+    }
+
+    /// Whether a part of a live object is within `radius` of a point.
+    pub(crate) fn is_near_part(&self, center: Position, radius: f32, part: &SolidPart) -> bool {
+        let limit = TestLimit::new(PART_TESTS_MAX);
+        let placed = PlacedCollider::of_part(&self.assets, part, center.block(), &limit);
+        placed.is_some_and(|placed| placed.touches(Sphere::new(center.local, radius)))
     }
 
     /// Replaces the contents of `touched` with all that a sphere touches, in order and once each.

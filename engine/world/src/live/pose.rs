@@ -66,6 +66,7 @@ impl PosedGroup {
         self.emitting.clear();
         self.lights.clear();
         (self.posed, self.drawn) = (0, 0);
+        let eye = visible.view().camera().eye;
         // A thread nearly always takes its groups in order.
         let (group, next_group) = (&live.columns.groups[number], live.columns.groups.get(number + 1));
         for (index, spatial) in group.spatial.iter().enumerate() {
@@ -90,7 +91,8 @@ impl PosedGroup {
             }
             let reach = if carrier == row { spatial.reach } else { spatial.reach + body.reach };
             let is_seen = visible.sees(world, body.position.cell, Sphere::new(body.position.local, reach))
-                && !live.has_eye_inside(carrier, visible.view().camera().eye);
+                && !live.has_eye_inside(carrier, eye)
+                && !live.has_eye_in_a_part(carrier, eye, world);
             if is_scripted && is_held {
                 self.find_emitters(row, live, world, visible);
             }

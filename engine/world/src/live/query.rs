@@ -159,12 +159,10 @@ impl Live {
         let mut obstacles = Obstacles::default();
         let barriers = self.nearest.barriers.iter().filter_map(|id| self.row(*id));
         for row in barriers.filter(|row| self.is_present(*row, buckets)).filter(is_solid) {
-            let room = obstacles.shapes.remaining_capacity();
+            let room = obstacles.shapes.remaining_capacity().min(obstacles.entered.remaining_capacity());
             let parts: ArrayVec<_, 16> = self.solid_parts(row).take(room).collect();
             // A door that has closed on the player stays open to them until they are out of it.
-            if !player.is_inside(world, &parts) {
-                obstacles.shapes.extend(parts);
-            }
+            if player.is_inside(world, &parts) { &mut obstacles.entered } else { &mut obstacles.shapes }.extend(parts);
         }
         let is_in_range = |row: &Row| {
             let position = self.columns.spatial(*row).position;
@@ -185,6 +183,19 @@ impl Live {
         let radius = spatial.radius + Camera::NEAR_PLANE_MAX;
         apart.length_squared() < radius * radius
             && self.filled_body(row).is_some_and(|body| body.contains(eye, Camera::NEAR_PLANE_MAX))
+    }
+
+    /// Whether `eye` is in a part of a door or the like, or so near one that the view would be cut. It is then not drawn.
+    #[inline]
+    pub(super) fn has_eye_in_a_part(&self, row: Row, eye: Position, world: &World) -> bool {
+        let spatial = self.columns.spatial(row);
+        let is_near = || {
+            eye.relative_to(spatial.position.block()).distance(spatial.position.local)
+                < spatial.reach + Camera::NEAR_PLANE_MAX
+        };
+        spatial.is_barrier()
+            && is_near()
+            && self.solid_parts(row).any(|part| world.is_near_part(eye, Camera::NEAR_PLANE_MAX, &part))
     }
 
     /// The cylinder of an object that fills one. Of a door, a portal or a fence, most of the cylinder is air.

@@ -41,6 +41,8 @@ pub enum Gait {
     Run,
     /// At so many metres a second, through everything. The flier then hovers until it walks or jumps.
     Fly(f32),
+    /// The same, but the ground, walls and shut doors stop the body, and so the camera. It is at most 480 m/s.
+    FlyWithCollision(f32),
 }
 
 /// A change to an angle, in degrees.
@@ -110,7 +112,7 @@ impl Controls {
         let (ahead, speed, turn) = match self.gait {
             Gait::Walk => (MotionCommand::WALK_FORWARD, 1.0, 1.0),
             Gait::Run => (MotionCommand::RUN_FORWARD, abilities.run_speed(), RUNNING_TURN),
-            Gait::Fly(_) => (MotionCommand::WALK_FORWARD, 0.0, RUNNING_TURN),
+            Gait::Fly(_) | Gait::FlyWithCollision(_) => (MotionCommand::WALK_FORWARD, 0.0, RUNNING_TURN),
         };
         let forward = if self.axes.y < 0.0 { MotionCommand::WALK_BACKWARDS } else { ahead };
         let unless_still = |command: CommandAtSpeed| (command.speed != 0.0).then(|| command.animated());
@@ -126,7 +128,7 @@ impl Controls {
 
     /// To the right, forwards and upwards, in metres a second.
     pub(super) fn velocity(&self, abilities: &Abilities) -> Vec3 {
-        if let Gait::Fly(speed) = self.gait {
+        if let Gait::Fly(speed) | Gait::FlyWithCollision(speed) = self.gait {
             return Some(self.axes.clamp_length_max(1.0) * speed).filter(|it| it.is_finite()).unwrap_or_default();
         }
         let BodyMotion { forward, sidestep, .. } = self.motion(abilities);

@@ -3,6 +3,7 @@
 mod arrival;
 mod character;
 mod controls;
+mod flight;
 mod order;
 #[cfg(test)]
 mod tests;
@@ -12,11 +13,9 @@ mod walker;
 use std::time::Duration;
 
 use arrayvec::ArrayVec;
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use landfall_archive::Generation;
-use landfall_space::{
-    Abilities, BLOCK_SIDE, BlockId, Heading, LiveId, Movement, MovementKeys, Place, PlayerReport, Position, RUN_PACE,
-};
+use landfall_space::{Abilities, Heading, LiveId, Movement, MovementKeys, Place, PlayerReport, Position, RUN_PACE};
 
 pub(crate) use character::{CHEST, CharacterQuery, KNEE, STEP_DOWN, offset_by};
 use character::{HEIGHT, RADIUS, STEP_UP_POLYGONS};
@@ -33,8 +32,6 @@ const STEP: Duration = Duration::from_nanos(8_333_333);
 const ELAPSED_MAX: Duration = Duration::from_millis(250);
 /// Short of straight up, where a camera has no right or left.
 const PITCH_MAX: f32 = 89.0;
-/// The height at which a flier stops, in metres. Up to it a position is exact to a millimetre.
-const CEILING: f32 = 8192.0;
 const EYE_HEIGHT: f32 = 1.6;
 /// How fast the eye catches up after the feet have climbed a step, in metres a second.
 const EYE_RISE: f32 = 4.0;
@@ -194,19 +191,25 @@ impl Player {
         let controls = self.steer(controls.in_range(), elapsed.as_secs_f32());
         self.jump_power = controls.jump.or(self.jump_power);
         self.accumulator += elapsed;
-        self.barriers.clone_from(&obstacles.shapes);
+        self.barriers =
+            obstacles.shapes.iter().chain(&obstacles.entered).take(Obstacles::SHAPES_MAX).copied().collect();
 
         let (own_velocity, forward) = (controls.velocity(&self.abilities), self.heading.forward());
         let to_world = |own: Vec3| forward.cross(Vec3::Z) * own.x + forward * own.y + Vec3::Z * own.z;
         while let Some(rest) = self.accumulator.checked_sub(STEP) {
             self.accumulator = rest;
             let (before, jump) = (walker, self.jump_power.take().map(|power| self.jump(power, own_velocity)));
-            if let Gait::Fly(_) = controls.gait {
-                fly(&mut walker, world, to_world(own_velocity) * STEP_SECONDS);
-            } else {
-                walker.step(world, obstacles, to_world(own_velocity), jump.map(|jump| to_world(jump.velocity)));
-                let has_left_ground = before.motion == Motion::Standing && walker.motion != Motion::Standing;
-                self.last_jump = jump.filter(|_| has_left_ground).or(self.last_jump);
+            let velocity = to_world(own_velocity);
+            match controls.gait {
+                Gait::Fly(_) => flight::fly(&mut walker, world, velocity * STEP_SECONDS),
+                Gait::FlyWithCollision(_) => {
+                    flight::fly_with_collision(&mut walker, world, obstacles, velocity * STEP_SECONDS)
+                }
+                Gait::Walk | Gait::Run => {
+                    walker.step(world, obstacles, velocity, jump.map(|jump| to_world(jump.velocity)));
+                    let has_left_ground = before.motion == Motion::Standing && walker.motion != Motion::Standing;
+                    self.last_jump = jump.filter(|_| has_left_ground).or(self.last_jump);
+                }
             }
             let moved = walker.feet.relative_to(before.feet.block()) - before.feet.local;
             // No walkable slope rises by more than 1.13 for each metre, so anything more was a step.
@@ -266,18 +269,4 @@ impl Player {
         let body = Body { id: LiveId(0), feet: self.interpolated_position(), radius: RADIUS, height: HEIGHT };
         !body.contains(camera.eye, Camera::SIDE_CLEARANCE)
     }
-}
-
-/// Moves through everything, as far as the edge of the map, or of the dungeon that the flier is sealed in.
-fn fly(walker: &mut Walker, world: &World, by: Vec3) {
-    let mut feet = offset_by(walker.feet, by);
-    if !feet.cell.is_indoors() {
-        let corner = BlockId::default().offset_from(feet.block()).truncate();
-        // A centimetre is more than the rounding of a coordinate as large as the map.
-        let level = feet.local.truncate().clamp(corner, corner + Vec2::splat(255.0 * BLOCK_SIDE - 0.01));
-        feet.local = level.extend(feet.local.z.clamp(-CEILING, CEILING));
-    }
-    let in_rock = || world.buckets.get(feet.block()).is_some_and(|it| it.bounds.contains(feet.local + KNEE));
-    let found = arrival::locate(world, feet).or_else(|| in_rock().then_some(feet));
-    *walker = Walker { feet: found.unwrap_or(walker.feet), motion: Motion::Flying };
 }

@@ -1,3 +1,4 @@
+use glam::Vec2;
 use landfall_space::MotionCommand;
 use landfall_space::terrain::{TerrainWord, VERTEX_COUNT};
 
@@ -347,6 +348,38 @@ fn a_flier_passes_walls_stops_at_the_edge_of_the_map_and_then_hovers() {
         hold(&world, &mut player, Controls::towards(Heading(heading), Gait::Fly(1e5)), 120);
         assert_eq!(player.position().cell.0, corner);
     }
+}
+
+#[test]
+fn a_flier_with_collision_slides_along_walls_and_over_hills_at_any_speed() {
+    let wall = cuboid([20.0, 0.0, 0.0], [20.05, 190.0, 50.0]);
+    let world = TestBlock::new(HOME).with_heights(|point| point.y / 4.0).with_box(wall).world();
+    for (speed, frames) in [(10.0, 240), (400.0, 6)] {
+        let mut player = arrived(&world, outdoors(10.0, 10.0, 5.0));
+        let end = hold(&world, &mut player, Controls::towards(Heading(45.0), Gait::FlyWithCollision(speed)), frames);
+        let north = 10.0 + 40.0 / 2_f32.sqrt();
+        assert_near(end, [19.52, north, north / 4.0], 0.05);
+    }
+}
+
+#[test]
+fn a_flier_with_collision_never_takes_the_camera_into_a_wall_or_out_of_the_house() {
+    let (world, mut rng, mut touched) = (house().world(), fastrand::Rng::with_seed(14), Vec::new());
+    let (mut player, mut cells) = (arrived(&world, indoors(1, 52.0, 65.0, 0.0)), Vec::new());
+    for _ in 0..400 {
+        let (heading, pitch) = (Aim::To(rng.f32() * 360.0), Aim::To(rng.f32() * 180.0 - 90.0));
+        // It turns back before the front door.
+        let heading = if player.position().local.y < 58.0 { Aim::To(0.0) } else { heading };
+        let (axes, gait) = (Vec3::new(0.0, 1.0, 2.0 * rng.f32() - 1.0), Gait::FlyWithCollision(150.0 * rng.f32()));
+        hold(&world, &mut player, Controls { axes, gait, heading, pitch, ..Controls::default() }, 2);
+        for viewpoint in [Viewpoint::FirstPerson, Viewpoint::THIRD_PERSON] {
+            let camera = player.camera(&world, viewpoint, 1.0, 1.5);
+            world.sphere(camera.eye, Camera::NEAR_PLANE_MAX, &mut touched);
+            assert!(touched.is_empty() && player.position().cell.is_indoors(), "{camera:?}");
+        }
+        cells.push(player.position().cell);
+    }
+    assert!((0..3).all(|room| cells.contains(&room_id(room))));
 }
 
 #[test]

@@ -16,7 +16,7 @@ pub(super) const STEP_SECONDS: f32 = 1.0 / 120.0;
 /// A falling person's terminal speed.
 const FALL_SPEED_MAX: f32 = 55.0;
 /// The longest single move, in metres. A step at a run is one move, and a fall takes up to three.
-const MOVE_MAX: f32 = 0.2;
+pub(super) const MOVE_MAX: f32 = 0.2;
 /// The most times that one move is pushed out of colliders. It is enough for a corner; a move that needs more is
 /// cancelled.
 const PUSHES_MAX: usize = 6;
@@ -200,7 +200,7 @@ fn move_on_foot(character: &CharacterQuery<'_>, mut feet: Vec3, length: f32) -> 
 }
 
 /// Where a move through the air towards `feet` ends, and whether that is a landing.
-fn move_in_air(character: &CharacterQuery<'_>, mut feet: Vec3, velocity: &mut Vec3) -> Option<(Vec3, bool)> {
+pub(super) fn move_in_air(character: &CharacterQuery<'_>, mut feet: Vec3, velocity: &mut Vec3) -> Option<(Vec3, bool)> {
     for _ in 0..PUSHES_MAX {
         let support = character.support(feet);
         let is_too_high = support.is_too_high;

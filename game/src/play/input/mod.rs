@@ -111,9 +111,12 @@ impl Input {
             interface.flight_speed = turned(interface.flight_speed, notches).clamp(slowest, fastest);
             return;
         }
+        if !interface.third_person && notches >= 0.0 {
+            return;
+        }
         let (nearest, farthest) = settings::CAMERA_DISTANCE.into_inner();
         let distance = turned(if interface.third_person { interface.camera_distance } else { nearest }, -notches);
-        interface.third_person = distance >= nearest && (interface.third_person || notches < 0.0);
+        interface.third_person = distance >= nearest;
         interface.camera_distance =
             if interface.third_person { distance.min(farthest) } else { Interface::default().camera_distance };
     }
@@ -150,7 +153,8 @@ impl Input {
                 controls.axes =
                     Vec3::new(level.x, level.y * ahead, level.y * rise + axis(Action::Descend, Action::Jump));
                 let boost = if is_active(Action::Run) { FLIGHT_BOOST } else { 1.0 };
-                controls.gait = Gait::Fly((settings.flight_speed as f32 * boost).min(BOOSTED_FLIGHT_SPEED_MAX));
+                controls.gait =
+                    Gait::FlyWithCollision((settings.flight_speed as f32 * boost).min(BOOSTED_FLIGHT_SPEED_MAX));
             }
         }
 
@@ -241,5 +245,9 @@ mod tests {
         input.movement = Movement::Flying;
         input.turn_wheel(1.0, &mut interface);
         assert_eq!(interface, Interface { flight_speed: 37.5, ..Interface::default() });
+
+        let mut in_the_head = Interface { third_person: false, camera_distance: 9.0, ..Interface::default() };
+        Input::default().turn_wheel(1.0, &mut in_the_head);
+        assert_eq!((in_the_head.third_person, in_the_head.camera_distance), (false, 9.0));
     }
 }

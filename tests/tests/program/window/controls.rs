@@ -35,9 +35,11 @@ fn autorun_goes_on_with_no_key_down_until_a_step_back() {
     let start = client.arrival();
     client.input("key q");
     eventually("the player runs by themselves", || moved(start, client.location())[1] > 2.0);
-    // A flier meets no wall, so only the end of autorun stops it.
+    // High up there is no wall, so only the end of autorun stops the player.
     client.input("key f");
-    eventually("the player flies on", || moved(start, client.location())[1] > 30.0);
+    client.hold_until("space", |here| here.height > start.height.map(|height| height + 60.0));
+    let aloft = client.location();
+    eventually("the player flies on", || moved(aloft, client.location())[1] > 10.0);
     client.input("key s");
     eventually("the player stops", || client.location() == client.location());
     client.quit();
@@ -48,13 +50,14 @@ fn bindings_take_modifiers_and_mouse_buttons_and_the_desktops_shortcuts_do_nothi
     let display = TestDisplay::new(&format!("{NO_HELP}\n[keys]\nviewpoint = 'Ctrl+V'\nperformance = 'MouseBack'"));
     let client = display.play(&[]);
     client.arrival();
-    client.input("mousemove 240 150 key super+p ctrl+b v ctrl+v click 8");
+    client.input("mousemove 240 150 key super+p ctrl+b v ctrl+v t click 8");
     client.location();
     client.input("click 5");
     client.quit();
     let (log, settings) = (display.log_file(), display.saved("settings.toml"));
     assert!(!log.contains("Portal to") && !log.contains("Bookmarked"), "{log}");
     assert!(settings.contains("third_person = true") && settings.contains("performance = true"), "{settings}");
+    assert!(log.contains("Running") && settings.contains("always_run = true"), "{settings}");
     assert!(settings.contains("camera_distance = 5") || settings.contains("camera_distance = 6"), "{settings}");
 }
 

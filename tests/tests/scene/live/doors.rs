@@ -102,6 +102,26 @@ fn a_door_shuts_nobody_in() {
 }
 
 #[test]
+fn the_camera_of_a_player_who_arrives_in_a_shut_door_is_never_in_what_is_drawn_of_it() {
+    let mut scene = before_a_door(MotionCommand::OFF, ObjectState::empty());
+    let mut arrive = |north_of_sill: f32| {
+        scene.stand_at(Place::on_ground(TOWN, glam::Vec2::new(60.0, SILL + north_of_sill)));
+        scene.tick(FRAME);
+        let controls = Controls::towards(Heading(180.0), Gait::Walk);
+        scene.player.update(
+            &scene.world,
+            &scene.live.obstacles(&scene.world, &scene.player),
+            &controls,
+            Default::default(),
+        );
+        (scene.shown().len(), scene.player.camera(&scene.world, Viewpoint::THIRD_PERSON, 1.0, 1.5).eye.local.y)
+    };
+    assert_eq!(arrive(0.0).0, 0);
+    let (shown, eye_north) = arrive(-0.35);
+    assert!(shown == 1 && eye_north < SILL - 0.2, "{shown}, {eye_north}");
+}
+
+#[test]
 fn only_the_living_and_the_solid_are_in_the_way() {
     let dead = Some(perform(MotionCommand::DEAD));
     let cases = [
