@@ -11,8 +11,11 @@ mod platform {
         window::Window,
     };
     use x11rb::{
-        connection::Connection,
-        protocol::xproto::{AtomEnum, ConnectionExt},
+        connection::RequestConnection,
+        protocol::{
+            xkb,
+            xproto::{AtomEnum, ConnectionExt},
+        },
         rust_connection::RustConnection,
     };
 
@@ -39,15 +42,20 @@ mod platform {
             Some(states.value32()?.any(|state| state == fullscreen))
         }
 
-        /// What each of `keys` types, if it types anything.
+        /// What each of `keys` types in the active layout, if it types anything. X11 calls a layout a group.
         pub fn characters(&self, keys: impl Iterator<Item = KeyCode>) -> Option<Vec<(KeyCode, char)>> {
             let (connection, _) = self.0.as_ref()?;
-            let (first, last) = (connection.setup().min_keycode, connection.setup().max_keycode);
-            let mapping = connection.get_keyboard_mapping(first, last - first + 1).ok()?.reply().ok()?;
+            let device_spec = xkb::ID::USE_CORE_KBD.into();
+            xkb::use_extension(connection, 1, 0).ok()?.reply().ok()?;
+            let group = u8::from(xkb::get_state(connection, device_spec).ok()?.reply().ok()?.group);
+            let request = xkb::GetMapRequest { device_spec, full: xkb::MapPart::KEY_SYMS, ..Default::default() };
+            let map = connection.send_trait_request_with_reply(request).ok()?.reply().ok()?;
             let character = |code: KeyCode| {
-                let row = (code.to_scancode()? + KEYCODE_OFFSET).checked_sub(first.into())?;
-                let symbol = mapping.keysyms.get(row as usize * usize::from(mapping.keysyms_per_keycode))?;
-                Some((code, xkeysym::Keysym::new(*symbol).key_char()?))
+                let row = (code.to_scancode()? + KEYCODE_OFFSET).checked_sub(map.first_key_sym.into())?;
+                let key = map.map.syms_rtrn.as_ref()?.get(row as usize)?;
+                // A key that is the same in all layouts has only one group.
+                let mut groups = key.syms.chunks(usize::from(key.width).max(1)).cycle();
+                Some((code, xkeysym::Keysym::new(groups.nth(group.into())?[0]).key_char()?))
             };
             Some(keys.filter_map(character).collect())
         }
