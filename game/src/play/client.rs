@@ -9,6 +9,7 @@ use super::{
     pacing::{HIDDEN_INTERVAL, Pacer, UNSHOWN_INTERVAL, unfocused_interval},
     recovery::Recovery,
     session::{self, EngineSession},
+    session_recording::SessionRecording,
     startup::Startup,
     status::UiCommand,
     ui::{UiModel, UiState},
@@ -65,6 +66,8 @@ pub struct Client {
     next_view_save: Instant,
     /// The session is of an earlier world or host.
     is_session_stale: bool,
+    /// The recording of that earlier world. It has its last frames only once the session is closed.
+    pub old_recording: Option<SessionRecording>,
     /// A world that is being opened, with the folder to remember if it does. The demo takes seconds to generate.
     pub opening: Option<(Option<PathBuf>, JoinHandle<Result<WorldFiles>>)>,
 }
@@ -91,6 +94,7 @@ impl Client {
             game,
             next_view_save: Instant::now() + VIEW_SAVE_INTERVAL,
             is_session_stale: false,
+            old_recording: None,
             opening: None,
         };
         client.read_keyboard_layout();

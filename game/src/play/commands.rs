@@ -1,14 +1,11 @@
 //! Carries out what the player has asked for, by a key or in the interface.
 
-use super::{
-    captures, client::Client, game::Game, notices::Notice, recovery::Recovery, session::EngineSession,
-    session_recording::SessionRecording, status::UiCommand,
-};
-use crate::{cli::WorldArguments, files::WorldFiles, recording::Note, settings::Action};
+use super::{captures, client::Client, notices::Notice, recovery::Recovery, session::EngineSession, status::UiCommand};
+use crate::{recording::Note, settings::Action};
 use landfall_host::Command;
 use landfall_jobs::real_time;
 use landfall_runtime::TeleportRecord;
-use std::{mem, path::PathBuf, thread};
+use std::mem;
 
 impl Client {
     pub fn execute_commands(&mut self, session: &mut EngineSession) {
@@ -42,20 +39,7 @@ impl Client {
                 let graphics = &mut self.user_files.settings.graphics;
                 (graphics.near, graphics.far) = (Some(radii.near), Some(radii.far));
             }
-            UiCommand::OpenWorld(_) if self.game.mode.server().is_some_and(|it| !it.status.phase.is_over()) => {
-                self.notices.push(Notice::warning("Disconnect from the server before you open other files".into()))
-            }
-            UiCommand::OpenWorld(folder) if self.opening.is_none() => {
-                let cache = Some(self.game.files.cache_folder().to_owned());
-                let arguments = WorldArguments { dats: folder.clone(), demo: false, cache };
-                match thread::Builder::new().spawn(move || WorldFiles::open_installed(&arguments, None)) {
-                    Ok(thread) => self.opening = Some((folder, thread)),
-                    Err(error) => {
-                        self.notices.push(Notice::warning(format!("cannot start a thread to open the world: {error}")))
-                    }
-                }
-            }
-            UiCommand::OpenWorld(_) => {}
+            UiCommand::OpenWorld(folder) => self.open_world(folder),
         }
     }
 
@@ -141,30 +125,5 @@ impl Client {
         };
         self.notices.push(Notice::info(format!("Portal to {}", named.name)));
         self.execute(UiCommand::Portal(named.place), session);
-    }
-
-    /// Switches to the world that was being opened, if it is ready. If it cannot be opened, the present world and the
-    /// saved folder stay as they are.
-    pub fn take_opened_world(&mut self) {
-        let Some((folder, thread)) = self.opening.take_if(|(_, thread)| thread.is_finished()) else { return };
-        match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-            Ok(files) => {
-                match folder.map(|_| files.dats().folder()) {
-                    Some(folder) if folder.to_str().is_none() => {
-                        self.notices
-                            .push(Notice::warning("This folder's name is not UTF-8, so it is not saved".into()));
-                    }
-                    folder => self.user_files.settings.world.game_folder = folder.map(PathBuf::from),
-                }
-                self.remember_view();
-                let recording = SessionRecording::start(&files);
-                self.game = Game::new(files, self.game.profile, self.game.workers, self.game.slow.clone(), recording);
-                if !self.interface.is_login_shown() {
-                    self.game.play_offline(self.user_files.first_view(&self.game.files));
-                }
-                self.host_changed();
-            }
-            Err(error) => self.notices.push(Notice::warning(error.to_string())),
-        }
     }
 }

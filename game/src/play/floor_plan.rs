@@ -1,4 +1,4 @@
-//! The floor plan of a dungeon or a building, made from its cells on a thread of its own.
+//! The floor plan of a dungeon or a building, made from its cells.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use landfall_dat::{
@@ -8,12 +8,7 @@ use landfall_dat::{
 use landfall_profiles::NamedPlace;
 use landfall_space::{CellId, Place};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::{
-    collections::VecDeque,
-    ops::RangeInclusive,
-    sync::{Arc, mpsc},
-    thread,
-};
+use std::{collections::VecDeque, ops::RangeInclusive};
 
 /// More than the largest dungeon has. Beyond it, the rooms nearest to the player are shown.
 const ROOMS_MAX: usize = 4096;
@@ -67,7 +62,7 @@ impl FloorPlan {
     }
 
     /// Follows the openings from `start`. A room that cannot be read is left out; the builder reports it.
-    fn read(dats: &Dats, start: &Place, places: &[NamedPlace]) -> Self {
+    pub fn read(dats: &Dats, start: &Place, places: &[NamedPlace]) -> Self {
         let (mut cells, mut waiting) = (FxHashSet::from_iter([start.cell]), VecDeque::from([start.cell]));
         let (mut environments, mut rooms) = (FxHashMap::default(), Vec::new());
         while let Some(id) = waiting.pop_front() {
@@ -173,35 +168,4 @@ impl Face {
 fn distance_to(point: Vec2, [from, to]: [Vec2; 2]) -> f32 {
     let share = (point - from).dot(to - from) / from.distance_squared(to);
     point.distance(from.lerp(to, share.clamp(0.0, 1.0)))
-}
-
-/// Keeps the plan of wherever the player is.
-#[derive(Default)]
-pub struct FloorPlanner {
-    latest: Option<Arc<FloorPlan>>,
-    /// The cell that a plan was last asked for, and where it will arrive.
-    request: Option<(CellId, mpsc::Receiver<FloorPlan>)>,
-}
-
-impl FloorPlanner {
-    /// Call it every frame. `None` outdoors, and until the plan is ready.
-    pub fn plan_at(&mut self, here: Place, dats: &Arc<Dats>, places: &[NamedPlace]) -> Option<Arc<FloorPlan>> {
-        if let Some(plan) = self.request.as_ref().and_then(|(_, arriving)| arriving.try_recv().ok()) {
-            log::debug!("Mapped {}: {} rooms, {} levels", plan.name, plan.rooms.len(), plan.levels.len());
-            self.latest = Some(Arc::new(plan));
-        }
-        let plan = self.latest.clone().filter(|plan| plan.contains(here.cell));
-        if here.cell.is_indoors() && plan.is_none() && self.request.as_ref().is_none_or(|(cell, _)| *cell != here.cell)
-        {
-            let (sender, arriving) = mpsc::channel();
-            let is_near = |named: &&NamedPlace| named.place.cell.block().distance(here.cell.block()) <= 1;
-            let (dats, places) = (Arc::clone(dats), Vec::from_iter(places.iter().filter(is_near).cloned()));
-            let read = move || drop(sender.send(FloorPlan::read(&dats, &here, &places)));
-            if let Err(error) = thread::Builder::new().name("floor planner".into()).spawn(read) {
-                log::warn!("cannot start a thread to draw the floor plan: {error}");
-            }
-            self.request = Some((here.cell, arriving));
-        }
-        plan
-    }
 }

@@ -1,6 +1,6 @@
 //! The game in one world. It outlives the engine, which is replaced whenever the graphics device is.
 
-use super::{floor_plan::FloorPlanner, session_recording::SessionRecording};
+use super::{floor_planner::FloorPlanner, session_recording::SessionRecording};
 use crate::{cli::Slowdown, connect, files::WorldFiles, settings::LastView};
 use landfall_host::{
     CharacterChoice, Command, Connection, Host, HostEvent, Login, ServerAddress, ServerControl, ServerStatus,

@@ -20,11 +20,13 @@ mod display;
 mod events;
 mod file_writer;
 mod floor_plan;
+mod floor_planner;
 mod game;
 mod input;
 mod logging_in;
 mod map_image;
 mod notices;
+mod opening_worlds;
 mod pacing;
 mod performance_monitor;
 mod recovery;
@@ -89,6 +91,8 @@ struct Running {
     /// `None` while there is no device.
     session: Option<EngineSession>,
     client: Client,
+    /// Whether the recordings of the worlds that the player has left are complete.
+    recorded: Result<()>,
 }
 
 impl Running {
@@ -97,7 +101,7 @@ impl Running {
         let mut client = Client::open(startup, event_loop)?;
         let session = client.start_session()?;
         crate::workers::check(workers, session.engine.view().workers())?;
-        Ok(Self { session: Some(session), client })
+        Ok(Self { session: Some(session), client, recorded: Ok(()) })
     }
 
     fn frame(&mut self) -> Result<AfterFrame> {
@@ -114,13 +118,20 @@ impl Running {
         // Direct3D makes no new device while anything still holds the one that was lost.
         let ended = self.session.take_if(|_| matches!(next, AfterFrame::Recover(_) | AfterFrame::Restart));
         ended.into_iter().for_each(EngineSession::close);
+        if let Some(Err(error)) = self.client.old_recording.take().map(SessionRecording::finish) {
+            self.recorded = Err(error);
+        }
         Ok(next)
     }
 
     fn close(mut self) -> Result<()> {
         let saved = self.client.finish_writing();
         self.session.into_iter().for_each(EngineSession::close);
-        Error::first_of([saved, self.client.game.recording.take().map_or(Ok(()), SessionRecording::finish)])
+        Error::first_of([
+            saved,
+            self.recorded,
+            self.client.game.recording.take().map_or(Ok(()), SessionRecording::finish),
+        ])
     }
 
     /// For after a panic or the loss of the display. Closing the window or the device could then panic again or hang,

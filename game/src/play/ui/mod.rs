@@ -18,6 +18,7 @@ mod settings;
 mod text_box;
 mod theme;
 mod vitals;
+mod world_map;
 
 use crate::settings::Action;
 pub use backend::EguiBackend;
@@ -72,7 +73,7 @@ pub struct UiState {
     /// The action of the panel that the last frame showed.
     shown_panel: Option<Action>,
     /// Painted when the map is first opened.
-    map: Option<map::MapTextures>,
+    map: Option<world_map::MapTextures>,
     chat: chat::ChatLog,
 }
 

@@ -1,8 +1,7 @@
-//! The map panel, and in it the world map, on which a click portals.
+//! The world map, on which a click portals.
 
 use super::{
     UiModel,
-    indoor_map::IndoorView,
     theme::{self, BACKGROUND, GOLD, PORTAL, TEXT, arrow, faint},
 };
 use crate::{
@@ -41,7 +40,7 @@ pub struct MapTextures {
 }
 
 impl MapTextures {
-    fn new(model: &mut UiModel) -> Self {
+    pub fn new(model: &mut UiModel) -> Self {
         let first = model.status.location.place().cell.block();
         let (sender, arriving) = mpsc::channel();
         if let Err(error) = map_image::paint(Arc::clone(model.files.dats()), first, sender) {
@@ -51,50 +50,20 @@ impl MapTextures {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Tab {
-    /// Outdoors there is none, and the world shows.
-    #[default]
-    FloorPlan,
-    World,
-}
-
-#[derive(Default)]
-pub struct MapPanel {
-    tab: Tab,
-    indoors: IndoorView,
-    world: View,
-}
-
-impl MapPanel {
-    pub fn show(&mut self, ui: &mut Ui, textures: &mut Option<MapTextures>, model: &mut UiModel) {
-        if let Some(plan) = &model.status.floor_plan {
-            ui.horizontal(|ui| {
-                ui.selectable_value(&mut self.tab, Tab::FloorPlan, &plan.name);
-                ui.selectable_value(&mut self.tab, Tab::World, "World");
-            });
-            if self.tab == Tab::FloorPlan {
-                return self.indoors.show(ui, plan, model);
-            }
-        }
-        self.world.show(ui, textures.get_or_insert_with(|| MapTextures::new(model)), model);
-    }
-}
-
 /// The part of the map that shows. Points of the map are in landblocks, east and north.
-struct View {
+pub struct WorldView {
     center: Vec2,
     zoom: f32,
 }
 
-impl Default for View {
+impl Default for WorldView {
     fn default() -> Self {
         Self { center: Vec2::splat(MAP_BLOCKS / 2.0), zoom: 1.0 }
     }
 }
 
-impl View {
-    fn show(&mut self, ui: &mut Ui, textures: &mut MapTextures, model: &mut UiModel) {
+impl WorldView {
+    pub fn show(&mut self, ui: &mut Ui, textures: &mut MapTextures, model: &mut UiModel) {
         for Tile { south_west, image } in textures.arriving.try_iter().take(2) {
             textures.tiles.push((south_west, ui.ctx().load_texture("map", image, TextureOptions::LINEAR)));
         }
@@ -210,8 +179,10 @@ mod tests {
 
     #[test]
     fn a_click_on_a_place_leads_to_that_place() {
-        let (view, area) =
-            (View { center: vec2(160.0, 170.0), zoom: 8.0 }, Rect::from_min_size(pos2(40.0, 30.0), vec2(600.0, 400.0)));
+        let (view, area) = (
+            WorldView { center: vec2(160.0, 170.0), zoom: 8.0 },
+            Rect::from_min_size(pos2(40.0, 30.0), vec2(600.0, 400.0)),
+        );
         let at = view.on_screen(area, on_map(&"42.1N, 33.6E".parse().unwrap()));
         assert!(at.x > area.center().x && at.y < area.center().y, "it lies to the north-east");
         assert_eq!(place_label(&ground_at(view.map_point(area, at)).unwrap()), "42.1N, 33.6E");

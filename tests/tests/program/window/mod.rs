@@ -12,7 +12,7 @@ mod stopping;
 
 use display::{NO_HELP, SIZE, TestDisplay};
 use landfall_space::Place;
-use landfall_tests::{Home, Outcome, column, eventually, sample_place, sample_places, sample_world};
+use landfall_tests::{Home, Outcome, Running, column, eventually, sample_place, sample_places, sample_world};
 use std::{fs, io::BufReader};
 
 /// Where that tab of the settings is on the screen.
@@ -106,6 +106,34 @@ fn f4_saves_a_recording_that_replays_across_a_lost_device() {
     let report = home.report();
     assert_eq!(column(&report["portals"], "outcome"), ["revealed"; 2]);
     assert_eq!(report["recording"]["saved_at"][0].as_u64().map(|frame| frame + 1), report["frames"].as_u64());
+
+    let blank = display.picture();
+    let watched = Running::start(display.launched(&["replay", &recording, "--watch", "--dats"]).arg(sample_world()));
+    display.wait_for_change(&blank, 0.5);
+    watched.finish().expect(0);
+}
+
+#[test]
+fn a_named_recording_keeps_its_last_frames_when_another_world_is_opened() {
+    let (display, home) = (TestDisplay::new(NO_HELP), Home::new());
+    let recording = home.path().join("named.rec");
+    let client = display.play(&["--record", recording.to_str().unwrap()]);
+    client.arrival();
+    client.input("key F2");
+    client.click_on(WORLD_TAB);
+    client.pass_frames(2);
+    client.input(&format!("type {}", sample_world().display()));
+    // F4 writes all that has been recorded. The few frames after it are written only as the world is left.
+    client.pass_frames(1);
+    client.input("key Return");
+    client.arrival();
+    client.quit();
+
+    Outcome::of(home.landfall(["replay", "named.rec", "--replays", "1", "--out", "out", "--dats"]).arg(sample_world()))
+        .expect(0);
+    let report = home.report();
+    let last_saved = report["recording"]["saved_at"].as_array().unwrap().last().unwrap().as_u64().unwrap();
+    assert!(report["frames"].as_u64().unwrap() > last_saved + 1);
 }
 
 #[test]
