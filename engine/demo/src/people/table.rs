@@ -24,7 +24,7 @@ pub enum Repertoire {
     Person,
 }
 
-struct Recorder<'a> {
+struct MotionWriter<'a> {
     library: &'a mut Library,
     table: MotionTableBuilder,
     stature: f32,
@@ -38,22 +38,22 @@ pub fn motion_table(
     stature: f32,
     skeleton: &dyn Fn(Posture) -> Vec<Pose>,
 ) -> MotionTableId {
-    let mut recorder = Recorder { library, table: MotionTableBuilder::default(), stature, skeleton };
-    recorder.stance(PEACE, REST);
-    recorder.combat(MotionCommand::HAND_COMBAT, FISTS_UP, &MotionCommand::PUNCHES, moves::punch);
-    recorder.combat(MotionCommand::SWORD_COMBAT, SWORD_UP, &MotionCommand::SWORD_STROKES, moves::sword_stroke);
-    recorder.death();
+    let mut writer = MotionWriter { library, table: MotionTableBuilder::default(), stature, skeleton };
+    writer.stance(PEACE, REST);
+    writer.combat(MotionCommand::HAND_COMBAT, FISTS_UP, &MotionCommand::PUNCHES, moves::punch);
+    writer.combat(MotionCommand::SWORD_COMBAT, SWORD_UP, &MotionCommand::SWORD_STROKES, moves::sword_stroke);
+    writer.death();
     if repertoire == Repertoire::Person {
-        recorder.gestures();
+        writer.gestures();
     }
-    let Recorder { library, mut table, .. } = recorder;
+    let MotionWriter { library, mut table, .. } = writer;
     table.modifier(MotionCommand::TURN_RIGHT, Motion { turning: Some(TURNING), ..Motion::default() });
     let sideways = Some(Vec3::X * SIDESTEP_PACE * stature);
     table.modifier(MotionCommand::SIDESTEP_RIGHT, Motion { velocity: sideways, ..Motion::default() });
     table.store(library, READY)
 }
 
-impl Recorder<'_> {
+impl MotionWriter<'_> {
     fn record(&mut self, take: Take, posture: impl Fn(f32) -> Posture) -> Clip {
         take.record(self.library, |time| (self.skeleton)(posture(time)))
     }

@@ -32,12 +32,13 @@ const READ_TIME: Duration = Duration::from_millis(500);
 
 pub(super) struct Obstacles {
     source: Arc<dyn Source>,
-    blocks: FxHashMap<BlockId, Reading>,
+    blocks: FxHashMap<BlockId, BlockRead>,
     now: Duration,
 }
 
+/// A landblock that another thread is reading, or has read.
 #[derive(Default)]
-struct Reading {
+struct BlockRead {
     due: Duration,
     /// `None` inside if the landblock is missing or cannot be built.
     block: Arc<OnceLock<Option<Block>>>,
@@ -90,7 +91,7 @@ impl Obstacles {
             let read = move || _ = result.get_or_init(|| Block::read(&*source, id));
             // If the system refuses a thread, the landblock is read on this one when it is due.
             _ = thread::Builder::new().name("obstacles".into()).spawn(read);
-            Reading { due: self.now + READ_TIME, block }
+            BlockRead { due: self.now + READ_TIME, block }
         });
         (self.now >= reading.due).then(|| reading.block.get_or_init(|| Block::read(&*self.source, id)).as_ref())?
     }

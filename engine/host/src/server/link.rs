@@ -10,6 +10,7 @@ use landfall_protocol::{ClientEnd, DATAGRAM_BYTES_MAX, Port, Statistics};
 /// The longest that a command or a timer waits while no datagrams come.
 pub(super) const TICK: Duration = Duration::from_millis(5);
 
+/// The socket to one server, with the state of the protocol on it.
 pub(super) struct Link {
     socket: UdpSocket,
     /// The server's first port, and its second.

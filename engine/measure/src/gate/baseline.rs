@@ -15,11 +15,11 @@ pub struct Baseline {
     routes: BTreeMap<String, BTreeMap<String, u64>>,
     /// What differs with every update is kept apart, at the end.
     #[serde(default)]
-    varying: BTreeMap<String, Varying>,
+    varying: BTreeMap<String, VaryingFigures>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Varying {
+struct VaryingFigures {
     figures: BTreeMap<String, u64>,
     times: Times,
 }
@@ -43,6 +43,6 @@ impl Baseline {
     pub fn insert(&mut self, route: &str, run: &Measured) {
         let Reference { judged, unjudged, .. } = run.into();
         self.routes.insert(route.to_owned(), judged);
-        self.varying.insert(route.to_owned(), Varying { figures: unjudged, times: run.times.clone() });
+        self.varying.insert(route.to_owned(), VaryingFigures { figures: unjudged, times: run.times.clone() });
     }
 }

@@ -44,7 +44,7 @@ pub(super) struct TargetBody {
 
 /// An order that ends by itself: to go somewhere, to turn, or one and then the other.
 #[derive(Clone, Copy)]
-struct Errand {
+struct MoveOrder {
     stance: MotionCommand,
     way: Option<Way>,
     /// The direction to end in, unless it turns to a target.
@@ -91,7 +91,7 @@ pub(super) struct Steering {
     /// Whether its animation has been told that it is off the ground.
     shows_falling: bool,
     correction: Option<Correction>,
-    errand: Option<Errand>,
+    order: Option<MoveOrder>,
 }
 
 /// For events.
@@ -99,20 +99,23 @@ impl Steering {
     /// Takes an order in place of the last. Returns the object whose position it needs from now on.
     pub fn obey(&mut self, movement: &Movement) -> Option<LiveId> {
         let direction = |heading: Heading| heading.forward().truncate().normalize_or(Vec2::Y);
-        let (errand, target) = match *movement {
+        let (order, target) = match *movement {
             Movement::Steady { facing, .. } => (None, facing),
             Movement::GoTo { stance, goal, target, stop_distance, pace, final_heading } => {
                 let way =
                     Some(Way { goal, stop_distance: stop_distance.max(0.0), pace, reported: None, is_blocked: false });
                 let turn_speed = if pace.command == MotionCommand::RUN_FORWARD { 1.5 } else { 1.0 };
-                (Some(Errand { stance, way, facing: final_heading.map(direction), turn_speed, gait: None }), target)
+                (Some(MoveOrder { stance, way, facing: final_heading.map(direction), turn_speed, gait: None }), target)
             }
             Movement::TurnTo { stance, heading, target, speed } => {
                 let turn_speed = if speed > 0.0 { speed.min(SPEED_MAX) } else { 1.0 };
-                (Some(Errand { stance, way: None, facing: Some(direction(heading)), turn_speed, gait: None }), target)
+                (
+                    Some(MoveOrder { stance, way: None, facing: Some(direction(heading)), turn_speed, gait: None }),
+                    target,
+                )
             }
         };
-        (self.errand, self.lead) = (errand, None);
+        (self.order, self.lead) = (order, None);
         target
     }
 
@@ -122,7 +125,7 @@ impl Steering {
             return false;
         };
         reported = normalized;
-        if let Some(Errand { way: Some(way), .. }) = &mut self.errand {
+        if let Some(MoveOrder { way: Some(way), .. }) = &mut self.order {
             let point = reported.local.truncate();
             way.is_blocked = way.reported.replace(point).is_some_and(|before| before.abs_diff_eq(point, STILL_MAX));
         }
@@ -194,10 +197,10 @@ impl Steering {
         let travel = player.as_mut().map_or(Travel::NONE, |player| self.play(player, body, seconds, fire));
         let mut stride = (body.rotation * travel.by * body.scale).truncate();
         if let Some(to_goal) = to_goal {
-            let is_blocked = matches!(self.errand, Some(Errand { way: Some(Way { is_blocked: true, .. }), .. }));
+            let is_blocked = matches!(self.order, Some(MoveOrder { way: Some(Way { is_blocked: true, .. }), .. }));
             stride = if is_blocked { Vec2::ZERO } else { to_goal.clamp_length_max(stride.length()) };
         }
-        let is_steered = self.errand.is_some() || target.is_some();
+        let is_steered = self.order.is_some() || target.is_some();
         let (glide, turn) = self.glide(seconds);
         if !is_steered && (travel.turn != Quat::IDENTITY || turn != Quat::IDENTITY || self.spin != Vec3::ZERO) {
             body.rotation = unit(Quat::from_scaled_axis(self.spin * seconds) * turn * body.rotation * travel.turn);
@@ -240,7 +243,7 @@ impl Steering {
     }
 
     /// Turns the body as its order says, and tells its animation what to do. Returns what is left of its way, if it
-    /// is on one. An errand that ends drops its `target`.
+    /// is on one. An order that ends drops its `target`.
     #[inline]
     fn steer(
         &mut self,
@@ -253,7 +256,7 @@ impl Steering {
         let here = body.position.local + self.correction.map_or(Vec3::ZERO, |correction| correction.offset);
         let block = body.position.block();
         let towards = |position: Position| (position.relative_to(block) - here).truncate();
-        let Some(errand) = &mut self.errand else {
+        let Some(order) = &mut self.order else {
             if let Some(direction) = target.and_then(|target| towards(target.position).try_normalize()) {
                 turn_to(&mut body.rotation, direction, VEER_RATE * seconds);
             }
@@ -261,30 +264,30 @@ impl Steering {
         };
 
         let (mut gait, mut to_goal) = (Gait::Still, None);
-        if let Some(way) = errand.way {
+        if let Some(way) = order.way {
             let (apart, radii) = target.map_or((towards(way.goal), 0.0), |it| (towards(it.position), it.radii));
             let (distance, direction) = (apart.length(), apart.normalize_or_zero());
             let left = distance - radii - way.stop_distance;
             if left > 0.01 && direction != Vec2::ZERO {
-                let cosine_min = if let Some(Gait::Going(_)) = errand.gait { STOP_COSINE } else { SET_OFF_COSINE };
+                let cosine_min = if let Some(Gait::Going(_)) = order.gait { STOP_COSINE } else { SET_OFF_COSINE };
                 if forward(body.rotation).dot(direction) >= cosine_min {
                     turn_to(&mut body.rotation, direction, VEER_RATE * seconds);
                     (gait, to_goal) = (Gait::Going(way.pace), Some(direction * left));
                 } else {
-                    gait = errand.turn(body, direction, seconds);
+                    gait = order.turn(body, direction, seconds);
                     to_goal = Some(Vec2::ZERO);
                 }
             } else {
-                (errand.way, *target) = (None, None);
+                (order.way, *target) = (None, None);
             }
         }
-        if let (None, Some(facing)) = (errand.way, errand.facing) {
+        if let (None, Some(facing)) = (order.way, order.facing) {
             let direction = target.and_then(|target| towards(target.position).try_normalize()).unwrap_or(facing);
-            gait = errand.turn(body, direction, seconds);
+            gait = order.turn(body, direction, seconds);
         }
 
-        if errand.gait.replace(gait) != Some(gait) {
-            let mut update = MotionUpdate::in_stance(errand.stance);
+        if order.gait.replace(gait) != Some(gait) {
+            let mut update = MotionUpdate::in_stance(order.stance);
             match gait {
                 Gait::Still => {}
                 Gait::Turning(speed) => update.turn = Some(MotionCommand::TURN_RIGHT.at(speed)),
@@ -293,8 +296,8 @@ impl Steering {
             player.iter_mut().for_each(|player| player.update(&update));
             self.lead = None;
         }
-        if errand.way.is_none() && gait == Gait::Still {
-            (self.errand, *target) = (None, None);
+        if order.way.is_none() && gait == Gait::Still {
+            (self.order, *target) = (None, None);
         }
         to_goal
     }
@@ -318,7 +321,7 @@ impl Steering {
     }
 }
 
-impl Errand {
+impl MoveOrder {
     /// Turns the body on the spot.
     fn turn(&self, body: &mut Spatial, direction: Vec2, seconds: f32) -> Gait {
         let side = -forward(body.rotation).perp_dot(direction).signum();

@@ -19,7 +19,7 @@ const STAMP_MASK: u16 = 0x7FFF;
 
 /// The part of a [`MotionUpdate`] that lasts.
 #[derive(Clone, Copy, Debug, Default)]
-struct Steady {
+struct LastingMotion {
     stance: MotionCommand,
     forward: Option<CommandAtSpeed>,
     sidestep: Option<CommandAtSpeed>,
@@ -33,7 +33,7 @@ pub struct MotionQueue {
     state: CommandAtSpeed,
     /// Oldest first.
     modifiers: ArrayVec<CommandAtSpeed, MODIFIERS_MAX>,
-    latest: Steady,
+    latest: LastingMotion,
     /// That of the latest action.
     stamp: u16,
     is_falling: bool,
@@ -85,7 +85,7 @@ impl MotionQueue {
 
     pub(super) fn update(&mut self, table: &Table, update: &MotionUpdate) {
         let [forward, sidestep, turn] = [update.forward, update.sidestep, update.turn].map(|it| it.and_then(playable));
-        self.latest = Steady { stance: update.stance, forward, sidestep, turn };
+        self.latest = LastingMotion { stance: update.stance, forward, sidestep, turn };
         self.perform_latest(table);
         for action in &update.actions {
             let is_newer = (1..=STAMP_MASK / 2).contains(&(action.stamp.wrapping_sub(self.stamp) & STAMP_MASK));
@@ -105,7 +105,7 @@ impl MotionQueue {
     }
 
     fn perform_latest(&mut self, table: &Table) {
-        let Steady { stance, forward, sidestep, turn } = self.latest;
+        let LastingMotion { stance, forward, sidestep, turn } = self.latest;
         if !self.is_falling {
             self.perform(table, stance.at(1.0));
         }

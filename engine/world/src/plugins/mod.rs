@@ -12,7 +12,7 @@ use landfall_space::{BlockId, LiveId};
 use crate::Owner;
 use plugin::NotifiedObjects;
 use serde::{Deserialize, Serialize};
-use slot::{CALLS_PER_READING, Change, Judge, PluginSlot};
+use slot::{CALLS_PER_READING, Change, PluginSlot, SlownessRule};
 
 pub use plugin::{Plugin, Snapshot, Subject};
 
@@ -55,7 +55,8 @@ impl Plugins {
     /// From now on these are the only plugins that are too slow, whatever the clock says.
     pub fn give_isolations(&mut self, isolations: &[Isolation]) {
         for (plugin, slot) in self.slots.iter_mut().enumerate() {
-            slot.judge = Judge::Recording(isolations.iter().find(|it| it.plugin == plugin).map(|it| it.calls));
+            slot.slowness_rule =
+                SlownessRule::Recording(isolations.iter().find(|it| it.plugin == plugin).map(|it| it.calls));
         }
     }
 

@@ -53,7 +53,7 @@ enum State {
 
 /// What decides that a plugin is too slow.
 #[derive(Clone, Copy)]
-pub(super) enum Judge {
+pub(super) enum SlownessRule {
     Clock,
     /// A recording says after how many calls it is, if ever.
     Recording(Option<u64>),
@@ -61,7 +61,7 @@ pub(super) enum Judge {
 
 pub(super) struct PluginSlot {
     name: String,
-    pub judge: Judge,
+    pub slowness_rule: SlownessRule,
     calls: u64,
     state: State,
 }
@@ -69,7 +69,12 @@ pub(super) struct PluginSlot {
 impl PluginSlot {
     pub fn new(plugin: Box<dyn Plugin>) -> Self {
         let name = plugin.name().to_owned();
-        Self { name, judge: Judge::Clock, calls: 0, state: State::Active { plugin, excess: Duration::ZERO } }
+        Self {
+            name,
+            slowness_rule: SlownessRule::Clock,
+            calls: 0,
+            state: State::Active { plugin, excess: Duration::ZERO },
+        }
     }
 
     pub fn plugin(&self) -> Option<&dyn Plugin> {
@@ -84,9 +89,9 @@ impl PluginSlot {
             && let before @ 1.. = undelivered.len()
         {
             // A plugin with excess time is timed call by call.
-            let is_at_risk = match self.judge {
-                Judge::Clock => !excess.is_zero(),
-                Judge::Recording(limit) => limit.is_some(),
+            let is_at_risk = match self.slowness_rule {
+                SlownessRule::Clock => !excess.is_zero(),
+                SlownessRule::Recording(limit) => limit.is_some(),
             };
             let mut batch = undelivered.by_ref().take(if is_at_risk { 1 } else { before });
             let start = Instant::now();
@@ -97,9 +102,9 @@ impl PluginSlot {
             let calls = (before - undelivered.len()) as u32;
             *excess = (*excess + start.elapsed().min(READING_MAX)).saturating_sub(CALL_TIME_MAX * calls);
             self.calls += u64::from(calls);
-            let is_slow = match self.judge {
-                Judge::Clock => *excess > EXCESS_MAX,
-                Judge::Recording(limit) => limit.is_some_and(|limit| self.calls >= limit),
+            let is_slow = match self.slowness_rule {
+                SlownessRule::Clock => *excess > EXCESS_MAX,
+                SlownessRule::Recording(limit) => limit.is_some_and(|limit| self.calls >= limit),
             };
             if outcome.is_err() || is_slow {
                 let cause = if outcome.is_err() { Cause::Panicked } else { Cause::Slow };

@@ -49,7 +49,7 @@ impl Screen {
         }
         thread::sleep(elapsed.min(PAUSE_MAX).saturating_sub(self.shown_at.elapsed()));
         self.shown_at = Instant::now();
-        matches!(self.event_loop.pump_app_events(Some(Duration::ZERO), &mut Watching), PumpStatus::Continue)
+        matches!(self.event_loop.pump_app_events(Some(Duration::ZERO), &mut ExitOnClose), PumpStatus::Continue)
     }
 }
 
@@ -85,9 +85,9 @@ impl ApplicationHandler for Opening {
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, _: WindowEvent) {}
 }
 
-struct Watching;
+struct ExitOnClose;
 
-impl ApplicationHandler for Watching {
+impl ApplicationHandler for ExitOnClose {
     fn resumed(&mut self, _: &ActiveEventLoop) {}
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
