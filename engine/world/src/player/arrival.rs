@@ -104,7 +104,7 @@ fn fit(world: &World, mut feet: Position, snap: f32, limit: &TestLimit) -> Optio
 }
 
 /// Whether the body is wholly inside one object: rays in five directions all hit the backs of its faces.
-fn is_enclosed(world: &World, feet: Position, limit: &TestLimit) -> bool {
+pub(super) fn is_enclosed(world: &World, feet: Position, limit: &TestLimit) -> bool {
     let (chest, mut is_enclosed) = (feet.local + CHEST, false);
     let mut test = |placed: PlacedCollider<'_>| {
         is_enclosed |= [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z]

@@ -1,7 +1,7 @@
 //! One fixed step of a body in flight.
 
 use glam::{Vec2, Vec3};
-use landfall_space::{BLOCK_SIDE, BlockId};
+use landfall_space::{BLOCK_SIDE, BlockId, Position};
 
 use super::arrival;
 use super::character::{CharacterQuery, KNEE, RADIUS, offset_by};
@@ -16,13 +16,7 @@ const MOVES_MAX: f32 = 20.0;
 
 /// Moves through everything, as far as the edge of the map, or of the dungeon that the flier is sealed in.
 pub(super) fn fly(walker: &mut Walker, world: &World, by: Vec3) {
-    let mut feet = offset_by(walker.feet, by);
-    if !feet.cell.is_indoors() {
-        let corner = BlockId::default().offset_from(feet.block()).truncate();
-        // A centimetre is more than the rounding of a coordinate as large as the map.
-        let level = feet.local.truncate().clamp(corner, corner + Vec2::splat(255.0 * BLOCK_SIDE - 0.01));
-        feet.local = level.extend(feet.local.z.clamp(-CEILING, CEILING));
-    }
+    let feet = clamp_to_map(offset_by(walker.feet, by));
     let in_rock = || world.buckets.get(feet.block()).is_some_and(|it| it.bounds.contains(feet.local + KNEE));
     let found = arrival::locate(world, feet).or_else(|| in_rock().then_some(feet));
     *walker = Walker { feet: found.unwrap_or(walker.feet), motion: Motion::Flying };
@@ -35,17 +29,31 @@ pub(super) fn fly_with_collision(walker: &mut Walker, world: &World, obstacles: 
     let (stride, limit) = ((by / moves).clamp_length_max(MOVE_MAX), TestLimit::new(STEP_TESTS_MAX));
     walker.motion = Motion::Flying;
     for number in 0..moves as usize {
-        let start = walker.feet.local;
-        let character = CharacterQuery::new(world, walker.feet, &limit).with_parts(&obstacles.shapes);
-        let end_of = |wanted: Vec3| {
-            let (end, _) = move_in_air(&character, wanted, &mut { Vec3::ZERO })?;
-            (end.truncate().distance(start.truncate()) < RADIUS && !limit.is_exceeded()).then_some(end)
+        let start = walker.feet;
+        let character = CharacterQuery::new(world, start, &limit).with_parts(&obstacles.shapes);
+        let move_by = |by: Vec3| {
+            let (end, _) = move_in_air(&character, clamp_to_map(offset_by(start, by)).local, &mut { Vec3::ZERO })?;
+            let is_short = end.truncate().distance(start.local.truncate()) < RADIUS;
+            character.position(end).filter(|_| is_short && !limit.is_exceeded())
         };
-        match end_of(start + stride) {
-            Some(end) => fly(walker, world, end - start),
-            // A block may have arrived with an object right where the body is. It then moves until it is clear.
-            None if number == 0 && end_of(start).is_none() => return fly(walker, world, stride),
-            None => return,
+        let end = move_by(stride);
+        // An object may have loaded right where the body is. The body then ignores collisions until it is outside.
+        let is_stuck = || end.is_none() && move_by(Vec3::ZERO).is_none();
+        if number == 0 && (is_stuck() || arrival::is_enclosed(world, start, &limit)) {
+            return fly(walker, world, stride);
         }
+        let Some(end) = end else { return };
+        walker.feet = end;
     }
+}
+
+/// The nearest position that is on the map and under the ceiling. Dungeons reach outside the map, and are left alone.
+fn clamp_to_map(feet: Position) -> Position {
+    if feet.cell.is_indoors() {
+        return feet;
+    }
+    let corner = BlockId::default().offset_from(feet.block()).truncate();
+    // A centimetre is more than the rounding of a coordinate as large as the map.
+    let level = feet.local.truncate().clamp(corner, corner + Vec2::splat(255.0 * BLOCK_SIDE - 0.01));
+    Position { local: level.extend(feet.local.z.clamp(-CEILING, CEILING)), ..feet }
 }

@@ -82,7 +82,7 @@ pub struct Player {
 impl Player {
     /// How far from the player a [`Body`] can matter in one frame, in metres.
     pub const BODY_RANGE: f32 = 8.0;
-    /// How far a door or the like can matter, which is as far as the third-person eye can be from the feet.
+    /// How far from the feet a door or the like is looked for: as far as the third-person eye can be.
     pub(crate) const BARRIER_RANGE: f32 = *Viewpoint::DISTANCES.end() + EYE_HEIGHT;
 
     /// Puts the player at `place`, or at the nearest spot with room. If its block is not ready, that happens in the

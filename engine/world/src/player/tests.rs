@@ -1,6 +1,6 @@
 use glam::Vec2;
-use landfall_space::MotionCommand;
 use landfall_space::terrain::{TerrainWord, VERTEX_COUNT};
+use landfall_space::{BlockId, MotionCommand};
 
 use super::*;
 use crate::fixtures::*;
@@ -360,6 +360,26 @@ fn a_flier_with_collision_slides_along_walls_and_over_hills_at_any_speed() {
         let north = 10.0 + 40.0 / 2_f32.sqrt();
         assert_near(end, [19.52, north, north / 4.0], 0.05);
     }
+}
+
+#[test]
+fn a_flier_with_collision_stays_above_the_ground_at_the_edge_of_the_map() {
+    let west = BlockId::new(0, 100).unwrap();
+    let world = TestBlock::new(west).with_heights(|_| 7.0).world();
+    let mut player = arrived(&world, Position::outdoors(west, Vec3::new(2.0, 10.0, 8.0)).unwrap());
+    let flight = Controls::towards(Heading(270.0), Gait::FlyWithCollision(20.0));
+    hold(&world, &mut player, Controls { axes: Vec3::new(0.0, 1.0, -1.0), ..flight }, 60);
+    assert_near(player.position().relative_to(west), [0.0, 10.0, 7.0], 0.01);
+}
+
+#[test]
+fn a_flier_with_collision_can_leave_an_object_that_has_loaded_around_them() {
+    let mut world = TestBlock::new(HOME).world();
+    let mut player = arrived(&world, outdoors(186.0, 10.0, 3.0));
+    let flight = Controls::towards(EASTWARDS, Gait::FlyWithCollision(10.0));
+    assert_near(hold(&world, &mut player, flight, 96), [202.0, 10.0, 3.0], 0.01);
+    TestBlock::new(EAST).with_box(cuboid([5.0, 5.0, 0.0], [15.0, 15.0, 10.0])).add_to(&mut world);
+    assert!(hold(&world, &mut player, flight, 60).x > 211.0);
 }
 
 #[test]
