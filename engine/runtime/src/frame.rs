@@ -62,7 +62,7 @@ pub(crate) struct TimedJobs {
     pub streaming: JobSet,
     /// Those that may wait for the GPU or the display.
     pub gpu: JobSet,
-    /// It may run beside those, as streaming may.
+    /// The copy of the draw tables. Like streaming, it may run while another thread waits for the GPU.
     pub table_copy: JobSet,
 }
 

@@ -92,7 +92,7 @@ struct Running {
     session: Option<EngineSession>,
     client: Client,
     /// Whether the recordings of the worlds that the player has left are complete.
-    recorded: Result<()>,
+    old_recording_result: Result<()>,
 }
 
 impl Running {
@@ -101,7 +101,7 @@ impl Running {
         let mut client = Client::open(startup, event_loop)?;
         let session = client.start_session()?;
         crate::workers::check(workers, session.engine.view().workers())?;
-        Ok(Self { session: Some(session), client, recorded: Ok(()) })
+        Ok(Self { session: Some(session), client, old_recording_result: Ok(()) })
     }
 
     fn frame(&mut self) -> Result<AfterFrame> {
@@ -119,7 +119,7 @@ impl Running {
         let ended = self.session.take_if(|_| matches!(next, AfterFrame::Recover(_) | AfterFrame::Restart));
         ended.into_iter().for_each(EngineSession::close);
         if let Some(Err(error)) = self.client.old_recording.take().map(SessionRecording::finish) {
-            self.recorded = Err(error);
+            self.old_recording_result = Err(error);
         }
         Ok(next)
     }
@@ -129,7 +129,7 @@ impl Running {
         self.session.into_iter().for_each(EngineSession::close);
         Error::first_of([
             saved,
-            self.recorded,
+            self.old_recording_result,
             self.client.game.recording.take().map_or(Ok(()), SessionRecording::finish),
         ])
     }

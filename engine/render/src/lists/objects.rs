@@ -32,12 +32,12 @@ pub(super) struct VisibleObject<'a> {
     pub distance_squared: f32,
     /// The squared distance that decides its levels of detail.
     pub lod_distance: f32,
-    /// Then all its pieces are blended.
+    /// While it fades in or out, all its pieces are blended.
     pub is_fading: bool,
 }
 
 impl VisibleObject<'_> {
-    /// They are all at one distance, so they are drawn in this order: that of the look, whoever else is about.
+    /// Adds its blended pieces in the order of its look. They are all at one distance, so sorting keeps that order.
     fn add_blended(&self, summary: &mut BatchSummary, meshes: &Meshes) {
         let Self { instance, class, distance_squared, lod_distance, is_fading, .. } = *self;
         for &piece in self.pieces.iter().filter(|piece| is_fading || piece.is_blended()) {
@@ -66,7 +66,8 @@ pub(super) struct ObjectClass {
     pub is_large: bool,
 }
 
-/// Some of the objects of a batch, as one bit for each. It is no `u128`, since setting a bit of that writes both halves.
+/// Some of the objects of a batch, as one bit for each. It is two words because setting a bit of a `u128` writes both
+/// halves, which is slower.
 #[derive(Clone, Copy, Default)]
 struct ObjectSet([u64; 2]);
 
@@ -137,7 +138,7 @@ impl PieceRuns {
                     with_blended |= self.add_runs(&owners, &sorted, summary, meshes);
                     owners.clear();
                 }
-                // Any large odd factor will do. It parts the few pieces that are worn on several parts.
+                // A mesh may be worn on several parts, and any large odd factor gives each of those its own hash.
                 let hash = |piece: PieceRow| piece.slot.index() + 409 * usize::from(piece.part());
                 pieces.iter().for_each(|&piece| owners.entry(piece, hash(piece)).1.insert(number));
             }

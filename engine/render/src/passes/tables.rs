@@ -82,7 +82,7 @@ impl TableLayout {
 pub(crate) struct Tables {
     pub(super) layout: TableLayout,
     buffers: [wgpu::Buffer; COUNT],
-    /// Each is as large as all the tables. The one that was used last comes last, and the one being filled first.
+    /// Each is as large as all the tables. The first is the one being filled, and the last is the one sent most recently.
     staging: [MappedBuffer; STAGING_BUFFERS],
 }
 

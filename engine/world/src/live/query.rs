@@ -185,7 +185,8 @@ impl Live {
             && self.filled_body(row).is_some_and(|body| body.contains(eye, Camera::NEAR_PLANE_MAX))
     }
 
-    /// Whether `eye` is in a part of a door or the like, or so near one that the view would be cut. It is then not drawn.
+    /// Whether `eye` is in a part of a shut door or the like, or so near one that the view would be cut. The object is
+    /// then not drawn.
     #[inline]
     pub(super) fn has_eye_in_a_part(&self, row: Row, eye: Position, world: &World) -> bool {
         let spatial = self.columns.spatial(row);
@@ -194,6 +195,7 @@ impl Live {
                 < spatial.reach + Camera::NEAR_PLANE_MAX
         };
         spatial.is_barrier()
+            && !spatial.state.contains(ObjectState::ETHEREAL)
             && is_near()
             && self.solid_parts(row).any(|part| world.is_near_part(eye, Camera::NEAR_PLANE_MAX, &part))
     }

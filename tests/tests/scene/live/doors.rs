@@ -122,6 +122,14 @@ fn the_camera_of_a_player_who_arrives_in_a_shut_door_is_never_in_what_is_drawn_o
 }
 
 #[test]
+fn a_door_that_can_be_walked_through_is_drawn_wherever_the_eye_is() {
+    let mut scene = before_a_door(MotionCommand::OFF, ObjectState::ETHEREAL);
+    scene.stand_at(Place::on_ground(TOWN, glam::Vec2::new(60.0, SILL)));
+    scene.tick(FRAME);
+    assert_eq!(scene.shown().len(), 1);
+}
+
+#[test]
 fn only_the_living_and_the_solid_are_in_the_way() {
     let dead = Some(perform(MotionCommand::DEAD));
     let cases = [
