@@ -1,4 +1,4 @@
-//! Which cores the workers and the background threads may use, on Linux. The caller itself is never pinned.
+//! How the workers and the background threads share the cores, on Linux. The caller itself is never pinned.
 //!
 //! When no core is idle, Linux tends to wake a thread on the core of its waker, even if the others run only
 //! low-priority work. The caller does not sleep next, so a worker woken there takes turns with it, and the frame is
@@ -11,6 +11,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use crate::clock::nanoseconds;
+
 /// The core on which the last frame began, or `usize::MAX` before the first.
 static FRAME_CORE: AtomicUsize = AtomicUsize::new(usize::MAX);
 
@@ -19,6 +21,26 @@ const SHARE_WINDOW: Duration = Duration::from_millis(20);
 
 /// How long a starved background thread may use the caller's core, before it tries to do without again.
 const STARVED_TIME: Duration = Duration::from_secs(2);
+
+/// Longer than a worker is busy in most frames. A background thread runs for as long in its turn, which is no longer than
+/// it would between two ticks of a 250 Hz kernel.
+const TIME_SLICE: Duration = Duration::from_millis(4);
+
+/// Asks for [`TIME_SLICE`] for the calling thread. Kernels before 6.12 ignore it.
+///
+/// The default is as short as 1.4 ms. A worker that is busy for longer loses its core to a waiting background thread, in
+/// the middle of a job. Both must ask, since the shortest slice on a core decides when its threads are switched.
+pub(crate) fn lengthen_time_slice() {
+    // SAFETY: all zeroes is a valid `sched_attr`, and the size is its own. Thread 0 is the calling one.
+    unsafe {
+        let mut attributes: libc::sched_attr = std::mem::zeroed();
+        let is_known = libc::syscall(libc::SYS_sched_getattr, 0, &raw mut attributes, size_of_val(&attributes), 0) == 0;
+        if is_known && matches!(attributes.sched_policy.cast_signed(), libc::SCHED_OTHER | libc::SCHED_BATCH) {
+            attributes.sched_runtime = attributes.sched_runtime.max(nanoseconds(TIME_SLICE));
+            libc::syscall(libc::SYS_sched_setattr, 0, &raw const attributes, 0);
+        }
+    }
+}
 
 fn current_core() -> Option<usize> {
     // SAFETY: it has no arguments.

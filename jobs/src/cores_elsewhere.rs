@@ -1,5 +1,7 @@
 //! Systems other than Linux place the threads by themselves, and let a higher priority preempt a lower one at once.
 
+pub(crate) fn lengthen_time_slice() {}
+
 pub(crate) fn mark_frame_core() {}
 
 pub(crate) struct SystemThread;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
-use crate::cores::SystemThread;
+use crate::cores::{self, SystemThread};
 use crate::telemetry;
 
 thread_local! {
@@ -37,6 +37,7 @@ impl Threads {
                 // Sent first, so that a `prepare` that panics leaves no gap in the numbers.
                 let _ = sender.send((number, SystemThread::current()));
                 let run = prepare(number);
+                cores::lengthen_time_slice();
                 drop(sender);
                 run();
             });

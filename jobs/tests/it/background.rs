@@ -174,6 +174,20 @@ fn only_the_background_threads_are_lowered() {
     assert_eq!((background.wait(ticket), niceness()), (Some(Ok(before.max(10))), before));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_background_thread_has_a_long_time_slice_where_the_kernel_allows_it() {
+    /// In nanoseconds. Only kernels that let a thread choose it show it.
+    fn time_slice() -> Option<u64> {
+        let facts = std::fs::read_to_string("/proc/thread-self/sched").ok()?;
+        facts.lines().find(|line| line.starts_with("se.slice"))?.rsplit(' ').next()?.parse().ok()
+    }
+    let before = time_slice();
+    let mut background = Background::new(1);
+    let ticket = background.submit(Priority(0), "time_slice", 0, |_| time_slice()).unwrap();
+    assert_eq!((background.wait(ticket), time_slice()), (Some(Ok(before.map(|slice| slice.max(4_000_000)))), before));
+}
+
 #[test]
 fn spans_say_which_thread_ran_what_and_are_bounded() {
     let (mut background, mut spans) = (with_capacity(1, 2), Vec::new());
