@@ -5,7 +5,7 @@ use landfall_archive::{ArchivedCells, ArchivedNear, Cell, CellRow, LANES};
 use landfall_space::{BlockId, CellId};
 
 use super::camera_view::View;
-use super::cull::CellPack;
+use super::cull::{CELL_LANES, CellPack};
 use super::frustum::{Frustum, ScreenRect};
 use super::portals::{FloodFill, Opening, Scratch, VisibleCell};
 use crate::World;
@@ -38,10 +38,11 @@ impl VisibleBlock {
         self.block = block;
         self.clear(Vec3::ZERO);
         let cells = near.cells.cells.len();
-        // A cell is tested once more for each further pack that its parts reach into.
+        // A cell is tested once more for each further half of a pack that its parts reach into, at most.
         let indoor_parts = near.parts.bounds.len().saturating_sub(near.summary.outdoor_parts.len as usize);
-        let overlaps: usize = near.cells.overlaps.iter().map(|it| (it.parts.len as usize).div_ceil(LANES) + 1).sum();
-        self.cell_tests.reserve((cells + indoor_parts.div_ceil(LANES) + overlaps).div_ceil(LANES));
+        let overlaps: usize =
+            near.cells.overlaps.iter().map(|it| (it.parts.len as usize).div_ceil(CELL_LANES) + 1).sum();
+        self.cell_tests.reserve((cells + indoor_parts.div_ceil(CELL_LANES) + overlaps).div_ceil(LANES));
         self.cells.reserve(cells);
         // A way outdoors can be looked through in both directions. Only a building's entrance is looked into.
         let exits = near.cells.portals.iter().filter(|portal| portal.to == CellRow::OUTDOORS).count();
