@@ -28,6 +28,10 @@ pub(super) fn fly_with_collision(walker: &mut Walker, world: &World, obstacles: 
     let moves = (by.length() / MOVE_MAX).ceil().clamp(1.0, MOVES_MAX);
     let (stride, limit) = ((by / moves).clamp_length_max(MOVE_MAX), TestLimit::new(STEP_TESTS_MAX));
     walker.motion = Motion::Flying;
+    if !walker.feet.cell.is_indoors() {
+        // A house may have loaded around the body, which then came in by no entrance.
+        walker.feet = arrival::locate(world, walker.feet).unwrap_or(walker.feet);
+    }
     for number in 0..moves as usize {
         let start = walker.feet;
         let character = CharacterQuery::new(world, start, &limit).with_parts(&obstacles.shapes);

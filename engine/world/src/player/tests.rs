@@ -383,6 +383,17 @@ fn a_flier_with_collision_can_leave_an_object_that_has_loaded_around_them() {
 }
 
 #[test]
+fn a_flier_with_collision_is_in_a_room_that_has_loaded_around_them() {
+    let mut world = TestBlock::new(HOME).world();
+    let mut player = arrived(&world, outdoors(186.0, 10.0, 0.5));
+    let flight = Controls::towards(EASTWARDS, Gait::FlyWithCollision(10.0));
+    hold(&world, &mut player, flight, 96);
+    TestBlock::new(EAST).with_room(cuboid([5.0, 2.0, 0.0], [15.0, 18.0, 4.0]), Vec3::NEG_Y).add_to(&mut world);
+    let end = hold(&world, &mut player, flight, 60);
+    assert!(player.position().cell.is_indoors() && end.x < 207.0, "{:?}", player.position());
+}
+
+#[test]
 fn a_flier_with_collision_never_takes_the_camera_into_a_wall_or_out_of_the_house() {
     let (world, mut rng, mut touched) = (house().world(), fastrand::Rng::with_seed(14), Vec::new());
     let (mut player, mut cells) = (arrived(&world, indoors(1, 52.0, 65.0, 0.0)), Vec::new());
