@@ -22,8 +22,8 @@ const SHARE_WINDOW: Duration = Duration::from_millis(20);
 /// How long a starved background thread may use the caller's core, before it tries to do without again.
 const STARVED_TIME: Duration = Duration::from_secs(2);
 
-/// Longer than a worker is busy in most frames. A background thread runs for as long in its turn, which is no longer than
-/// it would between two ticks of a 250 Hz kernel.
+/// Longer than a worker is busy in most frames. It is no longer than that because a background thread gets the same: a
+/// worker that wakes during that thread's slice may miss a frame, which the caller then runs without it.
 const TIME_SLICE: Duration = Duration::from_millis(4);
 
 /// Asks for [`TIME_SLICE`] for the calling thread. Kernels before 6.12 ignore it.

@@ -38,7 +38,7 @@ impl VisibleBlock {
         self.block = block;
         self.clear(Vec3::ZERO);
         let cells = near.cells.cells.len();
-        // A cell is tested once more for each further half of a pack that its parts reach into, at most.
+        // A cell needs at most one test for each half of a pack that its parts reach into.
         let indoor_parts = near.parts.bounds.len().saturating_sub(near.summary.outdoor_parts.len as usize);
         let overlaps: usize =
             near.cells.overlaps.iter().map(|it| (it.parts.len as usize).div_ceil(CELL_LANES) + 1).sum();
